@@ -1,0 +1,88 @@
+//! Points made ready to be the right-hand side of an addition.
+
+use subtle::Choice;
+
+use super::Point;
+use crate::backend::Arithmetic;
+use crate::constants::{HALF, TWO_D};
+use crate::field::{self, Reduced, Wide};
+use crate::limbs::Limbs;
+
+/// (Y + X, Y - X, 2 d T, 2 Z) of the extended coordinates x = X / Z, y = Y / Z, x y = T / Z.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Addend {
+    pub(crate) y_plus_x: Wide,
+    pub(crate) y_minus_x: Wide,
+    pub(crate) t2d: Reduced,
+    pub(crate) z2: Wide,
+}
+
+impl Addend {
+    pub(crate) fn new(arithmetic: impl Arithmetic, point: &Point) -> Self {
+        let x = arithmetic.mul(&point.x_num, &point.y_den);
+        let y = arithmetic.mul(&point.y_num, &point.x_den);
+        let z = arithmetic.mul(&point.x_den, &point.y_den);
+        let t = arithmetic.mul(&point.x_num, &point.y_num);
+        Self {
+            y_plus_x: field::add(&y, &x),
+            y_minus_x: field::sub(&y, &x),
+            t2d: arithmetic.mul(&t, &TWO_D),
+            z2: field::add(&z, &z),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn negated(&self) -> Self {
+        Self {
+            y_plus_x: self.y_minus_x,
+            y_minus_x: self.y_plus_x,
+            t2d: field::negate(&self.t2d),
+            z2: self.z2,
+        }
+    }
+}
+
+/// An `Addend` with Z = 1/2, which need not be stored: ((y + x) / 2, (y - x) / 2, d x y).
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct AffineAddend {
+    pub(crate) y_plus_x: Reduced,
+    pub(crate) y_minus_x: Reduced,
+    pub(crate) t2d: Reduced,
+}
+
+impl AffineAddend {
+    pub(crate) const IDENTITY: Self = Self { y_plus_x: HALF, y_minus_x: HALF, t2d: Reduced::ZERO };
+
+    pub(crate) const fn new(y_plus_x: Limbs, y_minus_x: Limbs, t2d: Limbs) -> Self {
+        Self {
+            y_plus_x: Reduced::new(y_plus_x),
+            y_minus_x: Reduced::new(y_minus_x),
+            t2d: Reduced::new(t2d),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn to_point(self) -> Point {
+        Point::affine(
+            field::sub(&self.y_plus_x, &self.y_minus_x),
+            field::add(&self.y_plus_x, &self.y_minus_x),
+        )
+    }
+
+    #[inline]
+    pub(crate) fn negated(&self) -> Self {
+        Self { y_plus_x: self.y_minus_x, y_minus_x: self.y_plus_x, t2d: field::negate(&self.t2d) }
+    }
+
+    /// `a` if `choice` is 0, `b` if it is 1.
+    #[inline]
+    pub(crate) fn select(choice: Choice, a: &Self, b: &Self) -> Self {
+        Self {
+            y_plus_x: Reduced::select(choice, &a.y_plus_x, &b.y_plus_x),
+            y_minus_x: Reduced::select(choice, &a.y_minus_x, &b.y_minus_x),
+            t2d: Reduced::select(choice, &a.t2d, &b.t2d),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Points of the Edwards curve -x^2 + y^2 = 1 + d x^2 y^2, and their encodings.
+
+use crate::backend::Arithmetic;
+use crate::constants::D;
+use crate::field::{self, Reduced, Wide};
+
+/// The point (x_num / x_den, y_num / y_den); neither denominator is zero.
+///
+/// Additions and doublings end in this form. Each starts by multiplying out just the
+/// coordinates that it needs, so a doubling never pays for the T that only an addition reads.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Point {
+    pub(crate) x_num: Wide,
+    pub(crate) x_den: Wide,
+    pub(crate) y_num: Wide,
+    pub(crate) y_den: Wide,
+}
+
+impl Point {
+    pub(crate) fn affine(x: Wide, y: Wide) -> Self {
+        Self { x_num: x, x_den: *Reduced::ONE, y_num: y, y_den: *Reduced::ONE }
+    }
+
+    pub(crate) fn identity() -> Self {
+        Self::affine(*Reduced::ZERO, *Reduced::ONE)
+    }
+
+    /// RFC 8032, section 5.1.3. Refuses y >= p, and x = 0 with the sign bit set.
+    pub(crate) fn decode_vartime(arithmetic: impl Arithmetic, bytes: &[u8; 32]) -> Option<Self> {
+        let (y, sign) = (Reduced::from_bytes(bytes), bytes[31] >> 7);
+        if y.canonical() != y.0 {
+            return None;
+        }
+        let yy = arithmetic.square(&y);
+        let numerator = field::sub(&yy, &Reduced::ONE);
+        let denominator = field::add(&arithmetic.mul(&yy, &D), &Reduced::ONE);
+        let root = field::sqrt_ratio_vartime(arithmetic, &numerator, &denominator)?;
+        let x = if root.sign() == sign { root } else { field::negate(&root) };
+        // Only x = 0 has no root of the other sign.
+        (x.sign() == sign).then(|| Self::affine(*x, *y))
+    }
+
+    /// RFC 8032, section 5.1.2.
+    pub(crate) fn encode(&self, arithmetic: impl Arithmetic) -> [u8; 32] {
+        let inverse = field::invert(arithmetic, &arithmetic.mul(&self.x_den, &self.y_den));
+        let x = arithmetic.mul(&arithmetic.mul(&self.x_num, &self.y_den), &inverse);
+        let y = arithmetic.mul(&arithmetic.mul(&self.y_num, &self.x_den), &inverse);
+        let mut bytes = y.to_bytes();
+        bytes[31] |= x.sign() << 7;
+        bytes
+    }
+
+    /// The matching Montgomery coordinate u = (1 + y) / (1 - y).
+    pub(crate) fn encode_montgomery(&self, arithmetic: impl Arithmetic) -> [u8; 32] {
+        let y_num = self.y_num.reduce();
+        let inverse = field::invert(arithmetic, &field::sub(&self.y_den, &y_num));
+        arithmetic.mul(&field::add(&self.y_den, &y_num), &inverse).to_bytes()
+    }
+
+    /// Whether the order divides 8.
+    pub(crate) fn has_small_order_vartime(mut self, arithmetic: impl Arithmetic) -> bool {
+        // x = 0 only at the points of order 1 and 2.
+        arithmetic.double(&mut self);
+        arithmetic.double(&mut self);
+        self.x_num.is_zero_vartime()
+    }
+}

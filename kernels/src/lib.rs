@@ -1,0 +1,52 @@
+//! X25519 (RFC 7748) and Ed25519 (RFC 8032), with no allocation and no standard library.
+//!
+//! ```
+//! use keyshare_kernels::{ed25519, x25519};
+//!
+//! // Real keys take their 32 bytes from a cryptographic random source.
+//! let alice = x25519::EphemeralSecret::from_bytes(&[1; 32]);
+//! let bob = x25519::EphemeralSecret::from_bytes(&[2; 32]);
+//! let (to_bob, to_alice) = (alice.public_key(), bob.public_key());
+//! assert_eq!(alice.agree(&to_alice)?.as_bytes(), bob.agree(&to_bob)?.as_bytes());
+//!
+//! let key = ed25519::SigningKey::from_seed(&[3; 32]);
+//! let signature = key.sign(b"hello");
+//! ed25519::VerifyingKey::from_bytes(key.public_key())?.verify(b"hello", &signature)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The code has three levels: `field` and `scalar`, then `group`, then the two public
+//! modules. What depends on the CPU sits behind [`Backend`]. A function whose timing depends
+//! on its input has `vartime` in its name, and only verification calls one.
+
+#![cfg_attr(not(test), no_std)]
+
+pub mod ed25519;
+pub mod x25519;
+
+#[cfg(feature = "internal-counters")]
+#[doc(hidden)]
+pub mod counters;
+
+mod backend;
+mod field;
+mod group;
+mod limbs;
+mod scalar;
+mod stack;
+#[rustfmt::skip]
+#[path = "generated/constants.rs"]
+mod constants;
+#[cfg(test)]
+mod tests;
+
+pub use backend::Backend;
+
+/// Notes that an operation ran. It is nothing at all outside this workspace's tests.
+macro_rules! count {
+    ($operation:ident) => {
+        #[cfg(feature = "internal-counters")]
+        crate::counters::$operation.fetch_add(1, core::sync::atomic::Ordering::Relaxed);
+    };
+}
+use count;

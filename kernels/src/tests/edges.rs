@@ -1,0 +1,71 @@
+//! Seeded inputs that favour the places where carries go wrong.
+
+use num_bigint::BigUint;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::model::{L, P, int, limbs, number, power_of_two};
+use crate::field::{Reduced, Wide};
+use crate::limbs::Limbs;
+
+pub(super) struct Edges(pub(super) ChaCha8Rng);
+
+impl Edges {
+    pub(super) fn seeded(seed: u64) -> Self {
+        Self(ChaCha8Rng::seed_from_u64(seed))
+    }
+
+    pub(super) fn word(&mut self) -> u64 {
+        let small = self.0.random_range(0..40);
+        match self.0.random_range(0..10) {
+            0 => 0,
+            1 | 2 => u64::MAX,
+            3 => small,
+            4 => u64::MAX - small,
+            5 => (1 << 63) - 20 + small,
+            6 => u64::MAX / 38 * small.min(38),
+            7 => u64::MAX << self.0.random_range(0..64),
+            _ => self.0.random(),
+        }
+    }
+
+    pub(super) fn limbs(&mut self) -> Limbs {
+        match self.0.random_range(0..8) {
+            0 => self.0.random(),
+            1 | 2 => {
+                let landmarks = landmarks();
+                let landmark = &landmarks[self.0.random_range(0..landmarks.len())];
+                let near = landmark + power_of_two(256) + self.0.random_range(0..80u8) - 40u8;
+                limbs(&(near % power_of_two(256)))
+            }
+            _ => std::array::from_fn(|_| self.word()),
+        }
+    }
+
+    pub(super) fn wide(&mut self) -> Wide {
+        Wide(self.limbs())
+    }
+
+    pub(super) fn reduced(&mut self) -> Reduced {
+        Reduced::new(limbs(&(number(&self.limbs()) % reduced_bound())))
+    }
+}
+
+pub(super) fn reduced_bound() -> BigUint {
+    power_of_two(255) + power_of_two(24)
+}
+
+fn landmarks() -> [BigUint; 9] {
+    let (p, l) = (&*P, &*L);
+    [
+        int(0),
+        p.clone(),
+        p * 2u8,
+        p / 2u8,
+        reduced_bound(),
+        l.clone(),
+        l * 2u8,
+        l * 15u8,
+        power_of_two(252),
+    ]
+}

@@ -1,0 +1,123 @@
+use num_bigint::BigUint;
+
+use super::edges::{Edges, reduced_bound};
+use super::model::{self, P, element, int, number};
+use super::on_each_backend;
+use crate::backend::Arithmetic;
+use crate::field::{self, Divsteps, Reduced, Wide};
+
+#[track_caller]
+pub(super) fn assert_reduced(actual: &Reduced, expected: BigUint) {
+    assert!(number(&actual.0) < reduced_bound());
+    assert_eq!(element(actual), expected % &*P);
+}
+
+fn products_are_right(mul: impl Fn(&Wide, &Wide) -> Reduced) {
+    let mut edges = Edges::seeded(1);
+    for _ in 0..30_000 {
+        let (a, b) = (edges.wide(), edges.wide());
+        assert_reduced(&mul(&a, &b), number(&a.0) * number(&b.0));
+    }
+}
+
+#[test]
+fn multiplication_meets_its_contract() {
+    on_each_backend!(|arithmetic| products_are_right(|a, b| arithmetic.mul(a, b)));
+}
+
+/// The control for `Edges`: uniform inputs would show this fault about once in 2^180 tries.
+#[test]
+#[should_panic(expected = "left == right")]
+fn edge_inputs_expose_a_dropped_last_carry() {
+    products_are_right(|a, b| {
+        let (low, high) = crate::limbs::mul(&a.0, &b.0);
+        let (mut sum, top) = crate::limbs::mul_word_add(&high, 38, &low);
+        let excess = top << 1 | sum[3] >> 63;
+        sum[3] &= u64::MAX >> 1;
+        let [w0, w1, w2, _] = crate::limbs::add(&sum, &[19 * excess, 0, 0, 0]).0;
+        Reduced::new([w0, w1, w2, sum[3]])
+    });
+}
+
+#[test]
+fn squaring_meets_its_contract() {
+    on_each_backend!(|arithmetic| {
+        let mut edges = Edges::seeded(2);
+        for _ in 0..30_000 {
+            let a = edges.reduced();
+            assert_reduced(&arithmetic.square(&a), number(&a.0).pow(2));
+        }
+    });
+}
+
+#[test]
+fn sums_differences_and_canonical_values_match_the_model() {
+    let mut edges = Edges::seeded(3);
+    for _ in 0..30_000 {
+        let (a, b) = (edges.wide(), edges.reduced());
+        assert_eq!(element(&field::add(&a, &b)), (element(&a) + element(&b)) % &*P);
+        assert_eq!(element(&field::sub(&a, &b)), model::sub(&element(&a), &element(&b)));
+        assert_reduced(&field::negate(&b), &*P - element(&b));
+        assert_eq!(number(&a.canonical()), element(&a));
+    }
+}
+
+#[test]
+fn inverse_times_value_is_one_and_zero_stays_zero() {
+    on_each_backend!(|arithmetic| {
+        let mut edges = Edges::seeded(4);
+        let powers = (0..256).map(|n| Wide(model::limbs(&model::power_of_two(n))));
+        for x in powers.chain((0..4_000).map(|_| edges.wide())) {
+            let inverse = field::invert(arithmetic, &x);
+            assert_reduced(&inverse, element(&x).modinv(&P).unwrap_or(int(0)));
+        }
+    });
+}
+
+#[test]
+fn divsteps_follow_their_definition() {
+    on_each_backend!(|arithmetic| {
+        let mut edges = Edges::seeded(5);
+        for zeta in (-40..40).cycle().take(10_000) {
+            let (f0, g0) = (edges.word() as i64 | 1, edges.word() as i64);
+            let mut state = Divsteps { zeta, f: f0, g: g0, ..Divsteps::START };
+            arithmetic.divsteps(&mut state);
+
+            let (mut twice_delta, mut f, mut g) = (-2 * zeta - 1, i128::from(f0), i128::from(g0));
+            for _ in 0..30 {
+                (twice_delta, f, g) = if twice_delta > 0 && g & 1 == 1 {
+                    (2 - twice_delta, g, (g - f) / 2)
+                } else {
+                    (2 + twice_delta, f, (g + (g & 1) * f) / 2)
+                };
+            }
+
+            assert_eq!(-2 * state.zeta - 1, twice_delta);
+            for (row, low_bits, exact) in [(state.f_row, state.f, f), (state.g_row, state.g, g)] {
+                let u = i128::from(row as i32);
+                let v = (i128::from(row) - u) >> 32;
+                assert!(u.abs() + v.abs() <= 1 << 30);
+                assert_eq!(u * i128::from(f0) + v * i128::from(g0), exact << 30);
+                assert_eq!(low_bits << 30, (exact as i64) << 30);
+            }
+        }
+    });
+}
+
+#[test]
+fn square_root_is_found_exactly_when_there_is_one() {
+    on_each_backend!(|arithmetic| {
+        let mut edges = Edges::seeded(6);
+        for _ in 0..500 {
+            let (u, v) = (edges.wide(), edges.wide());
+            if v.is_zero_vartime() {
+                continue;
+            }
+            let ratio = model::div(&element(&u), &element(&v));
+            match field::sqrt_ratio_vartime(arithmetic, &u, &v) {
+                Some(root) => assert_eq!(element(&root).pow(2) % &*P, ratio),
+                None => assert_eq!(ratio.modpow(&(&*P / 2u8), &P), &*P - 1u8),
+            }
+        }
+    });
+}

@@ -1,0 +1,111 @@
+//! X25519 key agreement (RFC 7748).
+
+use core::fmt;
+
+use subtle::ConstantTimeEq;
+use zeroize::Zeroizing;
+
+use crate::backend::{Backend, dispatch};
+use crate::scalar::{Scalar, clamp};
+use crate::{count, group, stack};
+
+/// A secret for one key agreement. It is wiped when dropped.
+pub struct EphemeralSecret {
+    clamped: Zeroizing<[u8; 32]>,
+    backend: Backend,
+}
+
+impl EphemeralSecret {
+    /// Makes a secret from 32 bytes of a cryptographic random source.
+    pub fn from_bytes(random: &[u8; 32]) -> Self {
+        Self::with_backend(random, Backend::detect())
+    }
+
+    /// Like [`from_bytes`](Self::from_bytes), on a chosen backend.
+    pub fn with_backend(random: &[u8; 32], backend: Backend) -> Self {
+        Self { clamped: Zeroizing::new(clamp(*random)), backend }
+    }
+
+    /// Computes the value to send to the peer, in constant time.
+    pub fn public_key(&self) -> PublicKey {
+        count!(KEY_GENERATIONS);
+        // The Edwards form has a table for the base point, which beats a ladder three times over.
+        PublicKey(stack::wiped_after(|| {
+            let scalar = Scalar::reduce(&self.clamped);
+            dispatch!(self.backend, |arithmetic| {
+                group::mul_base(arithmetic, &scalar).encode_montgomery(arithmetic)
+            })
+        }))
+    }
+
+    /// Computes the shared secret, in constant time but for whether it is all zero.
+    ///
+    /// # Errors
+    ///
+    /// If the peer's point has low order, which makes the result zero whatever our secret is.
+    pub fn agree(self, peer: &PublicKey) -> Result<SharedSecret, LowOrderPoint> {
+        count!(AGREEMENTS);
+        stack::wiped_after(|| {
+            let shared = dispatch!(self.backend, |arithmetic| {
+                group::ladder(arithmetic, &self.clamped, &peer.0)
+            });
+            let any_bit = shared.iter().fold(0, |bits, byte| bits | byte);
+            if bool::from(any_bit.ct_eq(&0)) {
+                return Err(LowOrderPoint);
+            }
+            Ok(SharedSecret(Zeroizing::new(shared)))
+        })
+    }
+}
+
+impl fmt::Debug for EphemeralSecret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EphemeralSecret").finish_non_exhaustive()
+    }
+}
+
+/// A u-coordinate. As the RFC asks, any 32 bytes are one: the top bit is ignored, and values
+/// of p and above are reduced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PublicKey([u8; 32]);
+
+impl PublicKey {
+    /// Takes the bytes that a peer sent.
+    pub fn from_bytes(bytes: &[u8; 32]) -> Self {
+        Self(*bytes)
+    }
+
+    /// The bytes to send.
+    pub fn as_bytes(&self) -> &[u8; 32] {
+        &self.0
+    }
+}
+
+/// The result of an agreement: never all zero, and wiped when dropped.
+pub struct SharedSecret(Zeroizing<[u8; 32]>);
+
+impl SharedSecret {
+    /// The bytes to give to a key derivation function.
+    pub fn as_bytes(&self) -> &[u8; 32] {
+        &self.0
+    }
+}
+
+impl fmt::Debug for SharedSecret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SharedSecret").finish_non_exhaustive()
+    }
+}
+
+/// The peer's public key was a point of low order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LowOrderPoint;
+
+impl fmt::Display for LowOrderPoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the peer's X25519 key has low order, so the shared secret would be zero")
+    }
+}
+
+impl core::error::Error for LowOrderPoint {}

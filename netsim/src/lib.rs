@@ -1,0 +1,128 @@
+//! Emulated network paths between two Linux network namespaces.
+//!
+//! Real programs run at the two ends, on the kernel's own TCP. Between them a thread forwards
+//! each frame with the delay, rate and loss that were asked for. It needs no root and no other
+//! program, and the namespaces have no names, so even a killed process leaves nothing behind.
+//!
+//! ```no_run
+//! use std::{process::Command, time::Duration};
+//! use keyshare_netsim::{BitRate, Conditions, End, Path, Privilege};
+//!
+//! let privilege = Privilege::acquire()?; // before any thread starts
+//! let bandwidth = BitRate::from_bits_per_second(1_000_000).unwrap();
+//! let path = Path::new(&privilege, &Conditions::new(bandwidth, Duration::from_millis(200)))?;
+//!
+//! let mut ping = Command::new("ping");
+//! ping.args(["-c", "3", &End::Server.address().to_string()]);
+//! path.spawn(End::Client, ping)?.wait()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod conditions;
+mod error;
+mod observations;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
+mod platform;
+
+use std::net::Ipv4Addr;
+use std::process::{Child, Command};
+use std::time::Duration;
+
+pub use conditions::{BitRate, Conditions, Probability};
+pub use error::Error;
+pub use observations::{Calibration, Counters};
+
+/// Proof that this process may make network namespaces.
+#[derive(Debug)]
+pub struct Privilege(());
+
+impl Privilege {
+    /// Unless the process is privileged already, moves it into a new user namespace for the
+    /// rest of its life. It keeps its own access to files and to the host's network.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotAllowed`] if the host forbids that, or if the process has a second thread.
+    pub fn acquire() -> Result<Self, Error> {
+        platform::acquire_privilege().map(Self)
+    }
+}
+
+/// One of the two ends of a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    /// The end that is meant to connect.
+    Client,
+    /// The end that is meant to listen.
+    Server,
+}
+
+impl End {
+    /// This end's address. It is the same on every path, and exists only inside one.
+    pub fn address(self) -> Ipv4Addr {
+        // RFC 2544 sets 198.18.0.0/15 aside for benchmarks.
+        Ipv4Addr::new(198, 18, 0, 1 + self as u8)
+    }
+}
+
+/// Two network namespaces and the link between them. Dropping it stops the link.
+pub struct Path(platform::Path);
+
+impl Path {
+    /// Builds a path. Paths are independent, and many can run at once.
+    ///
+    /// # Errors
+    ///
+    /// If the kernel lacks a device type or the congestion control, or refuses a step.
+    pub fn new(_: &Privilege, conditions: &Conditions) -> Result<Self, Error> {
+        platform::Path::new(conditions).map(Self)
+    }
+
+    /// Starts a program at one end. The kernel kills it when the *calling thread* ends, however
+    /// that happens.
+    ///
+    /// # Errors
+    ///
+    /// If the program cannot be started.
+    pub fn spawn(&self, end: End, command: Command) -> Result<Child, Error> {
+        self.0.spawn(end, command)
+    }
+
+    /// Calls `open` on a thread at one end. Sockets that it makes stay at that end.
+    ///
+    /// # Errors
+    ///
+    /// If the thread cannot enter the namespace.
+    pub fn enter<T: Send>(&self, end: End, open: impl FnOnce() -> T + Send) -> Result<T, Error> {
+        self.0.enter(end, open)
+    }
+
+    /// Restarts the random loss. One seed always drops the same positions in each direction.
+    pub fn reseed(&self, seed: u64) {
+        self.0.reseed(seed);
+    }
+
+    /// Waits, for no longer than `limit`, until nothing is in flight.
+    pub fn wait_until_idle(&self, limit: Duration) {
+        self.0.wait_until_idle(limit);
+    }
+
+    /// What the link has done since the last call.
+    ///
+    /// # Errors
+    ///
+    /// If the link has failed and stopped.
+    pub fn take_counters(&self) -> Result<Counters, Error> {
+        self.0.take_counters()
+    }
+
+    /// Measures the path from its ends with UDP. It takes about two round trips and 0.2 s.
+    ///
+    /// # Errors
+    ///
+    /// If a socket fails.
+    pub fn calibrate(&self) -> Result<Calibration, Error> {
+        self.0.calibrate()
+    }
+}

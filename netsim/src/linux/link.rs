@@ -1,0 +1,169 @@
+//! The thread that carries frames between two packet sockets, through a `Queue` each way.
+
+use std::num::NonZeroU64;
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
+use rustix::io::{Errno, read, write};
+
+use super::queue::{Fate, Queue};
+use super::{failed_to, sys};
+use crate::{Conditions, Counters, Error};
+
+/// A delivery can make TCP answer at once, so the sockets are read again after this many.
+const DELIVERIES_BETWEEN_READS: usize = 4;
+/// Longer than a program takes to answer the last frame that it was given.
+const QUIET: Duration = Duration::from_millis(2);
+const LARGEST_FRAME: usize = 1514;
+
+pub(super) struct Link {
+    shared: Arc<Shared>,
+    thread: Option<JoinHandle<()>>,
+}
+
+struct Shared {
+    sockets: [OwnedFd; 2],
+    stop: OwnedFd,
+    state: Mutex<State>,
+    emptied: Condvar,
+}
+
+struct State {
+    /// `queues[i]` holds what came from `sockets[i]`.
+    queues: [Queue; 2],
+    counters: Counters,
+    last_delivery: Instant,
+    failure: Option<Errno>,
+}
+
+impl Link {
+    pub(super) fn start(sockets: [OwnedFd; 2], conditions: &Conditions) -> Result<Self, Error> {
+        let shared = Arc::new(Shared {
+            sockets,
+            stop: eventfd(0, EventfdFlags::CLOEXEC).map_err(failed_to("start the link"))?,
+            state: Mutex::new(State {
+                queues: [0, 1].map(|direction| Queue::new(conditions, direction)),
+                counters: Counters::default(),
+                last_delivery: Instant::now(),
+                failure: None,
+            }),
+            emptied: Condvar::new(),
+        });
+        let forwarder = Arc::clone(&shared);
+        let thread = thread::Builder::new()
+            .name("link".into())
+            .spawn(move || {
+                let outcome = forwarder.forward();
+                forwarder.state().failure = outcome.err();
+            })
+            .map_err(failed_to("start the link"))?;
+        Ok(Self { shared, thread: Some(thread) })
+    }
+
+    pub(super) fn reseed(&self, seed: u64) {
+        self.shared.state().queues.iter_mut().for_each(|queue| queue.reseed(seed));
+    }
+
+    pub(super) fn wait_until_idle(&self, limit: Duration) {
+        let start = Instant::now();
+        while let Some(left) = limit.checked_sub(start.elapsed()) {
+            thread::sleep(QUIET.min(left));
+            let state = self.shared.state();
+            if state.next_deadline().is_some() {
+                drop(self.shared.emptied.wait_timeout(state, left));
+            } else if state.last_delivery.elapsed() >= QUIET {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn take_counters(&self) -> Result<Counters, Error> {
+        let mut state = self.shared.state();
+        state.failure.map_or(Ok(()), Err).map_err(failed_to("forward a packet"))?;
+        for socket in &self.shared.sockets {
+            state.counters.missed +=
+                sys::take_missed_frames(socket).map_err(failed_to("read the link's counters"))?;
+        }
+        Ok(std::mem::take(&mut state.counters))
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        if write(&self.shared.stop, &1_u64.to_ne_bytes()).is_ok() {
+            drop(self.thread.take().map(JoinHandle::join));
+        }
+    }
+}
+
+impl Shared {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn forward(&self) -> Result<(), Errno> {
+        // By default the kernel may wake a thread 50 microseconds late.
+        rustix::thread::set_current_timer_slack(Some(NonZeroU64::MIN))?;
+        loop {
+            let mut state = self.state();
+            for from in 0..2 {
+                state.receive(from, &self.sockets[from])?;
+                state.deliver(from, &self.sockets[1 - from])?;
+            }
+            let deadline = state.next_deadline();
+            drop(state);
+            if deadline.is_none() {
+                self.emptied.notify_all();
+            }
+
+            let wait = deadline.map(|due| due.saturating_duration_since(Instant::now()));
+            let wait = wait.and_then(|wait| Timespec::try_from(wait).ok());
+            let mut watched = [&self.stop, &self.sockets[0], &self.sockets[1]]
+                .map(|descriptor| PollFd::new(descriptor, PollFlags::IN));
+            match poll(&mut watched, wait.as_ref()) {
+                Ok(_) if !watched[0].revents().is_empty() => return Ok(()),
+                Ok(_) | Err(Errno::INTR) => {}
+                Err(error) => return Err(error),
+            }
+        }
+    }
+}
+
+impl State {
+    fn receive(&mut self, direction: usize, socket: &OwnedFd) -> Result<(), Errno> {
+        let mut frame = [0; LARGEST_FRAME];
+        loop {
+            let length = match read(socket, &mut frame) {
+                Err(Errno::AGAIN) => return Ok(()),
+                other => other?,
+            };
+            match self.queues[direction].enqueue(Instant::now(), &frame[..length]) {
+                Fate::Queued => {}
+                Fate::Lost => self.counters.lost += 1,
+                Fate::Overflowed => self.counters.queue_drops += 1,
+            }
+        }
+    }
+
+    fn deliver(&mut self, direction: usize, socket: &OwnedFd) -> Result<(), Errno> {
+        for _ in 0..DELIVERIES_BETWEEN_READS {
+            let now = Instant::now();
+            let Some((frame, lateness)) = self.queues[direction].pop_due(now) else { break };
+            match write(socket, &frame) {
+                Ok(_) => self.counters.delivered += 1,
+                Err(Errno::AGAIN | Errno::NOBUFS) => self.counters.missed += 1,
+                Err(error) => return Err(error),
+            }
+            self.counters.max_lateness = self.counters.max_lateness.max(lateness);
+            self.last_delivery = now;
+        }
+        Ok(())
+    }
+
+    fn next_deadline(&self) -> Option<Instant> {
+        self.queues.iter().filter_map(Queue::next_deadline).min()
+    }
+}

@@ -1,0 +1,68 @@
+//! Anonymous network namespaces. Each lasts as long as a descriptor or a process holds it.
+
+use std::fs::{self, File};
+use std::os::fd::{AsFd, OwnedFd};
+use std::process::{Child, Command};
+use std::{io, panic, thread};
+
+use rustix::process::{getegid, geteuid};
+use rustix::thread::{CapabilitySet, LinkNameSpaceType, capabilities, move_into_link_name_space};
+
+use super::{failed_to, sys};
+use crate::Error;
+
+pub(crate) fn acquire_privilege() -> Result<(), Error> {
+    let needed = CapabilitySet::SYS_ADMIN | CapabilitySet::NET_ADMIN | CapabilitySet::NET_RAW;
+    if !capabilities(None).is_ok_and(|held| held.effective.contains(needed)) {
+        become_root_of_a_user_namespace().map_err(Error::NotAllowed)?;
+    }
+    // Some hosts allow the user namespace and then refuse what it is for.
+    match Namespace::new() {
+        Err(Error::System { source, .. }) => Err(Error::NotAllowed(source)),
+        other => other.map(drop),
+    }
+}
+
+fn become_root_of_a_user_namespace() -> io::Result<()> {
+    let (user, group) = (geteuid(), getegid());
+    sys::unshare_user()?;
+    // Root without CAP_SETFCAP may not map itself. Unmapped, it holds the same capabilities.
+    if user.is_root() {
+        return Ok(());
+    }
+    fs::write("/proc/self/uid_map", format!("0 {} 1", user.as_raw()))?;
+    fs::write("/proc/self/setgroups", "deny")?;
+    fs::write("/proc/self/gid_map", format!("0 {} 1", group.as_raw()))
+}
+
+pub(super) struct Namespace(pub(super) OwnedFd);
+
+impl Namespace {
+    pub(super) fn new() -> Result<Self, Error> {
+        on_own_thread(|| {
+            sys::unshare_network()?;
+            Ok(Self(File::open("/proc/thread-self/ns/net")?.into()))
+        })
+        .map_err(failed_to("make a network namespace"))
+    }
+
+    pub(super) fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+        on_own_thread(|| {
+            move_into_link_name_space(self.0.as_fd(), Some(LinkNameSpaceType::Network))?;
+            Ok(work())
+        })
+        .map_err(failed_to("enter a network namespace"))
+    }
+
+    pub(super) fn spawn(&self, command: Command) -> Result<Child, Error> {
+        sys::spawn_in(&self.0, command).map_err(failed_to("start a program in a namespace"))
+    }
+}
+
+/// A namespace belongs to a thread, so the caller's own never changes.
+fn on_own_thread<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().spawn_scoped(scope, work)?;
+        worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
+}

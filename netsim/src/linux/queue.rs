@@ -1,0 +1,129 @@
+//! One direction of a link, as arithmetic on times. It does no I/O and reads no clock.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::{BitRate, Conditions};
+
+/// Frames that may wait for the wire. Those already on it do not count.
+const LIMIT: usize = 1000;
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Fate {
+    Queued,
+    Lost,
+    Overflowed,
+}
+
+/// A frame is lost or not, waits its turn, takes its time to send, then crosses half the RTT.
+pub(super) struct Queue {
+    bandwidth: BitRate,
+    delay: Duration,
+    loss: f64,
+    random: ChaCha8Rng,
+    /// With the time at which each is due at the far end.
+    frames: VecDeque<(Instant, Vec<u8>)>,
+}
+
+impl Queue {
+    /// The two directions of a link take different `stream`s, so their losses are independent.
+    pub(super) fn new(conditions: &Conditions, stream: u64) -> Self {
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        random.set_stream(stream);
+        Self {
+            bandwidth: conditions.bandwidth,
+            delay: conditions.rtt / 2,
+            loss: conditions.loss.percent() / 100.0,
+            random,
+            frames: VecDeque::new(),
+        }
+    }
+
+    pub(super) fn reseed(&mut self, seed: u64) {
+        let stream = self.random.get_stream();
+        self.random = ChaCha8Rng::seed_from_u64(seed);
+        self.random.set_stream(stream);
+    }
+
+    pub(super) fn enqueue(&mut self, now: Instant, frame: &[u8]) -> Fate {
+        if self.random.random_bool(self.loss) {
+            return Fate::Lost;
+        }
+        let earliest = now + self.delay;
+        let on_the_wire = self.frames.partition_point(|(due, _)| *due <= earliest);
+        if self.frames.len() - on_the_wire >= LIMIT {
+            return Fate::Overflowed;
+        }
+        let turn = self.frames.back().map_or(earliest, |(due, _)| earliest.max(*due));
+        let due = turn + self.bandwidth.time_to_send(frame.len() as u64);
+        self.frames.push_back((due, frame.to_vec()));
+        Fate::Queued
+    }
+
+    /// The next frame that is due, and how late it is.
+    pub(super) fn pop_due(&mut self, now: Instant) -> Option<(Vec<u8>, Duration)> {
+        let (due, frame) = self.frames.pop_front_if(|(due, _)| *due <= now)?;
+        Some((frame, now - due))
+    }
+
+    pub(super) fn next_deadline(&self) -> Option<Instant> {
+        self.frames.front().map(|(due, _)| *due)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Probability;
+
+    /// 1,250 bytes take 10 ms to send, and the delay is 100 ms.
+    fn slow(loss_percent: f64) -> Conditions {
+        let bandwidth = BitRate::from_bits_per_second(1_000_000).unwrap();
+        let loss = Probability::from_percent(loss_percent).unwrap();
+        Conditions { loss, ..Conditions::new(bandwidth, Duration::from_millis(200)) }
+    }
+
+    #[test]
+    fn frames_wait_their_turn_and_an_idle_wire_saves_no_credit() {
+        let (mut queue, start) = (Queue::new(&slow(0.0), 0), Instant::now());
+        let at = |millis| start + Duration::from_millis(millis);
+        for (tag, sent) in [(1, 0), (2, 0), (3, 50)] {
+            assert_eq!(queue.enqueue(at(sent), &[tag; 1250]), Fate::Queued);
+        }
+        for (tag, due) in [(1, 110), (2, 120), (3, 160)] {
+            assert_eq!(queue.next_deadline(), Some(at(due)));
+            assert_eq!(queue.pop_due(at(due - 1)), None);
+            assert_eq!(
+                queue.pop_due(at(due + 2)),
+                Some((vec![tag; 1250], Duration::from_millis(2)))
+            );
+        }
+        assert_eq!(queue.next_deadline(), None);
+    }
+
+    #[test]
+    fn only_frames_that_are_still_waiting_count_against_the_limit() {
+        let (mut queue, start) = (Queue::new(&slow(0.0), 0), Instant::now());
+        let mut accepted =
+            |now| (0..2000).filter(|_| queue.enqueue(now, &[0; 1250]) == Fate::Queued).count();
+        assert_eq!(accepted(start), LIMIT);
+        assert_eq!(accepted(start + Duration::from_millis(50)), 5);
+    }
+
+    #[test]
+    fn loss_has_its_rate_and_follows_seed_and_direction() {
+        let losses = |seed, stream| -> Vec<u64> {
+            let (mut queue, start) = (Queue::new(&slow(10.0), stream), Instant::now());
+            queue.reseed(seed);
+            let lost = |i: &u64| queue.enqueue(start + Duration::from_secs(*i), &[0]) == Fate::Lost;
+            (0..20_000).filter(lost).collect()
+        };
+        assert!((1850..2150).contains(&losses(1, 0).len()));
+        assert_eq!(losses(1, 0), losses(1, 0));
+        assert_ne!(losses(1, 0), losses(2, 0));
+        assert_ne!(losses(1, 0), losses(1, 1));
+    }
+}

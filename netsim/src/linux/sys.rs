@@ -1,0 +1,88 @@
+//! The system calls that have no safe wrapper in a library.
+
+#![allow(unsafe_code)]
+
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+
+use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
+use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
+use rustix::thread::{LinkNameSpaceType, UnshareFlags, move_into_link_name_space, unshare_unsafe};
+
+pub(super) fn unshare_user() -> io::Result<()> {
+    // SAFETY: the hazard of `unshare` is splitting the descriptor table, which this leaves shared.
+    Ok(unsafe { unshare_unsafe(UnshareFlags::NEWUSER) }?)
+}
+
+pub(super) fn unshare_network() -> io::Result<()> {
+    // SAFETY: as in `unshare_user`.
+    Ok(unsafe { unshare_unsafe(UnshareFlags::NEWNET) }?)
+}
+
+/// Starts `command` in a network namespace, to be killed when the calling thread ends.
+pub(super) fn spawn_in(namespace: &OwnedFd, mut command: Command) -> io::Result<Child> {
+    let (namespace, parent) = (namespace.try_clone()?, getpid());
+    let prepare = move || {
+        move_into_link_name_space(namespace.as_fd(), Some(LinkNameSpaceType::Network))?;
+        set_parent_process_death_signal(Some(Signal::KILL))?;
+        // A parent that died before the line above sends no signal.
+        if getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
+    };
+    // SAFETY: between fork and exec, `prepare` makes three system calls. It takes no lock and
+    // does not allocate.
+    unsafe { command.pre_exec(prepare) }.spawn()
+}
+
+/// A non-blocking socket for the whole IPv4 frames that arrive on an interface. Being bound to
+/// one protocol, it does not see the frames that it sends.
+pub(super) fn packet_socket(interface_index: u32) -> io::Result<OwnedFd> {
+    let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
+    let socket = socket_with(AddressFamily::PACKET, SocketType::RAW, flags, None)?;
+    let address = libc::sockaddr_ll {
+        sll_family: libc::AF_PACKET as u16,
+        sll_protocol: (libc::ETH_P_IP as u16).to_be(),
+        sll_ifindex: interface_index as i32,
+        sll_hatype: 0,
+        sll_pkttype: 0,
+        sll_halen: 0,
+        sll_addr: [0; 8],
+    };
+    let length = size_of_val(&address) as libc::socklen_t;
+    // SAFETY: `address` is a live `sockaddr_ll` of `length` bytes.
+    check(unsafe { libc::bind(socket.as_raw_fd(), (&raw const address).cast(), length) })?;
+    Ok(socket)
+}
+
+/// Frames that a packet socket had no room for, since the last call.
+pub(super) fn take_missed_frames(socket: &OwnedFd) -> io::Result<u64> {
+    let mut statistics = libc::tpacket_stats { tp_packets: 0, tp_drops: 0 };
+    let mut length = size_of_val(&statistics) as libc::socklen_t;
+    let (socket, value) = (socket.as_raw_fd(), (&raw mut statistics).cast());
+    // SAFETY: the kernel writes at most `length` bytes to `statistics`, which has that size.
+    check(unsafe {
+        libc::getsockopt(socket, libc::SOL_PACKET, libc::PACKET_STATISTICS, value, &mut length)
+    })?;
+    Ok(statistics.tp_drops.into())
+}
+
+/// What `ethtool -K INTERFACE tx off` does, in the calling thread's namespace.
+pub(super) fn disable_checksum_offload(interface: &str) -> io::Result<()> {
+    const ETHTOOL_STXCSUM: u32 = 0x17;
+    let socket = socket_with(AddressFamily::INET, SocketType::DGRAM, SocketFlags::CLOEXEC, None)?;
+    let mut command_and_value = [ETHTOOL_STXCSUM, 0];
+    // SAFETY: `ifreq` holds only integers and raw pointers, for which zero is valid.
+    let mut request: libc::ifreq = unsafe { std::mem::zeroed() };
+    for (slot, byte) in request.ifr_name[..libc::IFNAMSIZ - 1].iter_mut().zip(interface.bytes()) {
+        *slot = byte as libc::c_char;
+    }
+    request.ifr_ifru.ifru_data = command_and_value.as_mut_ptr().cast();
+    // SAFETY: the name ends in a zero, and the data points to a live `struct ethtool_value`,
+    // which is two `u32`s.
+    check(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCETHTOOL as _, &mut request) })
+}
+
+fn check(status: libc::c_int) -> io::Result<()> {
+    if status < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}

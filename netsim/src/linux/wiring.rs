@@ -1,0 +1,105 @@
+//! Devices, addresses and routes. Everything is set by netlink and nothing by sysctl, since
+//! containers and user namespaces refuse those.
+
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+
+use futures_util::TryStreamExt;
+use rtnetlink::packet_route::route::{RouteAttribute, RouteMetric, RouteScope};
+use rtnetlink::{Handle, LinkUnspec, LinkVeth, RouteMessageBuilder};
+use rustix::net::sockopt;
+
+use super::namespace::Namespace;
+use super::{ENDS, failed_to, sys};
+use crate::{Conditions, End, Error};
+
+/// The device at each end.
+const DEVICE: &str = "eth0";
+/// The kernel cuts this down to `net.core.rmem_max`.
+const RECEIVE_BUFFER_BYTES: usize = 8 << 20;
+/// Locking RTT, RTTVAR, SSTHRESH and REORDERING (by their `RTAX_` numbers) stops TCP from
+/// caching them, so that no connection learns from the one before it.
+const UNCACHED_METRICS: u32 = 1 << 4 | 1 << 5 | 1 << 6 | 1 << 9;
+
+/// In the middle namespace: runs a veth pair to each end, and opens a socket on each.
+pub(super) fn join(ends: &[Namespace; 2]) -> Result<[OwnedFd; 2], Error> {
+    let [client, server] = ENDS.map(|end| {
+        let index = netlink(async |handle| {
+            let name = format!("{end:?}").to_lowercase();
+            handle.link().add(LinkVeth::new(&name, DEVICE).up().build()).execute().await?;
+            let far_side = LinkUnspec::new_with_name(DEVICE)
+                .address(hardware_address(end).to_vec())
+                .setns_by_fd(ends[end as usize].0.as_raw_fd());
+            handle.link().set(far_side.build()).execute().await?;
+            index_of(handle, &name).await
+        })
+        .map_err(failed_to("make a veth pair"))?;
+
+        let socket = sys::packet_socket(index).map_err(failed_to("open a packet socket"))?;
+        sockopt::set_socket_recv_buffer_size(&socket, RECEIVE_BUFFER_BYTES)
+            .map_err(failed_to("size a packet socket's buffer"))?;
+        Ok(socket)
+    });
+    Ok([client?, server?])
+}
+
+/// In the namespace of `end`: gives it its address and its route to the other end.
+pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> {
+    // With offload on, frames would reach the link unsegmented and with no checksum.
+    sys::disable_checksum_offload(DEVICE).map_err(failed_to("turn checksum offload off"))?;
+
+    let peer = ENDS[1 - end as usize];
+    let index = netlink(async |handle| {
+        for name in ["lo", DEVICE] {
+            handle.link().set(LinkUnspec::new_with_name(name).up().build()).execute().await?;
+        }
+        let index = index_of(handle, DEVICE).await?;
+        handle.address().add(index, end.address().into(), 32).execute().await?;
+        // A fixed neighbour, because ARP would cost a round trip, and seconds under loss.
+        let neighbour = handle.neighbours().add(index, peer.address().into());
+        neighbour.link_layer_address(&hardware_address(peer)).execute().await?;
+        Ok(index)
+    })
+    .map_err(failed_to("give a namespace its address"))?;
+
+    let mut route = RouteMessageBuilder::<std::net::Ipv4Addr>::new()
+        .destination_prefix(peer.address(), 32)
+        .output_interface(index)
+        .scope(RouteScope::Link)
+        .build();
+    route.attributes.push(RouteAttribute::Metrics(vec![
+        RouteMetric::InitCwnd(conditions.initcwnd),
+        RouteMetric::CcAlgo(conditions.congestion.clone()),
+        RouteMetric::Lock(UNCACHED_METRICS),
+    ]));
+    netlink(async |handle| handle.route().add(route).execute().await).map_err(|error| {
+        match error.kind() {
+            io::ErrorKind::InvalidInput => {
+                Error::UnknownCongestionControl(conditions.congestion.clone())
+            }
+            _ => failed_to("add a route")(error),
+        }
+    })
+}
+
+/// A locally administered address.
+fn hardware_address(end: End) -> [u8; 6] {
+    [2, 0, 0, 0, 0, 1 + end as u8]
+}
+
+async fn index_of(handle: &Handle, name: &str) -> Result<u32, rtnetlink::Error> {
+    let link = handle.link().get().match_name(name.to_owned()).execute().try_next().await?;
+    link.map(|link| link.header.index).ok_or(rtnetlink::Error::RequestFailed)
+}
+
+/// Runs `requests` against the calling thread's namespace.
+fn netlink<T>(requests: impl AsyncFnOnce(&Handle) -> Result<T, rtnetlink::Error>) -> io::Result<T> {
+    tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
+        let (connection, handle, _) = rtnetlink::new_connection()?;
+        tokio::spawn(connection);
+        requests(&handle).await.map_err(|error| match error {
+            rtnetlink::Error::NetlinkError(message) => message.to_io(),
+            other => io::Error::other(other),
+        })
+    })
+}

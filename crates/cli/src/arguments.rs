@@ -1,0 +1,33 @@
+//! Arguments that several commands share.
+
+use std::str::FromStr;
+
+use clap::Args;
+use keyshare_endpoint::{Group, Provider, TlsOptions};
+use miette::Report;
+
+use crate::output::explained;
+
+#[derive(Args)]
+pub(crate) struct TlsArguments {
+    /// Key exchange groups by IANA name, separated by "," or ":"
+    #[arg(long, value_name = "LIST", value_parser = with_help(Group::parse_list))]
+    // The full path keeps clap from taking this for a repeated argument.
+    groups: Option<std::vec::Vec<Group>>,
+    /// Whose cryptography runs: keyshare, or aws-lc as the baseline
+    #[arg(long, default_value = "keyshare", value_parser = with_help(Provider::from_str))]
+    pub(crate) provider: Provider,
+}
+
+impl TlsArguments {
+    pub(crate) fn options(&self) -> TlsOptions {
+        TlsOptions { provider: self.provider, groups: self.groups.clone() }
+    }
+}
+
+/// Makes a parser's errors carry their help into clap's message.
+pub(crate) fn with_help<T>(
+    parse: fn(&str) -> Result<T, Report>,
+) -> impl Fn(&str) -> Result<T, String> + Clone {
+    move |text| parse(text).map_err(|error| explained(&error))
+}

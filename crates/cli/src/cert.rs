@@ -1,0 +1,44 @@
+//! `keyshare cert`.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::Args;
+use keyshare_endpoint::{Algorithm, ChainSpec, Name};
+use keyshare_lab::units;
+use keyshare_report::thousands;
+use miette::Result;
+
+use crate::arguments::with_help;
+use crate::output::{print, shell_word};
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// The folder for ca.pem, chain.pem and key.pem
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// ed25519, ecdsa-p256, rsa-2048, ml-dsa-44, ml-dsa-65 or ml-dsa-87
+    #[arg(long, value_name = "ALG", default_value = "ed25519", value_parser = with_help(Algorithm::from_str))]
+    algorithm: Algorithm,
+    /// A DNS name or IP address of the server; repeat for more [default: localhost, 127.0.0.1, ::1]
+    #[arg(long, value_parser = with_help(Name::from_str))]
+    name: Vec<Name>,
+    /// Pad the chain to this size, such as 8KB
+    #[arg(long, value_name = "SIZE", value_parser = with_help(units::size))]
+    chain_size: Option<u64>,
+}
+
+pub(crate) fn run(Arguments { out, algorithm, name, chain_size }: Arguments) -> Result<()> {
+    let names = if name.is_empty() { Name::loopback() } else { name };
+    let issued = ChainSpec { algorithm, size: chain_size }.issue(&names)?;
+    issued.save(&out)?;
+
+    let [ca, chain, key] =
+        ["ca.pem", "chain.pem", "key.pem"].map(|file| shell_word(&out.join(file)));
+    print(&format!(
+        "Made a chain of {} bytes with {} keys.\n  server:  keyshare serve --cert {chain} --key {key}\n  \
+         clients: trust {ca}",
+        thousands(issued.chain_bytes),
+        algorithm.name(),
+    ))
+}

@@ -1,0 +1,64 @@
+//! `keyshare demo`.
+
+use std::net::Ipv4Addr;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use keyshare_endpoint::{ChainSpec, Identity, Name, Roots, Server, ServerSettings, TlsOptions};
+use keyshare_lab::{Scenario, holds_results};
+use miette::Result;
+
+use crate::get::{Fetched, fetch};
+use crate::lab;
+use crate::output::{explained, print};
+
+const SCENARIO: &str = include_str!("demo.toml");
+const DEFAULT_FOLDER: &str = "keyshare-demo";
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// The folder for the results [default: keyshare-demo, numbered if that is taken]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub(crate) fn run(arguments: Arguments) -> Result<()> {
+    let lab = lab::open();
+    print("1. A hybrid handshake on loopback, with new Ed25519 certificates\n")?;
+    print(&handshake()?.to_string())?;
+
+    print("\n2. What it costs on a fast and a slow path, with real TCP over an emulated link\n")?;
+    match lab {
+        Ok(lab) => {
+            let scenario = Scenario::from_text(SCENARIO, Path::new("demo.toml"))?;
+            lab::measure(&lab, &scenario, &arguments.out.unwrap_or_else(unused_folder))
+        }
+        Err(reason) => print(&format!("The lab did not run: {}", explained(&reason))),
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn handshake() -> Result<Fetched> {
+    let issued = ChainSpec::default().issue(&Name::loopback())?;
+    let settings = ServerSettings {
+        tls: TlsOptions::default(),
+        patience: Duration::from_secs(30),
+        tickets: false,
+    };
+    let server =
+        Server::bind((Ipv4Addr::LOCALHOST, 0).into(), &Identity::of(&issued)?, &settings).await?;
+    let target = server.address()?.to_string().parse()?;
+    tokio::spawn(server.run());
+    fetch(&target, &settings.tls, Some(Roots::from_pem(&issued.ca)?), None).await
+}
+
+fn unused_folder() -> PathBuf {
+    let mut folder = PathBuf::from(DEFAULT_FOLDER);
+    let mut number = 1;
+    while holds_results(&folder) {
+        number += 1;
+        folder = format!("{DEFAULT_FOLDER}-{number}").into();
+    }
+    folder
+}

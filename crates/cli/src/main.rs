@@ -1,0 +1,55 @@
+//! The `keyshare` command: arguments and printing.
+
+#![forbid(unsafe_code)]
+
+mod arguments;
+mod cert;
+mod demo;
+mod get;
+mod lab;
+mod output;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Find out what post-quantum TLS will cost a service.
+#[derive(Parser)]
+#[command(name = "keyshare", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show a hybrid handshake, then measure its cost on a fast and a slow path
+    Demo(demo::Arguments),
+    /// Make a root, an intermediate and a server certificate
+    Cert(cert::Arguments),
+    /// Run a TLS 1.3 server
+    Serve(serve::Arguments),
+    /// Fetch a URL, and show what was negotiated and where the time and bytes went
+    Get(get::Arguments),
+    /// Measure TLS across emulated networks
+    #[command(subcommand)]
+    Lab(lab::Command),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Demo(arguments) => demo::run(arguments),
+        Command::Cert(arguments) => cert::run(arguments),
+        Command::Serve(arguments) => serve::run(arguments),
+        Command::Get(arguments) => get::run(&arguments),
+        Command::Lab(command) => lab::run(command),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::note(&format!("error: {}", output::explained(&error)));
+            ExitCode::FAILURE
+        }
+    }
+}

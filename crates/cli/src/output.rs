@@ -1,0 +1,45 @@
+//! Results go to standard output, and all else to standard error.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use miette::{Report, Result, miette};
+
+/// Prints a result. A reader that has gone, such as `head`, is no error.
+pub(crate) fn print(text: &str) -> Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(miette!("cannot write the output: {error}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn note(text: &str) {
+    // With standard error gone there is no one to tell.
+    drop(writeln!(io::stderr(), "{text}"));
+}
+
+/// The cause of an error, and its fix on a line below.
+pub(crate) fn explained(error: &Report) -> String {
+    let help = error.help().map(|help| format!("\n  help: {}", printable(&help.to_string())));
+    printable(&format!("{error:#}")) + &help.unwrap_or_default()
+}
+
+/// Errors can quote a file or a peer, which must not get to steer the terminal.
+fn printable(text: &str) -> String {
+    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(escape).collect()
+}
+
+/// A path as one word of a command that the user can paste.
+pub(crate) fn shell_word(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    // Only a NUL cannot be quoted, and no path has one.
+    shlex::try_quote(&text).unwrap_or_default().into_owned()
+}
+
+/// How to start this program again from any folder.
+pub(crate) fn this_program() -> String {
+    shell_word(&std::env::current_exe().unwrap_or_else(|_| "keyshare".into()))
+}

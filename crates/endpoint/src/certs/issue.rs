@@ -1,0 +1,179 @@
+//! Makes a root, an intermediate and a leaf, padded to a chosen size.
+
+use std::str::FromStr;
+
+use miette::{IntoDiagnostic, Report, Result, bail, miette};
+use rcgen::{
+    BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, CustomExtension, DnType,
+    ExtendedKeyUsagePurpose, IsCa, KeyUsagePurpose,
+};
+use rustls::pki_types::ServerName;
+use serde::{Deserialize, Serialize};
+use time::{Duration, OffsetDateTime};
+use zeroize::Zeroizing;
+
+use super::key::{Algorithm, Key};
+
+/// rustls refuses a handshake message from about 64 KiB up.
+pub const MAX_CHAIN_BYTES: u64 = 60_000;
+
+const LIFETIME: Duration = Duration::days(365);
+/// Allows for clocks that are behind ours.
+const BACKDATING: Duration = Duration::days(1);
+/// Under the enterprise number that RFC 5612 sets aside for examples.
+const PADDING_OID: &[u64] = &[1, 3, 6, 1, 4, 1, 32473, 1];
+/// DER lengths grow in steps and ECDSA signatures vary, so one try seldom hits the size.
+const PADDING_TRIES: usize = 32;
+
+/// A DNS name, perhaps a wildcard, or an IP address.
+#[derive(Clone, Debug)]
+pub struct Name(String);
+
+impl Name {
+    /// The names of this machine's loopback interface.
+    pub fn loopback() -> Vec<Self> {
+        ["localhost", "127.0.0.1", "::1"].map(|name| Self(name.into())).into()
+    }
+}
+
+impl FromStr for Name {
+    type Err = Report;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let name = text.trim().trim_end_matches('.');
+        match ServerName::try_from(name.strip_prefix("*.").unwrap_or(name)) {
+            Ok(_) => Ok(Self(name.to_ascii_lowercase())),
+            Err(_) => Err(miette!(
+                help = "write it like example.com or 192.0.2.1: in ASCII, with no scheme or port",
+                "{text:?} is not a DNS name or an IP address"
+            )),
+        }
+    }
+}
+
+/// The shape of a chain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ChainSpec {
+    /// Of all three keys.
+    pub algorithm: Algorithm,
+    /// The DER bytes of leaf and intermediate together, if they are to be padded.
+    pub size: Option<u64>,
+}
+
+/// A new chain in PEM. The keys of its two CAs are gone.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Issued {
+    /// The root, for clients to trust.
+    pub ca: String,
+    /// The leaf, then the intermediate.
+    pub chain: String,
+    /// The leaf's private key.
+    pub key: Zeroizing<String>,
+    /// The DER bytes of `chain`.
+    pub chain_bytes: u64,
+}
+
+impl ChainSpec {
+    /// Makes a chain for `names`.
+    pub fn issue(&self, names: &[Name]) -> Result<Issued> {
+        if let Some(size) = self.size.filter(|&size| size > MAX_CHAIN_BYTES) {
+            bail!(
+                help = "use 60KB or less; rustls refuses chains near 64KB",
+                "a chain of {size} bytes is too large"
+            );
+        }
+        let new_key = || Key::generate(self.algorithm);
+        let root = CertifiedIssuer::self_signed(authority("Keyshare root", 1), new_key()?)
+            .into_diagnostic()?;
+        let intermediate =
+            CertifiedIssuer::signed_by(authority("Keyshare intermediate", 0), new_key()?, &root)
+                .into_diagnostic()?;
+        let key = new_key()?;
+
+        let sign_leaf = |padding: Option<usize>| {
+            let leaf = leaf(names, padding)?.signed_by(&key, &intermediate).into_diagnostic()?;
+            Ok(((leaf.der().len() + intermediate.der().len()) as u64, leaf))
+        };
+        let natural = sign_leaf(None)?;
+        let (chain_bytes, leaf) = match self.size {
+            _ if natural.0 > MAX_CHAIN_BYTES => {
+                bail!(
+                    help = "use fewer names",
+                    "the chain would have {} bytes, over the limit of 60KB",
+                    natural.0
+                )
+            }
+            None => natural,
+            Some(size) if size < natural.0 => bail!(
+                help = format!(
+                    "ask for {:.1}KB or more, or leave the size out",
+                    natural.0 as f64 / 1e3 + 0.1
+                ),
+                "this {} chain has {} bytes with no padding, so it cannot have {size}",
+                self.algorithm.name(),
+                natural.0
+            ),
+            Some(size) => pad(size, natural, sign_leaf)?,
+        };
+        Ok(Issued {
+            ca: root.pem(),
+            chain: leaf.pem() + &intermediate.pem(),
+            key: key.to_pem(),
+            chain_bytes,
+        })
+    }
+}
+
+/// A leaf, after the size of its chain.
+type SizedLeaf = (u64, Certificate);
+
+/// The leaf that brings the chain nearest to `target`. That is exact, except for the few sizes
+/// that DER skips and those too close to the natural size to fit an extension.
+fn pad(
+    target: u64,
+    natural: SizedLeaf,
+    sign_leaf: impl Fn(Option<usize>) -> Result<SizedLeaf>,
+) -> Result<SizedLeaf> {
+    let (mut best, mut padding) = (natural, 0);
+    for _ in 0..PADDING_TRIES {
+        if best.0 == target {
+            break;
+        }
+        let candidate = sign_leaf(Some(padding))?;
+        padding = (padding + target as usize).saturating_sub(candidate.0 as usize);
+        best = std::cmp::min_by_key(best, candidate, |(size, _)| size.abs_diff(target));
+    }
+    Ok(best)
+}
+
+fn named(common_name: &str) -> CertificateParams {
+    let mut params = CertificateParams::default();
+    params.distinguished_name.push(DnType::CommonName, common_name);
+    params.not_before = OffsetDateTime::now_utc() - BACKDATING;
+    params.not_after = OffsetDateTime::now_utc() + LIFETIME;
+    params.use_authority_key_identifier_extension = true;
+    params
+}
+
+fn authority(common_name: &str, levels_below: u8) -> CertificateParams {
+    let mut params = named(common_name);
+    params.is_ca = IsCa::Ca(BasicConstraints::Constrained(levels_below));
+    params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
+    params
+}
+
+fn leaf(names: &[Name], padding: Option<usize>) -> Result<CertificateParams> {
+    let names: Vec<String> = names.iter().map(|name| name.0.clone()).collect();
+    let mut params = named("Keyshare server");
+    params.subject_alt_names = CertificateParams::new(names).into_diagnostic()?.subject_alt_names;
+    params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
+    params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+    if let Some(length) = padding {
+        // Random, so that certificate compression cannot take it back.
+        let mut noise = vec![0; length];
+        aws_lc_rs::rand::fill(&mut noise).into_diagnostic()?;
+        let octet_string = yasna::construct_der(|writer| writer.write_bytes(&noise));
+        params.custom_extensions.push(CustomExtension::from_oid_content(PADDING_OID, octet_string));
+    }
+    Ok(params)
+}

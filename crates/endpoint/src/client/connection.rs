@@ -1,0 +1,165 @@
+//! A client's connection, from the end of the handshake on.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use http_body_util::{BodyExt, Empty};
+use hyper::Request;
+use hyper::body::Bytes;
+use hyper::client::conn::http1;
+use hyper::header::HOST;
+use hyper_util::rt::TokioIo;
+use miette::{Context, IntoDiagnostic, Report, Result, miette};
+use serde::{Deserialize, Serialize};
+use tokio::io::AsyncWriteExt;
+use tokio_rustls::client::TlsStream;
+
+use super::metered::Metered;
+use super::{Target, within};
+use crate::Negotiated;
+
+/// A finished handshake. Its bytes are TLS records, without TCP and IP headers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Handshake {
+    /// What it settled on.
+    #[serde(flatten)]
+    pub negotiated: Negotiated,
+    /// Until TCP was connected.
+    pub connect_ms: f64,
+    /// Until the client could send its request.
+    pub handshake_ms: f64,
+    /// By the client.
+    pub handshake_bytes_sent: u64,
+    /// By the client.
+    pub handshake_bytes_received: u64,
+    /// The DER bytes of the server's certificates.
+    pub chain_bytes: u64,
+}
+
+/// A finished request.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Transfer {
+    /// The HTTP status.
+    pub status: u16,
+    /// The length of the body.
+    pub body_bytes: u64,
+    /// Until the response's headers had arrived.
+    pub headers_ms: f64,
+    /// Until the last byte of the body.
+    pub ttlb_ms: f64,
+    /// On the whole connection, handshake included.
+    pub bytes_sent: u64,
+    /// On the whole connection, handshake included.
+    pub bytes_received: u64,
+}
+
+/// A connection that is ready for a request.
+pub struct Connection {
+    stream: TlsStream<Metered>,
+    start: Instant,
+    patience: Duration,
+    handshake: Handshake,
+}
+
+impl Connection {
+    pub(super) fn new(
+        stream: TlsStream<Metered>,
+        start: Instant,
+        connected: Duration,
+        patience: Duration,
+    ) -> Self {
+        let handshake_ms = milliseconds(start.elapsed());
+        let (Metered { meter, .. }, tls) = stream.get_ref();
+        let handshake = Handshake {
+            negotiated: Negotiated::of(tls),
+            connect_ms: milliseconds(connected),
+            handshake_ms,
+            handshake_bytes_sent: meter.sent(),
+            handshake_bytes_received: meter.received(),
+            chain_bytes: tls
+                .peer_certificates()
+                .into_iter()
+                .flatten()
+                .map(|der| der.len() as u64)
+                .sum(),
+        };
+        Self { stream, start, patience, handshake }
+    }
+
+    /// How the handshake went.
+    pub fn handshake(&self) -> &Handshake {
+        &self.handshake
+    }
+
+    /// Gives the sizes of the client's and the server's key share in the negotiated group.
+    /// rustls does not show the shares, so this runs a spare exchange: call it off the clock.
+    pub fn key_share_bytes(&self) -> impl FnOnce() -> Result<[usize; 2]> + use<> {
+        let group = self.stream.get_ref().1.negotiated_key_exchange_group();
+        move || {
+            let group = group.ok_or_else(|| miette!("no key exchange was negotiated"))?;
+            let client = group.start().into_diagnostic()?;
+            let server = group.start_and_complete(client.pub_key()).into_diagnostic()?;
+            Ok([client.pub_key().len(), server.pub_key.len()])
+        }
+    }
+
+    /// Requests `target`, streams the body to `sink` and closes.
+    pub async fn get(self, target: &Target, sink: &mut impl Write) -> Result<Transfer> {
+        let Self { stream, start, patience, .. } = self;
+        let meter = Arc::clone(&stream.get_ref().0.meter);
+        let request = Request::get(target.path_and_query())
+            .header(HOST, target.host_header())
+            .header(hyper::header::USER_AGENT, "keyshare")
+            .body(Empty::<Bytes>::new())
+            .into_diagnostic()?;
+        let (mut sender, driver) =
+            http1::handshake(TokioIo::new(stream)).await.map_err(http_failure)?;
+
+        let exchange = async move {
+            let mut response =
+                within(patience, sender.send_request(request)).await?.map_err(http_failure)?;
+            let headers_ms = milliseconds(start.elapsed());
+            let (mut body_bytes, mut ttlb_ms) = (0, headers_ms);
+            while let Some(frame) = within(patience, response.frame()).await? {
+                if let Some(data) = frame.map_err(http_failure)?.data_ref() {
+                    ttlb_ms = milliseconds(start.elapsed());
+                    body_bytes += data.len() as u64;
+                    sink.write_all(data).into_diagnostic().wrap_err("cannot save the body")?;
+                }
+            }
+            let (bytes_sent, bytes_received) = (meter.sent(), meter.received());
+            Ok(Transfer {
+                status: response.status().as_u16(),
+                body_bytes,
+                headers_ms,
+                ttlb_ms,
+                bytes_sent,
+                bytes_received,
+            })
+        };
+        // The driver closes the connection once `sender` is gone. Its failures reach `exchange`.
+        let close = async { Ok(driver.await) };
+        tokio::try_join!(exchange, close).map(|(transfer, _)| transfer)
+    }
+
+    /// Closes without a request.
+    pub async fn close(mut self) {
+        // The handshake stands, whether or not the server hears our goodbye.
+        drop(self.stream.shutdown().await);
+    }
+}
+
+fn http_failure(error: hyper::Error) -> Report {
+    let cause =
+        std::error::Error::source(&error).map(|cause| format!(": {cause}")).unwrap_or_default();
+    miette!(
+        help = "check that the server speaks HTTP/1.1, and see its log",
+        "the request failed: {error}{cause}"
+    )
+}
+
+/// To the microsecond, so that it prints short.
+fn milliseconds(duration: Duration) -> f64 {
+    duration.as_micros() as f64 / 1e3
+}

@@ -1,0 +1,66 @@
+//! What a URL asks for.
+
+use std::fmt;
+use std::str::FromStr;
+
+use miette::{Report, Result, bail, miette};
+use rustls::pki_types::ServerName;
+use url::{Host, Position, Url};
+
+/// An https URL.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub(super) name: ServerName<'static>,
+    url: Url,
+}
+
+impl Target {
+    pub(super) fn port(&self) -> u16 {
+        self.url.port().unwrap_or(443)
+    }
+
+    pub(super) fn host_header(&self) -> &str {
+        &self.url[Position::BeforeHost..Position::AfterPort]
+    }
+
+    pub(super) fn path_and_query(&self) -> &str {
+        &self.url[Position::BeforePath..Position::AfterQuery]
+    }
+}
+
+impl FromStr for Target {
+    type Err = Report;
+
+    /// `https://` may be left out.
+    fn from_str(text: &str) -> Result<Self> {
+        const EXAMPLE: &str = "write it like https://localhost:4433/";
+        let has_scheme =
+            text.split_once('/').is_some_and(|(a, b)| a.ends_with(':') && b.starts_with('/'));
+        let url =
+            Url::parse(&format!("{}{}", if has_scheme { "" } else { "https://" }, text.trim()))
+                .map_err(|error| miette!(help = EXAMPLE, "not a URL: {error}"))?;
+        if url.scheme() != "https" {
+            bail!(help = EXAMPLE, "the scheme {:?} is not https", url.scheme());
+        }
+        if !url.username().is_empty() || url.password().is_some() {
+            bail!(help = EXAMPLE, "a user name or password in the URL is not supported");
+        }
+        let name = match url.host() {
+            Some(Host::Ipv4(address)) => Some(address.into()),
+            Some(Host::Ipv6(address)) => Some(address.into()),
+            Some(Host::Domain(domain)) => domain.to_owned().try_into().ok(),
+            None => None,
+        };
+        Ok(Self {
+            name: name
+                .ok_or_else(|| miette!(help = EXAMPLE, "the host is not a valid DNS name"))?,
+            url,
+        })
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.url.fmt(f)
+    }
+}

@@ -1,0 +1,23 @@
+//! The TLS 1.3 client, server and certificates of the `keyshare` command.
+//!
+//! This crate is a part of that command and has no stable interface of its own.
+
+#![forbid(unsafe_code)]
+
+mod certs;
+mod client;
+mod explain;
+mod negotiated;
+mod options;
+mod server;
+mod text;
+
+pub use certs::{Algorithm, ChainSpec, Identity, Issued, MAX_CHAIN_BYTES, Name, Roots};
+pub use client::{Client, Connection, Handshake, Target, Transfer};
+pub use negotiated::Negotiated;
+pub use options::{Group, Provider, TlsOptions};
+pub use server::{MAX_BODY_BYTES, Server, ServerSettings};
+pub use text::read_text;
+
+/// The only application protocol that either side speaks.
+const ALPN_HTTP_1_1: &[u8] = b"http/1.1";

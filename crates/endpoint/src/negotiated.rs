@@ -1,0 +1,38 @@
+//! What a handshake settled on.
+
+use rustls::{CommonState, HandshakeKind};
+use serde::{Deserialize, Serialize};
+
+use crate::Group;
+
+/// The parameters of a connection, which both sides know.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Negotiated {
+    /// The IANA name of the key exchange group.
+    pub group: String,
+    /// Whether that group resists a quantum computer.
+    pub post_quantum: bool,
+    /// The IANA name of the cipher suite.
+    pub cipher_suite: String,
+    /// `full`, `hello-retry` or `resumed`.
+    pub handshake_kind: String,
+}
+
+impl Negotiated {
+    /// For a connection whose handshake has finished.
+    pub(crate) fn of(connection: &CommonState) -> Self {
+        let group = connection.negotiated_key_exchange_group().map(|group| group.name());
+        let suite = connection.negotiated_cipher_suite().and_then(|suite| suite.suite().as_str());
+        Self {
+            group: group.and_then(Group::of).map_or("unknown", Group::name).into(),
+            post_quantum: group.is_some_and(|group| group.post_quantum_secure()),
+            cipher_suite: suite.unwrap_or("unknown").replace("TLS13_", "TLS_"),
+            handshake_kind: match connection.handshake_kind() {
+                Some(HandshakeKind::Resumed) => "resumed",
+                Some(HandshakeKind::FullWithHelloRetryRequest) => "hello-retry",
+                _ => "full",
+            }
+            .into(),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The choice of provider and key exchange groups.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use miette::{Report, Result, miette};
+use rustls::NamedGroup;
+use rustls::crypto::{CryptoProvider, SupportedKxGroup, aws_lc_rs};
+
+/// Whose cryptography runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Provider {
+    /// Our kernels.
+    #[default]
+    Keyshare,
+    /// The baseline.
+    AwsLc,
+}
+
+impl Provider {
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Keyshare => "keyshare",
+            Self::AwsLc => "aws-lc",
+        }
+    }
+
+    /// The kernel backend, for the provider that has them.
+    pub fn backend(self) -> Option<&'static str> {
+        (self == Self::Keyshare).then(keyshare_provider::backend_name)
+    }
+
+    pub(crate) fn defaults(self) -> CryptoProvider {
+        match self {
+            Self::Keyshare => keyshare_provider::default_provider(),
+            Self::AwsLc => aws_lc_rs::default_provider(),
+        }
+    }
+
+    fn all_groups(self) -> &'static [&'static dyn SupportedKxGroup] {
+        match self {
+            Self::Keyshare => keyshare_provider::ALL_KX_GROUPS,
+            Self::AwsLc => aws_lc_rs::ALL_KX_GROUPS,
+        }
+    }
+}
+
+impl FromStr for Provider {
+    type Err = Report;
+
+    fn from_str(text: &str) -> Result<Self> {
+        by_name("provider", text, &[Self::Keyshare, Self::AwsLc], Self::name)
+    }
+}
+
+/// A key exchange group that both providers have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Group(&'static str, NamedGroup);
+
+impl Group {
+    const HYBRID: Self = Self("X25519MLKEM768", NamedGroup::X25519MLKEM768);
+    const X25519: Self = Self("X25519", NamedGroup::X25519);
+    const P256: Self = Self("secp256r1", NamedGroup::secp256r1);
+    const P384: Self = Self("secp384r1", NamedGroup::secp384r1);
+    const ALL: [Self; 8] = [
+        Self::HYBRID,
+        Self("SecP256r1MLKEM768", NamedGroup::secp256r1MLKEM768),
+        Self("SecP384r1MLKEM1024", NamedGroup::secp384r1MLKEM1024),
+        Self::X25519,
+        Self::P256,
+        Self::P384,
+        Self("MLKEM768", NamedGroup::MLKEM768),
+        Self("MLKEM1024", NamedGroup::MLKEM1024),
+    ];
+    pub(crate) const CLIENT_DEFAULT: &[Self] =
+        &[Self::HYBRID, Self::X25519, Self::P256, Self::P384];
+    /// A rustls server ranks P-384 above X25519, and would spend a round trip to get it.
+    pub(crate) const SERVER_DEFAULT: &[Self] = &[Self::HYBRID, Self::X25519, Self::P256];
+
+    /// Its IANA name.
+    pub fn name(self) -> &'static str {
+        self.0
+    }
+
+    /// Reads names separated by `,` or `:`.
+    pub fn parse_list(text: &str) -> Result<Vec<Self>> {
+        let mut groups = Vec::new();
+        for name in text.split([',', ':']) {
+            let group = name.parse()?;
+            if !groups.contains(&group) {
+                groups.push(group);
+            }
+        }
+        Ok(groups)
+    }
+
+    pub(crate) fn of(code: NamedGroup) -> Option<Self> {
+        Self::ALL.into_iter().find(|group| group.1 == code)
+    }
+}
+
+impl FromStr for Group {
+    type Err = Report;
+
+    fn from_str(text: &str) -> Result<Self> {
+        by_name("group", text, &Self::ALL, Self::name)
+    }
+}
+
+impl fmt::Display for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// What a client or a server may negotiate.
+#[derive(Clone, Debug, Default)]
+pub struct TlsOptions {
+    /// Whose cryptography runs.
+    pub provider: Provider,
+    /// In order of preference. `None` is the default list, which is the same for both providers.
+    pub groups: Option<Vec<Group>>,
+}
+
+impl TlsOptions {
+    /// Our provider with one group.
+    pub fn only(group: Group) -> Self {
+        Self { provider: Provider::Keyshare, groups: Some(vec![group]) }
+    }
+
+    pub(crate) fn crypto(&self, default_groups: &[Group]) -> Arc<CryptoProvider> {
+        let all = self.provider.all_groups();
+        let wanted = self.groups.as_deref().unwrap_or(default_groups).iter();
+        let kx_groups = wanted.filter_map(|group| all.iter().find(|kx| kx.name() == group.1));
+        Arc::new(CryptoProvider {
+            kx_groups: kx_groups.copied().collect(),
+            ..self.provider.defaults()
+        })
+    }
+}
+
+/// Finds the choice that `text` names, in any letter case.
+pub(crate) fn by_name<T: Copy>(
+    kind: &str,
+    text: &str,
+    choices: &[T],
+    name: fn(T) -> &'static str,
+) -> Result<T> {
+    let choices = choices.iter().copied();
+    choices.clone().find(|&choice| name(choice).eq_ignore_ascii_case(text.trim())).ok_or_else(
+        || {
+            let names: Vec<_> = choices.map(name).collect();
+            miette!(help = format!("use one of {}", names.join(", ")), "unknown {kind} {text:?}")
+        },
+    )
+}

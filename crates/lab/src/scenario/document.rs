@@ -1,0 +1,123 @@
+//! TOML values that know their key and their line, so that every error can point at both.
+
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use miette::{Report, Result, miette};
+use toml::Spanned;
+use toml::de::DeValue;
+
+pub(super) struct Document<'a> {
+    text: &'a str,
+    origin: &'a Path,
+    root: Spanned<DeValue<'a>>,
+}
+
+impl<'a> Document<'a> {
+    pub(super) fn parse(text: &'a str, origin: &'a Path) -> Result<Self> {
+        let table = toml::de::DeTable::parse(text).map_err(|error| {
+            let place = place(text, origin, error.span().map_or(0, |span| span.start));
+            miette!(
+                help = "a scenario is TOML: values with units go in straight quotes, like rtt = \"35ms\"",
+                "{place}: {}",
+                error.message()
+            )
+        })?;
+        Ok(Self {
+            text,
+            origin,
+            root: Spanned::new(table.span(), DeValue::Table(table.into_inner())),
+        })
+    }
+
+    pub(super) fn root(&self) -> Node<'_> {
+        Node { document: self, key: "the scenario", value: &self.root }
+    }
+}
+
+fn place(text: &str, origin: &Path, offset: usize) -> String {
+    let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+    format!("{}:{line}", origin.display())
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Node<'a> {
+    document: &'a Document<'a>,
+    key: &'a str,
+    value: &'a Spanned<DeValue<'a>>,
+}
+
+impl<'a> Node<'a> {
+    /// Reads as "FILE:LINE: KEY `problem`".
+    pub(super) fn error(self, problem: &str, help: &str) -> Report {
+        let place = place(self.document.text, self.document.origin, self.value.span().start);
+        miette!(help = help.to_owned(), "{place}: {} {problem}", self.key)
+    }
+
+    pub(super) fn locate(self, error: &Report) -> Report {
+        self.error(
+            &error.to_string(),
+            &error.help().map(|help| help.to_string()).unwrap_or_default(),
+        )
+    }
+
+    /// The values of a table that may have these keys and no others.
+    pub(super) fn table<const N: usize>(
+        self,
+        keys: [&'static str; N],
+    ) -> Result<[Option<Self>; N]> {
+        let help = format!("{} takes the keys {}", self.key, keys.join(", "));
+        let table =
+            self.value.get_ref().as_table().ok_or_else(|| self.error("must be a table", &help))?;
+        let mut found = [None; N];
+        for (key, value) in table {
+            let node = Self { key: key.get_ref(), value, ..self };
+            let slot = keys.iter().position(|known| *known == node.key);
+            found[slot.ok_or_else(|| node.error("is an unknown key", &help))?] = Some(node);
+        }
+        Ok(found)
+    }
+
+    /// A key of this table that has no default.
+    pub(super) fn require(self, found: Option<Self>, key: &str, example: &str) -> Result<Self> {
+        found.ok_or_else(|| self.error(&format!("has no {key}"), &format!("add {example}")))
+    }
+
+    /// The items of a list, or the one value that stands for a list.
+    pub(super) fn items(self) -> Result<Vec<Self>> {
+        match self.value.get_ref().as_array() {
+            None => Ok(vec![self]),
+            Some(items) if items.is_empty() => {
+                Err(self.error("is an empty list", "give it at least one value"))
+            }
+            Some(items) => Ok(items.iter().map(|value| Self { value, ..self }).collect()),
+        }
+    }
+
+    /// Reads a string, or a bare number as if it were one.
+    pub(super) fn parse<T>(self, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        let text: Cow<'_, str> = match self.value.get_ref() {
+            DeValue::String(text) => text.as_ref().into(),
+            DeValue::Integer(number) => number.to_string().into(),
+            DeValue::Float(number) => number.to_string().into(),
+            other => {
+                let problem = format!("cannot be of type {}", other.type_str());
+                return Err(self.error(&problem, "give one value, in quotes if it is not a number"));
+            }
+        };
+        parse(&text).map_err(|error| self.locate(&error))
+    }
+
+    pub(super) fn integer<T>(self, range: RangeInclusive<T>) -> Result<T>
+    where
+        T: std::str::FromStr + PartialOrd + std::fmt::Display,
+    {
+        self.parse(|text| {
+            text.trim().parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
+                let help = format!("use a whole number from {} to {}", range.start(), range.end());
+                miette!(help = help, "cannot be {text}")
+            })
+        })
+    }
+}

@@ -1,0 +1,119 @@
+use std::path::Path;
+
+use super::Scenario;
+
+const EXAMPLE: &str = r#"name = "slow-link"
+samples = 100
+seed = 1
+
+[network]
+bandwidth = "1mbit"
+rtt = ["35ms", "200ms"]
+loss = ["0%", "10%"]
+initcwnd = 20
+congestion = "cubic"
+drop = "packet"
+
+[transfer]
+response = ["0KiB", "200KiB"]
+
+[[tls]]
+name = "classical"
+group = "X25519"
+chain = { algorithm = "rsa-2048", size = "2.5KB" }
+
+[[tls]]
+name = "post-quantum"
+group = "X25519MLKEM768"
+chain = { algorithm = "rsa-2048", size = "16KB" }
+"#;
+
+fn parse(text: &str) -> miette::Result<Scenario> {
+    Scenario::from_text(text, Path::new("slow.toml"))
+}
+
+#[test]
+fn cells_cover_every_combination_once() {
+    let scenario = parse(EXAMPLE).unwrap();
+    let cells: std::collections::BTreeSet<_> = (0..16)
+        .map(|number| scenario.cell(number))
+        .map(|cell| {
+            let network = &scenario.networks[cell.network];
+            let chain = scenario.variants[cell.variant].chain.size;
+            (network.rtt.as_millis(), network.loss.percent() as u8, cell.response_bytes, chain)
+        })
+        .collect();
+    assert_eq!((cells.len(), scenario.total_samples()), (16, 1600));
+    assert_eq!(cells.first(), Some(&(35, 0, 0, Some(2500))));
+    assert_eq!(cells.last(), Some(&(200, 10, 204_800, Some(16_000))));
+    assert!(scenario.networks.iter().all(|network| network.initcwnd == 20));
+}
+
+#[test]
+fn omitted_keys_take_their_defaults() {
+    let short =
+        "[network]\nbandwidth = '1mbit'\nrtt = '5ms'\n[[tls]]\nname = 'a'\ngroup = 'x25519'";
+    let long = "name = 'slow'\nsamples = 100\nseed = 1\n\
+        [network]\nbandwidth = '1mbit'\nrtt = '5ms'\nloss = '0%'\ninitcwnd = 10\ncongestion = 'CUBIC'\n\
+        [transfer]\nresponse = '0B'\n\
+        [[tls]]\nname = 'a'\ngroup = 'X25519'\nchain = { algorithm = 'Ed25519' }";
+    assert_eq!(parse(short).unwrap(), parse(long).unwrap());
+}
+
+#[test]
+fn several_network_tables_add_up() {
+    let extra = "[[network]]\nbandwidth = '1gbit'\nrtt = '1ms'\n[transfer]";
+    let text = EXAMPLE.replace("[network]", "[[network]]").replace("[transfer]", extra);
+    assert_eq!(parse(&text).unwrap().networks.len(), 5);
+}
+
+#[test]
+fn errors_name_the_line_the_cause_and_a_fix() {
+    let many = format!("initcwnd = {:?}", (1..=100).collect::<Vec<_>>());
+    let wide = many.clone() + "\ncongestion = ['a', 'b', 'c']";
+    let cases = [
+        ("\"35ms\"", "\"35\"", "7: rtt \"35\" has no unit", "write \"35ms\""),
+        ("\"35ms\"", "35", "7: rtt \"35\" has no unit", "write \"35ms\""),
+        ("\"1mbit\"", "1mbit", "6: ", "straight quotes"),
+        ("\"35ms\"", "\"0.2s\"", "7: rtt has the same entry twice", "remove"),
+        ("\"35ms\"", "\"11s\"", "7: rtt \"11s\" is out of range", "10s"),
+        ("\"35ms\"", "true", "7: rtt cannot be of type boolean", "one value"),
+        ("[\"0%\", \"10%\"]", "[]", "8: loss is an empty list", "at least one"),
+        ("initcwnd", "initcwd", "9: initcwd is an unknown key", "initcwnd"),
+        ("initcwnd = 20", "initcwnd = 0", "9: initcwnd cannot be 0", "1 to 1000"),
+        (
+            "initcwnd = 20\ncongestion = \"cubic\"",
+            &wide,
+            "5: network makes more combinations",
+            "shorten",
+        ),
+        ("bandwidth = \"1mbit\"\n", "", "5: network has no bandwidth", "add bandwidth"),
+        ("\"packet\"", "\"gso-bundle\"", "11: drop \"gso-bundle\" needs netem", "\"packet\""),
+        ("samples = 100", "samples = -1", "2: samples cannot be -1", "from 1"),
+        ("samples = 100", "samples = 9000000", "2: samples asks too much", "fewer"),
+        ("\"X25519\"", "\"kyber\"", "18: group \"kyber\" is unknown", "X25519MLKEM768"),
+        ("\"16KB\"", "\"61KB\"", "24: size \"61KB\" is out of range", "60KB"),
+        ("size = \"16KB\"", "sise = \"16KB\"", "24: sise is an unknown key", "size"),
+        ("\"post-quantum\"", "\"classical\"", "21: tls repeats the name", "own name"),
+        (
+            "\"slow-link\"",
+            "\"a\\u001b[2J\"",
+            "1: name is empty, too long or not printable",
+            "printable",
+        ),
+    ];
+    for (from, to, message, help) in cases {
+        let error = parse(&EXAMPLE.replacen(from, to, 1)).unwrap_err();
+        assert!(error.to_string().starts_with(&format!("slow.toml:{message}")), "{error}");
+        assert!(error.help().unwrap().to_string().contains(help), "{error}");
+    }
+}
+
+#[test]
+fn no_truncation_or_deletion_panics() {
+    let accepted = (0..EXAMPLE.len())
+        .flat_map(|at| [EXAMPLE[..at].to_owned(), [&EXAMPLE[..at], &EXAMPLE[at + 1..]].concat()])
+        .filter(|text| parse(text).is_ok())
+        .count();
+    assert!((1..EXAMPLE.len()).contains(&accepted));
+}

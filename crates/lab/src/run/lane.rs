@@ -5,6 +5,7 @@ use std::sync::mpsc::Sender;
 use std::thread;
 use std::time::Duration;
 
+use crossbeam_utils::sync::WaitGroup;
 use keyshare_endpoint::MAX_CHAIN_BYTES;
 use keyshare_netsim::{Conditions, End, Path};
 use miette::Result;
@@ -34,17 +35,20 @@ impl<'a> Schedule<'a> {
     pub(super) fn work(
         &self,
         lane_number: usize,
+        all_ready: WaitGroup,
         samples: &Sender<Result<(usize, Sample)>>,
     ) -> Result<()> {
         let scenario = self.plan.scenario;
         let conditions = &scenario.networks[self.network];
-        // Lanes that start together would stay in step, and all want the CPU at once.
-        thread::sleep(conditions.rtt * lane_number as u32 / self.lanes as u32);
         let mut lane = Lane::open(self.plan, conditions)?;
         for variant in 0..scenario.variants.len() {
             // A warm-up, which is not recorded.
             lane.sample(variant, 0, lane_number as u64)?;
         }
+        // Starting processes takes CPU time, which must not fall into another lane's sample.
+        all_ready.wait();
+        // Lanes that start together would stay in step, and all want the CPU at once.
+        thread::sleep(conditions.rtt * lane_number as u32 / self.lanes as u32);
 
         while let Some((number, round)) = self.take() {
             let cell = scenario.cell(number);

@@ -9,6 +9,7 @@ use std::process::Command;
 use std::sync::mpsc;
 use std::thread;
 
+use crossbeam_utils::sync::WaitGroup;
 use keyshare_endpoint::{ChainSpec, Issued, Provider};
 use keyshare_netsim::{Conditions, End, Privilege};
 use miette::{Context, Report, Result, miette};
@@ -113,10 +114,12 @@ impl Run<'_> {
             // Leaving the scope drops the receiver, which tells the other lanes to stop.
             thread::scope(|scope| {
                 let (sender, receiver) = mpsc::channel();
-                for lane in 0..calibration.lanes {
+                for (lane, all_ready) in
+                    vec![WaitGroup::new(); calibration.lanes].into_iter().enumerate()
+                {
                     let (schedule, sender) = (&schedule, sender.clone());
                     scope.spawn(move || {
-                        if let Err(error) = schedule.work(lane, &sender) {
+                        if let Err(error) = schedule.work(lane, all_ready, &sender) {
                             drop(sender.send(Err(error)));
                         }
                     });

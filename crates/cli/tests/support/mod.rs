@@ -1,0 +1,108 @@
+//! Runs the real binary in a scratch folder.
+
+// Each test file uses its own part of this.
+#![allow(dead_code)]
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Child, Command, Output, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub(crate) const KEYSHARE: &str = env!("CARGO_BIN_EXE_keyshare");
+
+pub(crate) struct Folder(TempDir);
+
+impl Folder {
+    pub(crate) fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// With a new chain in `a/`.
+    pub(crate) fn with_chain(algorithm: &str) -> Self {
+        let folder = Self::new();
+        folder.succeeds(&format!("cert --out a --algorithm {algorithm}"));
+        folder
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
+        command
+    }
+
+    #[track_caller]
+    pub(crate) fn succeeds(&self, arguments: &str) -> String {
+        stdout_of(self.command(KEYSHARE, arguments).output().unwrap())
+    }
+
+    /// The error must name `cause` and offer a fix.
+    #[track_caller]
+    pub(crate) fn fails(&self, arguments: &str, status: i32, cause: &str) {
+        let output = self.command(KEYSHARE, arguments).output().unwrap();
+        let error = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(status), "{arguments}: {error}");
+        assert!(error.contains(cause) && error.contains("help: "), "{arguments}: {error}");
+        assert!(output.stdout.is_empty());
+    }
+
+    /// A server on the chain in `a/`, and its port.
+    pub(crate) fn serve(&self, options: &str) -> (Running, u16) {
+        self.serve_files(&format!("--cert a/chain.pem --key a/key.pem {options}"))
+    }
+
+    pub(crate) fn serve_files(&self, options: &str) -> (Running, u16) {
+        Running::listening(self.command(KEYSHARE, &format!("serve --listen 127.0.0.1:0 {options}")))
+    }
+
+    #[track_caller]
+    pub(crate) fn get(&self, port: u16, path_and_options: &str) -> Value {
+        let arguments =
+            format!("get --json --ca a/ca.pem https://localhost:{port}{path_and_options}");
+        serde_json::from_str(&self.succeeds(&arguments)).unwrap()
+    }
+}
+
+#[track_caller]
+pub(crate) fn stdout_of(output: Output) -> String {
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(output.status.success(), "{stdout}{stderr}");
+    stdout
+}
+
+/// Killed when dropped.
+pub(crate) struct Running(pub(crate) Child);
+
+impl Running {
+    /// Starts a server and reads its port from what it prints.
+    pub(crate) fn listening(mut command: Command) -> (Self, u16) {
+        let mut server =
+            Self(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let mut lines = BufReader::new(server.0.stdout.as_mut().unwrap()).lines();
+        let port = lines.find_map(|line| {
+            line.ok()?.split_once("127.0.0.1:")?.1.trim_end_matches('/').parse().ok()
+        });
+        (server, port.expect("the server did not start"))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        drop(self.0.kill().and_then(|()| self.0.wait()));
+    }
+}

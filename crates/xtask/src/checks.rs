@@ -1,0 +1,79 @@
+//! Every check. Tests are picked from the whole workspace where they can be, since a smaller
+//! selection changes the features of shared dependencies and builds them again.
+
+use crate::run::{cargo, command, succeed, tests_pass};
+use crate::{Outcome, Shortfall, tools};
+
+type Check = (&'static str, fn() -> Outcome);
+
+pub(crate) const ALL: &[Check] = &[
+    ("rustfmt", rustfmt),
+    ("clippy", clippy),
+    ("shellcheck", || succeed(command(tools::shellcheck()?).arg(".ci/run"))),
+    ("unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
+    ("kernel tests on the assembly backend", assembly_backend),
+    ("provider without pqcrypto-mlkem", || {
+        tests_pass(&mut cargo(
+            "test --locked --package keyshare-provider --no-default-features --tests",
+        ))
+    }),
+    ("handshake on a CPU without AVX2 or ADX", || emulated("Nehalem")),
+    ("handshake on a CPU with AVX2 but no BMI2", || emulated("Haswell,-bmi2")),
+    ("interop with OpenSSL 3.5 or newer", || {
+        interop("post_quantum::", tools::post_quantum_openssl)
+    }),
+    ("interop with OpenSSL 3.0", || interop("classical::", tools::classical_openssl)),
+    ("emulated paths and the lab", lab),
+];
+
+fn rustfmt() -> Outcome {
+    tools::component("fmt")?;
+    succeed(&mut cargo("fmt --all --check"))
+}
+
+fn clippy() -> Outcome {
+    tools::component("clippy")?;
+    succeed(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
+    succeed(&mut cargo("clippy --locked --workspace --test path -- --deny warnings"))
+}
+
+/// The kernel tests run on whatever backends the CPU has. This shows that the assembly was one.
+fn assembly_backend() -> Outcome {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("adx")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("avx2")
+    {
+        return tests_pass(&mut cargo("test --locked --workspace --test backends -- --ignored"));
+    }
+    Err(Shortfall::NoHardware("this CPU lacks ADX, BMI2 or AVX2"))
+}
+
+fn emulated(cpu: &str) -> Outcome {
+    if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
+        return Err(Shortfall::NoHardware("the host is not x86-64 Linux"));
+    }
+    let runner = format!("target.'cfg(all())'.runner = [{:?}, '-cpu', '{cpu}']", tools::qemu()?);
+    tests_pass(cargo("test --locked --workspace --test runs_on_our_kernels --config").arg(runner))
+}
+
+fn interop(module: &str, openssl: fn() -> Outcome<std::path::PathBuf>) -> Outcome {
+    let mut test = cargo("test --locked --workspace --test openssl -- --ignored");
+    tests_pass(test.arg(module).env("KEYSHARE_OPENSSL", openssl()?))
+}
+
+fn lab() -> Outcome {
+    const NOT_ALLOWED: i32 = 77;
+    if !cfg!(target_os = "linux") {
+        return Err(Shortfall::NotRun("network namespaces exist only on Linux".into()));
+    }
+    match cargo("test --locked --workspace --test path").status().map(|status| status.code()) {
+        Ok(Some(0)) => tests_pass(&mut cargo(
+            "test --locked --workspace --test lab -- --ignored --test-threads 1",
+        )),
+        Ok(Some(NOT_ALLOWED)) => {
+            Err(Shortfall::NotRun("this host does not allow namespaces".into()))
+        }
+        _ => Err(Shortfall::Failed("the tests of keyshare-netsim failed".into())),
+    }
+}

@@ -1,0 +1,83 @@
+//! `cargo xtask`: the checks of the workspace.
+
+#![forbid(unsafe_code)]
+
+mod checks;
+mod run;
+mod tools;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the linters and all tests, fetching peers and emulators into target/
+    Test {
+        /// Fail when a check cannot run, unless it is for hardware that this CPU lacks
+        #[arg(long)]
+        strict: bool,
+    },
+}
+
+/// Why a check did not pass.
+#[derive(Debug, PartialEq)]
+enum Shortfall {
+    Failed(String),
+    NotRun(String),
+    NoHardware(&'static str),
+}
+
+type Outcome<T = ()> = Result<T, Shortfall>;
+
+impl Shortfall {
+    fn fails(&self, strict: bool) -> bool {
+        match self {
+            Self::Failed(_) => true,
+            Self::NotRun(_) => strict,
+            Self::NoHardware(_) => false,
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let Task::Test { strict } = Task::parse();
+    let results: Vec<_> = checks::ALL
+        .iter()
+        .map(|(name, check)| {
+            eprintln!("\n== {name}");
+            let start = Instant::now();
+            (name, check(), start.elapsed().as_secs())
+        })
+        .collect();
+
+    println!();
+    for (name, outcome, seconds) in &results {
+        match outcome {
+            Ok(()) => println!("passed   {name} ({seconds} s)"),
+            Err(Shortfall::Failed(why)) => println!("FAILED   {name}: {why}"),
+            Err(Shortfall::NotRun(why)) => println!("not run  {name}: {why}"),
+            Err(Shortfall::NoHardware(why)) => println!("not run  {name}: {why}"),
+        }
+    }
+    let shortfalls: Vec<_> =
+        results.iter().filter_map(|(_, outcome, _)| outcome.as_ref().err()).collect();
+    let failed = shortfalls.iter().filter(|shortfall| shortfall.fails(strict)).count();
+    let (passed, skipped) = (results.len() - shortfalls.len(), shortfalls.len() - failed);
+    println!("\n{passed} passed, {failed} failed, {skipped} skipped");
+    if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Shortfall::{Failed, NoHardware, NotRun};
+
+    #[test]
+    fn strict_fails_what_did_not_run_except_for_want_of_hardware() {
+        let shortfalls = [Failed(String::new()), NotRun(String::new()), NoHardware("")];
+        assert_eq!(shortfalls.each_ref().map(|s| s.fails(false)), [true, false, false]);
+        assert_eq!(shortfalls.each_ref().map(|s| s.fails(true)), [true, true, false]);
+    }
+}

@@ -1,0 +1,72 @@
+//! Running programs from the root of the workspace.
+
+use std::ffi::OsStr;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::{Outcome, Shortfall};
+
+pub(crate) fn workspace() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+}
+
+pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(workspace()).stdin(Stdio::null());
+    // `cargo run` describes xtask in these, and build scripts that watch them would run again.
+    for (name, _) in std::env::vars_os() {
+        if name.to_str().is_some_and(|name| {
+            name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+        }) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+pub(crate) fn cargo(arguments: &str) -> Command {
+    let mut cargo = command(env!("CARGO"));
+    cargo.args(arguments.split(' '));
+    cargo
+}
+
+pub(crate) fn succeed(command: &mut Command) -> Outcome {
+    let status = command.status().map_err(failed)?;
+    if status.success() { Ok(()) } else { Err(failed(status)) }
+}
+
+/// Like `succeed`, but a filter that matches no test is a failure too.
+pub(crate) fn tests_pass(command: &mut Command) -> Outcome {
+    let mut child = command.stdout(Stdio::piped()).spawn().map_err(failed)?;
+    let lines = child.stdout.take().into_iter().flat_map(|output| BufReader::new(output).lines());
+    let passed: usize = lines
+        .map_while(Result::ok)
+        .inspect(|line| println!("{line}"))
+        .filter_map(|line| {
+            line.strip_prefix("test result: ok. ")?.split(' ').next()?.parse::<usize>().ok()
+        })
+        .sum();
+    match child.wait().map_err(failed)? {
+        status if !status.success() => Err(failed(status)),
+        _ if passed == 0 => Err(failed("no test ran")),
+        _ => Ok(()),
+    }
+}
+
+fn failed(why: impl ToString) -> Shortfall {
+    Shortfall::Failed(why.to_string())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn run_passes_only_with_a_passing_test_and_a_clean_exit() {
+        let run = |script| tests_pass(command("sh").args(["-c", script]));
+        assert_eq!(run("echo 'test result: ok. 2 passed;'"), Ok(()));
+        assert_eq!(run("echo 'test result: ok. 0 passed;'"), Err(failed("no test ran")));
+        assert!(run("echo 'test result: ok. 2 passed;'; exit 1").is_err());
+    }
+}

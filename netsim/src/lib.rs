@@ -39,7 +39,8 @@ pub struct Privilege(());
 
 impl Privilege {
     /// Unless the process is privileged already, moves it into a new user namespace for the
-    /// rest of its life. It keeps its own access to files and to the host's network.
+    /// rest of its life. It keeps its user's access to files and to the host's network, but
+    /// gives up any capabilities over them, such as root's to write anywhere.
     ///
     /// # Errors
     ///
@@ -66,7 +67,8 @@ impl End {
     }
 }
 
-/// Two network namespaces and the link between them. Dropping it stops the link.
+/// Two network namespaces and the link between them. Dropping it stops the link, and kills
+/// the programs that it started.
 pub struct Path(platform::Path);
 
 impl Path {
@@ -79,8 +81,8 @@ impl Path {
         platform::Path::new(conditions).map(Self)
     }
 
-    /// Starts a program at one end. The kernel kills it when the *calling thread* ends, however
-    /// that happens.
+    /// Starts a program at one end. The kernel kills it when the path is dropped or this process
+    /// ends, however that happens.
     ///
     /// # Errors
     ///
@@ -103,9 +105,15 @@ impl Path {
         self.0.reseed(seed);
     }
 
-    /// Waits, for no longer than `limit`, until nothing is in flight.
-    pub fn wait_until_idle(&self, limit: Duration) {
-        self.0.wait_until_idle(limit);
+    /// Loses no more packets at random, until the next [`reseed`](Self::reseed).
+    pub fn pause_loss(&self) {
+        self.0.pause_loss();
+    }
+
+    /// Waits until nothing is in flight, and says whether that happened within `limit`.
+    #[must_use]
+    pub fn wait_until_idle(&self, limit: Duration) -> bool {
+        self.0.wait_until_idle(limit)
     }
 
     /// What the link has done since the last call.

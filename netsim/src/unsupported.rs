@@ -26,7 +26,11 @@ impl Path {
 
     pub(crate) fn reseed(&self, _: u64) {}
 
-    pub(crate) fn wait_until_idle(&self, _: Duration) {}
+    pub(crate) fn pause_loss(&self) {}
+
+    pub(crate) fn wait_until_idle(&self, _: Duration) -> bool {
+        match *self {}
+    }
 
     pub(crate) fn take_counters(&self) -> Result<Counters, Error> {
         match *self {}

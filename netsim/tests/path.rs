@@ -31,7 +31,7 @@ fn main() -> ExitCode {
         small_initial_window_costs_a_round_trip,
         congestion_control_is_the_one_asked_for,
         unknown_congestion_control_is_named,
-        program_runs_in_the_namespace_and_dies_with_its_thread
+        program_runs_in_the_namespace_and_dies_with_the_path
     );
     ExitCode::SUCCESS
 }
@@ -122,7 +122,7 @@ fn unknown_congestion_control_is_named(privilege: &Privilege) {
     assert!(matches!(error, Error::UnknownCongestionControl(name) if name == "no-such"));
 }
 
-fn program_runs_in_the_namespace_and_dies_with_its_thread(privilege: &Privilege) {
+fn program_runs_in_the_namespace_and_dies_with_the_path(privilege: &Privilege) {
     let path = Path::new(privilege, &conditions(1_000_000, 2)).unwrap();
     let namespace_of =
         |process: &str| std::fs::read_link(format!("/proc/{process}/ns/net")).unwrap();
@@ -136,5 +136,8 @@ fn program_runs_in_the_namespace_and_dies_with_its_thread(privilege: &Privilege)
         child
     };
     let mut child = std::thread::scope(|scope| scope.spawn(start).join().unwrap());
+    std::thread::sleep(Duration::from_millis(100));
+    assert!(child.try_wait().unwrap().is_none(), "it should outlive the thread that asked for it");
+    drop(path);
     assert_eq!(child.wait().unwrap().code(), None, "it should have ended by a signal");
 }

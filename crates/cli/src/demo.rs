@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 use keyshare_endpoint::{ChainSpec, Identity, Name, Roots, Server, ServerSettings, TlsOptions};
-use keyshare_lab::{Scenario, holds_results};
+use keyshare_lab::{ResultsFolder, Scenario};
 use miette::Result;
 
 use crate::get::{Fetched, fetch};
@@ -24,6 +24,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
+    let results = ResultsFolder::claim(&arguments.out.unwrap_or_else(unused_folder))?;
     let lab = lab::open();
     print("1. A hybrid handshake on loopback, with new Ed25519 certificates\n")?;
     print(&handshake()?.to_string())?;
@@ -32,7 +33,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     match lab {
         Ok(lab) => {
             let scenario = Scenario::from_text(SCENARIO, Path::new("demo.toml"))?;
-            lab::measure(&lab, &scenario, &arguments.out.unwrap_or_else(unused_folder))
+            lab::measure(&lab, &scenario, &results)
         }
         Err(reason) => print(&format!("The lab did not run: {}", explained(&reason))),
     }
@@ -56,7 +57,7 @@ async fn handshake() -> Result<Fetched> {
 fn unused_folder() -> PathBuf {
     let mut folder = PathBuf::from(DEFAULT_FOLDER);
     let mut number = 1;
-    while holds_results(&folder) {
+    while ResultsFolder::is_taken(&folder) {
         number += 1;
         folder = format!("{DEFAULT_FOLDER}-{number}").into();
     }

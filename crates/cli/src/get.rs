@@ -1,8 +1,7 @@
 //! `keyshare get`.
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
@@ -10,11 +9,13 @@ use std::time::Duration;
 use clap::Args;
 use keyshare_endpoint::{Client, Handshake, Roots, Target, TlsOptions, Transfer};
 use keyshare_report::thousands;
-use miette::{IntoDiagnostic, Result, miette};
+use miette::{IntoDiagnostic, Result, bail, miette};
 use serde::Serialize;
 
 use crate::arguments::{TlsArguments, with_help};
+use crate::download::Download;
 use crate::output::print;
+use crate::signals::stop_requested;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -39,8 +40,11 @@ pub(crate) struct Arguments {
 #[tokio::main(flavor = "current_thread")]
 pub(crate) async fn run(arguments: &Arguments) -> Result<()> {
     let roots = arguments.ca.as_deref().map(Roots::from_file).transpose()?;
-    let fetched =
-        fetch(&arguments.url, &arguments.tls.options(), roots, arguments.output.as_deref()).await?;
+    let (tls, stop) = (arguments.tls.options(), stop_requested()?);
+    let fetched = tokio::select! {
+        fetched = fetch(&arguments.url, &tls, roots, arguments.output.as_deref()) => fetched?,
+        () = stop => bail!("interrupted"),
+    };
     if arguments.json {
         print(&serde_json::to_string(&fetched).into_diagnostic()?)
     } else {
@@ -67,22 +71,20 @@ pub(crate) async fn fetch(
     roots: Option<Roots>,
     output: Option<&Path>,
 ) -> Result<Fetched> {
-    let connection = Client::new(tls, roots, PATIENCE)?.connect(target).await?;
-    let (handshake, key_share_bytes) =
-        (connection.handshake().clone(), connection.key_share_bytes());
-    // Only now, so that a failed handshake leaves an earlier file as it was.
-    let mut sink: Box<dyn Write> = match output {
-        None => Box::new(io::sink()),
-        Some(path) => Box::new(File::create(path).map_err(|error| {
-            miette!(
-                help = "give --output a file that you can write",
-                "cannot write {}: {error}",
-                path.display()
-            )
-        })?),
+    let cannot_write = |error: io::Error| {
+        let path = output.unwrap_or(Path::new("")).display();
+        miette!(help = "give --output a file that you can write", "cannot write {path}: {error}")
     };
-    let transfer = connection.get(target, &mut sink).await?;
-    let [client_share_bytes, server_share_bytes] = key_share_bytes()?;
+    let mut download =
+        output.map_or(Ok(Download::Discarded(io::sink())), Download::open).map_err(cannot_write)?;
+
+    let mut connection = Client::new(tls, roots, PATIENCE)?.connect(target).await?;
+    let transfer = connection.get(target, download.writer()).await?;
+    let handshake = connection.handshake().clone();
+    let [client_share_bytes, server_share_bytes] = connection.key_share_bytes()?;
+    connection.close().await;
+    download.finish().map_err(cannot_write)?;
+
     let (provider, backend) = (tls.provider.name(), tls.provider.backend());
     Ok(Fetched { provider, backend, handshake, client_share_bytes, server_share_bytes, transfer })
 }

@@ -1,10 +1,10 @@
 //! `keyshare lab`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
-use keyshare_lab::{Lab, MAX_SAMPLES, Scenario, Unavailable, worker};
+use keyshare_lab::{Lab, MAX_SAMPLES, ResultsFolder, Scenario, Unavailable, worker};
 use miette::{IntoDiagnostic, Result, bail, miette};
 
 use crate::output::{note, print, shell_word, this_program};
@@ -51,7 +51,8 @@ pub(crate) fn run(command: Command) -> Result<()> {
             if let Some(samples) = samples {
                 scenario = scenario.with_samples(samples)?;
             }
-            measure(&open()?, &scenario, &out)
+            let results = ResultsFolder::claim(&out)?;
+            measure(&open()?, &scenario, &results)
         }
     }
 }
@@ -73,14 +74,14 @@ fn remedy() -> String {
 }
 
 /// Runs a scenario with its progress shown, saves the results and prints them.
-pub(crate) fn measure(lab: &Lab, scenario: &Scenario, out: &Path) -> Result<()> {
-    let run = lab.prepare(scenario, out)?;
+pub(crate) fn measure(lab: &Lab, scenario: &Scenario, results: &ResultsFolder) -> Result<()> {
+    let out = results.path();
     let total = scenario.total_samples();
     let style = ProgressStyle::with_template("{bar:40} {pos}/{len} connections, {elapsed}")
         .into_diagnostic()?;
     let bar = ProgressBar::new(total).with_style(style);
     bar.tick();
-    let summary = run.execute(|| {
+    let summary = lab.run(scenario, results, || {
         bar.inc(1);
         // Where there is no terminal for a bar, a line marks each tenth.
         let done = bar.position();

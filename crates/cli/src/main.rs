@@ -5,10 +5,12 @@
 mod arguments;
 mod cert;
 mod demo;
+mod download;
 mod get;
 mod lab;
 mod output;
 mod serve;
+mod signals;
 
 use std::process::ExitCode;
 

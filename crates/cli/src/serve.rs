@@ -1,24 +1,25 @@
 //! `keyshare serve`.
 
 use std::io::Write;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use keyshare_endpoint::{ChainSpec, Identity, Name, Server, ServerSettings};
-use miette::{Context, IntoDiagnostic, Result};
+use miette::{Context, IntoDiagnostic, Result, miette};
 use tempfile::NamedTempFile;
 
-use crate::arguments::TlsArguments;
+use crate::arguments::{TlsArguments, with_help};
 use crate::output::{note, print, shell_word, this_program};
+use crate::signals::stop_requested;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// The IP address and port to listen on; port 0 takes a free one
-    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:4433")]
+    /// The address and port to listen on; port 0 takes a free one
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:4433", value_parser = with_help(listen_address))]
     listen: SocketAddr,
     /// The certificate chain in PEM, leaf first [default: a temporary one]
     #[arg(long, value_name = "FILE", requires = "key")]
@@ -30,9 +31,16 @@ pub(crate) struct Arguments {
     tls: TlsArguments,
 }
 
+fn listen_address(text: &str) -> Result<SocketAddr> {
+    let found = text.to_socket_addrs().ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or_else(|| {
+        miette!(help = "write it like 127.0.0.1:4433 or [::]:4433", "not an address and a port")
+    })
+}
+
 #[tokio::main]
 pub(crate) async fn run(arguments: Arguments) -> Result<()> {
-    let stop = stop_signal().into_diagnostic()?;
+    let stop = stop_requested()?;
     let (identity, temporary_root) = match arguments.cert.zip(arguments.key) {
         Some((chain, key)) => (Identity::from_files(&chain, &key)?, None),
         None => {
@@ -81,22 +89,4 @@ fn temporary_identity(listen: SocketAddr) -> Result<(Identity, NamedTempFile)> {
         .into_diagnostic()
         .wrap_err("cannot save a temporary CA; give --cert and --key instead")?;
     Ok((Identity::of(&issued)?, root))
-}
-
-#[cfg(unix)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

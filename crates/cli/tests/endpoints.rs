@@ -98,6 +98,7 @@ fn cert_refuses_what_it_cannot_make_and_overwrites_nothing() {
     folder.fails("cert --out b --chain-size 8", 2, "no unit");
     folder.fails("cert --out b --algorithm dsa", 2, "ml-dsa-87");
     folder.fails("cert --out b --name https://example.com", 2, "not a DNS name");
+    folder.fails("cert --out b --name *.127.0.0.1", 2, "not a DNS name");
     assert!(!folder.path("b").exists());
 }
 
@@ -198,6 +199,7 @@ fn serve_names_what_is_wrong_with_its_files_or_port() {
     ] {
         folder.fails(&format!("serve --listen 127.0.0.1:0 --cert {chain} --key {key}"), 1, cause);
     }
+    folder.fails("serve --listen 4433", 2, "127.0.0.1:4433");
     let (_server, port) = folder.serve("");
     folder.fails(&format!("serve --listen 127.0.0.1:{port}"), 1, "choose another with --listen");
 }
@@ -221,4 +223,24 @@ fn pem_files_load_whole_as_people_save_them() {
         let (_server, port) = folder.serve_files("--cert both --key both");
         assert_eq!(folder.get(port, "/")["chain_bytes"], 2000);
     }
+}
+
+#[test]
+fn transfer_that_breaks_off_leaves_the_earlier_file() {
+    let folder = Folder::with_chain("ed25519");
+    let (server, port) = folder.serve("");
+    std::fs::create_dir(folder.path("saved")).unwrap();
+    folder.write("saved/body", "earlier");
+    let sizes = || -> Vec<u64> {
+        let files = folder.path("saved").read_dir().unwrap().flatten();
+        files.filter_map(|file| Some(file.metadata().ok()?.len())).collect()
+    };
+
+    let get = format!("get localhost:{port}/bytes/1073741824 --ca a/ca.pem --output saved/body");
+    std::thread::scope(|scope| {
+        scope.spawn(|| folder.fails(&get, 1, "the request failed"));
+        support::wait_until("the body starts", || sizes().iter().any(|&size| size > 100));
+        drop(server);
+    });
+    assert_eq!((folder.read("saved/body").as_str(), sizes().len()), ("earlier", 1));
 }

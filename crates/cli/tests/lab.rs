@@ -11,10 +11,9 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use support::{Folder, KEYSHARE, Running, stdout_of};
+use support::{Folder, KEYSHARE, Running, stdout_of, wait_until};
 
 const SLOW_LINK: &str = include_str!("../../../experiments/slow-link.toml");
 const LOSSY: &str = r#"
@@ -41,15 +40,6 @@ fn samples(folder: &Folder) -> Vec<Value> {
         .lines()
         .map(|line| serde_json::from_str(line).unwrap())
         .collect()
-}
-
-#[track_caller]
-fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !done() {
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 #[test]
@@ -81,7 +71,7 @@ fn what_cannot_be_honoured_fails_before_any_result_is_written() {
     ] {
         let folder = with_scenario(&SLOW_LINK.replace(from, to));
         folder.fails("lab run s.toml --out out", 1, cause);
-        assert!(!folder.path("out/run.json").exists());
+        assert!(!folder.path("out").exists());
     }
 }
 
@@ -135,6 +125,19 @@ fn results_hold_every_sample_and_are_never_overwritten() {
     let before = folder.read("out/samples.jsonl");
     folder.fails("lab run s.toml --out out", 1, "results of another run");
     assert_eq!(folder.read("out/samples.jsonl"), before);
+}
+
+#[test]
+#[ignore = "needs namespaces"]
+fn path_beyond_the_host_is_flagged_and_a_modest_one_is_not() {
+    let flagged = |network: &str| {
+        let scenario = LOSSY.replace(r#"bandwidth = "10mbit", rtt = "40ms", loss = "3%""#, network);
+        with_scenario(&scenario)
+            .succeeds("lab run s.toml --out out --samples 5")
+            .contains("Warning: ")
+    };
+    assert!(flagged(r#"bandwidth = "10gbit", rtt = "10us""#));
+    assert!(!flagged(r#"bandwidth = "1mbit", rtt = "200ms""#));
 }
 
 /// Runs `keyshare` without root, from a copy that any user can reach.

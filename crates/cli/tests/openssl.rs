@@ -8,10 +8,11 @@ use std::process::{Command, Stdio};
 use support::{Folder, Running, stdout_of};
 
 fn openssl(folder: &Folder, arguments: &str) -> Command {
-    folder.command(
-        std::env::var_os("KEYSHARE_OPENSSL").expect("KEYSHARE_OPENSSL is not set"),
-        arguments,
-    )
+    let program = std::env::var_os("KEYSHARE_OPENSSL").expect("KEYSHARE_OPENSSL is not set");
+    let mut command = folder.command(program, arguments);
+    // OpenSSL's own defaults: a host's configuration may put other groups first.
+    command.env("OPENSSL_CONF", "/dev/null");
+    command
 }
 
 /// The group and handshake kind that our server saw. OpenSSL verifies the chain and the name.

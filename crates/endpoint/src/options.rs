@@ -131,6 +131,10 @@ impl TlsOptions {
     }
 
     pub(crate) fn crypto(&self, default_groups: &[Group]) -> Arc<CryptoProvider> {
+        // The random source takes tens of milliseconds to start, which would land in the first
+        // handshake. If it is broken, that handshake will say so.
+        let _ = ::aws_lc_rs::rand::fill(&mut [0]);
+
         let all = self.provider.all_groups();
         let wanted = self.groups.as_deref().unwrap_or(default_groups).iter();
         let kx_groups = wanted.filter_map(|group| all.iter().find(|kx| kx.name() == group.1));

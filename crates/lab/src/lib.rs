@@ -13,7 +13,7 @@ mod scenario;
 mod store;
 mod summary;
 
-pub use run::{Lab, Run, Unavailable};
+pub use run::{Lab, Unavailable};
 pub use scenario::{MAX_SAMPLES, Scenario};
-pub use store::{SAMPLES_FILE, holds_results};
+pub use store::{ResultsFolder, SAMPLES_FILE};
 pub use summary::{CellSummary, PERCENTILES, Summary};

@@ -152,14 +152,14 @@ impl Outcome {
     }
 }
 
-/// What the link did during one sample, its close included.
+/// What the link did during one sample.
 #[derive(Debug, Serialize)]
 pub(crate) struct LinkRecord {
     delivered: u64,
     lost: u64,
     queue_drops: u64,
     pub(crate) missed: u64,
-    max_lateness_ms: f64,
+    pub(crate) max_lateness_ms: f64,
 }
 
 impl From<Counters> for LinkRecord {

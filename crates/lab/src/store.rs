@@ -13,50 +13,81 @@ const RUN_FILE: &str = "run.json";
 pub const SAMPLES_FILE: &str = "samples.jsonl";
 const RESULT_FILES: [&str; 4] = [RUN_FILE, SAMPLES_FILE, "summary.csv", "report.html"];
 
-/// Whether a run there would write over something.
-pub fn holds_results(directory: &Path) -> bool {
-    RESULT_FILES.iter().any(|name| directory.join(name).symlink_metadata().is_ok())
+/// A folder that holds no results yet. If it was made for a run that wrote none, it goes again.
+pub struct ResultsFolder {
+    path: PathBuf,
+    made: bool,
 }
 
-pub(crate) struct Store {
-    directory: PathBuf,
-    samples: File,
-}
+impl ResultsFolder {
+    /// Whether a run there would write over something.
+    pub fn is_taken(path: &Path) -> bool {
+        RESULT_FILES.iter().any(|name| path.join(name).symlink_metadata().is_ok())
+    }
 
-impl Store {
-    /// Fails early for a folder that `create` could not use.
-    pub(crate) fn prepare(directory: &Path) -> Result<()> {
-        if holds_results(directory) {
+    /// Call this before opening the lab: root that enters a user namespace can no longer make a
+    /// folder inside another user's.
+    pub fn claim(path: &Path) -> Result<Self> {
+        if Self::is_taken(path) {
             bail!(
                 help = "choose another folder with --out",
                 "{} holds the results of another run",
-                directory.display()
+                path.display()
             );
         }
-        fs::create_dir_all(directory).map_err(|error| cannot_write(directory, &error))
+        let made = !path.exists();
+        fs::create_dir_all(path).map_err(|error| cannot_write(path, &error))?;
+        Ok(Self { path: path.into(), made })
     }
 
-    pub(crate) fn create(directory: &Path, run: &RunRecord) -> Result<Self> {
-        let create = || {
-            let text = serde_json::to_string_pretty(run)? + "\n";
-            File::create_new(directory.join(RUN_FILE))?.write_all(text.as_bytes())?;
-            File::create_new(directory.join(SAMPLES_FILE))
-        };
-        let samples = create().map_err(|error| cannot_write(directory, &error))?;
-        Ok(Self { directory: directory.into(), samples })
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Drop for ResultsFolder {
+    fn drop(&mut self) {
+        if self.made {
+            // This fails, as it should, unless the folder is empty.
+            drop(fs::remove_dir(&self.path));
+        }
+    }
+}
+
+/// Writes nothing until the first sample, so that a run that fails to start can be tried again.
+pub(crate) struct Store<'a> {
+    directory: &'a Path,
+    run: &'a RunRecord,
+    samples: Option<File>,
+}
+
+impl<'a> Store<'a> {
+    pub(crate) fn new(folder: &'a ResultsFolder, run: &'a RunRecord) -> Self {
+        Self { directory: folder.path(), run, samples: None }
     }
 
-    /// One write for each line, so that a killed run leaves whole lines.
     pub(crate) fn append(&mut self, sample: &Sample) -> Result<()> {
-        let mut append =
-            || self.samples.write_all((serde_json::to_string(sample)? + "\n").as_bytes());
-        append().map_err(|error| cannot_write(&self.directory, &error))
+        self.write(sample).map_err(|error| cannot_write(self.directory, &error))
+    }
+
+    fn write(&mut self, sample: &Sample) -> io::Result<()> {
+        let samples = match &mut self.samples {
+            Some(samples) => samples,
+            None => {
+                let run = serde_json::to_string_pretty(self.run)? + "\n";
+                File::create_new(self.directory.join(RUN_FILE))?.write_all(run.as_bytes())?;
+                self.samples.insert(File::create_new(self.directory.join(SAMPLES_FILE))?)
+            }
+        };
+        // One write for each line, so that a killed run leaves whole lines.
+        samples.write_all((serde_json::to_string(sample)? + "\n").as_bytes())
     }
 }
 
 fn cannot_write(directory: &Path, error: &io::Error) -> Report {
     miette!(
-        help = "give --out a folder that you can write to",
+        help = "give --out a folder of your own, on a disk with room",
         "cannot write to {}: {error}",
         directory.display()
     )

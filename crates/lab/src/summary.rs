@@ -5,6 +5,9 @@ use crate::record::{CellRecord, RunRecord, Sample};
 /// The percentiles that are reported, the median first.
 pub const PERCENTILES: [usize; 3] = [50, 75, 90];
 
+/// A sample is late if the link was ever behind by more than this share of its TTLB.
+const TOLERATED_LATENESS: f64 = 0.02;
+
 /// A finished run.
 #[derive(Debug)]
 pub struct Summary {
@@ -30,6 +33,8 @@ pub struct CellSummary {
     pub samples: usize,
     /// Errors and timeouts.
     pub failures: usize,
+    /// Samples in which the link fell behind by over 2% of the TTLB.
+    pub late_samples: usize,
     /// Packets dropped because the host fell behind the link, over all samples.
     pub missed_packets: u64,
     /// At each of [`PERCENTILES`].
@@ -44,6 +49,7 @@ pub(crate) struct Tally {
     handshake_ms: Vec<f64>,
     ttlb_ms: Vec<f64>,
     failures: usize,
+    late_samples: usize,
     missed_packets: u64,
 }
 
@@ -53,6 +59,9 @@ impl Tally {
         self.handshake_ms.push(handshake_ms.unwrap_or(f64::INFINITY));
         self.ttlb_ms.push(outcome.ttlb_ms.unwrap_or(f64::INFINITY));
         self.failures += usize::from(outcome.error.is_some());
+        let late =
+            outcome.ttlb_ms.is_some_and(|ttlb| link.max_lateness_ms > TOLERATED_LATENESS * ttlb);
+        self.late_samples += usize::from(late);
         self.missed_packets += link.missed;
     }
 
@@ -61,6 +70,7 @@ impl Tally {
             cell,
             samples: self.ttlb_ms.len(),
             failures: self.failures,
+            late_samples: self.late_samples,
             missed_packets: self.missed_packets,
             handshake_ms: percentiles(self.handshake_ms),
             ttlb_ms: percentiles(self.ttlb_ms),

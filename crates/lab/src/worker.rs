@@ -1,15 +1,15 @@
 //! The processes at the two ends of a path.
 //!
 //! A worker reads JSON lines on standard input and answers each with one. The first gives its
-//! role; a client then gets one for each connection. It ends when its input does. Certificates
-//! travel the same way, so no key touches the disk.
+//! role; a client then gets a `Job` and a `HangUp` for each connection. It ends when its input
+//! does. Certificates travel the same way, so no key touches the disk.
 
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use keyshare_endpoint::{
-    Client, Identity, Issued, Roots, Server, ServerSettings, Target, TlsOptions,
+    Client, Connection, Identity, Issued, Roots, Server, ServerSettings, Target, TlsOptions,
 };
 use keyshare_netsim::End;
 use miette::{IntoDiagnostic, Result, bail, miette};
@@ -38,6 +38,10 @@ pub(crate) struct Job {
     pub(crate) response_bytes: u64,
     pub(crate) timeout: Duration,
 }
+
+/// Follows each job, once the lab has stopped dropping packets.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct HangUp;
 
 /// The whole life of a worker process.
 pub fn main() -> Result<()> {
@@ -78,27 +82,39 @@ fn take_jobs(runtime: &Runtime, variants: &[(String, String)]) -> Result<()> {
 
     while let Some(job) = receive::<Job>()? {
         let client = clients.get(job.variant).ok_or_else(|| miette!("no such variant"))?;
-        let mut outcome = Outcome::default();
+        let (mut outcome, mut connection) = (Outcome::default(), None);
         let attempt = runtime.block_on(async {
-            tokio::time::timeout(job.timeout, fetch(client, &job, &mut outcome)).await
+            tokio::time::timeout(job.timeout, fetch(client, &job, &mut outcome, &mut connection))
+                .await
         });
         outcome.error = match attempt {
             Ok(result) => result.err().map(|error| format!("{error:#}")),
             Err(_) => Some(format!("timed out after {} s", job.timeout.as_secs())),
         };
         send(&outcome)?;
+
+        if receive::<HangUp>()?.is_some() {
+            connection.map(Connection::abort).transpose()?;
+            send(&())?;
+        }
     }
     Ok(())
 }
 
-async fn fetch(client: &Client, job: &Job, outcome: &mut Outcome) -> Result<()> {
+/// Fills in `outcome` and `open` as it goes, so that a timeout keeps what there is.
+async fn fetch(
+    client: &Client,
+    job: &Job,
+    outcome: &mut Outcome,
+    open: &mut Option<Connection>,
+) -> Result<()> {
     let target: Target =
         format!("{}/bytes/{}", server_address(job.variant), job.response_bytes).parse()?;
-    let connection = client.connect(&target).await?;
+    let connection = open.insert(client.connect(&target).await?);
     outcome.handshake = Some(connection.handshake().clone());
     if job.response_bytes == 0 {
         outcome.finish(None);
-        connection.close().await;
+
         return Ok(());
     }
     let transfer = connection.get(&target, &mut io::sink()).await?;

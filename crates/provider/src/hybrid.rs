@@ -5,6 +5,7 @@ use rustls::crypto::{ActiveKeyExchange, CompletedKeyExchange, SharedSecret, Supp
 use rustls::{Error, NamedGroup, ProtocolVersion};
 
 use crate::mlkem::{self, DecapsulationKey, EncapsulationKey};
+use crate::stack::{HYBRID, wiped_after};
 use crate::{INVALID_KEY_SHARE, x25519};
 
 #[derive(Debug)]
@@ -12,26 +13,30 @@ pub(crate) struct X25519MlKem768;
 
 impl SupportedKxGroup for X25519MlKem768 {
     fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, Error> {
-        let classical = x25519::KeyPair::generate()?;
-        let (post_quantum, mut share) = mlkem::implementation().generate()?;
-        share.extend_from_slice(classical.pub_key());
-        Ok(Box::new(ClientKeys { post_quantum, classical, share }))
+        wiped_after::<HYBRID, _>(|| {
+            let classical = x25519::KeyPair::generate()?;
+            let (post_quantum, mut share) = mlkem::implementation().generate()?;
+            share.extend_from_slice(classical.pub_key());
+            Ok(Box::new(ClientKeys { post_quantum, classical, share }) as _)
+        })
     }
 
     fn start_and_complete(&self, client_share: &[u8]) -> Result<CompletedKeyExchange, Error> {
         let (encapsulation_key, classical_share) = split(client_share)?;
         let encapsulation_key = EncapsulationKey::checked(encapsulation_key)?;
 
-        let classical = x25519::KeyPair::generate()?;
-        let classical_secret = classical.agree(classical_share)?;
-        let (post_quantum_secret, mut share) =
-            mlkem::implementation().encapsulate(encapsulation_key)?;
-        share.extend_from_slice(classical.pub_key());
+        wiped_after::<HYBRID, _>(|| {
+            let classical = x25519::KeyPair::generate()?;
+            let classical_secret = classical.agree(classical_share)?;
+            let (post_quantum_secret, mut share) =
+                mlkem::implementation().encapsulate(encapsulation_key)?;
+            share.extend_from_slice(classical.pub_key());
 
-        Ok(CompletedKeyExchange {
-            group: self.name(),
-            pub_key: share,
-            secret: combine(&post_quantum_secret, classical_secret.as_bytes()),
+            Ok(CompletedKeyExchange {
+                group: self.name(),
+                pub_key: share,
+                secret: combine(&post_quantum_secret, classical_secret.as_bytes()),
+            })
         })
     }
 
@@ -53,8 +58,10 @@ struct ClientKeys {
 impl ActiveKeyExchange for ClientKeys {
     fn complete(self: Box<Self>, server_share: &[u8]) -> Result<SharedSecret, Error> {
         let (ciphertext, classical_share) = split(server_share)?;
-        let classical_secret = self.classical.agree(classical_share)?;
-        Ok(combine(&self.post_quantum.decapsulate(ciphertext)?, classical_secret.as_bytes()))
+        wiped_after::<HYBRID, _>(|| {
+            let classical_secret = self.classical.agree(classical_share)?;
+            Ok(combine(&self.post_quantum.decapsulate(ciphertext)?, classical_secret.as_bytes()))
+        })
     }
 
     /// Lets rustls offer the X25519 half as a share of its own, so that a classical server
@@ -67,7 +74,7 @@ impl ActiveKeyExchange for ClientKeys {
         self: Box<Self>,
         peer_share: &[u8],
     ) -> Result<SharedSecret, Error> {
-        Ok(self.classical.agree(peer_share)?.as_bytes()[..].into())
+        self.classical.finish(peer_share)
     }
 
     fn pub_key(&self) -> &[u8] {

@@ -11,6 +11,7 @@
 mod hybrid;
 mod mlkem;
 mod sign;
+mod stack;
 mod verify;
 mod x25519;
 

@@ -12,6 +12,8 @@ use rustls::sign::{Signer, SigningKey, public_key_to_spki};
 use rustls::{Error, SignatureAlgorithm, SignatureScheme};
 use zeroize::Zeroizing;
 
+use crate::stack::{CURVE, wiped_after};
+
 /// RFC 8410, section 3.
 const ED25519_OID: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.3.101.112");
 
@@ -22,7 +24,9 @@ impl KeyProvider for Keys {
     fn load_private_key(&self, der: PrivateKeyDer<'static>) -> Result<Arc<dyn SigningKey>, Error> {
         let der = Zeroizing::new(der);
         match PrivateKeyInfoRef::from_der(der.secret_der()) {
-            Ok(info) if info.algorithm.oid == ED25519_OID => Ok(Arc::new(Ed25519::load(&info)?)),
+            Ok(info) if info.algorithm.oid == ED25519_OID => {
+                Ok(Arc::new(wiped_after::<CURVE, _>(|| Ed25519::load(&info))?))
+            }
             _ => aws_lc_rs::sign::any_supported_type(&der),
         }
     }

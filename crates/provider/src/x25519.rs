@@ -6,6 +6,7 @@ use rustls::{Error, NamedGroup};
 use zeroize::Zeroizing;
 
 use crate::INVALID_KEY_SHARE;
+use crate::stack::{CURVE, wiped_after};
 
 pub(crate) const SHARE_LEN: usize = 32;
 
@@ -14,7 +15,7 @@ pub(crate) struct X25519;
 
 impl SupportedKxGroup for X25519 {
     fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, Error> {
-        Ok(Box::new(KeyPair::generate()?))
+        wiped_after::<CURVE, _>(|| Ok(Box::new(KeyPair::generate()?) as _))
     }
 
     fn name(&self) -> NamedGroup {
@@ -40,11 +41,16 @@ impl KeyPair {
         let peer = PublicKey::from_bytes(peer_share.try_into().map_err(|_| INVALID_KEY_SHARE)?);
         EphemeralSecret::from_bytes(&self.secret).agree(&peer).map_err(|_| INVALID_KEY_SHARE)
     }
+
+    /// Ends an exchange of X25519 alone.
+    pub(crate) fn finish(&self, peer_share: &[u8]) -> Result<SharedSecret, Error> {
+        wiped_after::<CURVE, _>(|| Ok(self.agree(peer_share)?.as_bytes()[..].into()))
+    }
 }
 
 impl ActiveKeyExchange for KeyPair {
     fn complete(self: Box<Self>, peer_share: &[u8]) -> Result<SharedSecret, Error> {
-        Ok(self.agree(peer_share)?.as_bytes()[..].into())
+        self.finish(peer_share)
     }
 
     fn pub_key(&self) -> &[u8] {

@@ -9,8 +9,8 @@ use rustls::crypto::{
     aws_lc_rs,
 };
 use rustls::version::{TLS12, TLS13};
-use rustls::{AlertDescription, Error, HandshakeKind, NamedGroup, PeerMisbehaved};
-use support::{Pair, deliver};
+use rustls::{Error, HandshakeKind, NamedGroup, PeerMisbehaved};
+use support::Pair;
 
 fn ours(group: &'static dyn SupportedKxGroup) -> CryptoProvider {
     CryptoProvider { kx_groups: vec![group], ..default_provider() }
@@ -140,13 +140,10 @@ fn assert_illegal_parameter(
     let mut pair = Pair::new(client, server, &PKCS_ED25519, &TLS13);
     assert_eq!(pair.connect(), Err(PeerMisbehaved::InvalidKeyShare.into()));
 
-    let Pair { client, server } = &mut pair;
-    let alert = if by_client { deliver(server, client) } else { deliver(client, server) };
-    // A server has moved on to encrypted records, so it cannot always read the client's alert.
-    assert!(alert.is_err());
-    if by_client {
-        assert_eq!(alert, Err(Error::AlertReceived(AlertDescription::IllegalParameter)));
-    }
+    // An alert record that is not encrypted yet: fatal, illegal_parameter.
+    let (refuser, mut wire) = (if by_client { &mut pair.server } else { &mut pair.client }, vec![]);
+    refuser.write_tls(&mut wire).unwrap();
+    assert!(wire.ends_with(&[21, 3, 3, 0, 2, 2, 47]), "{wire:?}");
 }
 
 #[test]

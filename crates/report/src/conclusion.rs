@@ -1,4 +1,4 @@
-//! What a run shows, and what to be wary of.
+//! What a run shows.
 
 use keyshare_lab::Summary;
 
@@ -34,30 +34,11 @@ fn cost(summary: &Summary, variant: usize, response_bytes: u64) -> String {
         None => "an unknown time (most samples of a cell failed)".into(),
         Some((_, ..=0.0)) => "nothing".into(),
         Some((_, ..1.0)) => "under 1%".into(),
-        Some((1, only)) => format!("{only:.0}%"),
-        Some((_, worst)) => format!("up to {worst:.0}%"),
+        Some((1, only)) => format!("{only:.1}%"),
+        Some((_, worst)) => format!("up to {worst:.1}%"),
     };
     match response_bytes {
         0 => format!("{amount} to a bare handshake"),
         bytes => format!("{amount} to a {} download", words::size(bytes)),
     }
-}
-
-pub(crate) fn warnings(summary: &Summary) -> Vec<String> {
-    let failures: usize = summary.cells.iter().map(|cell| cell.failures).sum();
-    let missed: u64 = summary.cells.iter().map(|cell| cell.missed_packets).sum();
-    let mut warnings = Vec::new();
-    if failures > 0 {
-        warnings.push(format!(
-            "{failures} of the samples failed and count as infinitely slow; {} has each error.",
-            keyshare_lab::SAMPLES_FILE
-        ));
-    }
-    if missed > 0 {
-        warnings.push(format!(
-            "This host fell behind the link and dropped {missed} packets that it should have \
-             carried, so some times are too long; summary.csv shows in which cells."
-        ));
-    }
-    warnings
 }

@@ -10,6 +10,7 @@ mod spreadsheet;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod warnings;
 mod words;
 
 use std::fs;

@@ -3,7 +3,8 @@
 use keyshare_lab::{CellSummary, PERCENTILES, Summary};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::conclusion::{conclusion, warnings};
+use crate::conclusion::conclusion;
+use crate::warnings::warnings;
 use crate::words;
 
 pub(crate) fn render(summary: &Summary) -> String {
@@ -23,7 +24,7 @@ pub(crate) fn render(summary: &Summary) -> String {
                 @for warning in warnings(summary) { p.warning { (warning) } }
                 dl { @for variant in &scenario.tls { dt { (variant.name) } dd { (words::variant(variant)) } } }
                 h2 { "Median time to last byte" }
-                p.key { span.handshake {} " handshake " span.transfer {} " request and response" }
+                p.key { span.handshake {} " handshake " span.transfer {} " request and response. Each group has its own scale." }
                 @for cells in summary.comparisons() { (bars(summary, cells)) }
                 h2 { "Percentiles" }
                 (percentiles(summary))

@@ -2,7 +2,7 @@
 
 use keyshare_lab::{PERCENTILES, Summary};
 
-const CELL_COLUMNS: [&str; 11] = [
+const CELL_COLUMNS: [&str; 12] = [
     "tls",
     "bandwidth_bps",
     "rtt_ms",
@@ -13,6 +13,7 @@ const CELL_COLUMNS: [&str; 11] = [
     "response_bytes",
     "samples",
     "failures",
+    "late_samples",
     "missed_packets",
 ];
 
@@ -29,7 +30,14 @@ pub(crate) fn render(summary: &Summary) -> csv::Result<Vec<u8>> {
         writer.serialize((
             (as_text(&row.cell.tls), network.bandwidth_bps, rtt, loss, network.initcwnd),
             (&network.congestion, &network.drop, row.cell.response_bytes),
-            (row.samples, row.failures, row.missed_packets, row.handshake_ms, row.ttlb_ms),
+            (
+                row.samples,
+                row.failures,
+                row.late_samples,
+                row.missed_packets,
+                row.handshake_ms,
+                row.ttlb_ms,
+            ),
         ))?;
     }
     writer.flush()?;

@@ -3,7 +3,8 @@
 use comfy_table::{CellAlignment, Table, presets};
 use keyshare_lab::Summary;
 
-use crate::conclusion::{conclusion, warnings};
+use crate::conclusion::conclusion;
+use crate::warnings::warnings;
 use crate::words;
 
 /// The variants, a table of medians, and the conclusion.

@@ -4,7 +4,7 @@ use std::net::UdpSocket;
 use std::time::{Duration, Instant};
 use std::{io, panic, thread};
 
-use super::{ENDS, Path, failed_to};
+use super::{ENDS, Path, failed_to, sys};
 use crate::{BitRate, Calibration, Conditions, Error};
 
 /// Ethernet, IPv4 and UDP.
@@ -44,7 +44,7 @@ fn round_trip(
             scope.spawn(|| receive(server, PINGS, deadline, |tag| server.send(&[tag]).map(drop)));
         let listener = scope.spawn(|| {
             receive(client, PINGS, deadline, |tag| {
-                answers.push((usize::from(tag), Instant::now()));
+                answers.push((usize::from(tag), sys::arrival_of_last(client)));
                 Ok(())
             })
         });
@@ -74,7 +74,7 @@ fn rate(from: &UdpSocket, to: &UdpSocket, conditions: &Conditions) -> io::Result
     }
     let mut arrivals = Vec::new();
     receive(to, count, deadline, |_| {
-        arrivals.push(Instant::now());
+        arrivals.push(sys::arrival_of_last(to));
         Ok(())
     })?;
 

@@ -67,7 +67,11 @@ impl Link {
         self.shared.state().queues.iter_mut().for_each(|queue| queue.reseed(seed));
     }
 
-    pub(super) fn wait_until_idle(&self, limit: Duration) {
+    pub(super) fn pause_loss(&self) {
+        self.shared.state().queues.iter_mut().for_each(Queue::pause_loss);
+    }
+
+    pub(super) fn wait_until_idle(&self, limit: Duration) -> bool {
         let start = Instant::now();
         while let Some(left) = limit.checked_sub(start.elapsed()) {
             thread::sleep(QUIET.min(left));
@@ -75,9 +79,10 @@ impl Link {
             if state.next_deadline().is_some() {
                 drop(self.shared.emptied.wait_timeout(state, left));
             } else if state.last_delivery.elapsed() >= QUIET {
-                return;
+                return true;
             }
         }
+        false
     }
 
     pub(super) fn take_counters(&self) -> Result<Counters, Error> {
@@ -140,7 +145,8 @@ impl State {
                 Err(Errno::AGAIN) => return Ok(()),
                 other => other?,
             };
-            match self.queues[direction].enqueue(Instant::now(), &frame[..length]) {
+            // From when it was sent, so that a slow read here shows as lateness and not as delay.
+            match self.queues[direction].enqueue(sys::arrival_of_last(socket), &frame[..length]) {
                 Fate::Queued => {}
                 Fate::Lost => self.counters.lost += 1,
                 Fate::Overflowed => self.counters.queue_drops += 1,

@@ -56,8 +56,12 @@ impl Path {
         self.link.reseed(seed);
     }
 
-    pub(crate) fn wait_until_idle(&self, limit: Duration) {
-        self.link.wait_until_idle(limit);
+    pub(crate) fn pause_loss(&self) {
+        self.link.pause_loss();
+    }
+
+    pub(crate) fn wait_until_idle(&self, limit: Duration) -> bool {
+        self.link.wait_until_idle(limit)
     }
 
     pub(crate) fn take_counters(&self) -> Result<Counters, Error> {

@@ -3,6 +3,8 @@
 use std::fs::{self, File};
 use std::os::fd::{AsFd, OwnedFd};
 use std::process::{Child, Command};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Mutex, PoisonError};
 use std::{io, panic, thread};
 
 use rustix::process::{getegid, geteuid};
@@ -35,27 +37,43 @@ fn become_root_of_a_user_namespace() -> io::Result<()> {
     fs::write("/proc/self/gid_map", format!("0 {} 1", group.as_raw()))
 }
 
-pub(super) struct Namespace(pub(super) OwnedFd);
+pub(super) struct Namespace {
+    pub(super) descriptor: OwnedFd,
+    /// Dropping one of these ends a thread, and with it the program that the thread started.
+    lifelines: Mutex<Vec<Sender<()>>>,
+}
 
 impl Namespace {
     pub(super) fn new() -> Result<Self, Error> {
-        on_own_thread(|| {
+        let file = on_own_thread(|| {
             sys::unshare_network()?;
-            Ok(Self(File::open("/proc/thread-self/ns/net")?.into()))
-        })
-        .map_err(failed_to("make a network namespace"))
+            File::open("/proc/thread-self/ns/net")
+        });
+        let descriptor = file.map_err(failed_to("make a network namespace"))?.into();
+        Ok(Self { descriptor, lifelines: Mutex::default() })
     }
 
     pub(super) fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
         on_own_thread(|| {
-            move_into_link_name_space(self.0.as_fd(), Some(LinkNameSpaceType::Network))?;
+            move_into_link_name_space(self.descriptor.as_fd(), Some(LinkNameSpaceType::Network))?;
             Ok(work())
         })
         .map_err(failed_to("enter a network namespace"))
     }
 
+    /// The kernel ties a child's life to the thread that started it, so each gets its own.
     pub(super) fn spawn(&self, command: Command) -> Result<Child, Error> {
-        sys::spawn_in(&self.0, command).map_err(failed_to("start a program in a namespace"))
+        let (lifeline, cut) = mpsc::channel();
+        let (report, started) = mpsc::channel();
+        let parent = move || {
+            drop(report.send(sys::spawn_tied_to_thread(command)));
+            let _ = cut.recv();
+        };
+        // A new thread inherits the namespace, and hands it on to the child.
+        let child = self.enter(|| thread::Builder::new().spawn(parent))?;
+        let child = child.and_then(|_| started.recv().map_err(io::Error::other)?);
+        self.lifelines.lock().unwrap_or_else(PoisonError::into_inner).push(lifeline);
+        child.map_err(failed_to("start a program in a namespace"))
     }
 }
 

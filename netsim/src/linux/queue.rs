@@ -23,6 +23,7 @@ pub(super) struct Queue {
     bandwidth: BitRate,
     delay: Duration,
     loss: f64,
+    loss_paused: bool,
     random: ChaCha8Rng,
     /// With the time at which each is due at the far end.
     frames: VecDeque<(Instant, Vec<u8>)>,
@@ -37,6 +38,7 @@ impl Queue {
             bandwidth: conditions.bandwidth,
             delay: conditions.rtt / 2,
             loss: conditions.loss.percent() / 100.0,
+            loss_paused: false,
             random,
             frames: VecDeque::new(),
         }
@@ -46,10 +48,15 @@ impl Queue {
         let stream = self.random.get_stream();
         self.random = ChaCha8Rng::seed_from_u64(seed);
         self.random.set_stream(stream);
+        self.loss_paused = false;
+    }
+
+    pub(super) fn pause_loss(&mut self) {
+        self.loss_paused = true;
     }
 
     pub(super) fn enqueue(&mut self, now: Instant, frame: &[u8]) -> Fate {
-        if self.random.random_bool(self.loss) {
+        if !self.loss_paused && self.random.random_bool(self.loss) {
             return Fate::Lost;
         }
         let earliest = now + self.delay;
@@ -117,6 +124,8 @@ mod tests {
     fn loss_has_its_rate_and_follows_seed_and_direction() {
         let losses = |seed, stream| -> Vec<u64> {
             let (mut queue, start) = (Queue::new(&slow(10.0), stream), Instant::now());
+            queue.pause_loss();
+            assert!((0..100).all(|_| queue.enqueue(start, &[0]) == Fate::Queued));
             queue.reseed(seed);
             let lost = |i: &u64| queue.enqueue(start + Duration::from_secs(*i), &[0]) == Fate::Lost;
             (0..20_000).filter(lost).collect()

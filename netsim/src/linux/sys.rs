@@ -6,10 +6,11 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
-use rustix::thread::{LinkNameSpaceType, UnshareFlags, move_into_link_name_space, unshare_unsafe};
+use rustix::thread::{UnshareFlags, unshare_unsafe};
 
 pub(super) fn unshare_user() -> io::Result<()> {
     // SAFETY: the hazard of `unshare` is splitting the descriptor table, which this leaves shared.
@@ -21,16 +22,15 @@ pub(super) fn unshare_network() -> io::Result<()> {
     Ok(unsafe { unshare_unsafe(UnshareFlags::NEWNET) }?)
 }
 
-/// Starts `command` in a network namespace, to be killed when the calling thread ends.
-pub(super) fn spawn_in(namespace: &OwnedFd, mut command: Command) -> io::Result<Child> {
-    let (namespace, parent) = (namespace.try_clone()?, getpid());
+/// Starts `command`, to be killed when the calling thread ends.
+pub(super) fn spawn_tied_to_thread(mut command: Command) -> io::Result<Child> {
+    let parent = getpid();
     let prepare = move || {
-        move_into_link_name_space(namespace.as_fd(), Some(LinkNameSpaceType::Network))?;
         set_parent_process_death_signal(Some(Signal::KILL))?;
         // A parent that died before the line above sends no signal.
         if getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
     };
-    // SAFETY: between fork and exec, `prepare` makes three system calls. It takes no lock and
+    // SAFETY: between fork and exec, `prepare` makes two system calls. It takes no lock and
     // does not allocate.
     unsafe { command.pre_exec(prepare) }.spawn()
 }
@@ -53,6 +53,22 @@ pub(super) fn packet_socket(interface_index: u32) -> io::Result<OwnedFd> {
     // SAFETY: `address` is a live `sockaddr_ll` of `length` bytes.
     check(unsafe { libc::bind(socket.as_raw_fd(), (&raw const address).cast(), length) })?;
     Ok(socket)
+}
+
+/// When the kernel received the packet that was last read from `socket`. The first call turns
+/// its time stamps on, and a packet without one counts as arriving now.
+pub(super) fn arrival_of_last(socket: impl AsFd) -> Instant {
+    const SIOCGSTAMPNS: u32 = 0x8907;
+    /// Stamps are on the wall clock. An age beyond this means that the clock was set.
+    const OLDEST: Duration = Duration::from_secs(1);
+    let mut stamp: [libc::c_long; 2] = [0; 2];
+    // SAFETY: this request writes two `long`s, seconds and nanoseconds, to `stamp`.
+    let status = unsafe { libc::ioctl(socket.as_fd().as_raw_fd(), SIOCGSTAMPNS as _, &mut stamp) };
+
+    let stamped = UNIX_EPOCH.checked_add(Duration::new(stamp[0] as u64, stamp[1] as u32));
+    let age =
+        stamped.and_then(|time| time.elapsed().ok()).filter(|&age| status == 0 && age < OLDEST);
+    Instant::now() - age.unwrap_or_default()
 }
 
 /// Frames that a packet socket had no room for, since the last call.

@@ -29,7 +29,7 @@ pub(super) fn join(ends: &[Namespace; 2]) -> Result<[OwnedFd; 2], Error> {
             handle.link().add(LinkVeth::new(&name, DEVICE).up().build()).execute().await?;
             let far_side = LinkUnspec::new_with_name(DEVICE)
                 .address(hardware_address(end).to_vec())
-                .setns_by_fd(ends[end as usize].0.as_raw_fd());
+                .setns_by_fd(ends[end as usize].descriptor.as_raw_fd());
             handle.link().set(far_side.build()).execute().await?;
             index_of(handle, &name).await
         })

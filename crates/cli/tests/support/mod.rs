@@ -7,6 +7,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -104,5 +105,14 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         drop(self.0.kill().and_then(|()| self.0.wait()));
+    }
+}
+
+#[track_caller]
+pub(crate) fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !done() {
+        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
     }
 }

@@ -41,9 +41,10 @@ impl FromStr for Name {
 
     fn from_str(text: &str) -> Result<Self> {
         let name = text.trim().trim_end_matches('.');
-        match ServerName::try_from(name.strip_prefix("*.").unwrap_or(name)) {
-            Ok(_) => Ok(Self(name.to_ascii_lowercase())),
-            Err(_) => Err(miette!(
+        let under_wildcard = name.strip_prefix("*.");
+        match (ServerName::try_from(under_wildcard.unwrap_or(name)), under_wildcard) {
+            (Ok(ServerName::DnsName(_)), _) | (Ok(_), None) => Ok(Self(name.to_ascii_lowercase())),
+            _ => Err(miette!(
                 help = "write it like example.com or 192.0.2.1: in ASCII, with no scheme or port",
                 "{text:?} is not a DNS name or an IP address"
             )),

@@ -92,21 +92,19 @@ impl Connection {
         &self.handshake
     }
 
-    /// Gives the sizes of the client's and the server's key share in the negotiated group.
-    /// rustls does not show the shares, so this runs a spare exchange: call it off the clock.
-    pub fn key_share_bytes(&self) -> impl FnOnce() -> Result<[usize; 2]> + use<> {
+    /// The sizes of the client's and the server's key share in the negotiated group. rustls does
+    /// not show the shares, so this runs a spare exchange: call it off the clock.
+    pub fn key_share_bytes(&self) -> Result<[usize; 2]> {
         let group = self.stream.get_ref().1.negotiated_key_exchange_group();
-        move || {
-            let group = group.ok_or_else(|| miette!("no key exchange was negotiated"))?;
-            let client = group.start().into_diagnostic()?;
-            let server = group.start_and_complete(client.pub_key()).into_diagnostic()?;
-            Ok([client.pub_key().len(), server.pub_key.len()])
-        }
+        let group = group.ok_or_else(|| miette!("no key exchange was negotiated"))?;
+        let client = group.start().into_diagnostic()?;
+        let server = group.start_and_complete(client.pub_key()).into_diagnostic()?;
+        Ok([client.pub_key().len(), server.pub_key.len()])
     }
 
-    /// Requests `target`, streams the body to `sink` and closes.
-    pub async fn get(self, target: &Target, sink: &mut impl Write) -> Result<Transfer> {
-        let Self { stream, start, patience, .. } = self;
+    /// Requests `target` and streams the body to `sink`.
+    pub async fn get(&mut self, target: &Target, sink: &mut dyn Write) -> Result<Transfer> {
+        let (stream, start, patience) = (&mut self.stream, self.start, self.patience);
         let meter = Arc::clone(&stream.get_ref().0.meter);
         let request = Request::get(target.path_and_query())
             .header(HOST, target.host_header())
@@ -138,15 +136,25 @@ impl Connection {
                 bytes_received,
             })
         };
-        // The driver closes the connection once `sender` is gone. Its failures reach `exchange`.
-        let close = async { Ok(driver.await) };
-        tokio::try_join!(exchange, close).map(|(transfer, _)| transfer)
+        let drive = async {
+            // Its failures reach `exchange`.
+            drop(driver.await);
+            std::future::pending().await
+        };
+        tokio::select! {
+            transfer = exchange => transfer,
+            never = drive => never,
+        }
     }
 
-    /// Closes without a request.
+    /// Says goodbye. What was measured stands, whether or not the server hears it.
     pub async fn close(mut self) {
-        // The handshake stands, whether or not the server hears our goodbye.
-        drop(self.stream.shutdown().await);
+        drop(within(self.patience, self.stream.shutdown()).await);
+    }
+
+    /// Resets the connection, so that neither end has anything left to send again.
+    pub fn abort(self) -> Result<()> {
+        self.stream.get_ref().0.stream.set_zero_linger().into_diagnostic()
     }
 }
 

@@ -45,8 +45,6 @@ impl Client {
         config.alpn_protocols = vec![ALPN_HTTP_1_1.to_vec()];
         config.resumption = Resumption::disabled();
 
-        // The random source takes milliseconds to start, which is no part of a handshake.
-        aws_lc_rs::rand::fill(&mut [0]).into_diagnostic()?;
         Ok(Self { connector: Arc::new(config).into(), patience })
     }
 

@@ -1,21 +1,21 @@
 //! A lane is one copy of a path with its own client and server. It takes one sample at a time.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
 use crossbeam_utils::sync::WaitGroup;
 use keyshare_endpoint::MAX_CHAIN_BYTES;
 use keyshare_netsim::{Conditions, End, Path};
-use miette::Result;
+use miette::{Result, bail};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::process::Process;
 use super::{Plan, cell_record, path_failure};
 use crate::record::{LinkRecord, Outcome, Sample};
-use crate::worker::{Job, Role};
+use crate::worker::{HangUp, Job, Role};
 
 /// The samples of one network, handed to whichever lane is free. It goes round the cells, so
 /// that a change in the host's load falls on all variants alike.
@@ -31,8 +31,28 @@ impl<'a> Schedule<'a> {
         Self { plan, network, lanes, next: AtomicUsize::new(0) }
     }
 
+    /// Runs the lanes, and gives `save` each sample with the number of its cell.
+    pub(super) fn run(&self, mut save: impl FnMut(usize, &Sample) -> Result<()>) -> Result<()> {
+        // An early return drops the receiver, which tells the other lanes to stop.
+        thread::scope(|scope| {
+            let (sender, receiver) = mpsc::channel();
+            for (lane, all_ready) in vec![WaitGroup::new(); self.lanes].into_iter().enumerate() {
+                let sender = sender.clone();
+                scope.spawn(move || {
+                    if let Err(error) = self.work(lane, all_ready, &sender) {
+                        drop(sender.send(Err(error)));
+                    }
+                });
+            }
+            drop(sender);
+            receiver
+                .into_iter()
+                .try_for_each(|message| message.and_then(|(cell, sample)| save(cell, &sample)))
+        })
+    }
+
     /// Sends each sample with the number of its cell, until none is left or no one listens.
-    pub(super) fn work(
+    fn work(
         &self,
         lane_number: usize,
         all_ready: WaitGroup,
@@ -117,9 +137,19 @@ impl<'a> Lane<'a> {
 
         self.path.reseed(seed);
         let outcome = self.client.ask(&Job { variant, response_bytes, timeout })?;
-        // The close of this connection must not be in the way of the next.
-        self.path.wait_until_idle(timeout);
+        let counters = self.path.take_counters().map_err(path_failure)?;
+
+        // A close that met loss would be sent again during the next sample.
+        self.path.pause_loss();
+        self.client.ask::<()>(&HangUp)?;
+        if !self.path.wait_until_idle(timeout) {
+            bail!(
+                help = "run the scenario again",
+                "the link stayed busy after a connection had closed"
+            );
+        }
+        self.path.take_counters().map_err(path_failure)?;
         self.server.check_running()?;
-        Ok((outcome, self.path.take_counters().map_err(path_failure)?.into()))
+        Ok((outcome, counters.into()))
     }
 }

@@ -4,12 +4,9 @@ mod host;
 mod lane;
 mod process;
 
-use std::path::Path;
+use std::io;
 use std::process::Command;
-use std::sync::mpsc;
-use std::thread;
 
-use crossbeam_utils::sync::WaitGroup;
 use keyshare_endpoint::{ChainSpec, Issued, Provider};
 use keyshare_netsim::{Conditions, End, Privilege};
 use miette::{Context, Report, Result, miette};
@@ -17,7 +14,7 @@ use miette::{Context, Report, Result, miette};
 use crate::record::{
     CalibrationRecord, CellRecord, FORMAT, RunRecord, ScenarioRecord, VariantRecord, milliseconds,
 };
-use crate::store::Store;
+use crate::store::{ResultsFolder, Store};
 use crate::summary::Tally;
 use crate::{Scenario, Summary};
 use lane::Schedule;
@@ -39,11 +36,15 @@ impl Lab {
         Ok(Self { privilege: Privilege::acquire()?, worker_arguments })
     }
 
-    /// Makes the chains and measures every path, so that what cannot work fails before any
-    /// result is written.
-    pub fn prepare<'a>(&'a self, scenario: &'a Scenario, directory: &Path) -> Result<Run<'a>> {
+    /// Takes and saves every sample, calling `progress` after each. It makes the chains and
+    /// measures every path first, so that what cannot work fails before any result is written.
+    pub fn run(
+        &self,
+        scenario: &Scenario,
+        results: &ResultsFolder,
+        mut progress: impl FnMut(),
+    ) -> Result<Summary> {
         let chains = issue_chains(scenario)?;
-        Store::prepare(directory)?;
         let calibration = scenario.networks.iter().map(|network| self.calibrate(scenario, network));
         let record = RunRecord {
             format: FORMAT,
@@ -55,15 +56,29 @@ impl Lab {
             backend: Provider::Keyshare.backend().unwrap_or_default().into(),
             calibration: calibration.collect::<Result<_>>()?,
         };
-        Ok(Run {
-            store: Store::create(directory, &record)?,
-            record,
-            plan: Plan { lab: self, scenario, chains },
-        })
+
+        let plan = Plan { lab: self, scenario, chains };
+        let mut store = Store::new(results, &record);
+        let mut tallies =
+            vec![Tally::default(); scenario.networks.len() * scenario.cells_per_network()];
+        for (network, calibration) in record.calibration.iter().enumerate() {
+            Schedule::new(&plan, network, calibration.lanes).run(|cell, sample| {
+                store.append(sample)?;
+                tallies[cell].add(sample);
+                progress();
+                Ok(())
+            })?;
+        }
+
+        let cells = tallies.into_iter().enumerate();
+        let cells = cells.map(|(number, tally)| tally.summarize(cell_record(scenario, number)));
+        Ok(Summary { cells: cells.collect(), run: record })
     }
 
     fn calibrate(&self, scenario: &Scenario, network: &Conditions) -> Result<CalibrationRecord> {
-        let measured = self.path(network)?.calibrate().map_err(path_failure)?;
+        let path = self.path(network)?;
+        path.pause_loss();
+        let measured = path.calibrate().map_err(path_failure)?;
         Ok(CalibrationRecord {
             rtt_ms: measured.rtt.map(milliseconds),
             bandwidth_bps: measured.bandwidth.map(|rate| rate.bits_per_second()),
@@ -86,59 +101,12 @@ impl Lab {
     }
 }
 
-/// A run that is ready to take samples.
-pub struct Run<'a> {
-    plan: Plan<'a>,
-    record: RunRecord,
-    store: Store,
-}
-
 /// What every lane of a run shares.
 struct Plan<'a> {
     lab: &'a Lab,
     scenario: &'a Scenario,
     /// One for each variant.
     chains: Vec<Issued>,
-}
-
-impl Run<'_> {
-    /// Takes and saves every sample, calling `progress` after each.
-    pub fn execute(self, mut progress: impl FnMut()) -> Result<Summary> {
-        let Self { plan, record, mut store } = self;
-        let scenario = plan.scenario;
-        let mut tallies =
-            vec![Tally::default(); scenario.networks.len() * scenario.cells_per_network()];
-
-        for (network, calibration) in record.calibration.iter().enumerate() {
-            let schedule = Schedule::new(&plan, network, calibration.lanes);
-            // Leaving the scope drops the receiver, which tells the other lanes to stop.
-            thread::scope(|scope| {
-                let (sender, receiver) = mpsc::channel();
-                for (lane, all_ready) in
-                    vec![WaitGroup::new(); calibration.lanes].into_iter().enumerate()
-                {
-                    let (schedule, sender) = (&schedule, sender.clone());
-                    scope.spawn(move || {
-                        if let Err(error) = schedule.work(lane, all_ready, &sender) {
-                            drop(sender.send(Err(error)));
-                        }
-                    });
-                }
-                drop(sender);
-                receiver.into_iter().try_for_each(|message| {
-                    let (cell, sample) = message?;
-                    store.append(&sample)?;
-                    tallies[cell].add(&sample);
-                    progress();
-                    Ok::<_, Report>(())
-                })
-            })?;
-        }
-
-        let cells = tallies.into_iter().enumerate();
-        let cells = cells.map(|(number, tally)| tally.summarize(cell_record(scenario, number)));
-        Ok(Summary { cells: cells.collect(), run: record })
-    }
 }
 
 /// Variants that ask for the same chain share one.
@@ -190,7 +158,15 @@ fn path_failure(error: keyshare_netsim::Error) -> Report {
         keyshare_netsim::Error::UnknownCongestionControl(_) => {
             "use one from /proc/sys/net/ipv4/tcp_available_congestion_control, or load its module"
         }
-        _ => "the kernel needs veth and packet sockets; try `sudo modprobe -a veth af_packet`",
+        keyshare_netsim::Error::System { ref source, .. } => match source.kind() {
+            io::ErrorKind::Unsupported => "the kernel needs veth; try `sudo modprobe veth`",
+            io::ErrorKind::PermissionDenied => "a security policy forbids this; try it with sudo",
+            io::ErrorKind::StorageFull => "raise the limit in /proc/sys/user/max_net_namespaces",
+            _ => {
+                "check that `ulimit -n` and `ulimit -u` allow 1024, and that the kernel has packet sockets"
+            }
+        },
+        _ => "see docs/lab.md for what the lab needs",
     };
     let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
     miette!(help = help, "{error}{}", cause.unwrap_or_default())

@@ -8,9 +8,6 @@ use zeroize::Zeroizing;
 use super::{CIPHERTEXT_LEN, DecapsulationKey, EncapsulationKey, MlKem, Secret, secret_from};
 use crate::INVALID_KEY_SHARE;
 
-/// Deeper than the library's three operations go.
-const WIPED_STACK_BYTES: usize = 32 * 1024;
-
 /// The crate tests for AVX2 alone, but compiles that code with these extensions too.
 pub(super) fn runs_on_this_cpu() -> bool {
     is_x86_feature_detected!("avx2")
@@ -21,45 +18,28 @@ pub(super) fn runs_on_this_cpu() -> bool {
 
 pub(super) struct PqCrypto;
 
+/// The crate's own type is `Copy` and never wiped, so it exists only on the stack, for one call.
 struct SecretKeyBytes(Zeroizing<Vec<u8>>);
 
 impl MlKem for PqCrypto {
     fn generate(&self) -> Result<(Box<dyn DecapsulationKey>, Vec<u8>), Error> {
-        let (secret, public) = wiping_stack(|| {
-            let (public, secret) = mlkem768::keypair();
-            (Zeroizing::new(secret.as_bytes().to_vec()), public.as_bytes().to_vec())
-        });
-        Ok((Box::new(SecretKeyBytes(secret)), public))
+        let (public, secret) = mlkem768::keypair();
+        let secret = SecretKeyBytes(Zeroizing::new(secret.as_bytes().to_vec()));
+        Ok((Box::new(secret), public.as_bytes().to_vec()))
     }
 
     fn encapsulate(&self, key: EncapsulationKey<'_>) -> Result<(Secret, Vec<u8>), Error> {
-        wiping_stack(|| {
-            let key = mlkem768::PublicKey::from_bytes(key.0).map_err(|_| INVALID_KEY_SHARE)?;
-            let (secret, ciphertext) = mlkem768::encapsulate(&key);
-            Ok((secret_from(secret.as_bytes()), ciphertext.as_bytes().to_vec()))
-        })
+        let key = mlkem768::PublicKey::from_bytes(key.0).map_err(|_| INVALID_KEY_SHARE)?;
+        let (secret, ciphertext) = mlkem768::encapsulate(&key);
+        Ok((secret_from(secret.as_bytes()), ciphertext.as_bytes().to_vec()))
     }
 }
 
 impl DecapsulationKey for SecretKeyBytes {
     fn decapsulate(&self, ciphertext: &[u8; CIPHERTEXT_LEN]) -> Result<Secret, Error> {
-        wiping_stack(|| {
-            let key = mlkem768::SecretKey::from_bytes(&self.0)?;
-            let ciphertext = mlkem768::Ciphertext::from_bytes(ciphertext)?;
-            Ok(secret_from(mlkem768::decapsulate(&ciphertext, &key).as_bytes()))
-        })
-        .map_err(|_: pqcrypto_traits::Error| INVALID_KEY_SHARE)
+        let key = mlkem768::SecretKey::from_bytes(&self.0).map_err(|_| INVALID_KEY_SHARE)?;
+        let ciphertext =
+            mlkem768::Ciphertext::from_bytes(ciphertext).map_err(|_| INVALID_KEY_SHARE)?;
+        Ok(secret_from(mlkem768::decapsulate(&ciphertext, &key).as_bytes()))
     }
-}
-
-/// The crate's secrets are `Copy` and never wiped, so they exist only inside `operation`.
-fn wiping_stack<T>(operation: impl FnOnce() -> T) -> T {
-    let result = in_own_frame(operation);
-    zeroize::zeroize_stack::<WIPED_STACK_BYTES>();
-    result
-}
-
-#[inline(never)]
-fn in_own_frame<T>(operation: impl FnOnce() -> T) -> T {
-    operation()
 }

@@ -65,7 +65,7 @@ impl Pair {
     }
 }
 
-pub(crate) fn deliver(from: &mut Connection, to: &mut Connection) -> Result<(), Error> {
+fn deliver(from: &mut Connection, to: &mut Connection) -> Result<(), Error> {
     let mut wire = Vec::new();
     while from.wants_write() {
         from.write_tls(&mut wire).unwrap();

@@ -9,9 +9,14 @@ pub(crate) fn conclusion(summary: &Summary) -> String {
     let scenario = &summary.run.scenario;
     let baseline = &scenario.tls[0].name;
     if scenario.tls.len() == 1 {
-        let medians = summary.cells.iter().map(|cell| cell.ttlb_ms[0]);
-        let slowest = words::time(medians.fold(0.0, f64::max));
-        return format!("With {baseline}, the slowest median time to last byte is: {slowest}.");
+        let slowest = summary.cells.iter().map(|cell| cell.ttlb_ms[0]).fold(0.0, f64::max);
+        return match slowest {
+            f64::INFINITY => format!("With {baseline}, most samples of a cell failed."),
+            _ => format!(
+                "With {baseline}, the median time to last byte is at most {}.",
+                words::time(slowest)
+            ),
+        };
     }
 
     let sizes = scenario.response_bytes.iter().copied();

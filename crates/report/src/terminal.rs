@@ -16,7 +16,8 @@ pub fn table(summary: &Summary) -> String {
     );
 
     let mut table = plain_table();
-    let versus = format!("vs {}", scenario.tls[0].name);
+    let versus =
+        if scenario.tls.len() > 1 { format!("vs {}", scenario.tls[0].name) } else { String::new() };
     table.add_row(["Path (rate, RTT)", "Response", "TLS", "Handshake", "Last byte", &versus]);
     let mut previous_network = None;
     for cells in summary.comparisons() {

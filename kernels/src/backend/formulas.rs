@@ -11,7 +11,7 @@
 //! | `mul_121666_add(a, b)` | 121666 a + b | Wide, Wide -> Reduced |
 //! | `select(bit, a, b)` | a if bit is 0, b if it is 1 | Wide, Wide -> Wide |
 //!
-//! Independent operations stand next to each other, so that a CPU can overlap them.
+//! The order is chosen for speed: a CPU overlaps neighbours that are independent.
 
 /// Hands every formula to the macro `$expand`, which turns it into a method of `Arithmetic`.
 macro_rules! formulas {
@@ -28,17 +28,17 @@ macro_rules! formulas {
                 let cb = mul(c, b);
                 let difference = select(rhs.swap, b, d);
                 let da = mul(d, a);
-                let aa = square(sum);
                 let bb = square(difference);
                 let minus = sub(da, cb);
+                let aa = square(sum);
                 let plus = add(da, cb);
                 let e = sub(aa, bb);
                 let minus_squared = square(minus);
                 let f = mul_121666_add(e, bb);
-                acc.x3 = square(plus);
                 acc.x2 = mul(aa, bb);
-                acc.z3 = mul(minus_squared, rhs.u);
                 acc.z2 = mul(e, f);
+                acc.z3 = mul(minus_squared, rhs.u);
+                acc.x3 = square(plus);
             }
         }
 

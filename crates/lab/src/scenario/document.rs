@@ -17,12 +17,20 @@ pub(super) struct Document<'a> {
 impl<'a> Document<'a> {
     pub(super) fn parse(text: &'a str, origin: &'a Path) -> Result<Self> {
         let table = toml::de::DeTable::parse(text).map_err(|error| {
-            let place = place(text, origin, error.span().map_or(0, |span| span.start));
-            miette!(
-                help = "a scenario is TOML: values with units go in straight quotes, like rtt = \"35ms\"",
-                "{place}: {}",
-                error.message()
-            )
+            let line = line_at(text, error.span().map_or(0, |span| span.start));
+            // Pasted text brings curly quotes and spaces that look like any other.
+            let stray =
+                text.lines().nth(line - 1).and_then(|line| line.chars().find(|c| !c.is_ascii()));
+            let help = match stray {
+                Some(c) => format!(
+                    "the line has the character U+{:04X}; retype it with plain spaces and quotes",
+                    c as u32
+                ),
+                None => {
+                    "a scenario is TOML: values with units go in quotes, like rtt = \"35ms\"".into()
+                }
+            };
+            miette!(help = help, "{}:{line}: {}", origin.display(), error.message())
         })?;
         Ok(Self {
             text,
@@ -36,9 +44,8 @@ impl<'a> Document<'a> {
     }
 }
 
-fn place(text: &str, origin: &Path, offset: usize) -> String {
-    let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-    format!("{}:{line}", origin.display())
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
 #[derive(Clone, Copy)]
@@ -51,8 +58,13 @@ pub(super) struct Node<'a> {
 impl<'a> Node<'a> {
     /// Reads as "FILE:LINE: KEY `problem`".
     pub(super) fn error(self, problem: &str, help: &str) -> Report {
-        let place = place(self.document.text, self.document.origin, self.value.span().start);
-        miette!(help = help.to_owned(), "{place}: {} {problem}", self.key)
+        let line = line_at(self.document.text, self.value.span().start);
+        miette!(
+            help = help.to_owned(),
+            "{}:{line}: {} {problem}",
+            self.document.origin.display(),
+            self.key
+        )
     }
 
     pub(super) fn locate(self, error: &Report) -> Report {

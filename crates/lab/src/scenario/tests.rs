@@ -74,7 +74,9 @@ fn errors_name_the_line_the_cause_and_a_fix() {
     let cases = [
         ("\"35ms\"", "\"35\"", "7: rtt \"35\" has no unit", "write \"35ms\""),
         ("\"35ms\"", "35", "7: rtt \"35\" has no unit", "write \"35ms\""),
-        ("\"1mbit\"", "1mbit", "6: ", "straight quotes"),
+        ("\"1mbit\"", "1mbit", "6: ", "go in quotes"),
+        ("rtt = ", "rtt =\u{a0}", "7: ", "U+00A0"),
+        ("\"1mbit\"", "\u{201c}1mbit\u{201d}", "6: ", "U+201C"),
         ("\"35ms\"", "\"0.2s\"", "7: rtt has the same entry twice", "remove"),
         ("\"35ms\"", "\"11s\"", "7: rtt \"11s\" is out of range", "10s"),
         ("\"35ms\"", "true", "7: rtt cannot be of type boolean", "one value"),

@@ -24,7 +24,10 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
-    let results = ResultsFolder::claim(&arguments.out.unwrap_or_else(unused_folder))?;
+    let results = match arguments.out {
+        Some(folder) => ResultsFolder::claim(&folder)?,
+        None => default_folder()?,
+    };
     let lab = lab::open();
     print("1. A hybrid handshake on loopback, with new Ed25519 certificates\n")?;
     print(&handshake()?.to_string())?;
@@ -54,12 +57,16 @@ async fn handshake() -> Result<Fetched> {
     fetch(&target, &settings.tls, Some(Roots::from_pem(&issued.ca)?), None).await
 }
 
-fn unused_folder() -> PathBuf {
+/// A new folder here or, if that is not allowed, among the temporary files.
+fn default_folder() -> Result<ResultsFolder> {
     let mut folder = PathBuf::from(DEFAULT_FOLDER);
     let mut number = 1;
-    while ResultsFolder::is_taken(&folder) {
+    while folder.symlink_metadata().is_ok() {
         number += 1;
         folder = format!("{DEFAULT_FOLDER}-{number}").into();
     }
-    folder
+    ResultsFolder::claim(&folder).or_else(|error| {
+        let temporary = tempfile::tempdir().map_err(|_| error)?;
+        ResultsFolder::claim(&temporary.keep().join(DEFAULT_FOLDER))
+    })
 }

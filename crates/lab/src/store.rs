@@ -20,15 +20,10 @@ pub struct ResultsFolder {
 }
 
 impl ResultsFolder {
-    /// Whether a run there would write over something.
-    pub fn is_taken(path: &Path) -> bool {
-        RESULT_FILES.iter().any(|name| path.join(name).symlink_metadata().is_ok())
-    }
-
     /// Call this before opening the lab: root that enters a user namespace can no longer make a
     /// folder inside another user's.
     pub fn claim(path: &Path) -> Result<Self> {
-        if Self::is_taken(path) {
+        if RESULT_FILES.iter().any(|name| path.join(name).symlink_metadata().is_ok()) {
             bail!(
                 help = "choose another folder with --out",
                 "{} holds the results of another run",

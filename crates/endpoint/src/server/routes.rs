@@ -75,7 +75,7 @@ fn page(negotiated: &Negotiated) -> String {
             title { "Keyshare" }
             style {
                 "body { font: 1rem/1.5 system-ui; max-width: 40rem; margin: 2rem auto; padding: 0 1rem }"
-                "dt { font-weight: 600 } dd { margin: 0 0 .5rem }"
+                "h1 { font-size: 1.6rem } dt { font-weight: 600 } dd { margin: 0 0 .5rem }"
             }
             h1 { "Your key exchange is " (verdict) }
             dl {

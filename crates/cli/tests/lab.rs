@@ -204,7 +204,9 @@ fn parent_of(pid: u32) -> Option<u32> {
 fn killed_run_leaves_no_process_or_namespace_and_keeps_its_samples() {
     for signal in ["INT", "KILL"] {
         let folder = with_scenario(LOSSY);
-        let mut command = folder.command(KEYSHARE, "lab run s.toml --out out --samples 500");
+        // A shell that started these tests in the background has set SIGINT to be ignored.
+        let mut command = folder.command("env", "--default-signal=INT");
+        command.arg(KEYSHARE).args("lab run s.toml --out out --samples 2000".split(' '));
         let mut run = Running(command.stderr(Stdio::null()).spawn().unwrap());
         wait_until("a sample is saved", || {
             folder.path("out/samples.jsonl").metadata().is_ok_and(|file| file.len() > 0)

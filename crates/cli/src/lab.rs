@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
-use keyshare_lab::{Lab, MAX_SAMPLES, ResultsFolder, Scenario, Unavailable, worker};
+use keyshare_lab::{
+    Lab, MAX_SAMPLES, REPORT_FILE, RUN_FILE, ResultsFolder, SAMPLES_FILE, SUMMARY_FILE, Scenario,
+    Unavailable, worker,
+};
 use miette::{IntoDiagnostic, Result, bail, miette};
 
 use crate::output::{note, print, shell_word, this_program};
@@ -95,7 +98,7 @@ pub(crate) fn measure(lab: &Lab, scenario: &Scenario, results: &ResultsFolder) -
     keyshare_report::save(&summary, out)?;
     print(&keyshare_report::table(&summary))?;
     print(&format!(
-        "\nResults: {} (with summary.csv, samples.jsonl and run.json)",
-        out.join("report.html").display()
+        "\nResults: {} (with {SUMMARY_FILE}, {SAMPLES_FILE} and {RUN_FILE})",
+        out.join(REPORT_FILE).display()
     ))
 }

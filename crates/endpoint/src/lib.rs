@@ -13,7 +13,7 @@ mod server;
 mod text;
 
 pub use certs::{Algorithm, ChainSpec, Identity, Issued, MAX_CHAIN_BYTES, Name, Roots};
-pub use client::{Client, Connection, Handshake, Target, Transfer};
+pub use client::{Client, Connection, Handshake, Target, Transfer, milliseconds};
 pub use negotiated::Negotiated;
 pub use options::{Group, Provider, TlsOptions};
 pub use server::{MAX_BODY_BYTES, Server, ServerSettings};

@@ -1,6 +1,5 @@
 //! The choice of provider and key exchange groups.
 
-use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -106,12 +105,6 @@ impl FromStr for Group {
 
     fn from_str(text: &str) -> Result<Self> {
         by_name("group", text, &Self::ALL, Self::name)
-    }
-}
-
-impl fmt::Display for Group {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }
 

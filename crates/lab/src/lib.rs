@@ -15,5 +15,5 @@ mod summary;
 
 pub use run::{Lab, Unavailable};
 pub use scenario::{MAX_SAMPLES, Scenario};
-pub use store::{ResultsFolder, SAMPLES_FILE};
+pub use store::{REPORT_FILE, RUN_FILE, ResultsFolder, SAMPLES_FILE, SUMMARY_FILE};
 pub use summary::{CellSummary, PERCENTILES, Summary};

@@ -1,7 +1,7 @@
 //! What a run writes down. These shapes are the stored format: fields may be added, but none
 //! may change its name or its meaning without a new `FORMAT`.
 
-use keyshare_endpoint::{Handshake, Transfer};
+use keyshare_endpoint::{Handshake, milliseconds};
 use keyshare_netsim::{Conditions, Counters};
 use serde::{Deserialize, Serialize};
 
@@ -138,17 +138,10 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
-    /// With no transfer, the handshake is all there is.
-    pub(crate) fn finish(&mut self, transfer: Option<&Transfer>) {
-        let totals = match (transfer, &self.handshake) {
-            (Some(done), _) => (done.ttlb_ms, done.bytes_sent, done.bytes_received),
-            (_, Some(done)) => {
-                (done.handshake_ms, done.handshake_bytes_sent, done.handshake_bytes_received)
-            }
-            (None, None) => return,
-        };
-        (self.ttlb_ms, self.bytes_sent, self.bytes_received) =
-            (Some(totals.0), Some(totals.1), Some(totals.2));
+    pub(crate) fn finish(&mut self, ttlb_ms: f64, bytes_sent: u64, bytes_received: u64) {
+        self.ttlb_ms = Some(ttlb_ms);
+        self.bytes_sent = Some(bytes_sent);
+        self.bytes_received = Some(bytes_received);
     }
 }
 
@@ -172,8 +165,4 @@ impl From<Counters> for LinkRecord {
             max_lateness_ms: milliseconds(counters.max_lateness),
         }
     }
-}
-
-pub(crate) fn milliseconds(duration: std::time::Duration) -> f64 {
-    duration.as_micros() as f64 / 1e3
 }

@@ -8,10 +8,15 @@ use miette::{Report, Result, bail, miette};
 
 use crate::record::{RunRecord, Sample};
 
-const RUN_FILE: &str = "run.json";
+/// The file that says how a run was made.
+pub const RUN_FILE: &str = "run.json";
 /// The file that has a line for each connection.
 pub const SAMPLES_FILE: &str = "samples.jsonl";
-const RESULT_FILES: [&str; 4] = [RUN_FILE, SAMPLES_FILE, "summary.csv", "report.html"];
+/// The file that has a row for each cell.
+pub const SUMMARY_FILE: &str = "summary.csv";
+/// The page.
+pub const REPORT_FILE: &str = "report.html";
+const RESULT_FILES: [&str; 4] = [RUN_FILE, SAMPLES_FILE, SUMMARY_FILE, REPORT_FILE];
 
 /// A folder that holds no results yet. If it was made for a run that wrote none, it goes again.
 pub struct ResultsFolder {

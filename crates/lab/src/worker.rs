@@ -111,17 +111,21 @@ async fn fetch(
     let target: Target =
         format!("{}/bytes/{}", server_address(job.variant), job.response_bytes).parse()?;
     let connection = open.insert(client.connect(&target).await?);
-    outcome.handshake = Some(connection.handshake().clone());
+    let handshake = connection.handshake();
+    outcome.handshake = Some(handshake.clone());
     if job.response_bytes == 0 {
-        outcome.finish(None);
-
+        outcome.finish(
+            handshake.handshake_ms,
+            handshake.handshake_bytes_sent,
+            handshake.handshake_bytes_received,
+        );
         return Ok(());
     }
     let transfer = connection.get(&target, &mut io::sink()).await?;
     if (transfer.status, transfer.body_bytes) != (200, job.response_bytes) {
         bail!("the server answered {} with {} bytes", transfer.status, transfer.body_bytes);
     }
-    outcome.finish(Some(&transfer));
+    outcome.finish(transfer.ttlb_ms, transfer.bytes_sent, transfer.bytes_received);
     Ok(())
 }
 

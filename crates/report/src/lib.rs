@@ -16,7 +16,7 @@ mod words;
 use std::fs;
 use std::path::Path;
 
-use keyshare_lab::Summary;
+use keyshare_lab::{REPORT_FILE, SUMMARY_FILE, Summary};
 use miette::{Context, IntoDiagnostic, Result};
 
 pub use terminal::table;
@@ -25,8 +25,7 @@ pub use words::thousands;
 /// Writes `summary.csv` and `report.html`.
 pub fn save(summary: &Summary, directory: &Path) -> Result<()> {
     let csv = spreadsheet::render(summary).into_diagnostic()?;
-    for (name, bytes) in [("summary.csv", csv), ("report.html", page::render(summary).into_bytes())]
-    {
+    for (name, bytes) in [(SUMMARY_FILE, csv), (REPORT_FILE, page::render(summary).into_bytes())] {
         let path = directory.join(name);
         fs::write(&path, bytes)
             .into_diagnostic()

@@ -38,7 +38,7 @@ pub struct Handshake {
 }
 
 /// A finished request.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Transfer {
     /// The HTTP status.
     pub status: u16,
@@ -167,7 +167,7 @@ fn http_failure(error: hyper::Error) -> Report {
     )
 }
 
-/// To the microsecond, so that it prints short.
-fn milliseconds(duration: Duration) -> f64 {
+/// A time as results state it: to the microsecond, so that it prints short.
+pub fn milliseconds(duration: Duration) -> f64 {
     duration.as_micros() as f64 / 1e3
 }

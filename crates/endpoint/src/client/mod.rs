@@ -16,7 +16,7 @@ use tokio::net::{TcpStream, lookup_host};
 use tokio_rustls::TlsConnector;
 
 use crate::{ALPN_HTTP_1_1, Group, Roots, TlsOptions, explain};
-pub use connection::{Connection, Handshake, Transfer};
+pub use connection::{Connection, Handshake, Transfer, milliseconds};
 use metered::Metered;
 pub use target::Target;
 

@@ -7,12 +7,12 @@ mod process;
 use std::io;
 use std::process::Command;
 
-use keyshare_endpoint::{ChainSpec, Issued, Provider};
+use keyshare_endpoint::{ChainSpec, Issued, Provider, milliseconds};
 use keyshare_netsim::{Conditions, End, Privilege};
 use miette::{Context, Report, Result, miette};
 
 use crate::record::{
-    CalibrationRecord, CellRecord, FORMAT, RunRecord, ScenarioRecord, VariantRecord, milliseconds,
+    CalibrationRecord, CellRecord, FORMAT, RunRecord, ScenarioRecord, VariantRecord,
 };
 use crate::store::{ResultsFolder, Store};
 use crate::summary::Tally;

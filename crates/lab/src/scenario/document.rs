@@ -44,6 +44,11 @@ impl<'a> Document<'a> {
     }
 }
 
+/// The fix that an error offers, for carrying over to a reworded one.
+pub(super) fn help_of(error: &Report) -> String {
+    error.help().map(|help| help.to_string()).unwrap_or_default()
+}
+
 fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
@@ -64,13 +69,6 @@ impl<'a> Node<'a> {
             "{}:{line}: {} {problem}",
             self.document.origin.display(),
             self.key
-        )
-    }
-
-    pub(super) fn locate(self, error: &Report) -> Report {
-        self.error(
-            &error.to_string(),
-            &error.help().map(|help| help.to_string()).unwrap_or_default(),
         )
     }
 
@@ -118,7 +116,7 @@ impl<'a> Node<'a> {
                 return Err(self.error(&problem, "give one value, in quotes if it is not a number"));
             }
         };
-        parse(&text).map_err(|error| self.locate(&error))
+        parse(&text).map_err(|error| self.error(&error.to_string(), &help_of(&error)))
     }
 
     pub(super) fn integer<T>(self, range: RangeInclusive<T>) -> Result<T>

@@ -8,7 +8,7 @@ use keyshare_endpoint::{ChainSpec, MAX_BODY_BYTES, MAX_CHAIN_BYTES};
 use keyshare_netsim::{BitRate, Conditions, Probability};
 use miette::{Result, bail};
 
-use super::document::{Document, Node};
+use super::document::{Document, Node, help_of};
 use super::{MAX_SAMPLES, Scenario, Variant};
 use crate::units;
 
@@ -39,8 +39,7 @@ pub(super) fn scenario(text: &str, origin: &Path) -> Result<Scenario> {
     };
     let count = samples.map_or(Ok(DEFAULT_SAMPLES), |node| node.integer(1..=MAX_SAMPLES))?;
     scenario.with_samples(count).map_err(|error| {
-        let help = error.help().map(|help| help.to_string()).unwrap_or_default();
-        samples.unwrap_or(root).error(&format!("asks too much: {error}"), &help)
+        samples.unwrap_or(root).error(&format!("asks too much: {error}"), &help_of(&error))
     })
 }
 
@@ -155,10 +154,7 @@ fn variant(table: Node<'_>) -> Result<Variant> {
 }
 
 fn choice<T: std::str::FromStr<Err = miette::Report>>(text: &str) -> Result<T> {
-    text.parse().map_err(|error: miette::Report| {
-        let help = error.help().map(|help| help.to_string()).unwrap_or_default();
-        miette::miette!(help = help, "{text:?} is unknown")
-    })
+    text.parse().map_err(|error| miette::miette!(help = help_of(&error), "{text:?} is unknown"))
 }
 
 fn label(text: &str) -> Result<String> {

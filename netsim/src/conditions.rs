@@ -3,16 +3,29 @@
 use std::num::NonZeroU64;
 use std::time::Duration;
 
-/// The properties of a path. Both directions are alike, and the MTU is 1,500.
+use crate::End;
+
+/// The properties of a path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Conditions {
     /// The rate of each direction. It counts the 14-byte Ethernet header, as netem does.
     pub bandwidth: BitRate,
+    /// The rate from client to server, if that is not `bandwidth`.
+    pub uplink: Option<BitRate>,
     /// The round-trip time, before the time that frames take to send.
     pub rtt: Duration,
+    /// The scale of netem's Pareto-normal spread of delay. Like `rtt`, each direction has half of
+    /// it. Packets keep their order.
+    pub jitter: Duration,
     /// The chance that a packet is lost, in each direction.
     pub loss: Probability,
+    /// What one loss takes.
+    pub drop: DropMode,
+    /// The largest IP packet, in bytes.
+    pub mtu: u32,
+    /// How many packets may wait for their turn to be sent, in each direction.
+    pub queue: u32,
     /// TCP's initial congestion window at both ends, in segments.
     pub initcwnd: u32,
     /// The kernel's name for the TCP congestion control at both ends.
@@ -20,10 +33,38 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    /// A path with no loss, an initial window of 10 and CUBIC.
+    /// A symmetric path with no jitter or loss, an MTU of 1,500, a queue of 1,000, an initial
+    /// window of 10 and CUBIC.
     pub fn new(bandwidth: BitRate, rtt: Duration) -> Self {
-        Self { bandwidth, rtt, loss: Probability::NEVER, initcwnd: 10, congestion: "cubic".into() }
+        Self {
+            bandwidth,
+            uplink: None,
+            rtt,
+            jitter: Duration::ZERO,
+            loss: Probability::NEVER,
+            drop: DropMode::Packet,
+            mtu: 1500,
+            queue: 1000,
+            initcwnd: 10,
+            congestion: "cubic".into(),
+        }
     }
+
+    /// The rate at which `sender` can send.
+    pub fn rate_from(&self, sender: End) -> BitRate {
+        self.uplink.filter(|_| sender == End::Client).unwrap_or(self.bandwidth)
+    }
+}
+
+/// What one random loss takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DropMode {
+    /// One packet, as on a wire.
+    Packet,
+    /// All the segments that TCP handed down together, which is what netem does unless the device
+    /// is told otherwise. Queues and counts of drops are then in bundles too.
+    GsoBundle,
 }
 
 /// A rate above zero.

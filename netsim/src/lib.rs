@@ -1,8 +1,9 @@
 //! Emulated network paths between two Linux network namespaces.
 //!
-//! Real programs run at the two ends, on the kernel's own TCP. Between them a thread forwards
-//! each frame with the delay, rate and loss that were asked for. It needs no root and no other
-//! program, and the namespaces have no names, so even a killed process leaves nothing behind.
+//! Real programs run at the two ends, on the kernel's own TCP. Between them an [`Engine`] gives
+//! each frame the delay, rate and loss that were asked for. The default engine needs no root and
+//! no other program. The namespaces have no names, so even a killed process leaves nothing behind.
+//! [`vm`] runs a program in a guest that has netem and a virtual clock.
 //!
 //! ```no_run
 //! use std::{process::Command, time::Duration};
@@ -18,18 +19,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod vm;
+
 mod conditions;
 mod error;
 mod observations;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod platform;
+mod programs;
 
 use std::net::Ipv4Addr;
 use std::process::{Child, Command};
 use std::time::Duration;
 
-pub use conditions::{BitRate, Conditions, Probability};
+pub use conditions::{BitRate, Conditions, DropMode, Probability};
 pub use error::Error;
 pub use observations::{Calibration, Counters};
 
@@ -67,18 +71,56 @@ impl End {
     }
 }
 
+/// What stands between the two ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// A thread of this process.
+    Userspace,
+    /// The kernel's netem, set up with iproute2's `tc`.
+    Netem,
+}
+
+impl Engine {
+    /// Whether this engine can honour every setting, on a host that can run it.
+    ///
+    /// # Errors
+    ///
+    /// The first setting that it cannot.
+    pub fn honours(self, conditions: &Conditions) -> Result<(), Error> {
+        match (self, conditions.drop) {
+            (Self::Userspace, DropMode::GsoBundle) => Err(Error::BundlesNeedNetem),
+            _ => Ok(()),
+        }
+    }
+}
+
 /// Two network namespaces and the link between them. Dropping it stops the link, and kills
 /// the programs that it started.
 pub struct Path(platform::Path);
 
 impl Path {
-    /// Builds a path. Paths are independent, and many can run at once.
+    /// Builds a path on the userspace link. Paths are independent, and many can run at once.
     ///
     /// # Errors
     ///
     /// If the kernel lacks a device type or the congestion control, or refuses a step.
-    pub fn new(_: &Privilege, conditions: &Conditions) -> Result<Self, Error> {
-        platform::Path::new(conditions).map(Self)
+    pub fn new(privilege: &Privilege, conditions: &Conditions) -> Result<Self, Error> {
+        Self::with_engine(privilege, conditions, Engine::Userspace)
+    }
+
+    /// Builds a path on any engine.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), and [`Error::Missing`] if the host lacks what the engine needs.
+    pub fn with_engine(
+        _: &Privilege,
+        conditions: &Conditions,
+        engine: Engine,
+    ) -> Result<Self, Error> {
+        engine.honours(conditions)?;
+        platform::Path::new(conditions, engine).map(Self)
     }
 
     /// Starts a program at one end. The kernel kills it when the path is dropped or this process
@@ -100,12 +142,18 @@ impl Path {
         self.0.enter(end, open)
     }
 
-    /// Restarts the random loss. One seed always drops the same positions in each direction.
+    /// Restarts the random loss and jitter. If the path [takes seeds](Self::takes_seeds), one seed
+    /// always drops the same positions in each direction.
     pub fn reseed(&self, seed: u64) {
         self.0.reseed(seed);
     }
 
-    /// Loses no more packets at random, until the next [`reseed`](Self::reseed).
+    /// False only for netem before Linux 6.6 or iproute2 6.6.
+    pub fn takes_seeds(&self) -> bool {
+        self.0.takes_seeds()
+    }
+
+    /// Stops the random loss and jitter, until the next [`reseed`](Self::reseed).
     pub fn pause_loss(&self) {
         self.0.pause_loss();
     }
@@ -125,12 +173,24 @@ impl Path {
         self.0.take_counters()
     }
 
-    /// Measures the path from its ends with UDP. It takes about two round trips and 0.2 s.
+    /// Measures the path's delay and rates from its ends with UDP. It takes about two round trips
+    /// and half a second.
     ///
     /// # Errors
     ///
     /// If a socket fails.
     pub fn calibrate(&self) -> Result<Calibration, Error> {
         self.0.calibrate()
+    }
+
+    /// Measures delay, rates and loss, and checks them against `expected`, in up to three tries.
+    /// It resets the seed and the counters.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Miscalibrated`] if a figure is further off than chance and the host's lateness
+    /// can explain.
+    pub fn verify(&self, expected: &Conditions) -> Result<Calibration, Error> {
+        self.0.verify(expected)
     }
 }

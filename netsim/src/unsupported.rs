@@ -1,18 +1,35 @@
 //! Other systems. The crate builds there, so that a program can say why it has no path.
 
+use std::io::{self, Write};
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use crate::{Calibration, Conditions, Counters, End, Error};
+use crate::{Calibration, Conditions, Counters, End, Engine, Error};
 
 pub(crate) fn acquire_privilege() -> Result<(), Error> {
     Err(Error::NotLinux)
 }
 
+pub(crate) fn spawn_tied_to_thread(_: Command) -> io::Result<Child> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub(crate) mod init {
+    use super::{Error, Write, io};
+
+    pub(crate) fn start(_: &str, _: &str) -> Result<impl Write, Error> {
+        Err::<io::Sink, _>(Error::NotLinux)
+    }
+
+    pub(crate) fn shut_down() -> Result<(), Error> {
+        Err(Error::NotLinux)
+    }
+}
+
 pub(crate) enum Path {}
 
 impl Path {
-    pub(crate) fn new(_: &Conditions) -> Result<Self, Error> {
+    pub(crate) fn new(_: &Conditions, _: Engine) -> Result<Self, Error> {
         Err(Error::NotLinux)
     }
 
@@ -25,6 +42,14 @@ impl Path {
     }
 
     pub(crate) fn reseed(&self, _: u64) {}
+
+    pub(crate) fn takes_seeds(&self) -> bool {
+        match *self {}
+    }
+
+    pub(crate) fn verify(&self, _: &Conditions) -> Result<Calibration, Error> {
+        match *self {}
+    }
 
     pub(crate) fn pause_loss(&self) {}
 

@@ -1,39 +1,84 @@
 //! Real traffic over real namespaces. Paths are slow here, so that a busy host hardly shows.
+//!
+//! With no argument this tests the userspace link. With `vm CACHE` it tests netem, in a guest.
 
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::process::{Command, ExitCode, Stdio};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use keyshare_netsim::{BitRate, Conditions, End, Error, Path, Privilege, Probability};
+use keyshare_netsim::{
+    BitRate, Conditions, DropMode, End, Engine, Error, Path, Privilege, Probability, vm,
+};
 
 /// What `cargo xtask test` takes to mean "not run".
 const NOT_ALLOWED: u8 = 77;
 
 macro_rules! run {
-    ($privilege:expr, $($test:ident),*) => {
-        $($test($privilege); println!("test {} ... ok", stringify!($test));)*
+    ($bench:expr, $log:expr, $($test:ident),*) => {
+        $($test($bench); writeln!($log, "test {} ... ok", stringify!($test)).unwrap();)*
     };
 }
 
+struct Bench(Privilege, Engine);
+
+impl Bench {
+    fn path(&self, conditions: &Conditions) -> Result<Path, Error> {
+        Path::with_engine(&self.0, conditions, self.1)
+    }
+}
+
 fn main() -> ExitCode {
-    let privilege = match Privilege::acquire() {
-        Ok(privilege) => privilege,
-        Err(error) => {
-            println!("not run: {error}");
-            return NOT_ALLOWED.into();
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["vm", cache] => return in_a_guest(cache.as_ref()),
+        ["guest"] => {
+            let netem = || Bench(Privilege::acquire().unwrap(), Engine::Netem);
+            vm::serve(|_, port| run_all(&netem(), port)).unwrap();
         }
-    };
+        ["sleep"] => thread::sleep(Duration::from_secs(20)),
+        _ => match Privilege::acquire() {
+            Ok(privilege) => run_all(&Bench(privilege, Engine::Userspace), &mut std::io::stdout()),
+            Err(error) => {
+                println!("not run: {error}");
+                return NOT_ALLOWED.into();
+            }
+        },
+    }
+    ExitCode::SUCCESS
+}
+
+fn in_a_guest(cache: &std::path::Path) -> ExitCode {
+    if let Some(lack) = vm::lacks(cache).first() {
+        println!("not run: {lack}");
+        return NOT_ALLOWED.into();
+    }
+    let image = vm::Image::build(cache, &[], &[]).unwrap();
+    let mut guest = vm::Guest::boot(&image, 1, &["guest"]).unwrap();
+    while let Some(lines) = guest.poll().unwrap() {
+        lines.iter().for_each(|line| println!("{line}"));
+        thread::sleep(Duration::from_millis(100));
+    }
+    ExitCode::SUCCESS
+}
+
+fn run_all(bench: &Bench, log: &mut dyn Write) {
     run!(
-        &privilege,
+        bench,
+        log,
         path_has_the_delay_and_rate_asked_for,
+        link_that_is_wrong_on_purpose_fails_calibration,
         loss_is_counted_and_repeats_with_its_seed,
+        full_queue_is_counted_apart_from_loss,
+        jitter_is_pareto_normal_and_keeps_order,
+        mtu_sets_the_number_of_packets,
+        loss_takes_a_packet_or_a_bundle,
         small_initial_window_costs_a_round_trip,
         congestion_control_is_the_one_asked_for,
         unknown_congestion_control_is_named,
         program_runs_in_the_namespace_and_dies_with_the_path
     );
-    ExitCode::SUCCESS
 }
 
 fn conditions(bits_per_second: u64, rtt_ms: u64) -> Conditions {
@@ -49,9 +94,23 @@ fn connect(path: &Path) -> (TcpStream, TcpStream) {
     (client, listener.accept().unwrap().0)
 }
 
-fn path_has_the_delay_and_rate_asked_for(privilege: &Privilege) {
+/// The client's, which is connected, and the server's.
+fn datagram_sockets(path: &Path) -> [UdpSocket; 2] {
+    let [from, to] = [End::Client, End::Server]
+        .map(|end| path.enter(end, || UdpSocket::bind((end.address(), 9))).unwrap().unwrap());
+    from.connect(to.local_addr().unwrap()).unwrap();
+    to.set_read_timeout(Some(Duration::from_millis(500))).unwrap();
+    [from, to]
+}
+
+fn next_tag(socket: &UdpSocket) -> Option<u8> {
+    let mut tag = [0];
+    socket.recv(&mut tag).ok().map(|_| tag[0])
+}
+
+fn path_has_the_delay_and_rate_asked_for(bench: &Bench) {
     for (bits_per_second, rtt_ms) in [(1_000_000, 200), (250_000, 100)] {
-        let path = Path::new(privilege, &conditions(bits_per_second, rtt_ms)).unwrap();
+        let path = bench.path(&conditions(bits_per_second, rtt_ms)).unwrap();
         let measured = path.calibrate().unwrap();
         let rtt = measured.rtt.unwrap().as_secs_f64() * 1e3 / rtt_ms as f64;
         let rate = measured.bandwidth.unwrap().bits_per_second() as f64 / bits_per_second as f64;
@@ -59,22 +118,18 @@ fn path_has_the_delay_and_rate_asked_for(privilege: &Privilege) {
     }
 }
 
-fn loss_is_counted_and_repeats_with_its_seed(privilege: &Privilege) {
+fn loss_is_counted_and_repeats_with_its_seed(bench: &Bench) {
     let mut lossy = conditions(100_000_000, 20);
     lossy.loss = Probability::from_percent(30.0).unwrap();
-    let path = Path::new(privilege, &lossy).unwrap();
-    let [from, to] = [End::Client, End::Server]
-        .map(|end| path.enter(end, || UdpSocket::bind((end.address(), 9))).unwrap().unwrap());
-    to.set_read_timeout(Some(Duration::from_millis(500))).unwrap();
+    let path = bench.path(&lossy).unwrap();
+    let [from, to] = datagram_sockets(&path);
 
     let survivors = |seed| {
         path.reseed(seed);
         for tag in 0..100 {
-            from.send_to(&[tag], to.local_addr().unwrap()).unwrap();
+            from.send(&[tag]).unwrap();
         }
-        let mut tag = [0];
-        let arrived: Vec<u8> =
-            std::iter::from_fn(|| to.recv(&mut tag).ok().map(|_| tag[0])).collect();
+        let arrived: Vec<u8> = std::iter::from_fn(|| next_tag(&to)).collect();
         let counters = path.take_counters().unwrap();
         assert_eq!(
             (counters.delivered, counters.lost),
@@ -85,15 +140,142 @@ fn loss_is_counted_and_repeats_with_its_seed(privilege: &Privilege) {
     let first = survivors(1);
     assert!((55..85).contains(&first.len()));
     assert_ne!(survivors(2), first);
-    assert_eq!(survivors(1), first);
+    assert_eq!(survivors(1) == first, path.takes_seeds());
+    assert!(path.takes_seeds() || bench.1 == Engine::Netem);
+    path.pause_loss();
+    from.send(&[0]).unwrap();
+    assert!(
+        !path.wait_until_idle(Duration::from_millis(1))
+            && path.wait_until_idle(Duration::from_secs(5))
+    );
 }
 
-fn small_initial_window_costs_a_round_trip(privilege: &Privilege) {
+fn link_that_is_wrong_on_purpose_fails_calibration(bench: &Bench) {
+    let mut asked = conditions(1_000_000, 60);
+    asked.uplink = BitRate::from_bits_per_second(500_000);
+    asked.loss = Probability::from_percent(10.0).unwrap();
+    let verdict = |spoil: fn(&mut Conditions)| {
+        let mut built = asked.clone();
+        spoil(&mut built);
+        bench.path(&built).unwrap().verify(&asked).map_err(|error| error.to_string())
+    };
+    let sound = verdict(|_| ()).unwrap();
+    assert!((8.0..12.0).contains(&sound.loss.unwrap().percent()), "{sound:?}");
+
+    let wrong = verdict(|link| {
+        link.rtt *= 2;
+        link.bandwidth = BitRate::from_bits_per_second(600_000).unwrap();
+        link.uplink = BitRate::from_bits_per_second(2_000_000);
+        link.loss = Probability::from_percent(5.0).unwrap();
+    });
+    let wrong = wrong.unwrap_err();
+    for fault in
+        ["its RTT is", "rate to the client is", "rate to the server is", "probes, not 10%"]
+    {
+        assert!(wrong.contains(fault), "{wrong}");
+    }
+}
+
+fn full_queue_is_counted_apart_from_loss(bench: &Bench) {
+    // A frame takes 83 ms to send, and the whole burst is in flight before the first is done.
+    let mut short = conditions(100_000, 400);
+    short.queue = 5;
+    let path = bench.path(&short).unwrap();
+    let [from, to] = datagram_sockets(&path);
+    (0..20).for_each(|_| drop(from.send(&[0; 1000])));
+    let arrived = std::iter::from_fn(|| next_tag(&to)).count();
+    let counters = path.take_counters().unwrap();
+    assert_eq!((arrived, counters.delivered, counters.queue_drops, counters.lost), (5, 5, 15, 0));
+}
+
+/// The bounds are from the table that iproute2 ships, whose median is -0.24 times the jitter
+/// and whose first and ninth deciles are -0.78 and 0.97.
+fn jitter_is_pareto_normal_and_keeps_order(bench: &Bench) {
+    let mut jittery = conditions(100_000_000, 200);
+    jittery.jitter = Duration::from_millis(40);
+    let one_way_delays = |_| {
+        let path = bench.path(&jittery).unwrap();
+        let [from, to] = datagram_sockets(&path);
+        move |seed| {
+            path.reseed(seed);
+            let mut delays = Vec::new();
+            for _ in 0..40 {
+                let start = Instant::now();
+                from.send(&[0]).unwrap();
+                next_tag(&to).unwrap();
+                delays.push((start.elapsed().as_secs_f64() - 0.1) / 0.02);
+            }
+            (0..100).for_each(|tag| drop(from.send(&[tag])));
+            assert!(std::iter::from_fn(|| next_tag(&to)).eq(0..100));
+            delays
+        }
+    };
+    let paths: Vec<_> = (0..10).map(one_way_delays).collect();
+    let threads: Vec<_> = paths
+        .into_iter()
+        .zip(0..)
+        .map(|(measure, seed)| thread::spawn(move || measure(seed)))
+        .collect();
+    let mut delays: Vec<f64> =
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
+    delays.sort_by(f64::total_cmp);
+    for (found, table, margin) in
+        [(delays[40], -0.78, 0.15), (delays[200], -0.24, 0.15), (delays[360], 0.97, 0.45)]
+    {
+        assert!((found - table).abs() < margin, "{found} is not {table}");
+    }
+}
+
+/// What the link did while the server sent 50 KB on a new connection.
+fn download(path: &Path, seed: u64) -> keyshare_netsim::Counters {
+    path.pause_loss();
+    let (mut client, mut server) = connect(path);
+    assert!(path.wait_until_idle(Duration::from_secs(5)) && path.take_counters().is_ok());
+    path.reseed(seed);
+    thread::scope(|scope| {
+        scope.spawn(|| server.write_all(&[0; 50_000]).unwrap());
+        client.read_exact(&mut [0; 50_000]).unwrap();
+    });
+    path.pause_loss();
+    path.take_counters().unwrap()
+}
+
+fn mtu_sets_the_number_of_packets(bench: &Bench) {
+    for mtu in [576, 9000] {
+        let mut conditions = conditions(20_000_000, 10);
+        conditions.mtu = mtu;
+        let segments = 50_000 / u64::from(mtu - 52);
+        let delivered = download(&bench.path(&conditions).unwrap(), 0).delivered;
+        // The rest are acknowledgements.
+        assert!((segments..2 * segments + 10).contains(&delivered), "{delivered} at {mtu}");
+    }
+}
+
+fn loss_takes_a_packet_or_a_bundle(bench: &Bench) {
+    let resent_for_each_loss = |drop| {
+        let mut lossy = conditions(100_000_000, 2);
+        (lossy.loss, lossy.drop, lossy.initcwnd) = (Probability::from_percent(10.0).unwrap(), drop, 30);
+        let path = bench.path(&lossy)?;
+        let counters = (0..30).map(|seed| download(&path, seed));
+        let (resent, lost) = counters.fold((0, 0), |sum, next| (sum.0 + next.retransmissions, sum.1 + next.lost));
+        Ok(resent as f64 / lost as f64)
+    };
+    // Some losses are of acknowledgements, which cost no retransmission.
+    let single: f64 = resent_for_each_loss(DropMode::Packet).unwrap();
+    assert!((0.3..1.2).contains(&single), "{single}");
+    match (bench.1, resent_for_each_loss(DropMode::GsoBundle)) {
+        (Engine::Netem, Ok(bundled)) => assert!(bundled > 1.5, "{bundled}"),
+        (Engine::Userspace, Err(Error::BundlesNeedNetem)) => {}
+        other => panic!("{other:?}"),
+    }
+}
+
+fn small_initial_window_costs_a_round_trip(bench: &Bench) {
     let one_way_trips = |initcwnd| {
         let mut conditions = conditions(100_000_000, 400);
         conditions.initcwnd = initcwnd;
         conditions.congestion = "reno".into();
-        let path = Path::new(privilege, &conditions).unwrap();
+        let path = bench.path(&conditions).unwrap();
         let (mut client, mut server) = connect(&path);
         let (start, mut flight) = (Instant::now(), [0; 15 * 1448]);
         server.write_all(&flight).unwrap();
@@ -103,11 +285,11 @@ fn small_initial_window_costs_a_round_trip(privilege: &Privilege) {
     assert_eq!([one_way_trips(10), one_way_trips(20)], [3, 1]);
 }
 
-fn congestion_control_is_the_one_asked_for(privilege: &Privilege) {
+fn congestion_control_is_the_one_asked_for(bench: &Bench) {
     for name in ["cubic", "reno"] {
         let mut conditions = conditions(100_000_000, 2);
         conditions.congestion = name.into();
-        let path = Path::new(privilege, &conditions).unwrap();
+        let path = bench.path(&conditions).unwrap();
         let (client, server) = connect(&path);
         for socket in [client, server] {
             assert_eq!(rustix::net::sockopt::tcp_congestion(socket).unwrap(), name);
@@ -115,28 +297,28 @@ fn congestion_control_is_the_one_asked_for(privilege: &Privilege) {
     }
 }
 
-fn unknown_congestion_control_is_named(privilege: &Privilege) {
+fn unknown_congestion_control_is_named(bench: &Bench) {
     let mut conditions = conditions(1_000_000, 2);
     conditions.congestion = "no-such".into();
-    let error = Path::new(privilege, &conditions).err().unwrap();
+    let error = bench.path(&conditions).err().unwrap();
     assert!(matches!(error, Error::UnknownCongestionControl(name) if name == "no-such"));
 }
 
-fn program_runs_in_the_namespace_and_dies_with_the_path(privilege: &Privilege) {
-    let path = Path::new(privilege, &conditions(1_000_000, 2)).unwrap();
+fn program_runs_in_the_namespace_and_dies_with_the_path(bench: &Bench) {
+    let path = bench.path(&conditions(1_000_000, 2)).unwrap();
     let namespace_of =
         |process: &str| std::fs::read_link(format!("/proc/{process}/ns/net")).unwrap();
     let start = || {
-        let mut sleep = Command::new("sleep");
-        sleep.arg("20").stdin(Stdio::null());
+        let mut sleep = Command::new(std::env::current_exe().unwrap());
+        sleep.arg("sleep").stdin(Stdio::null());
         let child = path.spawn(End::Server, sleep).unwrap();
         let server = path.enter(End::Server, || namespace_of("thread-self")).unwrap();
         assert_eq!(namespace_of(&child.id().to_string()), server);
         assert_ne!(namespace_of("self"), server);
         child
     };
-    let mut child = std::thread::scope(|scope| scope.spawn(start).join().unwrap());
-    std::thread::sleep(Duration::from_millis(100));
+    let mut child = thread::scope(|scope| scope.spawn(start).join().unwrap());
+    thread::sleep(Duration::from_millis(100));
     assert!(child.try_wait().unwrap().is_none(), "it should outlive the thread that asked for it");
     drop(path);
     assert_eq!(child.wait().unwrap().code(), None, "it should have ended by a signal");

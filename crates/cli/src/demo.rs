@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 use keyshare_endpoint::{ChainSpec, Identity, Name, Roots, Server, ServerSettings, TlsOptions};
-use keyshare_lab::{ResultsFolder, Scenario};
+use keyshare_lab::{Engine, ResultsFolder, RunOptions, Scenario};
 use miette::Result;
 
 use crate::get::{Fetched, fetch};
@@ -28,7 +28,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
         Some(folder) => ResultsFolder::claim(&folder)?,
         None => default_folder()?,
     };
-    let lab = lab::open();
+    let lab = lab::open(Some(Engine::Userspace));
     print("1. A hybrid handshake on loopback, with new Ed25519 certificates\n")?;
     print(&handshake()?.to_string())?;
 
@@ -36,7 +36,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     match lab {
         Ok(lab) => {
             let scenario = Scenario::from_text(SCENARIO, Path::new("demo.toml"))?;
-            lab::measure(&lab, &scenario, &results)
+            lab::measure(&lab, &scenario, &results, RunOptions::default())
         }
         Err(reason) => print(&format!("The lab did not run: {}", explained(&reason))),
     }

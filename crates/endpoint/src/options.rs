@@ -118,9 +118,9 @@ pub struct TlsOptions {
 }
 
 impl TlsOptions {
-    /// Our provider with one group.
-    pub fn only(group: Group) -> Self {
-        Self { provider: Provider::Keyshare, groups: Some(vec![group]) }
+    /// With one group and no other.
+    pub fn only(provider: Provider, group: Group) -> Self {
+        Self { provider, groups: Some(vec![group]) }
     }
 
     pub(crate) fn crypto(&self, default_groups: &[Group]) -> Arc<CryptoProvider> {

@@ -4,16 +4,27 @@
 
 #![forbid(unsafe_code)]
 
+pub mod guest;
 pub mod record;
 pub mod units;
 pub mod worker;
 
+mod engine;
+mod grid;
 mod run;
+mod sample;
 mod scenario;
+mod shard;
+mod statistics;
 mod store;
 mod summary;
 
-pub use run::{Lab, Unavailable};
+pub use engine::{Engine, Lab, Unavailable, diagnose, explain};
+pub use run::{Progress, RunOptions};
 pub use scenario::{MAX_SAMPLES, Scenario};
-pub use store::{REPORT_FILE, RUN_FILE, ResultsFolder, SAMPLES_FILE, SUMMARY_FILE};
-pub use summary::{CellSummary, PERCENTILES, Summary};
+pub use shard::Shard;
+pub use statistics::{Estimate, PERCENTILES, Times};
+pub use store::{
+    CHARTS_FOLDER, REPORT_FILE, RUN_FILE, Results, ResultsFolder, SAMPLES_FILE, SUMMARY_FILE,
+};
+pub use summary::{CellSummary, Comparison, Summary};

@@ -1,43 +1,90 @@
-//! What a run writes down. These shapes are the stored format: fields may be added, but none
-//! may change its name or its meaning without a new `FORMAT`.
+//! `run.json`. These shapes are the stored format: fields may be added, with a default for older
+//! files, but none may change its name or its meaning without a new `FORMAT`.
 
-use keyshare_endpoint::{Handshake, milliseconds};
-use keyshare_netsim::{Conditions, Counters};
+use std::time::Duration;
+
+use keyshare_endpoint::{Provider, milliseconds};
+use keyshare_netsim::{BitRate, Calibration, Conditions, DropMode, Probability};
 use serde::{Deserialize, Serialize};
+
+use crate::{Engine, Shard};
 
 /// The version of `run.json` and `samples.jsonl`.
 pub const FORMAT: u32 = 1;
 
-/// `run.json`.
-#[derive(Clone, Debug, Serialize)]
+pub(crate) const DROP_MODES: [(DropMode, &str); 2] =
+    [(DropMode::Packet, "packet"), (DropMode::GsoBundle, "gso-bundle")];
+
+pub(crate) fn drop_mode_named(text: &str) -> Option<DropMode> {
+    let known = DROP_MODES.iter().find(|(_, name)| name.eq_ignore_ascii_case(text.trim()));
+    known.map(|(mode, _)| *mode)
+}
+
+/// The whole file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunRecord {
     /// See [`FORMAT`].
     pub format: u32,
-    /// The release that made it.
-    pub keyshare: String,
     /// With every default filled in.
     pub scenario: ScenarioRecord,
     /// What emulated the network.
-    pub engine: String,
+    pub engine: Engine,
+    /// Whether `lab report` put it together from other folders.
+    #[serde(default)]
+    pub merged: bool,
+    /// Where the run began.
+    #[serde(flatten)]
+    pub setup: Setup,
+    /// One for each time that it was resumed, and for each further part of a merge.
+    #[serde(default)]
+    pub other_setups: Vec<Setup>,
+}
+
+impl RunRecord {
+    /// All that took samples.
+    pub fn setups(&self) -> impl Iterator<Item = &Setup> + Clone {
+        std::iter::once(&self.setup).chain(&self.other_setups)
+    }
+
+    /// The share of the scenario that this folder is meant to hold, if not all of it.
+    pub fn shard(&self) -> Option<Shard> {
+        self.setup.shard.filter(|_| !self.merged)
+    }
+}
+
+/// A machine that took samples, and how it found the paths.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    /// The release.
+    pub keyshare: String,
+    /// Its share of the run, if not all of it.
+    pub shard: Option<Shard>,
     /// The Linux release.
     pub kernel: String,
     /// The processor's model.
     pub cpu: String,
     /// The backend of the 25519 kernels.
     pub backend: String,
+    /// For the `vm` engine, a hash of all that the guest ran.
+    pub guest: Option<String>,
+    /// Whether loss and jitter followed the seed.
+    #[serde(default = "defaults::seeded")]
+    pub seeded: bool,
     /// One for each network, in the same order.
     pub calibration: Vec<CalibrationRecord>,
 }
 
 /// A scenario with every default filled in.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ScenarioRecord {
     /// The user's text.
     pub name: String,
     /// In each cell.
     pub samples: u32,
-    /// Of the random loss.
+    /// Of loss, jitter and the order of the cells.
     pub seed: u64,
+    /// Of a sample. Without it, each cell has one that suits its path and size.
+    pub timeout_ms: Option<f64>,
     /// Every combination of the network keys.
     pub networks: Vec<Network>,
     /// The sizes of the bodies.
@@ -46,10 +93,29 @@ pub struct ScenarioRecord {
     pub tls: Vec<VariantRecord>,
 }
 
+impl ScenarioRecord {
+    /// The first thing that sets two scenarios apart. New chains may differ by a few bytes.
+    pub(crate) fn difference(&self, other: &Self) -> Option<&'static str> {
+        let asked = |scenario: &Self| -> Vec<VariantRecord> {
+            scenario.tls.iter().map(|variant| VariantRecord { chain_bytes: 0, ..variant.clone() }).collect()
+        };
+        let differences = [
+            (self.name != other.name, "name"),
+            (self.networks != other.networks, "[network]"),
+            (self.response_bytes != other.response_bytes, "[transfer]"),
+            (asked(self) != asked(other), "[[tls]]"),
+            (self.samples != other.samples, "number of samples"),
+            (self.seed != other.seed, "seed"),
+            (self.timeout_ms != other.timeout_ms, "timeout"),
+        ];
+        differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
+    }
+}
+
 /// One emulated path.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Network {
-    /// Each way.
+    /// Toward the client, and toward the server unless `uplink_bps` is set.
     pub bandwidth_bps: u64,
     /// Before the time that packets take to send.
     pub rtt_ms: f64,
@@ -61,28 +127,67 @@ pub struct Network {
     pub congestion: String,
     /// What one loss takes.
     pub drop: String,
+    /// Toward the server, if it differs.
+    pub uplink_bps: Option<u64>,
+    /// Of the round trip.
+    #[serde(default)]
+    pub jitter_ms: f64,
+    /// In bytes.
+    #[serde(default = "defaults::mtu")]
+    pub mtu: u32,
+    /// In packets.
+    #[serde(default = "defaults::queue")]
+    pub queue: u32,
 }
 
 impl From<&Conditions> for Network {
     fn from(conditions: &Conditions) -> Self {
+        let drop = DROP_MODES.iter().find(|(mode, _)| *mode == conditions.drop);
         Self {
             bandwidth_bps: conditions.bandwidth.bits_per_second(),
             rtt_ms: milliseconds(conditions.rtt),
             loss_percent: conditions.loss.percent(),
             initcwnd: conditions.initcwnd,
             congestion: conditions.congestion.clone(),
-            drop: "packet".into(),
+            drop: drop.map_or("unknown", |(_, name)| name).into(),
+            uplink_bps: conditions.uplink.map(BitRate::bits_per_second),
+            jitter_ms: milliseconds(conditions.jitter),
+            mtu: conditions.mtu,
+            queue: conditions.queue,
         }
     }
 }
 
+impl Network {
+    /// `None` if no path could be like this.
+    pub(crate) fn conditions(&self) -> Option<Conditions> {
+        let bandwidth = BitRate::from_bits_per_second(self.bandwidth_bps)?;
+        let mut conditions = Conditions::new(bandwidth, duration(self.rtt_ms));
+        conditions.loss = Probability::from_percent(self.loss_percent)?;
+        conditions.initcwnd = self.initcwnd;
+        conditions.congestion.clone_from(&self.congestion);
+        conditions.drop = drop_mode_named(&self.drop)?;
+        conditions.uplink = self.uplink_bps.and_then(BitRate::from_bits_per_second);
+        conditions.jitter = duration(self.jitter_ms);
+        (conditions.mtu, conditions.queue) = (self.mtu, self.queue);
+        Some(conditions)
+    }
+}
+
+pub(crate) fn duration(milliseconds: f64) -> Duration {
+    Duration::from_micros((milliseconds * 1e3).round() as u64)
+}
+
 /// One `[[tls]]` entry.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VariantRecord {
     /// The user's text.
     pub name: String,
     /// The key exchange.
     pub group: String,
+    /// Whose cryptography ran at both ends.
+    #[serde(default = "defaults::provider")]
+    pub provider: String,
     /// Of the chain's keys.
     pub algorithm: String,
     /// The size that was asked for, if one was.
@@ -91,78 +196,48 @@ pub struct VariantRecord {
     pub chain_bytes: u64,
 }
 
-/// A path as probes found it before the run. A figure is missing if too few probes arrived.
-#[derive(Clone, Debug, Serialize)]
+/// A path as probes found it before the run. A figure is missing if it was not measured.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CalibrationRecord {
-    /// The median of small packets.
+    /// The median of small packets, without jitter.
     pub rtt_ms: Option<f64>,
-    /// Of a burst of full packets.
+    /// Of a burst of full packets toward the client.
     pub bandwidth_bps: Option<u64>,
-    /// How many copies of the path took samples at once.
+    /// The same toward the server.
+    pub uplink_bps: Option<u64>,
+    /// Of small packets, in both directions together.
+    pub loss_percent: Option<f64>,
+    /// How many copies of the path began to take samples at once.
     pub lanes: usize,
 }
 
-/// What sets a cell apart from the others.
-#[derive(Clone, Debug, Serialize)]
-pub struct CellRecord {
-    /// The name of the `[[tls]]` entry.
-    pub tls: String,
-    /// The path.
-    #[serde(flatten)]
-    pub network: Network,
-    /// The size of the body.
-    pub response_bytes: u64,
-}
-
-/// A line of `samples.jsonl`.
-#[derive(Debug, Serialize)]
-pub(crate) struct Sample {
-    #[serde(flatten)]
-    pub(crate) cell: CellRecord,
-    /// Counts from 0 in each cell.
-    pub(crate) round: u32,
-    #[serde(flatten)]
-    pub(crate) outcome: Outcome,
-    pub(crate) link: LinkRecord,
-}
-
-/// What the client saw. A failure keeps the parts that finished.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Outcome {
-    #[serde(flatten)]
-    pub(crate) handshake: Option<Handshake>,
-    pub(crate) ttlb_ms: Option<f64>,
-    pub(crate) bytes_sent: Option<u64>,
-    pub(crate) bytes_received: Option<u64>,
-    pub(crate) error: Option<String>,
-}
-
-impl Outcome {
-    pub(crate) fn finish(&mut self, ttlb_ms: f64, bytes_sent: u64, bytes_received: u64) {
-        self.ttlb_ms = Some(ttlb_ms);
-        self.bytes_sent = Some(bytes_sent);
-        self.bytes_received = Some(bytes_received);
+impl CalibrationRecord {
+    pub(crate) fn new(measured: Calibration, lanes: usize) -> Self {
+        Self {
+            rtt_ms: measured.rtt.map(milliseconds),
+            bandwidth_bps: measured.bandwidth.map(BitRate::bits_per_second),
+            uplink_bps: measured.uplink.map(BitRate::bits_per_second),
+            loss_percent: measured.loss.map(Probability::percent),
+            lanes,
+        }
     }
 }
 
-/// What the link did during one sample.
-#[derive(Debug, Serialize)]
-pub(crate) struct LinkRecord {
-    delivered: u64,
-    lost: u64,
-    queue_drops: u64,
-    pub(crate) missed: u64,
-    pub(crate) max_lateness_ms: f64,
-}
+/// What held in files that lack the field.
+mod defaults {
+    pub(super) fn seeded() -> bool {
+        true
+    }
 
-impl From<Counters> for LinkRecord {
-    fn from(counters: Counters) -> Self {
-        Self {
-            delivered: counters.delivered,
-            lost: counters.lost,
-            queue_drops: counters.queue_drops,
-            missed: counters.missed,
-            max_lateness_ms: milliseconds(counters.max_lateness),
-        }
+    pub(super) fn mtu() -> u32 {
+        1500
+    }
+
+    pub(super) fn queue() -> u32 {
+        1000
+    }
+
+    pub(super) fn provider() -> String {
+        super::Provider::Keyshare.name().into()
     }
 }

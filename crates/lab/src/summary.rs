@@ -1,102 +1,132 @@
-//! Percentiles of each cell.
+//! The statistics of each cell.
 
-use crate::record::{CellRecord, RunRecord, Sample};
+use std::collections::BTreeMap;
 
-/// The percentiles that are reported, the median first.
-pub const PERCENTILES: [usize; 3] = [50, 75, 90];
+use crate::Times;
+use crate::record::{Network, RunRecord};
+use crate::sample::Digest;
+use crate::shard::Share;
 
-/// A sample is late if the link was ever behind by more than this share of its TTLB.
-const TOLERATED_LATENESS: f64 = 0.02;
-
-/// A finished run.
+/// The samples of a run so far.
 #[derive(Debug)]
 pub struct Summary {
     /// How it was made.
     pub run: RunRecord,
-    /// By network, then by response size, then by TLS variant.
+    /// By network, then by response size. One is left out until each variant has a sample.
+    pub comparisons: Vec<Comparison>,
+    /// Over all cells.
+    pub samples: usize,
+    /// How many the run, or its shard, has when it is whole.
+    pub expected_samples: usize,
+}
+
+/// The cells that differ only in their TLS variant.
+#[derive(Debug)]
+pub struct Comparison {
+    /// An index into the scenario's networks.
+    pub network: usize,
+    /// The size of the body.
+    pub response_bytes: u64,
+    /// One for each variant, the baseline first.
     pub cells: Vec<CellSummary>,
 }
 
-impl Summary {
-    /// The cells that differ only in their TLS variant, with the baseline first in each set.
-    pub fn comparisons(&self) -> impl Iterator<Item = &[CellSummary]> {
-        self.cells.chunks(self.run.scenario.tls.len())
+/// One cell. Its counts are sums over its samples.
+#[derive(Debug)]
+pub struct CellSummary {
+    /// Until the client could send its request.
+    pub handshake: Times,
+    /// Until the last byte.
+    pub ttlb: Times,
+    /// Samples in which the link fell behind by over 2% of the TTLB.
+    pub late_samples: usize,
+    /// Packets dropped because the host fell behind the link.
+    pub missed_packets: u64,
+    /// Packets or bundles lost at random.
+    pub lost: u64,
+    /// Packets or bundles that found the queue full.
+    pub queue_drops: u64,
+    /// Segments that TCP sent again. `None` if a sample does not say.
+    pub retransmissions: Option<u64>,
+}
+
+impl CellSummary {
+    /// Failures included.
+    pub fn samples(&self) -> usize {
+        self.ttlb.sorted().len()
+    }
+
+    /// Errors and timeouts.
+    pub fn failures(&self) -> usize {
+        self.ttlb.sorted().iter().rev().take_while(|time| time.is_infinite()).count()
+    }
+
+    /// Whether the host failed to keep time for it.
+    pub fn is_flagged(&self) -> bool {
+        2 * self.late_samples > self.samples() || self.missed_packets > 0
     }
 }
 
-/// The statistics of one cell. A time that a failed sample never reached counts as infinite.
-#[derive(Debug)]
-pub struct CellSummary {
-    /// Which cell.
-    pub cell: CellRecord,
-    /// Failures included.
-    pub samples: usize,
-    /// Errors and timeouts.
-    pub failures: usize,
-    /// Samples in which the link fell behind by over 2% of the TTLB.
-    pub late_samples: usize,
-    /// Packets dropped because the host fell behind the link, over all samples.
-    pub missed_packets: u64,
-    /// At each of [`PERCENTILES`].
-    pub handshake_ms: [f64; 3],
-    /// At each of [`PERCENTILES`].
-    pub ttlb_ms: [f64; 3],
+impl Summary {
+    /// `tallies` is by the number of the cell.
+    pub(crate) fn new(run: RunRecord, tallies: BTreeMap<usize, Tally>) -> Self {
+        let scenario = &run.scenario;
+        let samples = tallies.values().map(|tally| tally.ttlb_ms.len()).sum();
+        let mut comparisons: Vec<Comparison> = Vec::new();
+        for (number, tally) in tallies {
+            let cell = scenario.cell(number);
+            let key = (cell.network, cell.response_bytes);
+            match comparisons.last_mut() {
+                Some(last) if (last.network, last.response_bytes) == key => last.cells.extend(tally.summarize()),
+                _ => comparisons.push(Comparison { network: key.0, response_bytes: key.1, cells: Vec::from_iter(tally.summarize()) }),
+            }
+        }
+        comparisons.retain(|comparison| comparison.cells.len() == scenario.tls.len());
+        let rounds = Share::new(scenario, run.engine, run.shard()).rounds().count();
+        Self { comparisons, samples, expected_samples: rounds * scenario.cells_per_network(), run }
+    }
+
+    /// The comparisons of each network that has any.
+    pub fn paths(&self) -> impl Iterator<Item = (&Network, &[Comparison])> + Clone {
+        let paths = self.comparisons.chunk_by(|one, other| one.network == other.network);
+        paths.map(|comparisons| (&self.run.scenario.networks[comparisons[0].network], comparisons))
+    }
 }
 
 /// The samples of a cell so far.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Tally {
     handshake_ms: Vec<f64>,
     ttlb_ms: Vec<f64>,
-    failures: usize,
     late_samples: usize,
-    missed_packets: u64,
+    /// Missed, lost, dropped from the queue, and sent again.
+    packets: [u64; 4],
+    lacks_retransmissions: bool,
 }
 
 impl Tally {
-    pub(crate) fn add(&mut self, Sample { outcome, link, .. }: &Sample) {
-        let handshake_ms = outcome.handshake.as_ref().map(|handshake| handshake.handshake_ms);
+    pub(crate) fn add(&mut self, sample: &Digest) {
+        let Digest { handshake_ms, ttlb_ms, retransmissions, link, .. } = sample;
         self.handshake_ms.push(handshake_ms.unwrap_or(f64::INFINITY));
-        self.ttlb_ms.push(outcome.ttlb_ms.unwrap_or(f64::INFINITY));
-        self.failures += usize::from(outcome.error.is_some());
-        let late =
-            outcome.ttlb_ms.is_some_and(|ttlb| link.max_lateness_ms > TOLERATED_LATENESS * ttlb);
-        self.late_samples += usize::from(late);
-        self.missed_packets += link.missed;
-    }
-
-    pub(crate) fn summarize(self, cell: CellRecord) -> CellSummary {
-        CellSummary {
-            cell,
-            samples: self.ttlb_ms.len(),
-            failures: self.failures,
-            late_samples: self.late_samples,
-            missed_packets: self.missed_packets,
-            handshake_ms: percentiles(self.handshake_ms),
-            ttlb_ms: percentiles(self.ttlb_ms),
+        self.ttlb_ms.push(ttlb_ms.unwrap_or(f64::INFINITY));
+        self.late_samples += usize::from(link.was_late(*ttlb_ms));
+        self.lacks_retransmissions |= retransmissions.is_none();
+        let packets = [link.missed, link.lost, link.queue_drops, retransmissions.unwrap_or(0)];
+        for (sum, count) in self.packets.iter_mut().zip(packets) {
+            *sum = sum.saturating_add(count);
         }
     }
-}
 
-/// By nearest rank, so each is a time that some sample took. Every cell has a sample.
-fn percentiles(mut times: Vec<f64>) -> [f64; 3] {
-    times.sort_by(f64::total_cmp);
-    PERCENTILES.map(|percent| times[(times.len() * percent).div_ceil(100) - 1])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::percentiles;
-
-    #[test]
-    fn percentiles_are_nearest_ranks() {
-        assert_eq!(percentiles((1..=100).rev().map(f64::from).collect()), [50.0, 75.0, 90.0]);
-        assert_eq!(percentiles(vec![3.0, 1.0, 2.0]), [2.0, 3.0, 3.0]);
-        assert_eq!(percentiles(vec![7.0]), [7.0; 3]);
-    }
-
-    #[test]
-    fn failures_sort_last() {
-        assert_eq!(percentiles(vec![f64::INFINITY, 1.0, 2.0, 3.0]), [2.0, 3.0, f64::INFINITY]);
+    fn summarize(self) -> Option<CellSummary> {
+        let [missed_packets, lost, queue_drops, retransmissions] = self.packets;
+        Some(CellSummary {
+            handshake: Times::new(self.handshake_ms)?,
+            ttlb: Times::new(self.ttlb_ms)?,
+            late_samples: self.late_samples,
+            missed_packets,
+            lost,
+            queue_drops,
+            retransmissions: (!self.lacks_retransmissions).then_some(retransmissions),
+        })
     }
 }

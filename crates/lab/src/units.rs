@@ -24,9 +24,9 @@ const RATES: &[Unit] = &[
     (&["gbit", "gbps", "gbit/s", "gb/s"], 1e9),
 ];
 const TIMES: &[Unit] = &[
-    (&["us", "usec", "\u{b5}s", "\u{3bc}s"], 1e3),
-    (&["ms", "msec", "millisecond", "milliseconds"], 1e6),
-    (&["s", "sec", "second", "seconds"], 1e9),
+    (&["us", "usec", "\u{b5}s", "\u{3bc}s"], 1.0),
+    (&["ms", "msec", "millisecond", "milliseconds"], 1e3),
+    (&["s", "sec", "second", "seconds"], 1e6),
 ];
 const SHARES: &[Unit] = &[(&["%", "percent"], 1.0)];
 
@@ -47,8 +47,8 @@ pub(crate) fn bit_rate(text: &str) -> Result<BitRate> {
         .ok_or_else(|| miette!(help = "use a rate above zero", "{text:?} would carry nothing"))
 }
 
-pub(crate) fn duration(text: &str) -> Result<Duration> {
-    Ok(Duration::from_nanos(quantity(text, TIMES, "ms", "us, ms or s")?.round() as u64))
+/// To the microsecond, as results state it.
+pub(crate) fn duration(text: &str) -> Result<Duration> { Ok(Duration::from_micros(quantity(text, TIMES, "ms", "us, ms or s")?.round() as u64))
 }
 
 pub(crate) fn probability(text: &str) -> Result<Probability> {

@@ -17,8 +17,11 @@ use serde::{Deserialize, Serialize};
 use tokio::runtime::{Builder, Runtime};
 use zeroize::Zeroizing;
 
-use crate::record::Outcome;
+use crate::record::VariantRecord;
+use crate::sample::Outcome;
 
+/// The program must call [`main`] when it is given these.
+pub(crate) const ARGUMENTS: [&str; 2] = ["lab", "worker"];
 /// Variant `i` is served on this port plus `i`.
 const FIRST_PORT: u16 = 4433;
 /// The lab's own timeout, which is always shorter, is the one that ends a sample.
@@ -26,10 +29,10 @@ const PATIENCE: Duration = Duration::from_secs(365 * 24 * 3600);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Role {
-    /// The group and the chain of each variant.
-    Server(Vec<(String, Issued)>),
-    /// The group and the root of each variant.
-    Client(Vec<(String, String)>),
+    /// Each variant with its chain.
+    Server(Vec<(VariantRecord, Issued)>),
+    /// Each variant with its root.
+    Client(Vec<(VariantRecord, String)>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,11 +60,15 @@ fn server_address(variant: usize) -> SocketAddr {
     (End::Server.address(), FIRST_PORT + variant as u16).into()
 }
 
-async fn serve(variants: &[(String, Issued)]) -> Result<()> {
-    for (variant, (group, issued)) in variants.iter().enumerate() {
+fn options(variant: &VariantRecord) -> Result<TlsOptions> {
+    Ok(TlsOptions::only(variant.provider.parse()?, variant.group.parse()?))
+}
+
+async fn serve(variants: &[(VariantRecord, Issued)]) -> Result<()> {
+    for (variant, (record, issued)) in variants.iter().enumerate() {
         // Tickets would add bytes, and every sample is to be a full handshake.
         let settings = ServerSettings {
-            tls: TlsOptions::only(group.parse()?),
+            tls: options(record)?,
             patience: PATIENCE,
             tickets: false,
         };
@@ -73,9 +80,9 @@ async fn serve(variants: &[(String, Issued)]) -> Result<()> {
     tokio::task::spawn_blocking(receive::<()>).await.into_diagnostic()?.map(drop)
 }
 
-fn take_jobs(runtime: &Runtime, variants: &[(String, String)]) -> Result<()> {
-    let client = |(group, root): &(String, String)| {
-        Client::new(&TlsOptions::only(group.parse()?), Some(Roots::from_pem(root)?), PATIENCE)
+fn take_jobs(runtime: &Runtime, variants: &[(VariantRecord, String)]) -> Result<()> {
+    let client = |(record, root): &(VariantRecord, String)| {
+        Client::new(&options(record)?, Some(Roots::from_pem(root)?), PATIENCE)
     };
     let clients = variants.iter().map(client).collect::<Result<Vec<_>>>()?;
     send(&())?;
@@ -89,7 +96,7 @@ fn take_jobs(runtime: &Runtime, variants: &[(String, String)]) -> Result<()> {
         });
         outcome.error = match attempt {
             Ok(result) => result.err().map(|error| format!("{error:#}")),
-            Err(_) => Some(format!("timed out after {} s", job.timeout.as_secs())),
+            Err(_) => Some(format!("timed out after {} s", job.timeout.as_millis() as f64 / 1e3)),
         };
         send(&outcome)?;
 

@@ -1,49 +1,61 @@
 //! What a run shows.
 
-use keyshare_lab::Summary;
+use keyshare_lab::{Estimate, Summary};
 
 use crate::words;
 
-/// One sentence: each variant's worst increase, at the smallest response and at the largest.
-pub(crate) fn conclusion(summary: &Summary) -> String {
-    let scenario = &summary.run.scenario;
-    let baseline = &scenario.tls[0].name;
-    if scenario.tls.len() == 1 {
-        let slowest = summary.cells.iter().map(|cell| cell.ttlb_ms[0]).fold(0.0, f64::max);
-        return match slowest {
+/// A lead, and a sentence for each variant: its medians at the smallest response and the largest.
+pub(crate) fn conclusion(summary: &Summary) -> (String, Vec<String>) {
+    let variants = &summary.run.scenario.tls;
+    let baseline = &variants[0].name;
+    if summary.comparisons.is_empty() {
+        return ("There are too few samples here to compare.".into(), Vec::new());
+    }
+    if variants.len() == 1 {
+        let medians = summary.comparisons.iter().map(|comparison| comparison.cells[0].ttlb.percentiles[0].value);
+        let lead = match medians.fold(0.0, f64::max) {
             f64::INFINITY => format!("With {baseline}, most samples of a cell failed."),
-            _ => format!(
-                "With {baseline}, the median time to last byte is at most {}.",
-                words::time(slowest)
-            ),
+            slowest => format!("With {baseline}, the median time to last byte is at most {}.", words::time(slowest)),
         };
+        return (lead, Vec::new());
     }
 
-    let sizes = scenario.response_bytes.iter().copied();
+    let sizes = summary.comparisons.iter().map(|comparison| comparison.response_bytes);
     let mut ends: Vec<u64> = [sizes.clone().min(), sizes.max()].into_iter().flatten().collect();
     ends.dedup();
-    let clauses = scenario.tls.iter().enumerate().skip(1).map(|(variant, record)| {
+    let sentences = variants.iter().enumerate().skip(1).map(|(variant, record)| {
         let costs: Vec<String> = ends.iter().map(|&bytes| cost(summary, variant, bytes)).collect();
-        format!("{} adds {}", record.name, costs.join(" and "))
+        format!("{} {}.", record.name, costs.join(", and "))
     });
-    format!("Compared with {baseline}, {}.", clauses.collect::<Vec<_>>().join("; "))
+    let scope = if summary.paths().count() > 1 { "from the best path to the worst" } else { "with its 95% interval" };
+    (format!("Compared with {baseline}, in the median and {scope}:"), sentences.collect())
 }
 
 fn cost(summary: &Summary, variant: usize, response_bytes: u64) -> String {
-    let increases: Option<Vec<f64>> = summary
-        .comparisons()
-        .filter(|cells| cells[0].cell.response_bytes == response_bytes)
-        .map(|cells| words::increase(&cells[variant], &cells[0]))
-        .collect();
-    let amount = match increases.map(|all| (all.len(), all.into_iter().fold(f64::MIN, f64::max))) {
-        None => "an unknown time (most samples of a cell failed)".into(),
-        Some((_, ..=0.0)) => "nothing".into(),
-        Some((_, ..1.0)) => "under 1%".into(),
-        Some((1, only)) => format!("{only:.1}%"),
-        Some((_, worst)) => format!("up to {worst:.1}%"),
+    let of_this_size = summary.comparisons.iter().filter(|comparison| comparison.response_bytes == response_bytes);
+    let increases: Option<Vec<Estimate>> = of_this_size.map(|comparison| words::increase(comparison, variant, 0)).collect();
+    let subject = match response_bytes {
+        0 => "a bare handshake".into(),
+        bytes => format!("a {} download", words::size(bytes)),
     };
-    match response_bytes {
-        0 => format!("{amount} to a bare handshake"),
-        bytes => format!("{amount} to a {} download", words::size(bytes)),
+    match increases.as_deref() {
+        None => format!("adds an unknown time to {subject} (most samples of a cell failed)"),
+        Some(&[only]) => {
+            let (amount, interval) = (only.value.abs(), words::interval(only));
+            if !words::is_bounded(only) {
+                format!("changes {subject} by {} ({interval})", words::percent(only.value))
+            } else if only.low > 0.0 {
+                format!("adds {amount:.1}% to {subject} ({interval})")
+            } else if only.high < 0.0 {
+                format!("saves {amount:.1}% of {subject} ({interval})")
+            } else {
+                format!("makes no clear difference to {subject} ({interval})")
+            }
+        }
+        Some(several) => {
+            let values = several.iter().map(|increase| increase.value);
+            let [best, worst] = [f64::min, f64::max].map(|pick| words::percent(values.clone().reduce(pick).unwrap_or_default()));
+            format!("changes {subject} by {best} to {worst}")
+        }
     }
 }

@@ -1,10 +1,12 @@
-//! Turns the summary of a run into a table, a CSV file and a page.
+//! Turns the summary of a run into a table, a CSV file, charts and a page.
 //!
 //! This crate is a part of the `keyshare` command and has no stable interface of its own.
 
 #![forbid(unsafe_code)]
 
+mod chart;
 mod conclusion;
+mod method;
 mod page;
 mod spreadsheet;
 mod terminal;
@@ -13,23 +15,30 @@ mod tests;
 mod warnings;
 mod words;
 
-use std::fs;
-use std::path::Path;
-
-use keyshare_lab::{REPORT_FILE, SUMMARY_FILE, Summary};
-use miette::{Context, IntoDiagnostic, Result};
+use keyshare_lab::{CHARTS_FOLDER, Comparison, REPORT_FILE, ResultsFolder, SUMMARY_FILE, Summary};
+use miette::{IntoDiagnostic, Result};
 
 pub use terminal::table;
 pub use words::thousands;
 
-/// Writes `summary.csv` and `report.html`.
-pub fn save(summary: &Summary, directory: &Path) -> Result<()> {
-    let csv = spreadsheet::render(summary).into_diagnostic()?;
-    for (name, bytes) in [(SUMMARY_FILE, csv), (REPORT_FILE, page::render(summary).into_bytes())] {
-        let path = directory.join(name);
-        fs::write(&path, bytes)
-            .into_diagnostic()
-            .wrap_err_with(|| format!("cannot write {}", path.display()))?;
+/// No one reads a longer table. The CSV has every row.
+const MAX_ROWS: usize = 2000;
+
+/// Writes `summary.csv`, `report.html` and its charts.
+pub fn save(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
+    folder.replace(SUMMARY_FILE, |file| Ok(spreadsheet::write(summary, file)?))?;
+    let charts = chart::Charts::of(summary).into_diagnostic()?;
+    for chart in charts.all() {
+        folder.replace(&format!("{CHARTS_FOLDER}/{}.svg", chart.name), |file| file.write_all(chart.svg.as_bytes()))?;
     }
-    Ok(())
+    folder.replace(REPORT_FILE, |file| file.write_all(page::render(summary, &charts).as_bytes()))
+}
+
+/// The comparisons that a table has room for, and a remark if that is not all.
+fn tabled(summary: &Summary) -> (&[Comparison], Option<String>) {
+    let room = (MAX_ROWS / summary.run.scenario.tls.len()).max(1);
+    match summary.comparisons.get(..room).filter(|first| first.len() < summary.comparisons.len()) {
+        Some(first) => (first, Some(format!("The table stops here; {SUMMARY_FILE} has every row."))),
+        None => (&summary.comparisons, None),
+    }
 }

@@ -1,14 +1,16 @@
 //! `report.html`: one page with no outside assets and no scripts.
 
-use keyshare_lab::{CellSummary, PERCENTILES, Summary};
+use keyshare_lab::{Comparison, PERCENTILES, Summary};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use crate::chart::{Chart, Charts};
 use crate::conclusion::conclusion;
 use crate::warnings::warnings;
-use crate::words;
+use crate::{method, tabled, words};
 
-pub(crate) fn render(summary: &Summary) -> String {
+pub(crate) fn render(summary: &Summary, charts: &Charts) -> String {
     let scenario = &summary.run.scenario;
+    let (lead, findings) = conclusion(summary);
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -20,97 +22,77 @@ pub(crate) fn render(summary: &Summary) -> String {
             }
             body {
                 h1 { "Keyshare lab: " (scenario.name) }
-                p.conclusion { (conclusion(summary)) }
+                div.conclusion { p { (lead) } ul { @for finding in findings { li { (finding) } } } }
                 @for warning in warnings(summary) { p.warning { (warning) } }
                 dl { @for variant in &scenario.tls { dt { (variant.name) } dd { (words::variant(variant)) } } }
-                h2 { "Median time to last byte" }
-                p.key { span.handshake {} " handshake " span.transfer {} " request and response. Each group has its own scale." }
-                @for cells in summary.comparisons() { (bars(summary, cells)) }
+                @if let Some(remark) = &charts.remark { p { (remark) } }
+                (section(
+                    "Increase against response size",
+                    "p50 is the typical connection, and p90 the slowest but one in ten. Upright lines are 95% \
+                     intervals; a faint one lacks an end, for want of samples or because of failures.",
+                    &charts.increases,
+                ))
+                (section("Handshakes", "From the TCP connect until the request can be sent. Thin lines are 95% intervals.", &charts.handshakes))
+                (section("Distributions", "Further left is faster. A curve that stops short of 100% had failures.", &charts.distributions))
                 h2 { "Percentiles" }
                 (percentiles(summary))
                 h2 { "Method" }
-                (method(summary))
+                (method::render(summary))
             }
         }
     }
     .into_string()
 }
 
-fn heading(summary: &Summary, cell: &CellSummary) -> String {
-    let path = words::path(summary, &cell.cell.network);
-    match cell.cell.response_bytes {
-        0 => format!("{path}: handshake only"),
-        bytes => format!("{path}: {} response", words::size(bytes)),
-    }
-}
-
-/// Each set has a scale of its own, which starts at zero.
-fn bars(summary: &Summary, cells: &[CellSummary]) -> Markup {
-    let medians = cells.iter().map(|cell| cell.ttlb_ms[0]).filter(|time| time.is_finite());
-    let longest = medians.fold(f64::MIN_POSITIVE, f64::max);
-    let width = |time: f64| format!("width:{:.2}%", time / longest * 100.0);
+fn section(heading: &str, guide: &str, charts: &[Chart]) -> Markup {
     html! {
-        h3 { (heading(summary, &cells[0])) }
-        @for cell in cells {
-            div.row {
-                span { (cell.cell.tls) }
-                span.bar {
-                    @if cell.ttlb_ms[0].is_finite() {
-                        span.handshake style=(width(cell.handshake_ms[0])) {}
-                        span.transfer style=(width(cell.ttlb_ms[0] - cell.handshake_ms[0])) {}
-                    }
-                }
-                span.figure { b { (words::time(cell.ttlb_ms[0])) } " " (words::change(cell, &cells[0])) }
-            }
+        @if !charts.is_empty() {
+            h2 { (heading) }
+            p { (guide) }
+            div.charts { @for chart in charts { (PreEscaped(&chart.svg)) } }
         }
     }
 }
 
 fn percentiles(summary: &Summary) -> Markup {
+    let (comparisons, remark) = tabled(summary);
     html! {
+        p { "Under each time is its interval, and for the last byte also the increase with its own." }
         div.scroll { table {
             thead {
-                tr { th {} th.span colspan="3" { "Handshake" } th.span colspan="3" { "Last byte" } th {} }
-                tr { th {} @for percent in PERCENTILES.repeat(2) { th { "p" (percent) } } th { "Failures" } }
+                tr { th {} th.span colspan="3" { "Handshake" } th.span colspan="3" { "Last byte" } }
+                tr { th {} @for percent in PERCENTILES.repeat(2) { th { "p" (percent) } } }
             }
-            @for cells in summary.comparisons() {
-                tbody {
-                    tr { th colspan="8" { (heading(summary, &cells[0])) } }
-                    @for cell in cells {
-                        tr {
-                            td { (cell.cell.tls) }
-                            @for time in cell.handshake_ms.into_iter().chain(cell.ttlb_ms) { td { (words::time(time)) } }
-                            td { (cell.failures) }
+            @for comparison in comparisons { (rows(summary, comparison)) }
+        } }
+        @if let Some(remark) = remark { p { (remark) } }
+    }
+}
+
+fn rows(summary: &Summary, comparison: &Comparison) -> Markup {
+    let scenario = &summary.run.scenario;
+    let path = words::path(summary, &scenario.networks[comparison.network]);
+    html! {
+        tbody {
+            tr { th colspan="7" { (path) ", " (words::response(comparison.response_bytes)) } }
+            @for (variant, cell) in comparison.cells.iter().enumerate() {
+                tr {
+                    td {
+                        (scenario.tls[variant].name) (words::flag(cell))
+                        small { (cell.samples()) " samples" @if cell.failures() > 0 { ", " (cell.failures()) " failed" } }
+                    }
+                    @for time in cell.handshake.percentiles { td { (words::time(time.value)) small { (words::time_interval(time)) } } }
+                    @for (which, time) in cell.ttlb.percentiles.into_iter().enumerate() {
+                        td {
+                            (words::time(time.value))
+                            small { (words::time_interval(time)) }
+                            @if let Some(increase) = words::increase(comparison, variant, which) {
+                                small { b { (words::percent(increase.value)) } " (" (words::interval(increase)) ")" }
+                            }
                         }
                     }
                 }
             }
-        } }
-    }
-}
-
-fn method(summary: &Summary) -> Markup {
-    let run = &summary.run;
-    let unknown = || "not measured".to_owned();
-    html! {
-        p {
-            "Each row is " (run.scenario.samples) " full TLS 1.3 handshakes between a client and a \
-            server process, on the kernel's TCP in two network namespaces, timed from just before \
-            the TCP connect. The variants took turns. Engine " (run.engine) ", seed "
-            (run.scenario.seed) ", Keyshare " (run.keyshare) " on the " (run.backend) " backend, Linux "
-            (run.kernel) ", " (run.cpu) "."
         }
-        div.scroll { table {
-            thead { tr { th { "Path" } th { "TCP" } th { "Measured RTT" } th { "Measured rate" } th { "Lanes" } } }
-            @for (network, measured) in run.scenario.networks.iter().zip(&run.calibration) {
-                tr {
-                    td { (words::path(summary, network)) }
-                    td { (network.congestion) ", initcwnd " (network.initcwnd) }
-                    td { (measured.rtt_ms.map_or_else(unknown, |rtt| format!("{rtt:.1} ms"))) }
-                    td { (measured.bandwidth_bps.map_or_else(unknown, words::rate)) }
-                    td { (measured.lanes) }
-                }
-            }
-        } }
     }
 }

@@ -5,7 +5,7 @@ use keyshare_lab::Summary;
 
 use crate::conclusion::conclusion;
 use crate::warnings::warnings;
-use crate::words;
+use crate::{tabled, words};
 
 /// The variants, a table of medians, and the conclusion.
 pub fn table(summary: &Summary) -> String {
@@ -16,26 +16,27 @@ pub fn table(summary: &Summary) -> String {
     );
 
     let mut table = plain_table();
-    let versus =
-        if scenario.tls.len() > 1 { format!("vs {}", scenario.tls[0].name) } else { String::new() };
-    table.add_row(["Path (rate, RTT)", "Response", "TLS", "Handshake", "Last byte", &versus]);
+    let versus = if scenario.tls.len() > 1 { [format!("vs {}", scenario.tls[0].name), "95% interval".into()] } else { Default::default() };
+    table.add_row(["Path (rate, RTT)", "Response", "TLS", "Handshake", "Last byte", &versus[0], &versus[1]]);
+    let (comparisons, remark) = tabled(summary);
     let mut previous_network = None;
-    for cells in summary.comparisons() {
-        let network = &cells[0].cell.network;
+    for comparison in comparisons {
         let mut path = String::new();
-        if previous_network.replace(network) != Some(network) {
+        if previous_network.replace(comparison.network) != Some(comparison.network) {
             table.add_row([""]);
-            path = words::path(summary, network);
+            path = words::path(summary, &scenario.networks[comparison.network]);
         }
-        let mut response = words::response(cells[0].cell.response_bytes);
-        for cell in cells {
+        let mut response = words::response(comparison.response_bytes);
+        for (variant, cell) in comparison.cells.iter().enumerate() {
+            let [change, interval] = words::change(comparison, variant);
             table.add_row([
                 std::mem::take(&mut path),
                 std::mem::take(&mut response),
-                cell.cell.tls.clone(),
-                words::time(cell.handshake_ms[0]),
-                words::time(cell.ttlb_ms[0]),
-                words::change(cell, &cells[0]),
+                scenario.tls[variant].name.clone() + words::flag(cell),
+                words::time(cell.handshake.percentiles[0].value),
+                words::time(cell.ttlb.percentiles[0].value),
+                change,
+                interval,
             ]);
         }
     }
@@ -43,14 +44,14 @@ pub fn table(summary: &Summary) -> String {
         column.set_cell_alignment(CellAlignment::Right);
     }
 
-    let method = format!(
-        "Times are medians of {} connections, from the start of the TCP connect.",
-        scenario.samples
-    );
-    let mut paragraphs = vec![legend.trim_fmt(), table.trim_fmt(), method];
+    let method = format!("Times are medians, from the start of the TCP connect, on the {} engine. {}", summary.run.engine, words::counts(summary));
+    let mut paragraphs = vec![legend.trim_fmt(), table.trim_fmt()];
+    paragraphs.extend(remark.into_iter().chain([method]));
     paragraphs.extend(warnings(summary).into_iter().map(|warning| format!("Warning: {warning}")));
-    paragraphs.push(conclusion(summary));
-    paragraphs.join("\n\n")
+    let (lead, findings) = conclusion(summary);
+    paragraphs.push(findings.iter().fold(lead, |text, finding| text + "\n  " + finding));
+    // A results folder may come from anyone, and must not get to steer the terminal.
+    paragraphs.join("\n\n").replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
 fn plain_table() -> Table {

@@ -1,48 +1,60 @@
 //! Reasons not to trust a run's figures.
 
-use keyshare_lab::record::{CalibrationRecord, Network};
-use keyshare_lab::{SAMPLES_FILE, Summary};
+use keyshare_lab::record::Network;
+use keyshare_lab::{CellSummary, Comparison, Engine, SAMPLES_FILE, Summary};
 
-use crate::words;
+use crate::words::{self, thousands};
+use crate::method;
 
-/// How far a path may measure from what was asked for.
+/// A path that passed calibration may still be this far off, if the host was late.
 const TOLERANCE: f64 = 0.1;
+/// Below this, the extra time that a guest takes to compute is over about 2%.
+const SHORT_IN_A_GUEST_MS: f64 = 300.0;
 
 pub(crate) fn warnings(summary: &Summary) -> Vec<String> {
-    let failures: usize = summary.cells.iter().map(|cell| cell.failures).sum();
-    let failed = (failures > 0).then(|| {
-        format!("{failures} of the samples failed and count as infinitely slow; {SAMPLES_FILE} has each error.")
-    });
-    let paths = summary.run.scenario.networks.iter().zip(&summary.run.calibration);
-    let strained = paths.filter_map(|(network, measured)| {
-        let signs = signs_of_strain(summary, network, measured).join(", and ");
-        let path = words::path(summary, network);
+    let (found, expected) = (summary.samples, summary.expected_samples);
+    let failures: usize = cells(&summary.comparisons).map(CellSummary::failures).sum();
+    let machines = method::machines(summary).len();
+    let short = cells(&summary.comparisons).any(|cell| cell.ttlb.percentiles[0].value < SHORT_IN_A_GUEST_MS);
+    let general = [
+        summary.run.shard().map(|shard| format!("This is only shard {shard}; `keyshare lab report` merges it with the others.")),
+        (found < expected).then(|| {
+            let [found, expected] = [found, expected].map(|count| thousands(count as u64));
+            format!("Only {found} of {expected} samples are here. Resume the run, or add the missing shards.")
+        }),
+        (failures > 0).then(|| format!("{failures} of the samples failed and count as infinitely slow; {SAMPLES_FILE} has each error.")),
+        (machines > 1).then(|| format!("The samples are from {machines} different set-ups, which the page lists under Method.")),
+        (short && summary.run.engine == Engine::Vm).then(|| {
+            format!("Cryptography is several times slower in a guest, which shows in times under {SHORT_IN_A_GUEST_MS} ms. Measure those on another engine.")
+        }),
+    ];
+    let strained = summary.paths().filter_map(|(network, comparisons)| {
+        let signs = signs_of_strain(summary, network, comparisons).join(", and ");
         (!signs.is_empty()).then(|| {
-            format!(
-                "This host did not keep up with {path}: {signs}. Try an idle host or a slower path."
-            )
+            format!("This host did not keep up with {}: {signs}. Try an idle host or a slower path.", words::path(summary, network))
         })
     });
-    failed.into_iter().chain(strained).collect()
+    general.into_iter().flatten().chain(strained).collect()
 }
 
-fn signs_of_strain(
-    summary: &Summary,
-    network: &Network,
-    measured: &CalibrationRecord,
-) -> Vec<String> {
-    let cells = || summary.cells.iter().filter(|cell| cell.cell.network == *network);
-    let off = |found: f64, wanted: f64| (found - wanted).abs() > TOLERANCE * wanted;
-    let missed: u64 = cells().map(|cell| cell.missed_packets).sum();
-    let late = cells().filter(|cell| 2 * cell.late_samples > cell.samples).count();
+fn cells(comparisons: &[Comparison]) -> impl Iterator<Item = &CellSummary> {
+    comparisons.iter().flat_map(|comparison| &comparison.cells)
+}
 
-    let rtt = measured.rtt_ms.filter(|&rtt| off(rtt, network.rtt_ms));
-    let rate =
-        measured.bandwidth_bps.filter(|&rate| off(rate as f64, network.bandwidth_bps as f64));
+fn signs_of_strain(summary: &Summary, network: &Network, comparisons: &[Comparison]) -> Vec<String> {
+    let measured = || summary.run.setups().map(|setup| &setup.calibration[comparisons[0].network]);
+    let off = |found: f64, wanted: f64| (found - wanted).abs() > TOLERANCE * wanted;
+    let missed = cells(comparisons).fold(0_u64, |sum, cell| sum.saturating_add(cell.missed_packets));
+    let flagged = cells(comparisons).filter(|cell| cell.is_flagged()).count();
+
+    let rtt = measured().filter_map(|path| path.rtt_ms).find(|&rtt| off(rtt, network.rtt_ms));
+    let uplink = network.uplink_bps.unwrap_or(network.bandwidth_bps);
+    let mut rates = measured().flat_map(|path| [(path.bandwidth_bps, network.bandwidth_bps), (path.uplink_bps, uplink)]);
+    let rate = rates.find_map(|(found, wanted)| found.filter(|&found| off(found as f64, wanted as f64)));
     let signs = [
         rtt.map(|rtt| format!("its RTT measured {rtt} ms")),
         rate.map(|rate| format!("its rate measured {}", words::rate(rate))),
-        (late > 0).then(|| format!("the link ran late in most samples of {late} of its rows")),
+        (flagged > 0).then(|| format!("the link ran late in {flagged} of its rows, marked *")),
         (missed > 0).then(|| format!("the host dropped {missed} packets")),
     ];
     signs.into_iter().flatten().collect()

@@ -1,7 +1,7 @@
 //! Numbers and settings, as people read them.
 
 use keyshare_lab::record::{Network, VariantRecord};
-use keyshare_lab::{CellSummary, Summary};
+use keyshare_lab::{CellSummary, Comparison, Estimate, Summary};
 
 /// 1234567 as `1,234,567`.
 pub fn thousands(number: u64) -> String {
@@ -9,6 +9,11 @@ pub fn thousands(number: u64) -> String {
         0..1000 => number.to_string(),
         _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
     }
+}
+
+/// A number on an axis, without the noise of floating point.
+pub(crate) fn round(number: f64) -> String {
+    if number >= 1000.0 && number.fract() == 0.0 { thousands(number as u64) } else { ((number * 1e3).round() / 1e3 + 0.0).to_string() }
 }
 
 pub(crate) fn time(milliseconds: f64) -> String {
@@ -39,41 +44,93 @@ pub(crate) fn rate(bits_per_second: u64) -> String {
     format!("{} {name}", (bits_per_second as f64 / unit * 1e3).round() / 1e3)
 }
 
-/// Leaves out the TCP settings that all paths of the run share.
+/// Leaves out the lesser settings that all paths of the run share.
 pub(crate) fn path(summary: &Summary, network: &Network) -> String {
     let all = &summary.run.scenario.networks;
-    let mut text = format!("{}, {} ms", rate(network.bandwidth_bps), network.rtt_ms);
+    let mut parts = vec![rate(network.bandwidth_bps)];
+    parts.extend(network.uplink_bps.map(|uplink| format!("{} up", rate(uplink))));
+    parts.push(format!("{} ms", network.rtt_ms));
+    parts.extend((network.jitter_ms > 0.0).then(|| format!("{} ms jitter", network.jitter_ms)));
     if all.iter().any(|other| other.loss_percent > 0.0) {
-        text += &format!(", {}% loss", network.loss_percent);
+        parts.push(format!("{}% loss", network.loss_percent));
     }
-    if all.iter().any(|other| other.initcwnd != network.initcwnd) {
-        text += &format!(", initcwnd {}", network.initcwnd);
-    }
-    if all.iter().any(|other| other.congestion != network.congestion) {
-        text += &format!(", {}", network.congestion);
-    }
-    text
+    let differs = |setting: &&Setting| all.iter().any(|other| setting(other) != setting(network));
+    parts.extend(LESSER_SETTINGS.iter().filter(differs).map(|setting| setting(network)));
+    parts.join(", ")
+}
+
+type Setting = fn(&Network) -> String;
+
+const LESSER_SETTINGS: [Setting; 5] = [
+    |network| format!("initcwnd {}", network.initcwnd),
+    |network| network.congestion.clone(),
+    |network| format!("{} drops", network.drop),
+    |network| format!("MTU {}", network.mtu),
+    |network| format!("queue {}", network.queue),
+];
+
+pub(crate) fn settings(network: &Network) -> String {
+    LESSER_SETTINGS.map(|setting| setting(network)).join(", ")
 }
 
 pub(crate) fn variant(variant: &VariantRecord) -> String {
-    let bytes = thousands(variant.chain_bytes);
-    format!("{} key exchange, {} chain of {bytes} bytes", variant.group, variant.algorithm)
+    let VariantRecord { group, algorithm, provider, .. } = variant;
+    let provider = if provider == "keyshare" { String::new() } else { format!(", on {provider}") };
+    format!("{group} key exchange, {algorithm} chain of {} bytes{provider}", thousands(variant.chain_bytes))
 }
 
-/// Of the median TTLB over the baseline's, in percent. `None` if either median is a failure.
-pub(crate) fn increase(cell: &CellSummary, baseline: &CellSummary) -> Option<f64> {
-    let (time, baseline) = (cell.ttlb_ms[0], baseline.ttlb_ms[0]);
-    (time.is_finite() && baseline.is_finite()).then(|| (time / baseline - 1.0) * 100.0)
+/// How many samples the cells have, as a sentence.
+pub(crate) fn counts(summary: &Summary) -> String {
+    let counts = summary.comparisons.iter().flat_map(|comparison| &comparison.cells).map(CellSummary::samples);
+    let [fewest, most] = [counts.clone().min(), counts.max()].map(|count| thousands(count.unwrap_or(0) as u64));
+    let range = if fewest == most { most } else { format!("{fewest} to {most}") };
+    format!("Connections in each row: {range}.")
 }
 
-/// Such as `+21.3 ms (+5%)`, or nothing for the baseline itself.
-pub(crate) fn change(cell: &CellSummary, baseline: &CellSummary) -> String {
-    match increase(cell, baseline) {
-        Some(percent) if !std::ptr::eq(cell, baseline) => {
-            let sign = if percent < 0.0 { '-' } else { '+' };
-            let difference = time((cell.ttlb_ms[0] - baseline.ttlb_ms[0]).abs());
-            format!("{sign}{difference} ({sign}{:.1}%)", percent.abs())
-        }
-        _ => String::new(),
+pub(crate) fn flag(cell: &CellSummary) -> &'static str {
+    if cell.is_flagged() { " *" } else { "" }
+}
+
+/// Of the TTLB at one of the percentiles. `None` for the baseline, or if either time is a failure.
+pub(crate) fn increase(comparison: &Comparison, variant: usize, which: usize) -> Option<Estimate> {
+    let [time, baseline] = [variant, 0].map(|cell| comparison.cells[cell].ttlb.percentiles[which]);
+    time.increase_over(baseline).filter(|_| variant > 0)
+}
+
+/// Whether the interval of an increase has two ends.
+pub(crate) fn is_bounded(increase: Estimate) -> bool {
+    increase.low > -100.0 && increase.high.is_finite()
+}
+
+pub(crate) fn percent(increase: f64) -> String {
+    format!("{:+.1}%", (increase * 10.0).round() / 10.0 + 0.0)
+}
+
+/// Of an increase.
+pub(crate) fn interval(increase: Estimate) -> String {
+    match (increase.low > -100.0, increase.high.is_finite()) {
+        (true, true) => format!("{} to {}", percent(increase.low), percent(increase.high)),
+        (true, false) => format!("{} or more", percent(increase.low)),
+        (false, true) => format!("{} or less", percent(increase.high)),
+        (false, false) => "too few samples".into(),
     }
+}
+
+pub(crate) fn time_interval(Estimate { low, high, .. }: Estimate) -> String {
+    let [from, to] = [low, high].map(|bound| time(bound).replace(" ms", ""));
+    match (low > 0.0, high.is_finite()) {
+        _ if low.is_infinite() => String::new(),
+        (true, true) => format!("{from} to {to}"),
+        (true, false) => format!("{from} or more"),
+        (false, true) => format!("{to} or less"),
+        (false, false) => "too few samples".into(),
+    }
+}
+
+/// Of the median TTLB, such as `+21.3 ms (+5.0%)`, and its interval.
+pub(crate) fn change(comparison: &Comparison, variant: usize) -> [String; 2] {
+    let Some(increase) = increase(comparison, variant, 0) else { return Default::default() };
+    let [own, baseline] = [variant, 0].map(|cell| comparison.cells[cell].ttlb.percentiles[0].value);
+    let sign = if own < baseline { '-' } else { '+' };
+    [format!("{sign}{} ({})", time((own - baseline).abs()), percent(increase.value)), interval(increase)]
 }

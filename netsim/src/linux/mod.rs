@@ -1,43 +1,71 @@
-//! A path is three namespaces:
+//! A path is two namespaces with a link between them:
 //!
 //! ```text
-//! client [eth0] --veth-- [client]  link thread  [server] --veth-- [eth0] server
+//! userspace:  client [eth0] --veth-- [client]  thread  [server] --veth-- [eth0] server
+//! netem:      client [netem, eth0] -----------veth----------- [eth0, netem] server
 //! ```
 
-mod calibrate;
-mod link;
+pub(crate) mod init;
 mod namespace;
-mod queue;
+mod netem;
+mod probe;
+mod retransmissions;
 mod sys;
+mod userspace;
+mod verify;
 mod wiring;
 
-use std::io;
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use crate::{Calibration, Conditions, Counters, End, Error};
-use link::Link;
+use crate::error::failed_to;
+use crate::{Calibration, Conditions, Counters, End, Engine, Error};
 use namespace::Namespace;
 pub(crate) use namespace::acquire_privilege;
+use retransmissions::Retransmissions;
+pub(crate) use sys::spawn_tied_to_thread;
 
 const ENDS: [End; 2] = [End::Client, End::Server];
+const ETHERNET_HEADER_BYTES: usize = 14;
+/// Longer than a program takes to answer the last frame that it was given.
+const QUIET: Duration = Duration::from_millis(2);
+
+/// The methods of [`crate::Path`] that differ between engines.
+trait Link: Send + Sync {
+    fn takes_seeds(&self) -> bool;
+    fn reseed(&self, seed: u64);
+    fn pause_loss(&self);
+    fn wait_until_idle(&self, limit: Duration) -> bool;
+    fn take_counters(&self) -> Result<Counters, Error>;
+}
 
 pub(crate) struct Path {
     conditions: Conditions,
+    link: Box<dyn Link>,
+    retransmissions: Retransmissions,
     ends: [Namespace; 2],
-    /// Its sockets keep the middle namespace alive.
-    link: Link,
 }
 
 impl Path {
-    pub(crate) fn new(conditions: &Conditions) -> Result<Self, Error> {
+    pub(crate) fn new(conditions: &Conditions, engine: Engine) -> Result<Self, Error> {
         let ends = [Namespace::new()?, Namespace::new()?];
         let middle = Namespace::new()?;
-        let sockets = middle.enter(|| wiring::join(&ends))??;
+        let link: Box<dyn Link> = match engine {
+            Engine::Userspace => {
+                // The sockets keep the middle namespace alive.
+                let sockets = middle.enter(|| wiring::join_by_sockets(&ends, conditions.mtu))??;
+                Box::new(userspace::Forwarder::start(sockets, conditions)?)
+            }
+            Engine::Netem => {
+                middle.enter(|| wiring::join_directly(&ends))??;
+                Box::new(netem::Netem::start(&ends, conditions)?)
+            }
+        };
         for (end, namespace) in ENDS.into_iter().zip(&ends) {
             namespace.enter(|| wiring::configure(end, conditions))??;
         }
-        Ok(Self { conditions: conditions.clone(), ends, link: Link::start(sockets, conditions)? })
+        let retransmissions = Retransmissions::open(&ends)?;
+        Ok(Self { conditions: conditions.clone(), link, retransmissions, ends })
     }
 
     pub(crate) fn spawn(&self, end: End, command: Command) -> Result<Child, Error> {
@@ -50,6 +78,10 @@ impl Path {
         open: impl FnOnce() -> T + Send,
     ) -> Result<T, Error> {
         self.ends[end as usize].enter(open)
+    }
+
+    pub(crate) fn takes_seeds(&self) -> bool {
+        self.link.takes_seeds()
     }
 
     pub(crate) fn reseed(&self, seed: u64) {
@@ -65,15 +97,14 @@ impl Path {
     }
 
     pub(crate) fn take_counters(&self) -> Result<Counters, Error> {
-        self.link.take_counters()
+        Ok(Counters { retransmissions: self.retransmissions.take()?, ..self.link.take_counters()? })
     }
 
     pub(crate) fn calibrate(&self) -> Result<Calibration, Error> {
-        calibrate::measure(self)
+        probe::Probes::open(self, &self.conditions)?.delay_and_rates()
     }
-}
 
-/// Names the step that a system error came from.
-fn failed_to<E: Into<io::Error>>(action: &'static str) -> impl Fn(E) -> Error {
-    move |source| Error::System { action, source: source.into() }
+    pub(crate) fn verify(&self, expected: &Conditions) -> Result<Calibration, Error> {
+        verify::verify(self, expected)
+    }
 }

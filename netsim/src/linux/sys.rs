@@ -23,7 +23,7 @@ pub(super) fn unshare_network() -> io::Result<()> {
 }
 
 /// Starts `command`, to be killed when the calling thread ends.
-pub(super) fn spawn_tied_to_thread(mut command: Command) -> io::Result<Child> {
+pub(crate) fn spawn_tied_to_thread(mut command: Command) -> io::Result<Child> {
     let parent = getpid();
     let prepare = move || {
         set_parent_process_death_signal(Some(Signal::KILL))?;

@@ -5,32 +5,57 @@ use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 
 use futures_util::TryStreamExt;
+use rtnetlink::packet_route::link::{AfSpecInet6, AfSpecUnspec, In6AddrGenMode, LinkAttribute};
 use rtnetlink::packet_route::route::{RouteAttribute, RouteMetric, RouteScope};
-use rtnetlink::{Handle, LinkUnspec, LinkVeth, RouteMessageBuilder};
+use rtnetlink::{Handle, LinkMessageBuilder, LinkUnspec, LinkVeth, RouteMessageBuilder};
 use rustix::net::sockopt;
 
 use super::namespace::Namespace;
 use super::{ENDS, failed_to, sys};
-use crate::{Conditions, End, Error};
+use crate::{Conditions, DropMode, End, Error};
 
 /// The device at each end.
-const DEVICE: &str = "eth0";
+pub(super) const DEVICE: &str = "eth0";
 /// The kernel cuts this down to `net.core.rmem_max`.
 const RECEIVE_BUFFER_BYTES: usize = 8 << 20;
 /// Locking RTT, RTTVAR, SSTHRESH and REORDERING (by their `RTAX_` numbers) stops TCP from
 /// caching them, so that no connection learns from the one before it.
 const UNCACHED_METRICS: u32 = 1 << 4 | 1 << 5 | 1 << 6 | 1 << 9;
 
+/// In a namespace of its own: runs one veth pair from end to end.
+pub(super) fn join_directly(ends: &[Namespace; 2]) -> Result<(), Error> {
+    let names = ENDS.map(|end| format!("{end:?}"));
+    netlink(async |handle| {
+        handle.link().add(LinkVeth::new(&names[0], &names[1]).build()).execute().await?;
+        for (end, name) in ENDS.into_iter().zip(&names) {
+            let device =
+                LinkUnspec::new_with_index(index_of(handle, name).await?).name(DEVICE.to_owned());
+            hand_over(handle, device, end, ends).await?;
+        }
+        Ok(())
+    })
+    .map_err(failed_to("make a veth pair"))
+}
+
+async fn hand_over(
+    handle: &Handle,
+    device: LinkMessageBuilder<LinkUnspec>,
+    end: End,
+    ends: &[Namespace; 2],
+) -> Result<(), rtnetlink::Error> {
+    let device = device
+        .address(hardware_address(end).to_vec())
+        .setns_by_fd(ends[end as usize].descriptor.as_raw_fd());
+    handle.link().set(device.build()).execute().await
+}
+
 /// In the middle namespace: runs a veth pair to each end, and opens a socket on each.
-pub(super) fn join(ends: &[Namespace; 2]) -> Result<[OwnedFd; 2], Error> {
+pub(super) fn join_by_sockets(ends: &[Namespace; 2], mtu: u32) -> Result<[OwnedFd; 2], Error> {
     let [client, server] = ENDS.map(|end| {
         let index = netlink(async |handle| {
             let name = format!("{end:?}").to_lowercase();
-            handle.link().add(LinkVeth::new(&name, DEVICE).up().build()).execute().await?;
-            let far_side = LinkUnspec::new_with_name(DEVICE)
-                .address(hardware_address(end).to_vec())
-                .setns_by_fd(ends[end as usize].descriptor.as_raw_fd());
-            handle.link().set(far_side.build()).execute().await?;
+            handle.link().add(LinkVeth::new(&name, DEVICE).mtu(mtu).up().build()).execute().await?;
+            hand_over(handle, LinkUnspec::new_with_name(DEVICE), end, ends).await?;
             index_of(handle, &name).await
         })
         .map_err(failed_to("make a veth pair"))?;
@@ -45,13 +70,24 @@ pub(super) fn join(ends: &[Namespace; 2]) -> Result<[OwnedFd; 2], Error> {
 
 /// In the namespace of `end`: gives it its address and its route to the other end.
 pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> {
-    // With offload on, frames would reach the link unsegmented and with no checksum.
+    // With offload on, frames would leave the device unsegmented and with no checksum.
     sys::disable_checksum_offload(DEVICE).map_err(failed_to("turn checksum offload off"))?;
 
     let peer = ENDS[1 - end as usize];
     let index = netlink(async |handle| {
-        for name in ["lo", DEVICE] {
-            handle.link().set(LinkUnspec::new_with_name(name).up().build()).execute().await?;
+        // With no IPv6 address there is no neighbour discovery to share the link. A kernel that has
+        // no IPv6 refuses this, and is as quiet.
+        let no_address = AfSpecUnspec::Inet6(vec![AfSpecInet6::AddrGenMode(In6AddrGenMode::None)]);
+        let quiet = LinkUnspec::new_with_name(DEVICE).append_extra_attribute(LinkAttribute::AfSpecUnspec(vec![no_address]));
+        drop(handle.link().set(quiet.build()).execute().await);
+
+        let mut device = LinkUnspec::new_with_name(DEVICE).mtu(conditions.mtu).up().build();
+        // Whatever the offloads, TCP hands a queueing discipline bundles unless this forbids it.
+        if conditions.drop == DropMode::Packet {
+            device.attributes.push(LinkAttribute::GsoMaxSegs(1));
+        }
+        for link in [LinkUnspec::new_with_name("lo").up().build(), device] {
+            handle.link().set(link).execute().await?;
         }
         let index = index_of(handle, DEVICE).await?;
         handle.address().add(index, end.address().into(), 32).execute().await?;

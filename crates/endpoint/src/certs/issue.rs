@@ -1,6 +1,7 @@
 //! Makes a root, an intermediate and a leaf, padded to a chosen size.
 
 use std::str::FromStr;
+use std::time::SystemTime;
 
 use miette::{IntoDiagnostic, Report, Result, bail, miette};
 use rcgen::{
@@ -77,6 +78,11 @@ pub struct Issued {
 impl ChainSpec {
     /// Makes a chain for `names`.
     pub fn issue(&self, names: &[Name]) -> Result<Issued> {
+        self.issue_at(names, SystemTime::now())
+    }
+
+    /// Makes a chain for a machine whose clock says `now`.
+    pub fn issue_at(&self, names: &[Name], now: SystemTime) -> Result<Issued> {
         if let Some(size) = self.size.filter(|&size| size > MAX_CHAIN_BYTES) {
             bail!(
                 help = "use 60KB or less; rustls refuses chains near 64KB",
@@ -84,15 +90,15 @@ impl ChainSpec {
             );
         }
         let new_key = || Key::generate(self.algorithm);
-        let root = CertifiedIssuer::self_signed(authority("Keyshare root", 1), new_key()?)
+        let root = CertifiedIssuer::self_signed(authority("Keyshare root", 1, now), new_key()?)
             .into_diagnostic()?;
         let intermediate =
-            CertifiedIssuer::signed_by(authority("Keyshare intermediate", 0), new_key()?, &root)
+            CertifiedIssuer::signed_by(authority("Keyshare intermediate", 0, now), new_key()?, &root)
                 .into_diagnostic()?;
         let key = new_key()?;
 
         let sign_leaf = |padding: Option<usize>| {
-            let leaf = leaf(names, padding)?.signed_by(&key, &intermediate).into_diagnostic()?;
+            let leaf = leaf(names, padding, now)?.signed_by(&key, &intermediate).into_diagnostic()?;
             Ok(((leaf.der().len() + intermediate.der().len()) as u64, leaf))
         };
         let natural = sign_leaf(None)?;
@@ -147,25 +153,25 @@ fn pad(
     Ok(best)
 }
 
-fn named(common_name: &str) -> CertificateParams {
+fn named(common_name: &str, now: SystemTime) -> CertificateParams {
     let mut params = CertificateParams::default();
     params.distinguished_name.push(DnType::CommonName, common_name);
-    params.not_before = OffsetDateTime::now_utc() - BACKDATING;
-    params.not_after = OffsetDateTime::now_utc() + LIFETIME;
+    params.not_before = OffsetDateTime::from(now) - BACKDATING;
+    params.not_after = OffsetDateTime::from(now) + LIFETIME;
     params.use_authority_key_identifier_extension = true;
     params
 }
 
-fn authority(common_name: &str, levels_below: u8) -> CertificateParams {
-    let mut params = named(common_name);
+fn authority(common_name: &str, levels_below: u8, now: SystemTime) -> CertificateParams {
+    let mut params = named(common_name, now);
     params.is_ca = IsCa::Ca(BasicConstraints::Constrained(levels_below));
     params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
     params
 }
 
-fn leaf(names: &[Name], padding: Option<usize>) -> Result<CertificateParams> {
+fn leaf(names: &[Name], padding: Option<usize>, now: SystemTime) -> Result<CertificateParams> {
     let names: Vec<String> = names.iter().map(|name| name.0.clone()).collect();
-    let mut params = named("Keyshare server");
+    let mut params = named("Keyshare server", now);
     params.subject_alt_names = CertificateParams::new(names).into_diagnostic()?.subject_alt_names;
     params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];

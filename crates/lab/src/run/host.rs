@@ -1,32 +1,47 @@
-//! The machine under the lab.
+//! The machine under the lab, be it real or a guest.
 
 use std::num::NonZeroUsize;
-use std::time::Duration;
 use std::{fs, thread};
 
-use keyshare_netsim::Conditions;
+use keyshare_endpoint::Provider;
+use keyshare_netsim::{Engine, Path, Privilege};
+use miette::{Context, Result};
 
-/// Emulated traffic that keeps a core a few percent busy.
-const BITS_PER_SECOND_PER_CORE: u64 = 16_000_000;
-/// A lane's handshakes come a few round trips apart and cost about a millisecond each. This much
-/// round trip for each lane on a core makes it rare for one to wait for another.
-const RTT_PER_LANE: Duration = Duration::from_millis(20);
-const MAX_LANES: usize = 32;
+use super::Plan;
+use crate::explain;
+use crate::record::{CalibrationRecord, Setup};
 
-/// How many copies of a path can run at once without disturbing each other.
-pub(super) fn lanes_for(network: &Conditions) -> usize {
-    let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let by_traffic = BITS_PER_SECOND_PER_CORE * cores as u64 / network.bandwidth.bits_per_second();
-    let by_handshakes = network.rtt.div_duration_f64(RTT_PER_LANE) * cores as f64;
-    (by_traffic as usize).min(by_handshakes as usize).clamp(1, MAX_LANES)
+pub(super) fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
-pub(super) fn kernel() -> String {
+/// Describes this machine and measures each path. `lanes` has a number for each.
+pub(crate) fn calibrate(plan: &Plan, privilege: &Privilege, link: Engine, lanes: &[usize]) -> Result<Setup> {
+    let mut setup = Setup {
+        keyshare: env!("CARGO_PKG_VERSION").into(),
+        kernel: kernel(),
+        cpu: cpu(),
+        backend: Provider::Keyshare.backend().unwrap_or_default().into(),
+        ..Setup::default()
+    };
+    for (network, &lanes) in lanes.iter().enumerate() {
+        let conditions = plan.conditions(network)?;
+        let path = Path::with_engine(privilege, &conditions, link).map_err(explain)?;
+        let measured = path.verify(&conditions).map_err(explain).wrap_err_with(|| {
+            format!("path {} of {} ({} bit/s, {:?})", network + 1, plan.scenario.networks.len(), conditions.bandwidth.bits_per_second(), conditions.rtt)
+        })?;
+        setup.seeded = path.takes_seeds();
+        setup.calibration.push(CalibrationRecord::new(measured, lanes));
+    }
+    Ok(setup)
+}
+
+fn kernel() -> String {
     fs::read_to_string("/proc/sys/kernel/osrelease")
         .map_or("unknown".into(), |text| text.trim().into())
 }
 
-pub(super) fn cpu() -> String {
+fn cpu() -> String {
     let cpuinfo = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model = cpuinfo.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
     model.map_or(std::env::consts::ARCH, |(_, name)| name.trim()).into()

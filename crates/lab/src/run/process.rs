@@ -8,8 +8,8 @@ use miette::{Report, Result, miette};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::path_failure;
-use crate::worker::{Role, read_message, write_message};
+use crate::explain;
+use crate::worker::{ARGUMENTS, Role, read_message, write_message};
 
 /// Killed when dropped.
 pub(super) struct Process {
@@ -19,9 +19,13 @@ pub(super) struct Process {
 
 impl Process {
     /// Returns once the worker is ready.
-    pub(super) fn start(path: &Path, end: End, mut command: Command, role: &Role) -> Result<Self> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut process = Self { child: path.spawn(end, command).map_err(path_failure)?, end };
+    pub(super) fn start(path: &Path, end: End, role: &Role) -> Result<Self> {
+        // Not the path to the program, which a rebuild in mid-run would replace.
+        let mut command = Command::new("/proc/self/exe");
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::arg0(&mut command, "keyshare");
+        command.args(ARGUMENTS).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut process = Self { child: path.spawn(end, command).map_err(explain)?, end };
         process.ask::<()>(role)?;
         Ok(process)
     }

@@ -1,15 +1,20 @@
 //! What to measure, parsed once into types.
 
 mod document;
+mod networks;
 mod parse;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::path::Path;
+use std::time::Duration;
 
-use keyshare_endpoint::{ChainSpec, Group, read_text};
+use keyshare_endpoint::{ChainSpec, Group, Provider, milliseconds, read_text};
 use keyshare_netsim::Conditions;
 use miette::{Result, bail};
+
+use crate::record::{ScenarioRecord, VariantRecord};
 
 /// The most samples in one run, over all its cells.
 pub const MAX_SAMPLES: u32 = 10_000_000;
@@ -21,6 +26,7 @@ pub struct Scenario {
     /// For each cell.
     pub(crate) samples: u32,
     pub(crate) seed: u64,
+pub(crate) timeout: Option<Duration>,
     pub(crate) networks: Vec<Conditions>,
     pub(crate) responses: Vec<u64>,
     /// The first is the baseline.
@@ -31,7 +37,8 @@ pub struct Scenario {
 pub(crate) struct Variant {
     pub(crate) name: String,
     pub(crate) group: Group,
-    pub(crate) chain: ChainSpec,
+    pub(crate) provider: Provider,
+pub(crate) chain: ChainSpec,
 }
 
 impl Scenario {
@@ -58,28 +65,28 @@ impl Scenario {
         Ok(scenario)
     }
 
-    /// Over all cells.
-    pub fn total_samples(&self) -> u64 {
-        (self.networks.len() * self.cells_per_network()) as u64 * u64::from(self.samples)
+    fn total_samples(&self) -> u64 {
+        (self.networks.len() * self.responses.len() * self.variants.len()) as u64 * u64::from(self.samples)
     }
 
-    pub(crate) fn cells_per_network(&self) -> usize {
-        self.responses.len() * self.variants.len()
-    }
-
-    /// The cell with this number. Variants change fastest, then responses, then networks.
-    pub(crate) fn cell(&self, number: usize) -> Cell {
-        Cell {
-            network: number / self.cells_per_network(),
-            response_bytes: self.responses[number / self.variants.len() % self.responses.len()],
-            variant: number % self.variants.len(),
+    /// As results state it. The sizes of the chains are zero until they have been made.
+    pub(crate) fn record(&self) -> ScenarioRecord {
+        let variants = self.variants.iter().map(|variant| VariantRecord {
+            name: variant.name.clone(),
+            group: variant.group.name().into(),
+            provider: variant.provider.name().into(),
+            algorithm: variant.chain.algorithm.name().into(),
+            padded_to_bytes: variant.chain.size,
+            chain_bytes: 0,
+        });
+        ScenarioRecord {
+            name: self.name.clone(),
+            samples: self.samples,
+            seed: self.seed,
+            timeout_ms: self.timeout.map(milliseconds),
+            networks: self.networks.iter().map(Into::into).collect(),
+            response_bytes: self.responses.clone(),
+            tls: variants.collect(),
         }
     }
-}
-
-/// With indexes into a scenario's lists.
-pub(crate) struct Cell {
-    pub(crate) network: usize,
-    pub(crate) response_bytes: u64,
-    pub(crate) variant: usize,
 }

@@ -36,7 +36,7 @@ fn parse(text: &str) -> miette::Result<Scenario> {
 fn cells_cover_every_combination_once() {
     let scenario = parse(EXAMPLE).unwrap();
     let cells: std::collections::BTreeSet<_> = (0..16)
-        .map(|number| scenario.cell(number))
+        .map(|number| scenario.record().cell(number))
         .map(|cell| {
             let network = &scenario.networks[cell.network];
             let chain = scenario.variants[cell.variant].chain.size;
@@ -55,8 +55,9 @@ fn omitted_keys_take_their_defaults() {
         "[network]\nbandwidth = '1mbit'\nrtt = '5ms'\n[[tls]]\nname = 'a'\ngroup = 'x25519'";
     let long = "name = 'slow'\nsamples = 100\nseed = 1\n\
         [network]\nbandwidth = '1mbit'\nrtt = '5ms'\nloss = '0%'\ninitcwnd = 10\ncongestion = 'CUBIC'\n\
+        uplink = '1 Mbps'\njitter = '0ms'\nmtu = 1500\nqueue = 1000\ndrop = 'Packet'\n\
         [transfer]\nresponse = '0B'\n\
-        [[tls]]\nname = 'a'\ngroup = 'X25519'\nchain = { algorithm = 'Ed25519' }";
+        [[tls]]\nname = 'a'\ngroup = 'X25519'\nprovider = 'keyshare'\nchain = { algorithm = 'Ed25519' }";
     assert_eq!(parse(short).unwrap(), parse(long).unwrap());
 }
 
@@ -90,7 +91,14 @@ fn errors_name_the_line_the_cause_and_a_fix() {
             "shorten",
         ),
         ("bandwidth = \"1mbit\"\n", "", "5: network has no bandwidth", "add bandwidth"),
-        ("\"packet\"", "\"gso-bundle\"", "11: drop \"gso-bundle\" needs netem", "\"packet\""),
+        ("\"packet\"", "\"bundle\"", "11: drop \"bundle\" is unknown", "\"gso-bundle\""),
+        ("initcwnd = 20", "jitter = '18ms'", "9: jitter of 18ms is too much for an rtt of 35ms", "half"),
+        ("initcwnd = 20", "jitter = 5", "9: jitter \"5\" has no unit", "write \"5ms\""),
+        ("initcwnd = 20", "uplink = '1'", "9: uplink \"1\" has no unit", "write \"1mbit\""),
+        ("initcwnd = 20", "mtu = 100", "9: mtu cannot be 100", "576 to 9000"),
+        ("initcwnd = 20", "queue = 0", "9: queue cannot be 0", "from 4"),
+        ("seed = 1", "timeout = '0s'", "3: timeout \"0s\" is out of range", "1ms"),
+        ("group = \"X25519\"", "group = 'X25519'\nprovider = 'ring'", "19: provider \"ring\" is unknown", "aws-lc"),
         ("samples = 100", "samples = -1", "2: samples cannot be -1", "from 1"),
         ("samples = 100", "samples = 9000000", "2: samples asks too much", "fewer"),
         ("\"X25519\"", "\"kyber\"", "18: group \"kyber\" is unknown", "X25519MLKEM768"),

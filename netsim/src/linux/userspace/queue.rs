@@ -3,13 +3,12 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use rand::distr::Open01;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::{BitRate, Conditions};
-
-/// Frames that may wait for the wire. Those already on it do not count.
-const LIMIT: usize = 1000;
+use super::jitter::pareto_normal;
+use crate::{BitRate, Conditions, End};
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Fate {
@@ -18,10 +17,13 @@ pub(super) enum Fate {
     Overflowed,
 }
 
-/// A frame is lost or not, waits its turn, takes its time to send, then crosses half the RTT.
+/// A frame is lost or not, is delayed, waits its turn, and takes its time to send.
 pub(super) struct Queue {
     bandwidth: BitRate,
     delay: Duration,
+    jitter: Duration,
+    /// Of frames that are past their delay.
+    limit: usize,
     loss: f64,
     loss_paused: bool,
     random: ChaCha8Rng,
@@ -30,13 +32,15 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    /// The two directions of a link take different `stream`s, so their losses are independent.
-    pub(super) fn new(conditions: &Conditions, stream: u64) -> Self {
+    pub(super) fn new(conditions: &Conditions, sender: End) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(0);
-        random.set_stream(stream);
+        // So that the two directions are independent.
+        random.set_stream(sender as u64);
         Self {
-            bandwidth: conditions.bandwidth,
+            bandwidth: conditions.rate_from(sender),
             delay: conditions.rtt / 2,
+            jitter: conditions.jitter / 2,
+            limit: conditions.queue as usize,
             loss: conditions.loss.percent() / 100.0,
             loss_paused: false,
             random,
@@ -59,15 +63,23 @@ impl Queue {
         if !self.loss_paused && self.random.random_bool(self.loss) {
             return Fate::Lost;
         }
-        let earliest = now + self.delay;
+        let earliest = now + self.next_delay();
         let on_the_wire = self.frames.partition_point(|(due, _)| *due <= earliest);
-        if self.frames.len() - on_the_wire >= LIMIT {
+        if self.frames.len() - on_the_wire >= self.limit {
             return Fate::Overflowed;
         }
         let turn = self.frames.back().map_or(earliest, |(due, _)| earliest.max(*due));
         let due = turn + self.bandwidth.time_to_send(frame.len() as u64);
         self.frames.push_back((due, frame.to_vec()));
         Fate::Queued
+    }
+
+    fn next_delay(&mut self) -> Duration {
+        if self.loss_paused || self.jitter.is_zero() {
+            return self.delay;
+        }
+        let offset = self.jitter.as_secs_f64() * pareto_normal(self.random.sample(Open01));
+        Duration::from_secs_f64((self.delay.as_secs_f64() + offset).max(0.0))
     }
 
     /// The next frame that is due, and how late it is.
@@ -95,7 +107,7 @@ mod tests {
 
     #[test]
     fn frames_wait_their_turn_and_an_idle_wire_saves_no_credit() {
-        let (mut queue, start) = (Queue::new(&slow(0.0), 0), Instant::now());
+        let (mut queue, start) = (Queue::new(&slow(0.0), End::Client), Instant::now());
         let at = |millis| start + Duration::from_millis(millis);
         for (tag, sent) in [(1, 0), (2, 0), (3, 50)] {
             assert_eq!(queue.enqueue(at(sent), &[tag; 1250]), Fate::Queued);
@@ -113,26 +125,26 @@ mod tests {
 
     #[test]
     fn only_frames_that_are_still_waiting_count_against_the_limit() {
-        let (mut queue, start) = (Queue::new(&slow(0.0), 0), Instant::now());
+        let (mut queue, start) = (Queue::new(&slow(0.0), End::Client), Instant::now());
         let mut accepted =
             |now| (0..2000).filter(|_| queue.enqueue(now, &[0; 1250]) == Fate::Queued).count();
-        assert_eq!(accepted(start), LIMIT);
+        assert_eq!(accepted(start), 1000);
         assert_eq!(accepted(start + Duration::from_millis(50)), 5);
     }
 
     #[test]
     fn loss_has_its_rate_and_follows_seed_and_direction() {
-        let losses = |seed, stream| -> Vec<u64> {
-            let (mut queue, start) = (Queue::new(&slow(10.0), stream), Instant::now());
+        let losses = |seed, sender| -> Vec<u64> {
+            let (mut queue, start) = (Queue::new(&slow(10.0), sender), Instant::now());
             queue.pause_loss();
             assert!((0..100).all(|_| queue.enqueue(start, &[0]) == Fate::Queued));
             queue.reseed(seed);
             let lost = |i: &u64| queue.enqueue(start + Duration::from_secs(*i), &[0]) == Fate::Lost;
             (0..20_000).filter(lost).collect()
         };
-        assert!((1850..2150).contains(&losses(1, 0).len()));
-        assert_eq!(losses(1, 0), losses(1, 0));
-        assert_ne!(losses(1, 0), losses(2, 0));
-        assert_ne!(losses(1, 0), losses(1, 1));
+        assert!((1850..2150).contains(&losses(1, End::Client).len()));
+        assert_eq!(losses(1, End::Client), losses(1, End::Client));
+        assert_ne!(losses(1, End::Client), losses(2, End::Client));
+        assert_ne!(losses(1, End::Client), losses(1, End::Server));
     }
 }

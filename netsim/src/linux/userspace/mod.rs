@@ -1,5 +1,8 @@
 //! The thread that carries frames between two packet sockets, through a `Queue` each way.
 
+mod jitter;
+mod queue;
+
 use std::num::NonZeroU64;
 use std::os::fd::OwnedFd;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -9,17 +12,14 @@ use std::time::{Duration, Instant};
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 use rustix::io::{Errno, read, write};
 
-use super::queue::{Fate, Queue};
-use super::{failed_to, sys};
+use super::{ENDS, ETHERNET_HEADER_BYTES, Link, QUIET, failed_to, sys};
 use crate::{Conditions, Counters, Error};
+use queue::{Fate, Queue};
 
 /// A delivery can make TCP answer at once, so the sockets are read again after this many.
 const DELIVERIES_BETWEEN_READS: usize = 4;
-/// Longer than a program takes to answer the last frame that it was given.
-const QUIET: Duration = Duration::from_millis(2);
-const LARGEST_FRAME: usize = 1514;
 
-pub(super) struct Link {
+pub(super) struct Forwarder {
     shared: Arc<Shared>,
     thread: Option<JoinHandle<()>>,
 }
@@ -27,6 +27,7 @@ pub(super) struct Link {
 struct Shared {
     sockets: [OwnedFd; 2],
     stop: OwnedFd,
+    largest_frame: usize,
     state: Mutex<State>,
     emptied: Condvar,
 }
@@ -39,13 +40,14 @@ struct State {
     failure: Option<Errno>,
 }
 
-impl Link {
+impl Forwarder {
     pub(super) fn start(sockets: [OwnedFd; 2], conditions: &Conditions) -> Result<Self, Error> {
         let shared = Arc::new(Shared {
             sockets,
             stop: eventfd(0, EventfdFlags::CLOEXEC).map_err(failed_to("start the link"))?,
+            largest_frame: conditions.mtu as usize + ETHERNET_HEADER_BYTES,
             state: Mutex::new(State {
-                queues: [0, 1].map(|direction| Queue::new(conditions, direction)),
+                queues: ENDS.map(|sender| Queue::new(conditions, sender)),
                 counters: Counters::default(),
                 last_delivery: Instant::now(),
                 failure: None,
@@ -62,16 +64,22 @@ impl Link {
             .map_err(failed_to("start the link"))?;
         Ok(Self { shared, thread: Some(thread) })
     }
+}
 
-    pub(super) fn reseed(&self, seed: u64) {
+impl Link for Forwarder {
+    fn takes_seeds(&self) -> bool {
+        true
+    }
+
+    fn reseed(&self, seed: u64) {
         self.shared.state().queues.iter_mut().for_each(|queue| queue.reseed(seed));
     }
 
-    pub(super) fn pause_loss(&self) {
+    fn pause_loss(&self) {
         self.shared.state().queues.iter_mut().for_each(Queue::pause_loss);
     }
 
-    pub(super) fn wait_until_idle(&self, limit: Duration) -> bool {
+    fn wait_until_idle(&self, limit: Duration) -> bool {
         let start = Instant::now();
         while let Some(left) = limit.checked_sub(start.elapsed()) {
             thread::sleep(QUIET.min(left));
@@ -85,7 +93,7 @@ impl Link {
         false
     }
 
-    pub(super) fn take_counters(&self) -> Result<Counters, Error> {
+    fn take_counters(&self) -> Result<Counters, Error> {
         let mut state = self.shared.state();
         state.failure.map_or(Ok(()), Err).map_err(failed_to("forward a packet"))?;
         for socket in &self.shared.sockets {
@@ -96,7 +104,7 @@ impl Link {
     }
 }
 
-impl Drop for Link {
+impl Drop for Forwarder {
     fn drop(&mut self) {
         if write(&self.shared.stop, &1_u64.to_ne_bytes()).is_ok() {
             drop(self.thread.take().map(JoinHandle::join));
@@ -112,10 +120,11 @@ impl Shared {
     fn forward(&self) -> Result<(), Errno> {
         // By default the kernel may wake a thread 50 microseconds late.
         rustix::thread::set_current_timer_slack(Some(NonZeroU64::MIN))?;
+        let mut frame = vec![0; self.largest_frame];
         loop {
             let mut state = self.state();
             for from in 0..2 {
-                state.receive(from, &self.sockets[from])?;
+                state.receive(from, &self.sockets[from], &mut frame)?;
                 state.deliver(from, &self.sockets[1 - from])?;
             }
             let deadline = state.next_deadline();
@@ -138,10 +147,14 @@ impl Shared {
 }
 
 impl State {
-    fn receive(&mut self, direction: usize, socket: &OwnedFd) -> Result<(), Errno> {
-        let mut frame = [0; LARGEST_FRAME];
+    fn receive(
+        &mut self,
+        direction: usize,
+        socket: &OwnedFd,
+        frame: &mut [u8],
+    ) -> Result<(), Errno> {
         loop {
-            let length = match read(socket, &mut frame) {
+            let length = match read(socket, &mut *frame) {
                 Err(Errno::AGAIN) => return Ok(()),
                 other => other?,
             };

@@ -1,0 +1,152 @@
+//! `keyshare lab`.
+
+mod doctor;
+mod progress;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::{Subcommand, ValueEnum};
+use keyshare_lab::{
+    CHARTS_FOLDER, Engine, Lab, MAX_SAMPLES, REPORT_FILE, RUN_FILE, Results, ResultsFolder, RunOptions,
+    SAMPLES_FILE, SUMMARY_FILE, Scenario, Shard, Summary, Unavailable, guest, worker,
+};
+use miette::{Report, Result, miette};
+
+use crate::arguments::with_help;
+use crate::output::{note, print, shell_word, this_program};
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run a scenario file and write its results, or resume a run that was stopped
+    Run {
+        /// A TOML file; docs/scenarios.md has its keys
+        scenario: PathBuf,
+        /// The folder for the results, which must hold no others
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// What emulates the network
+        #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
+        engine: EngineChoice,
+        /// Samples in each cell, in place of the scenario's number
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
+        samples: Option<u32>,
+        /// Take only part K of N; `lab report` merges the parts
+        #[arg(long, value_name = "K/N", value_parser = with_help(str::parse::<Shard>))]
+        shard: Option<Shard>,
+        /// Connections, or guests, at once [default: as many as suit the host]
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=512))]
+        lanes: Option<u16>,
+    },
+    /// Report on a results folder, or merge the shards of a run
+    Report {
+        /// Folders that `lab run` wrote
+        #[arg(value_name = "DIR", required = true)]
+        folders: Vec<PathBuf>,
+        /// The folder for the merged results [default: a single DIR itself; several are only printed]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+    /// Say what each engine lacks on this host, and how to supply it
+    Doctor,
+    /// One end of a path. The lab starts these itself.
+    #[command(hide = true)]
+    Worker,
+    /// The first process of a guest. The lab starts these itself.
+    #[command(hide = true)]
+    Guest { first_round: Option<usize>, end_round: Option<usize> },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum EngineChoice {
+    /// netem if the host has it, and else userspace
+    Auto,
+    /// The host's netem
+    Netem,
+    /// netem in a QEMU guest, in virtual time, with repeatable results
+    Vm,
+    /// Keyshare's own link, which needs nothing installed
+    Userspace,
+}
+
+pub(crate) fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Run { scenario, out, engine, samples, shard, lanes } => {
+            let mut scenario = Scenario::from_file(&scenario)?;
+            if let Some(samples) = samples {
+                scenario = scenario.with_samples(samples)?;
+            }
+            let results = ResultsFolder::claim(&out)?;
+            let lab = open(match engine {
+                EngineChoice::Auto => None,
+                EngineChoice::Netem => Some(Engine::Netem),
+                EngineChoice::Vm => Some(Engine::Vm),
+                EngineChoice::Userspace => Some(Engine::Userspace),
+            })?;
+            let lanes = lanes.and_then(|lanes| NonZeroUsize::new(lanes.into()));
+            measure(&lab, &scenario, &results, RunOptions { shard, lanes })
+        }
+        Command::Report { folders, out } => report(&folders[0], &folders[1..], out.as_deref()),
+        Command::Doctor => doctor::run(),
+        Command::Worker => worker::main(),
+        Command::Guest { first_round, end_round } => guest::main(first_round.zip(end_round).map(|(first, end)| first..end)),
+    }
+}
+
+/// Must come before any thread starts.
+pub(crate) fn open(engine: Option<Engine>) -> Result<Lab> {
+    Lab::open(engine).map_err(with_remedy)
+}
+
+fn with_remedy(error: Unavailable) -> Report {
+    let Unavailable::NotAllowed(cause) = &error else { return keyshare_lab::explain(error) };
+    let arguments = std::env::args_os().skip(1).map(|argument| shell_word(argument.as_ref()));
+    let command = std::iter::once(this_program()).chain(arguments).collect::<Vec<_>>().join(" ");
+    miette!(
+        help = format!(
+            "run `sudo {command}`; if this is a container, start it with `--cap-add SYS_ADMIN --cap-add NET_ADMIN --cap-add NET_RAW`"
+        ),
+        "{error} ({cause})"
+    )
+}
+
+/// Runs a scenario with its progress shown, saves the results and prints them.
+pub(crate) fn measure(lab: &Lab, scenario: &Scenario, results: &ResultsFolder, options: RunOptions) -> Result<()> {
+    let mut display = progress::Display::new(lab.engine())?;
+    let summary = lab.run(scenario, results, options, |progress| display.show(&progress));
+    drop(display);
+    publish(&summary?, results)
+}
+
+fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
+    let mut results = Results::read(first, others)?;
+    let in_place = others.is_empty() && out.is_none_or(|out| out.canonicalize().ok() == first.canonicalize().ok());
+    let folder = match out {
+        _ if in_place => ResultsFolder::claim(first),
+        Some(out) => {
+            let folder = ResultsFolder::claim(out)?;
+            results.merge_into(&folder)?;
+            Ok(folder)
+        }
+        None => Err(miette!("several folders were named")),
+    };
+    let summary = results.summarize();
+    match folder {
+        Ok(folder) => publish(&summary, &folder),
+        // This is also how to look in on a run that is under way.
+        Err(reason) => {
+            print(&keyshare_report::table(&summary))?;
+            note(&format!("\nNothing was saved: {reason}. Add --out with a new folder to save a report."));
+            Ok(())
+        }
+    }
+}
+
+fn publish(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
+    keyshare_report::save(summary, folder)?;
+    print(&keyshare_report::table(summary))?;
+    print(&format!(
+        "\nResults: {} (with {SUMMARY_FILE}, {CHARTS_FOLDER}/, {SAMPLES_FILE} and {RUN_FILE})",
+        folder.path().join(REPORT_FILE).display()
+    ))
+}

@@ -1,0 +1,90 @@
+//! Takes samples in virtual time: each batch in a guest of its own, and a guest on each core.
+
+use std::num::NonZeroUsize;
+use std::thread;
+use std::time::Duration;
+
+use keyshare_netsim::vm::{Guest, Image};
+use miette::{IntoDiagnostic, Result, bail, miette};
+use zeroize::Zeroizing;
+
+use super::{Pending, Plan, Sampler, Save, host};
+use crate::engine::cache;
+use crate::explain;
+use crate::grid::Chance;
+use crate::guest::{ARGUMENTS, Message};
+use crate::record::Setup;
+
+const POLL: Duration = Duration::from_millis(50);
+
+pub(super) struct Guests<'a> {
+    plan: &'a Plan,
+    image: Image,
+    at_once: usize,
+}
+
+impl<'a> Guests<'a> {
+    pub(super) fn new(plan: &'a Plan, chosen: Option<NonZeroUsize>) -> Result<Self> {
+        let payload = Zeroizing::new(serde_json::to_vec(plan).into_diagnostic()?);
+        let networks = plan.scenario.networks.iter();
+        let congestion: Vec<&str> = networks.map(|network| network.congestion.as_str()).collect();
+        let image = Image::build(&cache(), &congestion, &payload).map_err(explain)?;
+        Ok(Self { plan, image, at_once: chosen.map_or_else(host::cores, NonZeroUsize::get) })
+    }
+
+    /// Boots a guest for each seed and its arguments, and hands over what they send.
+    fn run(&self, mut tasks: impl Iterator<Item = (u64, Vec<String>)>, mut receive: impl FnMut(Message) -> Result<()>) -> Result<()> {
+        let mut running = Vec::new();
+        loop {
+            for (seed, task) in tasks.by_ref().take(self.at_once - running.len()) {
+                let arguments: Vec<&str> = ARGUMENTS.into_iter().chain(task.iter().map(String::as_str)).collect();
+                running.push(Guest::boot(&self.image, seed, &arguments).map_err(explain)?);
+            }
+            if running.is_empty() {
+                return Ok(());
+            }
+            thread::sleep(POLL);
+            for mut guest in std::mem::take(&mut running) {
+                let Some(lines) = guest.poll().map_err(explain)? else { continue };
+                for line in lines {
+                    match serde_json::from_str(&line).into_diagnostic()? {
+                        Message::Failure { cause, help } => bail!(help = help, "in the guest: {cause}"),
+                        message => receive(message)?,
+                    }
+                }
+                running.push(guest);
+            }
+        }
+    }
+}
+
+impl Sampler for Guests<'_> {
+    fn calibrate(&self) -> Result<Setup> {
+        let mut found = None;
+        self.run([(self.plan.scenario.seed, Vec::new())].into_iter(), |message| {
+            if let Message::Setup(setup) = message {
+                found = Some(setup);
+            }
+            Ok(())
+        })?;
+        let setup = found.ok_or_else(|| miette!("the guest measured no path"))?;
+        // All of a guest's randomness follows from its seed, whether or not its netem takes one.
+        Ok(Setup { guest: Some(self.image.fingerprint().into()), seeded: true, ..setup })
+    }
+
+    fn cost(&self, _: usize) -> f64 {
+        1.0
+    }
+
+    /// A batch that was cut short runs again from its start, and repeats what it had sent.
+    fn sample(&self, pending: &Pending<'_>, save: &mut Save<'_>) -> Result<()> {
+        let unfinished = pending.share.batches().filter(|(_, rounds)| pending.in_rounds(rounds.clone()).next().is_some());
+        let tasks = unfinished.map(|(batch, rounds)| {
+            (self.plan.scenario.seed_for(Chance::Guest { batch }), vec![rounds.start.to_string(), rounds.end.to_string()])
+        });
+        self.run(tasks, |message| match message {
+            Message::Sample(turn, measurement) if pending.wants(turn) => save(turn, &measurement),
+            _ => Ok(()),
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! Takes samples in real time: one network after another, each on many lanes at once.
+
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use crossbeam_utils::sync::WaitGroup;
+use keyshare_netsim::{self as netsim, Privilege};
+use miette::{Result, miette};
+
+use super::lane::Lane;
+use super::load::{Governor, Load};
+use super::{Pending, Plan, Sampler, Save, host};
+use crate::Engine;
+use crate::grid::Turn;
+use crate::record::Setup;
+
+/// Namespaces, sockets and pipes, with room for those that come and go.
+const DESCRIPTORS_PER_LANE: u64 = 24;
+const MAX_STAGGER: Duration = Duration::from_secs(2);
+
+pub(super) struct Lanes<'a> {
+    plan: &'a Plan,
+    privilege: &'a Privilege,
+    link: netsim::Engine,
+    /// One for each network.
+    loads: Vec<Load>,
+    /// A number of lanes that the user chose is kept.
+    adaptive: bool,
+}
+
+impl<'a> Lanes<'a> {
+    /// `pending` has the number of samples to take on each network.
+    pub(super) fn new(plan: &'a Plan, privilege: &'a Privilege, engine: Engine, pending: &[usize], chosen: Option<NonZeroUsize>) -> Result<Self> {
+        let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024);
+        let load = |(network, &samples): (usize, &usize)| {
+            let load = Load::of(&plan.scenario, &plan.conditions(network)?, host::cores());
+            let lanes = chosen.map_or(load.lanes, NonZeroUsize::get).min((descriptors / DESCRIPTORS_PER_LANE) as usize);
+            Ok(Load { lanes: lanes.min(samples).max(1), ..load })
+        };
+        let loads = pending.iter().enumerate().map(load).collect::<Result<_>>()?;
+        Ok(Self { plan, privilege, link: engine.link(), loads, adaptive: chosen.is_none() })
+    }
+
+    /// Hands each turn to whichever lane is free.
+    fn sample_network(&self, network: usize, turns: impl Iterator<Item = Turn> + Send, save: &mut Save<'_>) -> Result<()> {
+        let load = &self.loads[network];
+        let (turns, allowed) = (Mutex::new(turns), AtomicUsize::new(load.lanes));
+        let take_turn = |lane: usize| {
+            let lanes = allowed.load(Ordering::Relaxed);
+            let turn = (lane < lanes).then(|| turns.lock().unwrap_or_else(PoisonError::into_inner).next());
+            turn.flatten().map(|turn| (turn, lanes))
+        };
+        let work = |number: usize, [ready, finished]: [WaitGroup; 2], samples: &mpsc::Sender<_>| {
+            // Starting and stopping take CPU time, which must not fall into another lane's sample.
+            let mut lane = Lane::open(self.plan, self.privilege, self.link, network)?;
+            ready.wait();
+            // Lanes that start together would stay in step, and all want the CPU at once.
+            thread::sleep(load.mean_duration.min(MAX_STAGGER).mul_f64(number as f64 / load.lanes as f64));
+            while let Some((turn, lanes)) = take_turn(number) {
+                drop(samples.send(Ok((turn, lane.sample(turn, lanes)?))));
+            }
+            finished.wait();
+            Ok(())
+        };
+
+        thread::scope(|scope| {
+            let (sender, receiver) = mpsc::channel();
+            for (number, stages) in vec![[WaitGroup::new(), WaitGroup::new()]; load.lanes].into_iter().enumerate() {
+                let (samples, work) = (sender.clone(), &work);
+                let lane = move || work(number, stages, &samples).unwrap_or_else(|error| drop(samples.send(Err(error))));
+                if let Err(error) = thread::Builder::new().spawn_scoped(scope, lane) {
+                    drop(sender.send(Err(miette!(help = "use fewer --lanes", "cannot start a lane: {error}"))));
+                }
+            }
+            drop(sender);
+
+            let mut governor = Governor::new(load.lanes);
+            let outcome = receiver.into_iter().try_for_each(|message| {
+                let (turn, measured) = message?;
+                if self.adaptive {
+                    governor.observe(measured.link.was_late(measured.outcome.ttlb_ms) || measured.link.missed > 0);
+                    allowed.store(governor.lanes, Ordering::Relaxed);
+                }
+                save(turn, &measured)
+            });
+            allowed.store(0, Ordering::Relaxed);
+            outcome
+        })
+    }
+}
+
+impl Sampler for Lanes<'_> {
+    fn calibrate(&self) -> Result<Setup> {
+        let lanes: Vec<usize> = self.loads.iter().map(|load| load.lanes).collect();
+        host::calibrate(self.plan, self.privilege, self.link, &lanes)
+    }
+
+    fn cost(&self, network: usize) -> f64 {
+        self.loads[network].mean_duration.as_secs_f64() / self.loads[network].lanes as f64
+    }
+
+    fn sample(&self, pending: &Pending<'_>, save: &mut Save<'_>) -> Result<()> {
+        let mut rounds = pending.share.rounds().peekable();
+        for network in 0..self.loads.len() {
+            let own = self.plan.scenario.rounds_of(network);
+            let rounds = std::iter::from_fn(|| rounds.next_if(|round| own.contains(round)));
+            let mut turns = pending.in_rounds(rounds).peekable();
+            if turns.peek().is_some() {
+                self.sample_network(network, turns, save)?;
+            }
+        }
+        Ok(())
+    }
+}

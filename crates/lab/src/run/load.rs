@@ -1,0 +1,99 @@
+//! Guesses what a path asks of the host, to choose how many lanes share it.
+
+use std::time::Duration;
+
+use keyshare_netsim::Conditions;
+
+use crate::record::ScenarioRecord;
+
+/// CPU time on a slow core, for both ends and the link together.
+const SECONDS_PER_HANDSHAKE: f64 = 0.003;
+const SECONDS_PER_SEGMENT: f64 = 0.000_06;
+/// The busier a core, the longer a packet waits for it. So lanes may fill this much of it, and
+/// less where samples are so short that a millisecond would show.
+const MAX_UTILIZATION: f64 = 0.3;
+const UTILIZATION_PER_SECOND_OF_SAMPLE: f64 = 2.0;
+/// A burst on a fast path needs a core to itself while it lasts.
+const BITS_PER_SECOND_PER_CORE: u64 = 64_000_000;
+const MAX_LANES: usize = 128;
+
+pub(super) struct Load {
+    /// Of one sample and the pause after it.
+    pub(super) mean_duration: Duration,
+    pub(super) lanes: usize,
+}
+
+impl Load {
+    pub(super) fn of(scenario: &ScenarioRecord, path: &Conditions, cores: usize) -> Self {
+        let (rtt, segment) = (path.rtt.as_secs_f64(), f64::from(path.mtu));
+        let (mut wall, mut cpu, mut shortest) = (0.0, 0.0, f64::INFINITY);
+        for cell in (0..scenario.cells_per_network()).map(|number| scenario.cell(number)) {
+            let bytes = cell.response_bytes + scenario.tls[cell.variant].chain_bytes;
+            let segments = bytes as f64 / segment;
+            let round_trips = 2.0 + (1.0 + segments / f64::from(path.initcwnd)).log2();
+            let work = SECONDS_PER_HANDSHAKE + SECONDS_PER_SEGMENT * segments;
+            let lossless = work + rtt * round_trips + path.bandwidth.time_to_send(bytes).as_secs_f64();
+            // A loss costs about a round trip, or a timeout of 200 ms.
+            let recovery = path.loss.percent() / 100.0 * (segments + 10.0) * rtt.max(0.2);
+            (wall, cpu, shortest) = (wall + lossless + recovery + rtt / 2.0, cpu + work, shortest.min(lossless));
+        }
+        let utilization = MAX_UTILIZATION.min(UTILIZATION_PER_SECOND_OF_SAMPLE * shortest);
+        let by_cpu = (cores as f64 * utilization * wall / cpu) as usize;
+        let by_bursts = (BITS_PER_SECOND_PER_CORE * cores as u64 / path.bandwidth.bits_per_second()) as usize;
+        Self {
+            mean_duration: Duration::from_secs_f64(wall / scenario.cells_per_network() as f64),
+            lanes: by_cpu.min(by_bursts).clamp(1, MAX_LANES),
+        }
+    }
+}
+
+/// Halves the lanes whenever too many recent samples were late.
+pub(super) struct Governor {
+    pub(super) lanes: usize,
+    samples: usize,
+    late: usize,
+    /// Samples that began before the last change, and so say nothing about it.
+    stale: usize,
+}
+
+impl Governor {
+    const WINDOW: usize = 32;
+    const TOLERATED: usize = Self::WINDOW / 4;
+
+    pub(super) fn new(lanes: usize) -> Self {
+        Self { lanes, samples: 0, late: 0, stale: 0 }
+    }
+
+    pub(super) fn observe(&mut self, late: bool) {
+        if self.stale > 0 {
+            self.stale -= 1;
+            return;
+        }
+        self.samples += 1;
+        self.late += usize::from(late);
+        if self.late > Self::TOLERATED {
+            *self = Self { stale: self.lanes, ..Self::new(self.lanes.div_ceil(2)) };
+        } else if self.samples == Self::WINDOW {
+            *self = Self::new(self.lanes);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Governor;
+
+    #[test]
+    fn lanes_fall_to_what_the_host_can_bear_and_a_rare_late_sample_is_let_pass() {
+        let settled = |is_late: fn(usize, usize) -> bool| {
+            let mut governor = Governor::new(100);
+            for sample in 0..1000 {
+                governor.observe(is_late(sample, governor.lanes));
+            }
+            governor.lanes
+        };
+        assert_eq!(settled(|sample, _| sample % 10 == 0), 100);
+        assert_eq!(settled(|_, lanes| lanes > 30), 25);
+        assert_eq!(settled(|_, _| true), 1);
+    }
+}

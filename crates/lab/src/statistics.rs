@@ -1,0 +1,149 @@
+//! Percentiles and their 95% confidence intervals. They assume only that samples are independent.
+
+use statrs::distribution::{Binomial, Discrete};
+
+/// The percentiles that are reported, the median first.
+pub const PERCENTILES: [usize; 3] = [50, 75, 90];
+
+/// The chance of missing on each side.
+const TAIL: f64 = 0.025;
+
+/// A figure with its interval. A bound that the samples cannot give is zero or infinite.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    /// The figure.
+    pub value: f64,
+    /// The lower bound.
+    pub low: f64,
+    /// The upper bound.
+    pub high: f64,
+}
+
+impl Estimate {
+    /// In percent. `None` if either time is a failure.
+    ///
+    /// The interval is by recovered variances (MOVER) on the logarithms: each bound of the ratio
+    /// adds, in quadrature, the two half-intervals that push it that way.
+    pub fn increase_over(self, baseline: Self) -> Option<Self> {
+        let ratio = (self.value / baseline.value).ln();
+        let gap = |larger: f64, smaller: f64| (larger / smaller).ln();
+        let down = gap(self.value, self.low).hypot(gap(baseline.high, baseline.value));
+        let up = gap(self.high, self.value).hypot(gap(baseline.value, baseline.low));
+        let [value, low, high] = [ratio, ratio - down, ratio + up].map(|log| log.exp_m1() * 100.0);
+        ratio.is_finite().then_some(Self { value, low, high })
+    }
+}
+
+/// The times of some samples, in milliseconds. One that a failed sample never reached is infinite.
+#[derive(Clone, Debug)]
+pub struct Times {
+    sorted: Vec<f64>,
+    /// At each of [`PERCENTILES`].
+    pub percentiles: [Estimate; 3],
+}
+
+impl Times {
+    /// `None` if there are none.
+    pub fn new(mut times: Vec<f64>) -> Option<Self> {
+        times.sort_unstable_by(f64::total_cmp);
+        (!times.is_empty()).then(|| Self { percentiles: PERCENTILES.map(|percent| percentile(&times, percent)), sorted: times })
+    }
+
+    /// The samples of several cells as one.
+    pub fn pooled<'a>(parts: impl Iterator<Item = &'a Self>) -> Option<Self> {
+        Self::new(parts.flat_map(|part| &part.sorted).copied().collect())
+    }
+
+    /// From the fastest to the slowest.
+    pub fn sorted(&self) -> &[f64] {
+        &self.sorted
+    }
+}
+
+/// By nearest rank, so it is a time that some sample took. So are its bounds: the number of
+/// samples below the true percentile is binomial, whatever their distribution.
+fn percentile(sorted: &[f64], percent: usize) -> Estimate {
+    let count = sorted.len();
+    let (below, above) = (surely_below(count, percent), surely_below(count, 100 - percent));
+    Estimate {
+        value: sorted[(count * percent).div_ceil(100) - 1],
+        low: if below == 0 { 0.0 } else { sorted[below - 1] },
+        high: if above == 0 { f64::INFINITY } else { sorted[count - above] },
+    }
+}
+
+/// The most samples that lie below the true percentile in all but `TAIL` of runs.
+fn surely_below(count: usize, percent: usize) -> usize {
+    let (trials, chance) = (count as f64, percent as f64 / 100.0);
+    let Ok(law) = Binomial::new(chance, count as u64) else { return 0 };
+    // Counts further below the mean than this add under 1e-13, by Hoeffding's inequality.
+    let first = (trials * chance - 4.0 * trials.sqrt()) as usize;
+    let mut tail = 0.0;
+    let beyond_tail = |&below: &usize| {
+        tail += law.pmf(below as u64);
+        tail > TAIL
+    };
+    (first..count).find(beyond_tail).unwrap_or(count)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    fn percentiles(times: impl IntoIterator<Item = f64>) -> [Estimate; 3] {
+        Times::new(times.into_iter().collect()).unwrap().percentiles
+    }
+
+    #[test]
+    fn percentiles_are_nearest_ranks_and_failures_sort_last() {
+        let values = |times: Vec<f64>| percentiles(times).map(|estimate| estimate.value);
+        assert_eq!(values((1..=100).rev().map(f64::from).collect()), [50.0, 75.0, 90.0]);
+        assert_eq!(values(vec![3.0, 1.0, 2.0]), [2.0, 3.0, 3.0]);
+        assert_eq!(values(vec![7.0]), [7.0; 3]);
+        assert_eq!(values(vec![f64::INFINITY, 1.0, 2.0, 3.0]), [2.0, 3.0, f64::INFINITY]);
+    }
+
+    #[test]
+    fn bounds_are_the_binomial_ranks() {
+        let bounds = |count: u32, which: usize| {
+            let Estimate { low, high, .. } = percentiles((1..=count).map(f64::from))[which];
+            (low, high)
+        };
+        assert_eq!([bounds(5, 0), bounds(6, 0), bounds(100, 0)], [(0.0, f64::INFINITY), (1.0, 6.0), (40.0, 61.0)]);
+        assert_eq!([bounds(35, 2).1, bounds(36, 2).1], [f64::INFINITY, 36.0]);
+        // 1.96 standard deviations of 500 each way.
+        assert_eq!(bounds(1_000_000, 0), (499_020.0, 500_981.0));
+    }
+
+    /// Times are skewed and have a second hump, as under loss, and the true increase is 25%.
+    #[test]
+    fn intervals_cover_the_truth_in_about_95_percent_of_runs() {
+        let time_at = |share: f64| 400.0 - 100.0 * (1.0 - share).ln() + if share > 0.8 { 1000.0 } else { 0.0 };
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        let mut draw = |scale: f64| percentiles((0..200).map(|_| scale * time_at(random.random())));
+        let runs: Vec<_> = (0..1000).map(|_| (draw(1.0), draw(1.25))).collect();
+        let coverage = |estimates: &[Estimate], truth: f64, shrink: f64| {
+            let covers = |e: &&Estimate| (shrink * (e.low - e.value)..=shrink * (e.high - e.value)).contains(&(truth - e.value));
+            estimates.iter().filter(covers).count()
+        };
+        for (which, percent) in PERCENTILES.into_iter().enumerate() {
+            let times: Vec<_> = runs.iter().map(|(base, _)| base[which]).collect();
+            let increases: Vec<_> = runs.iter().map(|(base, other)| other[which].increase_over(base[which]).unwrap()).collect();
+            for (estimates, truth) in [(times, time_at(percent as f64 / 100.0)), (increases, 25.0)] {
+                let covered = coverage(&estimates, truth, 1.0);
+                assert!((935..=992).contains(&covered), "p{percent}: {covered}");
+                assert!(coverage(&estimates, truth, 0.5) < 935, "the control, at p{percent}");
+            }
+        }
+    }
+
+    #[test]
+    fn increase_is_unknown_for_a_failure_and_unbounded_for_few_samples() {
+        let [one, two, failed] = [1.0, 2.0, f64::INFINITY].map(|time| percentiles([time])[0]);
+        assert_eq!(two.increase_over(one), Some(Estimate { value: 100.0, low: -100.0, high: f64::INFINITY }));
+        assert_eq!([failed.increase_over(one), one.increase_over(failed), failed.increase_over(failed)], [None; 3]);
+    }
+}

@@ -1,0 +1,94 @@
+//! A folder that one process at a time may write results to.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use miette::{Report, Result, bail, miette};
+
+use super::{REPORT_FILE, RUN_FILE, SAMPLES_FILE, SUMMARY_FILE, run_file};
+use crate::record::RunRecord;
+
+/// If it was made for a run that wrote nothing, it goes again.
+pub struct ResultsFolder {
+    path: PathBuf,
+    made: bool,
+    _lock: Option<File>,
+}
+
+impl ResultsFolder {
+    /// Call this before opening the lab: root that enters a user namespace can no longer make a
+    /// folder inside another user's.
+    pub fn claim(path: &Path) -> Result<Self> {
+        let made = !path.exists();
+        fs::create_dir_all(path).map_err(|error| cannot_write(path, &error))?;
+        // Some file systems have no locks, and there the user must keep runs apart.
+        let lock = File::open(path).ok();
+        if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
+            bail!(
+                help = "wait for it, or choose another folder with --out; each shard needs its own",
+                "another run is writing to {}",
+                path.display()
+            );
+        }
+        Ok(Self { path: path.into(), made, _lock: lock })
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The run whose results it holds, if any.
+    pub(super) fn occupant(&self) -> Result<Option<RunRecord>> {
+        let exists = |name: &&str| self.path.join(name).symlink_metadata().is_ok();
+        if exists(&RUN_FILE) {
+            return run_file::read(&self.path).map(Some).map_err(|error| self.taken(&error.to_string()));
+        }
+        match [SAMPLES_FILE, SUMMARY_FILE, REPORT_FILE].into_iter().find(exists) {
+            Some(name) => Err(self.taken(&format!("it has a {name} and no {RUN_FILE}"))),
+            None => Ok(None),
+        }
+    }
+
+    pub(super) fn taken(&self, evidence: &str) -> Report {
+        miette!(help = "choose another folder with --out", "{} holds the results of another run: {evidence}", self.path.display())
+    }
+
+    /// Replaces a file whole or not at all.
+    pub fn replace(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let (path, partial) = (self.path.join(name), self.path.join(format!("{name}.partial")));
+        let replace = || {
+            fs::create_dir_all(path.parent().unwrap_or(&self.path))?;
+            let mut file = BufWriter::with_capacity(1 << 16, File::create(&partial)?);
+            write(&mut file)?;
+            let file = file.into_inner()?;
+            // Samples cannot be made again, so the old ones must not go before the new are safe.
+            if [RUN_FILE, SAMPLES_FILE].contains(&name) && path.exists() {
+                file.sync_data()?;
+            }
+            fs::rename(&partial, &path)
+        };
+        replace().map_err(|error| {
+            drop(fs::remove_file(&partial));
+            cannot_write(&self.path, &error)
+        })
+    }
+}
+
+impl Drop for ResultsFolder {
+    fn drop(&mut self) {
+        if self.made {
+            // This fails, as it should, unless the folder is empty.
+            drop(fs::remove_dir(&self.path));
+        }
+    }
+}
+
+pub(super) fn cannot_write(directory: &Path, error: &io::Error) -> Report {
+    miette!(
+        help = "give --out a folder of your own, on a disk with room",
+        "cannot write to {}: {error}",
+        directory.display()
+    )
+}

@@ -1,0 +1,29 @@
+//! The raw files of a results folder: written as samples come, and read to resume, merge or report.
+
+mod folder;
+mod results;
+mod run_file;
+mod sample_file;
+mod writer;
+
+pub use folder::ResultsFolder;
+pub use results::Results;
+pub(crate) use writer::Writer;
+
+/// The file that says how a run was made.
+pub const RUN_FILE: &str = "run.json";
+/// The file that has a line for each connection.
+pub const SAMPLES_FILE: &str = "samples.jsonl";
+/// The file that has a row for each cell.
+pub const SUMMARY_FILE: &str = "summary.csv";
+/// The page.
+pub const REPORT_FILE: &str = "report.html";
+/// The folder that has the page's charts as files.
+pub const CHARTS_FOLDER: &str = "charts";
+
+/// An editor may have put this in front of a file.
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+fn cannot_read(path: &std::path::Path, error: &std::io::Error) -> miette::Report {
+    miette::miette!(help = "name a folder that `keyshare lab run` wrote", "cannot read {}: {error}", path.display())
+}

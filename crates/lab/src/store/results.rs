@@ -1,0 +1,133 @@
+//! The samples of one folder, or of the shards of one run.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use miette::{Result, bail, miette};
+
+use super::{ResultsFolder, SAMPLES_FILE, run_file, sample_file};
+use crate::Summary;
+use crate::grid::Turn;
+use crate::record::RunRecord;
+use crate::summary::Tally;
+
+/// Keeps two times and a place for each sample, and leaves the rest on disk.
+pub struct Results {
+    pub(super) run: RunRecord,
+    files: Vec<PathBuf>,
+    tallies: BTreeMap<usize, Tally>,
+    /// By position in the run.
+    taken: Vec<bool>,
+    /// In the order in which they were read.
+    places: Vec<Place>,
+}
+
+struct Place {
+    position: usize,
+    file: usize,
+    bytes: Range<u64>,
+}
+
+impl Results {
+    /// Refuses folders of different engines or scenarios, and any sample that is there twice.
+    pub fn read(first: &Path, others: &[PathBuf]) -> Result<Self> {
+        let mut run = run_file::read(first)?;
+        for folder in others {
+            let part = run_file::read(folder)?;
+            let engines = (part.engine != run.engine).then_some("engine");
+            if let Some(what) = engines.or_else(|| run.scenario.difference(&part.scenario)) {
+                bail!(
+                    help = "report on each by itself; only the shards of one run can be pooled",
+                    "{} and {} differ in their {what}",
+                    first.display(),
+                    folder.display()
+                );
+            }
+            run.merged = true;
+            run.other_setups.extend(part.setups().cloned());
+        }
+
+        let folders = std::iter::once(first).chain(others.iter().map(PathBuf::as_path));
+        let files: Vec<PathBuf> = folders.map(|folder| folder.join(SAMPLES_FILE)).collect();
+        let mut taken = vec![false; run.scenario.total_samples()];
+        let (mut tallies, mut places) = (BTreeMap::<usize, Tally>::new(), Vec::<Place>::new());
+        for (file, path) in files.iter().enumerate() {
+            sample_file::read(path, &run.scenario, |line| {
+                let position = run.scenario.position(line.turn);
+                if std::mem::replace(&mut taken[position], true) {
+                    let first = places.iter().find(|place| place.position == position);
+                    return Err(miette!(
+                        help = "name each shard once; two whole runs, or repeated lines, cannot be pooled",
+                        "{}:{}: this sample is in {} already",
+                        path.display(),
+                        line.number,
+                        files[first.map_or(file, |place| place.file)].display()
+                    ));
+                }
+                tallies.entry(line.turn.cell).or_default().add(&line.sample);
+                places.push(Place { position, file, bytes: line.bytes });
+                Ok(())
+            })?;
+        }
+        Ok(Self { run, files, tallies, taken, places })
+    }
+
+    /// Writes them all to another folder. That may hold an earlier merge of the same parts, and
+    /// no other results.
+    pub fn merge_into(&mut self, folder: &ResultsFolder) -> Result<()> {
+        if let Some(earlier) = folder.occupant()? {
+            let same_run = earlier.engine == self.run.engine && earlier.scenario.difference(&self.run.scenario).is_none();
+            let same_parts = earlier.setups().all(|setup| self.run.setups().any(|own| own == setup));
+            let nothing_lost = || Ok::<_, miette::Report>(Self::read(folder.path(), &[])?.places.iter().all(|place| self.taken[place.position]));
+            if !(earlier.merged && same_run && same_parts && nothing_lost()?) {
+                return Err(folder.taken("it is not a merge of these folders"));
+            }
+        }
+        self.run.merged = true;
+        run_file::write(folder, &self.run)?;
+        self.write_in_order(folder)
+    }
+
+    /// By round and cell, so that the same samples always make the same file.
+    pub(crate) fn write_in_order(&mut self, folder: &ResultsFolder) -> Result<()> {
+        self.places.sort_unstable_by_key(|place| place.position);
+        folder.replace(SAMPLES_FILE, |output| self.copy_lines(output))
+    }
+
+    fn copy_lines(&self, output: &mut dyn Write) -> io::Result<()> {
+        // A cluster may have more shards than the usual limit of open files.
+        drop(rlimit::increase_nofile_limit(u64::MAX));
+        let mut inputs: Vec<Option<(BufReader<File>, u64)>> = self.files.iter().map(|_| None).collect();
+        let mut line = Vec::new();
+        for Place { file, bytes, .. } in &self.places {
+            let (input, offset) = match &mut inputs[*file] {
+                Some(open) => open,
+                closed => closed.insert((BufReader::new(File::open(&self.files[*file])?), 0)),
+            };
+            input.seek_relative(bytes.start as i64 - *offset as i64)?;
+            line.resize((bytes.end - bytes.start) as usize, 0);
+            input.read_exact(&mut line)?;
+            *offset = bytes.end;
+            line.push(b'\n');
+            output.write_all(&line)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn has(&self, turn: Turn) -> bool {
+        self.taken[self.run.scenario.position(turn)]
+    }
+
+    /// Where the last sample of a single folder ends.
+    pub(super) fn end(&self) -> u64 {
+        self.places.last().map_or(0, |place| place.bytes.end)
+    }
+
+    /// The statistics of each cell.
+    pub fn summarize(self) -> Summary {
+        Summary::new(self.run, self.tallies)
+    }
+}

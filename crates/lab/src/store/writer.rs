@@ -1,0 +1,95 @@
+//! Saves samples as they come, after any that an earlier start of the same run left.
+
+use std::fs::File;
+use std::io::{self, Write};
+
+use miette::Result;
+
+use super::folder::cannot_write;
+use super::{Results, ResultsFolder, SAMPLES_FILE, run_file};
+use crate::grid::Turn;
+use crate::record::{RunRecord, ScenarioRecord};
+use crate::sample::{Measurement, Sample};
+use crate::{Engine, Shard};
+
+/// Writes nothing until the first sample, so that a run that fails to start can be changed and
+/// tried again.
+pub(crate) struct Writer<'a> {
+    folder: &'a ResultsFolder,
+    run: RunRecord,
+    /// Of the samples that are there already.
+    keep_bytes: u64,
+    samples: Option<File>,
+}
+
+impl<'a> Writer<'a> {
+    /// What the folder holds of this very run. Anything else in it is an error.
+    pub(crate) fn earlier(folder: &ResultsFolder, scenario: &ScenarioRecord, engine: Engine, shard: Option<Shard>) -> Result<Option<Results>> {
+        let Some(run) = folder.occupant()? else { return Ok(None) };
+        let evidence = if let Some(what) = run.scenario.difference(scenario) {
+            format!("its {what} differs")
+        } else if run.engine != engine {
+            format!("its engine was {}, not {engine}", run.engine)
+        } else if run.merged {
+            "it is a merge of other folders".into()
+        } else if run.shard() != shard {
+            run.shard().map_or("it had no --shard".into(), |shard| format!("it is shard {shard}"))
+        } else {
+            return Results::read(folder.path(), &[]).map(Some);
+        };
+        Err(folder.taken(&evidence))
+    }
+
+    pub(crate) fn new(folder: &'a ResultsFolder, run: RunRecord, earlier: Option<&Results>) -> Self {
+        let Some(earlier) = earlier else { return Self { folder, run, keep_bytes: 0, samples: None } };
+        let mut resumed = earlier.run.clone();
+        if !resumed.setups().any(|setup| *setup == run.setup) {
+            resumed.other_setups.push(run.setup);
+        }
+        Self { folder, run: resumed, keep_bytes: earlier.end(), samples: None }
+    }
+
+    pub(crate) fn append(&mut self, turn: Turn, measurement: &Measurement) -> Result<()> {
+        let (scenario, path) = (&self.run.scenario, self.folder.path());
+        let cell = scenario.cell(turn.cell);
+        let line = serde_json::to_string(&Sample {
+            tls: &scenario.tls[cell.variant].name,
+            network: &scenario.networks[cell.network],
+            response_bytes: cell.response_bytes,
+            round: turn.round,
+            measurement,
+        });
+        let file = self.samples()?;
+        // One write for each line, so that a killed run leaves whole lines.
+        let written = line.map_err(io::Error::from).and_then(|line| file.write_all((line + "\n").as_bytes()));
+        written.map_err(|error| cannot_write(path, &error))
+    }
+
+    /// Leaves both files, even if there was no sample.
+    pub(crate) fn finish(mut self) -> Result<()> {
+        let path = self.folder.path();
+        self.samples()?.sync_data().map_err(|error| cannot_write(path, &error))
+    }
+
+    fn samples(&mut self) -> Result<&mut File> {
+        let file = match self.samples.take() {
+            Some(file) => file,
+            None => {
+                run_file::write(self.folder, &self.run)?;
+                self.open().map_err(|error| cannot_write(self.folder.path(), &error))?
+            }
+        };
+        Ok(self.samples.insert(file))
+    }
+
+    /// Cuts off a line that a crash left unfinished.
+    fn open(&self) -> io::Result<File> {
+        let path = self.folder.path().join(SAMPLES_FILE);
+        let mut file = File::options().create(true).append(true).open(path)?;
+        file.set_len(self.keep_bytes)?;
+        if self.keep_bytes > 0 {
+            file.write_all(b"\n")?;
+        }
+        Ok(file)
+    }
+}

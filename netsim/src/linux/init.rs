@@ -1,0 +1,52 @@
+//! The duties of a guest's first process.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use rustix::mount::{MountFlags, mount};
+use rustix::system::{RebootCommand, finit_module, reboot};
+
+use super::failed_to;
+use crate::Error;
+
+/// `MODULE_INIT_COMPRESSED_FILE`: the kernel unpacks the module itself.
+const COMPRESSED: i32 = 4;
+
+/// Mounts what programs need, loads every module in a folder, and opens a serial port.
+pub(crate) fn start(modules: &str, port: &str) -> Result<impl Write, Error> {
+    for (kind, target) in [("proc", "/proc"), ("devtmpfs", "/dev")] {
+        fs::create_dir_all(target)
+            .and_then(|()| Ok(mount(kind, target, kind, MountFlags::empty(), None)?))
+            .map_err(failed_to("mount the guest's file systems"))?;
+    }
+    load_modules(modules).map_err(failed_to("load the guest's kernel modules"))?;
+    File::options().write(true).open(port).map(Port).map_err(failed_to("open the guest's port"))
+}
+
+fn load_modules(folder: &str) -> io::Result<()> {
+    let modules = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    for module in modules.collect::<io::Result<Vec<PathBuf>>>()? {
+        let plain = module.extension().is_some_and(|extension| extension == "ko");
+        finit_module(File::open(module)?, c"", if plain { 0 } else { COMPRESSED })?;
+    }
+    Ok(())
+}
+
+/// QEMU is told to exit instead of restarting.
+pub(crate) fn shut_down() -> Result<(), Error> {
+    reboot(RebootCommand::Restart).map_err(failed_to("stop the guest"))
+}
+
+struct Port(File);
+
+impl Write for Port {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    /// Waits for the last byte to leave, so that sending does not run into what is timed next.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(rustix::termios::tcdrain(&self.0)?)
+    }
+}

@@ -1,0 +1,160 @@
+//! Two netems in a row at each end: one for loss and delay, then one for rate and queue.
+//!
+//! A single one would give each packet the same time, but it counts random and full-queue drops
+//! together, and holds packets that are merely in flight against the queue's limit.
+
+mod tc;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::namespace::Namespace;
+use super::wiring::DEVICE;
+use super::{ENDS, Link, QUIET};
+use crate::{Conditions, Counters, End, Error, Probability};
+use tc::{Qdisc, Tc};
+
+const DELAY_STAGE: &str = "1:";
+const RATE_STAGE: &str = "2:";
+/// More packets than any path has in flight.
+const UNLIMITED: u32 = i32::MAX as u32;
+
+pub(super) struct Netem {
+    conditions: Conditions,
+    takes_seeds: bool,
+    state: Mutex<State>,
+}
+
+struct State {
+    ends: [Tc; 2],
+    taken: Totals,
+    failure: Option<Error>,
+}
+
+/// Over both ends, since the path was made.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Totals {
+    delivered: u64,
+    /// The first stage counts the second's drops as its own too.
+    dropped: u64,
+    overflowed: u64,
+    in_flight: u64,
+}
+
+impl Netem {
+    pub(super) fn start(ends: &[Namespace; 2], conditions: &Conditions) -> Result<Self, Error> {
+        let mut ends = [Tc::start(&ends[0])?, Tc::start(&ends[1])?];
+        let mut takes_seeds = true;
+        for (sender, tc) in ENDS.into_iter().zip(&mut ends) {
+            let rate = conditions.rate_from(sender).bits_per_second();
+            let stages = tc.run(&format!(
+                "qdisc add {}\nqdisc add dev {DEVICE} parent {DELAY_STAGE}1 handle {RATE_STAGE} netem limit {} rate {rate}bit\n",
+                delay_stage(conditions.rtt, conditions.jitter, conditions.loss),
+                conditions.queue
+            ))?;
+            takes_seeds &= stages.iter().all(|stage| stage.options.seed.is_some());
+        }
+        let state = Mutex::new(State { ends, taken: Totals::default(), failure: None });
+        let netem = Self { conditions: conditions.clone(), takes_seeds, state };
+        netem.reseed(0);
+        Ok(netem)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A failure waits for the next `take_counters`.
+    fn change_delay_stage(&self, settings: impl Fn(End) -> String) {
+        if self.conditions.loss == Probability::NEVER && self.conditions.jitter.is_zero() {
+            return;
+        }
+        let state = &mut *self.state();
+        for (sender, tc) in ENDS.into_iter().zip(&mut state.ends) {
+            if let Err(error) = tc.run(&format!("qdisc change {}\n", settings(sender))) {
+                state.failure.get_or_insert(error);
+            }
+        }
+    }
+}
+
+/// Every setting is spelled out, because `tc qdisc change` keeps some that are left out.
+fn delay_stage(rtt: Duration, jitter: Duration, loss: Probability) -> String {
+    let [delay, spread] = [rtt, jitter].map(|time| (time / 2).as_micros());
+    // With any rate at all, netem keeps packets in order.
+    let shape = if spread > 0 { " distribution paretonormal rate 1tbit" } else { "" };
+    format!(
+        "dev {DEVICE} root handle {DELAY_STAGE} netem limit {UNLIMITED} loss {}% delay {delay}us {spread}us{shape}",
+        loss.percent()
+    )
+}
+
+impl Link for Netem {
+    fn takes_seeds(&self) -> bool {
+        self.takes_seeds
+    }
+
+    fn reseed(&self, seed: u64) {
+        let Conditions { rtt, jitter, loss, .. } = self.conditions;
+        self.change_delay_stage(|sender| {
+            let seed = if sender == End::Client { seed } else { !seed };
+            let seed = if self.takes_seeds { format!(" seed {seed}") } else { String::new() };
+            delay_stage(rtt, jitter, loss) + &seed
+        });
+    }
+
+    fn pause_loss(&self) {
+        self.change_delay_stage(|_| {
+            delay_stage(self.conditions.rtt, Duration::ZERO, Probability::NEVER)
+        });
+    }
+
+    fn wait_until_idle(&self, limit: Duration) -> bool {
+        let (start, mut last) = (Instant::now(), None);
+        while let Some(left) = limit.checked_sub(start.elapsed()) {
+            // The failure is for `take_counters` to report.
+            let Ok(totals) = self.state().totals() else { return true };
+            if totals.in_flight == 0 && last == Some(totals) {
+                return true;
+            }
+            last = Some(totals);
+            let crossing =
+                if totals.in_flight == 0 { Duration::ZERO } else { self.conditions.rtt / 2 };
+            thread::sleep((crossing + QUIET).min(left));
+        }
+        false
+    }
+
+    fn take_counters(&self) -> Result<Counters, Error> {
+        let mut state = self.state();
+        state.failure.take().map_or(Ok(()), Err)?;
+        let now = state.totals()?;
+        let before = std::mem::replace(&mut state.taken, now);
+        let queue_drops = now.overflowed.saturating_sub(before.overflowed);
+        Ok(Counters {
+            delivered: now.delivered.saturating_sub(before.delivered),
+            lost: now.dropped.saturating_sub(before.dropped + queue_drops),
+            queue_drops,
+            ..Counters::default()
+        })
+    }
+}
+
+impl State {
+    fn totals(&mut self) -> Result<Totals, Error> {
+        let mut totals = Totals::default();
+        for tc in &mut self.ends {
+            for Qdisc { handle, packets, drops, qlen, .. } in tc.run("")? {
+                totals.in_flight += qlen;
+                if handle == RATE_STAGE {
+                    totals.delivered += packets;
+                    totals.overflowed += drops;
+                } else {
+                    totals.dropped += drops;
+                }
+            }
+        }
+        Ok(totals)
+    }
+}

@@ -1,0 +1,172 @@
+//! Measures a path from its two ends, knowing nothing of the link's insides.
+
+use std::net::UdpSocket;
+use std::time::{Duration, Instant};
+use std::{io, panic, thread};
+
+use rustix::net::sockopt;
+
+use super::{ENDS, ETHERNET_HEADER_BYTES, Path, failed_to, sys};
+use crate::{BitRate, Calibration, Conditions, End, Error, Probability};
+
+/// IPv4 and UDP.
+const HEADER_BYTES: usize = 28;
+/// A probe carries the time at which it was sent.
+const SMALL_PACKET_BYTES: usize = HEADER_BYTES + size_of::<u64>();
+const PINGS: u32 = 20;
+/// How much longer than its due a probe is waited for.
+const GRACE: Duration = Duration::from_millis(250);
+
+pub(super) struct Probes<'a> {
+    sockets: [UdpSocket; 2],
+    /// Sizes and paces the probes.
+    expected: &'a Conditions,
+}
+
+/// Packets of one size, with a pause after each.
+struct Train {
+    packets: u32,
+    packet_bytes: usize,
+    pause: Duration,
+}
+
+struct Arrival {
+    sent: Instant,
+    arrived: Instant,
+}
+
+impl<'a> Probes<'a> {
+    pub(super) fn open(path: &Path, expected: &'a Conditions) -> Result<Self, Error> {
+        let [client, server] =
+            ENDS.map(|end| path.enter(end, || UdpSocket::bind((end.address(), 0))));
+        let (client, server) = (client?, server?);
+        let connect = || {
+            let sockets = [client?, server?];
+            for (socket, peer) in sockets.iter().zip(sockets.iter().rev()) {
+                socket.connect(peer.local_addr()?)?;
+                sockopt::set_socket_recv_buffer_size(socket, 1 << 20)?;
+            }
+            io::Result::Ok(Self { sockets, expected })
+        };
+        connect().map_err(failed_to("open a probe"))
+    }
+
+    pub(super) fn delay_and_rates(&self) -> Result<Calibration, Error> {
+        let [up, down] = both_ways(|sender| self.delay(sender))?;
+        Ok(Calibration {
+            rtt: up.zip(down).map(|(up, down)| up + down),
+            bandwidth: self.rate(End::Server)?,
+            uplink: self.rate(End::Client)?,
+            loss: None,
+        })
+    }
+
+    /// How many packets were lost, of how many, in both directions together.
+    pub(super) fn losses(&self) -> Result<(u64, u64), Error> {
+        let wanted = if self.expected.loss == Probability::NEVER { 200.0 } else { 1000.0 };
+        let [up, down] = both_ways(|sender| {
+            let pause = self.time_to_send(sender, SMALL_PACKET_BYTES).mul_f64(1.25)
+                + Duration::from_micros(50);
+            let packets = Duration::from_secs(1).div_duration_f64(pause).clamp(20.0, wanted) as u32;
+            let arrivals =
+                self.send(sender, &Train { packets, packet_bytes: SMALL_PACKET_BYTES, pause })?;
+            Ok((u64::from(packets) - arrivals.len() as u64, u64::from(packets)))
+        })?;
+        Ok((up.0 + down.0, up.1 + down.1))
+    }
+
+    /// How many bytes the rate from `sender` is measured over.
+    pub(super) fn rate_span_bytes(&self, sender: End) -> u64 {
+        u64::from(self.burst(sender).packets / 2) * frame_bytes(self.expected.mtu as usize)
+    }
+
+    fn delay(&self, sender: End) -> Result<Option<Duration>, Error> {
+        let sending = self.time_to_send(sender, SMALL_PACKET_BYTES);
+        let pause = 2 * sending + Duration::from_millis(1);
+        let arrivals =
+            self.send(sender, &Train { packets: PINGS, packet_bytes: SMALL_PACKET_BYTES, pause })?;
+        let delays = arrivals.iter().map(|arrival| arrival.arrived - arrival.sent);
+        Ok(median(delays.collect()).map(|delay| delay.saturating_sub(sending)))
+    }
+
+    /// A fifth of a second's worth, but no more than the queue or a socket's buffer holds.
+    fn burst(&self, sender: End) -> Train {
+        let Conditions { mtu, queue, .. } = *self.expected;
+        let sending = self.time_to_send(sender, mtu as usize);
+        let worth = Duration::from_millis(200).div_duration_f64(sending) as u32;
+        let packets = worth.min(96_000 / mtu.max(1500)).max(4).min(queue);
+        Train { packets, packet_bytes: mtu as usize, pause: Duration::ZERO }
+    }
+
+    fn rate(&self, sender: End) -> Result<Option<BitRate>, Error> {
+        let burst = self.burst(sender);
+        let arrivals = self.send(sender, &burst)?;
+        // Spans over half the burst each, so that one late wake-up spoils just one of them.
+        let frames = arrivals.len() / 2;
+        let spans = arrivals.iter().zip(&arrivals[frames..]);
+        let span = median(spans.map(|(first, last)| last.arrived - first.arrived).collect());
+        let bits = (frames as u64 * frame_bytes(burst.packet_bytes) * 8) as f64;
+        let rate = span.filter(|span| !span.is_zero()).map(|span| bits / span.as_secs_f64());
+        Ok(rate.and_then(|rate| BitRate::from_bits_per_second(rate as u64)))
+    }
+
+    fn time_to_send(&self, sender: End, packet_bytes: usize) -> Duration {
+        self.expected.rate_from(sender).time_to_send(frame_bytes(packet_bytes))
+    }
+
+    /// The packets of `train` that arrived, in that order.
+    fn send(&self, sender: End, train: &Train) -> Result<Vec<Arrival>, Error> {
+        let (from, to) = (&self.sockets[sender as usize], &self.sockets[1 - sender as usize]);
+        let Conditions { rtt, jitter, .. } = *self.expected;
+        let sending = self.time_to_send(sender, train.packet_bytes);
+        let (start, patience) = (Instant::now(), rtt + 2 * jitter + 4 * sending + GRACE);
+        let transmit = || {
+            let mut payload = vec![0; train.packet_bytes.max(SMALL_PACKET_BYTES) - HEADER_BYTES];
+            (0..train.packets).try_for_each(|_| {
+                payload[..8].copy_from_slice(&(start.elapsed().as_nanos() as u64).to_ne_bytes());
+                from.send(&payload).map(|_| thread::sleep(train.pause))
+            })
+        };
+        let arrivals = thread::scope(|scope| {
+            let transmitter = scope.spawn(transmit);
+            to.set_read_timeout(Some(patience))?;
+            let (mut arrivals, mut stamp) = (Vec::new(), [0; 8]);
+            while arrivals.len() < train.packets as usize {
+                let all_sent = transmitter.is_finished();
+                match to.recv(&mut stamp) {
+                    Ok(_) => {
+                        let sent = start + Duration::from_nanos(u64::from_ne_bytes(stamp));
+                        arrivals.push(Arrival { sent, arrived: sys::arrival_of_last(to) });
+                    }
+                    Err(error) if error.kind() == io::ErrorKind::WouldBlock && all_sent => break,
+                    Err(error)
+                        if matches!(
+                            error.kind(),
+                            io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
+                        ) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+            transmitter.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+            Ok(arrivals)
+        });
+        arrivals.map_err(failed_to("measure the path"))
+    }
+}
+
+fn both_ways<T: Send>(measure: impl Fn(End) -> Result<T, Error> + Sync) -> Result<[T; 2], Error> {
+    thread::scope(|scope| {
+        let up = scope.spawn(|| measure(End::Client));
+        let down = measure(End::Server)?;
+        Ok([up.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?, down])
+    })
+}
+
+fn frame_bytes(packet_bytes: usize) -> u64 {
+    (packet_bytes + ETHERNET_HEADER_BYTES) as u64
+}
+
+fn median(mut values: Vec<Duration>) -> Option<Duration> {
+    values.sort();
+    values.get(values.len() / 2).copied()
+}

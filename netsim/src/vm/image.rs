@@ -1,0 +1,127 @@
+//! The files of a guest: this program, `tc`, their libraries, kernel modules and a payload.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use sha2::{Digest, Sha256};
+
+use super::kernel::{Kernel, Source};
+use super::{MODULES, PAYLOAD, lacks};
+use crate::error::failed_to;
+use crate::{Error, programs};
+
+pub(super) const PROGRAM: &str = "/init";
+/// Has `tc`, its table of jitter, and every library.
+pub(super) const TOOLS: &str = "/tools";
+const JITTER_TABLE: &str = "paretonormal.dist";
+
+/// What a guest boots. Apart from the kernel it has no name on disk, so nothing outlives the
+/// process.
+pub struct Image {
+    pub(super) kernel: Kernel,
+    pub(super) archive: File,
+    fingerprint: String,
+}
+
+impl Image {
+    /// Packs this program with `payload` and the modules of some TCP congestion controls.
+    ///
+    /// The kernel is the one under the folder that `KEYSHARE_KERNEL` names, which has `boot` and
+    /// `lib/modules`. Without that it is Debian's, fetched once into `cache` with `apt-get`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Missing`] for the first of what the host [`lacks`].
+    pub fn build(
+        cache: &Path,
+        congestion_controls: &[&str],
+        payload: &[u8],
+    ) -> Result<Self, Error> {
+        lacks(cache).into_iter().next().map_or(Ok(()), Err)?;
+        let kernel = Source::find(cache)?.fetch(cache)?;
+        let files = contents(&kernel, congestion_controls)?;
+        let pack = || {
+            let mut hash = Sha256::new_with_prefix(fs::read(&kernel.image)?);
+            let archive = tempfile::tempfile()?;
+            let mut output = BufWriter::new(&archive);
+            let folders = files.keys().flat_map(|name| name.ancestors().skip(1));
+            for folder in
+                folders.filter(|folder| folder.parent().is_some()).collect::<BTreeSet<_>>()
+            {
+                append(&mut output, folder, cpio::newc::ModeFileType::Directory, &[])?;
+            }
+            let read = files.iter().map(|(name, source)| (name.as_path(), fs::read(source)));
+            for (name, bytes) in read.chain([(Path::new(PAYLOAD), Ok(payload.to_vec()))]) {
+                let bytes = bytes?;
+                hash.update(&bytes);
+                append(&mut output, name, cpio::newc::ModeFileType::Regular, &bytes)?;
+            }
+            cpio::newc::trailer(output)?.flush()?;
+            io::Result::Ok((archive, hex::encode(hash.finalize())))
+        };
+        let (archive, fingerprint) = pack().map_err(failed_to("pack the guest's files"))?;
+        Ok(Self { kernel, archive, fingerprint })
+    }
+
+    /// A hash of the kernel and every file. Guests repeat each other only if theirs are equal.
+    pub fn fingerprint(&self) -> &str {
+        &self.fingerprint
+    }
+}
+
+/// Each file's name in the guest, and on the host.
+fn contents(
+    kernel: &Kernel,
+    congestion_controls: &[&str],
+) -> Result<BTreeMap<PathBuf, PathBuf>, Error> {
+    let inside = |folder: &str, file: PathBuf| {
+        (Path::new(folder).join(file.file_name().unwrap_or_default()), file)
+    };
+    // Not the path to the program, which a rebuild would replace.
+    let (program, tc) =
+        (PathBuf::from(format!("/proc/{}/exe", std::process::id())), programs::tc()?);
+    let mut files = BTreeMap::new();
+    for executable in [&program, &tc] {
+        // `ldd` fails on a static program, which needs nothing.
+        let needs = programs::output_of("ldd", Command::new(programs::ldd()?).arg(executable));
+        for line in needs.unwrap_or_default().lines() {
+            let named = line.trim().rsplit_once(" (").map_or("", |(named, _address)| named);
+            match named.split_once(" => ").unwrap_or((named, named)) {
+                (loader, file) if loader.starts_with('/') => {
+                    files.insert(loader.into(), file.into())
+                }
+                (name, file) if file.starts_with('/') => {
+                    files.insert(Path::new(TOOLS).join(name), file.into())
+                }
+                _ => None,
+            };
+        }
+    }
+    let tables =
+        ["lib/*/tc", "lib*/tc", "share/tc"].map(|folder| format!("{folder}/{JITTER_TABLE}"));
+    let table = tables.iter().find_map(|table| programs::matching(Path::new("/usr"), table).pop());
+    files.extend(table.into_iter().chain([tc]).map(|file| inside(TOOLS, file)));
+
+    let modules = ["drivers/net/veth".into(), "net/sched/sch_netem".into()].into_iter();
+    let modules =
+        modules.chain(congestion_controls.iter().map(|name| format!("net/ipv4/tcp_{name}")));
+    files.extend(modules.filter_map(|name| kernel.module(&name)).map(|file| inside(MODULES, file)));
+    files.insert(PROGRAM.into(), program);
+    Ok(files)
+}
+
+fn append(
+    archive: &mut impl Write,
+    name: &Path,
+    kind: cpio::newc::ModeFileType,
+    bytes: &[u8],
+) -> io::Result<()> {
+    let entry =
+        cpio::NewcBuilder::new(&name.to_string_lossy()).mode(0o755).set_mode_file_type(kind);
+    let mut entry = entry.write(archive, bytes.len().try_into().map_err(io::Error::other)?);
+    entry.write_all(bytes)?;
+    entry.finish().map(drop)
+}

@@ -1,0 +1,109 @@
+//! Finds a stock distribution kernel for the guest, or fetches Debian's into the cache.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::Error;
+use crate::error::failed_to;
+use crate::programs::{find, matching, output_of};
+
+/// Names a folder that is laid out like a root, with `boot` and `lib/modules`.
+const VARIABLE: &str = "KEYSHARE_KERNEL";
+const DEBIAN_PACKAGE: &str = "linux-image-cloud-amd64";
+const CACHE_FOLDER: &str = "kernel";
+
+pub(super) struct Kernel {
+    pub(super) image: PathBuf,
+    modules: PathBuf,
+}
+
+impl Kernel {
+    /// The last by name that can be read and has netem.
+    fn under(root: &Path) -> Option<Self> {
+        matching(root, "boot/vmlinuz-*").into_iter().rev().find_map(|image| {
+            let release = image.file_name()?.to_str()?.strip_prefix("vmlinuz-")?;
+            let folders =
+                ["lib", "usr/lib"].map(|lib| root.join(lib).join("modules").join(release));
+            let kernel = Self { modules: folders.into_iter().find(|path| path.exists())?, image };
+            (File::open(&kernel.image).is_ok() && kernel.module("net/sched/sch_netem").is_some())
+                .then_some(kernel)
+        })
+    }
+
+    /// `None` if it is built in, or the kernel lacks it.
+    pub(super) fn module(&self, name: &str) -> Option<PathBuf> {
+        matching(&self.modules, &format!("kernel/{}.ko*", glob::Pattern::escape(name))).pop()
+    }
+}
+
+pub(super) enum Source {
+    Ready(Kernel),
+    /// The name of a package.
+    Debian(String),
+}
+
+impl Source {
+    pub(super) fn find(cache: &Path) -> Result<Self, Error> {
+        if let Some(root) = std::env::var_os(VARIABLE).filter(|root| !root.is_empty()) {
+            return Kernel::under(root.as_ref()).map(Self::Ready).ok_or_else(|| Error::Missing {
+                what: format!("{VARIABLE} is {root:?}, which has no readable boot/vmlinuz-* with sch_netem in lib/modules"),
+                remedy: format!("unpack a kernel's packages there, or run `unset {VARIABLE}`"),
+            });
+        }
+        let cached = Kernel::under(&cache.join(CACHE_FOLDER)).map(Self::Ready);
+        cached.or_else(|| debian_package().map(Self::Debian)).ok_or_else(no_kernel)
+    }
+
+    pub(super) fn fetch(self, cache: &Path) -> Result<Kernel, Error> {
+        let package = match self {
+            Self::Ready(kernel) => return Ok(kernel),
+            Self::Debian(package) => package,
+        };
+        let scratch = fs::create_dir_all(cache).and_then(|()| tempfile::tempdir_in(cache));
+        let scratch = scratch.map_err(failed_to("write to the cache"))?;
+        output_of(
+            "apt-get",
+            Command::new("apt-get").args(["download", &package]).current_dir(&scratch),
+        )
+        .map_err(|error| Error::Missing {
+            what: format!("cannot fetch the guest's kernel, {package}: {error}"),
+            remedy: "check the network, and run `sudo apt-get update`".into(),
+        })?;
+        let (unpacked, home) = (scratch.path().join(CACHE_FOLDER), cache.join(CACHE_FOLDER));
+        let archives = matching(scratch.path(), "*.deb");
+        output_of(
+            "dpkg-deb",
+            Command::new("dpkg-deb").arg("--extract").args(archives).arg(&unpacked),
+        )?;
+
+        // This fails if another run got there first, whose kernel is then the one to use.
+        drop(fs::rename(unpacked, &home));
+        Kernel::under(&home).ok_or_else(|| Error::Missing {
+            what: format!("{} holds no usable kernel", home.display()),
+            remedy: format!("remove that folder, or name another in {VARIABLE}"),
+        })
+    }
+}
+
+/// The package that has the current image.
+fn debian_package() -> Option<String> {
+    let depends =
+        output_of("apt-cache", Command::new("apt-cache").args(["depends", DEBIAN_PACKAGE]));
+    let depends = depends.ok()?;
+    let mut packages = depends.lines().filter_map(|line| line.trim().strip_prefix("Depends: "));
+    packages.find(|package| package.starts_with("linux-image-")).map(Into::into)
+}
+
+fn no_kernel() -> Error {
+    let remedy = if Kernel::under(Path::new("/")).is_some() {
+        format!("run `export {VARIABLE}=/` to use the installed one")
+    } else if find("apt-get").is_some() {
+        format!(
+            "on Debian run `sudo apt-get update`; elsewhere unpack Debian's {DEBIAN_PACKAGE} image with `dpkg-deb -x FILE DIR` and set {VARIABLE}=DIR"
+        )
+    } else {
+        format!("unpack a kernel's packages into a folder, and name it in {VARIABLE}")
+    };
+    Error::Missing { what: "there is no kernel for the guest".into(), remedy }
+}

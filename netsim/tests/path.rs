@@ -169,8 +169,7 @@ fn link_that_is_wrong_on_purpose_fails_calibration(bench: &Bench) {
         link.loss = Probability::from_percent(5.0).unwrap();
     });
     let wrong = wrong.unwrap_err();
-    for fault in
-        ["its RTT is", "rate to the client is", "rate to the server is", "probes, not 10%"]
+    for fault in ["its RTT is", "rate to the client is", "rate to the server is", "probes, not 10%"]
     {
         assert!(wrong.contains(fault), "{wrong}");
     }
@@ -254,10 +253,12 @@ fn mtu_sets_the_number_of_packets(bench: &Bench) {
 fn loss_takes_a_packet_or_a_bundle(bench: &Bench) {
     let resent_for_each_loss = |drop| {
         let mut lossy = conditions(100_000_000, 2);
-        (lossy.loss, lossy.drop, lossy.initcwnd) = (Probability::from_percent(10.0).unwrap(), drop, 30);
+        (lossy.loss, lossy.drop, lossy.initcwnd) =
+            (Probability::from_percent(10.0).unwrap(), drop, 30);
         let path = bench.path(&lossy)?;
         let counters = (0..30).map(|seed| download(&path, seed));
-        let (resent, lost) = counters.fold((0, 0), |sum, next| (sum.0 + next.retransmissions, sum.1 + next.lost));
+        let (resent, lost) =
+            counters.fold((0, 0), |sum, next| (sum.0 + next.retransmissions, sum.1 + next.lost));
         Ok(resent as f64 / lost as f64)
     };
     // Some losses are of acknowledgements, which cost no retransmission.

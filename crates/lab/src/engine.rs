@@ -50,8 +50,8 @@ impl Lab {
     /// Without a choice it takes netem if the host has it, and else the userspace link. Call this
     /// before the process starts a thread.
     ///
-    /// The program must call [`worker::main`](crate::worker::main) when its arguments are
-    /// `lab worker`, and [`guest::main`](crate::guest::main) when they begin with `lab guest`.
+    /// For the `vm` engine, the program must call [`guest::main`](crate::guest::main) when its
+    /// arguments begin with `lab guest`.
     pub fn open(choice: Option<Engine>) -> Result<Self, Unavailable> {
         if choice == Some(Engine::Vm) {
             let lack = vm::lacks(&cache()).into_iter().next();
@@ -76,17 +76,26 @@ impl Lab {
 pub fn diagnose() -> [(Engine, Vec<Unavailable>); 3] {
     let vm = vm::lacks(&cache());
     let [netem, userspace] = match Privilege::acquire() {
-        Ok(privilege) => [Engine::Netem, Engine::Userspace].map(|engine| try_path(&privilege, engine).err()),
+        Ok(privilege) => {
+            [Engine::Netem, Engine::Userspace].map(|engine| try_path(&privilege, engine).err())
+        }
         Err(netsim::Error::NotAllowed(cause)) => {
             [(); 2].map(|()| Some(netsim::Error::NotAllowed(io::Error::other(cause.to_string()))))
         }
         Err(_) => [(); 2].map(|()| Some(netsim::Error::NotLinux)),
     };
-    [(Engine::Netem, Vec::from_iter(netem)), (Engine::Vm, vm), (Engine::Userspace, Vec::from_iter(userspace))]
+    [
+        (Engine::Netem, Vec::from_iter(netem)),
+        (Engine::Vm, vm),
+        (Engine::Userspace, Vec::from_iter(userspace)),
+    ]
 }
 
 fn try_path(privilege: &Privilege, engine: Engine) -> Result<(), Unavailable> {
-    let mut any = Conditions::new(BitRate::from_bits_per_second(1_000_000).expect("it is not zero"), Duration::ZERO);
+    let mut any = Conditions::new(
+        BitRate::from_bits_per_second(1_000_000).expect("it is not zero"),
+        Duration::ZERO,
+    );
     // The one that every kernel has.
     any.congestion = "reno".into();
     Path::with_engine(privilege, &any, engine.link()).map(drop)
@@ -121,7 +130,9 @@ pub fn explain(error: netsim::Error) -> Report {
             io::ErrorKind::StorageFull => {
                 "use fewer --lanes, or raise the limit in /proc/sys/user/max_net_namespaces"
             }
-            _ => "use fewer --lanes or raise `ulimit -u`, and check that the kernel has packet sockets",
+            _ => {
+                "use fewer --lanes or raise `ulimit -u`, and check that the kernel has packet sockets"
+            }
         },
         _ => "run `keyshare lab doctor`, and see docs/lab.md for what the lab needs",
     };

@@ -60,7 +60,8 @@ impl ScenarioRecord {
     pub(crate) fn cell(&self, number: usize) -> Cell {
         Cell {
             network: number / self.cells_per_network(),
-            response_bytes: self.response_bytes[number / self.tls.len() % self.response_bytes.len()],
+            response_bytes: self.response_bytes
+                [number / self.tls.len() % self.response_bytes.len()],
             variant: number % self.tls.len(),
         }
     }
@@ -74,7 +75,8 @@ impl ScenarioRecord {
     /// Shuffled, so that no cell always follows the same other.
     pub(crate) fn turns(&self, round: usize) -> Vec<Turn> {
         let (cells, samples) = (self.cells_per_network(), self.samples as usize);
-        let turn = |cell| Turn { cell: round / samples * cells + cell, round: (round % samples) as u32 };
+        let turn =
+            |cell| Turn { cell: round / samples * cells + cell, round: (round % samples) as u32 };
         let mut turns: Vec<Turn> = (0..cells).map(turn).collect();
         turns.shuffle(&mut self.random(Chance::Order { round }));
         turns

@@ -1,6 +1,6 @@
 //! The lab inside a guest: the netem engine on one lane, sending what it finds to the host.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::ops::Range;
 
 use keyshare_netsim::{Engine, Privilege, vm};
@@ -13,7 +13,6 @@ use crate::record::Setup;
 use crate::run::lane::Lane;
 use crate::run::{Plan, host};
 use crate::sample::Measurement;
-use crate::worker::write_message;
 
 /// The program must call [`main`] when it is given these, and perhaps two numbers.
 pub(crate) const ARGUMENTS: [&str; 2] = ["lab", "guest"];
@@ -25,21 +24,28 @@ pub(crate) enum Message {
     Failure { cause: String, help: String },
 }
 
+impl Message {
+    fn send(&self, port: &mut dyn Write) -> io::Result<()> {
+        port.write_all((serde_json::to_string(self)? + "\n").as_bytes())?;
+        port.flush()
+    }
+}
+
 /// The whole life of a guest. It takes the samples of `rounds`, or without any measures the paths.
 pub fn main(rounds: Option<Range<usize>>) -> Result<()> {
-    vm::serve(|payload, mut port| {
+    vm::serve(|payload, port| {
         if let Err(error) = work(payload, rounds, port) {
             let help = error.help().map(|help| help.to_string()).unwrap_or_default();
-            drop(write_message(&mut port, &Message::Failure { cause: format!("{error:#}"), help }));
+            drop(Message::Failure { cause: format!("{error:#}"), help }.send(port));
         }
     })
     .map_err(explain)
 }
 
-fn work(payload: &[u8], rounds: Option<Range<usize>>, mut port: &mut dyn Write) -> Result<()> {
+fn work(payload: &[u8], rounds: Option<Range<usize>>, port: &mut dyn Write) -> Result<()> {
     let plan: Plan = serde_json::from_slice(payload).into_diagnostic()?;
     let (scenario, privilege) = (&plan.scenario, Privilege::acquire().map_err(explain)?);
-    let mut send = |message| write_message(&mut port, &message).into_diagnostic();
+    let mut send = |message: Message| message.send(port).into_diagnostic();
     let Some(rounds) = rounds else {
         let lanes = vec![1; scenario.networks.len()];
         return send(Message::Setup(host::calibrate(&plan, &privilege, Engine::Netem, &lanes)?));

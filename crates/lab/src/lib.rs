@@ -7,7 +7,6 @@
 pub mod guest;
 pub mod record;
 pub mod units;
-pub mod worker;
 
 mod engine;
 mod grid;

@@ -97,7 +97,11 @@ impl ScenarioRecord {
     /// The first thing that sets two scenarios apart. New chains may differ by a few bytes.
     pub(crate) fn difference(&self, other: &Self) -> Option<&'static str> {
         let asked = |scenario: &Self| -> Vec<VariantRecord> {
-            scenario.tls.iter().map(|variant| VariantRecord { chain_bytes: 0, ..variant.clone() }).collect()
+            scenario
+                .tls
+                .iter()
+                .map(|variant| VariantRecord { chain_bytes: 0, ..variant.clone() })
+                .collect()
         };
         let differences = [
             (self.name != other.name, "name"),

@@ -11,7 +11,7 @@ use crate::Engine;
 use crate::record::ScenarioRecord;
 
 /// A guest's samples take about this long on the host: for a handshake, and for each byte.
-const GUEST_SECONDS: (f64, f64) = (0.07, 0.7e-6);
+const GUEST_SECONDS: (f64, f64) = (0.07, 1e-6);
 /// Long enough that booting is a small part of it, and short enough to repeat after a kill.
 const BATCH_SECONDS: f64 = 75.0;
 
@@ -27,7 +27,9 @@ impl FromStr for Shard {
     type Err = Report;
 
     fn from_str(text: &str) -> Result<Self> {
-        let numbers = text.split_once('/').and_then(|(part, parts)| part.trim().parse().ok().zip(parts.trim().parse().ok()));
+        let numbers = text
+            .split_once('/')
+            .and_then(|(part, parts)| part.trim().parse().ok().zip(parts.trim().parse().ok()));
         let shard = numbers.map(|(part, parts)| Self { part, parts });
         shard.filter(|shard| (1..=shard.parts).contains(&shard.part)).ok_or_else(|| {
             miette!(help = "write K/N with K from 1 to N, like 1/4", "{text:?} is not a shard")
@@ -71,9 +73,14 @@ impl Share {
         let batches = match engine {
             Engine::Netem | Engine::Userspace => rounds,
             Engine::Vm => {
-                let costs = scenario.response_bytes.iter().map(|&bytes| GUEST_SECONDS.0 + GUEST_SECONDS.1 * bytes as f64);
+                let costs = scenario
+                    .response_bytes
+                    .iter()
+                    .map(|&bytes| GUEST_SECONDS.0 + GUEST_SECONDS.1 * bytes as f64);
                 let seconds = costs.sum::<f64>() * (scenario.tls.len() * rounds) as f64;
-                ((seconds / BATCH_SECONDS).ceil().min(rounds as f64) as usize).next_multiple_of(2).min(rounds)
+                ((seconds / BATCH_SECONDS).ceil().min(rounds as f64) as usize)
+                    .next_multiple_of(2)
+                    .min(rounds)
             }
         };
         Self { rounds, batches, shard: shard.unwrap_or(Shard { part: 1, parts: 1 }) }
@@ -98,12 +105,20 @@ mod tests {
 
     #[test]
     fn shards_hold_every_sample_once() {
-        let text = include_str!("../../../experiments/slow-link.toml").replace("\"200ms\"", "['1ms', '2ms', '3ms']");
+        let text = include_str!("../../../experiments/slow-link.toml")
+            .replace("\"200ms\"", "['1ms', '2ms', '3ms']");
         for (samples, parts) in [(1, 5), (7, 2), (1000, 3), (1000, 64)] {
-            let scenario = Scenario::from_text(&text, "s".as_ref()).unwrap().with_samples(samples).unwrap().record();
+            let scenario = Scenario::from_text(&text, "s".as_ref())
+                .unwrap()
+                .with_samples(samples)
+                .unwrap()
+                .record();
             for engine in [Engine::Userspace, Engine::Vm] {
-                let shares: Vec<_> = (1..=parts).map(|part| Share::new(&scenario, engine, Some(Shard { part, parts }))).collect();
-                let turns = shares.iter().flat_map(Share::rounds).flat_map(|round| scenario.turns(round));
+                let shares: Vec<_> = (1..=parts)
+                    .map(|part| Share::new(&scenario, engine, Some(Shard { part, parts })))
+                    .collect();
+                let turns =
+                    shares.iter().flat_map(Share::rounds).flat_map(|round| scenario.turns(round));
                 let mut positions: Vec<_> = turns.map(|turn| scenario.position(turn)).collect();
                 positions.sort();
                 assert_eq!(positions, Vec::from_iter(0..3 * 4 * samples as usize));

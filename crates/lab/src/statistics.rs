@@ -46,7 +46,10 @@ impl Times {
     /// `None` if there are none.
     pub fn new(mut times: Vec<f64>) -> Option<Self> {
         times.sort_unstable_by(f64::total_cmp);
-        (!times.is_empty()).then(|| Self { percentiles: PERCENTILES.map(|percent| percentile(&times, percent)), sorted: times })
+        (!times.is_empty()).then(|| Self {
+            percentiles: PERCENTILES.map(|percent| percentile(&times, percent)),
+            sorted: times,
+        })
     }
 
     /// The samples of several cells as one.
@@ -112,7 +115,10 @@ mod tests {
             let Estimate { low, high, .. } = percentiles((1..=count).map(f64::from))[which];
             (low, high)
         };
-        assert_eq!([bounds(5, 0), bounds(6, 0), bounds(100, 0)], [(0.0, f64::INFINITY), (1.0, 6.0), (40.0, 61.0)]);
+        assert_eq!(
+            [bounds(5, 0), bounds(6, 0), bounds(100, 0)],
+            [(0.0, f64::INFINITY), (1.0, 6.0), (40.0, 61.0)]
+        );
         assert_eq!([bounds(35, 2).1, bounds(36, 2).1], [f64::INFINITY, 36.0]);
         // 1.96 standard deviations of 500 each way.
         assert_eq!(bounds(1_000_000, 0), (499_020.0, 500_981.0));
@@ -121,18 +127,27 @@ mod tests {
     /// Times are skewed and have a second hump, as under loss, and the true increase is 25%.
     #[test]
     fn intervals_cover_the_truth_in_about_95_percent_of_runs() {
-        let time_at = |share: f64| 400.0 - 100.0 * (1.0 - share).ln() + if share > 0.8 { 1000.0 } else { 0.0 };
+        let time_at = |share: f64| {
+            400.0 - 100.0 * (1.0 - share).ln() + if share > 0.8 { 1000.0 } else { 0.0 }
+        };
         let mut random = ChaCha8Rng::seed_from_u64(1);
         let mut draw = |scale: f64| percentiles((0..200).map(|_| scale * time_at(random.random())));
         let runs: Vec<_> = (0..1000).map(|_| (draw(1.0), draw(1.25))).collect();
         let coverage = |estimates: &[Estimate], truth: f64, shrink: f64| {
-            let covers = |e: &&Estimate| (shrink * (e.low - e.value)..=shrink * (e.high - e.value)).contains(&(truth - e.value));
+            let covers = |e: &&Estimate| {
+                (shrink * (e.low - e.value)..=shrink * (e.high - e.value))
+                    .contains(&(truth - e.value))
+            };
             estimates.iter().filter(covers).count()
         };
         for (which, percent) in PERCENTILES.into_iter().enumerate() {
             let times: Vec<_> = runs.iter().map(|(base, _)| base[which]).collect();
-            let increases: Vec<_> = runs.iter().map(|(base, other)| other[which].increase_over(base[which]).unwrap()).collect();
-            for (estimates, truth) in [(times, time_at(percent as f64 / 100.0)), (increases, 25.0)] {
+            let increases: Vec<_> = runs
+                .iter()
+                .map(|(base, other)| other[which].increase_over(base[which]).unwrap())
+                .collect();
+            for (estimates, truth) in [(times, time_at(percent as f64 / 100.0)), (increases, 25.0)]
+            {
                 let covered = coverage(&estimates, truth, 1.0);
                 assert!((935..=992).contains(&covered), "p{percent}: {covered}");
                 assert!(coverage(&estimates, truth, 0.5) < 935, "the control, at p{percent}");
@@ -143,7 +158,13 @@ mod tests {
     #[test]
     fn increase_is_unknown_for_a_failure_and_unbounded_for_few_samples() {
         let [one, two, failed] = [1.0, 2.0, f64::INFINITY].map(|time| percentiles([time])[0]);
-        assert_eq!(two.increase_over(one), Some(Estimate { value: 100.0, low: -100.0, high: f64::INFINITY }));
-        assert_eq!([failed.increase_over(one), one.increase_over(failed), failed.increase_over(failed)], [None; 3]);
+        assert_eq!(
+            two.increase_over(one),
+            Some(Estimate { value: 100.0, low: -100.0, high: f64::INFINITY })
+        );
+        assert_eq!(
+            [failed.increase_over(one), one.increase_over(failed), failed.increase_over(failed)],
+            [None; 3]
+        );
     }
 }

@@ -77,8 +77,14 @@ impl Summary {
             let cell = scenario.cell(number);
             let key = (cell.network, cell.response_bytes);
             match comparisons.last_mut() {
-                Some(last) if (last.network, last.response_bytes) == key => last.cells.extend(tally.summarize()),
-                _ => comparisons.push(Comparison { network: key.0, response_bytes: key.1, cells: Vec::from_iter(tally.summarize()) }),
+                Some(last) if (last.network, last.response_bytes) == key => {
+                    last.cells.extend(tally.summarize())
+                }
+                _ => comparisons.push(Comparison {
+                    network: key.0,
+                    response_bytes: key.1,
+                    cells: Vec::from_iter(tally.summarize()),
+                }),
             }
         }
         comparisons.retain(|comparison| comparison.cells.len() == scenario.tls.len());

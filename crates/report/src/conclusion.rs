@@ -12,10 +12,16 @@ pub(crate) fn conclusion(summary: &Summary) -> (String, Vec<String>) {
         return ("There are too few samples here to compare.".into(), Vec::new());
     }
     if variants.len() == 1 {
-        let medians = summary.comparisons.iter().map(|comparison| comparison.cells[0].ttlb.percentiles[0].value);
+        let medians = summary
+            .comparisons
+            .iter()
+            .map(|comparison| comparison.cells[0].ttlb.percentiles[0].value);
         let lead = match medians.fold(0.0, f64::max) {
             f64::INFINITY => format!("With {baseline}, most samples of a cell failed."),
-            slowest => format!("With {baseline}, the median time to last byte is at most {}.", words::time(slowest)),
+            slowest => format!(
+                "With {baseline}, the median time to last byte is at most {}.",
+                words::time(slowest)
+            ),
         };
         return (lead, Vec::new());
     }
@@ -27,13 +33,19 @@ pub(crate) fn conclusion(summary: &Summary) -> (String, Vec<String>) {
         let costs: Vec<String> = ends.iter().map(|&bytes| cost(summary, variant, bytes)).collect();
         format!("{} {}.", record.name, costs.join(", and "))
     });
-    let scope = if summary.paths().count() > 1 { "from the best path to the worst" } else { "with its 95% interval" };
+    let scope = if summary.paths().count() > 1 {
+        "from the best path to the worst"
+    } else {
+        "with its 95% interval"
+    };
     (format!("Compared with {baseline}, in the median and {scope}:"), sentences.collect())
 }
 
 fn cost(summary: &Summary, variant: usize, response_bytes: u64) -> String {
-    let of_this_size = summary.comparisons.iter().filter(|comparison| comparison.response_bytes == response_bytes);
-    let increases: Option<Vec<Estimate>> = of_this_size.map(|comparison| words::increase(comparison, variant, 0)).collect();
+    let of_this_size =
+        summary.comparisons.iter().filter(|comparison| comparison.response_bytes == response_bytes);
+    let increases: Option<Vec<Estimate>> =
+        of_this_size.map(|comparison| words::increase(comparison, variant, 0)).collect();
     let subject = match response_bytes {
         0 => "a bare handshake".into(),
         bytes => format!("a {} download", words::size(bytes)),
@@ -54,7 +66,8 @@ fn cost(summary: &Summary, variant: usize, response_bytes: u64) -> String {
         }
         Some(several) => {
             let values = several.iter().map(|increase| increase.value);
-            let [best, worst] = [f64::min, f64::max].map(|pick| words::percent(values.clone().reduce(pick).unwrap_or_default()));
+            let [best, worst] = [f64::min, f64::max]
+                .map(|pick| words::percent(values.clone().reduce(pick).unwrap_or_default()));
             format!("changes {subject} by {best} to {worst}")
         }
     }

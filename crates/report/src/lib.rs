@@ -29,7 +29,9 @@ pub fn save(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
     folder.replace(SUMMARY_FILE, |file| Ok(spreadsheet::write(summary, file)?))?;
     let charts = chart::Charts::of(summary).into_diagnostic()?;
     for chart in charts.all() {
-        folder.replace(&format!("{CHARTS_FOLDER}/{}.svg", chart.name), |file| file.write_all(chart.svg.as_bytes()))?;
+        folder.replace(&format!("{CHARTS_FOLDER}/{}.svg", chart.name), |file| {
+            file.write_all(chart.svg.as_bytes())
+        })?;
     }
     folder.replace(REPORT_FILE, |file| file.write_all(page::render(summary, &charts).as_bytes()))
 }
@@ -38,7 +40,9 @@ pub fn save(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
 fn tabled(summary: &Summary) -> (&[Comparison], Option<String>) {
     let room = (MAX_ROWS / summary.run.scenario.tls.len()).max(1);
     match summary.comparisons.get(..room).filter(|first| first.len() < summary.comparisons.len()) {
-        Some(first) => (first, Some(format!("The table stops here; {SUMMARY_FILE} has every row."))),
+        Some(first) => {
+            (first, Some(format!("The table stops here; {SUMMARY_FILE} has every row.")))
+        }
         None => (&summary.comparisons, None),
     }
 }

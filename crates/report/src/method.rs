@@ -11,8 +11,8 @@ pub(crate) fn render(summary: &Summary) -> Markup {
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "\u{2013}".into());
     html! {
         p {
-            (words::counts(summary)) " Each is a full TLS 1.3 handshake between a client and a server \
-            process, on the kernel's TCP in two network namespaces, timed from just before the TCP \
+            (words::counts(summary)) " Each is a full TLS 1.3 handshake between a client and a \
+            server in two network namespaces, on the kernel's TCP, timed from just before the TCP \
             connect. After a warm-up, the cells of a path took turns in an order shuffled by seed "
             (scenario.seed) ". Failures and timeouts count as infinitely slow."
             @if !run.setups().all(|setup| setup.seeded) {

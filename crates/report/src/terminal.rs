@@ -16,8 +16,20 @@ pub fn table(summary: &Summary) -> String {
     );
 
     let mut table = plain_table();
-    let versus = if scenario.tls.len() > 1 { [format!("vs {}", scenario.tls[0].name), "95% interval".into()] } else { Default::default() };
-    table.add_row(["Path (rate, RTT)", "Response", "TLS", "Handshake", "Last byte", &versus[0], &versus[1]]);
+    let versus = if scenario.tls.len() > 1 {
+        [format!("vs {}", scenario.tls[0].name), "95% interval".into()]
+    } else {
+        Default::default()
+    };
+    table.add_row([
+        "Path (rate, RTT)",
+        "Response",
+        "TLS",
+        "Handshake",
+        "Last byte",
+        &versus[0],
+        &versus[1],
+    ]);
     let (comparisons, remark) = tabled(summary);
     let mut previous_network = None;
     for comparison in comparisons {
@@ -44,7 +56,11 @@ pub fn table(summary: &Summary) -> String {
         column.set_cell_alignment(CellAlignment::Right);
     }
 
-    let method = format!("Times are medians, from the start of the TCP connect, on the {} engine. {}", summary.run.engine, words::counts(summary));
+    let method = format!(
+        "Times are medians, from the start of the TCP connect, on the {} engine. {}",
+        summary.run.engine,
+        words::counts(summary)
+    );
     let mut paragraphs = vec![legend.trim_fmt(), table.trim_fmt()];
     paragraphs.extend(remark.into_iter().chain([method]));
     paragraphs.extend(warnings(summary).into_iter().map(|warning| format!("Warning: {warning}")));

@@ -3,8 +3,8 @@
 use keyshare_lab::record::Network;
 use keyshare_lab::{CellSummary, Comparison, Engine, SAMPLES_FILE, Summary};
 
-use crate::words::{self, thousands};
 use crate::method;
+use crate::words::{self, thousands};
 
 /// A path that passed calibration may still be this far off, if the host was late.
 const TOLERANCE: f64 = 0.1;
@@ -15,7 +15,8 @@ pub(crate) fn warnings(summary: &Summary) -> Vec<String> {
     let (found, expected) = (summary.samples, summary.expected_samples);
     let failures: usize = cells(&summary.comparisons).map(CellSummary::failures).sum();
     let machines = method::machines(summary).len();
-    let short = cells(&summary.comparisons).any(|cell| cell.ttlb.percentiles[0].value < SHORT_IN_A_GUEST_MS);
+    let short = cells(&summary.comparisons)
+        .any(|cell| cell.ttlb.percentiles[0].value < SHORT_IN_A_GUEST_MS);
     let general = [
         summary.run.shard().map(|shard| format!("This is only shard {shard}; `keyshare lab report` merges it with the others.")),
         (found < expected).then(|| {
@@ -31,7 +32,10 @@ pub(crate) fn warnings(summary: &Summary) -> Vec<String> {
     let strained = summary.paths().filter_map(|(network, comparisons)| {
         let signs = signs_of_strain(summary, network, comparisons).join(", and ");
         (!signs.is_empty()).then(|| {
-            format!("This host did not keep up with {}: {signs}. Try an idle host or a slower path.", words::path(summary, network))
+            format!(
+                "This host did not keep up with {}: {signs}. Try an idle host or a slower path.",
+                words::path(summary, network)
+            )
         })
     });
     general.into_iter().flatten().chain(strained).collect()
@@ -41,16 +45,23 @@ fn cells(comparisons: &[Comparison]) -> impl Iterator<Item = &CellSummary> {
     comparisons.iter().flat_map(|comparison| &comparison.cells)
 }
 
-fn signs_of_strain(summary: &Summary, network: &Network, comparisons: &[Comparison]) -> Vec<String> {
+fn signs_of_strain(
+    summary: &Summary,
+    network: &Network,
+    comparisons: &[Comparison],
+) -> Vec<String> {
     let measured = || summary.run.setups().map(|setup| &setup.calibration[comparisons[0].network]);
     let off = |found: f64, wanted: f64| (found - wanted).abs() > TOLERANCE * wanted;
-    let missed = cells(comparisons).fold(0_u64, |sum, cell| sum.saturating_add(cell.missed_packets));
+    let missed =
+        cells(comparisons).fold(0_u64, |sum, cell| sum.saturating_add(cell.missed_packets));
     let flagged = cells(comparisons).filter(|cell| cell.is_flagged()).count();
 
     let rtt = measured().filter_map(|path| path.rtt_ms).find(|&rtt| off(rtt, network.rtt_ms));
     let uplink = network.uplink_bps.unwrap_or(network.bandwidth_bps);
-    let mut rates = measured().flat_map(|path| [(path.bandwidth_bps, network.bandwidth_bps), (path.uplink_bps, uplink)]);
-    let rate = rates.find_map(|(found, wanted)| found.filter(|&found| off(found as f64, wanted as f64)));
+    let mut rates = measured()
+        .flat_map(|path| [(path.bandwidth_bps, network.bandwidth_bps), (path.uplink_bps, uplink)]);
+    let rate =
+        rates.find_map(|(found, wanted)| found.filter(|&found| off(found as f64, wanted as f64)));
     let signs = [
         rtt.map(|rtt| format!("its RTT measured {rtt} ms")),
         rate.map(|rate| format!("its rate measured {}", words::rate(rate))),

@@ -13,7 +13,11 @@ pub fn thousands(number: u64) -> String {
 
 /// A number on an axis, without the noise of floating point.
 pub(crate) fn round(number: f64) -> String {
-    if number >= 1000.0 && number.fract() == 0.0 { thousands(number as u64) } else { ((number * 1e3).round() / 1e3 + 0.0).to_string() }
+    if number >= 1000.0 && number.fract() == 0.0 {
+        thousands(number as u64)
+    } else {
+        ((number * 1e3).round() / 1e3 + 0.0).to_string()
+    }
 }
 
 pub(crate) fn time(milliseconds: f64) -> String {
@@ -76,13 +80,21 @@ pub(crate) fn settings(network: &Network) -> String {
 pub(crate) fn variant(variant: &VariantRecord) -> String {
     let VariantRecord { group, algorithm, provider, .. } = variant;
     let provider = if provider == "keyshare" { String::new() } else { format!(", on {provider}") };
-    format!("{group} key exchange, {algorithm} chain of {} bytes{provider}", thousands(variant.chain_bytes))
+    format!(
+        "{group} key exchange, {algorithm} chain of {} bytes{provider}",
+        thousands(variant.chain_bytes)
+    )
 }
 
 /// How many samples the cells have, as a sentence.
 pub(crate) fn counts(summary: &Summary) -> String {
-    let counts = summary.comparisons.iter().flat_map(|comparison| &comparison.cells).map(CellSummary::samples);
-    let [fewest, most] = [counts.clone().min(), counts.max()].map(|count| thousands(count.unwrap_or(0) as u64));
+    let counts = summary
+        .comparisons
+        .iter()
+        .flat_map(|comparison| &comparison.cells)
+        .map(CellSummary::samples);
+    let [fewest, most] =
+        [counts.clone().min(), counts.max()].map(|count| thousands(count.unwrap_or(0) as u64));
     let range = if fewest == most { most } else { format!("{fewest} to {most}") };
     format!("Connections in each row: {range}.")
 }
@@ -132,5 +144,8 @@ pub(crate) fn change(comparison: &Comparison, variant: usize) -> [String; 2] {
     let Some(increase) = increase(comparison, variant, 0) else { return Default::default() };
     let [own, baseline] = [variant, 0].map(|cell| comparison.cells[cell].ttlb.percentiles[0].value);
     let sign = if own < baseline { '-' } else { '+' };
-    [format!("{sign}{} ({})", time((own - baseline).abs()), percent(increase.value)), interval(increase)]
+    [
+        format!("{sign}{} ({})", time((own - baseline).abs()), percent(increase.value)),
+        interval(increase),
+    ]
 }

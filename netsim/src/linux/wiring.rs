@@ -78,7 +78,8 @@ pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> 
         // With no IPv6 address there is no neighbour discovery to share the link. A kernel that has
         // no IPv6 refuses this, and is as quiet.
         let no_address = AfSpecUnspec::Inet6(vec![AfSpecInet6::AddrGenMode(In6AddrGenMode::None)]);
-        let quiet = LinkUnspec::new_with_name(DEVICE).append_extra_attribute(LinkAttribute::AfSpecUnspec(vec![no_address]));
+        let quiet = LinkUnspec::new_with_name(DEVICE)
+            .append_extra_attribute(LinkAttribute::AfSpecUnspec(vec![no_address]));
         drop(handle.link().set(quiet.build()).execute().await);
 
         let mut device = LinkUnspec::new_with_name(DEVICE).mtu(conditions.mtu).up().build();

@@ -48,36 +48,28 @@ impl Guest {
             let memory = BASE_MEMORY_MIB + 3 * (image.archive.metadata()?.len() >> 20);
             let environment = format!("PATH={TOOLS} LD_LIBRARY_PATH={TOOLS} TC_LIB_DIR={TOOLS}");
             let command_line = format!(
-                "{} rdinit={PROGRAM} {environment} -- {}", std::env::var("KSOPT").map_or(KERNEL_OPTIONS.into(), |o| KERNEL_OPTIONS.replace("nolapic_timer", &o)), arguments.join(" ")
+                "{KERNEL_OPTIONS} rdinit={PROGRAM} {environment} -- {}",
+                arguments.join(" ")
             );
-            qemu.args([
-                "-accel",
-                "tcg",
-                "-cpu",
-                &std::env::var("KSCPU").unwrap_or(CPU.into()),
-                "-smp",
-                "1",
-                "-m",
-                &memory.to_string(),
-            ])
-            .args([
-                "-nodefaults",
-                "-no-user-config",
-                "-nic",
-                "none",
-                "-display",
-                "none",
-                "-no-reboot",
-            ])
-            .args(["-icount", "shift=0,sleep=off", "-seed", &seed.to_string()])
-            .args(["-rtc", &format!("base={},clock=vm", BOOT_DATE.0)])
-            .args(["-serial", "stdio", "-serial", &format!("file:{}", path_of(&port))])
-            .args(["-initrd", &path_of(&image.archive), "-append", &command_line])
-            .arg("-kernel")
-            .arg(&image.kernel.image)
-            .stdin(Stdio::null())
-            .stdout(console.try_clone()?)
-            .stderr(console.try_clone()?);
+            qemu.args(["-accel", "tcg", "-cpu", CPU, "-smp", "1", "-m", &memory.to_string()])
+                .args([
+                    "-nodefaults",
+                    "-no-user-config",
+                    "-nic",
+                    "none",
+                    "-display",
+                    "none",
+                    "-no-reboot",
+                ])
+                .args(["-icount", "shift=0,sleep=off", "-seed", &seed.to_string()])
+                .args(["-rtc", &format!("base={},clock=vm", BOOT_DATE.0)])
+                .args(["-serial", "stdio", "-serial", &format!("file:{}", path_of(&port))])
+                .args(["-initrd", &path_of(&image.archive), "-append", &command_line])
+                .arg("-kernel")
+                .arg(&image.kernel.image)
+                .stdin(Stdio::null())
+                .stdout(console.try_clone()?)
+                .stderr(console.try_clone()?);
             let qemu = platform::spawn_tied_to_thread(qemu)?;
             io::Result::Ok((qemu, console, port))
         };

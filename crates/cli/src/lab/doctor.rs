@@ -20,7 +20,9 @@ pub(super) fn run() -> Result<()> {
     }
     match ready.iter().find(|&&engine| engine != Engine::Vm) {
         Some(engine) => print(&format!("\n`--engine auto` uses {engine}.")),
-        None if ready.is_empty() => bail!(help = "follow the help for one of them", "no engine can run on this host"),
+        None if ready.is_empty() => {
+            bail!(help = "follow the help for one of them", "no engine can run on this host")
+        }
         None => print("\nOnly `--engine vm` works here."),
     }
 }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{Subcommand, ValueEnum};
 use keyshare_lab::{
-    CHARTS_FOLDER, Engine, Lab, MAX_SAMPLES, REPORT_FILE, RUN_FILE, Results, ResultsFolder, RunOptions,
-    SAMPLES_FILE, SUMMARY_FILE, Scenario, Shard, Summary, Unavailable, guest, worker,
+    CHARTS_FOLDER, Engine, Lab, MAX_SAMPLES, REPORT_FILE, RUN_FILE, Results, ResultsFolder,
+    RunOptions, SAMPLES_FILE, SUMMARY_FILE, Scenario, Shard, Summary, Unavailable, guest,
 };
 use miette::{Report, Result, miette};
 
@@ -49,9 +49,6 @@ pub(crate) enum Command {
     },
     /// Say what each engine lacks on this host, and how to supply it
     Doctor,
-    /// One end of a path. The lab starts these itself.
-    #[command(hide = true)]
-    Worker,
     /// The first process of a guest. The lab starts these itself.
     #[command(hide = true)]
     Guest { first_round: Option<usize>, end_round: Option<usize> },
@@ -88,8 +85,10 @@ pub(crate) fn run(command: Command) -> Result<()> {
         }
         Command::Report { folders, out } => report(&folders[0], &folders[1..], out.as_deref()),
         Command::Doctor => doctor::run(),
-        Command::Worker => worker::main(),
-        Command::Guest { first_round, end_round } => guest::main(first_round.zip(end_round).map(|(first, end)| first..end)),
+
+        Command::Guest { first_round, end_round } => {
+            guest::main(first_round.zip(end_round).map(|(first, end)| first..end))
+        }
     }
 }
 
@@ -111,7 +110,12 @@ fn with_remedy(error: Unavailable) -> Report {
 }
 
 /// Runs a scenario with its progress shown, saves the results and prints them.
-pub(crate) fn measure(lab: &Lab, scenario: &Scenario, results: &ResultsFolder, options: RunOptions) -> Result<()> {
+pub(crate) fn measure(
+    lab: &Lab,
+    scenario: &Scenario,
+    results: &ResultsFolder,
+    options: RunOptions,
+) -> Result<()> {
     let mut display = progress::Display::new(lab.engine())?;
     let summary = lab.run(scenario, results, options, |progress| display.show(&progress));
     drop(display);
@@ -120,7 +124,8 @@ pub(crate) fn measure(lab: &Lab, scenario: &Scenario, results: &ResultsFolder, o
 
 fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
     let mut results = Results::read(first, others)?;
-    let in_place = others.is_empty() && out.is_none_or(|out| out.canonicalize().ok() == first.canonicalize().ok());
+    let in_place = others.is_empty()
+        && out.is_none_or(|out| out.canonicalize().ok() == first.canonicalize().ok());
     let folder = match out {
         _ if in_place => ResultsFolder::claim(first),
         Some(out) => {
@@ -136,7 +141,9 @@ fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
         // This is also how to look in on a run that is under way.
         Err(reason) => {
             print(&keyshare_report::table(&summary))?;
-            note(&format!("\nNothing was saved: {reason}. Add --out with a new folder to save a report."));
+            note(&format!(
+                "\nNothing was saved: {reason}. Add --out with a new folder to save a report."
+            ));
             Ok(())
         }
     }

@@ -25,14 +25,22 @@ impl Display {
     pub(super) fn show(&mut self, progress: &Progress) {
         match *progress {
             Progress::Resuming { done, total } if done == total => {
-                note(&format!("The folder holds all {total} samples of this run; for new ones, choose another --out."));
+                note(&format!(
+                    "The folder holds all {total} samples of this run; for new ones, choose another --out."
+                ));
             }
-            Progress::Resuming { done, total } => note(&format!("Resuming after {done} of {total} connections")),
-            Progress::Preparing if self.engine == Engine::Vm => self.stage("Building the guest; its kernel is fetched once"),
+            Progress::Resuming { done, total } => {
+                note(&format!("Resuming after {done} of {total} connections"))
+            }
+            Progress::Preparing if self.engine == Engine::Vm => {
+                self.stage("Building the guest; its kernel is fetched once")
+            }
             Progress::Preparing => self.stage("Making certificates"),
             Progress::Calibrating => self.stage(&format!("Calibrating the {} engine", self.engine)),
             Progress::Sampling { done, total, left } => {
-                let left = left.filter(|_| done < total).map(|left| format!(", about {} left", HumanDuration(left)));
+                let left = left
+                    .filter(|_| done < total)
+                    .map(|left| format!(", about {} left", HumanDuration(left)));
                 let message = format!("{done}/{total} connections{}", left.unwrap_or_default());
                 let tenth = done * 10 / total.max(1);
                 match self.tenth.replace(tenth) {

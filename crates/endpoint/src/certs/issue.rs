@@ -92,13 +92,17 @@ impl ChainSpec {
         let new_key = || Key::generate(self.algorithm);
         let root = CertifiedIssuer::self_signed(authority("Keyshare root", 1, now), new_key()?)
             .into_diagnostic()?;
-        let intermediate =
-            CertifiedIssuer::signed_by(authority("Keyshare intermediate", 0, now), new_key()?, &root)
-                .into_diagnostic()?;
+        let intermediate = CertifiedIssuer::signed_by(
+            authority("Keyshare intermediate", 0, now),
+            new_key()?,
+            &root,
+        )
+        .into_diagnostic()?;
         let key = new_key()?;
 
         let sign_leaf = |padding: Option<usize>| {
-            let leaf = leaf(names, padding, now)?.signed_by(&key, &intermediate).into_diagnostic()?;
+            let leaf =
+                leaf(names, padding, now)?.signed_by(&key, &intermediate).into_diagnostic()?;
             Ok(((leaf.der().len() + intermediate.der().len()) as u64, leaf))
         };
         let natural = sign_leaf(None)?;

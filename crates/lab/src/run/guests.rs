@@ -33,11 +33,16 @@ impl<'a> Guests<'a> {
     }
 
     /// Boots a guest for each seed and its arguments, and hands over what they send.
-    fn run(&self, mut tasks: impl Iterator<Item = (u64, Vec<String>)>, mut receive: impl FnMut(Message) -> Result<()>) -> Result<()> {
+    fn run(
+        &self,
+        mut tasks: impl Iterator<Item = (u64, Vec<String>)>,
+        mut receive: impl FnMut(Message) -> Result<()>,
+    ) -> Result<()> {
         let mut running = Vec::new();
         loop {
             for (seed, task) in tasks.by_ref().take(self.at_once - running.len()) {
-                let arguments: Vec<&str> = ARGUMENTS.into_iter().chain(task.iter().map(String::as_str)).collect();
+                let arguments: Vec<&str> =
+                    ARGUMENTS.into_iter().chain(task.iter().map(String::as_str)).collect();
                 running.push(Guest::boot(&self.image, seed, &arguments).map_err(explain)?);
             }
             if running.is_empty() {
@@ -48,7 +53,9 @@ impl<'a> Guests<'a> {
                 let Some(lines) = guest.poll().map_err(explain)? else { continue };
                 for line in lines {
                     match serde_json::from_str(&line).into_diagnostic()? {
-                        Message::Failure { cause, help } => bail!(help = help, "in the guest: {cause}"),
+                        Message::Failure { cause, help } => {
+                            bail!(help = help, "in the guest: {cause}")
+                        }
                         message => receive(message)?,
                     }
                 }
@@ -78,9 +85,15 @@ impl Sampler for Guests<'_> {
 
     /// A batch that was cut short runs again from its start, and repeats what it had sent.
     fn sample(&self, pending: &Pending<'_>, save: &mut Save<'_>) -> Result<()> {
-        let unfinished = pending.share.batches().filter(|(_, rounds)| pending.in_rounds(rounds.clone()).next().is_some());
+        let unfinished = pending
+            .share
+            .batches()
+            .filter(|(_, rounds)| pending.in_rounds(rounds.clone()).next().is_some());
         let tasks = unfinished.map(|(batch, rounds)| {
-            (self.plan.scenario.seed_for(Chance::Guest { batch }), vec![rounds.start.to_string(), rounds.end.to_string()])
+            (
+                self.plan.scenario.seed_for(Chance::Guest { batch }),
+                vec![rounds.start.to_string(), rounds.end.to_string()],
+            )
         });
         self.run(tasks, |message| match message {
             Message::Sample(turn, measurement) if pending.wants(turn) => save(turn, &measurement),

@@ -16,7 +16,12 @@ pub(super) fn cores() -> usize {
 }
 
 /// Describes this machine and measures each path. `lanes` has a number for each.
-pub(crate) fn calibrate(plan: &Plan, privilege: &Privilege, link: Engine, lanes: &[usize]) -> Result<Setup> {
+pub(crate) fn calibrate(
+    plan: &Plan,
+    privilege: &Privilege,
+    link: Engine,
+    lanes: &[usize],
+) -> Result<Setup> {
     let mut setup = Setup {
         keyshare: env!("CARGO_PKG_VERSION").into(),
         kernel: kernel(),
@@ -28,7 +33,13 @@ pub(crate) fn calibrate(plan: &Plan, privilege: &Privilege, link: Engine, lanes:
         let conditions = plan.conditions(network)?;
         let path = Path::with_engine(privilege, &conditions, link).map_err(explain)?;
         let measured = path.verify(&conditions).map_err(explain).wrap_err_with(|| {
-            format!("path {} of {} ({} bit/s, {:?})", network + 1, plan.scenario.networks.len(), conditions.bandwidth.bits_per_second(), conditions.rtt)
+            format!(
+                "path {} of {} ({} bit/s, {:?})",
+                network + 1,
+                plan.scenario.networks.len(),
+                conditions.bandwidth.bits_per_second(),
+                conditions.rtt
+            )
         })?;
         setup.seeded = path.takes_seeds();
         setup.calibration.push(CalibrationRecord::new(measured, lanes));

@@ -2,20 +2,19 @@
 
 use std::time::Duration;
 
-use keyshare_endpoint::MAX_CHAIN_BYTES;
+use keyshare_endpoint::{Connection, MAX_CHAIN_BYTES};
 use keyshare_netsim::{Conditions, Counters, End, Engine, Path, Privilege};
 use miette::{Result, bail};
 
 use super::Plan;
-use super::process::Process;
+use super::endpoints::{Endpoints, Job};
 use crate::grid::{Chance, Turn};
 use crate::sample::{Measurement, Outcome};
-use crate::worker::{HangUp, Job, Role};
+
 use crate::{explain, record};
 
 pub(crate) struct Lane<'a> {
-    client: Process,
-    server: Process,
+    endpoints: Endpoints,
     path: Path,
     conditions: Conditions,
     plan: &'a Plan,
@@ -28,15 +27,16 @@ pub(crate) struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     /// Returns after a warm-up of each variant, without loss.
-    pub(crate) fn open(plan: &'a Plan, privilege: &'a Privilege, link: Engine, network: usize) -> Result<Self> {
+    pub(crate) fn open(
+        plan: &'a Plan,
+        privilege: &'a Privilege,
+        link: Engine,
+        network: usize,
+    ) -> Result<Self> {
         let conditions = plan.conditions(network)?;
         let path = Path::with_engine(privilege, &conditions, link).map_err(explain)?;
-        let variants = plan.scenario.tls.iter().cloned();
-        let server = Role::Server(variants.clone().zip(plan.chains.iter().cloned()).collect());
-        let client = Role::Client(variants.zip(plan.chains.iter().map(|issued| issued.ca.clone())).collect());
-        let mut lane = Self {
-            server: Process::start(&path, End::Server, &server)?,
-            client: Process::start(&path, End::Client, &client)?,
+        let lane = Self {
+            endpoints: Endpoints::start(&path, plan)?,
             path,
             conditions,
             plan,
@@ -50,7 +50,7 @@ impl<'a> Lane<'a> {
         for variant in 0..plan.scenario.tls.len() {
             // One request warms the HTTP code for all.
             let response_bytes = u64::from(variant == 0);
-            lane.connect(&Job { variant, response_bytes, timeout: lane.patience(response_bytes) })?;
+            lane.connect(Job { variant, response_bytes, timeout: lane.patience(response_bytes) })?;
         }
         Ok(lane)
     }
@@ -62,10 +62,15 @@ impl<'a> Lane<'a> {
         }
         let scenario = &self.plan.scenario;
         let cell = scenario.cell(turn.cell);
-        let timeout = scenario.timeout_ms.map_or(self.patience(cell.response_bytes), record::duration);
+        let timeout =
+            scenario.timeout_ms.map_or(self.patience(cell.response_bytes), record::duration);
 
         self.path.reseed(scenario.seed_for(Chance::Link(turn)));
-        let (outcome, counters) = self.connect(&Job { variant: cell.variant, response_bytes: cell.response_bytes, timeout })?;
+        let (outcome, counters) = self.connect(Job {
+            variant: cell.variant,
+            response_bytes: cell.response_bytes,
+            timeout,
+        })?;
         self.spoiled = outcome.handshake.is_none();
         Ok(Measurement::new(outcome, counters, lanes))
     }
@@ -73,22 +78,27 @@ impl<'a> Lane<'a> {
     /// Far beyond a healthy transfer, even with the backoffs that heavy loss brings.
     fn patience(&self, response_bytes: u64) -> Duration {
         let slower = self.conditions.bandwidth.min(self.conditions.rate_from(End::Client));
-        Duration::from_secs(120) + 100 * self.conditions.rtt + 4 * slower.time_to_send(response_bytes + MAX_CHAIN_BYTES)
+        Duration::from_secs(120)
+            + 100 * self.conditions.rtt
+            + 4 * slower.time_to_send(response_bytes + MAX_CHAIN_BYTES)
     }
 
     /// Leaves the link empty, with its loss paused.
-    fn connect(&mut self, job: &Job) -> Result<(Outcome, Counters)> {
-        let outcome = self.client.ask(job)?;
+    fn connect(&self, job: Job) -> Result<(Outcome, Counters)> {
+        let (outcome, connection) = self.endpoints.attempt(job)?;
         let counters = self.path.take_counters().map_err(explain)?;
 
         // A close that met loss would be sent again during the next sample.
         self.path.pause_loss();
-        self.client.ask::<()>(&HangUp)?;
+        connection.map(Connection::abort).transpose()?;
         if !self.path.wait_until_idle(self.patience(job.response_bytes)) {
-            bail!(help = "run the same command again to resume", "the link stayed busy after a connection had closed");
+            bail!(
+                help = "run the same command again to resume",
+                "the link stayed busy after a connection had closed"
+            );
         }
         self.path.take_counters().map_err(explain)?;
-        self.server.check_running()?;
+
         Ok((outcome, counters))
     }
 }

@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use crossbeam_utils::sync::WaitGroup;
 use keyshare_netsim::{self as netsim, Privilege};
-use miette::{Result, miette};
+use miette::Result;
 
+use super::endpoints::cannot_start;
 use super::lane::Lane;
 use super::load::{Governor, Load};
 use super::{Pending, Plan, Sampler, Save, host};
@@ -17,8 +18,8 @@ use crate::Engine;
 use crate::grid::Turn;
 use crate::record::Setup;
 
-/// Namespaces, sockets and pipes, with room for those that come and go.
-const DESCRIPTORS_PER_LANE: u64 = 24;
+/// Namespaces, sockets and runtimes, with room for those that come and go. Each variant adds one.
+const DESCRIPTORS_PER_LANE: usize = 28;
 const MAX_STAGGER: Duration = Duration::from_secs(2);
 
 pub(super) struct Lanes<'a> {
@@ -33,11 +34,18 @@ pub(super) struct Lanes<'a> {
 
 impl<'a> Lanes<'a> {
     /// `pending` has the number of samples to take on each network.
-    pub(super) fn new(plan: &'a Plan, privilege: &'a Privilege, engine: Engine, pending: &[usize], chosen: Option<NonZeroUsize>) -> Result<Self> {
-        let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024);
+    pub(super) fn new(
+        plan: &'a Plan,
+        privilege: &'a Privilege,
+        engine: Engine,
+        pending: &[usize],
+        chosen: Option<NonZeroUsize>,
+    ) -> Result<Self> {
+        let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024) as usize;
+        let room = descriptors / (DESCRIPTORS_PER_LANE + plan.scenario.tls.len());
         let load = |(network, &samples): (usize, &usize)| {
             let load = Load::of(&plan.scenario, &plan.conditions(network)?, host::cores());
-            let lanes = chosen.map_or(load.lanes, NonZeroUsize::get).min((descriptors / DESCRIPTORS_PER_LANE) as usize);
+            let lanes = chosen.map_or(load.lanes, NonZeroUsize::get).min(room);
             Ok(Load { lanes: lanes.min(samples).max(1), ..load })
         };
         let loads = pending.iter().enumerate().map(load).collect::<Result<_>>()?;
@@ -45,12 +53,18 @@ impl<'a> Lanes<'a> {
     }
 
     /// Hands each turn to whichever lane is free.
-    fn sample_network(&self, network: usize, turns: impl Iterator<Item = Turn> + Send, save: &mut Save<'_>) -> Result<()> {
+    fn sample_network(
+        &self,
+        network: usize,
+        turns: impl Iterator<Item = Turn> + Send,
+        save: &mut Save<'_>,
+    ) -> Result<()> {
         let load = &self.loads[network];
         let (turns, allowed) = (Mutex::new(turns), AtomicUsize::new(load.lanes));
         let take_turn = |lane: usize| {
             let lanes = allowed.load(Ordering::Relaxed);
-            let turn = (lane < lanes).then(|| turns.lock().unwrap_or_else(PoisonError::into_inner).next());
+            let turn =
+                (lane < lanes).then(|| turns.lock().unwrap_or_else(PoisonError::into_inner).next());
             turn.flatten().map(|turn| (turn, lanes))
         };
         let work = |number: usize, [ready, finished]: [WaitGroup; 2], samples: &mpsc::Sender<_>| {
@@ -58,7 +72,9 @@ impl<'a> Lanes<'a> {
             let mut lane = Lane::open(self.plan, self.privilege, self.link, network)?;
             ready.wait();
             // Lanes that start together would stay in step, and all want the CPU at once.
-            thread::sleep(load.mean_duration.min(MAX_STAGGER).mul_f64(number as f64 / load.lanes as f64));
+            thread::sleep(
+                load.mean_duration.min(MAX_STAGGER).mul_f64(number as f64 / load.lanes as f64),
+            );
             while let Some((turn, lanes)) = take_turn(number) {
                 drop(samples.send(Ok((turn, lane.sample(turn, lanes)?))));
             }
@@ -68,11 +84,16 @@ impl<'a> Lanes<'a> {
 
         thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
-            for (number, stages) in vec![[WaitGroup::new(), WaitGroup::new()]; load.lanes].into_iter().enumerate() {
+            for (number, stages) in
+                vec![[WaitGroup::new(), WaitGroup::new()]; load.lanes].into_iter().enumerate()
+            {
                 let (samples, work) = (sender.clone(), &work);
-                let lane = move || work(number, stages, &samples).unwrap_or_else(|error| drop(samples.send(Err(error))));
+                let lane = move || {
+                    work(number, stages, &samples)
+                        .unwrap_or_else(|error| drop(samples.send(Err(error))))
+                };
                 if let Err(error) = thread::Builder::new().spawn_scoped(scope, lane) {
-                    drop(sender.send(Err(miette!(help = "use fewer --lanes", "cannot start a lane: {error}"))));
+                    drop(sender.send(Err(cannot_start(error))));
                 }
             }
             drop(sender);
@@ -81,7 +102,10 @@ impl<'a> Lanes<'a> {
             let outcome = receiver.into_iter().try_for_each(|message| {
                 let (turn, measured) = message?;
                 if self.adaptive {
-                    governor.observe(measured.link.was_late(measured.outcome.ttlb_ms) || measured.link.missed > 0);
+                    governor.observe(
+                        measured.link.was_late(measured.outcome.ttlb_ms)
+                            || measured.link.missed > 0,
+                    );
                     allowed.store(governor.lanes, Ordering::Relaxed);
                 }
                 save(turn, &measured)

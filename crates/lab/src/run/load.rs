@@ -32,14 +32,17 @@ impl Load {
             let segments = bytes as f64 / segment;
             let round_trips = 2.0 + (1.0 + segments / f64::from(path.initcwnd)).log2();
             let work = SECONDS_PER_HANDSHAKE + SECONDS_PER_SEGMENT * segments;
-            let lossless = work + rtt * round_trips + path.bandwidth.time_to_send(bytes).as_secs_f64();
+            let lossless =
+                work + rtt * round_trips + path.bandwidth.time_to_send(bytes).as_secs_f64();
             // A loss costs about a round trip, or a timeout of 200 ms.
             let recovery = path.loss.percent() / 100.0 * (segments + 10.0) * rtt.max(0.2);
-            (wall, cpu, shortest) = (wall + lossless + recovery + rtt / 2.0, cpu + work, shortest.min(lossless));
+            (wall, cpu, shortest) =
+                (wall + lossless + recovery + rtt / 2.0, cpu + work, shortest.min(lossless));
         }
         let utilization = MAX_UTILIZATION.min(UTILIZATION_PER_SECOND_OF_SAMPLE * shortest);
         let by_cpu = (cores as f64 * utilization * wall / cpu) as usize;
-        let by_bursts = (BITS_PER_SECOND_PER_CORE * cores as u64 / path.bandwidth.bits_per_second()) as usize;
+        let by_bursts =
+            (BITS_PER_SECOND_PER_CORE * cores as u64 / path.bandwidth.bits_per_second()) as usize;
         Self {
             mean_duration: Duration::from_secs_f64(wall / scenario.cells_per_network() as f64),
             lanes: by_cpu.min(by_bursts).clamp(1, MAX_LANES),

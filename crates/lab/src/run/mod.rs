@@ -1,12 +1,13 @@
 //! Runs a scenario: makes its chains, checks its paths, and takes the samples that are missing.
 
 mod chains;
+mod endpoints;
 mod guests;
 pub(crate) mod host;
 pub(crate) mod lane;
 mod lanes;
 mod load;
-mod process;
+
 mod progress;
 
 use std::num::NonZeroUsize;
@@ -44,7 +45,9 @@ pub(crate) struct Plan {
 
 impl Plan {
     fn conditions(&self, network: usize) -> Result<Conditions> {
-        self.scenario.networks[network].conditions().ok_or_else(|| miette!("the plan has an impossible path"))
+        self.scenario.networks[network]
+            .conditions()
+            .ok_or_else(|| miette!("the plan has an impossible path"))
     }
 }
 
@@ -87,11 +90,25 @@ trait Sampler {
 impl Lab {
     /// Takes and saves every sample that `folder` lacks. What cannot work fails before any
     /// result is written.
-    pub fn run(&self, scenario: &Scenario, folder: &ResultsFolder, options: RunOptions, mut show: impl FnMut(Progress)) -> Result<Summary> {
+    pub fn run(
+        &self,
+        scenario: &Scenario,
+        folder: &ResultsFolder,
+        options: RunOptions,
+        mut show: impl FnMut(Progress),
+    ) -> Result<Summary> {
         let (engine, record) = (self.engine, scenario.record());
-        scenario.networks.iter().try_for_each(|network| engine.link().honours(network)).map_err(explain)?;
+        scenario
+            .networks
+            .iter()
+            .try_for_each(|network| engine.link().honours(network))
+            .map_err(explain)?;
         let earlier = Writer::earlier(folder, &record, engine, options.shard)?;
-        let pending = Pending { scenario: &record, share: Share::new(&record, engine, options.shard), earlier: earlier.as_ref() };
+        let pending = Pending {
+            scenario: &record,
+            share: Share::new(&record, engine, options.shard),
+            earlier: earlier.as_ref(),
+        };
 
         let counts = pending.count_by_network();
         let total = pending.share.rounds().count() * record.cells_per_network();
@@ -103,12 +120,21 @@ impl Lab {
             show(Progress::Preparing);
             let plan = chains::plan(scenario, engine)?;
             let sampler: Box<dyn Sampler> = match &self.privilege {
-                Some(privilege) => Box::new(lanes::Lanes::new(&plan, privilege, engine, &counts, options.lanes)?),
+                Some(privilege) => {
+                    Box::new(lanes::Lanes::new(&plan, privilege, engine, &counts, options.lanes)?)
+                }
                 None => Box::new(guests::Guests::new(&plan, options.lanes)?),
             };
             show(Progress::Calibrating);
             let setup = Setup { shard: options.shard, ..sampler.calibrate()? };
-            let run = RunRecord { format: FORMAT, scenario: plan.scenario.clone(), engine, merged: false, setup, other_setups: Vec::new() };
+            let run = RunRecord {
+                format: FORMAT,
+                scenario: plan.scenario.clone(),
+                engine,
+                merged: false,
+                setup,
+                other_setups: Vec::new(),
+            };
 
             let mut writer = Writer::new(folder, run, earlier.as_ref());
             let mut forecast = Forecast::new(&counts, |network| sampler.cost(network), total);

@@ -26,7 +26,7 @@ pub struct Scenario {
     /// For each cell.
     pub(crate) samples: u32,
     pub(crate) seed: u64,
-pub(crate) timeout: Option<Duration>,
+    pub(crate) timeout: Option<Duration>,
     pub(crate) networks: Vec<Conditions>,
     pub(crate) responses: Vec<u64>,
     /// The first is the baseline.
@@ -38,7 +38,7 @@ pub(crate) struct Variant {
     pub(crate) name: String,
     pub(crate) group: Group,
     pub(crate) provider: Provider,
-pub(crate) chain: ChainSpec,
+    pub(crate) chain: ChainSpec,
 }
 
 impl Scenario {
@@ -66,7 +66,8 @@ impl Scenario {
     }
 
     fn total_samples(&self) -> u64 {
-        (self.networks.len() * self.responses.len() * self.variants.len()) as u64 * u64::from(self.samples)
+        (self.networks.len() * self.responses.len() * self.variants.len()) as u64
+            * u64::from(self.samples)
     }
 
     /// As results state it. The sizes of the chains are zero until they have been made.

@@ -27,18 +27,30 @@ pub(super) fn networks(node: Node<'_>) -> Result<Vec<Conditions>> {
 }
 
 fn grid(table: Node<'_>, room: usize) -> Result<Vec<Conditions>> {
-    let [bandwidth, uplink, rtt, jitter, loss, drop, mtu, queue, initcwnd, congestion] = table.table(["bandwidth", "uplink", "rtt", "jitter", "loss", "drop", "mtu", "queue", "initcwnd", "congestion"])?;
-let bandwidth = table.require(bandwidth, "bandwidth", "bandwidth = \"10mbit\"")?;
+    let [bandwidth, uplink, rtt, jitter, loss, drop, mtu, queue, initcwnd, congestion] = table
+        .table([
+            "bandwidth",
+            "uplink",
+            "rtt",
+            "jitter",
+            "loss",
+            "drop",
+            "mtu",
+            "queue",
+            "initcwnd",
+            "congestion",
+        ])?;
+    let bandwidth = table.require(bandwidth, "bandwidth", "bandwidth = \"10mbit\"")?;
     let rtt = table.require(rtt, "rtt", "rtt = \"35ms\"")?;
-    
-let rates = list(bandwidth, |item| item.parse(bit_rate))?;
+
+    let rates = list(bandwidth, |item| item.parse(bit_rate))?;
     let paths = rates.into_iter().map(|rate| Conditions::new(rate, Duration::ZERO)).collect();
     let mut paths = Grid { table, room, paths }
         .vary(Some(rtt), |item| item.parse(round_trip), |path| &mut path.rtt)?
         .vary(loss, |item| item.parse(loss_rate), |path| &mut path.loss)?
         .vary(initcwnd, |item| item.integer(1..=1000), |path| &mut path.initcwnd)?
         .vary(congestion, |item| item.parse(congestion_name), |path| &mut path.congestion)?
-.vary(drop, |item| item.parse(drop_mode), |path| &mut path.drop)?
+        .vary(drop, |item| item.parse(drop_mode), |path| &mut path.drop)?
         .vary(uplink, |item| item.parse(bit_rate).map(Some), |path| &mut path.uplink)?
         .vary(jitter, |item| item.parse(round_trip), |path| &mut path.jitter)?
         .vary(mtu, |item| item.integer(576..=9000), |path| &mut path.mtu)?
@@ -85,4 +97,3 @@ impl Grid<'_> {
         Ok(Self { paths: paths.collect(), ..self })
     }
 }
-

@@ -28,7 +28,7 @@ pub(super) fn scenario(text: &str, origin: &Path) -> Result<Scenario> {
         samples: 0,
         seed: seed.map_or(Ok(1), |node| node.integer(0..=u64::MAX))?,
         timeout: timeout.map(|node| node.parse(time_limit)).transpose()?,
-networks: networks(network)?,
+        networks: networks(network)?,
         responses: response
             .map_or(Ok(vec![0]), |node| list(node, |item| item.parse(response_size)))?,
         variants: variants(tls)?,
@@ -60,10 +60,9 @@ fn variant(table: Node<'_>) -> Result<Variant> {
         name: table.require(name, "name", "name = \"hybrid\"")?.parse(label)?,
         group: table.require(group, "group", "group = \"X25519MLKEM768\"")?.parse(choice)?,
         provider: provider.map(|node| node.parse(choice)).transpose()?.unwrap_or_default(),
-chain: ChainSpec {
+        chain: ChainSpec {
             algorithm: algorithm.map(|node| node.parse(choice)).transpose()?.unwrap_or_default(),
             size: size.map(|node| node.parse(chain_size)).transpose()?,
         },
     })
 }
-

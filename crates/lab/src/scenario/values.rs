@@ -15,7 +15,10 @@ const MAX_LIST: usize = 100;
 const MAX_NAME_CHARS: usize = 64;
 
 /// One value or a list of different ones.
-pub(super) fn list<T: PartialEq>(node: Node<'_>, read: impl Fn(Node<'_>) -> Result<T>) -> Result<Vec<T>> {
+pub(super) fn list<T: PartialEq>(
+    node: Node<'_>,
+    read: impl Fn(Node<'_>) -> Result<T>,
+) -> Result<Vec<T>> {
     let items = node.items()?;
     if items.len() > MAX_LIST {
         let problem = format!("has {} entries, over the limit of {MAX_LIST}", items.len());
@@ -110,5 +113,6 @@ pub(super) fn drop_mode(text: &str) -> Result<DropMode> {
 
 pub(super) fn time_limit(text: &str) -> Result<Duration> {
     let limit = units::duration(text)?;
-    within(text, limit, Duration::from_millis(1)..=Duration::from_secs(86_400), "1ms to 86400s").map(|()| limit)
+    within(text, limit, Duration::from_millis(1)..=Duration::from_secs(86_400), "1ms to 86400s")
+        .map(|()| limit)
 }

@@ -43,7 +43,9 @@ impl ResultsFolder {
     pub(super) fn occupant(&self) -> Result<Option<RunRecord>> {
         let exists = |name: &&str| self.path.join(name).symlink_metadata().is_ok();
         if exists(&RUN_FILE) {
-            return run_file::read(&self.path).map(Some).map_err(|error| self.taken(&error.to_string()));
+            return run_file::read(&self.path)
+                .map(Some)
+                .map_err(|error| self.taken(&error.to_string()));
         }
         match [SAMPLES_FILE, SUMMARY_FILE, REPORT_FILE].into_iter().find(exists) {
             Some(name) => Err(self.taken(&format!("it has a {name} and no {RUN_FILE}"))),
@@ -52,11 +54,19 @@ impl ResultsFolder {
     }
 
     pub(super) fn taken(&self, evidence: &str) -> Report {
-        miette!(help = "choose another folder with --out", "{} holds the results of another run: {evidence}", self.path.display())
+        miette!(
+            help = "choose another folder with --out",
+            "{} holds the results of another run: {evidence}",
+            self.path.display()
+        )
     }
 
     /// Replaces a file whole or not at all.
-    pub fn replace(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    pub fn replace(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
         let (path, partial) = (self.path.join(name), self.path.join(format!("{name}.partial")));
         let replace = || {
             fs::create_dir_all(path.parent().unwrap_or(&self.path))?;

@@ -25,5 +25,9 @@ pub const CHARTS_FOLDER: &str = "charts";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 fn cannot_read(path: &std::path::Path, error: &std::io::Error) -> miette::Report {
-    miette::miette!(help = "name a folder that `keyshare lab run` wrote", "cannot read {}: {error}", path.display())
+    miette::miette!(
+        help = "name a folder that `keyshare lab run` wrote",
+        "cannot read {}: {error}",
+        path.display()
+    )
 }

@@ -79,9 +79,18 @@ impl Results {
     /// no other results.
     pub fn merge_into(&mut self, folder: &ResultsFolder) -> Result<()> {
         if let Some(earlier) = folder.occupant()? {
-            let same_run = earlier.engine == self.run.engine && earlier.scenario.difference(&self.run.scenario).is_none();
-            let same_parts = earlier.setups().all(|setup| self.run.setups().any(|own| own == setup));
-            let nothing_lost = || Ok::<_, miette::Report>(Self::read(folder.path(), &[])?.places.iter().all(|place| self.taken[place.position]));
+            let same_run = earlier.engine == self.run.engine
+                && earlier.scenario.difference(&self.run.scenario).is_none();
+            let same_parts =
+                earlier.setups().all(|setup| self.run.setups().any(|own| own == setup));
+            let nothing_lost = || {
+                Ok::<_, miette::Report>(
+                    Self::read(folder.path(), &[])?
+                        .places
+                        .iter()
+                        .all(|place| self.taken[place.position]),
+                )
+            };
             if !(earlier.merged && same_run && same_parts && nothing_lost()?) {
                 return Err(folder.taken("it is not a merge of these folders"));
             }
@@ -100,7 +109,8 @@ impl Results {
     fn copy_lines(&self, output: &mut dyn Write) -> io::Result<()> {
         // A cluster may have more shards than the usual limit of open files.
         drop(rlimit::increase_nofile_limit(u64::MAX));
-        let mut inputs: Vec<Option<(BufReader<File>, u64)>> = self.files.iter().map(|_| None).collect();
+        let mut inputs: Vec<Option<(BufReader<File>, u64)>> =
+            self.files.iter().map(|_| None).collect();
         let mut line = Vec::new();
         for Place { file, bytes, .. } in &self.places {
             let (input, offset) = match &mut inputs[*file] {

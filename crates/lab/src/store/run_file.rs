@@ -26,15 +26,25 @@ pub(super) fn read(folder: &Path) -> Result<RunRecord> {
     }
 
     let (path, mut bytes) = (folder.join(RUN_FILE), Vec::new());
-    File::open(&path).and_then(|file| file.take(LIMIT_BYTES).read_to_end(&mut bytes)).map_err(|error| cannot_read(&path, &error))?;
+    File::open(&path)
+        .and_then(|file| file.take(LIMIT_BYTES).read_to_end(&mut bytes))
+        .map_err(|error| cannot_read(&path, &error))?;
     let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
     let damaged = |why: &dyn std::fmt::Display| {
-        miette!(help = "restore the file as `keyshare lab run` wrote it, in UTF-8", "{} is damaged: {why}", path.display())
+        miette!(
+            help = "restore the file as `keyshare lab run` wrote it, in UTF-8",
+            "{} is damaged: {why}",
+            path.display()
+        )
     };
 
     let Version { format } = serde_json::from_slice(bytes).map_err(|error| damaged(&error))?;
     if format > FORMAT {
-        bail!(help = "use a newer release of Keyshare", "{} is in format {format}, and this release reads up to {FORMAT}", path.display());
+        bail!(
+            help = "use a newer release of Keyshare",
+            "{} is in format {format}, and this release reads up to {FORMAT}",
+            path.display()
+        );
     }
     let run: RunRecord = serde_json::from_slice(bytes).map_err(|error| damaged(&error))?;
     flaw(&run).map_or(Ok(run), |why| Err(damaged(&why)))
@@ -47,7 +57,9 @@ fn flaw(run: &RunRecord) -> Option<&'static str> {
     let names: HashSet<_> = scenario.tls.iter().map(|variant| &variant.name).collect();
     if !(1..=MAX_SAMPLES as usize).contains(&scenario.total_samples()) {
         Some("its scenario has no samples, or too many")
-    } else if paths.len() != scenario.networks.len() || sizes.len() * names.len() != scenario.cells_per_network() {
+    } else if paths.len() != scenario.networks.len()
+        || sizes.len() * names.len() != scenario.cells_per_network()
+    {
         Some("its scenario has an impossible or repeated entry")
     } else if run.setups().any(|setup| setup.calibration.len() != scenario.networks.len()) {
         Some("it has not one calibration for each network")

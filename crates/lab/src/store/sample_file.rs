@@ -28,10 +28,16 @@ pub(super) struct Line {
 
 /// Hands over each sample. A last line that a kill has cut short is not one, and neither is a
 /// file that a kill has left unmade.
-pub(super) fn read(path: &Path, scenario: &ScenarioRecord, mut take: impl FnMut(Line) -> Result<()>) -> Result<()> {
+pub(super) fn read(
+    path: &Path,
+    scenario: &ScenarioRecord,
+    mut take: impl FnMut(Line) -> Result<()>,
+) -> Result<()> {
     let mut file = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-        other => BufReader::with_capacity(1 << 16, other.map_err(|error| cannot_read(path, &error))?),
+        other => {
+            BufReader::with_capacity(1 << 16, other.map_err(|error| cannot_read(path, &error))?)
+        }
     };
     let cells = Cells::of(scenario);
     let (mut line, mut end) = (Vec::new(), 0);
@@ -45,16 +51,23 @@ pub(super) fn read(path: &Path, scenario: &ScenarioRecord, mut take: impl FnMut(
         let text = text.trim_ascii_end();
         let is_last = !line.ends_with(b"\n") && length < LINE_LIMIT_BYTES;
         let damaged = |why: String| {
-            miette!(help = "restore the line, or remove it and run the scenario again to replace it", "{}:{number}: {why}", path.display())
+            miette!(
+                help = "restore the line, or remove it and run the scenario again to replace it",
+                "{}:{number}: {why}",
+                path.display()
+            )
         };
 
         match parse(text) {
             Ok((network, sample)) => {
                 let turn = cells.find(&network, &sample);
-                let turn = turn.ok_or_else(|| damaged("this is no sample of the folder's scenario".into()))?;
+                let turn = turn
+                    .ok_or_else(|| damaged("this is no sample of the folder's scenario".into()))?;
                 take(Line { number, bytes: start..start + text.len() as u64, turn, sample })?;
             }
-            Err(error) if !is_last && !text.is_empty() => return Err(damaged(format!("this is not a sample: {error}"))),
+            Err(error) if !is_last && !text.is_empty() => {
+                return Err(damaged(format!("this is not a sample: {error}")));
+            }
             Err(_) => {}
         }
         if is_last {
@@ -77,7 +90,10 @@ struct Cells<'a> {
 
 impl<'a> Cells<'a> {
     fn of(scenario: &'a ScenarioRecord) -> Self {
-        Self { scenario, networks: scenario.networks.iter().filter_map(Network::conditions).zip(0..).collect() }
+        Self {
+            scenario,
+            networks: scenario.networks.iter().filter_map(Network::conditions).zip(0..).collect(),
+        }
     }
 
     fn find(&self, network: &Network, sample: &Digest) -> Option<Turn> {
@@ -87,7 +103,10 @@ impl<'a> Cells<'a> {
             scenario.response_bytes.iter().position(|&bytes| bytes == sample.response_bytes)?,
             scenario.tls.iter().position(|variant| variant.name == sample.tls)?,
         );
-        let possible = [sample.handshake_ms, sample.ttlb_ms].iter().flatten().all(|time| (0.0..1e12).contains(time));
+        let possible = [sample.handshake_ms, sample.ttlb_ms]
+            .iter()
+            .flatten()
+            .all(|time| (0.0..1e12).contains(time));
         (possible && sample.round < scenario.samples).then_some(Turn { cell, round: sample.round })
     }
 }

@@ -24,7 +24,12 @@ pub(crate) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     /// What the folder holds of this very run. Anything else in it is an error.
-    pub(crate) fn earlier(folder: &ResultsFolder, scenario: &ScenarioRecord, engine: Engine, shard: Option<Shard>) -> Result<Option<Results>> {
+    pub(crate) fn earlier(
+        folder: &ResultsFolder,
+        scenario: &ScenarioRecord,
+        engine: Engine,
+        shard: Option<Shard>,
+    ) -> Result<Option<Results>> {
         let Some(run) = folder.occupant()? else { return Ok(None) };
         let evidence = if let Some(what) = run.scenario.difference(scenario) {
             format!("its {what} differs")
@@ -40,8 +45,14 @@ impl<'a> Writer<'a> {
         Err(folder.taken(&evidence))
     }
 
-    pub(crate) fn new(folder: &'a ResultsFolder, run: RunRecord, earlier: Option<&Results>) -> Self {
-        let Some(earlier) = earlier else { return Self { folder, run, keep_bytes: 0, samples: None } };
+    pub(crate) fn new(
+        folder: &'a ResultsFolder,
+        run: RunRecord,
+        earlier: Option<&Results>,
+    ) -> Self {
+        let Some(earlier) = earlier else {
+            return Self { folder, run, keep_bytes: 0, samples: None };
+        };
         let mut resumed = earlier.run.clone();
         if !resumed.setups().any(|setup| *setup == run.setup) {
             resumed.other_setups.push(run.setup);
@@ -61,7 +72,8 @@ impl<'a> Writer<'a> {
         });
         let file = self.samples()?;
         // One write for each line, so that a killed run leaves whole lines.
-        let written = line.map_err(io::Error::from).and_then(|line| file.write_all((line + "\n").as_bytes()));
+        let written =
+            line.map_err(io::Error::from).and_then(|line| file.write_all((line + "\n").as_bytes()));
         written.map_err(|error| cannot_write(path, &error))
     }
 

@@ -62,16 +62,27 @@ pub(super) fn mark(area: &Area<'_>, series: usize, (x, y): (i32, i32)) -> Drawn 
     let hollow = series >= 4;
     let corners: &[(i32, i32)] = match series % 4 {
         0 => &[(0, -11), (11, 0), (0, 11), (-11, 0)],
-        1 => return area.draw(&Circle::new((x, y), 8, if hollow { style } else { style.filled() })),
+        1 => {
+            return area.draw(&Circle::new((x, y), 8, if hollow { style } else { style.filled() }));
+        }
         2 => &[(-8, -8), (8, -8), (8, 8), (-8, 8)],
         _ => &[(0, -11), (10, 8), (-10, 8)],
     };
-    let outline: Vec<_> = corners.iter().chain(&corners[..2]).map(|(dx, dy)| (x + dx, y + dy)).collect();
-    if hollow { area.draw(&PathElement::new(outline, style)) } else { area.draw(&Polygon::new(outline, style.filled())) }
+    let outline: Vec<_> =
+        corners.iter().chain(&corners[..2]).map(|(dx, dy)| (x + dx, y + dy)).collect();
+    if hollow {
+        area.draw(&PathElement::new(outline, style))
+    } else {
+        area.draw(&Polygon::new(outline, style.filled()))
+    }
 }
 
 /// A whole SVG document, which can also stand inside a page.
-pub(super) fn svg(heading: &Heading<'_>, plot_height: u32, plot: impl FnOnce(&Area<'_>) -> Drawn) -> Drawn<String> {
+pub(super) fn svg(
+    heading: &Heading<'_>,
+    plot_height: u32,
+    plot: impl FnOnce(&Area<'_>) -> Drawn,
+) -> Drawn<String> {
     let subtitle = lines(heading.subtitle);
     let head = LINE * (1 + subtitle.len() + heading.legend.len()) as u32 + 2 * MARGIN as u32;
     let (mut drawn, height) = (String::new(), head + plot_height);
@@ -80,11 +91,16 @@ pub(super) fn svg(heading: &Heading<'_>, plot_height: u32, plot: impl FnOnce(&Ar
         root.fill(&PAPER.0)?;
         let mut rows = (0..).map(|row| MARGIN + row * LINE as i32);
         let bold = text().font.style(FontStyle::Bold).color(&INK.0);
-        for (line, style) in [(&heading.title, bold)].into_iter().chain(subtitle.iter().map(|line| (line, text()))) {
+        for (line, style) in
+            [(&heading.title, bold)].into_iter().chain(subtitle.iter().map(|line| (line, text())))
+        {
             root.draw_text(&shortened(line), &style, (MARGIN, rows.next().unwrap_or_default()))?;
         }
         for ((series, name), y) in heading.legend.iter().zip(rows) {
-            root.draw(&PathElement::new([(MARGIN, y + 10), (MARGIN + 48, y + 10)], colour(*series).stroke_width(3)))?;
+            root.draw(&PathElement::new(
+                [(MARGIN, y + 10), (MARGIN + 48, y + 10)],
+                colour(*series).stroke_width(3),
+            ))?;
             mark(&root, *series, (MARGIN + 24, y + 10))?;
             root.draw_text(&shortened(name), &text(), (MARGIN + 60, y))?;
         }
@@ -100,9 +116,12 @@ pub(super) fn svg(heading: &Heading<'_>, plot_height: u32, plot: impl FnOnce(&Ar
 }
 
 fn dark_mode() -> String {
-    let rules = [INK, GRID, PAPER].into_iter().chain(SERIES).flat_map(|(RGBColor(r, g, b), dark)| {
-        ["fill", "stroke"].map(|paint| format!(r##".chart [{paint}="#{r:02X}{g:02X}{b:02X}"]{{{paint}:{dark}}}"##))
-    });
+    let rules =
+        [INK, GRID, PAPER].into_iter().chain(SERIES).flat_map(|(RGBColor(r, g, b), dark)| {
+            ["fill", "stroke"].map(|paint| {
+                format!(r##".chart [{paint}="#{r:02X}{g:02X}{b:02X}"]{{{paint}:{dark}}}"##)
+            })
+        });
     format!("@media (prefers-color-scheme:dark){{{}}}", rules.collect::<String>())
 }
 

@@ -14,7 +14,9 @@ const GAP: i32 = 16;
 /// `times` has an entry for each of `legend`.
 pub(super) fn draw(times: &[Times], subtitle: &str, legend: &[(usize, String)]) -> Drawn<String> {
     let estimates = times.iter().flat_map(|times| times.percentiles);
-    let finite = estimates.flat_map(|estimate| [estimate.value, estimate.high]).filter(|time| time.is_finite());
+    let finite = estimates
+        .flat_map(|estimate| [estimate.value, estimate.high])
+        .filter(|time| time.is_finite());
     let longest = finite.fold(f64::MIN_POSITIVE, f64::max);
     let x = |time: f64| BARS.0 + (f64::from(BARS.1 - BARS.0) * (time / longest).min(1.0)) as i32;
     let group_height = LINE as i32 * times.len() as i32 + GAP;
@@ -30,12 +32,24 @@ pub(super) fn draw(times: &[Times], subtitle: &str, legend: &[(usize, String)]) 
                 let estimate = times[variant].percentiles[which];
                 mark(area, variant, (BARS.0 - 20, top + y))?;
                 if estimate.value.is_finite() {
-                    area.draw(&Rectangle::new([(BARS.0, y - 12), (x(estimate.value), y + 12)], colour(variant).filled()))?;
-                    area.draw(&PathElement::new([(x(estimate.low), y), (x(estimate.high), y)], ink()))?;
+                    area.draw(&Rectangle::new(
+                        [(BARS.0, y - 12), (x(estimate.value), y + 12)],
+                        colour(variant).filled(),
+                    ))?;
+                    area.draw(&PathElement::new(
+                        [(x(estimate.low), y), (x(estimate.high), y)],
+                        ink(),
+                    ))?;
                 }
-                let increase = estimate.increase_over(times[0].percentiles[which]).filter(|_| variant > 0);
-                let change = increase.map(|increase| format!(" ({})", words::percent(increase.value)));
-                area.draw_text(&(words::time(estimate.value) + &change.unwrap_or_default()), &label, (BARS.1 + 14, y))?;
+                let increase =
+                    estimate.increase_over(times[0].percentiles[which]).filter(|_| variant > 0);
+                let change =
+                    increase.map(|increase| format!(" ({})", words::percent(increase.value)));
+                area.draw_text(
+                    &(words::time(estimate.value) + &change.unwrap_or_default()),
+                    &label,
+                    (BARS.1 + 14, y),
+                )?;
             }
         }
         Ok(())

@@ -31,14 +31,25 @@ pub(crate) struct Charts {
 impl Charts {
     pub(crate) fn of(summary: &Summary) -> Drawn<Self> {
         let variants = &summary.run.scenario.tls;
-        let legend: Vec<_> = variants.iter().map(|variant| variant.name.clone()).enumerate().take(MAX_SERIES).collect();
+        let legend: Vec<_> = variants
+            .iter()
+            .map(|variant| variant.name.clone())
+            .enumerate()
+            .take(MAX_SERIES)
+            .collect();
         let paths = summary.paths().count();
         let mut charts = Self::default();
         if paths > MAX_PATHS || variants.len() > MAX_SERIES {
-            charts.remark = Some(format!("Charts show the first {MAX_PATHS} paths and the first {MAX_SERIES} variants."));
+            charts.remark = Some(format!(
+                "Charts show the first {MAX_PATHS} paths and the first {MAX_SERIES} variants."
+            ));
         }
         if paths > 1 {
-            let svg = handshake::draw(&handshakes(&summary.comparisons, &legend), &format!("All {paths} paths pooled"), &legend)?;
+            let svg = handshake::draw(
+                &handshakes(&summary.comparisons, &legend),
+                &format!("All {paths} paths pooled"),
+                &legend,
+            )?;
             charts.handshakes.push(Chart { name: "handshake-pooled".into(), svg });
         }
         if (2..=MAX_SERIES).contains(&paths) {
@@ -48,17 +59,29 @@ impl Charts {
         for (network, comparisons) in summary.paths().take(MAX_PATHS) {
             let (path, number) = (words::path(summary, network), comparisons[0].network + 1);
             let chart = |kind: &str, svg| Chart { name: format!("path-{number}-{kind}"), svg };
-            if let [(_, baseline), others @ ..] = &legend[..] && !others.is_empty() {
-                let drawn = increase::draw(comparisons, &format!("{path}, over {baseline}"), others)?;
-                let named = PERCENTILES.iter().zip(drawn).map(|(percent, svg)| chart(&format!("increase-p{percent}"), svg));
+            if let [(_, baseline), others @ ..] = &legend[..]
+                && !others.is_empty()
+            {
+                let drawn =
+                    increase::draw(comparisons, &format!("{path}, over {baseline}"), others)?;
+                let named = PERCENTILES
+                    .iter()
+                    .zip(drawn)
+                    .map(|(percent, svg)| chart(&format!("increase-p{percent}"), svg));
                 charts.increases.extend(named);
             }
-            charts.handshakes.push(chart("handshake", handshake::draw(&handshakes(comparisons, &legend), &path, &legend)?));
+            charts.handshakes.push(chart(
+                "handshake",
+                handshake::draw(&handshakes(comparisons, &legend), &path, &legend)?,
+            ));
 
             let largest = largest(comparisons);
-            let times: Vec<&Times> = largest.cells.iter().take(MAX_SERIES).map(|cell| &cell.ttlb).collect();
+            let times: Vec<&Times> =
+                largest.cells.iter().take(MAX_SERIES).map(|cell| &cell.ttlb).collect();
             let subtitle = format!("{path}, {}", words::response(largest.response_bytes));
-            charts.distributions.push(chart("distribution", distribution::draw(&times, &subtitle, &legend)?));
+            charts
+                .distributions
+                .push(chart("distribution", distribution::draw(&times, &subtitle, &legend)?));
         }
         Ok(charts)
     }
@@ -70,23 +93,37 @@ impl Charts {
 
 /// A handshake is the same whatever follows it, so all sizes of response count.
 fn handshakes(comparisons: &[Comparison], legend: &[(usize, String)]) -> Vec<Times> {
-    let pooled = |variant: usize| Times::pooled(comparisons.iter().map(|comparison| &comparison.cells[variant].handshake));
+    let pooled = |variant: usize| {
+        Times::pooled(comparisons.iter().map(|comparison| &comparison.cells[variant].handshake))
+    };
     legend.iter().filter_map(|(variant, _)| pooled(*variant)).collect()
 }
 
 fn largest(comparisons: &[Comparison]) -> &Comparison {
-    comparisons.iter().fold(&comparisons[0], |largest, next| if next.response_bytes > largest.response_bytes { next } else { largest })
+    comparisons.iter().fold(&comparisons[0], |largest, next| {
+        if next.response_bytes > largest.response_bytes { next } else { largest }
+    })
 }
 
 /// For each variant, a curve for each path.
 fn across_paths(summary: &Summary, variants: &[(usize, String)]) -> Drawn<Vec<Chart>> {
     let bytes = largest(&summary.comparisons).response_bytes;
-    let shown: Vec<&Comparison> = summary.comparisons.iter().filter(|comparison| comparison.response_bytes == bytes).collect();
+    let shown: Vec<&Comparison> = summary
+        .comparisons
+        .iter()
+        .filter(|comparison| comparison.response_bytes == bytes)
+        .collect();
     let networks = &summary.run.scenario.networks;
-    let legend: Vec<_> = shown.iter().map(|comparison| words::path(summary, &networks[comparison.network])).enumerate().collect();
+    let legend: Vec<_> = shown
+        .iter()
+        .map(|comparison| words::path(summary, &networks[comparison.network]))
+        .enumerate()
+        .collect();
     let chart = |(variant, name): &(usize, String)| {
-        let times: Vec<&Times> = shown.iter().map(|comparison| &comparison.cells[*variant].ttlb).collect();
-        let svg = distribution::draw(&times, &format!("{name}, {}", words::response(bytes)), &legend)?;
+        let times: Vec<&Times> =
+            shown.iter().map(|comparison| &comparison.cells[*variant].ttlb).collect();
+        let svg =
+            distribution::draw(&times, &format!("{name}, {}", words::response(bytes)), &legend)?;
         Ok(Chart { name: format!("distribution-variant-{}", variant + 1), svg })
     };
     variants.iter().map(chart).collect()

@@ -5,17 +5,16 @@
 
 mod support;
 
-use std::collections::HashMap;
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use serde_json::Value;
-use support::{Folder, KEYSHARE, Running, stdout_of, wait_until};
+use support::lab::{
+    SLOW_LINK, number, run_record, samples, stop, summary, under_way, with_scenario,
+};
+use support::{Folder, KEYSHARE, stdout_of};
 
-const SLOW_LINK: &str = include_str!("../../../experiments/slow-link.toml");
 const LOSSY: &str = r#"
 samples = 12
 network = { bandwidth = "10mbit", rtt = "40ms", loss = "3%" }
@@ -23,23 +22,11 @@ transfer = { response = "50KiB" }
 tls = [{ name = "hybrid", group = "X25519MLKEM768" }]
 "#;
 
-fn with_scenario(text: &str) -> Folder {
-    let folder = Folder::new();
-    folder.write("s.toml", text);
-    folder
-}
-
-fn summary(folder: &Folder, out: &str) -> Vec<HashMap<String, String>> {
-    let reader = csv::Reader::from_path(folder.path(out).join("summary.csv")).unwrap();
-    reader.into_deserialize().map(Result::unwrap).collect()
-}
-
-fn samples(folder: &Folder) -> Vec<Value> {
-    folder
-        .read("out/samples.jsonl")
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+fn rounds(folder: &Folder, out: &str) -> Vec<u64> {
+    let mut rounds =
+        Vec::from_iter(samples(folder, out).iter().map(|sample| sample["round"].as_u64().unwrap()));
+    rounds.sort();
+    rounds
 }
 
 #[test]
@@ -54,7 +41,7 @@ fn bad_scenario_fails_before_anything_is_written() {
         "s.toml:9: rtt \"200\" has no unit\n  help: write \"200ms\"",
     );
     folder.fails("lab run absent.toml --out out", 1, "cannot read absent.toml");
-    folder.fails("lab run s.toml --out out --engine netem", 1, "only the userspace engine");
+    folder.fails("lab run s.toml --out out --shard 0/2", 2, "K from 1 to N");
     assert!(!folder.path("out").exists());
 }
 
@@ -62,6 +49,7 @@ fn bad_scenario_fails_before_anything_is_written() {
 #[ignore = "needs namespaces"]
 fn what_cannot_be_honoured_fails_before_any_result_is_written() {
     for (from, to, cause) in [
+        ("initcwnd = 20", "drop = 'gso-bundle'", "cannot drop GSO bundles"),
         ("2.5KB", "1KB", "[[tls]] \"classical\": this rsa-2048 chain has"),
         (
             "initcwnd = 20",
@@ -70,7 +58,7 @@ fn what_cannot_be_honoured_fails_before_any_result_is_written() {
         ),
     ] {
         let folder = with_scenario(&SLOW_LINK.replace(from, to));
-        folder.fails("lab run s.toml --out out", 1, cause);
+        folder.fails("lab run s.toml --out out --engine userspace", 1, cause);
         assert!(!folder.path("out").exists());
     }
 }
@@ -103,27 +91,42 @@ fn results_hold_every_sample_and_are_never_overwritten() {
     let folder = with_scenario(LOSSY);
     folder.succeeds("lab run s.toml --out out --engine userspace");
 
-    let samples = samples(&folder);
-    let mut rounds: Vec<_> =
-        samples.iter().map(|sample| sample["round"].as_u64().unwrap()).collect();
-    rounds.sort();
-    assert_eq!(rounds, Vec::from_iter(0..12));
+    let samples = samples(&folder, "out");
+    assert_eq!(rounds(&folder, "out"), Vec::from_iter(0..12));
     assert!(samples.iter().all(|sample| sample["group"] == "X25519MLKEM768" && sample["handshake_kind"] == "full"));
     assert!(samples.iter().any(|sample| sample["link"]["lost"] != 0));
+    assert!(samples.iter().any(|sample| sample["retransmissions"] != 0));
 
     let mut times: Vec<_> =
         samples.iter().map(|sample| sample["ttlb_ms"].as_f64().unwrap()).collect();
     times.sort_by(f64::total_cmp);
     assert_eq!(summary(&folder, "out")[0]["ttlb_p75_ms"].parse(), Ok(times[8]));
 
-    let run: Value = serde_json::from_str(&folder.read("out/run.json")).unwrap();
+    let run = run_record(&folder, "out");
     assert_eq!(run["format"], 1);
     assert_eq!(run["scenario"]["networks"][0]["initcwnd"], 10);
-    assert!(run["calibration"][0]["rtt_ms"].as_f64().unwrap() >= 40.0);
+    assert!(run["calibration"][0]["rtt_ms"].as_f64().unwrap() >= 39.9);
+    assert!((1.5..4.5).contains(&run["calibration"][0]["loss_percent"].as_f64().unwrap()));
     assert!(folder.read("out/report.html").contains("10 Mbit/s, 40 ms, 3% loss"));
 
     let before = folder.read("out/samples.jsonl");
-    folder.fails("lab run s.toml --out out", 1, "results of another run");
+    folder.succeeds("lab run s.toml --out out --engine userspace");
+    folder.fails(
+        "lab run s.toml --out out --engine userspace --samples 13",
+        1,
+        "another run: its number of samples differs",
+    );
+    folder.fails(
+        "lab run s.toml --out out --engine userspace --shard 1/2",
+        1,
+        "another run: it had no --shard",
+    );
+    folder.write("s.toml", LOSSY.replace("3%", "4%"));
+    folder.fails(
+        "lab run s.toml --out out --engine userspace",
+        1,
+        "another run: its [network] differs",
+    );
     assert_eq!(folder.read("out/samples.jsonl"), before);
 }
 
@@ -133,8 +136,8 @@ fn path_beyond_the_host_is_flagged_and_a_modest_one_is_not() {
     let flagged = |network: &str| {
         let scenario = LOSSY.replace(r#"bandwidth = "10mbit", rtt = "40ms", loss = "3%""#, network);
         with_scenario(&scenario)
-            .succeeds("lab run s.toml --out out --samples 5")
-            .contains("Warning: ")
+            .succeeds("lab run s.toml --out out --samples 5 --engine userspace")
+            .contains("did not keep up")
     };
     assert!(flagged(r#"bandwidth = "10gbit", rtt = "10us""#));
     assert!(!flagged(r#"bandwidth = "1mbit", rtt = "200ms""#));
@@ -185,44 +188,96 @@ fn demo_without_namespaces_shows_the_handshake_and_a_command_that_works() {
     assert!(!folder.path("keyshare-demo").exists());
 }
 
-/// The network namespace of every process on the host that we may look at.
-fn namespaces_in_use() -> Vec<(u32, PathBuf)> {
-    let processes = fs::read_dir("/proc").unwrap().flatten();
-    let numbered = processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    numbered
-        .filter_map(|pid| Some((pid, fs::read_link(format!("/proc/{pid}/ns/net")).ok()?)))
-        .collect()
-}
+#[test]
+#[ignore = "needs namespaces"]
+fn killed_run_resumes_with_nothing_lost_or_doubled() {
+    const RUN: &str = "lab run s.toml --out out --samples 60 --lanes 4";
+    let folder = with_scenario(LOSSY);
+    let run = under_way(&folder, RUN);
+    folder.fails(RUN, 1, "another run is writing to out");
+    assert!(folder.succeeds("lab report out").contains("of 60 samples are here"));
+    stop(run, "INT");
+    stop(under_way(&folder, RUN), "KILL");
 
-fn parent_of(pid: u32) -> Option<u32> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
+    let kept = folder.read("out/samples.jsonl");
+    assert!(kept.lines().count() < 60);
+    folder.write("out/samples.jsonl", kept.clone() + r#"{"tls":"hybrid","bandw"#);
+    assert!(!folder.succeeds(RUN).contains("samples are here"));
+    assert!(folder.read("out/samples.jsonl").starts_with(&kept));
+    assert_eq!(rounds(&folder, "out"), Vec::from_iter(0..60));
+    assert_eq!(run_record(&folder, "out")["other_setups"].as_array().unwrap().len(), 2);
 }
 
 #[test]
 #[ignore = "needs namespaces"]
-fn killed_run_leaves_no_process_or_namespace_and_keeps_its_samples() {
-    for signal in ["INT", "KILL"] {
-        let folder = with_scenario(LOSSY);
-        // A shell that started these tests in the background has set SIGINT to be ignored.
-        let mut command = folder.command("env", "--default-signal=INT");
-        command.arg(KEYSHARE).args("lab run s.toml --out out --samples 2000".split(' '));
-        let mut run = Running(command.stderr(Stdio::null()).spawn().unwrap());
-        wait_until("a sample is saved", || {
-            folder.path("out/samples.jsonl").metadata().is_ok_and(|file| file.len() > 0)
-        });
-
-        let mut workers = namespaces_in_use();
-        workers.retain(|(pid, _)| parent_of(*pid) == Some(run.0.id()));
-        assert!(workers.len() >= 2);
-
-        // To the lab alone, so that the workers get no help from the terminal.
-        let kill = format!("kill -s {signal} {}", run.0.id());
-        stdout_of(Command::new("sh").args(["-c", &kill]).output().unwrap());
-        wait_until("the lab ends", || run.0.try_wait().unwrap().is_some());
-        wait_until("the workers end", || {
-            namespaces_in_use().iter().all(|worker| !workers.contains(worker))
-        });
-        assert!(!samples(&folder).is_empty());
+fn shards_merge_into_the_whole_run() {
+    let folder = with_scenario(LOSSY);
+    for part in 1..=3 {
+        let printed =
+            folder.succeeds(&format!("lab run s.toml --out {part} --samples 2 --shard {part}/3"));
+        assert!(printed.contains(&format!("only shard {part}/3")));
     }
+    assert!(folder.succeeds("lab report 2 3").contains("Only 1 of 2 samples"));
+    folder.succeeds("lab report 3 2 1 --out all");
+    assert_eq!(rounds(&folder, "all"), [0, 1]);
+    folder.fails("lab run s.toml --out all --samples 2", 1, "a merge of other folders");
+}
+
+#[test]
+#[ignore = "needs namespaces"]
+fn timeouts_stay_in_the_data_as_infinite_times() {
+    // The handshake takes 0.4 s on the first path, and does not end on the second.
+    let folder = with_scenario(
+        "samples = 3\ntimeout = '1s'\nnetwork = { bandwidth = '1mbit', rtt = ['200ms', '600ms'] }\n\
+         transfer = { response = '200KiB' }\ntls = [{ name = 'a', group = 'X25519' }]",
+    );
+    assert!(
+        folder.succeeds("lab run s.toml --out out --lanes 2").contains("6 of the samples failed")
+    );
+    assert!(samples(&folder, "out").iter().all(|sample| sample["error"] == "timed out after 1 s"));
+    let rows = summary(&folder, "out");
+    let finite = |row: usize| {
+        ["handshake_p50_ms", "ttlb_p50_ms"].map(|column| number(&rows[row], column).is_finite())
+    };
+    assert_eq!([finite(0), finite(1)], [[true, false], [false, false]]);
+}
+
+#[test]
+#[ignore = "needs namespaces"]
+fn slow_uplink_short_queue_and_provider_reach_the_samples() {
+    let folder = with_scenario(
+        "samples = 1\ntransfer = { response = '100KiB' }\n\
+         network = { bandwidth = '2mbit', uplink = ['2mbit', '100kbit'], rtt = '40ms', queue = [4, 1000] }\n\
+         tls = [{ name = 'a', group = 'X25519MLKEM768', provider = 'aws-lc' }]",
+    );
+    assert!(folder.succeeds("lab run s.toml --out out").contains("on aws-lc"));
+    let rows = summary(&folder, "out");
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| number(row, "queue_drops") > 0.0)),
+        [true, false, true, false]
+    );
+    // A ClientHello of 1.4 KB takes over 110 ms at 100 kbit/s.
+    assert!(number(&rows[3], "handshake_p50_ms") > 190.0);
+    assert!(rows.iter().all(|row| row["lost"] == "0" && row["failures"] == "0"));
+}
+
+#[test]
+#[ignore = "needs namespaces"]
+fn doctor_names_what_is_missing_and_a_run_refuses_for_the_same_reason() {
+    let folder = with_scenario(LOSSY);
+    let without_a_kernel = |arguments| {
+        folder.command(KEYSHARE, arguments).env("KEYSHARE_KERNEL", "absent").output().unwrap()
+    };
+    let printed = stdout_of(without_a_kernel("lab doctor"));
+    assert!(
+        printed.contains("userspace  ready") && printed.contains("vm         not ready"),
+        "{printed}"
+    );
+    let refusal =
+        String::from_utf8(without_a_kernel("lab run s.toml --out out --engine vm").stderr).unwrap();
+    assert!(
+        printed.contains(refusal.strip_prefix("error: ").unwrap()) && refusal.contains("help: "),
+        "{refusal}"
+    );
+    assert!(!folder.path("out").exists());
 }

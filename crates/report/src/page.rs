@@ -28,9 +28,9 @@ pub(crate) fn render(summary: &Summary, charts: &Charts) -> String {
                 @if let Some(remark) = &charts.remark { p { (remark) } }
                 (section(
                     "Increase against response size",
-                    "p50 is the typical connection, and p90 the slowest but one in ten. Upright lines are 95% \
-                     intervals; a faint one lacks an end, for want of samples or because of failures.",
-                    &charts.increases,
+                    "p50 is the typical connection, and one in ten is slower than p90. Upright lines are 95% \
+                     intervals; a faint one lacks an end. Each chart has its own scale.",
+&charts.increases,
                 ))
                 (section("Handshakes", "From the TCP connect until the request can be sent. Thin lines are 95% intervals.", &charts.handshakes))
                 (section("Distributions", "Further left is faster. A curve that stops short of 100% had failures.", &charts.distributions))

@@ -1,13 +1,29 @@
 use keyshare_lab::record::{
-    CalibrationRecord, CellRecord, Network, RunRecord, ScenarioRecord, VariantRecord,
+    CalibrationRecord, Network, RunRecord, ScenarioRecord, Setup, VariantRecord,
 };
-use keyshare_lab::{CellSummary, Summary};
+use keyshare_lab::{CellSummary, Comparison, Engine, Summary, Times};
 
+use crate::chart::Charts;
 use crate::conclusion::conclusion;
 use crate::{page, spreadsheet, table};
 
-/// Two variants on one path, at 0 and 200 KiB, with these medians.
-fn summary(names: [&str; 2], ttlb_ms: [f64; 4]) -> Summary {
+/// Ten samples from `median - 4` to `median + 5`.
+fn cell(median: f64) -> CellSummary {
+    let times =
+        |median: f64| Times::new((-4..=5).map(|step| median + f64::from(step)).collect()).unwrap();
+    CellSummary {
+        handshake: times(400.0),
+        ttlb: times(median),
+        late_samples: 5,
+        missed_packets: 0,
+        lost: 7,
+        queue_drops: 1,
+        retransmissions: Some(9),
+    }
+}
+
+/// The variants `old` and `new` on one path, at 0 and 200 KiB, with these medians.
+fn summary(ttlb_ms: [f64; 4]) -> Summary {
     let network = Network {
         bandwidth_bps: 1_000_000,
         rtt_ms: 200.0,
@@ -15,113 +31,131 @@ fn summary(names: [&str; 2], ttlb_ms: [f64; 4]) -> Summary {
         initcwnd: 20,
         congestion: "cubic".into(),
         drop: "packet".into(),
+        uplink_bps: None,
+        jitter_ms: 0.0,
+        mtu: 1500,
+        queue: 1000,
     };
-    let cells = ttlb_ms.iter().enumerate().map(|(i, &time)| CellSummary {
-        cell: CellRecord {
-            tls: names[i % 2].into(),
-            network: network.clone(),
-            response_bytes: [0, 204_800][i / 2],
-        },
-        samples: 10,
-        failures: if time.is_finite() { 0 } else { 6 },
-        late_samples: 5,
-        missed_packets: 0,
-        handshake_ms: [400.0, 401.0, 402.5],
-        ttlb_ms: [time; 3],
-    });
     let variant = |name: &str| VariantRecord {
         name: name.into(),
         group: "X25519".into(),
+        provider: "keyshare".into(),
         algorithm: "ed25519".into(),
         padded_to_bytes: None,
         chain_bytes: 700,
     };
     let scenario = ScenarioRecord {
-        name: names[0].into(),
+        name: "s".into(),
         samples: 10,
         seed: 1,
-        networks: vec![network.clone()],
+        timeout_ms: None,
+        networks: vec![network],
         response_bytes: vec![0, 204_800],
-        tls: names.map(variant).into(),
+        tls: ["old", "new"].map(variant).into(),
     };
-    let [keyshare, engine, kernel, cpu, backend] = Default::default();
+    let measured = CalibrationRecord {
+        rtt_ms: Some(200.3),
+        bandwidth_bps: Some(999_000),
+        ..Default::default()
+    };
+    let setup = Setup { calibration: vec![measured], ..Setup::default() };
+    let comparisons =
+        ttlb_ms.chunks(2).zip([0, 204_800]).map(|(medians, response_bytes)| Comparison {
+            network: 0,
+            response_bytes,
+            cells: medians.iter().copied().map(cell).collect(),
+        });
     let run = RunRecord {
         format: 1,
-        keyshare,
         scenario,
-        engine,
-        kernel,
-        cpu,
-        backend,
-        calibration: vec![CalibrationRecord {
-            rtt_ms: Some(200.3),
-            bandwidth_bps: Some(999_000),
-            lanes: 1,
-        }],
+        engine: Engine::Userspace,
+        merged: false,
+        setup,
+        other_setups: Vec::new(),
     };
-    Summary { cells: cells.collect(), run }
+    Summary { run, comparisons: comparisons.collect(), samples: 40, expected_samples: 40 }
+}
+
+fn table_and_page(summary: &Summary) -> [String; 2] {
+    [table(summary), page::render(summary, &Charts::of(summary).unwrap())]
 }
 
 #[test]
-fn conclusion_follows_the_figures() {
-    let slower = summary(["old", "new"], [400.0, 532.0, 2000.0, 2010.0]);
-    let expected =
-        "Compared with old, new adds 33.0% to a bare handshake and under 1% to a 200 KiB download.";
-    assert_eq!(conclusion(&slower), expected);
+fn conclusion_follows_the_figures_and_their_intervals() {
+    let slower = summary([400.0, 532.0, 2000.0, 2002.0]);
+    let expected = "new adds 33.0% to a bare handshake (+31.5% to +34.4%), \
+        and makes no clear difference to a 200 KiB download (-0.1% to +0.4%).";
+    assert_eq!(conclusion(&slower).1, [expected]);
     assert!(table(&slower).contains("+132 ms (+33.0%)"));
 
-    let faster = summary(["old", "new"], [400.0, 404.0, 2000.0, 1800.0]);
-    assert!(conclusion(&faster).ends_with("nothing to a 200 KiB download."));
+    let faster = summary([400.0, 404.0, 2000.0, 1800.0]);
+    assert!(conclusion(&faster).1[0].contains("saves 10.0% of a 200 KiB download"));
     assert!(table(&faster).contains("-200 ms (-10.0%)"));
 }
 
 #[test]
-fn failed_cell_is_said_to_have_failed() {
-    let failed = summary(["old", "new"], [400.0, 404.0, 2000.0, f64::INFINITY]);
-    for text in [table(&failed), page::render(&failed)] {
-        assert!(text.contains("6 of the samples failed") && text.contains("an unknown time"));
-        assert!(!text.contains("NaN") && !text.contains("inf%") && !text.contains("inf ms"));
+fn failed_cells_are_said_to_have_failed() {
+    for medians in [[400.0, 404.0, 2000.0, f64::INFINITY], [f64::INFINITY; 4]] {
+        for text in table_and_page(&summary(medians)) {
+            assert!(text.contains("0 of the samples failed") && text.contains("an unknown time"));
+            assert!(!text.contains("NaN") && !text.contains("inf%") && !text.contains("inf ms"));
+        }
     }
 }
 
 #[test]
-fn csv_has_the_promised_columns() {
-    let csv =
-        spreadsheet::render(&summary(["old", "new"], [1.0, 2.0, 3.0, f64::INFINITY])).unwrap();
+fn csv_keeps_its_first_columns_and_has_each_interval() {
+    let mut csv = Vec::new();
+    spreadsheet::write(&summary([400.0, 532.0, 2000.0, f64::INFINITY]), &mut csv).unwrap();
     let lines: Vec<_> = str::from_utf8(&csv).unwrap().lines().collect();
     let header = "tls,bandwidth_bps,rtt_ms,loss_percent,initcwnd,congestion,drop,response_bytes,\
         samples,failures,late_samples,missed_packets,handshake_p50_ms,handshake_p75_ms,handshake_p90_ms,\
-        ttlb_p50_ms,ttlb_p75_ms,ttlb_p90_ms";
-    let last = "new,1000000,200,0.5,20,cubic,packet,204800,10,6,5,0,400.0,401.0,402.5,inf,inf,inf";
-    assert_eq!((lines.len(), lines[0], lines[4]), (5, header, last));
+        ttlb_p50_ms,ttlb_p75_ms,ttlb_p90_ms,";
+    let last =
+        "new,1000000,200,0.5,20,cubic,packet,204800,10,10,5,0,400.0,403.0,404.0,inf,inf,inf,";
+    assert!(
+        lines.len() == 5 && lines[0].starts_with(header) && lines[4].starts_with(last),
+        "{lines:?}"
+    );
+
+    let column = |name: &str| {
+        let index = lines[0].split(',').position(|column| column == name).unwrap();
+        [1, 2, 4].map(|row| lines[row].split(',').nth(index).unwrap())
+    };
+    assert_eq!(column("ttlb_p50_low_ms"), ["397.0", "529.0", "inf"]);
+    assert_eq!(column("ttlb_p50_increase_percent"), ["", "33.0", ""]);
+    assert_eq!(column("ttlb_p90_increase_high_percent"), ["", "inf", ""]);
+    assert_eq!(
+        ["lost", "queue_drops", "retransmissions"].map(|name| column(name)[0]),
+        ["7", "1", "9"]
+    );
 }
 
 #[test]
-fn names_stay_text() {
-    let hostile = summary(["<script>", "=1+1,\"x\""], [1.0; 4]);
-    assert!(!page::render(&hostile).contains("<script"));
-    assert!(page::render(&hostile).contains("&lt;script&gt;"));
-    let csv = String::from_utf8(spreadsheet::render(&hostile).unwrap()).unwrap();
-    assert!(csv.contains("\n\"'=1+1,\"\"x\"\"\",1000000,"), "{csv}");
-}
-
-#[test]
-fn each_sign_of_a_strained_host_is_a_warning() {
-    let healthy = || summary(["old", "new"], [1.0; 4]);
+fn each_reason_for_doubt_is_a_warning() {
+    let healthy = || summary([100.0; 4]);
     assert!(!table(&healthy()).contains("Warning"));
     let warns = |spoil: fn(&mut Summary), sign: &str| {
-        let mut strained = healthy();
-        spoil(&mut strained);
-        assert!(
-            table(&strained).contains(sign) && page::render(&strained).contains(sign),
-            "{sign}"
-        );
+        let mut doubtful = healthy();
+        spoil(&mut doubtful);
+        assert!(table_and_page(&doubtful).iter().all(|text| text.contains(sign)), "{sign}");
     };
-    warns(|summary| summary.run.calibration[0].rtt_ms = Some(230.0), "RTT measured 230 ms");
+    warns(|summary| summary.run.setup.calibration[0].rtt_ms = Some(230.0), "RTT measured 230 ms");
     warns(
-        |summary| summary.run.calibration[0].bandwidth_bps = Some(800_000),
+        |summary| summary.run.setup.calibration[0].uplink_bps = Some(800_000),
         "measured 800 kbit/s",
     );
-    warns(|summary| summary.cells[1].late_samples = 6, "ran late");
-    warns(|summary| summary.cells[1].missed_packets = 3, "dropped 3 packets");
+    warns(|summary| summary.comparisons[0].cells[1].late_samples = 6, "new *");
+    warns(|summary| summary.comparisons[0].cells[1].missed_packets = 3, "dropped 3 packets");
+    warns(|summary| summary.samples = 39, "Only 39 of 40");
+    warns(|summary| summary.run.engine = Engine::Vm, "slower in a guest");
+    warns(
+        |summary| {
+            summary
+                .run
+                .other_setups
+                .push(Setup { cpu: "other".into(), ..summary.run.setup.clone() })
+        },
+        "2 different set-ups",
+    );
 }

@@ -1,15 +1,19 @@
 //! Every check. Tests are picked from the whole workspace where they can be, since a smaller
 //! selection changes the features of shared dependencies and builds them again.
 
-use crate::run::{cargo, command, succeed, tests_pass};
+use std::ffi::OsStr;
+
+use crate::run::{cargo, command, succeed, tests_pass, workspace};
 use crate::{Outcome, Shortfall, tools};
 
 type Check = (&'static str, fn() -> Outcome);
 
+const SCRIPTS: [&str; 3] = [".ci/run", "experiments/run", "experiments/slurm.sbatch"];
+
 pub(crate) const ALL: &[Check] = &[
     ("rustfmt", rustfmt),
     ("clippy", clippy),
-    ("shellcheck", || succeed(command(tools::shellcheck()?).arg(".ci/run"))),
+    ("shellcheck", || succeed(command(tools::shellcheck()?).args(SCRIPTS))),
     ("unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
     ("kernel tests on the assembly backend", assembly_backend),
     ("provider without pqcrypto-mlkem", || {
@@ -24,6 +28,7 @@ pub(crate) const ALL: &[Check] = &[
     }),
     ("interop with OpenSSL 3.0", || interop("classical::", tools::classical_openssl)),
     ("emulated paths and the lab", lab),
+    ("netem and the lab in a guest", guest),
 ];
 
 fn rustfmt() -> Outcome {
@@ -63,17 +68,39 @@ fn interop(module: &str, openssl: fn() -> Outcome<std::path::PathBuf>) -> Outcom
 }
 
 fn lab() -> Outcome {
+    paths(&[], "this host does not allow namespaces")?;
+    tests_pass(&mut cargo("test --locked --workspace --test lab -- --ignored --test-threads 1"))
+}
+
+fn guest() -> Outcome {
+    if !cfg!(target_arch = "x86_64") {
+        return Err(Shortfall::NoHardware("the guest runs only on x86-64"));
+    }
+    let cache = workspace().join("target/tools/cache");
+    let own_cache = cache.join("keyshare");
+    paths(
+        &["vm".as_ref(), own_cache.as_ref()],
+        "there is no guest; `keyshare lab doctor` says why",
+    )?;
+    tests_pass(
+        cargo("test --locked --workspace --test vm -- --ignored --test-threads 1")
+            .env("XDG_CACHE_HOME", cache),
+    )
+}
+
+/// The tests of keyshare-netsim, which also tell whether the host can run an engine.
+fn paths(arguments: &[&OsStr], why_not: &str) -> Outcome {
     const NOT_ALLOWED: i32 = 77;
     if !cfg!(target_os = "linux") {
         return Err(Shortfall::NotRun("network namespaces exist only on Linux".into()));
     }
-    match cargo("test --locked --workspace --test path").status().map(|status| status.code()) {
-        Ok(Some(0)) => tests_pass(&mut cargo(
-            "test --locked --workspace --test lab -- --ignored --test-threads 1",
-        )),
-        Ok(Some(NOT_ALLOWED)) => {
-            Err(Shortfall::NotRun("this host does not allow namespaces".into()))
-        }
+    match cargo("test --locked --workspace --test path --")
+        .args(arguments)
+        .status()
+        .map(|status| status.code())
+    {
+        Ok(Some(0)) => Ok(()),
+        Ok(Some(NOT_ALLOWED)) => Err(Shortfall::NotRun(why_not.into())),
         _ => Err(Shortfall::Failed("the tests of keyshare-netsim failed".into())),
     }
 }

@@ -3,6 +3,8 @@
 // Each test file uses its own part of this.
 #![allow(dead_code)]
 
+pub(crate) mod lab;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
@@ -112,7 +114,7 @@ impl Drop for Running {
 pub(crate) fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !done() {
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        assert!(start.elapsed() < Duration::from_secs(180), "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
 }

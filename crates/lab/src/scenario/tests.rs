@@ -62,6 +62,31 @@ fn omitted_keys_take_their_defaults() {
 }
 
 #[test]
+fn every_experiment_is_a_valid_scenario() {
+    let files =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../experiments")).unwrap();
+    let scenarios = files
+        .map(|file| file.unwrap().path())
+        .filter(|path| path.extension() == Some("toml".as_ref()));
+    assert!(scenarios.map(|path| Scenario::from_file(&path).unwrap()).count() >= 7);
+}
+
+#[test]
+fn every_setting_of_a_path_survives_its_record() {
+    let all = "initcwnd = 7\nuplink = '64kbit'\njitter = '1.001ms'\nmtu = 1280\nqueue = 9";
+    let text = EXAMPLE
+        .replace("initcwnd = 20", all)
+        .replace("packet", "gso-bundle")
+        .replace("cubic", "bbr");
+    let scenario = parse(&text).unwrap();
+    let stored = serde_json::to_string(&scenario.record()).unwrap();
+    let read: crate::record::ScenarioRecord = serde_json::from_str(&stored).unwrap();
+    assert!(
+        read.networks.iter().map(|network| network.conditions().unwrap()).eq(scenario.networks)
+    );
+}
+
+#[test]
 fn several_network_tables_add_up() {
     let extra = "[[network]]\nbandwidth = '1gbit'\nrtt = '1ms'\n[transfer]";
     let text = EXAMPLE.replace("[network]", "[[network]]").replace("[transfer]", extra);

@@ -12,7 +12,7 @@ use crate::words;
 const STEP: i32 = 100;
 const MAX_LABELS: usize = 5;
 
-/// One for each percentile, on one scale. `legend` leaves out the baseline.
+/// One for each percentile. `legend` leaves out the baseline.
 pub(super) fn draw(
     comparisons: &[Comparison],
     subtitle: &str,
@@ -23,12 +23,9 @@ pub(super) fn draw(
     let curve = |variant: usize, which: usize| -> Vec<Option<Estimate>> {
         sizes.iter().map(|comparison| words::increase(comparison, variant, which)).collect()
     };
-    let all = legend
-        .iter()
-        .flat_map(|(variant, _)| (0..PERCENTILES.len()).flat_map(|which| curve(*variant, which)));
-    let scale = scale(all.flatten());
 
     let chart = |(which, percent): (usize, usize)| {
+        let scale = scale(legend.iter().flat_map(|(variant, _)| curve(*variant, which)).flatten());
         let heading = Heading {
             title: format!("Increase in time to last byte, p{percent}"),
             subtitle,

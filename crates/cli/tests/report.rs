@@ -1,0 +1,144 @@
+//! `lab report`, on copies of a results folder that release 0.1.0 wrote.
+
+mod support;
+
+use std::fs;
+
+use support::Folder;
+use support::lab::{samples, summary};
+
+const RUN: &str = include_str!("format-1/run.json");
+const SAMPLES: &str = include_str!("format-1/samples.jsonl");
+const SUMMARY: &str = include_str!("format-1/summary.csv");
+
+fn put(folder: &Folder, name: &str, run: &str, samples: &str) {
+    fs::create_dir_all(folder.path(name)).unwrap();
+    folder.write(&format!("{name}/run.json"), run);
+    folder.write(&format!("{name}/samples.jsonl"), samples);
+}
+
+/// The fixture's lines, dealt out to the folders `a` and `b`.
+fn in_two_parts() -> Folder {
+    let folder = Folder::new();
+    for (part, name) in ["a", "b"].into_iter().enumerate() {
+        put(
+            &folder,
+            name,
+            RUN,
+            &String::from_iter(SAMPLES.split_inclusive('\n').skip(part).step_by(2)),
+        );
+    }
+    folder
+}
+
+#[track_caller]
+fn assert_has_the_stored_summary(folder: &Folder, name: &str) {
+    let csv = folder.read(&format!("{name}/summary.csv"));
+    assert_eq!(csv.lines().count(), SUMMARY.lines().count());
+    for (now, then) in csv.lines().zip(SUMMARY.lines()) {
+        assert!(now.starts_with(&format!("{then},")), "{now}\n{then}");
+    }
+}
+
+#[test]
+fn stored_results_open_whole_however_an_editor_saved_them() {
+    let windows = |text: &str| format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"));
+    for (run, lines) in
+        [(RUN, SAMPLES), (&windows(RUN), &windows(SAMPLES)), (RUN, SAMPLES.trim_end())]
+    {
+        let folder = Folder::new();
+        put(&folder, "a", run, lines);
+        assert!(!folder.succeeds("lab report a").contains("Warning"));
+        assert_has_the_stored_summary(&folder, "a");
+        assert_eq!([folder.read("a/run.json"), folder.read("a/samples.jsonl")], [run, lines]);
+        assert_eq!(summary(&folder, "a")[0]["retransmissions"], "", "they were not counted");
+        assert!(folder.read("a/charts/path-1-increase-p90.svg").starts_with("<svg xmlns"));
+
+        folder.succeeds("lab report a --out copy");
+        assert_eq!(samples(&folder, "copy").len(), SAMPLES.lines().count());
+    }
+}
+
+#[test]
+fn parts_merge_and_a_merge_replaces_only_a_smaller_one_of_its_own() {
+    let folder = in_two_parts();
+    assert!(folder.succeeds("lab report a --out all").contains("samples are here"));
+    assert!(!folder.succeeds("lab report a b --out all").contains("Warning"));
+    assert_has_the_stored_summary(&folder, "all");
+    for refused in ["a --out all", "a b --out b"] {
+        folder.fails(&format!("lab report {refused}"), 1, "holds the results of another run");
+    }
+    folder.succeeds("lab report all");
+    assert_has_the_stored_summary(&folder, "all");
+}
+
+#[test]
+fn what_is_not_one_run_is_not_pooled() {
+    for (from, to, cause) in [
+        ("\"userspace\"", "\"vm\"", "a and b differ in their engine"),
+        ("\"seed\": 1", "\"seed\": 2", "a and b differ in their seed"),
+        ("\"initcwnd\": 20", "\"initcwnd\": 10", "a and b differ in their [network]"),
+        ("\"X25519\"", "\"secp256r1\"", "a and b differ in their [[tls]]"),
+    ] {
+        let folder = in_two_parts();
+        folder.write("b/run.json", RUN.replace(from, to));
+        folder.fails("lab report a b --out all", 1, cause);
+        assert!(!folder.path("all").exists());
+    }
+    in_two_parts().fails(
+        "lab report a b a",
+        1,
+        "a/samples.jsonl:1: this sample is in a/samples.jsonl already",
+    );
+}
+
+#[test]
+fn damage_is_named_with_its_file_and_line() {
+    let first = SAMPLES.lines().next().unwrap();
+    for (run, lines, cause) in [
+        (RUN.replace("\"format\": 1", "\"format\": 2"), String::new(), "is in format 2"),
+        (RUN[..50].into(), String::new(), "a/run.json is damaged"),
+        (
+            RUN.replace("\"bandwidth_bps\": 1000000", "\"bandwidth_bps\": 0"),
+            String::new(),
+            "impossible",
+        ),
+        (
+            RUN.into(),
+            format!("{first}\n{}\n", &first[..40]),
+            "samples.jsonl:2: this is not a sample",
+        ),
+        (RUN.into(), "x".repeat(1 << 20), "samples.jsonl:1: this is not a sample"),
+        (
+            RUN.into(),
+            first.replace("\"tls\":\"", "\"tls\":\"x"),
+            "samples.jsonl:1: this is no sample of",
+        ),
+    ] {
+        let folder = Folder::new();
+        put(&folder, "a", &run, &lines);
+        folder.fails("lab report a", 1, cause);
+    }
+    Folder::new().fails("lab report absent", 1, "cannot read absent");
+}
+
+#[test]
+fn names_stay_text_in_every_file() {
+    let rename = |text: &str| {
+        text.replace("slow-link", "=1+1")
+            .replace("classical", "<b>&x")
+            .replace("post-quantum", "@<i>\\u001b[2J")
+    };
+    let folder = Folder::new();
+    put(&folder, "a", &rename(RUN), &rename(SAMPLES));
+    assert!(!folder.succeeds("lab report a").contains('\u{1b}'));
+    for name in ["report.html", "charts/path-1-handshake.svg", "charts/path-1-increase-p50.svg"] {
+        let text = folder.read(&format!("a/{name}"));
+        assert!(
+            text.contains("&lt;b&gt;&amp;x") && !text.contains("<b>&") && !text.contains("<i>"),
+            "{name}"
+        );
+    }
+    let row = &summary(&folder, "a")[1];
+    assert!(row["scenario"] == "'=1+1" && row["tls"].starts_with("'@"), "{row:?}");
+}

@@ -1,0 +1,72 @@
+//! Scenarios and their results.
+
+use std::collections::HashMap;
+use std::fs;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+use super::{Folder, KEYSHARE, Running, stdout_of, wait_until};
+
+pub(crate) const SLOW_LINK: &str = include_str!("../../../../experiments/slow-link.toml");
+
+pub(crate) fn with_scenario(text: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write("s.toml", text);
+    folder
+}
+
+pub(crate) fn summary(folder: &Folder, out: &str) -> Vec<HashMap<String, String>> {
+    let reader = csv::Reader::from_path(folder.path(out).join("summary.csv")).unwrap();
+    reader.into_deserialize().map(Result::unwrap).collect()
+}
+
+pub(crate) fn samples(folder: &Folder, out: &str) -> Vec<Value> {
+    folder
+        .read(&format!("{out}/samples.jsonl"))
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+pub(crate) fn run_record(folder: &Folder, out: &str) -> Value {
+    serde_json::from_str(&folder.read(&format!("{out}/run.json"))).unwrap()
+}
+
+pub(crate) fn number(row: &HashMap<String, String>, column: &str) -> f64 {
+    row[column].parse().unwrap()
+}
+
+/// Starts a run into `out`, and returns once it has saved some samples.
+pub(crate) fn under_way(folder: &Folder, arguments: &str) -> Running {
+    let lines = || {
+        fs::read_to_string(folder.path("out/samples.jsonl")).map_or(0, |text| text.lines().count())
+    };
+    let before = lines();
+    // A shell that started these tests in the background has set SIGINT to be ignored.
+    let mut command = folder.command("env", "--default-signal=INT");
+    command.arg(KEYSHARE).args(arguments.split(' ')).stdout(Stdio::null()).stderr(Stdio::null());
+    let run = Running(command.spawn().unwrap());
+    wait_until("samples are saved", || lines() > before + 1);
+    run
+}
+
+/// Signals the lab alone, so that its children get no help from the terminal, and waits until
+/// they have all gone. Returns how many there were.
+pub(crate) fn stop(mut run: Running, signal: &str) -> usize {
+    let field = |pid: u32, name: &str| {
+        let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+        status.lines().find_map(|line| Some(line.strip_prefix(name)?.trim().to_owned()))
+    };
+    let processes = fs::read_dir("/proc").unwrap().flatten();
+    let processes = processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let children: Vec<u32> =
+        processes.filter(|&pid| field(pid, "PPid:") == Some(run.0.id().to_string())).collect();
+
+    let kill = format!("kill -s {signal} {}", run.0.id());
+    stdout_of(Command::new("sh").args(["-c", &kill]).output().unwrap());
+    wait_until("the lab ends", || run.0.try_wait().unwrap().is_some());
+    let is_gone = |&pid: &u32| field(pid, "State:").is_none_or(|state| state.starts_with('Z'));
+    wait_until("its children end", || children.iter().all(is_gone));
+    children.len()
+}

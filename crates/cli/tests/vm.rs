@@ -1,0 +1,82 @@
+//! The `vm` engine. `cargo xtask test` runs these where QEMU and a kernel can be had.
+
+#![cfg(target_os = "linux")]
+
+mod support;
+
+use support::lab::{
+    SLOW_LINK, number, run_record, samples, stop, summary, under_way, with_scenario,
+};
+
+const ROUGH: &str = r#"
+samples = 8
+transfer = { response = "20KiB" }
+
+[network]
+bandwidth = "10mbit"
+rtt = "40ms"
+jitter = "10ms"
+loss = "5%"
+drop = "gso-bundle"
+congestion = "bbr"
+
+[[tls]]
+name = "hybrid"
+group = "X25519MLKEM768"
+chain = { algorithm = "ml-dsa-44" }
+"#;
+
+#[test]
+#[ignore = "needs QEMU"]
+fn samples_follow_from_the_seed_whatever_the_load_shards_or_kills() {
+    let folder = with_scenario(ROUGH);
+    let lines = |out: &str| folder.read(&format!("{out}/samples.jsonl"));
+
+    let run = "lab run s.toml --engine vm --out out --lanes 1";
+    assert_eq!(stop(under_way(&folder, run), "KILL"), 1, "QEMU was running, and has gone");
+    assert!(lines("out").lines().count() < 8);
+    folder.succeeds(run);
+    assert!(samples(&folder, "out").iter().any(|sample| sample["retransmissions"] != 0));
+
+    // These three keep the host busy for each other.
+    folder.write("reseeded.toml", format!("name = 's'\nseed = 2{ROUGH}"));
+    std::thread::scope(|scope| {
+        for rest in [
+            "s.toml --out 1 --shard 1/2",
+            "s.toml --out 2 --shard 2/2",
+            "reseeded.toml --out other --shard 1/2",
+        ] {
+            let folder = &folder;
+            scope.spawn(move || folder.succeeds(&format!("lab run --engine vm {rest}")));
+        }
+    });
+    folder.succeeds("lab report 1 2 --out merged");
+    assert_eq!(lines("merged"), lines("out"));
+    assert_ne!(lines("other"), lines("1"), "the control");
+}
+
+#[test]
+#[ignore = "needs QEMU"]
+fn real_netem_gives_the_published_times() {
+    let folder = with_scenario(SLOW_LINK);
+    folder.succeeds("lab run s.toml --engine vm --out out --samples 2");
+    let rows = summary(&folder, "out");
+    let increase = |row: usize| number(&rows[row], "ttlb_p50_increase_percent");
+    assert!((number(&rows[2], "ttlb_p50_ms") / 2364.0 - 1.0).abs() < 0.02, "{:?}", rows[2]);
+    assert!((increase(1) - 33.0).abs() < 5.0 && (increase(3) - 6.0).abs() < 1.5, "{rows:?}");
+    let rtt = run_record(&folder, "out")["calibration"][0]["rtt_ms"].as_f64().unwrap();
+    assert!((200.0..200.5).contains(&rtt), "{rtt}");
+}
+
+#[test]
+#[ignore = "needs QEMU"]
+fn setting_that_the_guest_lacks_fails_before_any_result_is_written() {
+    let folder = with_scenario(&ROUGH.replace("bbr", "nonesuch"));
+    folder.fails(
+        "lab run s.toml --engine vm --out out",
+        1,
+        "no TCP congestion control named \"nonesuch\"",
+    );
+    folder.fails("lab guest", 1, "this is not a guest");
+    assert!(!folder.path("out").exists());
+}

@@ -162,6 +162,13 @@ fn link_that_is_wrong_on_purpose_fails_calibration(bench: &Bench) {
     let sound = verdict(|_| ()).unwrap();
     assert!((8.0..12.0).contains(&sound.loss.unwrap().percent()), "{sound:?}");
 
+    let mut bunched = conditions(10_000_000, 200);
+    (bunched.jitter, bunched.queue) = (Duration::from_millis(50), 20);
+    assert_eq!(
+        bench.path(&bunched).unwrap().verify(&bunched).unwrap().loss,
+        Some(Probability::NEVER)
+    );
+
     let wrong = verdict(|link| {
         link.rtt *= 2;
         link.bandwidth = BitRate::from_bits_per_second(600_000).unwrap();

@@ -137,7 +137,7 @@ fn path_beyond_the_host_is_flagged_and_a_modest_one_is_not() {
         let scenario = LOSSY.replace(r#"bandwidth = "10mbit", rtt = "40ms", loss = "3%""#, network);
         with_scenario(&scenario)
             .succeeds("lab run s.toml --out out --samples 5 --engine userspace")
-            .contains("did not keep up")
+            .contains("did not keep to")
     };
     assert!(flagged(r#"bandwidth = "10gbit", rtt = "10us""#));
     assert!(!flagged(r#"bandwidth = "1mbit", rtt = "200ms""#));
@@ -161,7 +161,7 @@ fn demo_runs_without_root_and_finds_the_extra_round_trip() {
     let folder = Folder::new();
     let printed = stdout_of(unprivileged(&folder, "demo").env("PATH", "").output().unwrap());
     for expected in
-        ["X25519MLKEM768", "1,216 bytes from the client", "backend ", "Compared with classical"]
+        ["X25519MLKEM768", "1,216 bytes from the client", "backend ", "compared with classical"]
     {
         assert!(printed.contains(expected), "{printed}");
     }
@@ -215,7 +215,8 @@ fn shards_merge_into_the_whole_run() {
     for part in 1..=3 {
         let printed =
             folder.succeeds(&format!("lab run s.toml --out {part} --samples 2 --shard {part}/3"));
-        assert!(printed.contains(&format!("only shard {part}/3")));
+        assert!(printed.contains(&format!("shard {part}/3")));
+        assert_eq!(printed.contains("too small"), part == 3);
     }
     assert!(folder.succeeds("lab report 2 3").contains("Only 1 of 2 samples"));
     folder.succeeds("lab report 3 2 1 --out all");

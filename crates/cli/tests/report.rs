@@ -108,6 +108,7 @@ fn damage_is_named_with_its_file_and_line() {
             format!("{first}\n{}\n", &first[..40]),
             "samples.jsonl:2: this is not a sample",
         ),
+        (RUN.into(), SAMPLES.replace('\n', "\r"), "samples.jsonl:1: this is not a sample"),
         (RUN.into(), "x".repeat(1 << 20), "samples.jsonl:1: this is not a sample"),
         (
             RUN.into(),
@@ -120,6 +121,26 @@ fn damage_is_named_with_its_file_and_line() {
         folder.fails("lab report a", 1, cause);
     }
     Folder::new().fails("lab report absent", 1, "cannot read absent");
+}
+
+#[test]
+fn line_cut_by_a_crash_is_left_out() {
+    let (whole, last) = SAMPLES.trim_end().rsplit_once('\n').unwrap();
+    for cut in (1..last.len()).step_by(37) {
+        let folder = Folder::new();
+        put(&folder, "a", RUN, &format!("{whole}\n{}{}", &last[..cut], "\0".repeat(cut % 3)));
+        assert!(folder.succeeds("lab report a").contains("Only 11 of 12 samples"), "{cut}");
+    }
+}
+
+#[test]
+fn summary_is_kept_when_its_samples_have_been_taken_away() {
+    let folder = Folder::new();
+    put(&folder, "a", RUN, SAMPLES);
+    folder.succeeds("lab report a");
+    fs::remove_file(folder.path("a/samples.jsonl")).unwrap();
+    folder.fails("lab report a", 1, "cannot read a/samples.jsonl");
+    assert_has_the_stored_summary(&folder, "a");
 }
 
 #[test]

@@ -114,7 +114,7 @@ pub fn explain(error: netsim::Error) -> Report {
         Error::Missing { remedy, .. } => remedy,
         Error::NotLinux => "run this on Linux, for example in a virtual machine",
         Error::BundlesNeedNetem => "use `--engine vm` or `--engine netem`, or drop = \"packet\"",
-        Error::Miscalibrated(_) => "try an idle host or a slower path, or `--engine vm`",
+        Error::Miscalibrated(_) => "try a slower path; on a real-time engine, also an idle host",
         Error::UnknownCongestionControl(_) => {
             "use \"cubic\", \"bbr\" or \"reno\"; on the host, `sudo modprobe tcp_NAME` adds one"
         }

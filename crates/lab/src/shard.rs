@@ -12,8 +12,10 @@ use crate::record::ScenarioRecord;
 
 /// A guest's samples take about this long on the host: for a handshake, and for each byte.
 const GUEST_SECONDS: (f64, f64) = (0.07, 1e-6);
-/// Long enough that booting is a small part of it, and short enough to repeat after a kill.
-const BATCH_SECONDS: f64 = 75.0;
+/// Long enough that booting is not most of it, and short enough to repeat after a kill.
+const BATCH_SECONDS: (f64, f64) = (20.0, 75.0);
+/// Within those limits, a run is cut to keep this many cores busy.
+const BATCHES_WANTED: f64 = 8.0;
 
 /// Part K of N.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,7 +80,8 @@ impl Share {
                     .iter()
                     .map(|&bytes| GUEST_SECONDS.0 + GUEST_SECONDS.1 * bytes as f64);
                 let seconds = costs.sum::<f64>() * (scenario.tls.len() * rounds) as f64;
-                ((seconds / BATCH_SECONDS).ceil().min(rounds as f64) as usize)
+                let batch = (seconds / BATCHES_WANTED).clamp(BATCH_SECONDS.0, BATCH_SECONDS.1);
+                ((seconds / batch).round().max(1.0).min(rounds as f64) as usize)
                     .next_multiple_of(2)
                     .min(rounds)
             }

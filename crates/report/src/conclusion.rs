@@ -31,32 +31,32 @@ pub(crate) fn conclusion(summary: &Summary) -> (String, Vec<String>) {
     ends.dedup();
     let sentences = variants.iter().enumerate().skip(1).map(|(variant, record)| {
         let costs: Vec<String> = ends.iter().map(|&bytes| cost(summary, variant, bytes)).collect();
-        format!("{} {}.", record.name, costs.join(", and "))
+        format!("{} {}.", record.name, costs.join("; it "))
     });
-    let scope = if summary.paths().count() > 1 {
-        "from the best path to the worst"
-    } else {
-        "with its 95% interval"
-    };
-    (format!("Compared with {baseline}, in the median and {scope}:"), sentences.collect())
+    (format!("Median time compared with {baseline}, with 95% intervals:"), sentences.collect())
 }
 
 fn cost(summary: &Summary, variant: usize, response_bytes: u64) -> String {
     let of_this_size =
         summary.comparisons.iter().filter(|comparison| comparison.response_bytes == response_bytes);
-    let increases: Option<Vec<Estimate>> =
-        of_this_size.map(|comparison| words::increase(comparison, variant, 0)).collect();
+    let mut increases: Vec<Estimate> = of_this_size
+        .clone()
+        .filter_map(|comparison| words::increase(comparison, variant, 0))
+        .collect();
+    increases.sort_by(|one, other| one.value.total_cmp(&other.value));
     let subject = match response_bytes {
         0 => "a bare handshake".into(),
         bytes => format!("a {} download", words::size(bytes)),
     };
-    match increases.as_deref() {
-        None => format!("adds an unknown time to {subject} (most samples of a cell failed)"),
-        Some(&[only]) => {
+    let figure = |increase: Estimate| {
+        format!("{} ({})", words::percent(increase.value), words::interval(increase))
+    };
+    let finding = match increases[..] {
+        [] => return format!("adds an unknown time to {subject} (most samples of a cell failed)"),
+        [only] if !words::is_bounded(only) => format!("changes {subject} by {}", figure(only)),
+        [only] => {
             let (amount, interval) = (only.value.abs(), words::interval(only));
-            if !words::is_bounded(only) {
-                format!("changes {subject} by {} ({interval})", words::percent(only.value))
-            } else if only.low > 0.0 {
+            if only.low > 0.0 {
                 format!("adds {amount:.1}% to {subject} ({interval})")
             } else if only.high < 0.0 {
                 format!("saves {amount:.1}% of {subject} ({interval})")
@@ -64,11 +64,16 @@ fn cost(summary: &Summary, variant: usize, response_bytes: u64) -> String {
                 format!("makes no clear difference to {subject} ({interval})")
             }
         }
-        Some(several) => {
-            let values = several.iter().map(|increase| increase.value);
-            let [best, worst] = [f64::min, f64::max]
-                .map(|pick| words::percent(values.clone().reduce(pick).unwrap_or_default()));
-            format!("changes {subject} by {best} to {worst}")
+        [best, .., worst] => format!(
+            "changes {subject} by {} on its best path and {} on its worst",
+            figure(best),
+            figure(worst)
+        ),
+    };
+    match of_this_size.count() - increases.len() {
+        0 => finding,
+        failed => {
+            format!("{finding}, leaving out {failed} of the paths, where most samples failed")
         }
     }
 }

@@ -48,7 +48,9 @@ pub(crate) fn render(summary: &Summary) -> Markup {
 
 fn engine(engine: Engine) -> &'static str {
     match engine {
-        Engine::Netem => "the host's netem, in real time.",
+        Engine::Netem => {
+            "the host's netem, in real time. It does not report lateness, so a host that grew busy after calibration goes unflagged."
+        }
         Engine::Userspace => "Keyshare's own link, in real time.",
         Engine::Vm => {
             "netem in a QEMU guest, on a clock that counts a nanosecond for each instruction. Cryptography \

@@ -14,7 +14,7 @@ fn cell(median: f64) -> CellSummary {
     CellSummary {
         handshake: times(400.0),
         ttlb: times(median),
-        late_samples: 5,
+        late_samples: 1,
         missed_packets: 0,
         lost: 7,
         queue_drops: 1,
@@ -83,8 +83,8 @@ fn table_and_page(summary: &Summary) -> [String; 2] {
 #[test]
 fn conclusion_follows_the_figures_and_their_intervals() {
     let slower = summary([400.0, 532.0, 2000.0, 2002.0]);
-    let expected = "new adds 33.0% to a bare handshake (+31.5% to +34.4%), \
-        and makes no clear difference to a 200 KiB download (-0.1% to +0.4%).";
+    let expected = "new adds 33.0% to a bare handshake (+31.5% to +34.4%); \
+        it makes no clear difference to a 200 KiB download (-0.1% to +0.4%).";
     assert_eq!(conclusion(&slower).1, [expected]);
     assert!(table(&slower).contains("+132 ms (+33.0%)"));
 
@@ -112,7 +112,7 @@ fn csv_keeps_its_first_columns_and_has_each_interval() {
         samples,failures,late_samples,missed_packets,handshake_p50_ms,handshake_p75_ms,handshake_p90_ms,\
         ttlb_p50_ms,ttlb_p75_ms,ttlb_p90_ms,";
     let last =
-        "new,1000000,200,0.5,20,cubic,packet,204800,10,10,5,0,400.0,403.0,404.0,inf,inf,inf,";
+        "new,1000000,200,0.5,20,cubic,packet,204800,10,10,1,0,400.0,403.0,404.0,inf,inf,inf,";
     assert!(
         lines.len() == 5 && lines[0].starts_with(header) && lines[4].starts_with(last),
         "{lines:?}"
@@ -145,7 +145,7 @@ fn each_reason_for_doubt_is_a_warning() {
         |summary| summary.run.setup.calibration[0].uplink_bps = Some(800_000),
         "measured 800 kbit/s",
     );
-    warns(|summary| summary.comparisons[0].cells[1].late_samples = 6, "new *");
+    warns(|summary| summary.comparisons[0].cells[1].late_samples = 2, "new *");
     warns(|summary| summary.comparisons[0].cells[1].missed_packets = 3, "dropped 3 packets");
     warns(|summary| summary.samples = 39, "Only 39 of 40");
     warns(|summary| summary.run.engine = Engine::Vm, "slower in a guest");

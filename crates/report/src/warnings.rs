@@ -8,6 +8,8 @@ use crate::words::{self, thousands};
 
 /// A path that passed calibration may still be this far off, if the host was late.
 const TOLERANCE: f64 = 0.1;
+/// What a real host's own network stack adds to a round trip.
+const RTT_FLOOR_MS: f64 = 0.3;
 /// Below this, the extra time that a guest takes to compute is over about 2%.
 const SHORT_IN_A_GUEST_MS: f64 = 300.0;
 
@@ -18,8 +20,11 @@ pub(crate) fn warnings(summary: &Summary) -> Vec<String> {
     let short = cells(&summary.comparisons)
         .any(|cell| cell.ttlb.percentiles[0].value < SHORT_IN_A_GUEST_MS);
     let general = [
-        summary.run.shard().map(|shard| format!("This is only shard {shard}; `keyshare lab report` merges it with the others.")),
-        (found < expected).then(|| {
+        summary.run.shard().map(|shard| match expected {
+            0 => format!("The run is too small to give shard {shard} any samples; the first shards have them all."),
+            _ => format!("This is only shard {shard}; `keyshare lab report` merges it with the others."),
+        }),
+(found < expected).then(|| {
             let [found, expected] = [found, expected].map(|count| thousands(count as u64));
             format!("Only {found} of {expected} samples are here. Resume the run, or add the missing shards.")
         }),
@@ -29,11 +34,12 @@ pub(crate) fn warnings(summary: &Summary) -> Vec<String> {
             format!("Cryptography is several times slower in a guest, which shows in times under {SHORT_IN_A_GUEST_MS} ms. Measure those on another engine.")
         }),
     ];
+    let advice = if summary.run.engine == Engine::Vm { "" } else { "an idle host or " };
     let strained = summary.paths().filter_map(|(network, comparisons)| {
         let signs = signs_of_strain(summary, network, comparisons).join(", and ");
         (!signs.is_empty()).then(|| {
             format!(
-                "This host did not keep up with {}: {signs}. Try an idle host or a slower path.",
+                "The link did not keep to {}: {signs}. Try {advice}a slower path.",
                 words::path(summary, network)
             )
         })
@@ -56,7 +62,9 @@ fn signs_of_strain(
         cells(comparisons).fold(0_u64, |sum, cell| sum.saturating_add(cell.missed_packets));
     let flagged = cells(comparisons).filter(|cell| cell.is_flagged()).count();
 
-    let rtt = measured().filter_map(|path| path.rtt_ms).find(|&rtt| off(rtt, network.rtt_ms));
+    let rtt = measured()
+        .filter_map(|path| path.rtt_ms)
+        .find(|&rtt| off(rtt, network.rtt_ms) && (rtt - network.rtt_ms).abs() > RTT_FLOOR_MS);
     let uplink = network.uplink_bps.unwrap_or(network.bandwidth_bps);
     let mut rates = measured()
         .flat_map(|path| [(path.bandwidth_bps, network.bandwidth_bps), (path.uplink_bps, uplink)]);

@@ -101,7 +101,7 @@ impl Path {
     }
 
     pub(crate) fn calibrate(&self) -> Result<Calibration, Error> {
-        probe::Probes::open(self, &self.conditions)?.delay_and_rates()
+        Ok(probe::Probes::open(self, &self.conditions)?.delay_and_rates()?.0)
     }
 
     pub(crate) fn verify(&self, expected: &Conditions) -> Result<Calibration, Error> {

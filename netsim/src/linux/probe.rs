@@ -30,6 +30,20 @@ struct Train {
     pause: Duration,
 }
 
+/// How long half of a burst took: the median, so that one late wake-up does not spoil it.
+pub(super) struct Span {
+    pub(super) bytes: u64,
+    pub(super) to_send: Duration,
+    pub(super) to_arrive: Duration,
+}
+
+impl Span {
+    pub(super) fn rate(&self) -> Option<BitRate> {
+        let rate = u128::from(self.bytes) * 8_000_000_000 / self.to_arrive.as_nanos().max(1);
+        BitRate::from_bits_per_second(rate as u64)
+    }
+}
+
 struct Arrival {
     sent: Instant,
     arrived: Instant,
@@ -51,14 +65,13 @@ impl<'a> Probes<'a> {
         connect().map_err(failed_to("open a probe"))
     }
 
-    pub(super) fn delay_and_rates(&self) -> Result<Calibration, Error> {
+    /// With the spans behind the rates, by sender.
+    pub(super) fn delay_and_rates(&self) -> Result<(Calibration, [Option<Span>; 2]), Error> {
         let [up, down] = both_ways(|sender| self.delay(sender))?;
-        Ok(Calibration {
-            rtt: up.zip(down).map(|(up, down)| up + down),
-            bandwidth: self.rate(End::Server)?,
-            uplink: self.rate(End::Client)?,
-            loss: None,
-        })
+        let spans = [self.span(End::Client)?, self.span(End::Server)?];
+        let [uplink, bandwidth] = spans.each_ref().map(|span| span.as_ref()?.rate());
+        let rtt = up.zip(down).map(|(up, down)| up + down);
+        Ok((Calibration { rtt, bandwidth, uplink, loss: None }, spans))
     }
 
     /// How many packets were lost, of how many, in both directions together.
@@ -73,11 +86,6 @@ impl<'a> Probes<'a> {
             Ok((u64::from(packets) - arrivals.len() as u64, u64::from(packets)))
         })?;
         Ok((up.0 + down.0, up.1 + down.1))
-    }
-
-    /// How many bytes the rate from `sender` is measured over.
-    pub(super) fn rate_span_bytes(&self, sender: End) -> u64 {
-        u64::from(self.burst(sender).packets / 2) * frame_bytes(self.expected.mtu as usize)
     }
 
     fn delay(&self, sender: End) -> Result<Option<Duration>, Error> {
@@ -98,16 +106,21 @@ impl<'a> Probes<'a> {
         Train { packets, packet_bytes: mtu as usize, pause: Duration::ZERO }
     }
 
-    fn rate(&self, sender: End) -> Result<Option<BitRate>, Error> {
+    fn span(&self, sender: End) -> Result<Option<Span>, Error> {
         let burst = self.burst(sender);
         let arrivals = self.send(sender, &burst)?;
-        // Spans over half the burst each, so that one late wake-up spoils just one of them.
         let frames = arrivals.len() / 2;
-        let spans = arrivals.iter().zip(&arrivals[frames..]);
-        let span = median(spans.map(|(first, last)| last.arrived - first.arrived).collect());
-        let bits = (frames as u64 * frame_bytes(burst.packet_bytes) * 8) as f64;
-        let rate = span.filter(|span| !span.is_zero()).map(|span| bits / span.as_secs_f64());
-        Ok(rate.and_then(|rate| BitRate::from_bits_per_second(rate as u64)))
+        let between = |moment: fn(&Arrival) -> Instant| {
+            let pairs = arrivals.iter().zip(&arrivals[frames..]);
+            median(pairs.map(|(first, last)| moment(last) - moment(first)).collect())
+        };
+        let times = between(|packet| packet.sent).zip(between(|packet| packet.arrived));
+        let bytes = frames as u64 * frame_bytes(burst.packet_bytes);
+        Ok(times.filter(|_| frames > 0).map(|(to_send, to_arrive)| Span {
+            bytes,
+            to_send,
+            to_arrive,
+        }))
     }
 
     fn time_to_send(&self, sender: End, packet_bytes: usize) -> Duration {

@@ -6,14 +6,15 @@ use std::time::Duration;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::Path;
-use super::probe::Probes;
-use crate::{BitRate, Calibration, Conditions, End, Error, Probability};
+use super::probe::{Probes, Span};
+use crate::{BitRate, Calibration, Conditions, Counters, End, Error, Probability};
 
 const TRIES: u64 = 3;
 const DELAY_TOLERANCE: f64 = 0.02;
 const RATE_TOLERANCE: f64 = 0.05;
 /// What system calls and timers may add to a span of time.
-const SLACK: Duration = Duration::from_millis(1);
+const DELAY_SLACK: Duration = Duration::from_millis(1);
+const RATE_SLACK: Duration = Duration::from_micros(250);
 /// A count of losses is wrong if one as extreme has less than this chance.
 const LEAST_CHANCE: f64 = 1e-5;
 /// A stray drop on a path without loss is no fault.
@@ -26,21 +27,27 @@ pub(super) fn verify(path: &Path, expected: &Conditions) -> Result<Calibration, 
         let probes = Probes::open(path, expected)?;
         path.pause_loss();
         path.take_counters()?;
-        let mut measured = probes.delay_and_rates()?;
-        let slack = SLACK + 2 * path.take_counters()?.max_lateness;
+        let (mut measured, spans) = probes.delay_and_rates()?;
+        let lateness = 2 * path.take_counters()?.max_lateness;
         path.reseed(seed);
-        let (lost, sent) = probes.losses()?;
+        let (absent, sent) = probes.losses()?;
+        // Jitter bunches the probes, which a short queue then drops.
+        let Counters { queue_drops, missed, .. } = path.take_counters()?;
+        let lost = absent.saturating_sub(queue_drops + missed);
         measured.loss = Probability::from_percent(lost as f64 / sent as f64 * 100.0);
-        path.take_counters()?;
 
-        let rate = |sender, rate| {
-            let span_bytes = probes.rate_span_bytes(sender);
-            rate_fault(sender, rate, expected.rate_from(sender), span_bytes, SLACK + slack)
+        let rate = |sender: End| {
+            rate_fault(
+                sender,
+                spans[sender as usize].as_ref(),
+                expected.rate_from(sender),
+                RATE_SLACK + lateness,
+            )
         };
         let found = [
-            delay_fault(measured.rtt, expected.rtt, slack),
-            rate(End::Server, measured.bandwidth),
-            rate(End::Client, measured.uplink),
+            delay_fault(measured.rtt, expected.rtt, DELAY_SLACK + lateness),
+            rate(End::Server),
+            rate(End::Client),
             loss_fault(lost, sent, expected.loss),
         ];
         faults = found.into_iter().flatten().collect();
@@ -59,23 +66,22 @@ fn delay_fault(measured: Option<Duration>, expected: Duration, slack: Duration) 
 
 fn rate_fault(
     sender: End,
-    measured: Option<BitRate>,
+    span: Option<&Span>,
     expected: BitRate,
-    span_bytes: u64,
     slack: Duration,
 ) -> Option<String> {
     let name = if sender == End::Client { "rate to the server" } else { "rate to the client" };
-    let Some(rate) = measured else { return Some(format!("too few probes of its {name} arrived")) };
-    let span = expected.time_to_send(span_bytes);
-    (rate.time_to_send(span_bytes).abs_diff(span) > span.mul_f64(RATE_TOLERANCE) + slack).then(
-        || {
-            format!(
-                "its {name} is {} bit/s, not {}",
-                rate.bits_per_second(),
-                expected.bits_per_second()
-            )
-        },
-    )
+    let Some(span) = span else { return Some(format!("too few probes of its {name} arrived")) };
+    // No link delivers faster than it is fed.
+    let due = expected.time_to_send(span.bytes);
+    let (room, fed) = (due.mul_f64(RATE_TOLERANCE) + slack, due.max(span.to_send));
+    (span.to_arrive + room < due || span.to_arrive > fed + room).then(|| {
+        format!(
+            "its {name} is {} bit/s, not {}",
+            span.rate().map_or(0, BitRate::bits_per_second),
+            expected.bits_per_second()
+        )
+    })
 }
 
 fn loss_fault(lost: u64, sent: u64, expected: Probability) -> Option<String> {
@@ -90,6 +96,23 @@ fn loss_fault(lost: u64, sent: u64, expected: Probability) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn fast_link_is_held_to_its_rate_unless_the_sender_was_slow() {
+        let passes = |to_send, to_arrive| {
+            let [to_send, to_arrive] = [to_send, to_arrive].map(Duration::from_micros);
+            let gigabit = BitRate::from_bits_per_second(1_000_000_000).unwrap();
+            rate_fault(
+                End::Server,
+                Some(&Span { bytes: 50_000, to_send, to_arrive }),
+                gigabit,
+                RATE_SLACK,
+            )
+            .is_none()
+        };
+        assert_eq!([40, 400, 800].map(|micros| passes(40, micros)), [false, true, false]);
+        assert_eq!([800, 4000].map(|micros| passes(800, micros)), [true, false]);
+    }
 
     #[test]
     fn count_of_losses_is_judged_in_both_tails() {

@@ -123,17 +123,19 @@ pub(crate) fn measure(
 }
 
 fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
+    let same_folder = |out: &Path| out.canonicalize().ok() == first.canonicalize().ok();
+    // Claimed before it is read, or a run that ends in between would get a stale summary.
+    let in_place = (others.is_empty() && first.is_dir() && out.is_none_or(same_folder))
+        .then(|| ResultsFolder::claim(first));
     let mut results = Results::read(first, others)?;
-    let in_place = others.is_empty()
-        && out.is_none_or(|out| out.canonicalize().ok() == first.canonicalize().ok());
-    let folder = match out {
-        _ if in_place => ResultsFolder::claim(first),
-        Some(out) => {
+    let folder = match (in_place, out) {
+        (Some(claimed), _) => claimed,
+        (None, Some(out)) => {
             let folder = ResultsFolder::claim(out)?;
             results.merge_into(&folder)?;
             Ok(folder)
         }
-        None => Err(miette!("several folders were named")),
+        (None, None) => Err(miette!("several folders were named")),
     };
     let summary = results.summarize();
     match folder {

@@ -50,7 +50,18 @@ impl<'a> Lane<'a> {
         for variant in 0..plan.scenario.tls.len() {
             // One request warms the HTTP code for all.
             let response_bytes = u64::from(variant == 0);
-            lane.connect(Job { variant, response_bytes, timeout: lane.patience(response_bytes) })?;
+            let (outcome, _) = lane.connect(Job {
+                variant,
+                response_bytes,
+                timeout: lane.patience(response_bytes),
+            })?;
+            if let Some(error) = outcome.error {
+                bail!(
+                    help = "try it on a faster path with a longer queue, and with `keyshare serve` and `get`",
+                    "[[tls]] {:?} cannot connect even without loss: {error}",
+                    plan.scenario.tls[variant].name
+                );
+            }
         }
         Ok(lane)
     }

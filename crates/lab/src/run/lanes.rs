@@ -68,7 +68,7 @@ impl<'a> Lanes<'a> {
             turn.flatten().map(|turn| (turn, lanes))
         };
         let work = |number: usize, [ready, finished]: [WaitGroup; 2], samples: &mpsc::Sender<_>| {
-            // Starting and stopping take CPU time, which must not fall into another lane's sample.
+            // Lanes start and stop together, so that the CPU time of so many stays out of the samples.
             let mut lane = Lane::open(self.plan, self.privilege, self.link, network)?;
             ready.wait();
             // Lanes that start together would stay in step, and all want the CPU at once.

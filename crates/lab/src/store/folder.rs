@@ -3,6 +3,8 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use miette::{Report, Result, bail, miette};
 
@@ -24,7 +26,7 @@ impl ResultsFolder {
         fs::create_dir_all(path).map_err(|error| cannot_write(path, &error))?;
         // Some file systems have no locks, and there the user must keep runs apart.
         let lock = File::open(path).ok();
-        if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
+        if lock.as_ref().is_some_and(stays_locked) {
             bail!(
                 help = "wait for it, or choose another folder with --out; each shard needs its own",
                 "another run is writing to {}",
@@ -45,17 +47,20 @@ impl ResultsFolder {
         if exists(&RUN_FILE) {
             return run_file::read(&self.path)
                 .map(Some)
-                .map_err(|error| self.taken(&error.to_string()));
+                .map_err(|error| self.taken(&error.to_string(), None));
         }
         match [SAMPLES_FILE, SUMMARY_FILE, REPORT_FILE].into_iter().find(exists) {
-            Some(name) => Err(self.taken(&format!("it has a {name} and no {RUN_FILE}"))),
+            Some(name) => Err(self.taken(&format!("it has a {name} and no {RUN_FILE}"), None)),
             None => Ok(None),
         }
     }
 
-    pub(super) fn taken(&self, evidence: &str) -> Report {
+    /// `to_resume` says what the command would have to be to go on with that run.
+    pub(super) fn taken(&self, evidence: &str, to_resume: Option<String>) -> Report {
+        let resume =
+            to_resume.map(|change| format!(", or resume that run {change}")).unwrap_or_default();
         miette!(
-            help = "choose another folder with --out",
+            help = format!("choose another folder with --out{resume}"),
             "{} holds the results of another run: {evidence}",
             self.path.display()
         )
@@ -93,6 +98,17 @@ impl Drop for ResultsFolder {
             drop(fs::remove_dir(&self.path));
         }
     }
+}
+
+/// A run that has just been killed takes a moment to let go.
+fn stays_locked(folder: &File) -> bool {
+    (0..20).all(|_| {
+        let locked = matches!(folder.try_lock(), Err(TryLockError::WouldBlock));
+        if locked {
+            thread::sleep(Duration::from_millis(100));
+        }
+        locked
+    })
 }
 
 pub(super) fn cannot_write(directory: &Path, error: &io::Error) -> Report {

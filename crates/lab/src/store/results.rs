@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Seek, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,8 @@ use crate::summary::Tally;
 /// Keeps two times and a place for each sample, and leaves the rest on disk.
 pub struct Results {
     pub(super) run: RunRecord,
-    files: Vec<PathBuf>,
+    /// Kept open, since a run may replace one before its lines are copied.
+    files: Vec<File>,
     tallies: BTreeMap<usize, Tally>,
     /// By position in the run.
     taken: Vec<bool>,
@@ -51,11 +52,19 @@ impl Results {
         }
 
         let folders = std::iter::once(first).chain(others.iter().map(PathBuf::as_path));
-        let files: Vec<PathBuf> = folders.map(|folder| folder.join(SAMPLES_FILE)).collect();
+        // A cluster may have more shards than the usual limit of open files.
+        drop(rlimit::increase_nofile_limit(1 << 16));
+        let (mut paths, mut files) = (Vec::new(), Vec::new());
+        for path in folders.map(|folder| folder.join(SAMPLES_FILE)) {
+            if let Some(file) = sample_file::open(&path)? {
+                paths.push(path);
+                files.push(file);
+            }
+        }
         let mut taken = vec![false; run.scenario.total_samples()];
         let (mut tallies, mut places) = (BTreeMap::<usize, Tally>::new(), Vec::<Place>::new());
-        for (file, path) in files.iter().enumerate() {
-            sample_file::read(path, &run.scenario, |line| {
+        for (file, path) in paths.iter().enumerate() {
+            sample_file::read(&files[file], path, &run.scenario, |line| {
                 let position = run.scenario.position(line.turn);
                 if std::mem::replace(&mut taken[position], true) {
                     let first = places.iter().find(|place| place.position == position);
@@ -64,7 +73,7 @@ impl Results {
                         "{}:{}: this sample is in {} already",
                         path.display(),
                         line.number,
-                        files[first.map_or(file, |place| place.file)].display()
+                        paths[first.map_or(file, |place| place.file)].display()
                     ));
                 }
                 tallies.entry(line.turn.cell).or_default().add(&line.sample);
@@ -92,7 +101,7 @@ impl Results {
                 )
             };
             if !(earlier.merged && same_run && same_parts && nothing_lost()?) {
-                return Err(folder.taken("it is not a merge of these folders"));
+                return Err(folder.taken("it is not a merge of these folders", None));
             }
         }
         self.run.merged = true;
@@ -107,16 +116,11 @@ impl Results {
     }
 
     fn copy_lines(&self, output: &mut dyn Write) -> io::Result<()> {
-        // A cluster may have more shards than the usual limit of open files.
-        drop(rlimit::increase_nofile_limit(u64::MAX));
-        let mut inputs: Vec<Option<(BufReader<File>, u64)>> =
-            self.files.iter().map(|_| None).collect();
+        self.files.iter().try_for_each(|mut file| file.rewind())?;
+        let mut inputs: Vec<_> = self.files.iter().map(|file| (BufReader::new(file), 0)).collect();
         let mut line = Vec::new();
         for Place { file, bytes, .. } in &self.places {
-            let (input, offset) = match &mut inputs[*file] {
-                Some(open) => open,
-                closed => closed.insert((BufReader::new(File::open(&self.files[*file])?), 0)),
-            };
+            let (input, offset) = &mut inputs[*file];
             input.seek_relative(bytes.start as i64 - *offset as i64)?;
             line.resize((bytes.end - bytes.start) as usize, 0);
             input.read_exact(&mut line)?;

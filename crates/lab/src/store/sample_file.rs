@@ -8,8 +8,9 @@ use std::path::Path;
 
 use keyshare_netsim::Conditions;
 use miette::{Result, miette};
+use serde::de::IgnoredAny;
 
-use super::{BYTE_ORDER_MARK, cannot_read};
+use super::{BYTE_ORDER_MARK, REPORT_FILE, SUMMARY_FILE, cannot_read};
 use crate::grid::Turn;
 use crate::record::{Network, ScenarioRecord};
 use crate::sample::Digest;
@@ -26,19 +27,30 @@ pub(super) struct Line {
     pub(super) sample: Digest,
 }
 
-/// Hands over each sample. A last line that a kill has cut short is not one, and neither is a
-/// file that a kill has left unmade.
+/// `None` if a kill came between `run.json` and this file.
+pub(super) fn open(path: &Path) -> Result<Option<File>> {
+    let once_had_samples =
+        [SUMMARY_FILE, REPORT_FILE].iter().any(|name| path.with_file_name(name).exists());
+    match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !once_had_samples => Ok(None),
+        other => other.map(Some).map_err(|error| {
+            miette!(
+                help = "put the file back, unpacked and readable",
+                "cannot read {}: {error}",
+                path.display()
+            )
+        }),
+    }
+}
+
+/// Hands over each sample. A last line that a crash has cut short is not one.
 pub(super) fn read(
+    file: &File,
     path: &Path,
     scenario: &ScenarioRecord,
     mut take: impl FnMut(Line) -> Result<()>,
 ) -> Result<()> {
-    let mut file = match File::open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-        other => {
-            BufReader::with_capacity(1 << 16, other.map_err(|error| cannot_read(path, &error))?)
-        }
-    };
+    let mut file = BufReader::with_capacity(1 << 16, file);
     let cells = Cells::of(scenario);
     let (mut line, mut end) = (Vec::new(), 0);
     for number in 1.. {
@@ -52,7 +64,7 @@ pub(super) fn read(
         let is_last = !line.ends_with(b"\n") && length < LINE_LIMIT_BYTES;
         let damaged = |why: String| {
             miette!(
-                help = "restore the line, or remove it and run the scenario again to replace it",
+                help = "the file must be UTF-8 with one sample on each line; restore it, or remove a bad line and resume the run",
                 "{}:{number}: {why}",
                 path.display()
             )
@@ -65,16 +77,23 @@ pub(super) fn read(
                     .ok_or_else(|| damaged("this is no sample of the folder's scenario".into()))?;
                 take(Line { number, bytes: start..start + text.len() as u64, turn, sample })?;
             }
-            Err(error) if !is_last && !text.is_empty() => {
-                return Err(damaged(format!("this is not a sample: {error}")));
-            }
-            Err(_) => {}
+            Err(_) if text.is_empty() || (is_last && is_cut_short(text)) => {}
+            Err(error) => return Err(damaged(format!("this is not a sample: {error}"))),
         }
         if is_last {
             break;
         }
     }
     Ok(())
+}
+
+/// After a power cut, the end of a file may read as zeros.
+fn is_cut_short(text: &[u8]) -> bool {
+    let written = text.split(|&byte| byte == 0).next().unwrap_or_default();
+    let zeros_follow = text[written.len()..].iter().all(|&byte| byte == 0);
+    zeros_follow
+        && serde_json::from_slice::<IgnoredAny>(written)
+            .map_or_else(|error| error.is_eof(), |_| written.len() < text.len())
 }
 
 fn parse(text: &[u8]) -> Result<(Network, Digest), Box<dyn std::error::Error>> {

@@ -31,18 +31,20 @@ impl<'a> Writer<'a> {
         shard: Option<Shard>,
     ) -> Result<Option<Results>> {
         let Some(run) = folder.occupant()? else { return Ok(None) };
-        let evidence = if let Some(what) = run.scenario.difference(scenario) {
+        let evidence = if run.merged {
+            return Err(folder.taken("it is a merge of other folders", None));
+        } else if let Some(what) = run.scenario.difference(scenario) {
             format!("its {what} differs")
         } else if run.engine != engine {
             format!("its engine was {}, not {engine}", run.engine)
-        } else if run.merged {
-            "it is a merge of other folders".into()
         } else if run.shard() != shard {
             run.shard().map_or("it had no --shard".into(), |shard| format!("it is shard {shard}"))
         } else {
             return Results::read(folder.path(), &[]).map(Some);
         };
-        Err(folder.taken(&evidence))
+        let shard = run.shard().map(|shard| format!(" --shard {shard}")).unwrap_or_default();
+        let options = format!("--engine {} --samples {}{shard}", run.engine, run.scenario.samples);
+        Err(folder.taken(&evidence, Some(format!("with its scenario and `{options}`"))))
     }
 
     pub(crate) fn new(

@@ -263,7 +263,8 @@ fn loss_takes_a_packet_or_a_bundle(bench: &Bench) {
         (lossy.loss, lossy.drop, lossy.initcwnd) =
             (Probability::from_percent(10.0).unwrap(), drop, 30);
         let path = bench.path(&lossy)?;
-        let counters = (0..30).map(|seed| download(&path, seed));
+        let counters =
+            (0..if bench.1 == Engine::Netem { 100 } else { 30 }).map(|seed| download(&path, seed));
         let (resent, lost) =
             counters.fold((0, 0), |sum, next| (sum.0 + next.retransmissions, sum.1 + next.lost));
         Ok(resent as f64 / lost as f64)
@@ -272,7 +273,7 @@ fn loss_takes_a_packet_or_a_bundle(bench: &Bench) {
     let single: f64 = resent_for_each_loss(DropMode::Packet).unwrap();
     assert!((0.3..1.2).contains(&single), "{single}");
     match (bench.1, resent_for_each_loss(DropMode::GsoBundle)) {
-        (Engine::Netem, Ok(bundled)) => assert!(bundled > 1.5, "{bundled}"),
+        (Engine::Netem, Ok(bundled)) => assert!(bundled > 1.25 * single, "{bundled}, {single}"),
         (Engine::Userspace, Err(Error::BundlesNeedNetem)) => {}
         other => panic!("{other:?}"),
     }

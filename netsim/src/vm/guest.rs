@@ -11,8 +11,8 @@ use crate::error::failed_to;
 use crate::{Error, platform, programs};
 
 /// A guest's time is its count of instructions, so it gets those that make cryptography short.
-/// Linux hangs at boot with `xsave` but not `xsaveopt`.
-const CPU: &str = "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt,+aes,+pclmulqdq,+movbe,+xsave,+xsaveopt,+avx,+avx2,+bmi1,+bmi2,+adx";
+/// Linux hangs at boot with `xsave` but not `xsaveopt`, or with `bmi2` but not `abm`.
+const CPU: &str = "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt,+aes,+pclmulqdq,+movbe,+xsave,+xsaveopt,+avx,+avx2,+abm,+bmi1,+bmi2,+adx";
 /// The clock is told its rate and trusted, since checking it under emulation can fail. Leaving
 /// the local APIC's timer out saves its calibration, which is most of a boot.
 const KERNEL_OPTIONS: &str = "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests nokaslr \

@@ -228,16 +228,16 @@ impl CalibrationRecord {
 }
 
 /// What held in files that lack the field.
-mod defaults {
+pub(crate) mod defaults {
     pub(super) fn seeded() -> bool {
         true
     }
 
-    pub(super) fn mtu() -> u32 {
+    pub(crate) fn mtu() -> u32 {
         1500
     }
 
-    pub(super) fn queue() -> u32 {
+    pub(crate) fn queue() -> u32 {
         1000
     }
 

@@ -4,7 +4,7 @@ use keyshare_endpoint::{Handshake, milliseconds};
 use keyshare_netsim::Counters;
 use serde::{Deserialize, Serialize};
 
-use crate::record::Network;
+use crate::record::{Network, defaults};
 
 /// A sample is late if the link was ever behind by more than this share of its TTLB.
 const TOLERATED_LATENESS: f64 = 0.02;
@@ -80,15 +80,42 @@ impl LinkRecord {
     }
 }
 
-/// What a summary needs of a line, apart from its `Network`. Reading flattened fields would take
-/// several times as long.
+/// What a summary needs of a line. It spells out the fields of `Network`, because reading
+/// flattened ones takes several times as long.
 #[derive(Deserialize)]
 pub(crate) struct Digest {
     pub(crate) tls: String,
+    bandwidth_bps: u64,
+    rtt_ms: f64,
+    loss_percent: f64,
+    initcwnd: u32,
+    congestion: String,
+    drop: String,
+    uplink_bps: Option<u64>,
+    jitter_ms: Option<f64>,
+    mtu: Option<u32>,
+    queue: Option<u32>,
     pub(crate) response_bytes: u64,
     pub(crate) round: u32,
     pub(crate) handshake_ms: Option<f64>,
     pub(crate) ttlb_ms: Option<f64>,
     pub(crate) retransmissions: Option<u64>,
     pub(crate) link: LinkRecord,
+}
+
+impl Digest {
+    pub(crate) fn network(&self) -> Network {
+        Network {
+            bandwidth_bps: self.bandwidth_bps,
+            rtt_ms: self.rtt_ms,
+            loss_percent: self.loss_percent,
+            initcwnd: self.initcwnd,
+            congestion: self.congestion.clone(),
+            drop: self.drop.clone(),
+            uplink_bps: self.uplink_bps,
+            jitter_ms: self.jitter_ms.unwrap_or_default(),
+            mtu: self.mtu.unwrap_or_else(defaults::mtu),
+            queue: self.queue.unwrap_or_else(defaults::queue),
+        }
+    }
 }

@@ -68,7 +68,8 @@ fn every_experiment_is_a_valid_scenario() {
     let scenarios = files
         .map(|file| file.unwrap().path())
         .filter(|path| path.extension() == Some("toml".as_ref()));
-    assert!(scenarios.map(|path| Scenario::from_file(&path).unwrap()).count() >= 7);
+    let parsed: Vec<_> = scenarios.map(|path| Scenario::from_file(&path).unwrap()).collect();
+    assert!(parsed.len() >= 7);
 }
 
 #[test]

@@ -71,8 +71,8 @@ pub(super) fn read(
         };
 
         match parse(text) {
-            Ok((network, sample)) => {
-                let turn = cells.find(&network, &sample);
+            Ok(sample) => {
+                let turn = cells.find(&sample);
                 let turn = turn
                     .ok_or_else(|| damaged("this is no sample of the folder's scenario".into()))?;
                 take(Line { number, bytes: start..start + text.len() as u64, turn, sample })?;
@@ -96,9 +96,8 @@ fn is_cut_short(text: &[u8]) -> bool {
             .map_or_else(|error| error.is_eof(), |_| written.len() < text.len())
 }
 
-fn parse(text: &[u8]) -> Result<(Network, Digest), Box<dyn std::error::Error>> {
-    let text = str::from_utf8(text)?;
-    Ok((serde_json::from_str(text)?, serde_json::from_str(text)?))
+fn parse(text: &[u8]) -> Result<Digest, Box<dyn std::error::Error>> {
+    Ok(serde_json::from_str(str::from_utf8(text)?)?)
 }
 
 /// Finds a sample's place in the scenario.
@@ -115,10 +114,10 @@ impl<'a> Cells<'a> {
         }
     }
 
-    fn find(&self, network: &Network, sample: &Digest) -> Option<Turn> {
+    fn find(&self, sample: &Digest) -> Option<Turn> {
         let scenario = self.scenario;
         let cell = scenario.cell_number(
-            *self.networks.get(&network.conditions()?)?,
+            *self.networks.get(&sample.network().conditions()?)?,
             scenario.response_bytes.iter().position(|&bytes| bytes == sample.response_bytes)?,
             scenario.tls.iter().position(|variant| variant.name == sample.tls)?,
         );

@@ -61,9 +61,9 @@ impl CellSummary {
         self.ttlb.sorted().iter().rev().take_while(|time| time.is_infinite()).count()
     }
 
-    /// Whether the host failed to keep time often enough to move a reported percentile.
-    pub fn is_flagged(&self) -> bool {
-        10 * self.late_samples > self.samples() || self.missed_packets > 0
+    /// Whether the host failed to keep time often enough to move this percentile far.
+    pub fn is_flagged(&self, percent: usize) -> bool {
+        100 * self.late_samples > (100 - percent) * self.samples() || self.missed_packets > 0
     }
 }
 

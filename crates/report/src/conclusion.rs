@@ -4,7 +4,7 @@ use keyshare_lab::{Estimate, Summary};
 
 use crate::words;
 
-/// A lead, and a sentence for each variant: its medians at the smallest response and the largest.
+/// A lead, and sentences on each variant at the smallest response and at the largest.
 pub(crate) fn conclusion(summary: &Summary) -> (String, Vec<String>) {
     let variants = &summary.run.scenario.tls;
     let baseline = &variants[0].name;
@@ -29,11 +29,14 @@ pub(crate) fn conclusion(summary: &Summary) -> (String, Vec<String>) {
     let sizes = summary.comparisons.iter().map(|comparison| comparison.response_bytes);
     let mut ends: Vec<u64> = [sizes.clone().min(), sizes.max()].into_iter().flatten().collect();
     ends.dedup();
-    let sentences = variants.iter().enumerate().skip(1).map(|(variant, record)| {
-        let costs: Vec<String> = ends.iter().map(|&bytes| cost(summary, variant, bytes)).collect();
-        format!("{} {}.", record.name, costs.join("; it "))
+    let sentences = variants.iter().enumerate().skip(1).flat_map(|(variant, record)| {
+        ends.iter().map(move |&bytes| format!("{} {}.", record.name, cost(summary, variant, bytes)))
     });
-    (format!("Median time compared with {baseline}, with 95% intervals:"), sentences.collect())
+    let scope = if summary.paths().count() > 1 { "from the best path to the worst, " } else { "" };
+    (
+        format!("Median time compared with {baseline}, {scope}with 95% intervals:"),
+        sentences.collect(),
+    )
 }
 
 fn cost(summary: &Summary, variant: usize, response_bytes: u64) -> String {
@@ -64,11 +67,7 @@ fn cost(summary: &Summary, variant: usize, response_bytes: u64) -> String {
                 format!("makes no clear difference to {subject} ({interval})")
             }
         }
-        [best, .., worst] => format!(
-            "changes {subject} by {} on its best path and {} on its worst",
-            figure(best),
-            figure(worst)
-        ),
+        [best, .., worst] => format!("changes {subject} by {} to {}", figure(best), figure(worst)),
     };
     match of_this_size.count() - increases.len() {
         0 => finding,

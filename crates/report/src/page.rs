@@ -23,7 +23,7 @@ pub(crate) fn render(summary: &Summary, charts: &Charts) -> String {
             body {
                 h1 { "Keyshare lab: " (scenario.name) }
                 div.conclusion { p { (lead) } ul { @for finding in findings { li { (finding) } } } }
-                @for warning in warnings(summary) { p.warning { (warning) } }
+                @for warning in warnings(summary, 90) { p.warning { (warning) } }
                 dl { @for variant in &scenario.tls { dt { (variant.name) } dd { (words::variant(variant)) } } }
                 @if let Some(remark) = &charts.remark { p { (remark) } }
                 (section(
@@ -78,13 +78,13 @@ fn rows(summary: &Summary, comparison: &Comparison) -> Markup {
             @for (variant, cell) in comparison.cells.iter().enumerate() {
                 tr {
                     td {
-                        (scenario.tls[variant].name) (words::flag(cell))
+                        (scenario.tls[variant].name)
                         small { (cell.samples()) " samples" @if cell.failures() > 0 { ", " (cell.failures()) " failed" } }
                     }
                     @for time in cell.handshake.percentiles { td { (words::time(time.value)) small { (words::time_interval(time)) } } }
                     @for (which, time) in cell.ttlb.percentiles.into_iter().enumerate() {
                         td {
-                            (words::time(time.value))
+                            (words::time(time.value)) (words::flag(cell, which))
                             small { (words::time_interval(time)) }
                             @if let Some(increase) = words::increase(comparison, variant, which) {
                                 small { b { (words::percent(increase.value)) } " (" (words::interval(increase)) ")" }

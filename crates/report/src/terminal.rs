@@ -44,7 +44,7 @@ pub fn table(summary: &Summary) -> String {
             table.add_row([
                 std::mem::take(&mut path),
                 std::mem::take(&mut response),
-                scenario.tls[variant].name.clone() + words::flag(cell),
+                scenario.tls[variant].name.clone() + words::flag(cell, 0),
                 words::time(cell.handshake.percentiles[0].value),
                 words::time(cell.ttlb.percentiles[0].value),
                 change,
@@ -63,7 +63,8 @@ pub fn table(summary: &Summary) -> String {
     );
     let mut paragraphs = vec![legend.trim_fmt(), table.trim_fmt()];
     paragraphs.extend(remark.into_iter().chain([method]));
-    paragraphs.extend(warnings(summary).into_iter().map(|warning| format!("Warning: {warning}")));
+    paragraphs
+        .extend(warnings(summary, 50).into_iter().map(|warning| format!("Warning: {warning}")));
     let (lead, findings) = conclusion(summary);
     paragraphs.push(findings.iter().fold(lead, |text, finding| text + "\n  " + finding));
     // A results folder may come from anyone, and must not get to steer the terminal.

@@ -83,13 +83,15 @@ fn table_and_page(summary: &Summary) -> [String; 2] {
 #[test]
 fn conclusion_follows_the_figures_and_their_intervals() {
     let slower = summary([400.0, 532.0, 2000.0, 2002.0]);
-    let expected = "new adds 33.0% to a bare handshake (+31.5% to +34.4%); \
-        it makes no clear difference to a 200 KiB download (-0.1% to +0.4%).";
-    assert_eq!(conclusion(&slower).1, [expected]);
+    let expected = [
+        "new adds 33.0% to a bare handshake (+31.5% to +34.4%).",
+        "new makes no clear difference to a 200 KiB download (-0.1% to +0.4%).",
+    ];
+    assert_eq!(conclusion(&slower).1, expected);
     assert!(table(&slower).contains("+132 ms (+33.0%)"));
 
     let faster = summary([400.0, 404.0, 2000.0, 1800.0]);
-    assert!(conclusion(&faster).1[0].contains("saves 10.0% of a 200 KiB download"));
+    assert!(conclusion(&faster).1[1].contains("saves 10.0% of a 200 KiB download"));
     assert!(table(&faster).contains("-200 ms (-10.0%)"));
 }
 
@@ -145,7 +147,14 @@ fn each_reason_for_doubt_is_a_warning() {
         |summary| summary.run.setup.calibration[0].uplink_bps = Some(800_000),
         "measured 800 kbit/s",
     );
-    warns(|summary| summary.comparisons[0].cells[1].late_samples = 2, "new *");
+    warns(|summary| summary.comparisons[0].cells[1].late_samples = 6, "late in 1 of its rows");
+    let mut late_tail = healthy();
+    late_tail.comparisons[0].cells[1].late_samples = 2;
+    assert_eq!(
+        table_and_page(&late_tail).map(|text| text.matches("ms *").count()),
+        [0, 1],
+        "only p90"
+    );
     warns(|summary| summary.comparisons[0].cells[1].missed_packets = 3, "dropped 3 packets");
     warns(|summary| summary.samples = 39, "Only 39 of 40");
     warns(|summary| summary.run.engine = Engine::Vm, "slower in a guest");

@@ -13,7 +13,8 @@ const RTT_FLOOR_MS: f64 = 0.3;
 /// Below this, the extra time that a guest takes to compute is over about 2%.
 const SHORT_IN_A_GUEST_MS: f64 = 300.0;
 
-pub(crate) fn warnings(summary: &Summary) -> Vec<String> {
+/// `percent` is the highest percentile that the reader is shown.
+pub(crate) fn warnings(summary: &Summary, percent: usize) -> Vec<String> {
     let (found, expected) = (summary.samples, summary.expected_samples);
     let failures: usize = cells(&summary.comparisons).map(CellSummary::failures).sum();
     let machines = method::machines(summary).len();
@@ -36,7 +37,7 @@ pub(crate) fn warnings(summary: &Summary) -> Vec<String> {
     ];
     let advice = if summary.run.engine == Engine::Vm { "" } else { "an idle host or " };
     let strained = summary.paths().filter_map(|(network, comparisons)| {
-        let signs = signs_of_strain(summary, network, comparisons).join(", and ");
+        let signs = signs_of_strain(summary, network, comparisons, percent).join(", and ");
         (!signs.is_empty()).then(|| {
             format!(
                 "The link did not keep to {}: {signs}. Try {advice}a slower path.",
@@ -55,12 +56,13 @@ fn signs_of_strain(
     summary: &Summary,
     network: &Network,
     comparisons: &[Comparison],
+    percent: usize,
 ) -> Vec<String> {
     let measured = || summary.run.setups().map(|setup| &setup.calibration[comparisons[0].network]);
     let off = |found: f64, wanted: f64| (found - wanted).abs() > TOLERANCE * wanted;
     let missed =
         cells(comparisons).fold(0_u64, |sum, cell| sum.saturating_add(cell.missed_packets));
-    let flagged = cells(comparisons).filter(|cell| cell.is_flagged()).count();
+    let flagged = cells(comparisons).filter(|cell| cell.is_flagged(percent)).count();
 
     let rtt = measured()
         .filter_map(|path| path.rtt_ms)
@@ -73,7 +75,7 @@ fn signs_of_strain(
     let signs = [
         rtt.map(|rtt| format!("its RTT measured {rtt} ms")),
         rate.map(|rate| format!("its rate measured {}", words::rate(rate))),
-        (flagged > 0).then(|| format!("the link ran late in {flagged} of its rows, marked *")),
+        (flagged > 0).then(|| format!("it ran late in {flagged} of its rows, marked *")),
         (missed > 0).then(|| format!("the host dropped {missed} packets")),
     ];
     signs.into_iter().flatten().collect()

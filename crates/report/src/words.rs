@@ -1,7 +1,7 @@
 //! Numbers and settings, as people read them.
 
 use keyshare_lab::record::{Network, VariantRecord};
-use keyshare_lab::{CellSummary, Comparison, Estimate, Summary};
+use keyshare_lab::{CellSummary, Comparison, Estimate, PERCENTILES, Summary};
 
 /// 1234567 as `1,234,567`.
 pub fn thousands(number: u64) -> String {
@@ -99,8 +99,8 @@ pub(crate) fn counts(summary: &Summary) -> String {
     format!("Connections in each row: {range}.")
 }
 
-pub(crate) fn flag(cell: &CellSummary) -> &'static str {
-    if cell.is_flagged() { " *" } else { "" }
+pub(crate) fn flag(cell: &CellSummary, which: usize) -> &'static str {
+    if cell.is_flagged(PERCENTILES[which]) { " *" } else { "" }
 }
 
 /// Of the TTLB at one of the percentiles. `None` for the baseline, or if either time is a failure.

@@ -32,7 +32,7 @@ pub(crate) fn conclusion(summary: &Summary) -> (String, Vec<String>) {
     let sentences = variants.iter().enumerate().skip(1).flat_map(|(variant, record)| {
         ends.iter().map(move |&bytes| format!("{} {}.", record.name, cost(summary, variant, bytes)))
     });
-    let scope = if summary.paths().count() > 1 { "from the best path to the worst, " } else { "" };
+    let scope = if summary.paths().count() > 1 { "on the best path and the worst, " } else { "" };
     (
         format!("Median time compared with {baseline}, {scope}with 95% intervals:"),
         sentences.collect(),
@@ -67,7 +67,9 @@ fn cost(summary: &Summary, variant: usize, response_bytes: u64) -> String {
                 format!("makes no clear difference to {subject} ({interval})")
             }
         }
-        [best, .., worst] => format!("changes {subject} by {} to {}", figure(best), figure(worst)),
+        [best, .., worst] => {
+            format!("changes {subject} by between {} and {}", figure(best), figure(worst))
+        }
     };
     match of_this_size.count() - increases.len() {
         0 => finding,

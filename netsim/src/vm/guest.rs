@@ -17,6 +17,10 @@ const CPU: &str = "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt,+aes,+pclmulqdq
 /// the local APIC's timer out saves its calibration, which is most of a boot.
 const KERNEL_OPTIONS: &str = "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests nokaslr \
     tsc_early_khz=1000000 tsc=reliable no_timer_check nolapic_timer";
+/// The recording is thrown away. It is on because QEMU's threads then take turns: otherwise one
+/// may skip idle time before the other has counted its last instructions, and a busy host shifts
+/// the clock by microseconds.
+const CLOCK: &str = "shift=0,sleep=off,rr=record,rrfile=/dev/null";
 const BASE_MEMORY_MIB: u64 = 256;
 /// Tens of times what it takes on an idle host.
 const BOOT_LIMIT: Duration = Duration::from_secs(300);
@@ -61,7 +65,7 @@ impl Guest {
                     "none",
                     "-no-reboot",
                 ])
-                .args(["-icount", "shift=0,sleep=off", "-seed", &seed.to_string()])
+                .args(["-icount", CLOCK, "-seed", &seed.to_string()])
                 .args(["-rtc", &format!("base={},clock=vm", BOOT_DATE.0)])
                 .args(["-serial", "stdio", "-serial", &format!("file:{}", path_of(&port))])
                 .args(["-initrd", &path_of(&image.archive), "-append", &command_line])

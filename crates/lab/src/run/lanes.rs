@@ -1,8 +1,8 @@
 //! Takes samples in real time: one network after another, each on many lanes at once.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError, mpsc};
+
+use std::sync::{Condvar, Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -60,13 +60,7 @@ impl<'a> Lanes<'a> {
         save: &mut Save<'_>,
     ) -> Result<()> {
         let load = &self.loads[network];
-        let (turns, allowed) = (Mutex::new(turns), AtomicUsize::new(load.lanes));
-        let take_turn = |lane: usize| {
-            let lanes = allowed.load(Ordering::Relaxed);
-            let turn =
-                (lane < lanes).then(|| turns.lock().unwrap_or_else(PoisonError::into_inner).next());
-            turn.flatten().map(|turn| (turn, lanes))
-        };
+        let queue = Queue { state: Mutex::new((turns, load.lanes)), changed: Condvar::new() };
         let work = |number: usize, [ready, finished]: [WaitGroup; 2], samples: &mpsc::Sender<_>| {
             // Lanes start and stop together, so that the CPU time of so many stays out of the samples.
             let mut lane = Lane::open(self.plan, self.privilege, self.link, network)?;
@@ -75,7 +69,7 @@ impl<'a> Lanes<'a> {
             thread::sleep(
                 load.mean_duration.min(MAX_STAGGER).mul_f64(number as f64 / load.lanes as f64),
             );
-            while let Some((turn, lanes)) = take_turn(number) {
+            while let Some((turn, lanes)) = queue.take(number) {
                 drop(samples.send(Ok((turn, lane.sample(turn, lanes)?))));
             }
             finished.wait();
@@ -106,13 +100,44 @@ impl<'a> Lanes<'a> {
                         measured.link.was_late(measured.outcome.ttlb_ms)
                             || measured.link.missed > 0,
                     );
-                    allowed.store(governor.lanes, Ordering::Relaxed);
+                    queue.allow(governor.lanes);
                 }
                 save(turn, &measured)
             });
-            allowed.store(0, Ordering::Relaxed);
+            queue.allow(0);
             outcome
         })
+    }
+}
+
+/// The turns that are left, and how many lanes may take them. No lanes means that it is closed.
+struct Queue<T> {
+    state: Mutex<(T, usize)>,
+    changed: Condvar,
+}
+
+impl<T: Iterator<Item = Turn>> Queue<T> {
+    /// Waits while this lane is not allowed. The turn comes with the number that are.
+    fn take(&self, lane: usize) -> Option<(Turn, usize)> {
+        let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let resting = |(_, allowed): &mut (T, usize)| (1..=lane).contains(allowed);
+        let mut state =
+            self.changed.wait_while(state, resting).unwrap_or_else(PoisonError::into_inner);
+        let (turns, allowed) = &mut *state;
+        let turn = if *allowed > 0 { turns.next() } else { None };
+        if turn.is_none() {
+            *allowed = 0;
+            self.changed.notify_all();
+        }
+        turn.map(|turn| (turn, *allowed))
+    }
+
+    fn allow(&self, lanes: usize) {
+        let (_, allowed) = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        if *allowed != 0 && *allowed != lanes {
+            *allowed = lanes;
+            self.changed.notify_all();
+        }
     }
 }
 

@@ -50,35 +50,33 @@ impl Load {
     }
 }
 
-/// Halves the lanes whenever too many recent samples were late.
+/// Halves the lanes while too many samples are late, and brings them back when few are.
 pub(super) struct Governor {
     pub(super) lanes: usize,
+    most: usize,
     samples: usize,
     late: usize,
-    /// Samples that began before the last change, and so say nothing about it.
-    stale: usize,
 }
 
 impl Governor {
-    const WINDOW: usize = 32;
-    const TOLERATED: usize = Self::WINDOW / 4;
-
     pub(super) fn new(lanes: usize) -> Self {
-        Self { lanes, samples: 0, late: 0, stale: 0 }
+        Self { lanes, most: lanes, samples: 0, late: 0 }
     }
 
     pub(super) fn observe(&mut self, late: bool) {
-        if self.stale > 0 {
-            self.stale -= 1;
-            return;
-        }
         self.samples += 1;
         self.late += usize::from(late);
-        if self.late > Self::TOLERATED {
-            *self = Self { stale: self.lanes, ..Self::new(self.lanes.div_ceil(2)) };
-        } else if self.samples == Self::WINDOW {
-            *self = Self::new(self.lanes);
+        // One stall of the host makes a sample late in every lane, and fewer lanes would not have
+        // helped. So a verdict waits for several samples of each.
+        if self.samples < (4 * self.lanes).max(32) {
+            return;
         }
+        if 4 * self.late > self.samples {
+            self.lanes = self.lanes.div_ceil(2);
+        } else if 20 * self.late < self.samples {
+            self.lanes = (self.lanes + self.lanes.div_ceil(4)).min(self.most);
+        }
+        (self.samples, self.late) = (0, 0);
     }
 }
 
@@ -86,17 +84,27 @@ impl Governor {
 mod tests {
     use super::Governor;
 
-    #[test]
-    fn lanes_fall_to_what_the_host_can_bear_and_a_rare_late_sample_is_let_pass() {
-        let settled = |is_late: fn(usize, usize) -> bool| {
-            let mut governor = Governor::new(100);
-            for sample in 0..1000 {
-                governor.observe(is_late(sample, governor.lanes));
-            }
+    /// The fewest and the most lanes in the second half of a run.
+    fn settled(is_late: fn(usize, usize) -> bool) -> (usize, usize) {
+        let mut governor = Governor::new(100);
+        let lanes = Vec::from_iter((0..6000).map(|sample| {
+            governor.observe(is_late(sample, governor.lanes));
             governor.lanes
-        };
-        assert_eq!(settled(|sample, _| sample % 10 == 0), 100);
-        assert_eq!(settled(|_, lanes| lanes > 30), 25);
-        assert_eq!(settled(|_, _| true), 1);
+        }));
+        (*lanes[3000..].iter().min().unwrap(), *lanes[3000..].iter().max().unwrap())
+    }
+
+    #[test]
+    fn lanes_fall_to_about_what_the_host_can_bear() {
+        let (fewest, most) = settled(|_, lanes| lanes > 30);
+        assert!(fewest >= 15 && most <= 38, "{fewest} to {most}");
+        assert_eq!(settled(|_, _| true), (1, 1));
+    }
+
+    #[test]
+    fn stalls_and_a_busy_spell_cost_no_lanes_for_good() {
+        assert_eq!(settled(|sample, _| sample % 10 == 0), (100, 100));
+        assert_eq!(settled(|sample, _| sample % 1000 < 100), (100, 100));
+        assert_eq!(settled(|sample, _| sample < 700), (100, 100));
     }
 }

@@ -5,7 +5,7 @@
 mod support;
 
 use support::lab::{
-    SLOW_LINK, number, run_record, samples, stop, summary, under_way, with_scenario,
+    SLOW_LINK, children, number, run_record, samples, stop, summary, under_way, with_scenario,
 };
 
 const ROUGH: &str = r#"
@@ -53,6 +53,22 @@ fn samples_follow_from_the_seed_whatever_the_load_shards_or_kills() {
     folder.succeeds("lab report 1 2 --out merged");
     assert_eq!(lines("merged"), lines("out"));
     assert_ne!(lines("other"), lines("1"), "the control");
+}
+
+/// A busy host wakes QEMU's main thread at a bad moment now and then. Signals do it all the time.
+#[test]
+#[ignore = "needs QEMU"]
+fn guest_clock_does_not_depend_on_when_qemu_wakes() {
+    let folder = with_scenario(SLOW_LINK);
+    let run = |out| format!("lab run s.toml --engine vm --samples 12 --shard 1/2 --out {out}");
+    folder.succeeds(&run("calm"));
+
+    let mut disturbed = under_way(&folder, &run("out"));
+    let wake =
+        format!("while kill -s IO {}; do sleep 0.0002; done 2>/dev/null", children(&disturbed)[0]);
+    let _waker = support::Running(folder.command("sh", "-c").arg(wake).spawn().unwrap());
+    assert!(disturbed.0.wait().unwrap().success());
+    assert_eq!(folder.read("out/samples.jsonl"), folder.read("calm/samples.jsonl"));
 }
 
 #[test]

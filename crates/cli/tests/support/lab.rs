@@ -51,18 +51,21 @@ pub(crate) fn under_way(folder: &Folder, arguments: &str) -> Running {
     run
 }
 
+fn field(pid: u32, name: &str) -> Option<String> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    status.lines().find_map(|line| Some(line.strip_prefix(name)?.trim().to_owned()))
+}
+
+pub(crate) fn children(run: &Running) -> Vec<u32> {
+    let processes = fs::read_dir("/proc").unwrap().flatten();
+    let processes = processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    processes.filter(|&pid| field(pid, "PPid:") == Some(run.0.id().to_string())).collect()
+}
+
 /// Signals the lab alone, so that its children get no help from the terminal, and waits until
 /// they have all gone. Returns how many there were.
 pub(crate) fn stop(mut run: Running, signal: &str) -> usize {
-    let field = |pid: u32, name: &str| {
-        let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-        status.lines().find_map(|line| Some(line.strip_prefix(name)?.trim().to_owned()))
-    };
-    let processes = fs::read_dir("/proc").unwrap().flatten();
-    let processes = processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let children: Vec<u32> =
-        processes.filter(|&pid| field(pid, "PPid:") == Some(run.0.id().to_string())).collect();
-
+    let children = children(&run);
     let kill = format!("kill -s {signal} {}", run.0.id());
     stdout_of(Command::new("sh").args(["-c", &kill]).output().unwrap());
     wait_until("the lab ends", || run.0.try_wait().unwrap().is_some());

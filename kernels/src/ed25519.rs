@@ -20,7 +20,7 @@ use core::fmt;
 use sha2::{Digest, Sha512};
 use zeroize::Zeroizing;
 
-use crate::backend::{Backend, dispatch};
+use crate::backend::{Arithmetic, Backend, dispatch};
 use crate::group::{self, Point};
 use crate::scalar::{Scalar, clamp};
 use crate::{count, stack};
@@ -28,6 +28,7 @@ use crate::{count, stack};
 /// A private key, wiped when dropped.
 ///
 /// Its public half is always derived from the seed: signing with a wrong one reveals the key.
+#[repr(C)]
 pub struct SigningKey {
     scalar: Zeroizing<Scalar>,
     nonce_prefix: Zeroizing<[u8; 32]>,
@@ -42,13 +43,18 @@ impl SigningKey {
     }
 
     /// Like [`from_seed`](Self::from_seed), on a chosen backend.
+    #[inline(never)]
     pub fn with_backend(seed: &[u8; 32], backend: Backend) -> Self {
         stack::wiped_after(|| {
             let expanded = hash(&[seed]);
             let (halves, _) = expanded.as_chunks();
-            let scalar = Scalar::reduce(&clamp(halves[0]));
+            let (scalar, public_key) = dispatch!(backend, |arithmetic| {
+                let scalar = Scalar::reduce(arithmetic, &clamp(halves[0]));
+                let public_key = group::mul_base(arithmetic, &scalar).encode(arithmetic);
+                (scalar, public_key)
+            });
             Self {
-                public_key: encode_base_multiple(backend, &scalar),
+                public_key,
                 scalar: Zeroizing::new(scalar),
                 nonce_prefix: Zeroizing::new(halves[1]),
                 backend,
@@ -62,12 +68,16 @@ impl SigningKey {
     }
 
     /// Signs `message`, in a time that depends only on its length.
+    #[inline(never)]
     pub fn sign(&self, message: &[u8]) -> [u8; 64] {
         count!(SIGNATURES);
         stack::wiped_after(|| {
-            let nonce = Scalar::reduce_wide(&hash(&[&*self.nonce_prefix, message]));
-            let r = encode_base_multiple(self.backend, &nonce);
-            let s = challenge(&r, &self.public_key, message).mul_add(&self.scalar, &nonce);
+            let (r, s) = dispatch!(self.backend, |arithmetic| {
+                let nonce = Scalar::reduce_wide(arithmetic, &hash(&[&*self.nonce_prefix, message]));
+                let r = group::mul_base(arithmetic, &nonce).encode(arithmetic);
+                let k = challenge(arithmetic, &r, &self.public_key, message);
+                (r, k.mul_add(arithmetic, &self.scalar, &nonce))
+            });
 
             let mut signature = [0; 64];
             signature[..32].copy_from_slice(&r);
@@ -138,8 +148,8 @@ impl VerifyingKey {
         count!(VERIFICATIONS);
         let (halves, _) = signature.as_chunks();
         let s = Scalar::from_canonical_vartime(&halves[1]).ok_or(Error::InvalidSignature)?;
-        let k = challenge(&halves[0], &self.bytes, message);
         dispatch!(self.backend, |arithmetic| {
+            let k = challenge(arithmetic, &halves[0], &self.bytes, message);
             let r = group::mul_base_minus_mul_vartime(arithmetic, &s, &k, &self.point);
             (r.encode(arithmetic) == halves[0]).then_some(r).ok_or(Error::InvalidSignature)
         })
@@ -176,12 +186,13 @@ impl fmt::Display for Error {
 
 impl core::error::Error for Error {}
 
-fn encode_base_multiple(backend: Backend, scalar: &Scalar) -> [u8; 32] {
-    dispatch!(backend, |arithmetic| group::mul_base(arithmetic, scalar).encode(arithmetic))
-}
-
-fn challenge(r: &[u8; 32], public_key: &[u8; 32], message: &[u8]) -> Scalar {
-    Scalar::reduce_wide(&hash(&[r, public_key, message]))
+fn challenge(
+    arithmetic: impl Arithmetic,
+    r: &[u8; 32],
+    public_key: &[u8; 32],
+    message: &[u8],
+) -> Scalar {
+    Scalar::reduce_wide(arithmetic, &hash(&[r, public_key, message]))
 }
 
 fn hash(parts: &[&[u8]]) -> [u8; 64] {

@@ -17,8 +17,11 @@
 //!
 //! The code has three levels: `field` and `scalar`, then `group`, then the two public
 //! modules. What depends on the CPU sits behind [`Backend`]. A function whose timing depends
-//! on its input has `vartime` in its name, and only verification calls one.
+//! on its input has `vartime` in its name, and only verification calls one. `SOUNDNESS.md` in the
+//! repository says what is proved.
 
+// The proofs call the operations on secrets in a linked binary. That is why those are never
+// inlined, and why their keys have a fixed layout.
 #![cfg_attr(not(test), no_std)]
 
 pub mod ed25519;
@@ -29,6 +32,7 @@ pub mod x25519;
 pub mod counters;
 
 mod backend;
+mod declassify;
 mod field;
 mod group;
 mod limbs;

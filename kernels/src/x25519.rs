@@ -6,10 +6,12 @@ use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use crate::backend::{Backend, dispatch};
+use crate::declassify::declassify;
 use crate::scalar::{Scalar, clamp};
 use crate::{count, group, stack};
 
 /// A secret for one key agreement. It is wiped when dropped.
+#[repr(C)]
 pub struct EphemeralSecret {
     clamped: Zeroizing<[u8; 32]>,
     backend: Backend,
@@ -27,12 +29,13 @@ impl EphemeralSecret {
     }
 
     /// Computes the value to send to the peer, in constant time.
+    #[inline(never)]
     pub fn public_key(&self) -> PublicKey {
         count!(KEY_GENERATIONS);
         // The Edwards form has a table for the base point, which beats a ladder three times over.
         PublicKey(stack::wiped_after(|| {
-            let scalar = Scalar::reduce(&self.clamped);
             dispatch!(self.backend, |arithmetic| {
+                let scalar = Scalar::reduce(arithmetic, &self.clamped);
                 group::mul_base(arithmetic, &scalar).encode_montgomery(arithmetic)
             })
         }))
@@ -43,6 +46,7 @@ impl EphemeralSecret {
     /// # Errors
     ///
     /// If the peer's point has low order, which makes the result zero whatever our secret is.
+    #[inline(never)]
     pub fn agree(self, peer: &PublicKey) -> Result<SharedSecret, LowOrderPoint> {
         count!(AGREEMENTS);
         stack::wiped_after(|| {
@@ -50,7 +54,7 @@ impl EphemeralSecret {
                 group::ladder(arithmetic, &self.clamped, &peer.0)
             });
             let any_bit = shared.iter().fold(0, |bits, byte| bits | byte);
-            if bool::from(any_bit.ct_eq(&0)) {
+            if declassify(any_bit.ct_eq(&0)) {
                 return Err(LowOrderPoint);
             }
             Ok(SharedSecret(Zeroizing::new(shared)))

@@ -8,18 +8,23 @@ pub(crate) mod portable;
 
 use core::fmt;
 
-use crate::field::{Divsteps, Reduced, Wide};
+use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
 use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
+use crate::limbs::Limbs;
+use crate::scalar::Scalar;
 
 /// An implementation of the arithmetic that this CPU can run. All give the same results.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
 pub struct Backend(pub(crate) Kind);
 
+/// The proofs pick a backend by its number.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub(crate) enum Kind {
+    Portable = 0,
     #[cfg(target_arch = "x86_64")]
-    Adx(adx::Adx),
-    Portable,
+    Adx(adx::Adx) = 1,
 }
 
 impl Backend {
@@ -75,11 +80,17 @@ pub(crate) use dispatch;
 
 /// The routines that a backend supplies, each with its contract.
 ///
-/// The types are the limb bounds: a `Wide` is below 2^256 and a `Reduced` below 2^255 + 2^24,
-/// alone or as a field of a point. Equalities are mod p. No routine branches on, or forms an
-/// address from, the value of an argument, and none writes outside its `&mut` argument, its
-/// result and its own frame.
+/// The types are the bounds, alone or as a field of a point. Equalities are mod p, or mod L for
+/// scalars. No routine branches on, or forms an address from, the value of an argument, and none
+/// writes outside its `&mut` argument, its result and its own frame. `proofs/src/contracts/` has
+/// the exact statements.
 pub(crate) trait Arithmetic: Copy {
+    /// `a + b`.
+    fn sum(self, a: &Wide, b: &Reduced) -> Wide;
+
+    /// `a - b`.
+    fn difference(self, a: &Wide, b: &Reduced) -> Wide;
+
     /// `a * b`.
     fn mul(self, a: &Wide, b: &Wide) -> Reduced;
 
@@ -94,9 +105,20 @@ pub(crate) trait Arithmetic: Copy {
         square
     }
 
-    /// Runs 30 divsteps on `zeta`, `f` and `g`, and overwrites the rows with their matrix.
-    /// Requires `f` odd and `|zeta| < 2^62`. Sums wrap at 64 bits and halving keeps the sign.
-    fn divsteps(self, state: &mut Divsteps);
+    /// `a`.
+    fn canonical(self, a: &Wide) -> Canonical;
+
+    /// `a`.
+    fn reduce_signed(self, a: &Signed) -> Reduced;
+
+    /// Runs 60 divsteps. Requires the state that `field::invert` has after at most nine rounds.
+    fn divsteps(self, state: &mut Inversion);
+
+    /// `a + b`.
+    fn scalar_sum(self, a: &Scalar, b: &Scalar) -> Scalar;
+
+    /// `a * b / 2^256`.
+    fn scalar_mul(self, a: &Limbs, b: &Scalar) -> Scalar;
 
     /// `digit * P`, where `row` holds P to 16 P with every coordinate below p, and
     /// `-16 <= digit <= 16`. Reads the whole row.

@@ -1,6 +1,6 @@
 //! Square roots, for decoding public points.
 
-use super::{Reduced, Wide, add, sub};
+use super::{Reduced, Wide};
 use crate::backend::Arithmetic;
 use crate::constants::SQRT_MINUS_ONE;
 
@@ -13,9 +13,9 @@ pub(crate) fn sqrt_ratio_vartime(
     // For this x, v * x^2 = u * (u v)^((p - 1) / 4): u times a fourth root of unity.
     let x = arithmetic.mul(u, &pow_p_minus_5_over_8(arithmetic, &arithmetic.mul(u, v)));
     let check = arithmetic.mul(v, &arithmetic.square(&x));
-    if sub(u, &check).is_zero_vartime() {
+    if arithmetic.canonical(&arithmetic.difference(u, &check)).is_zero_vartime() {
         Some(x)
-    } else if add(u, &check).is_zero_vartime() {
+    } else if arithmetic.canonical(&arithmetic.sum(u, &check)).is_zero_vartime() {
         Some(arithmetic.mul(&x, &SQRT_MINUS_ONE))
     } else {
         None

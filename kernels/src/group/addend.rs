@@ -5,7 +5,7 @@ use subtle::Choice;
 use super::Point;
 use crate::backend::Arithmetic;
 use crate::constants::{HALF, TWO_D};
-use crate::field::{self, Reduced, Wide};
+use crate::field::{Reduced, Wide};
 use crate::limbs::Limbs;
 
 /// (Y + X, Y - X, 2 d T, 2 Z) of the extended coordinates x = X / Z, y = Y / Z, x y = T / Z.
@@ -25,19 +25,19 @@ impl Addend {
         let z = arithmetic.mul(&point.x_den, &point.y_den);
         let t = arithmetic.mul(&point.x_num, &point.y_num);
         Self {
-            y_plus_x: field::add(&y, &x),
-            y_minus_x: field::sub(&y, &x),
+            y_plus_x: arithmetic.sum(&y, &x),
+            y_minus_x: arithmetic.difference(&y, &x),
             t2d: arithmetic.mul(&t, &TWO_D),
-            z2: field::add(&z, &z),
+            z2: arithmetic.sum(&z, &z),
         }
     }
 
     #[inline]
-    pub(crate) fn negated(&self) -> Self {
+    pub(crate) fn negated(&self, arithmetic: impl Arithmetic) -> Self {
         Self {
             y_plus_x: self.y_minus_x,
             y_minus_x: self.y_plus_x,
-            t2d: field::negate(&self.t2d),
+            t2d: self.t2d.negated(arithmetic).reduced(),
             z2: self.z2,
         }
     }
@@ -64,16 +64,20 @@ impl AffineAddend {
     }
 
     #[inline]
-    pub(crate) fn to_point(self) -> Point {
+    pub(crate) fn to_point(self, arithmetic: impl Arithmetic) -> Point {
         Point::affine(
-            field::sub(&self.y_plus_x, &self.y_minus_x),
-            field::add(&self.y_plus_x, &self.y_minus_x),
+            arithmetic.difference(&self.y_plus_x, &self.y_minus_x),
+            arithmetic.sum(&self.y_plus_x, &self.y_minus_x),
         )
     }
 
     #[inline]
-    pub(crate) fn negated(&self) -> Self {
-        Self { y_plus_x: self.y_minus_x, y_minus_x: self.y_plus_x, t2d: field::negate(&self.t2d) }
+    pub(crate) fn negated(&self, arithmetic: impl Arithmetic) -> Self {
+        Self {
+            y_plus_x: self.y_minus_x,
+            y_minus_x: self.y_plus_x,
+            t2d: self.t2d.negated(arithmetic).reduced(),
+        }
     }
 
     /// `a` if `choice` is 0, `b` if it is 1.

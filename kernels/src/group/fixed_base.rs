@@ -21,7 +21,7 @@ pub(crate) fn mul_base(arithmetic: impl Arithmetic, scalar: &Scalar) -> Point {
         arithmetic.lookup(&BASE_ROWS[row], window - (carry << WINDOW))
     };
 
-    let mut sum = next_term(0).to_point();
+    let mut sum = next_term(0).to_point(arithmetic);
     for row in 1..BASE_ROWS.len() {
         arithmetic.add_affine(&mut sum, &next_term(row));
     }

@@ -38,5 +38,5 @@ pub(crate) fn ladder(arithmetic: impl Arithmetic, scalar: &[u8; 32], u: &[u8; 32
     let swapped = Choice::from(previous_bit);
     let x = Reduced::select(swapped, &rungs.x2, &rungs.x3);
     let z = Reduced::select(swapped, &rungs.z2, &rungs.z3);
-    arithmetic.mul(&x, &field::invert(arithmetic, &z)).to_bytes()
+    arithmetic.canonical(&arithmetic.mul(&x, &field::invert(arithmetic, &z))).to_bytes()
 }

@@ -29,16 +29,17 @@ impl Point {
     /// RFC 8032, section 5.1.3. Refuses y >= p, and x = 0 with the sign bit set.
     pub(crate) fn decode_vartime(arithmetic: impl Arithmetic, bytes: &[u8; 32]) -> Option<Self> {
         let (y, sign) = (Reduced::from_bytes(bytes), bytes[31] >> 7);
-        if y.canonical() != y.0 {
+        if *arithmetic.canonical(&y).limbs() != y.0 {
             return None;
         }
         let yy = arithmetic.square(&y);
-        let numerator = field::sub(&yy, &Reduced::ONE);
-        let denominator = field::add(&arithmetic.mul(&yy, &D), &Reduced::ONE);
+        let numerator = arithmetic.difference(&yy, &Reduced::ONE);
+        let denominator = arithmetic.sum(&arithmetic.mul(&yy, &D), &Reduced::ONE);
         let root = field::sqrt_ratio_vartime(arithmetic, &numerator, &denominator)?;
-        let x = if root.sign() == sign { root } else { field::negate(&root) };
+        let canonical = arithmetic.canonical(&root);
+        let x = if canonical.sign() == sign { canonical } else { root.negated(arithmetic) };
         // Only x = 0 has no root of the other sign.
-        (x.sign() == sign).then(|| Self::affine(*x, *y))
+        (x.sign() == sign).then(|| Self::affine(*x.reduced(), *y))
     }
 
     /// RFC 8032, section 5.1.2.
@@ -46,16 +47,17 @@ impl Point {
         let inverse = field::invert(arithmetic, &arithmetic.mul(&self.x_den, &self.y_den));
         let x = arithmetic.mul(&arithmetic.mul(&self.x_num, &self.y_den), &inverse);
         let y = arithmetic.mul(&arithmetic.mul(&self.y_num, &self.x_den), &inverse);
-        let mut bytes = y.to_bytes();
-        bytes[31] |= x.sign() << 7;
+        let mut bytes = arithmetic.canonical(&y).to_bytes();
+        bytes[31] |= arithmetic.canonical(&x).sign() << 7;
         bytes
     }
 
     /// The matching Montgomery coordinate u = (1 + y) / (1 - y).
     pub(crate) fn encode_montgomery(&self, arithmetic: impl Arithmetic) -> [u8; 32] {
-        let y_num = self.y_num.reduce();
-        let inverse = field::invert(arithmetic, &field::sub(&self.y_den, &y_num));
-        arithmetic.mul(&field::add(&self.y_den, &y_num), &inverse).to_bytes()
+        let y_num = arithmetic.canonical(&self.y_num).reduced();
+        let inverse = field::invert(arithmetic, &arithmetic.difference(&self.y_den, &y_num));
+        let u = arithmetic.mul(&arithmetic.sum(&self.y_den, &y_num), &inverse);
+        arithmetic.canonical(&u).to_bytes()
     }
 
     /// Whether the order divides 8.
@@ -63,6 +65,6 @@ impl Point {
         // x = 0 only at the points of order 1 and 2.
         arithmetic.double(&mut self);
         arithmetic.double(&mut self);
-        self.x_num.is_zero_vartime()
+        arithmetic.canonical(&self.x_num).is_zero_vartime()
     }
 }

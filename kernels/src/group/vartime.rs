@@ -29,11 +29,12 @@ pub(crate) fn mul_base_minus_mul_vartime(
         match s_digit {
             0 => {}
             1.. => arithmetic.add_affine(&mut sum, &BASE_ODD_MULTIPLES[index(s_digit)]),
-            _ => arithmetic.add_affine(&mut sum, &BASE_ODD_MULTIPLES[index(s_digit)].negated()),
+            _ => arithmetic
+                .add_affine(&mut sum, &BASE_ODD_MULTIPLES[index(s_digit)].negated(arithmetic)),
         }
         match k_digit {
             0 => {}
-            1.. => arithmetic.add(&mut sum, &multiples[index(k_digit)].negated()),
+            1.. => arithmetic.add(&mut sum, &multiples[index(k_digit)].negated(arithmetic)),
             _ => arithmetic.add(&mut sum, &multiples[index(k_digit)]),
         }
     }

@@ -1,10 +1,10 @@
-use num_bigint::BigUint;
+use num_bigint::{BigInt, BigUint};
 
 use super::edges::{Edges, reduced_bound};
 use super::model::{self, P, element, int, number};
 use super::on_each_backend;
 use crate::backend::Arithmetic;
-use crate::field::{self, Divsteps, Reduced, Wide};
+use crate::field::{self, Inversion, Reduced, Signed, Wide};
 
 #[track_caller]
 pub(super) fn assert_reduced(actual: &Reduced, expected: BigUint) {
@@ -52,14 +52,19 @@ fn squaring_meets_its_contract() {
 
 #[test]
 fn sums_differences_and_canonical_values_match_the_model() {
-    let mut edges = Edges::seeded(3);
-    for _ in 0..30_000 {
-        let (a, b) = (edges.wide(), edges.reduced());
-        assert_eq!(element(&field::add(&a, &b)), (element(&a) + element(&b)) % &*P);
-        assert_eq!(element(&field::sub(&a, &b)), model::sub(&element(&a), &element(&b)));
-        assert_reduced(&field::negate(&b), &*P - element(&b));
-        assert_eq!(number(&a.canonical()), element(&a));
-    }
+    on_each_backend!(|arithmetic| {
+        let mut edges = Edges::seeded(3);
+        for _ in 0..30_000 {
+            let (a, b) = (edges.wide(), edges.reduced());
+            assert_eq!(element(&arithmetic.sum(&a, &b)), (element(&a) + element(&b)) % &*P);
+            assert_eq!(
+                element(&arithmetic.difference(&a, &b)),
+                model::sub(&element(&a), &element(&b))
+            );
+            assert_reduced(&b.negated(arithmetic).reduced(), &*P - element(&b));
+            assert_eq!(number(arithmetic.canonical(&a).limbs()), element(&a));
+        }
+    });
 }
 
 #[test]
@@ -78,28 +83,28 @@ fn inverse_times_value_is_one_and_zero_stays_zero() {
 fn divsteps_follow_their_definition() {
     on_each_backend!(|arithmetic| {
         let mut edges = Edges::seeded(5);
-        for zeta in (-40..40).cycle().take(10_000) {
-            let (f0, g0) = (edges.word() as i64 | 1, edges.word() as i64);
-            let mut state = Divsteps { zeta, f: f0, g: g0, ..Divsteps::START };
-            arithmetic.divsteps(&mut state);
-
-            let (mut twice_delta, mut f, mut g) = (-2 * zeta - 1, i128::from(f0), i128::from(g0));
-            for _ in 0..30 {
-                (twice_delta, f, g) = if twice_delta > 0 && g & 1 == 1 {
-                    (2 - twice_delta, g, (g - f) / 2)
-                } else {
-                    (2 + twice_delta, f, (g + (g & 1) * f) / 2)
+        let value = |signed: &Signed| {
+            signed.0.iter().rev().fold(BigInt::ZERO, |high, &limb| (high << 60) + limb)
+        };
+        for zeta in (-70..70).cycle().take(5_000) {
+            let [mut f, g] =
+                [(); 2].map(|()| Signed::from(arithmetic.canonical(&edges.wide()).limbs()));
+            f.0[0] |= 1;
+            let mut state = Inversion { d: Signed([0; 5]), e: Signed([0; 5]), f, g, zeta };
+            let (mut twice_delta, mut f, mut g) = (-2 * zeta - 1, value(&state.f), value(&state.g));
+            for _ in 0..60 {
+                (twice_delta, f, g) = match (twice_delta > 0, g.bit(0)) {
+                    (true, true) => (2 - twice_delta, g.clone(), (g - f) / 2),
+                    (false, true) => (2 + twice_delta, f.clone(), (g + f) / 2),
+                    (_, false) => (2 + twice_delta, f, g / 2),
                 };
             }
 
-            assert_eq!(-2 * state.zeta - 1, twice_delta);
-            for (row, low_bits, exact) in [(state.f_row, state.f, f), (state.g_row, state.g, g)] {
-                let u = i128::from(row as i32);
-                let v = (i128::from(row) - u) >> 32;
-                assert!(u.abs() + v.abs() <= 1 << 30);
-                assert_eq!(u * i128::from(f0) + v * i128::from(g0), exact << 30);
-                assert_eq!(low_bits << 30, (exact as i64) << 30);
-            }
+            arithmetic.divsteps(&mut state);
+            assert_eq!(
+                (-2 * state.zeta - 1, value(&state.f), value(&state.g)),
+                (twice_delta, f, g)
+            );
         }
     });
 }
@@ -110,7 +115,7 @@ fn square_root_is_found_exactly_when_there_is_one() {
         let mut edges = Edges::seeded(6);
         for _ in 0..500 {
             let (u, v) = (edges.wide(), edges.wide());
-            if v.is_zero_vartime() {
+            if element(&v) == int(0) {
                 continue;
             }
             let ratio = model::div(&element(&u), &element(&v));

@@ -44,7 +44,7 @@ fn curve_point(edges: &mut Edges) -> Affine {
 
 /// `point` over denominators that sit at the limb bounds.
 fn scaled(point: &Affine, edges: &mut Edges) -> Point {
-    let mut denominators = std::iter::repeat_with(|| edges.wide()).filter(|d| !d.is_zero_vartime());
+    let mut denominators = std::iter::repeat_with(|| edges.wide()).filter(|d| element(d) != int(0));
     let (x_den, y_den) = (denominators.next().unwrap(), denominators.next().unwrap());
     let times = |value, denominator| Wide(limbs(&(value * element(denominator) % &*P + &*P)));
     Point { x_num: times(&point.x, &x_den), x_den, y_num: times(&point.y, &y_den), y_den }
@@ -128,7 +128,7 @@ fn scalar_multiplications_match_dalek_on_edge_scalars() {
         for torsion in dalek::constants::EIGHT_TORSION.iter().cycle().take(800) {
             let bytes = [(); 3].map(|()| to_bytes(&edges.limbs()));
             let [s, k, a] = bytes.map(dalek::Scalar::from_bytes_mod_order);
-            let [our_s, our_k, _] = bytes.map(|bytes| Scalar::reduce(&bytes));
+            let [our_s, our_k, _] = bytes.map(|bytes| Scalar::reduce(arithmetic, &bytes));
             let s_base = dalek::EdwardsPoint::mul_base(&s);
             let point = dalek::EdwardsPoint::mul_base(&a) + torsion;
             let our_point = Point::decode_vartime(arithmetic, &point.compress().0).unwrap();

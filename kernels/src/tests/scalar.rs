@@ -2,6 +2,7 @@ use num_bigint::BigUint;
 
 use super::edges::Edges;
 use super::model::{L, number};
+use super::on_each_backend;
 use crate::limbs::to_bytes;
 use crate::scalar::Scalar;
 
@@ -11,17 +12,20 @@ fn value(scalar: &Scalar) -> BigUint {
 
 #[test]
 fn arithmetic_mod_l_matches_the_model() {
-    let mut edges = Edges::seeded(7);
-    for _ in 0..20_000 {
-        let inputs = [edges.limbs(), edges.limbs(), edges.limbs()];
-        let [a, b, c] = inputs.map(|limbs| number(&limbs));
-        let bytes = inputs.map(|limbs| to_bytes(&limbs));
-        let [x, y, z] = bytes.map(|bytes| Scalar::reduce(&bytes));
-        let wide = Scalar::reduce_wide(bytes[..2].as_flattened().try_into().unwrap());
+    on_each_backend!(|arithmetic| {
+        let mut edges = Edges::seeded(7);
+        for _ in 0..20_000 {
+            let inputs = [edges.limbs(), edges.limbs(), edges.limbs()];
+            let [a, b, c] = inputs.map(|limbs| number(&limbs));
+            let bytes = inputs.map(|limbs| to_bytes(&limbs));
+            let [x, y, z] = bytes.map(|bytes| Scalar::reduce(arithmetic, &bytes));
+            let wide =
+                Scalar::reduce_wide(arithmetic, bytes[..2].as_flattened().try_into().unwrap());
 
-        assert_eq!(value(&x), &a % &*L);
-        assert_eq!(value(&wide), (&a + (&b << 256)) % &*L);
-        assert_eq!(value(&x.mul_add(&y, &z)), (&a * b + c) % &*L);
-        assert_eq!(Scalar::from_canonical_vartime(&bytes[0]).is_some(), a < *L);
-    }
+            assert_eq!(value(&x), &a % &*L);
+            assert_eq!(value(&wide), (&a + (&b << 256)) % &*L);
+            assert_eq!(value(&x.mul_add(arithmetic, &y, &z)), (&a * b + c) % &*L);
+            assert_eq!(Scalar::from_canonical_vartime(&bytes[0]).is_some(), a < *L);
+        }
+    });
 }

@@ -198,9 +198,65 @@
     fe_fold \out
 .endm
 
+// out = r8..r11 mod m, for r8..r11 < 2 m. The words of m are constants.
+.macro fe_reduce_once out, m0, m1, m2, m3
+    mov r12, r8
+    mov r13, r9
+    mov r14, r10
+    mov r15, r11
+    mov rax, \m0
+    sub r12, rax
+    mov rax, \m1
+    sbb r13, rax
+    mov rax, \m2
+    sbb r14, rax
+    mov rax, \m3
+    sbb r15, rax
+    cmovnc r8, r12
+    cmovnc r9, r13
+    cmovnc r10, r14
+    cmovnc r11, r15
+    fe_store \out
+.endm
+
+// out = a.  Wide -> below p
+.macro fe_canonical out, a
+    xor ecx, ecx
+    xor r12d, r12d
+    fe_load \a
+    fe_fold \out
+    fe_reduce_once \out, -19, -1, -1, 0x7fffffffffffffff
+.endm
+
+// Moves the low `bits` bits of `next` to the top of `word`, where there is room for them.
+.macro fe_repack word, next, bits
+    mov rax, \next
+    shl rax, 64 - \bits
+    add \word, rax
+    shr \next, \bits
+.endm
+
+// out = a, by way of a + 16 p = a + 2^259 - 304 > 0.  Five signed limbs of 60 bits -> Reduced
+.macro fe_from_signed out, a
+    fe_load \a
+    mov r12, [\a+32]
+    add r12, 1 << 19
+    fe_repack r8, r9, 4
+    fe_repack r9, r10, 8
+    fe_repack r10, r11, 12
+    fe_repack r11, r12, 16
+    xor ecx, ecx
+    sub r8, 304
+    sbb r9, rcx
+    sbb r10, rcx
+    sbb r11, rcx
+    sbb r12, rcx
+    fe_fold \out
+.endm
+
 // Several routines can land in one assembler file, and each brings these definitions.
 .macro fe_forget_macros
-    .irp name, enter, leave, load, store, add_or_sub, add, sub, select, row, fold, reduce, mul, square, mul_121666_add
+    .irp name, enter, leave, load, store, add_or_sub, add, sub, select, row, fold, reduce, mul, square, mul_121666_add, reduce_once, canonical, repack, from_signed
         .purgem fe_\name
     .endr
 .endm

@@ -2,19 +2,19 @@
 //!
 //! Each routine is a naked function, so its bytes are exactly the assembly written here, under
 //! any compiler and any flags. All use the System V convention, on Windows too. Their contracts
-//! are on `Arithmetic`; those of the macros that they are made of are in `field.s`.
+//! are on `Arithmetic`, and are proved in `proofs/`.
 
 #![allow(unsafe_code)]
 
 #[macro_use]
-mod routine;
-
-use core::arch::naked_asm;
-use core::mem::offset_of;
+mod assemble;
+mod routines;
 
 use super::Arithmetic;
-use crate::field::{Divsteps, Reduced, Wide};
+use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
 use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
+use crate::limbs::Limbs;
+use crate::scalar::Scalar;
 
 /// Proof that this CPU has BMI2, ADX and AVX2. Only `detect` makes one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,76 +28,42 @@ impl Adx {
     }
 }
 
+/// Methods that call the routine of their name, which writes any result through a first argument.
+macro_rules! call_routines {
+    ($(fn $name:ident($($argument:ident: $Type:ty),*) $(-> $out:ident: $Out:ty = $blank:expr)?;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: $Type),*) $(-> $Out)? {
+            $(let mut $out = $blank;)?
+            // SAFETY: `self` proves the CPU features, and the routine keeps to its arguments.
+            unsafe { routines::$name($(&mut $out,)? $($argument),*) };
+            $($out)?
+        }
+    )*};
+}
+
 impl Arithmetic for Adx {
-    formulas!(as_assembly);
-
-    #[inline]
-    fn mul(self, a: &Wide, b: &Wide) -> Reduced {
-        let mut product = Reduced::ZERO;
-        // SAFETY: `self` proves the CPU features, and the routine keeps to its three arguments.
-        unsafe { mul(&mut product, a, b) };
-        product
+    call_routines! {
+        fn sum(a: &Wide, b: &Reduced) -> out: Wide = *Reduced::ZERO;
+        fn difference(a: &Wide, b: &Reduced) -> out: Wide = *Reduced::ZERO;
+        fn mul(a: &Wide, b: &Wide) -> out: Reduced = Reduced::ZERO;
+        fn square_in_place(a: &mut Reduced);
+        fn canonical(a: &Wide) -> out: Canonical = Canonical::new([0; 4]);
+        fn reduce_signed(a: &Signed) -> out: Reduced = Reduced::ZERO;
+        fn divsteps(state: &mut Inversion);
+        fn scalar_sum(a: &Scalar, b: &Scalar) -> out: Scalar = Scalar::new([0; 4]);
+        fn scalar_mul(a: &Limbs, b: &Scalar) -> out: Scalar = Scalar::new([0; 4]);
+        fn ladder_step(acc: &mut Rungs, rhs: &LadderInput);
+        fn double(acc: &mut Point);
+        fn add(acc: &mut Point, rhs: &Addend);
+        fn add_affine(acc: &mut Point, rhs: &AffineAddend);
     }
 
-    #[inline]
-    fn square_in_place(self, a: &mut Reduced) {
-        // SAFETY: `self` proves the CPU features, and the routine keeps to its argument.
-        unsafe { square_in_place(a) }
-    }
-
-    #[inline]
-    fn divsteps(self, state: &mut Divsteps) {
-        // SAFETY: the routine needs no CPU feature and keeps to its argument.
-        unsafe { divsteps(state) }
-    }
-
-    #[inline]
+    #[inline(always)]
     fn lookup(self, row: &BaseRow, digit: i64) -> AffineAddend {
         let mut found = AffineAddend::IDENTITY;
         // SAFETY: `self` proves the CPU features. The routine reads `row` and writes `found`
         // at fixed offsets, whatever `digit` is.
-        unsafe { lookup(&mut found, row, digit, &AffineAddend::IDENTITY) };
+        unsafe { routines::lookup(&mut found, row, digit, &AffineAddend::IDENTITY) };
         found
     }
-}
-
-#[unsafe(naked)]
-unsafe extern "sysv64" fn mul(product: &mut Reduced, a: &Wide, b: &Wide) {
-    // MULX needs rdx, where `b` arrives.
-    field_routine!(frame = 0; "mov rbp, rdx", "fe_mul rdi, rsi, rbp";)
-}
-
-#[unsafe(naked)]
-unsafe extern "sysv64" fn square_in_place(a: &mut Reduced) {
-    field_routine!(frame = 0; "fe_square rdi, rdi";)
-}
-
-#[unsafe(naked)]
-unsafe extern "sysv64" fn divsteps(state: &mut Divsteps) {
-    naked_asm!(
-        include_str!("divsteps.s"),
-        steps = const Divsteps::BATCH,
-        zeta = const offset_of!(Divsteps, zeta),
-        f = const offset_of!(Divsteps, f),
-        g = const offset_of!(Divsteps, g),
-        f_row = const offset_of!(Divsteps, f_row),
-        g_row = const offset_of!(Divsteps, g_row),
-    )
-}
-
-#[unsafe(naked)]
-unsafe extern "sysv64" fn lookup(
-    found: &mut AffineAddend,
-    row: &BaseRow,
-    digit: i64,
-    identity: &AffineAddend,
-) {
-    naked_asm!(
-        include_str!("lookup.s"),
-        row_size = const size_of::<BaseRow>(),
-        entry_size = const size_of::<AffineAddend>(),
-        plus = const offset_of!(AffineAddend, y_plus_x),
-        minus = const offset_of!(AffineAddend, y_minus_x),
-        t2d = const offset_of!(AffineAddend, t2d),
-    )
 }

@@ -33,12 +33,12 @@ impl EphemeralSecret {
     pub fn public_key(&self) -> PublicKey {
         count!(KEY_GENERATIONS);
         // The Edwards form has a table for the base point, which beats a ladder three times over.
-        PublicKey(stack::wiped_after(|| {
+        stack::wiped_after(|| {
             dispatch!(self.backend, |arithmetic| {
                 let scalar = Scalar::reduce(arithmetic, &self.clamped);
-                group::mul_base(arithmetic, &scalar).encode_montgomery(arithmetic)
+                PublicKey(group::mul_base(arithmetic, &scalar).encode_montgomery(arithmetic))
             })
-        }))
+        })
     }
 
     /// Computes the shared secret, in constant time but for whether it is all zero.

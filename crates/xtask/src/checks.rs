@@ -4,7 +4,7 @@
 use std::ffi::OsStr;
 
 use crate::run::{cargo, command, succeed, tests_pass, workspace};
-use crate::{Outcome, Shortfall, tools};
+use crate::{Outcome, Shortfall, prove, tools};
 
 type Check = (&'static str, fn() -> Outcome);
 
@@ -14,6 +14,7 @@ pub(crate) const ALL: &[Check] = &[
     ("rustfmt", rustfmt),
     ("clippy", clippy),
     ("shellcheck", || succeed(command(tools::shellcheck()?).args(SCRIPTS))),
+    ("proofs, and valgrind's second opinion", proofs),
     ("unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
     ("kernel tests on the assembly backend", assembly_backend),
     ("provider without pqcrypto-mlkem", || {
@@ -42,16 +43,17 @@ fn clippy() -> Outcome {
     succeed(&mut cargo("clippy --locked --workspace --test path -- --deny warnings"))
 }
 
+fn proofs() -> Outcome {
+    prove::run(&[])?;
+    tools::valgrind().map(drop)
+}
+
 /// The kernel tests run on whatever backends the CPU has. This shows that the assembly was one.
 fn assembly_backend() -> Outcome {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("adx")
-        && is_x86_feature_detected!("bmi2")
-        && is_x86_feature_detected!("avx2")
-    {
-        return tests_pass(&mut cargo("test --locked --workspace --test backends -- --ignored"));
+    if !tools::cpu_runs_our_assembly() {
+        return Err(Shortfall::NoHardware("this CPU lacks ADX, BMI2 or AVX2"));
     }
-    Err(Shortfall::NoHardware("this CPU lacks ADX, BMI2 or AVX2"))
+    tests_pass(&mut cargo("test --locked --workspace --test backends -- --ignored"))
 }
 
 fn emulated(cpu: &str) -> Outcome {

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod checks;
+mod prove;
 mod run;
 mod tools;
 
@@ -19,6 +20,12 @@ enum Task {
         /// Fail when a check cannot run, unless it is for hardware that this CPU lacks
         #[arg(long)]
         strict: bool,
+    },
+    /// Build the release binary, and prove the kernels in it
+    Prove {
+        /// For the prover, such as `--mutants 500 --seed 2 --verbose`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        options: Vec<String>,
     },
 }
 
@@ -43,7 +50,22 @@ impl Shortfall {
 }
 
 fn main() -> ExitCode {
-    let Task::Test { strict } = Task::parse();
+    match Task::parse() {
+        Task::Test { strict } => test(strict),
+        Task::Prove { options } => match prove::run(&options) {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(Shortfall::Failed(why) | Shortfall::NotRun(why)) => failure(&why),
+            Err(Shortfall::NoHardware(why)) => failure(why),
+        },
+    }
+}
+
+fn failure(why: &str) -> ExitCode {
+    eprintln!("error: {why}");
+    ExitCode::FAILURE
+}
+
+fn test(strict: bool) -> ExitCode {
     let results: Vec<_> = checks::ALL
         .iter()
         .map(|(name, check)| {

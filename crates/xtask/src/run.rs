@@ -1,7 +1,7 @@
 //! Running programs from the root of the workspace.
 
 use std::ffi::OsStr;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -39,10 +39,7 @@ pub(crate) fn succeed(command: &mut Command) -> Outcome {
 /// Like `succeed`, but a filter that matches no test is a failure too.
 pub(crate) fn tests_pass(command: &mut Command) -> Outcome {
     let mut child = command.stdout(Stdio::piped()).spawn().map_err(failed)?;
-    let lines = child.stdout.take().into_iter().flat_map(|output| BufReader::new(output).lines());
-    let passed: usize = lines
-        .map_while(Result::ok)
-        .inspect(|line| println!("{line}"))
+    let passed: usize = echoed(child.stdout.take(), |line| println!("{line}"))
         .filter_map(|line| {
             line.strip_prefix("test result: ok. ")?.split(' ').next()?.parse::<usize>().ok()
         })
@@ -54,7 +51,27 @@ pub(crate) fn tests_pass(command: &mut Command) -> Outcome {
     }
 }
 
-fn failed(why: impl ToString) -> Shortfall {
+/// Like `succeed`, but a failure is the first error that the program printed.
+pub(crate) fn succeed_or_quote(command: &mut Command) -> Outcome {
+    let mut child = command.stderr(Stdio::piped()).spawn().map_err(failed)?;
+    let errors: Vec<_> = echoed(child.stderr.take(), |line| eprintln!("{line}"))
+        .filter_map(|line| line.strip_prefix("error: ").map(String::from))
+        .collect();
+    match child.wait().map_err(failed)? {
+        status if status.success() => Ok(()),
+        status => Err(errors.first().map_or(failed(status), failed)),
+    }
+}
+
+fn echoed(stream: Option<impl Read>, echo: fn(&String)) -> impl Iterator<Item = String> {
+    stream
+        .into_iter()
+        .flat_map(|stream| BufReader::new(stream).lines())
+        .map_while(Result::ok)
+        .inspect(echo)
+}
+
+pub(crate) fn failed(why: impl ToString) -> Shortfall {
     Shortfall::Failed(why.to_string())
 }
 
@@ -68,5 +85,15 @@ mod tests {
         assert_eq!(run("echo 'test result: ok. 2 passed;'"), Ok(()));
         assert_eq!(run("echo 'test result: ok. 0 passed;'"), Err(failed("no test ran")));
         assert!(run("echo 'test result: ok. 2 passed;'; exit 1").is_err());
+    }
+
+    #[test]
+    fn failure_quotes_the_first_error() {
+        let run = |script| succeed_or_quote(command("sh").args(["-c", script]));
+        assert_eq!(
+            run("echo 'error: in mul' >&2; echo 'error: later' >&2; exit 1"),
+            Err(failed("in mul"))
+        );
+        assert_eq!(run("echo progress >&2"), Ok(()));
     }
 }

@@ -23,6 +23,24 @@ pub(crate) fn qemu() -> Outcome<PathBuf> {
     find_or_fetch("qemu-x86_64", source, |path| runs(path, "-version"))
 }
 
+/// It cannot be fetched: it needs the debugging symbols of the system's C library.
+pub(crate) fn valgrind() -> Outcome<&'static str> {
+    if !cpu_runs_our_assembly() {
+        return Err(Shortfall::NoHardware("valgrind needs a CPU with ADX, BMI2 and AVX2"));
+    }
+    let found = runs(Path::new("valgrind"), "--version").then_some("valgrind");
+    found.ok_or_else(|| Shortfall::NotRun("the proofs passed, but valgrind is not on PATH".into()))
+}
+
+pub(crate) fn cpu_runs_our_assembly() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("adx")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("avx2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 pub(crate) fn post_quantum_openssl() -> Outcome<PathBuf> {
     let source = Source::CondaForge("openssl-pq", "openssl>=3.5");
     find_or_fetch("openssl", source, |path| openssl_version(path) >= Some((3, 5)))

@@ -1,0 +1,129 @@
+//! Plain numbers in place of the prover's variables.
+
+use dashu_int::ops::RemEuclid;
+use dashu_int::{IBig, UBig};
+use miette::{Result, ensure};
+use rand::RngExt;
+use rustc_hash::FxHashMap;
+
+use super::{Random, edge_word};
+use crate::logic::{Origin, Poly, Range, Theory, Var, pow2};
+use crate::machine::{Algebra, Function, Isa, Program, Words};
+use crate::verify::secrecy::{self, Argument, Byte, Operation};
+use crate::verify::{Contract, Role, Type, size};
+
+/// A value for each input of a contract, ghosts aside, with limbs near their limits.
+pub fn edge_inputs(contract: &Contract, random: &mut Random) -> Vec<IBig> {
+    let value = |kind: &Type| {
+        let value = (0..kind.limbs).fold(IBig::ZERO, |high, _| (high << 64) + edge_word(random));
+        &kind.range.low + (value - &kind.range.low).rem_euclid(kind.range.width() + 1)
+    };
+    contract.inputs().skip(contract.ghosts.len()).map(value).collect()
+}
+
+/// Runs a routine on numbers, and gives its outputs.
+pub fn evaluate<I: Isa>(
+    program: &Program<I>,
+    function: &Function,
+    contract: &Contract,
+    inputs: &[IBig],
+) -> Result<Vec<IBig>> {
+    let (algebra, mut inputs, mut arguments) = (&mut Algebra::default(), inputs.iter(), Vec::new());
+    for (role, fields) in &contract.arguments {
+        let mut words = vec![0; if role.is_input() { 0 } else { size(fields) / 8 }];
+        for (field, value) in fields.iter().filter(|_| role.is_input()).zip(&mut inputs) {
+            words.extend(
+                field.encode(algebra, &value.into()).iter().filter_map(|word| algebra.known(word)),
+            );
+        }
+        let bytes = words.iter().flat_map(|word| word.to_le_bytes()).map(Byte::Known).collect();
+        arguments.push(match role {
+            Role::Value => Argument::Word(words[0]),
+            Role::Reads => Argument::Reads(bytes),
+            Role::Writes | Role::Updates => Argument::Updates(bytes),
+        });
+    }
+    let operation = Operation { function, arguments, declassifier: None, claims_features: true };
+    let path = secrecy::run(program, &operation)?.remove(0);
+
+    let mut outputs = Vec::new();
+    for ((_, fields), buffer) in
+        contract.arguments.iter().zip(path.buffers).filter(|((role, _), _)| role.is_output())
+    {
+        let bytes = Byte::all_known(&buffer)?;
+        let mut words =
+            bytes.chunks(8).map(|word| Poly::from(IBig::from(UBig::from_le_bytes(word))));
+        for field in fields {
+            let (value, _) =
+                field.decode(algebra, &words.by_ref().take(field.limbs).collect::<Vec<_>>());
+            outputs.extend(value.constant());
+        }
+    }
+    Ok(outputs)
+}
+
+/// A number for each variable of a theory.
+#[derive(Default)]
+pub(super) struct Sampled(FxHashMap<Var, IBig>);
+
+impl Sampled {
+    /// A word that has `value` in this sample, in one of the shapes that the algebra treats apart.
+    pub(super) fn disguise(
+        &mut self,
+        algebra: &mut Algebra,
+        value: u64,
+        random: &mut Random,
+    ) -> Poly {
+        let (shape, reach) = (random.random_range(0..4), edge_word(random));
+        let mut variable = |algebra: &mut Algebra, value: IBig, range| {
+            let var = algebra.theory.declare(range, Origin::Free);
+            self.0.insert(var, value);
+            Poly::from(var)
+        };
+        match shape {
+            _ if value <= 1 => variable(algebra, value.into(), Range::new(0, 1)),
+            0 => variable(algebra, 1.into(), Range::new(0, 1)) * IBig::from(value),
+            1 => variable(algebra, value.into(), Range::new(value.saturating_sub(reach), value)),
+            2 => variable(algebra, value.into(), Range::below(pow2(64))),
+            _ => {
+                let signed = variable(
+                    algebra,
+                    (value as i64).into(),
+                    Range::around_zero((value as i64).unsigned_abs().into()),
+                );
+                algebra.wrap(&signed, 64)
+            }
+        }
+    }
+
+    /// Works out the other variables, and checks that each is in its range.
+    pub(super) fn complete(&mut self, theory: &Theory) -> Result<()> {
+        for var in theory.all_variables() {
+            let range = theory.range_of(var);
+            let value = match theory.origin(var) {
+                Origin::Free => self.0.get(&var).unwrap_or(&range.low).clone(),
+                Origin::Equal(value) => self.value(value),
+                Origin::Quotient(dividend, bits) => self.value(dividend) >> *bits,
+                Origin::Remainder(dividend, bits) => self.value(dividend) & (pow2(*bits) - 1),
+                Origin::Opaque(function, a, b) => {
+                    let [a, b] =
+                        [a, b].map(|word| u64::try_from(self.value(word)).unwrap_or_default());
+                    function(a, b).into()
+                }
+            };
+            ensure!(
+                range.low <= value && value <= range.high,
+                "{value} is outside the range of {:?}",
+                theory.origin(var)
+            );
+            self.0.insert(var, value);
+        }
+        Ok(())
+    }
+
+    pub(super) fn value(&self, poly: &Poly) -> IBig {
+        poly.terms()
+            .map(|(monomial, c)| monomial.iter().fold(c.clone(), |term, var| term * &self.0[var]))
+            .sum()
+    }
+}

@@ -1,0 +1,244 @@
+//! Runs single instructions on a CPU and in both readings of the model, and compares the results.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::process::Command;
+
+use dashu_int::IBig;
+use miette::{IntoDiagnostic, Result, WrapErr, bail, ensure};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+use super::concrete::Sampled;
+use super::{Random, Testable, edge_word};
+use crate::machine::{Binary, Machine, Program, Taint, Tainted, Words};
+
+const INSTANCES_OF_A_FORM: usize = 4;
+const STATES: usize = 100;
+
+/// A program that reads states from its standard input, runs one instruction on each, and writes
+/// them out again. A state is a record of words: the entry, the flags, the registers, the memory.
+pub struct Harness<I: Testable> {
+    /// An ELF executable.
+    pub file: Vec<u8>,
+    /// Each instruction as it was placed, and its address.
+    pub slots: Vec<(I::Instruction, u64)>,
+    /// Where the memory of a state is.
+    pub memory: u64,
+    /// Where jumps are aimed.
+    pub landing: u64,
+}
+
+/// What an instruction can read or change.
+#[derive(Clone, Debug)]
+pub struct State {
+    /// Before, the instruction's address. After, 1 if it jumped to the landing, or else 0.
+    pub entry: u64,
+    /// Each is 0 or 1.
+    pub flags: [u64; 4],
+    /// As the instruction set numbers them.
+    pub registers: Vec<u64>,
+    /// `Self::MEMORY_WORDS` words.
+    pub memory: Vec<u64>,
+}
+
+impl State {
+    /// The size of `memory`.
+    pub const MEMORY_WORDS: usize = 24;
+
+    fn words(&self) -> Vec<u64> {
+        [&[self.entry][..], &self.flags, &self.registers, &self.memory].concat()
+    }
+
+    fn from_words(words: &[u64]) -> Self {
+        let (registers, memory) = words[5..].split_at(words.len() - 5 - Self::MEMORY_WORDS);
+        Self {
+            entry: words[0],
+            flags: [1, 2, 3, 4].map(|i| words[i]),
+            registers: registers.into(),
+            memory: memory.into(),
+        }
+    }
+}
+
+/// Tests the forms of the instructions at `addresses`, and gives their number. `emulator` is a
+/// command to run the harness with, if it cannot run here.
+pub fn test_model<I: Testable>(
+    program: &Program<I>,
+    addresses: &[u64],
+    emulator: &[String],
+) -> Result<usize> {
+    let mut forms: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for &address in addresses.iter().filter(|&&address| program.binary.import_at(address).is_none())
+    {
+        let (instruction, _) = program.decode(address)?;
+        if let Some(form) = I::form(&instruction) {
+            forms.entry(form).or_default().push(instruction);
+        }
+    }
+    let mut random = Random::seed_from_u64(1);
+    let instances = forms
+        .values()
+        .flat_map(|all| all.sample(&mut random, INSTANCES_OF_A_FORM).cloned().collect::<Vec<_>>());
+    let harness = I::harness(&instances.collect::<Vec<_>>())?;
+    compare(&harness, &Binary::parse(&harness.file).into_diagnostic()?, emulator, &mut random)?;
+    Ok(forms.len())
+}
+
+/// Runs `harness` on the CPU, and `modelled`, which should be the same code, in the model.
+pub(super) fn compare<I: Testable>(
+    harness: &Harness<I>,
+    modelled: &Binary,
+    emulator: &[String],
+    random: &mut Random,
+) -> Result<()> {
+    let mut states = Vec::new();
+    for (instruction, address) in harness.slots.iter().flat_map(|slot| [slot; STATES]) {
+        let mut words = |count| (0..count).map(|_| edge_word(random)).collect();
+        let (registers, memory) = (words(I::REGISTERS), words(State::MEMORY_WORDS));
+        let flags = random.random::<[bool; 4]>().map(u64::from);
+        let mut state = State { entry: *address, flags, registers, memory };
+        I::prepare(instruction, &mut state, harness, random);
+        states.push(state);
+    }
+    let (results, program) =
+        (run_on_cpu(&harness.file, &states, emulator)?, Program::<I>::new(modelled));
+
+    for ((instruction, _), (states, results)) in
+        harness.slots.iter().zip(states.chunks(STATES).zip(results.chunks(STATES)))
+    {
+        let mut with_unknowns = [0; 2];
+        for (state, result) in states.iter().zip(results) {
+            let trial = Trial { harness, program: &program, state, result };
+            let outcomes =
+                trial.in_every_reading(random).wrap_err_with(|| format!("`{instruction}`"))?;
+            with_unknowns = [0, 1].map(|i| with_unknowns[i] + usize::from(outcomes[i]));
+        }
+        ensure!(!with_unknowns.contains(&0), "`{instruction}` never ran with unknown inputs");
+    }
+    Ok(())
+}
+
+fn run_on_cpu(file: &[u8], states: &[State], emulator: &[String]) -> Result<Vec<State>> {
+    let run = || {
+        let folder = tempfile::tempdir_in(std::env::current_exe()?.with_file_name(""))?;
+        let (program, input) = (folder.path().join("harness"), folder.path().join("states"));
+        fs::write(
+            &input,
+            states.iter().flat_map(State::words).flat_map(u64::to_le_bytes).collect::<Vec<_>>(),
+        )?;
+        fs::write(&program, file)?;
+        #[cfg(unix)]
+        fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+        let mut words = emulator.iter().map(AsRef::as_ref).chain([program.as_os_str()]);
+        Command::new(words.next().unwrap_or_default())
+            .args(words)
+            .stdin(File::open(input)?)
+            .output()
+    };
+    let output = run().into_diagnostic().wrap_err("cannot run the harness")?;
+    let words: Vec<_> =
+        output.stdout.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes)).collect();
+    let results: Vec<_> =
+        words.chunks_exact(states[0].words().len()).map(State::from_words).collect();
+    ensure!(
+        results.len() == states.len(),
+        "the harness stopped after {} states: {}",
+        results.len(),
+        output.status
+    );
+    Ok(results)
+}
+
+struct Trial<'a, I: Testable> {
+    harness: &'a Harness<I>,
+    program: &'a Program<'a, I>,
+    state: &'a State,
+    result: &'a State,
+}
+
+impl<I: Testable> Trial<'_, I> {
+    /// Checks plain numbers, then taint and algebra with some inputs unknown. Says whether those
+    /// two ran, which they refuse to if the unknown input is an address.
+    fn in_every_reading(&self, random: &mut Random) -> Result<[bool; 2]> {
+        let (_, plain) = self.run(Taint, |words, value, _| words.constant(value))?;
+        self.agree("plain numbers", plain, |word, expected| Taint.known(word) == Some(expected))?;
+
+        let share = if random.random() { 0.6 } else { 0.1 };
+        let tainted = self.run(Taint, |_, value, bits| {
+            let unknown = if random.random_bool(share) {
+                [u64::MAX, edge_word(random)][random.random_range(0..2)]
+            } else {
+                0
+            } & crate::machine::ones(bits);
+            Tainted { value: value & !unknown, unknown, secret: unknown }
+        });
+        let tainted = tainted.ok().map(|(_, words)| {
+            self.agree("taint", words, |word, expected| {
+                word.value == expected & !word.unknown && word.secret == word.unknown
+            })
+        });
+
+        let mut sampled = Sampled::default();
+        let symbolic = self.run(Default::default(), |algebra, value, _| {
+            if random.random_bool(share) {
+                sampled.disguise(algebra, value, random)
+            } else {
+                Words::constant(algebra, value)
+            }
+        });
+        let symbolic = symbolic.ok().map(|(algebra, words)| {
+            sampled.complete(&algebra.theory)?;
+            self.agree("algebra", words, |word, expected| {
+                sampled.value(word) == IBig::from(expected)
+            })
+        });
+        Ok([tainted.transpose()?.is_some(), symbolic.transpose()?.is_some()])
+    }
+
+    /// The words of the state after the instruction. An undefined flag is `None`.
+    fn run<W: Words>(
+        &self,
+        words: W,
+        mut input: impl FnMut(&mut W, u64, usize) -> W::Word,
+    ) -> Result<(W, Vec<Option<W::Word>>)> {
+        let mut machine = Machine::new(self.program, words);
+        machine.pc = self.state.entry;
+        machine.flags = I::flags(self.state.flags.map(|flag| input(&mut machine.words, flag, 1)));
+        machine.registers = self
+            .state
+            .registers
+            .iter()
+            .map(|&value| input(&mut machine.words, value, 64))
+            .collect();
+        let addresses = (self.harness.memory..).step_by(8).take(State::MEMORY_WORDS);
+        for (address, &value) in addresses.clone().zip(&self.state.memory) {
+            machine.memory.cells.insert(address, input(&mut machine.words, value, 64));
+        }
+        machine.step()?;
+
+        let mut after =
+            vec![Some(machine.words.constant((machine.pc == self.harness.landing).into()))];
+        after.extend(I::flag_values(&machine.flags, &mut machine.words));
+        after.extend(machine.registers.into_iter().map(Some));
+        after.extend(addresses.map(|address| machine.memory.cells.remove(&address)));
+        Ok((machine.words, after))
+    }
+
+    fn agree<Word>(
+        &self,
+        reading: &str,
+        words: Vec<Option<Word>>,
+        matches: impl Fn(&Word, u64) -> bool,
+    ) -> Result<()> {
+        for (position, (word, expected)) in words.iter().zip(self.result.words()).enumerate() {
+            if word.as_ref().is_some_and(|word| !matches(word, expected)) {
+                bail!(
+                    "in {reading}, the model and the CPU differ at word {position} of the state after {:x?}",
+                    self.state
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+//! Each kind of fault, as x86-64 instructions.
+
+use iced_x86::code_asm::{CodeAssembler, al, ptr, rax, registers::gpr64::get_gpr64, rsp, xmm15};
+use iced_x86::{
+    Code, Encoder, IcedError, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind,
+    Register,
+};
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::{Fault, Random};
+use crate::x86::register::{RSP, VECTORS};
+
+/// Past the stack of any operation.
+const STRAY_OFFSET: u64 = 1 << 15;
+
+pub(super) fn mutate(
+    original: &Instruction,
+    fault: Fault,
+    secret: Option<usize>,
+    random: &mut Random,
+) -> Option<Vec<Instruction>> {
+    let is_shift = matches!(
+        original.mnemonic(),
+        Mnemonic::Shl
+            | Mnemonic::Shr
+            | Mnemonic::Sar
+            | Mnemonic::Shld
+            | Mnemonic::Shrd
+            | Mnemonic::Btr
+    );
+    let changed = match fault {
+        Fault::DroppedCarry => return without_carry(original),
+        Fault::SecretBranch | Fault::SecretIndex => return leaking(original, fault, secret?),
+        Fault::StrayWrite => return stray(original).map(|stray| vec![*original, stray]),
+        Fault::WrongOperand => with_other_operand(original, random)?,
+        Fault::WrongConstant if !is_shift => {
+            with_constant(original, |value| value ^ 1 << random.random_range(0..6))?
+        }
+        Fault::WrongShift if is_shift => with_constant(original, |count| {
+            if count > 1 && random.random() { count - 1 } else { count + 1 }
+        })?,
+        Fault::WrongConstant | Fault::WrongShift => return None,
+    };
+    Encoder::new(64).encode(&changed, changed.ip()).is_ok().then(|| vec![changed])
+}
+
+/// Clears the incoming flag first, and leaves the other chain's flag alone.
+fn without_carry(original: &Instruction) -> Option<Vec<Instruction>> {
+    let clear = match original.mnemonic() {
+        Mnemonic::Adc | Mnemonic::Sbb | Mnemonic::Adcx => Code::Adcx_r64_rm64,
+        Mnemonic::Adox => Code::Adox_r64_rm64,
+        _ => return None,
+    };
+    let prefix = borrowing_rax(|code| {
+        code.mov(rax, 0u64)?;
+        code.add_instruction(Instruction::with2(clear, Register::RAX, Register::RAX)?)
+    });
+    Some([prefix?, vec![*original]].concat())
+}
+
+fn leaking(original: &Instruction, fault: Fault, secret: usize) -> Option<Vec<Instruction>> {
+    let secret =
+        get_gpr64(Register::RAX + Some(secret).filter(|&secret| secret < VECTORS)? as u32)?;
+    // The branch changes the flags, so it goes where they are about to be overwritten.
+    let prefix = match fault {
+        Fault::SecretBranch
+            if !matches!(original.mnemonic(), Mnemonic::Add | Mnemonic::Sub | Mnemonic::Xor) =>
+        {
+            return None;
+        }
+        Fault::SecretBranch => assemble(|code| {
+            code.test(secret, 1)?;
+            code.jz(original.next_ip())
+        }),
+        _ => borrowing_rax(|code| {
+            code.mov(rax, secret)?;
+            code.movzx(rax, al)?;
+            code.mov(al, ptr(rsp + rax))
+        }),
+    };
+    Some([prefix?, vec![*original]].concat())
+}
+
+fn stray(original: &Instruction) -> Option<Instruction> {
+    let is_store = original.op0_kind() == OpKind::Memory
+        && original.op_count() == 2
+        && InstructionInfoFactory::new().info(original).op0_access() == OpAccess::Write;
+    let mut stray = *original;
+    stray.set_memory_displacement64(original.memory_displacement64().wrapping_add(STRAY_OFFSET));
+    stray.set_memory_displ_size(8);
+    (is_store && !original.is_ip_rel_memory_operand()).then_some(stray)
+}
+
+fn with_other_operand(original: &Instruction, random: &mut Random) -> Option<Instruction> {
+    let (mut changed, operand) =
+        (*original, *(0..original.op_count()).collect::<Vec<_>>().choose(random)?);
+    match original.op_kind(operand) {
+        OpKind::Memory if original.mnemonic() != Mnemonic::Nop => {
+            changed.set_memory_displacement64(
+                original.memory_displacement64().wrapping_add_signed(*[8, -8].choose(random)?),
+            );
+            changed.set_memory_displ_size(8);
+        }
+        OpKind::Register => {
+            let old = original.op_register(operand);
+            let others = Register::values()
+                .filter(|other| other.base() == old.base() && *other != old && other.number() < 16);
+            let others: Vec<_> = others
+                .filter(|other| !other.is_gpr() || other.full_register().number() != RSP)
+                .collect();
+            changed.set_op_register(operand, *others.choose(random)?);
+        }
+        _ => return None,
+    }
+    Some(changed)
+}
+
+fn with_constant(original: &Instruction, change: impl FnOnce(u64) -> u64) -> Option<Instruction> {
+    let (mut changed, operand) = (*original, original.op_count().checked_sub(1)?);
+    changed.try_set_immediate_u64(operand, change(original.try_immediate(operand).ok()?)).ok()?;
+    Some(changed)
+}
+
+/// Keeps RAX in a spare register. A push would be a fault of its own, and hide the one intended.
+fn borrowing_rax(
+    write: impl FnOnce(&mut CodeAssembler) -> Result<(), IcedError>,
+) -> Option<Vec<Instruction>> {
+    assemble(|code| {
+        code.movq(xmm15, rax)?;
+        write(code)?;
+        code.movq(rax, xmm15)
+    })
+}
+
+fn assemble(
+    write: impl FnOnce(&mut CodeAssembler) -> Result<(), IcedError>,
+) -> Option<Vec<Instruction>> {
+    let mut code = CodeAssembler::new(64).ok()?;
+    write(&mut code).ok()?;
+    Some(code.take_instructions())
+}

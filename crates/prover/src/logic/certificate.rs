@@ -1,0 +1,93 @@
+//! Proofs as data, and the check that is the only judge of them.
+
+use dashu_int::IBig;
+use dashu_int::ops::Gcd;
+
+use super::{Claim, Fact, Poly, Range, Theory};
+
+/// Facts, each times a polynomial, to be added up.
+pub type Sum = Vec<(Fact, Poly)>;
+
+/// Why a claim follows from a theory.
+#[derive(Clone, Debug)]
+pub enum Certificate {
+    /// It follows at once from ranges and assumptions.
+    Evident,
+    /// A sum of facts must be zero or more, yet its range is negative (Farkas). Proves anything.
+    Contradiction(Sum),
+    /// The claim's polynomial times the number is a sum of equations, mod the claim's modulus.
+    Identity(IBig, Sum),
+    /// The claim holds if the polynomial is zero or more, and also if it is negative.
+    Cases(Poly, Box<[Certificate; 2]>),
+    /// This other claim holds, and the claim holds given it.
+    Lemma(Claim, Box<[Certificate; 2]>),
+}
+
+impl Theory {
+    /// Whether `certificate` proves `claim`.
+    #[must_use]
+    pub fn accepts(&self, claim: &Claim, certificate: &Certificate) -> bool {
+        match (certificate, claim) {
+            (Certificate::Evident, _) => self.is_evident(claim),
+            (Certificate::Contradiction(sum), _) => {
+                let total = self.add_up(sum, |fact, factor| match fact {
+                    Claim::NonNegative(_) => self.range(factor).low >= IBig::ZERO,
+                    Claim::Multiple(_, modulus) => modulus.is_zero(),
+                });
+                total.is_some_and(|total| self.range(&self.simplify(&total)).high < IBig::ZERO)
+            }
+            (Certificate::Identity(scale, sum), Claim::Multiple(poly, modulus)) => {
+                let total = self.add_up(
+                    sum,
+                    |fact, _| matches!(fact, Claim::Multiple(_, other) if divides(modulus, other)),
+                );
+                let rest = total.map(|total| self.simplify(&(poly * scale - total)));
+                can_cancel(scale, modulus)
+                    && rest.is_some_and(|rest| rest.terms().all(|(_, c)| divides(modulus, c)))
+            }
+            (Certificate::Identity(..), Claim::NonNegative(_)) => false,
+            (Certificate::Cases(pivot, proofs), _) => {
+                self.with(Claim::at_most(0, pivot)).accepts(claim, &proofs[0])
+                    && self.with(Claim::at_most(pivot, -1)).accepts(claim, &proofs[1])
+            }
+            (Certificate::Lemma(lemma, proofs), _) => {
+                self.accepts(lemma, &proofs[0])
+                    && self.with(lemma.clone()).accepts(claim, &proofs[1])
+            }
+        }
+    }
+
+    pub(crate) fn is_evident(&self, claim: &Claim) -> bool {
+        let assumed = || self.assumptions().any(|assumption| assumption == claim);
+        match claim {
+            Claim::NonNegative(poly) => self.range(poly).low >= IBig::ZERO || assumed(),
+            Claim::Multiple(poly, _) => assumed() || self.is_evidently_zero(poly),
+        }
+    }
+
+    /// It is neither positive nor negative, or is a multiple of a number that it is smaller than.
+    fn is_evidently_zero(&self, poly: &Poly) -> bool {
+        [poly.clone(), -poly].into_iter().all(|side| self.is_evident(&Claim::NonNegative(side)))
+            || self.assumptions().any(|assumption| {
+                matches!(assumption, Claim::Multiple(other, modulus) if other == poly
+                    && self.range(poly).within(&Range::around_zero(modulus - 1)))
+            })
+    }
+
+    fn add_up(&self, sum: &Sum, allowed: impl Fn(&Claim, &Poly) -> bool) -> Option<Poly> {
+        sum.iter().try_fold(Poly::default(), |mut total, (fact, factor)| {
+            let fact = self.fact(*fact).filter(|fact| allowed(fact, factor))?;
+            total.add_product(fact.poly(), factor);
+            Some(total)
+        })
+    }
+}
+
+pub(crate) fn divides(divisor: &IBig, value: &IBig) -> bool {
+    value.is_zero() || !divisor.is_zero() && (value % divisor).is_zero()
+}
+
+/// Whether `factor * x = 0` implies `x = 0`, mod `modulus`.
+pub(crate) fn can_cancel(factor: &IBig, modulus: &IBig) -> bool {
+    !factor.is_zero() && (modulus.is_zero() || factor.gcd(modulus).is_one())
+}

@@ -1,0 +1,83 @@
+//! How many divsteps are enough, from a convex polygon that they shrink. The idea is from Wuille's
+//! and Bernstein's analyses of the variant that starts at delta = 1/2.
+//!
+//! Take delta = 1/2 and g = 2^k times an odd number. Then k steps halve g, one swaps, and k more
+//! each add f to g or not, and halve. After this *excursion* of 2 k + 1 steps delta is 1/2 again:
+//!
+//! ```text
+//! f' = g / 2^k        g' = ((f' - f) / 2 + m f') / 2^k        for some m in 0..2^k
+//! ```
+//!
+//! Suppose that every excursion maps a polygon H into s^(2 k + 1) H, and that (f, g) starts in
+//! M H. An excursion that begins after n steps then has 2^k <= |g| <= s^n M h, where h is the
+//! greatest |g| in H. If it is not over by step N, then n >= N - 2 k, and so
+//! (2 s^2)^k <= s^N M h. That cannot be if 2 s^2 >= 1 and s^N M h < 1, so g is 0 by step N.
+
+use dashu_int::IBig;
+use dashu_int::ops::Abs;
+use miette::{Result, ensure};
+
+use super::pow2;
+
+/// (f, g).
+pub type Point = [IBig; 2];
+
+/// A polygon that divsteps shrink.
+#[derive(Clone)]
+pub struct Hull {
+    /// The corners of H, anticlockwise, times `unit`.
+    pub corners: Vec<Point>,
+    /// The denominator of the corners.
+    pub unit: u64,
+    /// s, as a numerator and a denominator.
+    pub shrink: [u32; 2],
+}
+
+impl Hull {
+    /// Checks that `steps` divsteps take every 0 <= g <= f <= `bound` to g = 0.
+    pub fn check(&self, bound: &IBig, steps: usize) -> Result<()> {
+        let [s, over] = self.shrink.map(IBig::from);
+        let unit = IBig::from(self.unit);
+        ensure!(s < over && 2 * s.pow(2) >= over.pow(2), "the rate of shrinking is out of range");
+        let height = self.corners.iter().map(|[_, g]| g.abs()).max().unwrap_or_default();
+        ensure!(
+            s.pow(steps) * bound * &height < over.pow(steps) * &unit,
+            "{steps} divsteps are too few for this hull"
+        );
+
+        // With the origin strictly inside every edge, this makes the edges the whole boundary.
+        let edges = self.edges();
+        let inside = |[f, g]: &Point, scale: &IBig| {
+            edges.iter().all(|([a, b], limit)| a * f + b * g <= limit * scale)
+        };
+        ensure!(
+            edges.len() >= 3
+                && edges.iter().all(|(_, limit)| *limit > IBig::ZERO)
+                && self.corners.iter().all(|corner| inside(corner, &IBig::ONE)),
+            "the hull is not convex around the origin"
+        );
+        let start = [[unit.clone(), IBig::ZERO], [unit.clone(), unit]];
+        ensure!(start.iter().all(|point| inside(point, &IBig::ONE)), "the hull misses the start");
+
+        // |f| and |g| never pass `bound`. The image is linear in m, so its extremes are enough.
+        for k in (0..).take_while(|&k| pow2(k) <= *bound) {
+            let length = 2 * k + 1;
+            let (stretch, scale) = (over.pow(length), s.pow(length) << length);
+            for m in [IBig::ZERO, pow2(k) - 1] {
+                let shrinks = self.corners.iter().all(|[f, g]| {
+                    let image_times_2_to_length = [g << (k + 1), g * (2 * &m + 1) - (f << k)];
+                    inside(&image_times_2_to_length.map(|value| value * &stretch), &scale)
+                });
+                ensure!(shrinks, "an excursion of {length} steps leaves the hull");
+            }
+        }
+        Ok(())
+    }
+
+    /// Each edge as `([a, b], limit)`, with `a f + b g <= limit` on its inner side.
+    fn edges(&self) -> Vec<(Point, IBig)> {
+        let next = self.corners.iter().cycle().skip(1);
+        let edge = |([f0, g0], [f1, g1]): (&Point, &Point)| ([g1 - g0, f0 - f1], f0 * g1 - f1 * g0);
+        self.corners.iter().zip(next).map(edge).collect()
+    }
+}

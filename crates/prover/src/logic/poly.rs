@@ -1,0 +1,162 @@
+//! Polynomials with integer coefficients.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ops::{Add, Mul, Neg, Sub};
+
+use dashu_int::IBig;
+use smallvec::SmallVec;
+
+/// An integer variable of a `Theory`. Later ones compare greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Var(pub(crate) usize);
+
+/// A product of variables, in ascending order.
+pub type Monomial = SmallVec<[Var; 2]>;
+
+/// A sum of monomials, none with a zero coefficient.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Poly(BTreeMap<Monomial, IBig>);
+
+/// 2^`exponent`.
+pub fn pow2(exponent: usize) -> IBig {
+    IBig::ONE << exponent
+}
+
+impl Poly {
+    /// The monomials and their coefficients.
+    pub fn terms(&self) -> impl Iterator<Item = (&Monomial, &IBig)> {
+        self.0.iter()
+    }
+
+    /// Every variable, as often as it occurs.
+    pub fn variables(&self) -> impl Iterator<Item = Var> {
+        self.0.keys().flatten().copied()
+    }
+
+    /// The coefficient of a monomial, which may be zero.
+    pub fn coefficient(&self, monomial: &[Var]) -> IBig {
+        self.0.get(monomial).cloned().unwrap_or_default()
+    }
+
+    /// The value, if there is no variable.
+    pub fn constant(&self) -> Option<IBig> {
+        self.variables().next().is_none().then(|| self.coefficient(&[]))
+    }
+
+    /// `(v, a, b)`, if this is `a v + b`.
+    pub fn linear(&self) -> Option<(Var, IBig, IBig)> {
+        let mut variables = self.variables();
+        let var = variables.next().filter(|_| variables.next().is_none())?;
+        Some((var, self.coefficient(&[var]), self.coefficient(&[])))
+    }
+
+    /// Adds `a * b`.
+    pub fn add_product(&mut self, a: &Self, b: &Self) {
+        for (left, x) in a.terms() {
+            for (right, y) in b.terms() {
+                self.add_term(left.iter().chain(right).copied().collect(), x * y);
+            }
+        }
+    }
+
+    pub(crate) fn add_term(&mut self, mut monomial: Monomial, coefficient: IBig) {
+        monomial.sort_unstable();
+        match self.0.entry(monomial) {
+            _ if coefficient.is_zero() => {}
+            Entry::Vacant(entry) => drop(entry.insert(coefficient)),
+            Entry::Occupied(mut entry) => {
+                *entry.get_mut() += coefficient;
+                if entry.get().is_zero() {
+                    entry.remove();
+                }
+            }
+        }
+    }
+
+    /// The terms, each with its coefficient changed by `change`.
+    pub(crate) fn map(&self, change: impl Fn(&Monomial, &IBig) -> IBig) -> Self {
+        self.terms().map(|(monomial, c)| (monomial.clone(), change(monomial, c))).collect()
+    }
+}
+
+impl FromIterator<(Monomial, IBig)> for Poly {
+    fn from_iter<T: IntoIterator<Item = (Monomial, IBig)>>(terms: T) -> Self {
+        let mut sum = Self::default();
+        terms.into_iter().for_each(|(monomial, coefficient)| sum.add_term(monomial, coefficient));
+        sum
+    }
+}
+
+impl std::iter::Sum for Poly {
+    fn sum<T: Iterator<Item = Self>>(polys: T) -> Self {
+        polys.flat_map(|poly| poly.0).collect()
+    }
+}
+
+impl From<Var> for Poly {
+    fn from(var: Var) -> Self {
+        Self::from_iter([(Monomial::from_slice(&[var]), IBig::ONE)])
+    }
+}
+
+impl From<&Poly> for Poly {
+    fn from(poly: &Poly) -> Self {
+        poly.clone()
+    }
+}
+
+impl From<IBig> for Poly {
+    fn from(value: IBig) -> Self {
+        Self::from_iter([(Monomial::new(), value)])
+    }
+}
+
+impl From<&IBig> for Poly {
+    fn from(value: &IBig) -> Self {
+        value.clone().into()
+    }
+}
+
+impl From<i32> for Poly {
+    fn from(value: i32) -> Self {
+        IBig::from(value).into()
+    }
+}
+
+macro_rules! operators {
+    ($($Left:ty),*) => {$(
+        impl<T: Into<Poly>> Add<T> for $Left {
+            type Output = Poly;
+            fn add(self, other: T) -> Poly {
+                let mut sum = Poly::from(self);
+                other.into().0.into_iter().for_each(|(monomial, c)| sum.add_term(monomial, c));
+                sum
+            }
+        }
+
+        impl<T: Into<Poly>> Sub<T> for $Left {
+            type Output = Poly;
+            fn sub(self, other: T) -> Poly {
+                self.add(other.into().neg())
+            }
+        }
+
+        impl<T: Into<Poly>> Mul<T> for $Left {
+            type Output = Poly;
+            fn mul(self, other: T) -> Poly {
+                let mut product = Poly::default();
+                product.add_product(&self, &other.into());
+                product
+            }
+        }
+
+        impl Neg for $Left {
+            type Output = Poly;
+            fn neg(self) -> Poly {
+                self.map(|_, coefficient| -coefficient)
+            }
+        }
+    )*};
+}
+operators!(Poly, &Poly);

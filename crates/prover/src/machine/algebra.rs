@@ -1,0 +1,242 @@
+//! Words as polynomials. Each carry, shift and wrap-around is a division by a power of two, which
+//! gives a variable for the quotient and one for the remainder. Nothing here is approximate.
+
+use dashu_int::IBig;
+use rustc_hash::FxHashMap;
+
+use super::{Bitwise, Words};
+use crate::logic::{Origin, Poly, Range, Theory, Var, divides, pow2};
+
+/// Less than the distance between two buffers, so that a pointer into one cannot reach another.
+const FARTHEST_OFFSET: i32 = 1 << 24;
+
+/// The reading of words as polynomials over the variables of a theory.
+#[derive(Clone, Default)]
+pub struct Algebra {
+    pub(crate) theory: Theory,
+    divisions: FxHashMap<(Poly, usize), [Poly; 2]>,
+    /// The operands of each XOR that is otherwise opaque.
+    pub(super) xors: FxHashMap<Poly, [Poly; 2]>,
+    /// Each buffer's unknown address, and the one that `Memory` files it under.
+    pointers: Vec<(Poly, u64)>,
+}
+
+impl Algebra {
+    /// Any multiple of `alignment` that is a user-space address, standing for `address`.
+    pub(crate) fn pointer(&mut self, address: u64, alignment: i32) -> Poly {
+        let range = Range::new(pow2(16) / alignment, pow2(57) / alignment);
+        let pointer = self.theory.any(range) * alignment;
+        self.pointers.push((pointer.clone(), address));
+        pointer
+    }
+
+    /// Drops the record of which divisions have been made, which only makes clones dear.
+    pub(crate) fn forget_divisions(&mut self) {
+        self.divisions.clear();
+    }
+
+    /// Two's complement: `value` mod 2^bits.
+    pub fn wrap(&mut self, value: &Poly, bits: usize) -> Poly {
+        let [_, remainder] = self.divide(value, bits);
+        remainder
+    }
+
+    /// The number from -2^(bits - 1) to 2^(bits - 1) - 1 that is `word` mod 2^bits.
+    pub fn signed(&mut self, word: &Poly, bits: usize) -> Poly {
+        self.wrap(&(word + pow2(bits - 1)), bits) - pow2(bits - 1)
+    }
+
+    /// The quotient by 2^bits, rounded down, and the remainder.
+    pub fn divide(&mut self, dividend: &Poly, bits: usize) -> [Poly; 2] {
+        let dividend = self.theory.simplify(dividend);
+        if let Some(result) = self.divide_by_range(&dividend, bits) {
+            return result;
+        }
+        let (whole, rest) = take_multiples(&dividend, bits);
+        let [quotient, remainder] = self
+            .divide_by_range(&rest, bits)
+            .or_else(|| self.tabulate(&rest, |value| [value >> bits, value & (pow2(bits) - 1)]))
+            .or_else(|| self.divisions.get(&(rest.clone(), bits)).cloned())
+            .unwrap_or_else(|| self.new_division(rest, bits));
+        [whole + quotient, remainder]
+    }
+
+    /// The answer when the quotient has only one value.
+    fn divide_by_range(&self, dividend: &Poly, bits: usize) -> Option<[Poly; 2]> {
+        let Range { low, high } = self.theory.range(dividend).shifted_right(bits);
+        (low == high).then(|| [low.into(), dividend - (high << bits)])
+    }
+
+    /// A function of a polynomial that has just two values, as the line through them.
+    fn tabulate<const N: usize>(
+        &self,
+        poly: &Poly,
+        function: impl Fn(&IBig) -> [IBig; N],
+    ) -> Option<[Poly; N]> {
+        let (var, a, b) = poly.linear()?;
+        let range = Some(self.theory.range_of(var)).filter(|range| range.width().is_one())?;
+        let [low, high] = [&range.low, &range.high].map(|value| function(&(&a * value + &b)));
+        Some(std::array::from_fn(|i| {
+            (Poly::from(var) - &range.low) * (&high[i] - &low[i]) + &low[i]
+        }))
+    }
+
+    fn new_division(&mut self, dividend: Poly, bits: usize) -> [Poly; 2] {
+        let range = self.theory.range(&dividend).shifted_right(bits);
+        let (whole, unwrapped) = self.unwrap(&dividend, bits);
+        let result = match self.divide_by_range(&unwrapped, bits) {
+            Some([quotient, remainder]) => [self.name(whole + quotient, range), remainder],
+            None => {
+                let quotient = self.theory.declare(range, Origin::Quotient(dividend.clone(), bits));
+                let origin = Origin::Remainder(dividend.clone(), bits);
+                [quotient.into(), self.theory.declare(Range::below(pow2(bits)), origin).into()]
+            }
+        };
+        self.divisions.insert((dividend, bits), result.clone());
+        result
+    }
+
+    /// `(whole, rest)` with `poly = 2^bits whole + rest`, where `rest` sees through earlier
+    /// wrap-arounds that make no difference mod 2^bits. This is what finds signed numbers again.
+    fn unwrap(&self, poly: &Poly, bits: usize) -> (Poly, Poly) {
+        let (mut whole, mut rest, modulus) = (Poly::default(), poly.clone(), pow2(bits));
+        loop {
+            let wrapped = rest.terms().filter_map(|(monomial, coefficient)| {
+                let [var] = monomial[..] else { return None };
+                let Origin::Remainder(dividend, at) = self.theory.origin(var) else { return None };
+                divides(&modulus, &(coefficient << *at)).then_some((var, coefficient, dividend, at))
+            });
+            let Some((var, coefficient, dividend, &at)) = wrapped.last() else { break };
+            let zero = dividend - Poly::from(Var(var.0 - 1)) * pow2(at) - var;
+            let (more, less) =
+                take_multiples(&self.theory.simplify(&(zero * coefficient + &rest)), bits);
+            (whole, rest) = (whole + more, less);
+        }
+        let nearest = rest.map(|_, coefficient| (coefficient + (&modulus >> 1)) >> bits);
+        (whole + &nearest, rest - nearest * modulus)
+    }
+
+    /// A variable for `value`, which the caller knows to be in `range`.
+    pub(crate) fn name(&mut self, value: Poly, range: Range) -> Poly {
+        let is_simple = value.constant().is_some() || value.linear().is_some();
+        if is_simple && self.theory.range(&value).within(&range) {
+            return value;
+        }
+        self.theory.declare(range, Origin::Equal(value)).into()
+    }
+
+    /// `a * b`, with sums named first so that the product has tight bounds.
+    pub(crate) fn product(&mut self, a: &Poly, b: &Poly) -> Poly {
+        let factors = [a, b].map(|factor| self.theory.simplify(factor));
+        if factors.iter().any(|factor| factor.constant().is_some()) {
+            return &factors[0] * &factors[1];
+        }
+        let [a, b] = factors.map(|factor| match factor.terms().count() {
+            1 => factor,
+            _ => self.theory.declare(self.theory.range(&factor), Origin::Equal(factor)).into(),
+        });
+        a * b
+    }
+}
+
+/// `(whole, rest)` with `poly = 2^bits whole + rest`, where `whole` has the terms that divide evenly.
+pub(super) fn take_multiples(poly: &Poly, bits: usize) -> (Poly, Poly) {
+    let whole =
+        poly.map(|_, c| if c.trailing_zeros() >= Some(bits) { c >> bits } else { IBig::ZERO });
+    let rest = poly - &whole * pow2(bits);
+    (whole, rest)
+}
+
+impl Words for Algebra {
+    type Word = Poly;
+
+    fn constant(&mut self, value: u64) -> Poly {
+        IBig::from(value).into()
+    }
+
+    fn unknown(&mut self, bits: usize) -> Poly {
+        self.theory.any(Range::below(pow2(bits)))
+    }
+
+    fn uninitialised(&mut self) -> Poly {
+        self.unknown(64)
+    }
+
+    fn known(&self, word: &Poly) -> Option<u64> {
+        self.theory.simplify(word).constant()?.try_into().ok()
+    }
+
+    fn address(&self, word: &Poly) -> Option<u64> {
+        if self.pointers.is_empty() {
+            return self.known(word);
+        }
+        self.pointers.iter().find_map(|(pointer, address)| {
+            let offset = i32::try_from(self.theory.simplify(&(word - pointer)).constant()?).ok()?;
+            address
+                .checked_add_signed(offset.into())
+                .filter(|_| offset.abs_diff(0) < FARTHEST_OFFSET as u32)
+        })
+    }
+
+    fn add(&mut self, a: &Poly, b: &Poly, carry: &Poly, bits: usize) -> [Poly; 2] {
+        self.divide(&(a + b + carry), bits)
+    }
+
+    fn sub(&mut self, a: &Poly, b: &Poly, borrow: &Poly, bits: usize) -> [Poly; 2] {
+        let [quotient, difference] = self.divide(&(a - b - borrow), bits);
+        [-quotient, difference]
+    }
+
+    fn mul(&mut self, a: &Poly, b: &Poly, bits: usize) -> [Poly; 2] {
+        let product = self.product(a, b);
+        self.divide(&product, bits)
+    }
+
+    fn signed_mul(&mut self, a: &Poly, b: &Poly, bits: usize) -> [Poly; 2] {
+        let [a, b] = [a, b].map(|word| self.signed(word, bits));
+        let [high, low] = self.mul(&a, &b, bits);
+        [self.wrap(&high, bits), low]
+    }
+
+    fn signed_shift(&mut self, a: &Poly, bits: usize, by: usize, result_bits: usize) -> Poly {
+        let value = self.signed(a, bits);
+        let [quotient, _] = self.divide(&value, by);
+        self.wrap(&quotient, result_bits)
+    }
+
+    fn split(&mut self, a: &Poly, at: usize) -> [Poly; 2] {
+        self.divide(a, at)
+    }
+
+    fn join(&mut self, high: &Poly, low: &Poly, at: usize) -> Poly {
+        high * pow2(at) + low
+    }
+
+    fn bitwise(&mut self, operation: Bitwise, a: &Poly, b: &Poly) -> Poly {
+        super::bitwise::apply(self, operation, self.theory.simplify(a), self.theory.simplify(b))
+    }
+
+    fn is_zero(&mut self, a: &Poly) -> Poly {
+        let (a, range) = (self.theory.simplify(a), self.theory.range(a));
+        if range.low > IBig::ZERO || range.high.is_zero() {
+            return i32::from(range.high.is_zero()).into();
+        }
+        if let Some([bit]) = self.tabulate(&a, |value| [value.is_zero().into()]) {
+            return bit;
+        }
+        let origin = Origin::Opaque(|a, _| (a == 0).into(), a, Poly::default());
+        self.theory.declare(Range::new(0, 1), origin).into()
+    }
+
+    fn select(&mut self, bit: &Poly, a: &Poly, b: &Poly) -> Poly {
+        match self.known(bit) {
+            Some(0) => a.clone(),
+            Some(_) => b.clone(),
+            None => {
+                let (first, second) = (self.theory.range(a), self.theory.range(b));
+                let either = Range::new(first.low.min(second.low), first.high.max(second.high));
+                self.name(a + bit * (b - a), either)
+            }
+        }
+    }
+}

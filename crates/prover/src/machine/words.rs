@@ -1,0 +1,128 @@
+//! The operations that instructions are made of.
+
+/// A function of two bits, applied at each position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bitwise {
+    /// Both.
+    And,
+    /// Either.
+    Or,
+    /// Just one.
+    Xor,
+}
+
+impl Bitwise {
+    pub(crate) fn function(self) -> fn(u64, u64) -> u64 {
+        match self {
+            Self::And => |a, b| a & b,
+            Self::Or => |a, b| a | b,
+            Self::Xor => |a, b| a ^ b,
+        }
+    }
+}
+
+/// The word whose low `bits` bits are set.
+pub fn ones(bits: usize) -> u64 {
+    ((1u128 << bits) - 1) as u64
+}
+
+/// Arithmetic on unsigned words of up to 64 bits. Operands must be below 2^`bits`, and so are the
+/// results. A pair of results is (high, low).
+pub trait Words: Clone {
+    /// What is known of a word.
+    type Word: Clone + PartialEq;
+
+    /// This number.
+    fn constant(&mut self, value: u64) -> Self::Word;
+    /// Any value, which may be secret.
+    fn unknown(&mut self, bits: usize) -> Self::Word;
+    /// Whatever was there before the code ran.
+    fn uninitialised(&mut self) -> Self::Word;
+    /// The value, if it has only one.
+    fn known(&self, word: &Self::Word) -> Option<u64>;
+    /// Where the word points, if that is one place.
+    fn address(&self, word: &Self::Word) -> Option<u64>;
+
+    /// The carry, and `a + b + carry`.
+    fn add(
+        &mut self,
+        a: &Self::Word,
+        b: &Self::Word,
+        carry: &Self::Word,
+        bits: usize,
+    ) -> [Self::Word; 2];
+    /// The borrow, and `a - b - borrow`.
+    fn sub(
+        &mut self,
+        a: &Self::Word,
+        b: &Self::Word,
+        borrow: &Self::Word,
+        bits: usize,
+    ) -> [Self::Word; 2];
+    /// The halves of `a * b`.
+    fn mul(&mut self, a: &Self::Word, b: &Self::Word, bits: usize) -> [Self::Word; 2];
+    /// The halves of `a * b` in two's complement.
+    fn signed_mul(&mut self, a: &Self::Word, b: &Self::Word, bits: usize) -> [Self::Word; 2];
+    /// A two's complement number of `bits` bits over 2^`by`, rounded down, in `result_bits` bits.
+    fn signed_shift(
+        &mut self,
+        a: &Self::Word,
+        bits: usize,
+        by: usize,
+        result_bits: usize,
+    ) -> Self::Word;
+    /// The bits from `at` up, and those below.
+    fn split(&mut self, a: &Self::Word, at: usize) -> [Self::Word; 2];
+    /// The reverse of `split`.
+    fn join(&mut self, high: &Self::Word, low: &Self::Word, at: usize) -> Self::Word;
+    /// `operation` at each bit.
+    fn bitwise(&mut self, operation: Bitwise, a: &Self::Word, b: &Self::Word) -> Self::Word;
+    /// 1 if `a` is zero, or else 0.
+    fn is_zero(&mut self, a: &Self::Word) -> Self::Word;
+    /// `a` if `bit` is 0, `b` if it is 1.
+    fn select(&mut self, bit: &Self::Word, a: &Self::Word, b: &Self::Word) -> Self::Word;
+
+    /// The low `bits` bits.
+    fn low(&mut self, a: &Self::Word, bits: usize) -> Self::Word {
+        let [_, low] = self.split(a, bits);
+        low
+    }
+
+    /// `bits` bits, starting at bit `from`.
+    fn extract(&mut self, a: &Self::Word, from: usize, bits: usize) -> Self::Word {
+        let [high, _] = self.split(a, from);
+        self.low(&high, bits)
+    }
+
+    /// `a` with `bits` bits, starting at bit `from`, replaced by `value`.
+    fn insert(
+        &mut self,
+        a: &Self::Word,
+        from: usize,
+        bits: usize,
+        value: &Self::Word,
+    ) -> Self::Word {
+        let [rest, below] = self.split(a, from);
+        let [above, _] = self.split(&rest, bits);
+        let rest = self.join(&above, value, bits);
+        self.join(&rest, &below, from)
+    }
+
+    /// Every one of `bits` bits flipped.
+    fn not(&mut self, a: &Self::Word, bits: usize) -> Self::Word {
+        let ones = self.constant(ones(bits));
+        self.bitwise(Bitwise::Xor, a, &ones)
+    }
+
+    /// `bits` bits of `high` beside `low`, starting at bit `from` of `low`: any shift or rotation.
+    fn funnel(
+        &mut self,
+        high: &Self::Word,
+        low: &Self::Word,
+        from: usize,
+        bits: usize,
+    ) -> Self::Word {
+        let ([_, top], [bottom, _]) = (self.split(high, from), self.split(low, from));
+        self.join(&top, &bottom, bits - from)
+    }
+}

@@ -1,0 +1,53 @@
+//! Grows a polygon, in floating point, until divsteps shrink it.
+
+use crate::logic::hull::Hull;
+
+/// The rate that is claimed, in thousandths. The search meets a stricter one, to allow for rounding.
+const SHRINK: u32 = 743;
+const STRICTER: f64 = 0.7425;
+const UNIT: u64 = 1 << 32;
+
+type Point = [f64; 2];
+
+/// A hull for the divsteps that start from delta = 1/2.
+pub fn divstep_hull() -> Hull {
+    let mut corners =
+        convex_hull(vec![[1.001, 0.0], [1.001, 1.001], [-1.001, 0.0], [-1.001, -1.001]]);
+    for _ in 0..60 {
+        let images = corners.iter().flat_map(|&corner| excursions(corner));
+        // Rounding keeps corners that differ only by noise from piling up.
+        let rounded = images.map(|point| point.map(|value| (value * 1e5).round() / 1e5));
+        corners = convex_hull(corners.iter().copied().chain(rounded).collect());
+    }
+    let scaled = |point: Point| point.map(|value| ((value * UNIT as f64).round() as i64).into());
+    Hull { corners: corners.into_iter().map(scaled).collect(), unit: UNIT, shrink: [SHRINK, 1000] }
+}
+
+/// Longer excursions than these shrink much faster.
+fn excursions([f, g]: Point) -> impl Iterator<Item = Point> {
+    (0..12).flat_map(move |k| {
+        let (power, shrink) = (2f64.powi(k), STRICTER.powi(2 * k + 1));
+        let next_f = g / power;
+        [0.0, power - 1.0]
+            .map(|m| [next_f / shrink, ((next_f - f) / 2.0 + m * next_f) / power / shrink])
+    })
+}
+
+/// Andrew's monotone chain, leaving out corners that are nearly straight.
+fn convex_hull(mut points: Vec<Point>) -> Vec<Point> {
+    points.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
+    let chain = |points: &mut dyn Iterator<Item = &Point>| {
+        let mut chain: Vec<Point> = Vec::new();
+        for c in points {
+            while let [.., a, b] = chain[..]
+                && (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]) < 1e-8
+            {
+                chain.pop();
+            }
+            chain.push(*c);
+        }
+        chain.pop();
+        chain
+    };
+    [chain(&mut points.iter()), chain(&mut points.iter().rev())].concat()
+}

@@ -1,0 +1,134 @@
+//! Rewrites a polynomial by a theory's equations, and keeps account of how.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dashu_int::IBig;
+use dashu_int::ops::{Gcd, UnsignedAbs};
+
+use crate::logic::{Claim, Fact, Origin, Poly, Sum, Theory, Var, can_cancel, divides};
+
+const MOST_STEPS: usize = 20_000;
+const MOST_TERMS: usize = 5_000;
+
+/// `scale * poly = sum + rest`, mod the modulus.
+pub(super) struct Reduction {
+    pub(super) scale: IBig,
+    pub(super) sum: Sum,
+    pub(super) rest: Poly,
+}
+
+pub(super) fn reduce(theory: &Theory, poly: &Poly, modulus: &IBig) -> Option<Reduction> {
+    let equations = assumed_equations(theory, modulus);
+    let mut leaders = BTreeMap::new();
+    for (fact, equation) in &equations {
+        if let Some(var) = leader(equation, |var| !leaders.contains_key(&var)) {
+            leaders.insert(var, *fact);
+        }
+    }
+
+    let mut reduction =
+        Reduction { scale: IBig::ONE, sum: Sum::new(), rest: theory.simplify(poly) };
+    let mut pending: BTreeSet<Var> = reduction.rest.variables().collect();
+    while let Some(var) = pending.pop_last() {
+        if reduction.rest.terms().all(|(_, coefficient)| divides(modulus, coefficient)) {
+            break;
+        }
+        let fact = leaders.get(&var).copied().unwrap_or_else(|| definition(theory, var));
+        let Some(claim) = theory.fact(fact) else { continue };
+        let equation = theory.simplify(claim.poly());
+        if reduction.eliminate(var, fact, &equation, modulus) {
+            pending.extend(equation.variables());
+        }
+        if reduction.sum.len() > MOST_STEPS || reduction.rest.terms().count() > MOST_TERMS {
+            return None;
+        }
+    }
+
+    reduction.rest = without_multiples(&reduction.rest, modulus);
+    for (fact, equation) in &equations {
+        reduction.cancel_products(*fact, equation, modulus);
+    }
+    Some(reduction)
+}
+
+impl Reduction {
+    /// Lowers the degree in `var` by one, and says whether there was anything to do.
+    fn eliminate(&mut self, var: Var, fact: Fact, equation: &Poly, modulus: &IBig) -> bool {
+        let lead = equation.coefficient(&[var]);
+        let is_unit = (&lead).unsigned_abs().is_one();
+        let mut factor = Poly::default();
+        for (monomial, coefficient) in self.rest.terms() {
+            if let Some(position) = monomial.iter().position(|&other| other == var)
+                && !(is_unit && divides(modulus, coefficient))
+            {
+                let mut others = monomial.clone();
+                others.remove(position);
+                factor.add_term(others, coefficient.clone());
+            }
+        }
+        let common = factor.terms().fold(lead.clone(), |common, (_, c)| common.gcd(c).into());
+        if factor == Poly::default() || !can_cancel(&(&lead / &common), modulus) {
+            return false;
+        }
+
+        let scale = &lead / &common;
+        if !scale.is_one() {
+            self.rest = &self.rest * &scale;
+            self.sum.iter_mut().for_each(|(_, factor)| *factor = &*factor * &scale);
+            self.scale *= scale;
+        }
+        let factor = factor.map(|_, coefficient| coefficient / &common);
+        self.rest.add_product(&-&factor, equation);
+        self.sum.push((fact, factor));
+        true
+    }
+
+    /// Takes off the multiple of `equation` that matches one of its products, if that helps.
+    fn cancel_products(&mut self, fact: Fact, equation: &Poly, modulus: &IBig) {
+        let product =
+            equation.terms().find(|(monomial, c)| monomial.len() > 1 && c.unsigned_abs().is_one());
+        let Some((monomial, sign)) = product else { return };
+        let factor = self.rest.coefficient(monomial) * sign;
+        let rest = without_multiples(&(&self.rest - equation * &factor), modulus);
+        if rest.terms().count() < self.rest.terms().count() {
+            self.rest = rest;
+            self.sum.push((fact, factor.into()));
+        }
+    }
+}
+
+fn assumed_equations(theory: &Theory, modulus: &IBig) -> Vec<(Fact, Poly)> {
+    let equations = theory.assumptions().enumerate().filter_map(|(index, claim)| match claim {
+        Claim::Multiple(poly, other) if divides(modulus, other) => {
+            Some((Fact::Assumption(index), theory.simplify(poly)))
+        }
+        _ => None,
+    });
+    equations.collect()
+}
+
+/// The variable to solve for: the latest that is in no product, with a unit coefficient if any has.
+fn leader(equation: &Poly, available: impl Fn(Var) -> bool) -> Option<Var> {
+    let in_products: BTreeSet<_> = equation
+        .terms()
+        .filter(|(monomial, _)| monomial.len() > 1)
+        .flat_map(|(monomial, _)| monomial)
+        .collect();
+    let candidates =
+        equation.variables().filter(|var| !in_products.contains(var) && available(*var));
+    candidates.max_by_key(|&var| (equation.coefficient(&[var]).unsigned_abs().is_one(), var))
+}
+
+/// A division is solved for its remainder, or for its quotient once the remainder is known.
+fn definition(theory: &Theory, var: Var) -> Fact {
+    match theory.origin(var) {
+        Origin::Quotient(..) if theory.pinned(Var(var.0 + 1)).is_some() => {
+            Fact::Definition(Var(var.0 + 1))
+        }
+        _ => Fact::Definition(var),
+    }
+}
+
+fn without_multiples(poly: &Poly, modulus: &IBig) -> Poly {
+    poly.map(|_, c| if divides(modulus, c) { IBig::ZERO } else { c.clone() })
+}

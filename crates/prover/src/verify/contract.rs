@@ -1,0 +1,135 @@
+//! The specification of a routine.
+
+use super::Type;
+use crate::logic::{Claim, Poly};
+
+type Clause = Box<dyn Fn(&[Poly], &[Poly]) -> Vec<Claim> + Send + Sync>;
+
+/// What a routine takes, and what it promises.
+///
+/// Clauses speak of *inputs*, which are the ghosts and then each field that is read, and of
+/// *outputs*, which are each field that is written. Every contract also promises that outputs have
+/// their types, and that the routine keeps to its buffers and its frame and to the calling
+/// convention. Every contract requires buffers aligned to 8 bytes, and that one which is written
+/// overlaps no other.
+pub struct Contract {
+    /// The routine's name.
+    pub name: &'static str,
+    pub(crate) ghosts: Vec<Type>,
+    pub(crate) arguments: Vec<(Role, Vec<Type>)>,
+    pub(crate) requires: Clause,
+    pub(crate) given: Clause,
+    pub(crate) ensures: Clause,
+    pub(crate) enumerated: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Reads,
+    Writes,
+    Updates,
+    Value,
+}
+
+impl Role {
+    pub(crate) fn is_input(self) -> bool {
+        self != Self::Writes
+    }
+
+    pub(crate) fn is_output(self) -> bool {
+        matches!(self, Self::Writes | Self::Updates)
+    }
+}
+
+impl Contract {
+    /// A contract with no arguments yet.
+    pub fn of(name: &'static str) -> Self {
+        let nothing = || -> Clause { Box::new(|_, _| Vec::new()) };
+        let (requires, given, ensures) = (nothing(), nothing(), nothing());
+        Self {
+            name,
+            ghosts: Vec::new(),
+            arguments: Vec::new(),
+            requires,
+            given,
+            ensures,
+            enumerated: None,
+        }
+    }
+
+    /// Integers that the clauses speak of, but that the code does not see.
+    pub fn for_all(self, ghosts: impl Into<Vec<Type>>) -> Self {
+        Self { ghosts: ghosts.into(), ..self }
+    }
+
+    /// The next argument points to fields that are only read.
+    pub fn reads(self, fields: impl Into<Vec<Type>>) -> Self {
+        self.argument(Role::Reads, fields.into())
+    }
+
+    /// The next argument points to fields whose old contents do not matter.
+    pub fn writes(self, fields: impl Into<Vec<Type>>) -> Self {
+        self.argument(Role::Writes, fields.into())
+    }
+
+    /// The next argument points to fields that are both inputs and outputs.
+    pub fn updates(self, fields: impl Into<Vec<Type>>) -> Self {
+        self.argument(Role::Updates, fields.into())
+    }
+
+    /// The next argument is a word.
+    pub fn takes(self, word: Type) -> Self {
+        self.argument(Role::Value, vec![word])
+    }
+
+    /// The clauses are stated, and proved, for each value of the input at this position in turn.
+    pub fn for_each_value_of(self, input: usize) -> Self {
+        Self { enumerated: Some(input), ..self }
+    }
+
+    /// What a caller must ensure, beyond the types.
+    pub fn requires<const I: usize>(self, clause: fn([&Poly; I]) -> Vec<Claim>) -> Self {
+        Self { requires: Box::new(move |inputs, _| clause(borrowed(inputs))), ..self }
+    }
+
+    /// What `ensures` is conditional on. The types of the outputs are not.
+    pub fn given<const I: usize>(self, clause: fn([&Poly; I]) -> Vec<Claim>) -> Self {
+        Self { given: Box::new(move |inputs, _| clause(borrowed(inputs))), ..self }
+    }
+
+    /// What holds afterwards.
+    pub fn ensures<const I: usize, const O: usize>(
+        self,
+        clause: fn([&Poly; I], [&Poly; O]) -> Vec<Claim>,
+    ) -> Self {
+        Self {
+            ensures: Box::new(move |inputs, outputs| clause(borrowed(inputs), borrowed(outputs))),
+            ..self
+        }
+    }
+
+    fn argument(mut self, role: Role, fields: Vec<Type>) -> Self {
+        self.arguments.push((role, fields));
+        self
+    }
+
+    /// The types of the inputs.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Type> {
+        let read = self.arguments.iter().filter(|(role, _)| role.is_input());
+        self.ghosts.iter().chain(read.flat_map(|(_, fields)| fields))
+    }
+}
+
+pub(crate) fn size(fields: &[Type]) -> usize {
+    fields.iter().map(|field| 8 * field.limbs).sum()
+}
+
+/// Each field with its address.
+pub(crate) fn laid_out(start: u64, fields: &[Type]) -> impl Iterator<Item = (u64, &Type)> {
+    fields.iter().enumerate().map(move |(i, field)| (start + size(&fields[..i]) as u64, field))
+}
+
+fn borrowed<const N: usize>(values: &[Poly]) -> [&Poly; N] {
+    assert_eq!(values.len(), N, "a clause must name every input or output");
+    std::array::from_fn(|i| &values[i])
+}

@@ -1,0 +1,37 @@
+//! What has to be shown, given a contract. Trusted.
+
+mod caller;
+mod contract;
+mod routine;
+pub mod secrecy;
+mod types;
+
+use miette::{Result, bail};
+
+use crate::logic::{Certificate, Claim, Theory};
+use crate::search;
+pub use caller::{Call, Caller};
+pub use contract::Contract;
+pub(crate) use contract::{Role, size};
+pub use routine::{FRAME_BYTES, Held, Invariant, Place, Proof, prove};
+pub use types::Type;
+
+/// Every obligation of a proof ends here.
+fn judge(
+    theory: &Theory,
+    claim: &Claim,
+    certificate: Option<Certificate>,
+    what: &str,
+) -> Result<()> {
+    match certificate {
+        Some(certificate) if theory.accepts(claim, &certificate) => Ok(()),
+        Some(_) => bail!("the search gave a false certificate that {what}"),
+        None => bail!("cannot prove that {what}"),
+    }
+}
+
+fn prove_all(theory: &Theory, claims: impl IntoIterator<Item = Claim>, what: &str) -> Result<()> {
+    claims
+        .into_iter()
+        .try_for_each(|claim| judge(theory, &claim, search::certify(theory, &claim), what))
+}

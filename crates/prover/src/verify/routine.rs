@@ -1,0 +1,330 @@
+//! The proof that one routine meets its contract.
+
+use dashu_int::IBig;
+use miette::{Result, WrapErr, ensure};
+
+use super::contract::{laid_out, size};
+use super::{Contract, Role, Type, judge, prove_all};
+use crate::logic::{Claim, Poly, Range, pow2};
+use crate::machine::{Access, Algebra, Function, Isa, Machine, Program};
+use crate::search;
+
+/// The most stack that a routine may use.
+pub const FRAME_BYTES: usize = 1024;
+
+/// Proves `contract` of the code at `function`. `method` may run it part of the way, with cuts.
+pub fn prove<I: Isa>(
+    program: &Program<I>,
+    function: &Function,
+    contract: &Contract,
+    method: impl Fn(&mut Proof<I>) -> Result<()>,
+) -> Result<()> {
+    let prove_case = |value| {
+        let mut proof = Proof::start(program, function, contract, value)?;
+        let at_entry = proof.machine.registers.clone();
+        method(&mut proof)?;
+        proof.finish(contract, &at_entry)
+    };
+    let Some(kind) = contract.enumerated.and_then(|input| contract.inputs().nth(input)) else {
+        return prove_case(None);
+    };
+    let values = std::iter::successors(Some(kind.range.low.clone()), |value| Some(value + 1));
+    values.take_while(|value| *value <= kind.range.high).try_for_each(|value| {
+        prove_case(Some(value.clone())).wrap_err_with(|| format!("where {} is {value}", kind.name))
+    })
+}
+
+/// A routine part of the way through a run on all inputs at once.
+#[derive(Clone)]
+pub struct Proof<'a, I: Isa> {
+    machine: Machine<'a, I, Algebra>,
+    inputs: Vec<Poly>,
+    /// Where each argument points, if it is a pointer.
+    buffers: Vec<u64>,
+    stack: std::ops::Range<u64>,
+    stack_top: Poly,
+    steps: usize,
+    /// What each cut has assumed.
+    cuts: Vec<Vec<Claim>>,
+}
+
+/// Where a word is.
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// In this register.
+    Register(usize),
+    /// At this address.
+    Memory(u64),
+}
+
+/// What an invariant says is in the machine.
+pub enum Held {
+    /// The register is the value mod 2^bits.
+    Register(usize, Poly, usize),
+    /// The limbs at the address have the value.
+    Memory(u64, Type, Poly),
+}
+
+/// What holds at a cut, as a function of some integers.
+pub struct Invariant {
+    /// The places that matter from here on. The others are left as they are.
+    pub held: Vec<Held>,
+    /// What is true of the integers.
+    pub claims: Vec<Claim>,
+}
+
+impl<'a, I: Isa> Proof<'a, I> {
+    fn start(
+        program: &'a Program<I>,
+        function: &Function,
+        contract: &Contract,
+        case: Option<IBig>,
+    ) -> Result<Self> {
+        let mut machine = Machine::new(program, Algebra::default());
+        let input = |(position, kind): (usize, &Type)| match &case {
+            Some(value) if contract.enumerated == Some(position) => value.into(),
+            _ => machine.words.theory.any(kind.range.clone()),
+        };
+        let inputs: Vec<Poly> = contract.inputs().enumerate().map(input).collect();
+        (contract.requires)(&inputs, &[])
+            .into_iter()
+            .for_each(|claim| machine.words.theory.assume(claim));
+
+        let (mut values, mut arguments, mut buffers) =
+            (inputs[contract.ghosts.len()..].iter(), Vec::new(), Vec::new());
+        for (role, fields) in &contract.arguments {
+            let access = if role.is_output() { Access::Write } else { Access::Read };
+            let start = machine.memory.allocate(size(fields), access).start;
+            if *role == Role::Value {
+                arguments.extend(values.next().map(|value| machine.words.wrap(value, 64)));
+            } else {
+                arguments.push(machine.words.pointer(start, 8));
+                for ((address, field), value) in
+                    laid_out(start, fields).filter(|_| role.is_input()).zip(&mut values)
+                {
+                    field.put(&mut machine, address, value);
+                }
+            }
+            buffers.push(start);
+        }
+        let stack = machine.memory.allocate(FRAME_BYTES, Access::Write);
+        let stack_top = machine.words.pointer(stack.end, 16);
+        machine.enter(function.start, stack_top.clone(), arguments)?;
+        Ok(Self { machine, inputs, buffers, stack, stack_top, steps: 0, cuts: Vec::new() })
+    }
+
+    fn finish(mut self, contract: &Contract, at_entry: &[Poly]) -> Result<()> {
+        while !self.has_returned() {
+            self.step()?;
+        }
+        let registers = &self.machine.registers;
+        ensure!(
+            registers[I::STACK_POINTER] == self.stack_top,
+            "it does not restore the stack pointer"
+        );
+        ensure!(
+            I::PRESERVED.iter().all(|&register| registers[register] == at_entry[register]),
+            "it changes a register that its caller owns"
+        );
+
+        let mut outputs = Vec::new();
+        for ((role, fields), &start) in contract.arguments.iter().zip(&self.buffers) {
+            for (address, field) in laid_out(start, fields).filter(|_| role.is_output()) {
+                let words = field.load(&mut self.machine, address)?;
+                outputs.push(field.checked(&mut self.machine.words, &words, "the result")?);
+            }
+        }
+        let theory = &mut self.machine.words.theory;
+        (contract.given)(&self.inputs, &[]).into_iter().for_each(|claim| theory.assume(claim));
+        prove_all(theory, (contract.ensures)(&self.inputs, &outputs), "the result is right")
+    }
+
+    /// The contract's inputs.
+    pub fn inputs(&self) -> &[Poly] {
+        &self.inputs
+    }
+
+    /// The address of an argument's buffer.
+    pub fn buffer(&self, argument: usize) -> u64 {
+        self.buffers[argument]
+    }
+
+    /// For naming quotients and remainders.
+    pub fn algebra(&mut self) -> &mut Algebra {
+        &mut self.machine.words
+    }
+
+    /// Whether there is nothing left to run.
+    pub fn has_returned(&self) -> bool {
+        self.machine.has_returned()
+    }
+
+    /// Runs one instruction, and gives the addresses that it wrote to.
+    pub fn step(&mut self) -> Result<Vec<u64>> {
+        ensure!(!self.has_returned(), "it returns before the proof expects");
+        let (address, before) = (self.machine.pc, self.machine.stack_pointer()?);
+        self.machine.step()?;
+        self.steps += 1;
+        // A signal handler, or Windows, may overwrite what is below the stack pointer.
+        let unowned = self.stack.start..before.min(self.machine.stack_pointer()?);
+        let accesses = &self.machine.memory.accesses;
+        let describe = || self.machine.program.describe(address);
+        ensure!(
+            !accesses.iter().any(|(at, _)| unowned.contains(at)),
+            "{} reaches below the stack pointer",
+            describe()
+        );
+        let is_global =
+            |at| self.machine.program.binary.at(at).is_some_and(|(segment, _)| segment.writable);
+        ensure!(
+            !accesses.iter().any(|(at, _)| is_global(*at)),
+            "{} uses a global variable",
+            describe()
+        );
+        Ok(accesses
+            .iter()
+            .filter(|(_, access)| *access == Access::Write)
+            .map(|(at, _)| *at)
+            .collect())
+    }
+
+    /// Runs until the word at `place` is another.
+    pub fn run_until_change(&mut self, place: Place) -> Result<()> {
+        let before = self.word(place)?;
+        while self.word(place)? == before {
+            self.step()?;
+        }
+        Ok(())
+    }
+
+    /// The word at `place`.
+    pub fn word(&mut self, place: Place) -> Result<Poly> {
+        match place {
+            Place::Register(register) => Ok(self.machine.registers[register].clone()),
+            Place::Memory(address) => self.machine.load(address, 8),
+        }
+    }
+
+    /// The value of the limbs at `address`.
+    pub fn value(&mut self, address: u64, kind: &Type) -> Result<Poly> {
+        let words = kind.load(&mut self.machine, address)?;
+        Ok(kind.decode(&mut self.machine.words, &words).0)
+    }
+
+    /// A guess at a simpler form of `value` mod `modulus`.
+    pub fn guess_value(&self, value: &Poly, modulus: &IBig) -> Option<Poly> {
+        search::likely_value(&self.machine.words.theory, value, modulus)
+    }
+
+    /// Whether a short search finds a proof.
+    pub fn is_easy(&self, claim: &Claim) -> bool {
+        search::certify_quickly(&self.machine.words.theory, claim).is_some()
+    }
+
+    /// Proves that a product of two numbers, neither negative, is not negative, and remembers it.
+    pub fn multiply_bound(&mut self, factor: &Poly, poly: &Poly) -> Result<()> {
+        let (theory, claim) = (&mut self.machine.words.theory, Claim::NonNegative(factor * poly));
+        judge(
+            theory,
+            &claim,
+            search::certify_product(theory, factor, poly),
+            "a product is bounded",
+        )?;
+        theory.assume(claim);
+        Ok(())
+    }
+
+    /// Proves that `value` is a multiple of 2^bits, and gives the quotient.
+    pub fn divide_exactly(&mut self, value: &Poly, bits: usize) -> Result<Poly> {
+        let theory = &mut self.machine.words.theory;
+        prove_all(theory, [Claim::congruent(value, 0, pow2(bits))], "a division is exact")?;
+        let quotient = theory.any(theory.range(value).shifted_right(bits));
+        theory.assume(Claim::equal(value, &quotient * pow2(bits)));
+        Ok(quotient)
+    }
+
+    /// Proves an invariant of the integers that `advance` gives, then goes on with *any* integers
+    /// that satisfy it, which it returns. This is the step of an induction.
+    ///
+    /// `advance` may run code. It is called once for each way in which the `cases` can be zero or
+    /// more (`true`) or negative (`false`).
+    pub fn cut<const C: usize, const N: usize>(
+        &mut self,
+        cases: [&Poly; C],
+        advance: impl Fn(&mut Self, [bool; C]) -> Result<[Poly; N]>,
+        ranges: [Range; N],
+        invariant: impl Fn(&[Poly; N]) -> Invariant,
+    ) -> Result<[Poly; N]> {
+        let mut end = None;
+        for number in 0..1 << C {
+            let (mut case, signs) = (self.clone(), std::array::from_fn(|i| number >> i & 1 == 1));
+            for (pivot, holds) in cases.into_iter().zip(signs) {
+                case.machine.words.theory.assume(Claim::NonNegative(if holds {
+                    pivot.clone()
+                } else {
+                    -pivot - 1
+                }));
+            }
+            let values = advance(&mut case, signs)?;
+            ensure!(
+                *end.get_or_insert(case.steps) == case.steps,
+                "the cases end at different instructions"
+            );
+            case.establish(&values, &ranges, invariant(&values))?;
+        }
+        while Some(self.steps) < end {
+            self.step()?;
+        }
+
+        self.machine.words.forget_divisions();
+        let values = ranges.map(|range| self.machine.words.theory.any(range));
+        let Invariant { held, claims } = invariant(&values);
+        claims.iter().for_each(|claim| self.machine.words.theory.assume(claim.clone()));
+        self.cuts.push(claims);
+        for held in held {
+            let algebra = &mut self.machine.words;
+            match held {
+                Held::Register(register, value, bits) => {
+                    let above = algebra.theory.any(Range::below(pow2(64 - bits)));
+                    let word = algebra.theory.simplify(&(above * pow2(bits) + value));
+                    self.machine.registers[register] = algebra.wrap(&word, 64);
+                }
+                Held::Memory(address, kind, value) => kind.put(&mut self.machine, address, &value),
+            }
+        }
+        Ok(values)
+    }
+
+    fn establish(&mut self, values: &[Poly], ranges: &[Range], invariant: Invariant) -> Result<()> {
+        let mut claims = Vec::new();
+        for held in invariant.held {
+            match held {
+                Held::Register(register, value, bits) => {
+                    claims.push(Claim::congruent(
+                        &self.machine.registers[register],
+                        value,
+                        pow2(bits),
+                    ));
+                }
+                Held::Memory(address, kind, value) => {
+                    let words = kind.load(&mut self.machine, address)?;
+                    let (stored, limbs) = kind.decode(&mut self.machine.words, &words);
+                    claims.extend(limbs.into_iter().chain([Claim::equal(stored, value)]));
+                }
+            }
+        }
+        let theory = &self.machine.words.theory;
+        prove_all(theory, claims.into_iter().chain(invariant.claims), "the values are right")?;
+        prove_all(
+            theory,
+            ranges.iter().zip(values).flat_map(|(range, value)| range.holds(value)),
+            "the values are in range",
+        )
+    }
+
+    /// Drops what cuts before the latest assumed, which only slows the search.
+    pub fn forget_earlier_cuts(&mut self) {
+        let earlier = self.cuts.len().saturating_sub(1);
+        self.cuts.drain(..earlier).for_each(|claims| self.machine.words.theory.forget(&claims));
+    }
+}

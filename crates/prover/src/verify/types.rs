@@ -1,0 +1,103 @@
+//! How integers are held in memory.
+
+use dashu_int::IBig;
+use dashu_int::ops::BitTest;
+use miette::Result;
+
+use crate::logic::{Claim, Poly, Range, pow2};
+use crate::machine::{Algebra, Isa, Machine};
+
+/// An integer in a range, as 64-bit words that each hold one limb, least significant first. If
+/// the range has negative numbers, the last limb is in two's complement.
+#[derive(Clone)]
+pub struct Type {
+    pub(crate) name: &'static str,
+    pub(crate) range: Range,
+    pub(crate) limbs: usize,
+    radix: usize,
+}
+
+impl Type {
+    /// `limbs` limbs of `radix` bits.
+    pub fn new(name: &'static str, range: Range, limbs: usize, radix: usize) -> Self {
+        let top = range.shifted_right(radix * (limbs - 1));
+        let word = if range.low < IBig::ZERO {
+            Range::new(i64::MIN, i64::MAX)
+        } else {
+            Range::below(pow2(64))
+        };
+        assert!(top.within(&word), "{name} does not fit its limbs");
+        Self { name, range, limbs, radix }
+    }
+
+    /// One word.
+    pub fn word(name: &'static str, range: Range) -> Self {
+        Self::new(name, range, 1, 64)
+    }
+
+    /// The values that it may have.
+    pub fn range(&self) -> &Range {
+        &self.range
+    }
+
+    /// Any value, as a sum of bits. That makes shifts and masks of it exact.
+    pub(crate) fn any_bits(&self, algebra: &mut Algebra) -> Poly {
+        assert!(self.range.low.is_zero(), "{} has no plain bits", self.name);
+        let bits =
+            (0..self.range.high.bit_len()).map(|i| algebra.theory.any(Range::new(0, 1)) * pow2(i));
+        let value: Poly = bits.sum();
+        algebra.theory.assume(Claim::at_most(&value, &self.range.high));
+        value
+    }
+
+    pub(crate) fn encode(&self, algebra: &mut Algebra, value: &Poly) -> Vec<Poly> {
+        let (mut words, mut rest) = (Vec::new(), value.clone());
+        for _ in 1..self.limbs {
+            let [high, limb] = algebra.divide(&rest, self.radix);
+            words.push(limb);
+            rest = high;
+        }
+        words.push(algebra.wrap(&rest, 64));
+        words
+    }
+
+    /// The value of `words`, and the claims that they are limbs.
+    pub(crate) fn decode(&self, algebra: &mut Algebra, words: &[Poly]) -> (Poly, Vec<Claim>) {
+        let (top, lower) = words.split_last().expect("a type has a limb");
+        let top = if self.range.low < IBig::ZERO { algebra.signed(top, 64) } else { top.clone() };
+        let value = lower.iter().rfold(top, |high, limb| high * pow2(self.radix) + limb);
+        (value, lower.iter().map(|limb| Claim::at_most(limb, pow2(self.radix) - 1)).collect())
+    }
+
+    pub(crate) fn load<I: Isa>(
+        &self,
+        machine: &mut Machine<I, Algebra>,
+        address: u64,
+    ) -> Result<Vec<Poly>> {
+        (0..self.limbs as u64).map(|i| machine.load(address + 8 * i, 8)).collect()
+    }
+
+    /// Sets memory, whatever the code itself may do to it.
+    pub(crate) fn put<I: Isa>(
+        &self,
+        machine: &mut Machine<I, Algebra>,
+        address: u64,
+        value: &Poly,
+    ) {
+        let words = self.encode(&mut machine.words, value);
+        machine.memory.cells.extend((address..).step_by(8).zip(words));
+    }
+
+    /// The value of `words`, once they are proved to be of this type.
+    pub(crate) fn checked(
+        &self,
+        algebra: &mut Algebra,
+        words: &[Poly],
+        what: &str,
+    ) -> Result<Poly> {
+        let (value, limbs) = self.decode(algebra, words);
+        let claims = limbs.into_iter().chain(self.range.holds(&value));
+        super::prove_all(&algebra.theory, claims, &format!("{what} is {}", self.name))?;
+        Ok(value)
+    }
+}

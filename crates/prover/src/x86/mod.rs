@@ -1,0 +1,102 @@
+//! The x86-64 instruction set, with the System V calling convention. Trusted.
+//!
+//! Only instructions whose time does not depend on their data are modelled: there is no division.
+
+mod flags;
+mod integer;
+mod operands;
+mod vector;
+
+use iced_x86::{Decoder, DecoderOptions, EncodingKind, Instruction, Register};
+use miette::{Result, bail, ensure};
+
+use crate::machine::{Isa, Machine, Words};
+pub(crate) use flags::{Flag, Flags};
+
+/// x86-64, up to AVX2.
+#[derive(Clone)]
+pub struct X86;
+
+/// The registers, by their numbers in the machine.
+#[allow(missing_docs)]
+pub mod register {
+    pub const RAX: usize = 0;
+    pub const RCX: usize = 1;
+    pub const RDX: usize = 2;
+    pub const RBX: usize = 3;
+    pub const RSP: usize = 4;
+    pub const RBP: usize = 5;
+    pub const RSI: usize = 6;
+    pub const RDI: usize = 7;
+    /// Lane `l` of YMM `n` is `VECTORS + 4 * n + l`. R8 to R15 are 8 to 15.
+    pub const VECTORS: usize = 16;
+}
+use register::{RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, VECTORS};
+
+impl Isa for X86 {
+    type Instruction = Instruction;
+    type Flags<Word: Clone> = Flags<Word>;
+
+    const REGISTERS: usize = VECTORS + 16 * 4;
+    const ARGUMENTS: &[usize] = &[RDI, RSI, RDX, RCX, 8, 9];
+    const RESULT: usize = RAX;
+    const STACK_POINTER: usize = RSP;
+    const PRESERVED: &[usize] = &[RBX, RBP, 12, 13, 14, 15];
+
+    fn decode(bytes: &[u8], address: u64) -> Result<(Instruction, usize)> {
+        let instruction = Decoder::with_ip(64, bytes, address, DecoderOptions::NONE).decode();
+        ensure!(!instruction.is_invalid(), "the bytes are not an instruction");
+        Ok((instruction, instruction.len()))
+    }
+
+    fn execute<W: Words>(machine: &mut Machine<Self, W>, instruction: &Instruction) -> Result<()> {
+        let is_plain = matches!(instruction.encoding(), EncodingKind::Legacy | EncodingKind::VEX)
+            && !matches!(instruction.segment_prefix(), Register::FS | Register::GS)
+            && !(instruction.has_rep_prefix()
+                || instruction.has_repne_prefix()
+                || instruction.has_lock_prefix());
+        let mut step = Step { machine, instruction };
+        if !(is_plain && (step.integer()? || step.vector()?)) {
+            bail!(
+                help =
+                    "if its timing does not depend on its data, add it to the prover's x86 module",
+                "the instruction is not in the model"
+            );
+        }
+        Ok(())
+    }
+
+    fn call<W: Words>(machine: &mut Machine<Self, W>, target: u64) -> Result<()> {
+        let next = machine.words.constant(machine.pc);
+        machine.pc = target;
+        push(machine, &next)
+    }
+
+    fn leave<W: Words>(machine: &mut Machine<Self, W>) -> Result<()> {
+        let target = pop(machine)?;
+        machine.pc = machine.known(&target, "the return address")?;
+        Ok(())
+    }
+}
+
+/// One instruction at work on a machine.
+struct Step<'a, 'b, W: Words> {
+    machine: &'a mut Machine<'b, X86, W>,
+    instruction: &'a Instruction,
+}
+
+fn push<W: Words>(machine: &mut Machine<X86, W>, word: &W::Word) -> Result<()> {
+    move_stack(machine, 8u64.wrapping_neg());
+    machine.store(machine.stack_pointer()?, 8, word)
+}
+
+fn pop<W: Words>(machine: &mut Machine<X86, W>) -> Result<W::Word> {
+    let word = machine.load(machine.stack_pointer()?, 8)?;
+    move_stack(machine, 8);
+    Ok(word)
+}
+
+fn move_stack<W: Words>(machine: &mut Machine<X86, W>, by: u64) {
+    let [by, zero] = [by, 0].map(|value| machine.words.constant(value));
+    [_, machine.registers[RSP]] = machine.words.add(&machine.registers[RSP], &by, &zero, 64);
+}

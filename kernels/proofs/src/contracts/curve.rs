@@ -1,0 +1,133 @@
+//! The ladder step, the Edwards addition law and the table lookup.
+
+use dashu_int::IBig;
+use dashu_int::fast_div::ConstDivisor;
+use dashu_int::ops::UnsignedAbs;
+use keyshare_prover::logic::{Claim, Poly, Range};
+use keyshare_prover::verify::{Contract, Type};
+
+use super::types::{canonical, mod_p, p, reduced, times, wide};
+
+/// The body of the loop in RFC 7748, section 5.
+pub(crate) fn ladder_step() -> Contract {
+    Contract::of("ladder_step")
+        .updates(times::<4>(reduced))
+        .reads([reduced(), Type::word("the swap bit", Range::new(0, 1))])
+        .for_each_value_of(5)
+        .ensures(|[x_2, z_2, x_3, z_3, x_1, swap], [new_x_2, new_z_2, new_x_3, new_z_3]| {
+            let (x_2, z_2, x_3, z_3) =
+                if *swap == 1.into() { (x_3, z_3, x_2, z_2) } else { (x_2, z_2, x_3, z_3) };
+            let (a, b, c, d) = (x_2 + z_2, x_2 - z_2, x_3 + z_3, x_3 - z_3);
+            let (aa, bb, da, cb) = (&a * &a, &b * &b, d * a, c * b);
+            let e = &aa - &bb;
+            vec![
+                mod_p(new_x_3, (&da + &cb) * (&da + &cb)),
+                mod_p(new_z_3, x_1 * (&da - &cb) * (&da - &cb)),
+                mod_p(new_x_2, &aa * bb),
+                mod_p(new_z_2, &e * (aa + &e * 121665)),
+            ]
+        })
+}
+
+/// (x, y) + (x, y). The term in `off_curve` is zero for a point on the curve.
+pub(crate) fn double() -> Contract {
+    Contract::of("double")
+        .for_all(times::<2>(canonical))
+        .updates(times::<4>(wide))
+        .given(|[x, y, x_num, x_den, y_num, y_den]| is_point([x, y], [x_num, x_den, y_num, y_den]))
+        .ensures(|[x, y, _, x_den, _, y_den], out| {
+            let off_curve = y * y - x * x - 1 - x * x * y * y * d();
+            let [x_num, x_over, y_num, y_over] = addition_law([x, y], [x, y]);
+            let scale = x_den * y_den * x_den * y_den;
+            is_multiple(out, [x_num, x_over + &off_curve, y_num, y_over - off_curve], scale)
+        })
+}
+
+/// (x1, y1) + (x2, y2), with the second as (y + x, y - x, 2 d x y, 2) times z.
+pub(crate) fn add() -> Contract {
+    Contract::of("add")
+        .for_all(times::<5>(canonical))
+        .updates(times::<4>(wide))
+        .reads([wide(), wide(), reduced(), wide()])
+        .given(|[x1, y1, x2, y2, z, x_num, x_den, y_num, y_den, plus, minus, t2d, z2]| {
+            let addend = [y2 + x2, y2 - x2, x2 * y2 * (2 * d()), 2.into()];
+            [
+                is_point([x1, y1], [x_num, x_den, y_num, y_den]),
+                is_multiple([plus, minus, t2d, z2], addend, z.clone()),
+            ]
+            .concat()
+        })
+        .ensures(|[x1, y1, x2, y2, z, _, x_den, _, y_den, _, _, _, _], out| {
+            is_multiple(out, addition_law([x1, y1], [x2, y2]), x_den * y_den * z * 2)
+        })
+}
+
+/// (x1, y1) + (x2, y2), with the second as `affine_addend`.
+pub(crate) fn add_affine() -> Contract {
+    Contract::of("add_affine")
+        .for_all(times::<4>(canonical))
+        .updates(times::<4>(wide))
+        .reads(times::<3>(reduced))
+        .given(|[x1, y1, x2, y2, x_num, x_den, y_num, y_den, plus, minus, t2d]| {
+            let addend = is_multiple([plus, minus, t2d], affine_addend([x2, y2]), 1.into());
+            [is_point([x1, y1], [x_num, x_den, y_num, y_den]), addend].concat()
+        })
+        .ensures(|[x1, y1, x2, y2, _, x_den, _, y_den, _, _, _], out| {
+            is_multiple(out, addition_law([x1, y1], [x2, y2]), x_den * y_den)
+        })
+}
+
+/// Entry |digit| of a row of 16, or the last argument for 0; as -P if the digit is negative.
+pub(crate) fn lookup() -> Contract {
+    Contract::of("lookup")
+        .writes(times::<3>(reduced))
+        .reads(times::<48>(canonical))
+        .takes(Type::word("the digit", Range::new(-16, 16)))
+        .reads(times::<3>(canonical))
+        .for_each_value_of(48)
+        .ensures(|inputs: [&Poly; 52], out| {
+            let digit = inputs[48].constant().and_then(|digit| i8::try_from(digit).ok());
+            let digit = digit.expect("each digit is taken in turn");
+            let start =
+                usize::from(digit.unsigned_abs()).checked_sub(1).map_or(49, |entry| 3 * entry);
+            let [plus, minus, t2d] = [0, 1, 2].map(|i| inputs[start + i].clone());
+            is_multiple(
+                out,
+                if digit < 0 { [minus, plus, -t2d] } else { [plus, minus, t2d] },
+                1.into(),
+            )
+        })
+}
+
+/// The sum on -x^2 + y^2 = 1 + d x^2 y^2 (RFC 8032, section 3): x over its denominator, then y.
+pub(crate) fn addition_law([x1, y1]: [&Poly; 2], [x2, y2]: [&Poly; 2]) -> [Poly; 4] {
+    let twist = x1 * x2 * y1 * y2 * d();
+    [x1 * y2 + x2 * y1, &twist + 1, y1 * y2 + x1 * x2, -twist + 1]
+}
+
+pub(crate) fn affine_addend([x, y]: [&Poly; 2]) -> [Poly; 3] {
+    let half = ratio(1.into(), 2.into());
+    [(y + x) * &half, (y - x) * half, x * y * d()]
+}
+
+/// `a / b` mod p.
+pub(crate) fn ratio(a: IBig, b: IBig) -> IBig {
+    let field = ConstDivisor::new(p().unsigned_abs());
+    (field.reduce(a) / field.reduce(b)).residue().into()
+}
+
+pub(crate) fn d() -> IBig {
+    ratio((-121665).into(), 121666.into())
+}
+
+fn is_point([x, y]: [&Poly; 2], [x_num, x_den, y_num, y_den]: [&Poly; 4]) -> Vec<Claim> {
+    vec![mod_p(x_num, x * x_den), mod_p(y_num, y * y_den)]
+}
+
+fn is_multiple<const N: usize>(actual: [&Poly; N], expected: [Poly; N], scale: Poly) -> Vec<Claim> {
+    actual
+        .into_iter()
+        .zip(expected)
+        .map(|(actual, expected)| mod_p(actual, expected * &scale))
+        .collect()
+}

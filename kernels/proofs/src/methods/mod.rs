@@ -1,0 +1,55 @@
+//! How to get through each routine: where to cut, and with what invariant.
+//!
+//! The prover checks every step, so a wrong method cannot prove a wrong contract.
+
+pub(crate) mod divsteps;
+
+use keyshare_prover::logic::Claim;
+use keyshare_prover::machine::Isa;
+use keyshare_prover::verify::{Held, Invariant, Place, Proof};
+use miette::{Result, WrapErr, miette};
+
+use crate::contracts::types::{mod_p, order, p, reduced, scalar, wide};
+
+/// No cuts.
+pub(crate) fn straight<I: Isa>(_: &mut Proof<I>) -> Result<()> {
+    Ok(())
+}
+
+/// Bounds each limb of the first factor times the second, which linear reasoning cannot do.
+pub(crate) fn montgomery<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
+    let room = -proof.value(proof.buffer(2), &scalar())? + (order() - 1);
+    (0..4).try_for_each(|i| {
+        let limb = proof.word(Place::Memory(proof.buffer(1) + 8 * i))?;
+        proof.multiply_bound(&limb, &room)
+    })
+}
+
+/// Cuts each time that four limbs have been stored in a row, at the tightest bound that holds.
+pub(crate) fn element_by_element<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
+    let (mut stores, mut count) = (Vec::new(), 0);
+    while !proof.has_returned() {
+        stores.extend(proof.step()?);
+        if let [.., start, second, third, fourth] = stores[..]
+            && [second, third, fourth] == [8, 16, 24].map(|offset| start + offset)
+        {
+            stores.clear();
+            count += 1;
+            cut_element(proof, start).wrap_err_with(|| format!("in field operation {count}"))?;
+        }
+    }
+    Ok(())
+}
+
+fn cut_element<I: Isa>(proof: &mut Proof<I>, address: u64) -> Result<()> {
+    let value = proof.value(address, &wide())?;
+    let meaning =
+        proof.guess_value(&value, &p()).ok_or_else(|| miette!("the result has no simple form"))?;
+    let is_reduced = proof.is_easy(&Claim::at_most(&value, &reduced().range().high));
+    let kind = if is_reduced { reduced() } else { wide() };
+    let invariant = |[element]: &[_; 1]| Invariant {
+        held: vec![Held::Memory(address, wide(), Clone::clone(element))],
+        claims: vec![mod_p(element, &meaning)],
+    };
+    proof.cut([], |_, []| Ok([value.clone()]), [kind.range().clone()], invariant).map(drop)
+}

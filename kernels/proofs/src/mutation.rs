@@ -1,0 +1,178 @@
+//! Puts faults into the code, one at a time, to show that the proofs can fail.
+//!
+//! A mutant that is still proved should be harmless. It is also run beside the original, on inputs
+//! near the limits, so that a hole in the prover does not pass for a harmless mutant.
+
+use keyshare_prover::controls::{self, Fault, Mutant, Random, Testable, edge_word};
+use keyshare_prover::machine::Program;
+use keyshare_prover::verify::secrecy::Trace;
+use miette::{Result, WrapErr, ensure, miette};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+use crate::backends::{Backend, Routine};
+use crate::contracts::types::p;
+use crate::operations::secrets::Secret;
+use crate::operations::x25519;
+
+const ROUTINE_TRIALS: usize = 500;
+const OPERATION_TRIALS: usize = 10;
+
+/// A backend, with the instructions that each operation runs on it.
+pub(crate) struct Subject<'a, I: Testable> {
+    pub(crate) program: &'a Program<'a, I>,
+    pub(crate) backend: &'a Backend<I>,
+    pub(crate) traces: Vec<(Secret, Trace)>,
+}
+
+pub(crate) struct Verdict {
+    pub(crate) fault: Fault,
+    pub(crate) description: String,
+    /// Why the mutant was rejected. Otherwise it is harmless.
+    pub(crate) rejection: Option<String>,
+}
+
+impl<I: Testable> Subject<'_, I> {
+    /// Makes and judges one mutant.
+    pub(crate) fn mutant(&self, seed: u64, number: u64) -> Result<Verdict> {
+        let mut random = Random::seed_from_u64(seed);
+        random.set_stream(number);
+        // Compiled arithmetic is not proved, so there is no proof for its mutants to fail.
+        let share = if self.backend.routines.is_empty() { 0 } else { 2 };
+        let faults = [&Fault::SILENT[..], &Fault::IN_ARITHMETIC.repeat(share)].concat();
+        let fault = faults[number as usize % faults.len()];
+        let attempts = std::iter::repeat_with(|| match self.backend.routines.choose(&mut random) {
+            Some(routine) if random.random_bool(0.8) => {
+                self.in_routine(routine, fault, &mut random)
+            }
+            _ => self.in_compiled_code(fault, &mut random),
+        });
+        attempts
+            .take(100)
+            .find_map(Result::transpose)
+            .ok_or_else(|| miette!("no instruction lends itself to {fault:?}"))?
+    }
+
+    /// The check of the stack must fail once the wipe is gone.
+    pub(crate) fn without_wipe(&self) -> Result<()> {
+        let functions = self.program.binary.functions().iter();
+        let program = controls::returning_at_once(
+            self.program,
+            functions.filter(|function| function.name.ends_with("::zeroize_stack")),
+        );
+        Secret::ALL.into_iter().try_for_each(|operation| {
+            let outcome = operation.prove(&program, self.backend);
+            ensure!(
+                outcome.is_err_and(|error| error.to_string().contains("on the stack")),
+                "{} passes with no wipe",
+                operation.name()
+            );
+            Ok(())
+        })
+    }
+
+    fn in_routine(
+        &self,
+        routine: &Routine<I>,
+        fault: Fault,
+        random: &mut Random,
+    ) -> Result<Option<Verdict>> {
+        let function = self.backend.function(self.program.binary, routine)?;
+        let secret = |address| self.traces.iter().find_map(|(_, trace)| *trace.get(&address)?);
+        let sites: Vec<_> = self
+            .program
+            .listing(function)?
+            .into_iter()
+            .map(|address| (address, secret(address)))
+            .collect();
+        let Some(mutant) = Mutant::new(self.program, &sites, fault, random) else {
+            return Ok(None);
+        };
+        let mut users = self.traces.iter().filter(|(_, trace)| trace.contains_key(&mutant.address));
+        let outcome = self.backend.prove(&mutant.program, routine).and_then(|()| {
+            users.next().map_or(Ok(()), |(operation, _)| {
+                operation.prove(&mutant.program, self.backend).map(drop)
+            })
+        });
+        judge(&mutant, fault, outcome, || {
+            (0..ROUTINE_TRIALS).try_for_each(|_| {
+                let mut inputs = controls::edge_inputs(&routine.contract, random);
+                if routine.contract.name == "divsteps" {
+                    inputs[2] |= 1; // f must be odd
+                }
+                let [ours, theirs] = [self.program, &mutant.program].map(|program| {
+                    controls::evaluate(program, function, &routine.contract, &inputs)
+                });
+                ensure!(
+                    ours?.iter().zip(theirs?).all(|(a, b)| ((a - b) % p()).is_zero()),
+                    "it differs on {inputs:#x?}"
+                );
+                Ok(())
+            })
+        })
+    }
+
+    fn in_compiled_code(&self, fault: Fault, random: &mut Random) -> Result<Option<Verdict>> {
+        let is_silent = Fault::SILENT.contains(&fault);
+        let traces: Vec<_> = self
+            .traces
+            .iter()
+            .filter(|(operation, _)| is_silent || x25519::proof_of::<I>(*operation).is_some())
+            .collect();
+        let (operation, trace) =
+            traces.choose(random).ok_or_else(|| miette!("no operation ran"))?;
+        let is_site = |function: &str| match is_silent {
+            true => !function.contains("::routines::"),
+            false => ["keyshare_kernels::group::", "keyshare_kernels::field::"]
+                .iter()
+                .any(|module| function.starts_with(module)),
+        };
+        let functions = self
+            .program
+            .binary
+            .functions()
+            .iter()
+            .filter(|function| trace.contains_key(&function.start) && is_site(&function.name));
+        let sites: Vec<_> = functions
+            .flat_map(|function| function.start..function.end)
+            .filter_map(|address| Some((address, *trace.get(&address)?)))
+            .collect();
+        let Some(mutant) = Mutant::new(self.program, &sites, fault, random) else {
+            return Ok(None);
+        };
+
+        let outcome = match x25519::proof_of(*operation).filter(|_| !is_silent) {
+            Some(proof) => proof(&mutant.program, self.backend),
+            None => operation.prove(&mutant.program, self.backend).map(drop),
+        };
+        judge(&mutant, fault, outcome, || {
+            (0..OPERATION_TRIALS).try_for_each(|_| {
+                let [key, other] =
+                    [(); 2].map(|()| [(); 4].map(|()| edge_word(random).to_le_bytes()).concat());
+                let [ours, theirs] = [self.program, &mutant.program]
+                    .map(|program| operation.evaluate(program, self.backend, &key, &other));
+                ensure!(ours? == theirs?, "it differs on {key:02x?} and {other:02x?}");
+                Ok(())
+            })
+        })
+    }
+}
+
+fn judge<I: Testable>(
+    mutant: &Mutant<I>,
+    fault: Fault,
+    proof: Result<()>,
+    behaves_alike: impl FnOnce() -> Result<()>,
+) -> Result<Option<Verdict>> {
+    let description = mutant.description.clone();
+    if proof.is_ok() {
+        ensure!(!Fault::SILENT.contains(&fault), "{description} is accepted");
+        behaves_alike()
+            .wrap_err_with(|| format!("{description} is accepted, but is not harmless"))?;
+    }
+    Ok(Some(Verdict {
+        fault,
+        description,
+        rejection: proof.err().map(|error| format!("{error:#}")),
+    }))
+}

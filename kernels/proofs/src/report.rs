@@ -1,0 +1,71 @@
+//! The table of properties against backends.
+
+use std::fmt::Display;
+
+use comfy_table::{Table, presets};
+use miette::Result;
+
+#[derive(Default)]
+pub(crate) struct Report {
+    /// Each property, with a cell for each backend so far.
+    rows: Vec<(&'static str, Vec<String>)>,
+    backends: Vec<&'static str>,
+    /// What does not belong to one backend.
+    lines: Vec<String>,
+    failures: Vec<String>,
+}
+
+impl Report {
+    pub(crate) fn start_backend(&mut self, name: &'static str) {
+        self.backends.push(name);
+    }
+
+    pub(crate) fn cell(&mut self, property: &'static str, text: impl Display) {
+        match self.rows.iter_mut().find(|(name, _)| *name == property) {
+            Some((_, cells)) => cells.push(text.to_string()),
+            None => self.rows.push((property, vec![text.to_string()])),
+        }
+    }
+
+    /// Records each failure, and says whether there was none.
+    pub(crate) fn passed<'a, T: 'a>(
+        &mut self,
+        outcomes: impl IntoIterator<Item = (&'a str, &'a Result<T>)>,
+    ) -> bool {
+        let (before, backend) =
+            (self.failures.len(), self.backends.last().copied().unwrap_or_default());
+        let failures = outcomes
+            .into_iter()
+            .filter_map(|(name, outcome)| Some((name, outcome.as_ref().err()?)));
+        self.failures
+            .extend(failures.map(|(name, error)| explain(&format!("{backend}, {name}"), error)));
+        self.failures.len() == before
+    }
+
+    pub(crate) fn line(&mut self, name: &str, outcome: Result<String>) {
+        self.failures.extend(outcome.as_ref().err().map(|error| explain(name, error)));
+        self.lines.push(format!("{name}: {}", outcome.as_deref().unwrap_or(FAILED)));
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        !self.failures.is_empty()
+    }
+
+    pub(crate) fn print(&self) {
+        let mut table = Table::new();
+        table.load_preset(presets::NOTHING).set_header([""].iter().chain(&self.backends));
+        table.add_rows(self.rows.iter().map(|(property, cells)| {
+            [*property].into_iter().chain(cells.iter().map(String::as_str))
+        }));
+        println!("\n{}\n", table.trim_fmt());
+        self.lines.iter().for_each(|line| println!(" {line}"));
+        self.failures.iter().for_each(|failure| eprintln!("\n{failure}"));
+    }
+}
+
+pub(crate) const FAILED: &str = "FAILED";
+
+pub(crate) fn explain(subject: &str, error: &miette::Report) -> String {
+    let help = error.help().map(|help| format!("\n  help: {help}"));
+    format!("error: {subject}: {error:#}{}", help.unwrap_or_default())
+}

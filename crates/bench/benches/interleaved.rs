@@ -9,9 +9,7 @@ const BATCHES: usize = 500;
 const BATCH_SIZE: u32 = 16;
 
 fn main() {
-    let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let cpu = cpuinfo.lines().find_map(|line| line.strip_prefix("model name\t: "));
-    println!("CPU: {}", cpu.unwrap_or("unknown"));
+    println!("CPU: {}", keyshare_bench::cpu_name());
     println!("backend: {}", keyshare_provider::backend_name());
     println!("microseconds; a ratio above 1 means that Keyshare is faster\n");
     println!("{:26}{:^29}{:^29}", "", "5th percentile", "median");

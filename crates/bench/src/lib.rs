@@ -24,6 +24,12 @@ pub struct Comparison {
     pub baseline: Timed,
 }
 
+/// The CPU's model, where the system tells it.
+pub fn cpu_name() -> String {
+    let cpuinfo = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    cpuinfo.lines().find_map(|line| line.strip_prefix("model name\t: ")).unwrap_or("unknown").into()
+}
+
 /// Every operation that is benchmarked.
 pub fn comparisons() -> Vec<Comparison> {
     let compare = |name, workload: fn(Arc<CryptoProvider>) -> Timed| Comparison {

@@ -18,3 +18,6 @@ pub mod machine;
 pub mod search;
 pub mod verify;
 pub mod x86;
+
+#[cfg(test)]
+mod tests;

@@ -4,7 +4,7 @@ use keyshare_prover::machine::{Binary, Function, Isa, Program};
 use keyshare_prover::verify::{self, Contract, Proof};
 use keyshare_prover::x86::X86;
 use keyshare_prover::x86::register::{RBP, RBX, RSI};
-use miette::{Result, bail};
+use miette::Result;
 
 use crate::contracts::{curve, field, inversion, scalar};
 use crate::methods::{divsteps, element_by_element, montgomery, straight};
@@ -77,35 +77,14 @@ impl<I: Isa> Backend<I> {
         )
     }
 
-    fn symbol(&self, routine: &Routine<I>) -> String {
+    pub(crate) fn symbol(&self, routine: &Routine<I>) -> String {
         format!("{BACKENDS}{}::routines::{}", self.module, routine.contract.name)
     }
 }
 
-/// The module of the backend that a function belongs to, if any.
+/// The module of the backend whose arithmetic a function is, if any.
 pub(crate) fn module_of(function: &Function) -> Option<&str> {
-    function.name.split_once(BACKENDS)?.1.split_once("::").map(|(module, _)| module)
-}
-
-/// Fails if an assembly backend has a function with no contract, but for its CPU detection.
-pub(crate) fn all_have_contracts<I: Isa>(binary: &Binary, backends: &[Backend<I>]) -> Result<()> {
-    let known: Vec<_> = backends
-        .iter()
-        .flat_map(|backend| backend.routines.iter().map(|routine| backend.symbol(routine)))
-        .collect();
-    let is_in_assembly_backend = |function: &&Function| {
-        module_of(function)
-            .is_some_and(|module| module != "portable" && module.starts_with(char::is_lowercase))
-    };
-    let mut functions = binary.functions().iter().filter(is_in_assembly_backend);
-    match functions
-        .find(|function| !known.contains(&function.name) && !function.name.contains("::detect"))
-    {
-        Some(function) => bail!(
-            help = "give it one in kernels/proofs/src/contracts, and list it in backends.rs",
-            "{} has no contract",
-            function.name
-        ),
-        None => Ok(()),
-    }
+    let path = function.name.trim_start_matches('<').strip_prefix(BACKENDS)?;
+    let (module, rest) = path.split_once("::")?;
+    (module.starts_with(char::is_lowercase) && !rest.contains("::detect")).then_some(module)
 }

@@ -5,6 +5,7 @@
 
 mod backends;
 mod contracts;
+mod coverage;
 mod methods;
 mod mutation;
 mod operations;
@@ -84,7 +85,7 @@ fn check<I: Testable>(
         instructions.extend(subject.traces.into_iter().flat_map(|(_, trace)| trace.into_keys()));
     }
 
-    let listed = backends::all_have_contracts(program.binary, backends);
+    let listed = coverage::check(program.binary, backends);
     report.line("Assembly routines with no contract", listed.map(|()| "none".into()));
     report.line(
         "600 divsteps are enough",

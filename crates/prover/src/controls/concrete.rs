@@ -64,11 +64,11 @@ pub fn evaluate<I: Isa>(
 
 /// A number for each variable of a theory.
 #[derive(Default)]
-pub(super) struct Sampled(FxHashMap<Var, IBig>);
+pub(crate) struct Sampled(FxHashMap<Var, IBig>);
 
 impl Sampled {
     /// A word that has `value` in this sample, in one of the shapes that the algebra treats apart.
-    pub(super) fn disguise(
+    pub(crate) fn disguise(
         &mut self,
         algebra: &mut Algebra,
         value: u64,
@@ -97,7 +97,7 @@ impl Sampled {
     }
 
     /// Works out the other variables, and checks that each is in its range.
-    pub(super) fn complete(&mut self, theory: &Theory) -> Result<()> {
+    pub(crate) fn complete(&mut self, theory: &Theory) -> Result<()> {
         for var in theory.all_variables() {
             let range = theory.range_of(var);
             let value = match theory.origin(var) {
@@ -121,7 +121,7 @@ impl Sampled {
         Ok(())
     }
 
-    pub(super) fn value(&self, poly: &Poly) -> IBig {
+    pub(crate) fn value(&self, poly: &Poly) -> IBig {
         poly.terms()
             .map(|(monomial, c)| monomial.iter().fold(c.clone(), |term, var| term * &self.0[var]))
             .sum()

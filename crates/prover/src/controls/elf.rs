@@ -10,7 +10,7 @@ const PAGE: u64 = 4096;
 
 /// A 64-bit little-endian program that starts at `start`, which is on a page boundary, with zeroed
 /// memory on the pages of `data`.
-pub(super) fn executable(
+pub(crate) fn executable(
     machine: elf::Machine,
     start: u64,
     code: &[u8],

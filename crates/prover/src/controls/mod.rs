@@ -15,6 +15,8 @@ use crate::machine::{Isa, Words};
 pub use concrete::{edge_inputs, evaluate};
 pub use model::{Harness, State, test_model};
 pub use mutants::{Fault, Mutant, returning_at_once};
+#[cfg(test)]
+pub(crate) use {concrete::Sampled, elf::executable, model::compare};
 
 /// What the controls need of an instruction set.
 pub trait Testable: Isa {
@@ -52,10 +54,7 @@ pub fn edge_word(random: &mut Random) -> u64 {
     let power = 1u64 << random.random_range(0..64);
     let landmark = match random.random_range(0..10) {
         0..3 => return random.random(),
-        3 => {
-            return u64::from(random.random::<bool>()) * 0xffff_ffff_0000_0000
-                | u64::from(random.random::<bool>()) * 0xffff_ffff;
-        }
+        3 => return [0xffff_ffff, 0xffff_ffff_0000_0000][random.random_range(0..2)],
         4 => power,
         5 => power.wrapping_neg(),
         6 => 1 << [7, 8, 15, 31, 32, 63, 63, 63][random.random_range(0..8)],

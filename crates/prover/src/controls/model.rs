@@ -86,7 +86,7 @@ pub fn test_model<I: Testable>(
 }
 
 /// Runs `harness` on the CPU, and `modelled`, which should be the same code, in the model.
-pub(super) fn compare<I: Testable>(
+pub(crate) fn compare<I: Testable>(
     harness: &Harness<I>,
     modelled: &Binary,
     emulator: &[String],

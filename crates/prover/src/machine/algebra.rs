@@ -149,6 +149,7 @@ pub(super) fn take_multiples(poly: &Poly, bits: usize) -> (Poly, Poly) {
 
 impl Words for Algebra {
     type Word = Poly;
+    const MOST_STEPS: usize = 50_000;
 
     fn constant(&mut self, value: u64) -> Poly {
         IBig::from(value).into()

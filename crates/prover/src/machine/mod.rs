@@ -24,7 +24,6 @@ pub use words::{Bitwise, Words, ones};
 
 /// Where the outermost call returns to.
 const EXIT: u64 = 0x6000_0000_0000;
-const MOST_STEPS: usize = 20_000_000;
 
 /// An instruction set and its calling convention.
 pub trait Isa: Clone + Sized + 'static {
@@ -104,7 +103,7 @@ pub struct Machine<'a, I: Isa, W: Words> {
     pub(crate) pc: u64,
     /// Whether the CPU, if asked, says that it has every optional feature or none.
     pub(crate) claims_features: bool,
-    steps: usize,
+    pub(crate) steps: usize,
 }
 
 impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
@@ -139,7 +138,11 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
     pub(crate) fn step(&mut self) -> Result<()> {
         let (program, address) = (self.program, self.pc);
         self.steps += 1;
-        ensure!(self.steps <= MOST_STEPS, "it has not returned after {MOST_STEPS} instructions");
+        ensure!(
+            self.steps <= W::MOST_STEPS,
+            "it has not returned after {} instructions",
+            W::MOST_STEPS
+        );
         self.memory.accesses.clear();
         if let Some(name) = program.binary.import_at(address) {
             return self.library_call(name).wrap_err_with(|| format!("in a call to {name}"));

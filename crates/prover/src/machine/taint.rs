@@ -48,6 +48,7 @@ fn signed(value: u128, bits: usize) -> i128 {
 
 impl Words for Taint {
     type Word = Tainted;
+    const MOST_STEPS: usize = 5_000_000;
 
     fn constant(&mut self, value: u64) -> Tainted {
         Tainted { value, ..Tainted::default() }

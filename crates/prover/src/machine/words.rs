@@ -31,6 +31,8 @@ pub fn ones(bits: usize) -> u64 {
 pub trait Words: Clone {
     /// What is known of a word.
     type Word: Clone + PartialEq;
+    /// The most instructions in a run.
+    const MOST_STEPS: usize;
 
     /// This number.
     fn constant(&mut self, value: u64) -> Self::Word;

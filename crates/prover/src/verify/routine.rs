@@ -43,7 +43,7 @@ pub struct Proof<'a, I: Isa> {
     buffers: Vec<u64>,
     stack: std::ops::Range<u64>,
     stack_top: Poly,
-    steps: usize,
+
     /// What each cut has assumed.
     cuts: Vec<Vec<Claim>>,
 }
@@ -110,7 +110,7 @@ impl<'a, I: Isa> Proof<'a, I> {
         let stack = machine.memory.allocate(FRAME_BYTES, Access::Write);
         let stack_top = machine.words.pointer(stack.end, 16);
         machine.enter(function.start, stack_top.clone(), arguments)?;
-        Ok(Self { machine, inputs, buffers, stack, stack_top, steps: 0, cuts: Vec::new() })
+        Ok(Self { machine, inputs, buffers, stack, stack_top, cuts: Vec::new() })
     }
 
     fn finish(mut self, contract: &Contract, at_entry: &[Poly]) -> Result<()> {
@@ -164,7 +164,7 @@ impl<'a, I: Isa> Proof<'a, I> {
         ensure!(!self.has_returned(), "it returns before the proof expects");
         let (address, before) = (self.machine.pc, self.machine.stack_pointer()?);
         self.machine.step()?;
-        self.steps += 1;
+
         // A signal handler, or Windows, may overwrite what is below the stack pointer.
         let unowned = self.stack.start..before.min(self.machine.stack_pointer()?);
         let accesses = &self.machine.memory.accesses;
@@ -247,7 +247,8 @@ impl<'a, I: Isa> Proof<'a, I> {
     /// that satisfy it, which it returns. This is the step of an induction.
     ///
     /// `advance` may run code. It is called once for each way in which the `cases` can be zero or
-    /// more (`true`) or negative (`false`).
+    /// more (`true`) or negative (`false`). `invariant` must only do arithmetic on its integers, and
+    /// not look at their form, so that it says the same of those proved and of those assumed.
     pub fn cut<const C: usize, const N: usize>(
         &mut self,
         cases: [&Poly; C],
@@ -267,12 +268,12 @@ impl<'a, I: Isa> Proof<'a, I> {
             }
             let values = advance(&mut case, signs)?;
             ensure!(
-                *end.get_or_insert(case.steps) == case.steps,
+                *end.get_or_insert(case.machine.steps) == case.machine.steps,
                 "the cases end at different instructions"
             );
             case.establish(&values, &ranges, invariant(&values))?;
         }
-        while Some(self.steps) < end {
+        while Some(self.machine.steps) < end {
             self.step()?;
         }
 

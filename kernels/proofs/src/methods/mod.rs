@@ -1,6 +1,6 @@
 //! How to get through each routine: where to cut, and with what invariant.
 //!
-//! The prover checks every step, so a wrong method cannot prove a wrong contract.
+//! The prover checks every step, so a wrong cut or invariant makes a proof fail.
 
 pub(crate) mod divsteps;
 

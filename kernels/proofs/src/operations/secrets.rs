@@ -74,10 +74,7 @@ impl Secret {
             .functions()
             .iter()
             .filter(|function| trace.contains_key(&function.start));
-        let modules: Vec<_> = ran
-            .filter(|function| !function.name.contains("::detect"))
-            .filter_map(module_of)
-            .collect();
+        let modules: Vec<_> = ran.filter_map(module_of).collect();
         ensure!(
             !modules.is_empty() && modules.iter().all(|module| *module == backend.module),
             "another backend ran"

@@ -1,0 +1,8 @@
+//! Each part that is trusted, with something false that it must refuse.
+
+mod algebra;
+mod certificates;
+mod hull;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod model;
+mod routines;

@@ -1,0 +1,103 @@
+use iced_x86::code_asm::*;
+
+use crate::controls::executable;
+use crate::logic::{Claim, Poly, Range, pow2};
+use crate::machine::{Binary, Function, Program};
+use crate::verify::secrecy::{self, Argument, Byte, Operation};
+use crate::verify::{self, Contract, Held, Invariant, Place, Proof, Type};
+use crate::x86::X86;
+use crate::x86::register::RAX;
+
+const START: u64 = 0x40_0000;
+const GLOBAL: u64 = 0x80_0000;
+
+type Code = fn(&mut CodeAssembler) -> Result<(), IcedError>;
+
+/// A function that doubles the word at RDI, with `extra` between its load and its addition.
+fn doubling(extra: Code) -> (Binary, Function) {
+    let mut code = CodeAssembler::new(64).unwrap();
+    code.mov(rax, ptr(rdi)).unwrap();
+    extra(&mut code).unwrap();
+    code.add(ptr(rdi), rax).unwrap();
+    code.ret().unwrap();
+    let bytes = code.assemble(START).unwrap();
+    let file = executable(object::elf::EM_X86_64, START, &bytes, GLOBAL..GLOBAL + 8).unwrap();
+    (
+        Binary::parse(&file).unwrap(),
+        Function { name: "double".into(), start: START, end: START + bytes.len() as u64 },
+    )
+}
+
+fn proof(extra: Code, method: fn(&mut Proof<X86>) -> miette::Result<()>) -> String {
+    let contract = Contract::of("double")
+        .updates([Type::word("a word", Range::below(pow2(64)))])
+        .requires(|[x]| vec![Claim::at_most(x, pow2(62))])
+        .ensures(|[x], [out]| vec![Claim::equal(out, x * 2)]);
+    let (binary, function) = doubling(extra);
+    verify::prove(&Program::new(&binary), &function, &contract, method)
+        .map_or_else(|error| format!("{error:#}"), |()| "proved".into())
+}
+
+#[test]
+fn each_breach_of_a_contract_is_named() {
+    let cases: [(Code, &str); 12] = [
+        (|_| Ok(()), "proved"),
+        (|code| code.inc(rax), "the result is right"),
+        (|code| code.div(rcx), "not in the model"),
+        (|code| code.adc(rax, 0), "flag that is undefined"),
+        (|code| code.xor(ebx, ebx), "register that its caller owns"),
+        (|code| code.push(rax), "return address"),
+        (|code| code.mov(ptr(rsp - 8), rax), "below the stack pointer"),
+        (|code| code.mov(rcx, ptr(rdi + 1)), "reads outside"),
+        (|code| code.mov(ptr(rdi - 8), rax), "writes outside"),
+        (|code| code.mov(rcx, ptr(rdi + rax)), "address depends"),
+        (|code| code.movaps(xmm0, ptr(rdi)), "misaligned"),
+        (|code| code.jmp(START), "has not returned"),
+    ];
+    for (extra, expected) in cases {
+        let outcome = proof(extra, |_| Ok(()));
+        assert!(outcome.contains(expected), "{outcome}, and not {expected}");
+    }
+}
+
+#[test]
+fn cut_proves_its_invariant_and_keeps_nothing_else() {
+    fn cut(proof: &mut Proof<X86>, witness: i32, is_remembered: bool) -> miette::Result<()> {
+        let x = proof.inputs()[0].clone();
+        let advance = |proof: &mut Proof<X86>, _| {
+            proof.run_until_change(Place::Register(RAX)).map(|()| [&x + witness])
+        };
+        let invariant = |[y]: &[Poly; 1]| Invariant {
+            held: vec![Held::Register(RAX, y.clone(), 64)],
+            claims: is_remembered.then(|| Claim::equal(y, &x)).into_iter().collect(),
+        };
+        proof.cut([&(&x - 5)], advance, [Range::below(pow2(63))], invariant).map(drop)
+    }
+    assert_eq!(proof(|_| Ok(()), |proof| cut(proof, 0, true)), "proved");
+    assert!(proof(|_| Ok(()), |proof| cut(proof, 1, false)).contains("the values are right"));
+    assert!(proof(|_| Ok(()), |proof| cut(proof, 0, false)).contains("the result is right"));
+}
+
+#[test]
+fn taint_finds_each_way_to_leak() {
+    let cases: [(Code, &str); 7] = [
+        (|_| Ok(()), "0 on the stack"),
+        (|code| code.mov(ptr(rsp - 64), eax), "4 on the stack"),
+        (|code| code.test(eax, 4).and_then(|()| code.jz(START)), "branch depends"),
+        (|code| code.and(eax, 1).and_then(|()| code.mov(cl, ptr(rdi + rax))), "address depends"),
+        (|code| code.mov(ecx, eax).and_then(|()| code.shl(rdx, cl)), "shift count depends"),
+        (|code| code.jmp(rax), "target of a jump depends"),
+        (|code| code.div(rcx), "not in the model"),
+    ];
+    for (extra, expected) in cases {
+        let (binary, function) = doubling(extra);
+        let arguments = vec![Argument::Updates(vec![Byte::Secret; 8])];
+        let operation =
+            Operation { function: &function, arguments, declassifier: None, claims_features: true };
+        let outcome = secrecy::run(&Program::<X86>::new(&binary), &operation).map_or_else(
+            |error| format!("{error:#}"),
+            |paths| format!("{} on the stack", paths[0].secrets_on_stack),
+        );
+        assert!(outcome.contains(expected), "{outcome}, and not {expected}");
+    }
+}

@@ -1,0 +1,82 @@
+//! No assembly escapes the proofs.
+
+use std::path::Path;
+
+use keyshare_prover::machine::{Binary, Function, Isa};
+use miette::{IntoDiagnostic, Result, bail, ensure};
+use walkdir::WalkDir;
+
+use crate::backends::{Backend, module_of};
+
+pub(crate) fn check<I: Isa>(binary: &Binary, backends: &[Backend<I>]) -> Result<()> {
+    only_routines_hold_assembly(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../src")))?;
+    all_have_contracts(binary, backends)
+}
+
+/// The one macro in `assemble.rs` makes whole functions, which the binary's symbols then show.
+fn only_routines_hold_assembly(source: &Path) -> Result<()> {
+    for entry in WalkDir::new(source) {
+        let path = entry.into_diagnostic()?.into_path();
+        if path.extension().is_some_and(|extension| extension == "rs") {
+            let uses = std::fs::read_to_string(&path).into_diagnostic()?.matches("asm!").count();
+            ensure!(
+                uses <= usize::from(path.ends_with("assemble.rs")),
+                help = "write it with `routine!`, and give it a contract",
+                "{} holds assembly that is not a routine",
+                path.display()
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Every function of an assembly backend, but for its CPU detection, must have a contract.
+fn all_have_contracts<I: Isa>(binary: &Binary, backends: &[Backend<I>]) -> Result<()> {
+    let known: Vec<_> = backends
+        .iter()
+        .flat_map(|backend| backend.routines.iter().map(|routine| backend.symbol(routine)))
+        .collect();
+    let lacks_contract = |function: &&Function| {
+        module_of(function).is_some_and(|module| module != "portable")
+            && !known.contains(&function.name)
+    };
+    if let Some(function) = binary.functions().iter().find(lacks_contract) {
+        bail!(
+            help = "give it one in kernels/proofs/src/contracts, and list it in backends.rs",
+            "{} has no contract",
+            function.name
+        );
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+    fn routine_with_no_contract_is_named() {
+        std::hint::black_box(
+            keyshare_kernels::x25519::EphemeralSecret::from_bytes(&[1; 32]).public_key(),
+        );
+        let binary = Binary::read(&std::env::current_exe().unwrap()).unwrap();
+        let mut backends = crate::backends::x86_64();
+        check(&binary, &backends).unwrap();
+        backends[0].routines.retain(|routine| routine.contract.name != "lookup");
+        let error = check(&binary, &backends).unwrap_err().to_string();
+        assert!(error.ends_with("adx::routines::lookup has no contract"), "{error}");
+    }
+
+    #[test]
+    fn inline_assembly_is_refused() {
+        let source = tempfile::tempdir().unwrap();
+        std::fs::write(source.path().join("limbs.rs"), r#"asm!("nop")"#).unwrap();
+        assert!(
+            only_routines_hold_assembly(source.path())
+                .unwrap_err()
+                .to_string()
+                .contains("limbs.rs")
+        );
+    }
+}

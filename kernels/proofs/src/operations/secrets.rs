@@ -13,19 +13,19 @@ const MESSAGE_LENGTHS: [usize; 14] = [0, 1, 47, 48, 63, 64, 79, 80, 95, 96, 146,
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Secret {
     PublicKey,
-    SharedSecret,
+    Agreement,
     SigningKey,
     Signature,
 }
 
 impl Secret {
     pub(crate) const ALL: [Self; 4] =
-        [Self::PublicKey, Self::SharedSecret, Self::SigningKey, Self::Signature];
+        [Self::PublicKey, Self::Agreement, Self::SigningKey, Self::Signature];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::PublicKey => "X25519 key generation",
-            Self::SharedSecret => "X25519 shared secret",
+            Self::Agreement => "X25519 shared secret",
             Self::SigningKey => "Ed25519 key generation",
             Self::Signature => "Ed25519 signing",
         }
@@ -51,7 +51,7 @@ impl Secret {
                 let left = path.secrets_on_stack;
                 ensure!(left == 0, "{left} bytes that depend on a secret stay on the stack");
                 ensure!(
-                    self != Self::SharedSecret || !path.buffers[1].contains(&Byte::Secret),
+                    self != Self::Agreement || !path.buffers[1].contains(&Byte::Secret),
                     "the key is not wiped"
                 );
                 trace.extend(path.trace);
@@ -89,7 +89,7 @@ impl Secret {
             Self::PublicKey => {
                 (alice, vec![], "8520f0098930a754748b7ddcb43ef75a0dbf3a0d26381af4eba4a98eaa9b4e6a")
             }
-            Self::SharedSecret => {
+            Self::Agreement => {
                 (alice, bob, "4a5d9d5ba4ce2de1728e3bf480350f25e07e21c947d19e3376f09b3c1e161742")
             }
             Self::SigningKey => {
@@ -148,7 +148,7 @@ impl Secret {
             Self::PublicKey => {
                 (PUBLIC_KEY, vec![result(32), Reads([&key[..32], &number].concat())])
             }
-            Self::SharedSecret => (
+            Self::Agreement => (
                 AGREE,
                 vec![result(33), Updates([&key[..32], &number].concat()), Reads(public_key)],
             ),
@@ -170,7 +170,7 @@ impl Secret {
         };
         // The only declassification: whether the shared secret is all zero.
         let declassifier =
-            (self == Self::SharedSecret).then(|| binary.function(DECLASSIFY)).transpose()?;
+            (self == Self::Agreement).then(|| binary.function(DECLASSIFY)).transpose()?;
         Ok(Operation {
             function: binary.function(function)?,
             arguments,

@@ -23,7 +23,7 @@ type Proof<I> = fn(&Program<I>, &Backend<I>) -> Result<()>;
 pub(crate) fn proof_of<I: Isa>(operation: Secret) -> Option<Proof<I>> {
     match operation {
         Secret::PublicKey => Some(public_key),
-        Secret::SharedSecret => Some(shared_secret),
+        Secret::Agreement => Some(shared_secret),
         Secret::SigningKey | Secret::Signature => None,
     }
 }

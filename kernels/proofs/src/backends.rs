@@ -86,5 +86,7 @@ impl<I: Isa> Backend<I> {
 pub(crate) fn module_of(function: &Function) -> Option<&str> {
     let path = function.name.trim_start_matches('<').strip_prefix(BACKENDS)?;
     let (module, rest) = path.split_once("::")?;
-    (module.starts_with(char::is_lowercase) && !rest.contains("::detect")).then_some(module)
+    (module.starts_with(char::is_lowercase)
+        && (rest.starts_with("routines::") || !rest.contains("::detect")))
+    .then_some(module)
 }

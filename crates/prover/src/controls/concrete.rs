@@ -56,7 +56,13 @@ pub fn evaluate<I: Isa>(
         for field in fields {
             let (value, _) =
                 field.decode(algebra, &words.by_ref().take(field.limbs).collect::<Vec<_>>());
-            outputs.extend(value.constant());
+            let value = value.coefficient(&[]);
+            ensure!(
+                field.range.low <= value && value <= field.range.high,
+                "a result is not {}",
+                field.name
+            );
+            outputs.push(value);
         }
     }
     Ok(outputs)

@@ -168,8 +168,10 @@ impl Words for Algebra {
     }
 
     fn address(&self, word: &Poly) -> Option<u64> {
-        if self.pointers.is_empty() {
-            return self.known(word);
+        if let Some(address) = self.known(word) {
+            // Where buffers may be anywhere, a fixed address can only be in the binary.
+            return (self.pointers.is_empty() || address < super::memory::SPACING)
+                .then_some(address);
         }
         self.pointers.iter().find_map(|(pointer, address)| {
             let offset = i32::try_from(self.theory.simplify(&(word - pointer)).constant()?).ok()?;

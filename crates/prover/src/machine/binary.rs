@@ -1,11 +1,13 @@
 //! A linked ELF file, as the dynamic loader would leave it in memory.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use miette::{IntoDiagnostic, Result, WrapErr, bail, miette};
 use object::{
-    Object, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolKind,
+    Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget,
+    SymbolKind,
 };
 
 /// Imported functions are given addresses from here up.
@@ -17,6 +19,9 @@ pub struct Binary {
     pub(crate) segments: Vec<Segment>,
     functions: Vec<Function>,
     imports: BTreeMap<u64, String>,
+    /// The sections of mutable statics, and the caches of CPU detection among them.
+    variables: Vec<Range<u64>>,
+    caches: Vec<u64>,
 }
 
 pub(crate) struct Segment {
@@ -66,6 +71,16 @@ impl Binary {
                 start: symbol.address(),
                 end: symbol.address() + symbol.size(),
             });
+        }
+
+        for section in [".data", ".bss"].into_iter().filter_map(|name| file.section_by_name(name)) {
+            binary.variables.push(section.address()..section.address() + section.size());
+        }
+        for symbol in file.symbols().filter(|symbol| symbol.size() == 1) {
+            if format!("{:#}", rustc_demangle::demangle(symbol.name()?)).contains("_cpuid::STORAGE")
+            {
+                binary.caches.push(symbol.address());
+            }
         }
 
         // At a base of zero, a relative relocation is its addend.
@@ -118,6 +133,13 @@ impl Binary {
         self.function_at(address).map_or(format!("{address:#x}"), |function| {
             format!("{}+{:#x}", function.name, address - function.start)
         })
+    }
+
+    /// Whether these bytes may differ from the file's by the time that code runs. A cache of CPU
+    /// detection is let through, and starts empty.
+    pub(crate) fn is_variable(&self, bytes: Range<u64>) -> bool {
+        self.variables.iter().any(|section| section.start < bytes.end && bytes.start < section.end)
+            && !bytes.into_iter().all(|address| self.caches.contains(&address))
     }
 
     pub(crate) fn import_at(&self, address: u64) -> Option<&str> {

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use miette::{Result, bail};
+use miette::{Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
 use super::{Binary, Words};
 
 /// Buffers are filed this far apart, above any binary.
-const SPACING: u64 = 1 << 32;
+pub(super) const SPACING: u64 = 1 << 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Access {
@@ -39,6 +39,7 @@ impl<'a, Word: Clone> Memory<'a, Word> {
 
     pub(crate) fn check(&mut self, address: u64, size: usize, access: Access) -> Result<()> {
         let end = address.saturating_add(size as u64);
+        ensure!(!self.binary.is_variable(address..end), "it uses a global variable");
         let buffer =
             self.buffers.iter().find(|(range, _)| range.start <= address && end <= range.end);
         let writable = buffer.map(|(_, allowed)| *allowed == Access::Write).or_else(|| {

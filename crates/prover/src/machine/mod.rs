@@ -23,7 +23,7 @@ pub use taint::{Taint, Tainted};
 pub use words::{Bitwise, Words, ones};
 
 /// Where the outermost call returns to.
-const EXIT: u64 = 0x6000_0000_0000;
+pub(crate) const EXIT: u64 = 0x6000_0000_0000;
 
 /// An instruction set and its calling convention.
 pub trait Isa: Clone + Sized + 'static {
@@ -51,7 +51,11 @@ pub trait Isa: Clone + Sized + 'static {
         instruction: &Self::Instruction,
     ) -> Result<()>;
     /// Does what a call instruction does.
-    fn call<W: Words>(machine: &mut Machine<Self, W>, target: u64) -> Result<()>;
+    fn call<W: Words>(
+        machine: &mut Machine<Self, W>,
+        target: u64,
+        return_to: W::Word,
+    ) -> Result<()>;
     /// Does what a return instruction does.
     fn leave<W: Words>(machine: &mut Machine<Self, W>) -> Result<()>;
 }
@@ -114,11 +118,11 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         Self { program, words, registers, flags, memory, pc: EXIT, claims_features: true, steps: 0 }
     }
 
-    /// Enters the function at `target`.
+    /// Enters the function at `target`. `exit` must point to `EXIT`.
     pub(crate) fn enter(
         &mut self,
         target: u64,
-        stack_top: W::Word,
+        [stack_top, exit]: [W::Word; 2],
         arguments: Vec<W::Word>,
     ) -> Result<()> {
         ensure!(arguments.len() <= I::ARGUMENTS.len(), "there are too many arguments");
@@ -127,7 +131,7 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
             .iter()
             .zip(arguments)
             .for_each(|(&register, word)| self.registers[register] = word);
-        I::call(self, target)
+        I::call(self, target, exit)
     }
 
     pub(crate) fn has_returned(&self) -> bool {

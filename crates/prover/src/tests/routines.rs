@@ -40,7 +40,7 @@ fn proof(extra: Code, method: fn(&mut Proof<X86>) -> miette::Result<()>) -> Stri
 
 #[test]
 fn each_breach_of_a_contract_is_named() {
-    let cases: [(Code, &str); 12] = [
+    let cases: [(Code, &str); 16] = [
         (|_| Ok(()), "proved"),
         (|code| code.inc(rax), "the result is right"),
         (|code| code.div(rcx), "not in the model"),
@@ -52,6 +52,18 @@ fn each_breach_of_a_contract_is_named() {
         (|code| code.mov(ptr(rdi - 8), rax), "writes outside"),
         (|code| code.mov(rcx, ptr(rdi + rax)), "address depends"),
         (|code| code.movaps(xmm0, ptr(rdi)), "misaligned"),
+        (|code| code.mov(ecx, ptr(rsp)).and_then(|()| code.add(rax, rcx)), "the result is right"),
+        (|code| code.xchg(rsp, rdi).and_then(|()| code.xchg(rsp, rdi)), "leaves the frame"),
+        (|code| code.mov(rcx, ptr(GLOBAL)), "global variable"),
+        (
+            |code| {
+                code.push(rbx)?;
+                code.add(rsp, 8)?;
+                code.sub(rsp, 8)?;
+                code.pop(rbx)
+            },
+            "register that its caller owns",
+        ),
         (|code| code.jmp(START), "has not returned"),
     ];
     for (extra, expected) in cases {

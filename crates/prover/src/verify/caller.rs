@@ -6,9 +6,10 @@ use super::contract::{laid_out, size};
 use super::secrecy::STACK_BYTES;
 use super::{Contract, FRAME_BYTES, Role, Type, prove_all};
 use crate::logic::{Claim, Poly};
-use crate::machine::{Access, Algebra, Function, Isa, Machine, Program, Words};
+use crate::machine::{Access, Algebra, EXIT, Function, Isa, Machine, Program, Words};
 
 /// A compiled function part of the way through a run on all inputs at once.
+#[derive(Clone)]
 pub struct Caller<'a, I: Isa> {
     machine: Machine<'a, I, Algebra>,
     /// The functions at which a run stops.
@@ -54,7 +55,8 @@ impl<'a, I: Isa> Caller<'a, I> {
         let top = self.machine.memory.allocate(STACK_BYTES, Access::Write).end;
         let (top, words) = (self.machine.words.constant(top), &mut self.machine.words);
         let arguments = arguments.iter().map(|&argument| words.constant(argument)).collect();
-        self.machine.enter(function.start, top, arguments)
+        let exit = words.constant(EXIT);
+        self.machine.enter(function.start, [top, exit], arguments)
     }
 
     /// Runs to the next call, which must be to the routine of `contract` and meet its

@@ -6,7 +6,7 @@ use miette::{Result, WrapErr, ensure};
 use super::contract::{laid_out, size};
 use super::{Contract, Role, Type, judge, prove_all};
 use crate::logic::{Claim, Poly, Range, pow2};
-use crate::machine::{Access, Algebra, Function, Isa, Machine, Program};
+use crate::machine::{Access, Algebra, EXIT, Function, Isa, Machine, Program};
 use crate::search;
 
 /// The most stack that a routine may use.
@@ -109,7 +109,8 @@ impl<'a, I: Isa> Proof<'a, I> {
         }
         let stack = machine.memory.allocate(FRAME_BYTES, Access::Write);
         let stack_top = machine.words.pointer(stack.end, 16);
-        machine.enter(function.start, stack_top.clone(), arguments)?;
+        let exit = machine.words.pointer(EXIT, 1);
+        machine.enter(function.start, [stack_top.clone(), exit], arguments)?;
         Ok(Self { machine, inputs, buffers, stack, stack_top, cuts: Vec::new() })
     }
 
@@ -165,8 +166,14 @@ impl<'a, I: Isa> Proof<'a, I> {
         let (address, before) = (self.machine.pc, self.machine.stack_pointer()?);
         self.machine.step()?;
 
-        // A signal handler, or Windows, may overwrite what is below the stack pointer.
-        let unowned = self.stack.start..before.min(self.machine.stack_pointer()?);
+        // A signal handler may overwrite what is below the stack pointer.
+        let after = self.machine.stack_pointer()?;
+        ensure!(
+            (self.stack.start..=self.stack.end).contains(&after),
+            "the stack pointer leaves the frame"
+        );
+        (before..after).for_each(|address| drop(self.machine.memory.cells.remove(&address)));
+        let unowned = self.stack.start..before.min(after);
         let accesses = &self.machine.memory.accesses;
         let describe = || self.machine.program.describe(address);
         ensure!(

@@ -3,7 +3,7 @@
 use miette::{Result, ensure, miette};
 use rustc_hash::FxHashMap;
 
-use crate::machine::{Access, Function, Isa, Machine, Program, Taint, Tainted, Words};
+use crate::machine::{Access, EXIT, Function, Isa, Machine, Program, Taint, Tainted, Words};
 
 /// The most stack that an operation may use.
 pub(crate) const STACK_BYTES: usize = 16 * 1024;
@@ -48,7 +48,8 @@ pub struct Operation<'a> {
     pub function: &'a Function,
     /// With what.
     pub arguments: Vec<Argument>,
-    /// A function that makes one bit public, if the operation may call it, which is once.
+    /// A function on entry to which the low bit of its argument becomes public, if there is one.
+    /// The operation may call it once.
     pub declassifier: Option<&'a Function>,
     /// Whether the CPU says that it has every optional feature, or none.
     pub claims_features: bool,
@@ -89,7 +90,11 @@ pub fn run<I: Isa>(program: &Program<I>, operation: &Operation) -> Result<Vec<Pa
         buffers.push(buffer);
     }
     let stack = machine.memory.allocate(STACK_BYTES, Access::Write);
-    machine.enter(operation.function.start, Taint.constant(stack.end), arguments)?;
+    machine.enter(
+        operation.function.start,
+        [stack.end, EXIT].map(|address| Taint.constant(address)),
+        arguments,
+    )?;
 
     let (mut paths, mut pending) = (Vec::new(), vec![(machine, Trace::default(), false)]);
     while let Some((mut machine, mut trace, has_declassified)) = pending.pop() {
@@ -115,10 +120,12 @@ pub fn run<I: Isa>(program: &Program<I>, operation: &Operation) -> Result<Vec<Pa
 
         ensure!(!has_declassified, "it declassifies more than one bit");
         let argument = Taint.low(&machine.registers[I::ARGUMENTS[0]], 1);
-        machine.skip_function()?;
+
         for bit in (0..2).filter(|&bit| Taint.known(&argument).is_none_or(|known| known == bit)) {
             let mut case = machine.clone();
-            case.registers[I::RESULT] = Taint.join(&Taint.unknown(56), &Taint.constant(bit), 8);
+            let register = &mut case.registers[I::ARGUMENTS[0]];
+            *register = Taint.insert(register, 0, 1, &Taint.constant(bit));
+            case.step()?;
             pending.push((case, trace.clone(), true));
         }
     }

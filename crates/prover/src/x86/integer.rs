@@ -77,8 +77,8 @@ impl<W: Words> Step<'_, '_, W> {
         if code == Code::Retnq {
             X86::leave(self.machine)?;
         } else if matches!(code, Code::Call_rel32_64 | Code::Call_rm64) {
-            let target = self.target()?;
-            X86::call(self.machine, target)?;
+            let (target, next) = (self.target()?, self.constant(self.machine.pc));
+            X86::call(self.machine, target, next)?;
         } else if matches!(code, Code::Jmp_rel8_64 | Code::Jmp_rel32_64 | Code::Jmp_rm64) {
             self.machine.pc = self.target()?;
         } else if condition == ConditionCode::None || code.is_loopcc() {

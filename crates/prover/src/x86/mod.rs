@@ -8,7 +8,7 @@ mod operands;
 mod vector;
 
 use iced_x86::{Decoder, DecoderOptions, EncodingKind, Instruction, Register};
-use miette::{Result, bail, ensure};
+use miette::{Result, WrapErr, bail, ensure};
 
 use crate::machine::{Isa, Machine, Words};
 pub(crate) use flags::{Flag, Flags};
@@ -66,15 +66,18 @@ impl Isa for X86 {
         Ok(())
     }
 
-    fn call<W: Words>(machine: &mut Machine<Self, W>, target: u64) -> Result<()> {
-        let next = machine.words.constant(machine.pc);
+    fn call<W: Words>(
+        machine: &mut Machine<Self, W>,
+        target: u64,
+        return_to: W::Word,
+    ) -> Result<()> {
         machine.pc = target;
-        push(machine, &next)
+        push(machine, &return_to)
     }
 
     fn leave<W: Words>(machine: &mut Machine<Self, W>) -> Result<()> {
         let target = pop(machine)?;
-        machine.pc = machine.known(&target, "the return address")?;
+        machine.pc = machine.address(&target).wrap_err("the return address is lost")?;
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use dashu_int::IBig;
 use keyshare_prover::logic::{Claim, Poly, Range, pow2};
 use keyshare_prover::machine::{Algebra, Isa};
 use keyshare_prover::verify::{Held, Invariant, Place, Proof, Type};
-use miette::{Result, WrapErr};
+use miette::{Result, WrapErr, ensure};
 
 use crate::contracts::inversion::{self, STEPS_IN_ROUND};
 use crate::contracts::types::{p, signed};
@@ -326,9 +326,16 @@ impl Round<'_> {
             }
         };
         let multiple = Range::below(pow2(STEPS_IN_ROUND));
-        proof
-            .cut([], advance, [multiple.clone(), multiple, unbounded.clone(), unbounded], invariant)
-            .map(drop)
+        proof.cut(
+            [],
+            advance,
+            [multiple.clone(), multiple, unbounded.clone(), unbounded],
+            invariant,
+        )?;
+        while !proof.has_returned() {
+            ensure!(proof.step()?.is_empty(), "it stores again after its last limb");
+        }
+        Ok(())
     }
 }
 

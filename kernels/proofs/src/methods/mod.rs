@@ -1,6 +1,7 @@
 //! How to get through each routine: where to cut, and with what invariant.
 //!
-//! The prover checks every step, so a wrong cut or invariant makes a proof fail.
+//! The prover checks every step, so a wrong cut or invariant makes a proof fail. Only `divsteps`
+//! is also part of a specification.
 
 pub(crate) mod divsteps;
 

@@ -58,6 +58,12 @@ fn shared_secret<I: Isa>(program: &Program<I>, backend: &Backend<I>) -> Result<(
         let [quotient] = run.call(&field::mul(), [&x_2, &inverse])?;
         let shared = run.canonical(&quotient)?;
 
+        let mut all_zero = run.0.clone();
+        all_zero.suppose("declassify", 1)?;
+        all_zero.finish()?;
+        let tag = all_zero.bytes(result, 1)?;
+        all_zero.prove([Claim::equal(tag, 1)], "a secret of zero is refused")?;
+
         run.0.suppose("declassify", 0)?;
         run.0.finish()?;
         let claims = [

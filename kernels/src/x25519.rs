@@ -5,8 +5,9 @@ use core::fmt;
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
-use crate::backend::{Backend, dispatch};
+use crate::backend::{Arithmetic, Backend, dispatch};
 use crate::declassify::declassify;
+use crate::group::Fraction;
 use crate::scalar::{Scalar, clamp};
 use crate::{count, group, stack};
 
@@ -32,12 +33,10 @@ impl EphemeralSecret {
     #[inline(never)]
     pub fn public_key(&self) -> PublicKey {
         count!(KEY_GENERATIONS);
-        // The Edwards form has a table for the base point, which beats a ladder three times over.
         stack::wiped_after(|| {
-            dispatch!(self.backend, |arithmetic| {
-                let scalar = Scalar::reduce(arithmetic, &self.clamped);
-                PublicKey(group::mul_base(arithmetic, &scalar).encode_montgomery(arithmetic))
-            })
+            dispatch!(self.backend, |arithmetic| PublicKey(
+                self.base_multiple(arithmetic).encode(arithmetic)
+            ))
         })
     }
 
@@ -50,15 +49,39 @@ impl EphemeralSecret {
     pub fn agree(self, peer: &PublicKey) -> Result<SharedSecret, LowOrderPoint> {
         count!(AGREEMENTS);
         stack::wiped_after(|| {
-            let shared = dispatch!(self.backend, |arithmetic| {
-                group::ladder(arithmetic, &self.clamped, &peer.0)
-            });
-            let any_bit = shared.iter().fold(0, |bits, byte| bits | byte);
-            if declassify(any_bit.ct_eq(&0)) {
-                return Err(LowOrderPoint);
-            }
-            Ok(SharedSecret(Zeroizing::new(shared)))
+            SharedSecret::checked(dispatch!(self.backend, |arithmetic| {
+                group::ladder(arithmetic, &self.clamped, &peer.0).encode(arithmetic)
+            }))
         })
+    }
+
+    /// [`public_key`](Self::public_key) and [`agree`](Self::agree) at once, for the side that has
+    /// its peer's key already. It is faster than the two apart, since they share an inversion.
+    ///
+    /// # Errors
+    ///
+    /// As for `agree`.
+    #[inline(never)]
+    pub fn respond(self, peer: &PublicKey) -> Result<(PublicKey, SharedSecret), LowOrderPoint> {
+        count!(KEY_GENERATIONS);
+        count!(AGREEMENTS);
+        stack::wiped_after(|| {
+            let [public, shared] = dispatch!(self.backend, |arithmetic| {
+                let public = self.base_multiple(arithmetic);
+                Fraction::encode_both(
+                    arithmetic,
+                    [&public, &group::ladder(arithmetic, &self.clamped, &peer.0)],
+                )
+            });
+            Ok((PublicKey(public), SharedSecret::checked(shared)?))
+        })
+    }
+
+    /// The Edwards form has a table for the base point, which beats a ladder three times over.
+    /// A clamped scalar is no multiple of L, so the denominator is not zero.
+    fn base_multiple(&self, arithmetic: impl Arithmetic) -> Fraction {
+        group::mul_base(arithmetic, &Scalar::reduce(arithmetic, &self.clamped))
+            .to_montgomery(arithmetic)
     }
 }
 
@@ -92,6 +115,16 @@ impl SharedSecret {
     /// The bytes to give to a key derivation function.
     pub fn as_bytes(&self) -> &[u8; 32] {
         &self.0
+    }
+
+    #[inline]
+    fn checked(bytes: [u8; 32]) -> Result<Self, LowOrderPoint> {
+        let any_bit = bytes.iter().fold(0, |bits, byte| bits | byte);
+        if declassify(any_bit.ct_eq(&0)) {
+            Err(LowOrderPoint)
+        } else {
+            Ok(Self(Zeroizing::new(bytes)))
+        }
     }
 }
 

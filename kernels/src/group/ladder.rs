@@ -2,8 +2,9 @@
 
 use subtle::Choice;
 
+use super::Fraction;
 use crate::backend::Arithmetic;
-use crate::field::{self, Reduced};
+use crate::field::Reduced;
 
 /// Two consecutive multiples of the input point, as u = x2 / z2 and u = x3 / z3.
 #[derive(Clone, Copy)]
@@ -23,7 +24,7 @@ pub(crate) struct LadderInput {
 
 /// The u-coordinate of `scalar` times the point at `u`, on the curve or on its twist.
 /// Reads the low 255 bits of each.
-pub(crate) fn ladder(arithmetic: impl Arithmetic, scalar: &[u8; 32], u: &[u8; 32]) -> [u8; 32] {
+pub(crate) fn ladder(arithmetic: impl Arithmetic, scalar: &[u8; 32], u: &[u8; 32]) -> Fraction {
     let mut input = LadderInput { u: Reduced::from_bytes(u), swap: 0 };
     let mut rungs = Rungs { x2: Reduced::ONE, z2: Reduced::ZERO, x3: input.u, z3: Reduced::ONE };
 
@@ -36,7 +37,8 @@ pub(crate) fn ladder(arithmetic: impl Arithmetic, scalar: &[u8; 32], u: &[u8; 32
     }
 
     let swapped = Choice::from(previous_bit);
-    let x = Reduced::select(swapped, &rungs.x2, &rungs.x3);
-    let z = Reduced::select(swapped, &rungs.z2, &rungs.z3);
-    arithmetic.canonical(&arithmetic.mul(&x, &field::invert(arithmetic, &z))).to_bytes()
+    Fraction {
+        numerator: *Reduced::select(swapped, &rungs.x2, &rungs.x3),
+        denominator: *Reduced::select(swapped, &rungs.z2, &rungs.z3),
+    }
 }

@@ -1,5 +1,6 @@
 //! Points of the Edwards curve -x^2 + y^2 = 1 + d x^2 y^2, and their encodings.
 
+use super::Fraction;
 use crate::backend::Arithmetic;
 use crate::constants::D;
 use crate::field::{self, Reduced, Wide};
@@ -53,11 +54,12 @@ impl Point {
     }
 
     /// The matching Montgomery coordinate u = (1 + y) / (1 - y).
-    pub(crate) fn encode_montgomery(&self, arithmetic: impl Arithmetic) -> [u8; 32] {
+    pub(crate) fn to_montgomery(self, arithmetic: impl Arithmetic) -> Fraction {
         let y_num = arithmetic.canonical(&self.y_num).reduced();
-        let inverse = field::invert(arithmetic, &arithmetic.difference(&self.y_den, &y_num));
-        let u = arithmetic.mul(&arithmetic.sum(&self.y_den, &y_num), &inverse);
-        arithmetic.canonical(&u).to_bytes()
+        Fraction {
+            numerator: arithmetic.sum(&self.y_den, &y_num),
+            denominator: arithmetic.difference(&self.y_den, &y_num),
+        }
     }
 
     /// Whether the order divides 8.

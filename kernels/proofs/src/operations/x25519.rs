@@ -117,9 +117,9 @@ fn public_key<I: Isa>(program: &Program<I>, backend: &Backend<I>) -> Result<()> 
     // u = (1 + y) / (1 - y), by RFC 7748, section 4.1.
     let [_, _, y_num, y_den] = sum.expect("there are rows");
     let [y_num] = run.call(&field::canonical(), [&y_num])?;
+    let [numerator] = run.call(&field::sum(), [&y_den, &y_num])?;
     let [denominator] = run.call(&field::difference(), [&y_den, &y_num])?;
     let inverse = run.invert(&denominator)?;
-    let [numerator] = run.call(&field::sum(), [&y_den, &y_num])?;
     let [quotient] = run.call(&field::mul(), [&numerator, &inverse])?;
     let u = run.canonical(&quotient)?;
     run.0.finish()?;

@@ -2,30 +2,20 @@
 
 #[macro_use]
 mod formulas;
+mod arithmetic;
+pub(crate) mod portable;
+
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod adx;
-pub(crate) mod portable;
 
 use core::fmt;
 
-use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
-use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
-use crate::limbs::Limbs;
-use crate::scalar::Scalar;
+pub(crate) use arithmetic::Arithmetic;
 
 /// An implementation of the arithmetic that this CPU can run. All give the same results.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Backend(pub(crate) Kind);
-
-/// The proofs pick a backend by its number.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u8)]
-pub(crate) enum Kind {
-    Portable = 0,
-    #[cfg(target_arch = "x86_64")]
-    Adx(adx::Adx) = 1,
-}
 
 impl Backend {
     /// The fastest backend for this CPU, which keys use unless they are given another.
@@ -37,23 +27,18 @@ impl Backend {
     /// Every backend that this CPU can run, fastest first.
     #[inline]
     pub fn available() -> impl Iterator<Item = Self> {
-        [
-            #[cfg(target_arch = "x86_64")]
-            adx::Adx::detect().map(Kind::Adx),
-            Some(Kind::Portable),
-        ]
-        .into_iter()
-        .flatten()
-        .map(Self)
+        let those = |suited| {
+            Kind::detect()
+                .into_iter()
+                .flatten()
+                .filter(move |kind| kind.suits_this_core() == suited)
+        };
+        [true, false].into_iter().flat_map(those).chain([Kind::Portable]).map(Self)
     }
 
     /// A short name, such as `x86-64-adx` or `portable`.
     pub fn name(self) -> &'static str {
-        match self.0 {
-            #[cfg(target_arch = "x86_64")]
-            Kind::Adx(_) => "x86-64-adx",
-            Kind::Portable => "portable",
-        }
+        self.0.name()
     }
 }
 
@@ -63,77 +48,68 @@ impl fmt::Debug for Backend {
     }
 }
 
-/// Compiles `$body` once for each backend and runs the copy for `$backend`.
-macro_rules! dispatch {
-    ($backend:expr, |$arithmetic:ident| $body:expr) => {
-        match $backend.0 {
-            #[cfg(target_arch = "x86_64")]
-            $crate::backend::Kind::Adx($arithmetic) => $body,
-            $crate::backend::Kind::Portable => {
-                let $arithmetic = $crate::backend::portable::Portable;
-                $body
+/// An assembly backend. A value of it is proof that the CPU can run it.
+pub(crate) trait Detect: Sized {
+    fn detect() -> Option<Self>;
+
+    /// Whether to prefer it to those after it in the list.
+    #[inline]
+    fn suits_this_core(self) -> bool {
+        true
+    }
+}
+
+/// Lists a target's assembly backends, fastest first. The proofs pick one by its number.
+macro_rules! backends {
+    ($dollar:tt $($name:literal: $Kind:ident($Type:ty) = $number:literal,)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        #[repr(u8)]
+        pub(crate) enum Kind {
+            Portable = 0,
+            $($Kind($Type) = $number,)*
+        }
+
+        impl Kind {
+            #[inline]
+            fn detect() -> impl IntoIterator<Item = Option<Self>> {
+                [$(<$Type>::detect().map(Self::$Kind)),*]
+            }
+
+            #[inline]
+            fn suits_this_core(self) -> bool {
+                match self {
+                    Self::Portable => true,
+                    $(Self::$Kind(backend) => backend.suits_this_core(),)*
+                }
+            }
+
+            fn name(self) -> &'static str {
+                match self {
+                    Self::Portable => "portable",
+                    $(Self::$Kind(_) => $name,)*
+                }
             }
         }
+
+        /// Compiles `$body` once for each backend and runs the copy for `$backend`.
+        macro_rules! dispatch {
+            ($dollar backend:expr, |$dollar arithmetic:ident| $dollar body:expr) => {
+                match $dollar backend.0 {
+                    $(crate::backend::Kind::$Kind($dollar arithmetic) => $dollar body,)*
+                    crate::backend::Kind::Portable => {
+                        let $dollar arithmetic = crate::backend::portable::Portable;
+                        $dollar body
+                    }
+                }
+            };
+        }
+        pub(crate) use dispatch;
     };
 }
-pub(crate) use dispatch;
 
-/// The routines that a backend supplies, each with its contract.
-///
-/// The types are the bounds, alone or as a field of a point. Equalities are mod p, or mod L for
-/// scalars. No routine branches on, or forms an address from, the value of an argument, and none
-/// writes outside its `&mut` argument, its result and its own frame. `proofs/src/contracts/` has
-/// the exact statements.
-pub(crate) trait Arithmetic: Copy {
-    /// `a + b`.
-    fn sum(self, a: &Wide, b: &Reduced) -> Wide;
-
-    /// `a - b`.
-    fn difference(self, a: &Wide, b: &Reduced) -> Wide;
-
-    /// `a * b`.
-    fn mul(self, a: &Wide, b: &Wide) -> Reduced;
-
-    /// `a = a^2`.
-    fn square_in_place(self, a: &mut Reduced);
-
-    /// `a^2`.
-    #[inline]
-    fn square(self, a: &Reduced) -> Reduced {
-        let mut square = *a;
-        self.square_in_place(&mut square);
-        square
-    }
-
-    /// `a`.
-    fn canonical(self, a: &Wide) -> Canonical;
-
-    /// `a`.
-    fn reduce_signed(self, a: &Signed) -> Reduced;
-
-    /// Runs 60 divsteps. Requires the state that `field::invert` has after at most nine rounds.
-    fn divsteps(self, state: &mut Inversion);
-
-    /// `a + b`.
-    fn scalar_sum(self, a: &Scalar, b: &Scalar) -> Scalar;
-
-    /// `a * b / 2^256`.
-    fn scalar_mul(self, a: &Limbs, b: &Scalar) -> Scalar;
-
-    /// `digit * P`, where `row` holds P to 16 P with every coordinate below p, and
-    /// `-16 <= digit <= 16`. Reads the whole row.
-    fn lookup(self, row: &BaseRow, digit: i64) -> AffineAddend;
-
-    /// With (P, Q) = `acc`, exchanged if `rhs.swap` is 1, sets `acc` to (2 P, P + Q).
-    /// Requires that `rhs.u` is the coordinate of P - Q and that `rhs.swap` is 0 or 1.
-    fn ladder_step(self, acc: &mut Rungs, rhs: &LadderInput);
-
-    /// `acc = 2 acc`, for any point on the curve.
-    fn double(self, acc: &mut Point);
-
-    /// `acc = acc + rhs`, for any points on the curve.
-    fn add(self, acc: &mut Point, rhs: &Addend);
-
-    /// `acc = acc + rhs`, for any points on the curve.
-    fn add_affine(self, acc: &mut Point, rhs: &AffineAddend);
+#[cfg(target_arch = "x86_64")]
+backends! { $
+    "x86-64-adx": Adx(adx::Adx) = 1,
 }
+#[cfg(not(target_arch = "x86_64"))]
+backends! { $ }

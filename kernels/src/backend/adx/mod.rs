@@ -10,7 +10,7 @@
 mod assemble;
 mod routines;
 
-use super::Arithmetic;
+use super::{Arithmetic, Detect};
 use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
 use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
 use crate::limbs::Limbs;
@@ -20,9 +20,9 @@ use crate::scalar::Scalar;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Adx(());
 
-impl Adx {
+impl Detect for Adx {
     #[inline]
-    pub(crate) fn detect() -> Option<Self> {
+    fn detect() -> Option<Self> {
         cpufeatures::new!(features, "bmi2", "adx", "avx2");
         features::get().then_some(Self(()))
     }

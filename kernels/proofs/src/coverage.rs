@@ -6,7 +6,7 @@ use keyshare_prover::machine::{Binary, Function, Isa};
 use miette::{IntoDiagnostic, Result, bail, ensure};
 use walkdir::WalkDir;
 
-use crate::backends::{Backend, module_of};
+use crate::backends::{Backend, is_assembly};
 
 pub(crate) fn check<I: Isa>(binary: &Binary, backends: &[Backend<I>]) -> Result<()> {
     only_routines_hold_assembly(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../src")))?;
@@ -36,10 +36,8 @@ fn all_have_contracts<I: Isa>(binary: &Binary, backends: &[Backend<I>]) -> Resul
         .iter()
         .flat_map(|backend| backend.routines.iter().map(|routine| backend.symbol(routine)))
         .collect();
-    let lacks_contract = |function: &&Function| {
-        module_of(function).is_some_and(|module| module != "portable")
-            && !known.contains(&function.name)
-    };
+    let lacks_contract =
+        |function: &&Function| is_assembly(function) && !known.contains(&function.name);
     if let Some(function) = binary.functions().iter().find(lacks_contract) {
         bail!(
             help = "give it one in kernels/proofs/src/contracts, and list it in backends.rs",

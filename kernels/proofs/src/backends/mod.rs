@@ -14,12 +14,12 @@ pub(crate) struct Backend<I: Isa> {
     pub(crate) name: &'static str,
     /// Its `Kind` in the kernels.
     pub(crate) number: u8,
-    /// Its module under `backend`.
-    pub(crate) module: &'static str,
     pub(crate) routines: Vec<Routine<I>>,
 }
 
 pub(crate) struct Routine<I: Isa> {
+    /// The module under `backend` that has it. Backends may share a routine.
+    pub(crate) module: &'static str,
     pub(crate) contract: Contract,
     method: Method<I>,
 }
@@ -45,15 +45,16 @@ impl<I: Isa> Backend<I> {
     }
 
     pub(crate) fn symbol(&self, routine: &Routine<I>) -> String {
-        format!("{BACKENDS}{}::routines::{}", self.module, routine.contract.name)
+        format!("{BACKENDS}{}::routines::{}", routine.module, routine.contract.name)
     }
 }
 
-/// The module of the backend whose arithmetic a function is, if any.
-pub(crate) fn module_of(function: &Function) -> Option<&str> {
-    let path = function.name.trim_start_matches('<').strip_prefix(BACKENDS)?;
-    let (module, rest) = path.split_once("::")?;
-    (module.starts_with(char::is_lowercase)
-        && (rest.starts_with("routines::") || !rest.contains("::detect")))
-    .then_some(module)
+/// Whether a function is in the module of an assembly backend, and is not its CPU detection.
+pub(crate) fn is_assembly(function: &Function) -> bool {
+    let path = function.name.trim_start_matches('<').strip_prefix(BACKENDS).unwrap_or_default();
+    let is_detection =
+        ["::detect", "::suits_this_core", "::Kind"].iter().any(|name| path.contains(name));
+    path.starts_with(char::is_lowercase)
+        && !path.starts_with("portable::")
+        && (path.contains("::routines::") || !is_detection)
 }

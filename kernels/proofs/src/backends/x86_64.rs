@@ -33,9 +33,12 @@ pub(crate) fn x86_64() -> Vec<Backend<X86>> {
         (curve::add(), element_by_element),
         (curve::add_affine(), element_by_element),
     ];
-    let routines = adx.into_iter().map(|(contract, method)| Routine { contract, method }).collect();
+    let routines = adx
+        .into_iter()
+        .map(|(contract, method)| Routine { module: "x86_64::adx", contract, method })
+        .collect();
     vec![
-        Backend { name: "x86-64-adx", number: 1, module: "adx", routines },
-        Backend { name: "portable", number: 0, module: "portable", routines: Vec::new() },
+        Backend { name: "x86-64-adx", number: 1, routines },
+        Backend { name: "portable", number: 0, routines: Vec::new() },
     ]
 }

@@ -5,7 +5,7 @@ use keyshare_prover::verify::secrecy::{self, Argument, Byte, Operation, Trace};
 use miette::{Result, WrapErr, ensure, miette};
 
 use super::{AGREE, DECLASSIFY, EXPAND, PUBLIC_KEY, SIGN};
-use crate::backends::{Backend, module_of};
+use crate::backends::{Backend, is_assembly};
 
 /// Each side of every length at which either of signing's two hashes takes another block, and more.
 const MESSAGE_LENGTHS: [usize; 14] = [0, 1, 47, 48, 63, 64, 79, 80, 95, 96, 146, 192, 400, 1000];
@@ -74,9 +74,12 @@ impl Secret {
             .functions()
             .iter()
             .filter(|function| trace.contains_key(&function.start));
-        let modules: Vec<_> = ran.filter_map(module_of).collect();
+        let ran: Vec<_> = ran.filter(|function| is_assembly(function)).collect();
+        let is_its_own =
+            |name: &String| backend.routines.iter().any(|routine| backend.symbol(routine) == *name);
         ensure!(
-            !modules.is_empty() && modules.iter().all(|module| *module == backend.module),
+            ran.is_empty() == backend.routines.is_empty()
+                && ran.iter().all(|function| is_its_own(&function.name)),
             "another backend ran"
         );
 

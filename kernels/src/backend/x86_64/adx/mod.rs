@@ -10,7 +10,7 @@
 mod assemble;
 mod routines;
 
-use super::{Arithmetic, Detect};
+use crate::backend::{Arithmetic, Detect};
 use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
 use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
 use crate::limbs::Limbs;

@@ -1,0 +1,60 @@
+//! How a target lists its backends.
+
+/// An assembly backend. A value of it is proof that the CPU can run it.
+pub(crate) trait Detect: Sized {
+    fn detect() -> Option<Self>;
+
+    /// Whether to prefer it to those after it in the list.
+    #[inline]
+    fn suits_this_core(self) -> bool {
+        true
+    }
+}
+
+/// Lists a target's assembly backends, fastest first. The proofs pick one by its number.
+macro_rules! backends {
+    ($dollar:tt $($name:literal: $Kind:ident($Type:ty) = $number:literal,)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        #[repr(u8)]
+        pub(crate) enum Kind {
+            Portable = 0,
+            $($Kind($Type) = $number,)*
+        }
+
+        impl Kind {
+            #[inline]
+            pub(crate) fn detect() -> impl IntoIterator<Item = Option<Self>> {
+                [$(<$Type as crate::backend::Detect>::detect().map(Self::$Kind)),*]
+            }
+
+            #[inline]
+            pub(crate) fn suits_this_core(self) -> bool {
+                match self {
+                    Self::Portable => true,
+                    $(Self::$Kind(backend) => crate::backend::Detect::suits_this_core(backend),)*
+                }
+            }
+
+            pub(crate) fn name(self) -> &'static str {
+                match self {
+                    Self::Portable => "portable",
+                    $(Self::$Kind(_) => $name,)*
+                }
+            }
+        }
+
+        /// Compiles `$body` once for each backend and runs the copy for `$backend`.
+        macro_rules! dispatch {
+            ($dollar backend:expr, |$dollar arithmetic:ident| $dollar body:expr) => {
+                match $dollar backend.0 {
+                    $(crate::backend::Kind::$Kind($dollar arithmetic) => $dollar body,)*
+                    crate::backend::Kind::Portable => {
+                        let $dollar arithmetic = crate::backend::portable::Portable;
+                        $dollar body
+                    }
+                }
+            };
+        }
+        pub(crate) use dispatch;
+    };
+}

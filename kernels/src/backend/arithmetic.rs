@@ -1,5 +1,6 @@
 //! What a backend supplies.
 
+use super::curve::{Curve, Serial};
 use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
 use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
 use crate::limbs::Limbs;
@@ -12,6 +13,12 @@ use crate::scalar::Scalar;
 /// writes outside its `&mut` argument, its result and its own frame. `proofs/src/contracts/` has
 /// the exact statements.
 pub(crate) trait Arithmetic: Copy {
+    /// A backend with vector formulas gives its own.
+    #[inline(always)]
+    fn curve(self) -> impl Curve {
+        Serial(self)
+    }
+
     /// `a + b`.
     fn sum(self, a: &Wide, b: &Reduced) -> Wide;
 

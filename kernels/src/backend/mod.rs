@@ -5,6 +5,7 @@ mod formulas;
 #[macro_use]
 mod list;
 mod arithmetic;
+mod curve;
 pub(crate) mod portable;
 
 #[cfg(target_arch = "x86_64")]
@@ -19,6 +20,7 @@ mod target {
 use core::fmt;
 
 pub(crate) use arithmetic::Arithmetic;
+pub(crate) use curve::Curve;
 pub(crate) use list::Detect;
 pub(crate) use target::{Kind, dispatch};
 

@@ -54,6 +54,12 @@ impl Reduced {
         Self(Wide(limbs))
     }
 
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub(crate) const fn wide(self) -> Wide {
+        self.0
+    }
+
     /// Reads the low 255 bits, little-endian.
     #[inline]
     pub(crate) fn from_bytes(bytes: &[u8; 32]) -> Self {

@@ -63,6 +63,13 @@ impl AffineAddend {
         }
     }
 
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub(crate) const fn to_addend(self) -> Addend {
+        let (y_plus_x, y_minus_x) = (self.y_plus_x.wide(), self.y_minus_x.wide());
+        Addend { y_plus_x, y_minus_x, t2d: self.t2d, z2: Reduced::ONE.wide() }
+    }
+
     #[inline]
     pub(crate) fn to_point(self, arithmetic: impl Arithmetic) -> Point {
         Point::affine(

@@ -2,7 +2,7 @@
 //! and so no doublings.
 
 use super::{AffineAddend, Point};
-use crate::backend::Arithmetic;
+use crate::backend::{Arithmetic, Curve};
 use crate::constants::BASE_ROWS;
 use crate::scalar::Scalar;
 
@@ -15,15 +15,16 @@ pub(crate) struct BaseRow(pub(crate) [AffineAddend; 1 << (WINDOW - 1)]);
 pub(crate) fn mul_base(arithmetic: impl Arithmetic, scalar: &Scalar) -> Point {
     // A scalar is below 2^253, so the last of the 51 digits leaves no carry.
     let mut carry = 0;
-    let mut next_term = |row: usize| {
+    let mut digit = |row: usize| {
         let window = scalar.bits(WINDOW * row, WINDOW) as i64 + carry;
         carry = (window + (1 << (WINDOW - 1))) >> WINDOW;
-        arithmetic.lookup(&BASE_ROWS[row], window - (carry << WINDOW))
+        window - (carry << WINDOW)
     };
 
-    let mut sum = next_term(0).to_point(arithmetic);
-    for row in 1..BASE_ROWS.len() {
-        arithmetic.add_affine(&mut sum, &next_term(row));
+    let curve = arithmetic.curve();
+    let mut sum = curve.start_from_row(&BASE_ROWS[0], digit(0));
+    for (index, row) in BASE_ROWS.iter().enumerate().skip(1) {
+        curve.add_from_row(&mut sum, row, digit(index));
     }
-    sum
+    curve.point(&sum)
 }

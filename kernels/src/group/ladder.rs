@@ -3,8 +3,9 @@
 use subtle::Choice;
 
 use super::Fraction;
-use crate::backend::Arithmetic;
-use crate::field::Reduced;
+use crate::backend::{Arithmetic, Curve};
+use crate::field::{Reduced, Wide};
+use crate::limbs;
 
 /// Two consecutive multiples of the input point, as u = x2 / z2 and u = x3 / z3.
 #[derive(Clone, Copy)]
@@ -25,20 +26,18 @@ pub(crate) struct LadderInput {
 /// The u-coordinate of `scalar` times the point at `u`, on the curve or on its twist.
 /// Reads the low 255 bits of each.
 pub(crate) fn ladder(arithmetic: impl Arithmetic, scalar: &[u8; 32], u: &[u8; 32]) -> Fraction {
-    let mut input = LadderInput { u: Reduced::from_bytes(u), swap: 0 };
-    let mut rungs = Rungs { x2: Reduced::ONE, z2: Reduced::ZERO, x3: input.u, z3: Reduced::ONE };
+    let curve = arithmetic.curve();
+    let mut state = curve.start_ladder(&Reduced::from_bytes(u));
 
     let mut previous_bit = 0;
     for position in (0..255).rev() {
         let bit = scalar[position / 8] >> (position % 8) & 1;
-        input.swap = u64::from(bit ^ previous_bit);
-        arithmetic.ladder_step(&mut rungs, &input);
+        curve.climb(&mut state, u64::from(bit ^ previous_bit));
         previous_bit = bit;
     }
 
     let swapped = Choice::from(previous_bit);
-    Fraction {
-        numerator: *Reduced::select(swapped, &rungs.x2, &rungs.x3),
-        denominator: *Reduced::select(swapped, &rungs.z2, &rungs.z3),
-    }
+    let [x2, z2, x3, z3] = curve.rungs(&state);
+    let select = |a: Wide, b: Wide| Wide(limbs::select(swapped, &a.0, &b.0));
+    Fraction { numerator: select(x2, x3), denominator: select(z2, z3) }
 }

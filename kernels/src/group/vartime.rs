@@ -1,7 +1,7 @@
 //! The double multiplication of signature verification. Its timing depends on every input.
 
 use super::{Addend, Point};
-use crate::backend::Arithmetic;
+use crate::backend::{Arithmetic, Curve};
 use crate::constants::BASE_ODD_MULTIPLES;
 use crate::scalar::Scalar;
 
@@ -22,23 +22,19 @@ pub(crate) fn mul_base_minus_mul_vartime(
     let multiples = odd_multiples(arithmetic, point);
     let index = |digit: i8| usize::from(digit.unsigned_abs() / 2);
 
-    let mut sum = Point::identity();
+    let curve = arithmetic.curve();
+    let mut sum = curve.identity();
     let digits = s_digits.into_iter().zip(k_digits).rev();
     for (s_digit, k_digit) in digits.skip_while(|&pair| pair == (0, 0)) {
-        arithmetic.double(&mut sum);
-        match s_digit {
-            0 => {}
-            1.. => arithmetic.add_affine(&mut sum, &BASE_ODD_MULTIPLES[index(s_digit)]),
-            _ => arithmetic
-                .add_affine(&mut sum, &BASE_ODD_MULTIPLES[index(s_digit)].negated(arithmetic)),
+        curve.double_sum(&mut sum);
+        if s_digit != 0 {
+            curve.add_affine_vartime(&mut sum, &BASE_ODD_MULTIPLES[index(s_digit)], s_digit < 0);
         }
-        match k_digit {
-            0 => {}
-            1.. => arithmetic.add(&mut sum, &multiples[index(k_digit)].negated(arithmetic)),
-            _ => arithmetic.add(&mut sum, &multiples[index(k_digit)]),
+        if k_digit != 0 {
+            curve.add_vartime(&mut sum, &multiples[index(k_digit)], k_digit > 0);
         }
     }
-    sum
+    curve.point(&sum)
 }
 
 /// P, 3 P, ... 15 P.

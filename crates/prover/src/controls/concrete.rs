@@ -40,7 +40,7 @@ pub fn evaluate<I: Isa>(
         arguments.push(match role {
             Role::Value => Argument::Word(words[0]),
             Role::Reads => Argument::Reads(bytes),
-            Role::Writes | Role::Updates => Argument::Updates(bytes),
+            Role::Writes | Role::Updates | Role::Scratch => Argument::Updates(bytes),
         });
     }
     let operation = Operation { function, arguments, declassifier: None, claims_features: true };

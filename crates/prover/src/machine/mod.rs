@@ -176,15 +176,23 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
     fn library_call(&mut self, name: &str) -> Result<()> {
         let [target, source, length] = [0, 1, 2].map(|i| self.registers[I::ARGUMENTS[i]].clone());
         let (start, length) = (self.address(&target)?, self.known(&length, "the length")?);
-        let bytes: Vec<_> = match name {
+        // Whole words are moved as they are, so that what is known of them survives.
+        let size = if length % 8 == 0 && name != "memset" { 8 } else { 1 };
+        let pieces: Vec<_> = match name {
             "memcpy" | "memmove" => {
                 let source = self.address(&source)?;
-                (0..length).map(|i| self.load(source + i, 1)).collect::<Result<_>>()?
+                (0..length)
+                    .step_by(size)
+                    .map(|i| self.load(source + i, size))
+                    .collect::<Result<_>>()?
             }
             "memset" => vec![self.words.low(&source, 8); length.min(1 << 20) as usize],
             _ => bail!("the checker has no model of it"),
         };
-        (start..).zip(bytes).try_for_each(|(address, byte)| self.store(address, 1, &byte))?;
+        (start..)
+            .step_by(size)
+            .zip(pieces)
+            .try_for_each(|(address, piece)| self.store(address, size, &piece))?;
         self.skip_function()?;
         self.registers[I::RESULT] = target;
         Ok(())

@@ -126,23 +126,23 @@ impl<'a, I: Isa> Caller<'a, I> {
                 continue;
             }
             let start = machine.address(&word)?;
-            let (end, is_output) = (start + size(fields) as u64, role.is_output());
+            let (end, may_write) = (start + size(fields) as u64, role.may_write());
             machine.memory.check(
                 start,
                 size(fields),
-                if is_output { Access::Write } else { Access::Read },
+                if may_write { Access::Write } else { Access::Read },
             )?;
             let clashes = buffers.iter().any(|(other, writes)| {
-                (*writes || is_output) && other.start < end && start < other.end
+                (*writes || may_write) && other.start < end && start < other.end
             });
             ensure!(start % 8 == 0 && !clashes, "a buffer is misaligned, or overlaps another");
-            buffers.push((start..end, is_output));
+            buffers.push((start..end, may_write));
             for (address, field) in laid_out(start, fields) {
                 if role.is_input() {
                     let words = field.load(machine, address)?;
                     inputs.push(field.checked(&mut machine.words, &words, "an argument")?);
                 }
-                written.extend(is_output.then_some((address, field)));
+                written.extend(role.is_output().then_some((address, field)));
             }
         }
 
@@ -160,7 +160,9 @@ impl<'a, I: Isa> Caller<'a, I> {
             "its requirements are met",
         )?;
 
-        machine.memory.cells.retain(|address, _| !frame.contains(address));
+        for (buffer, _) in buffers.into_iter().filter(|(_, may_write)| *may_write) {
+            buffer.step_by(8).for_each(|address| drop(machine.memory.cells.remove(&address)));
+        }
         let output = |(address, field): (u64, &Type)| {
             let value = if bitwise {
                 field.any_bits(&mut machine.words)

@@ -1,7 +1,7 @@
 //! The specification of a routine.
 
 use super::Type;
-use crate::logic::{Claim, Poly};
+use crate::logic::{Claim, Poly, Range, pow2};
 
 type Clause = Box<dyn Fn(&[Poly], &[Poly]) -> Vec<Claim> + Send + Sync>;
 
@@ -28,12 +28,17 @@ pub(crate) enum Role {
     Reads,
     Writes,
     Updates,
+    Scratch,
     Value,
 }
 
 impl Role {
     pub(crate) fn is_input(self) -> bool {
-        self != Self::Writes
+        !matches!(self, Self::Writes | Self::Scratch)
+    }
+
+    pub(crate) fn may_write(self) -> bool {
+        self.is_output() || self == Self::Scratch
     }
 
     pub(crate) fn is_output(self) -> bool {
@@ -75,6 +80,11 @@ impl Contract {
     /// The next argument points to fields that are both inputs and outputs.
     pub fn updates(self, fields: impl Into<Vec<Type>>) -> Self {
         self.argument(Role::Updates, fields.into())
+    }
+
+    /// The next argument points to words that mean nothing before or after.
+    pub fn scribbles_on(self, words: usize) -> Self {
+        self.argument(Role::Scratch, vec![Type::word("a word", Range::below(pow2(64))); words])
     }
 
     /// The next argument is a word.

@@ -93,7 +93,7 @@ impl<'a, I: Isa> Proof<'a, I> {
         let (mut values, mut arguments, mut buffers) =
             (inputs[contract.ghosts.len()..].iter(), Vec::new(), Vec::new());
         for (role, fields) in &contract.arguments {
-            let access = if role.is_output() { Access::Write } else { Access::Read };
+            let access = if role.may_write() { Access::Write } else { Access::Read };
             let start = machine.memory.allocate(size(fields), access).start;
             if *role == Role::Value {
                 arguments.extend(values.next().map(|value| machine.words.wrap(value, 64)));
@@ -216,6 +216,11 @@ impl<'a, I: Isa> Proof<'a, I> {
     pub fn value(&mut self, address: u64, kind: &Type) -> Result<Poly> {
         let words = kind.load(&mut self.machine, address)?;
         Ok(kind.decode(&mut self.machine.words, &words).0)
+    }
+
+    /// Bounds on `value`, from those of its variables.
+    pub fn range(&self, value: &Poly) -> Range {
+        self.machine.words.theory.range(value)
     }
 
     /// A guess at a simpler form of `value` mod `modulus`.

@@ -54,6 +54,10 @@ impl<W: Words> Step<'_, '_, W> {
             M::Psubq | M::Vpsubq => {
                 self.each(64, |words, a, b| words.sub(a, b, &zero, 64)[1].clone())?
             }
+            M::Pmuludq | M::Vpmuludq => self.each(64, |words, a, b| {
+                let [a, b] = [a, b].map(|lane| words.low(lane, 32));
+                words.mul(&a, &b, 64)[1].clone()
+            })?,
             M::Pcmpeqb | M::Vpcmpeqb => self.equal_elements(8)?,
             M::Pcmpeqd | M::Vpcmpeqd => self.equal_elements(32)?,
             M::Pmovmskb | M::Vpmovmskb => return self.gather_signs(8),
@@ -73,6 +77,7 @@ impl<W: Words> Step<'_, '_, W> {
             M::Pshufd | M::Vpshufd => self.shuffle(32, |i, _| Some(4 + field(i)))?,
             M::Shufps => self.shuffle(32, |i, _| Some(i / 2 * 4 + field(i)))?,
             M::Punpcklqdq | M::Vpunpcklqdq | M::Movlhps => self.shuffle(64, |i, _| Some(2 * i))?,
+            M::Punpckhqdq | M::Vpunpckhqdq => self.shuffle(64, |i, _| Some(2 * i + 1))?,
             M::Pblendw => self.shuffle(16, |i, _| Some(i + 8 * (control >> i & 1)))?,
             M::Vpblendd => {
                 self.shuffle(32, |i, half| Some(i + 4 * (control >> (4 * half + i) & 1)))?
@@ -89,6 +94,11 @@ impl<W: Words> Step<'_, '_, W> {
                 })?
             }
 
+            M::Vpermq => self
+                .read_lanes(1)
+                .map(|source| (0..4).map(|i| source[field(i)].clone()).collect())?,
+            M::Vpermd => self.permute()?,
+            M::Vpbroadcastq => vec![self.read_lanes(1)?.remove(0); lanes],
             M::Vpbroadcastd => {
                 let element =
                     self.read_lanes(1).map(|source| self.elements(&source[..1], 32))?.remove(0);
@@ -113,6 +123,20 @@ impl<W: Words> Step<'_, '_, W> {
             let equal = words.is_zero(&difference);
             words.select(&equal, &zero, &mask)
         })
+    }
+
+    /// A permutation within a register touches no memory, so its indexes may be secret.
+    fn permute(&mut self) -> Result<Vector<W>> {
+        let [indexes, elements] = self.sources()?.map(|source| self.elements(&source, 32));
+        let words = &mut self.machine.words;
+        let chosen = indexes.iter().flat_map(|index| {
+            (0..3).fold(elements.clone(), |candidates, position| {
+                let bit = words.extract(index, position, 1);
+                candidates.chunks(2).map(|pair| words.select(&bit, &pair[0], &pair[1])).collect()
+            })
+        });
+        let chosen: Vec<_> = chosen.collect();
+        Ok(self.lanes(&chosen, 32))
     }
 
     /// Writes the top bit of each element to a general register.

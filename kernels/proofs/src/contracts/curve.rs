@@ -14,48 +14,49 @@ pub(crate) fn ladder_step() -> Contract {
         .updates(times::<4>(reduced))
         .reads([reduced(), Type::word("the swap bit", Range::new(0, 1))])
         .for_each_value_of(5)
-        .ensures(|[x_2, z_2, x_3, z_3, x_1, swap], [new_x_2, new_z_2, new_x_3, new_z_3]| {
-            let (x_2, z_2, x_3, z_3) =
-                if *swap == 1.into() { (x_3, z_3, x_2, z_2) } else { (x_2, z_2, x_3, z_3) };
-            let (a, b, c, d) = (x_2 + z_2, x_2 - z_2, x_3 + z_3, x_3 - z_3);
-            let (aa, bb, da, cb) = (&a * &a, &b * &b, d * a, c * b);
-            let e = &aa - &bb;
-            vec![
-                mod_p(new_x_3, (&da + &cb) * (&da + &cb)),
-                mod_p(new_z_3, x_1 * (&da - &cb) * (&da - &cb)),
-                mod_p(new_x_2, &aa * bb),
-                mod_p(new_z_2, &e * (aa + &e * 121665)),
-            ]
+        .ensures(|[x_2, z_2, x_3, z_3, x_1, swap], out| {
+            is_ladder_step(out, [x_2, z_2, x_3, z_3], x_1, swap)
         })
 }
 
-/// (x, y) + (x, y). The term in `off_curve` is zero for a point on the curve.
+pub(crate) fn is_ladder_step(
+    out: [&Poly; 4],
+    [x_2, z_2, x_3, z_3]: [&Poly; 4],
+    x_1: &Poly,
+    swap: &Poly,
+) -> Vec<Claim> {
+    let (x_2, z_2, x_3, z_3) =
+        if *swap == 1.into() { (x_3, z_3, x_2, z_2) } else { (x_2, z_2, x_3, z_3) };
+    let (a, b, c, d) = (x_2 + z_2, x_2 - z_2, x_3 + z_3, x_3 - z_3);
+    let (aa, bb, da, cb) = (&a * &a, &b * &b, d * a, c * b);
+    let e = &aa - &bb;
+    let x_3 = (&da + &cb) * (&da + &cb);
+    let z_3 = x_1 * (&da - &cb) * (&da - &cb);
+    let x_2 = &aa * bb;
+    let z_2 = &e * (aa + &e * 121665);
+    is_multiple(out, [x_2, z_2, x_3, z_3], 1.into())
+}
+
+/// (x, y) + (x, y).
 pub(crate) fn double() -> Contract {
     Contract::of("double")
         .for_all(times::<2>(canonical))
         .updates(times::<4>(wide))
         .given(|[x, y, x_num, x_den, y_num, y_den]| is_point([x, y], [x_num, x_den, y_num, y_den]))
         .ensures(|[x, y, _, x_den, _, y_den], out| {
-            let off_curve = y * y - x * x - 1 - x * x * y * y * d();
-            let [x_num, x_over, y_num, y_over] = addition_law([x, y], [x, y]);
-            let scale = x_den * y_den * x_den * y_den;
-            is_multiple(out, [x_num, x_over + &off_curve, y_num, y_over - off_curve], scale)
+            is_multiple(out, doubling_law([x, y]), x_den * y_den * x_den * y_den)
         })
 }
 
-/// (x1, y1) + (x2, y2), with the second as (y + x, y - x, 2 d x y, 2) times z.
+/// (x1, y1) + (x2, y2), with the second as z times `addend`.
 pub(crate) fn add() -> Contract {
     Contract::of("add")
         .for_all(times::<5>(canonical))
         .updates(times::<4>(wide))
         .reads([wide(), wide(), reduced(), wide()])
         .given(|[x1, y1, x2, y2, z, x_num, x_den, y_num, y_den, plus, minus, t2d, z2]| {
-            let addend = [y2 + x2, y2 - x2, x2 * y2 * (2 * d()), 2.into()];
-            [
-                is_point([x1, y1], [x_num, x_den, y_num, y_den]),
-                is_multiple([plus, minus, t2d, z2], addend, z.clone()),
-            ]
-            .concat()
+            let addend = is_multiple([plus, minus, t2d, z2], addend([x2, y2]), z.clone());
+            [is_point([x1, y1], [x_num, x_den, y_num, y_den]), addend].concat()
         })
         .ensures(|[x1, y1, x2, y2, z, _, x_den, _, y_den, _, _, _, _], out| {
             is_multiple(out, addition_law([x1, y1], [x2, y2]), x_den * y_den * z * 2)
@@ -82,15 +83,11 @@ pub(crate) fn lookup() -> Contract {
     Contract::of("lookup")
         .writes(times::<3>(reduced))
         .reads(times::<48>(canonical))
-        .takes(Type::word("the digit", Range::new(-16, 16)))
+        .takes(digit())
         .reads(times::<3>(canonical))
         .for_each_value_of(48)
         .ensures(|inputs: [&Poly; 52], out| {
-            let digit = inputs[48].constant().and_then(|digit| i8::try_from(digit).ok());
-            let digit = digit.expect("each digit is taken in turn");
-            let start =
-                usize::from(digit.unsigned_abs()).checked_sub(1).map_or(49, |entry| 3 * entry);
-            let [plus, minus, t2d] = [0, 1, 2].map(|i| inputs[start + i].clone());
+            let (digit, [plus, minus, t2d]) = chosen_entry(&inputs);
             is_multiple(
                 out,
                 if digit < 0 { [minus, plus, -t2d] } else { [plus, minus, t2d] },
@@ -99,10 +96,33 @@ pub(crate) fn lookup() -> Contract {
         })
 }
 
+pub(crate) fn digit() -> Type {
+    Type::word("the digit", Range::new(-16, 16))
+}
+
+/// The digit, and its entry, from a row of 16 entries, the digit, and the entry for 0.
+pub(crate) fn chosen_entry(inputs: &[&Poly]) -> (i8, [Poly; 3]) {
+    let digit = inputs[48].constant().and_then(|digit| i8::try_from(digit).ok());
+    let digit = digit.expect("each digit is taken in turn");
+    let start = usize::from(digit.unsigned_abs()).checked_sub(1).map_or(49, |entry| 3 * entry);
+    (digit, [0, 1, 2].map(|i| inputs[start + i].clone()))
+}
+
 /// The sum on -x^2 + y^2 = 1 + d x^2 y^2 (RFC 8032, section 3): x over its denominator, then y.
 pub(crate) fn addition_law([x1, y1]: [&Poly; 2], [x2, y2]: [&Poly; 2]) -> [Poly; 4] {
     let twist = x1 * x2 * y1 * y2 * d();
     [x1 * y2 + x2 * y1, &twist + 1, y1 * y2 + x1 * x2, -twist + 1]
+}
+
+/// The addition law on one point twice. The term in `off_curve` is zero for a point on the curve.
+pub(crate) fn doubling_law([x, y]: [&Poly; 2]) -> [Poly; 4] {
+    let off_curve = y * y - x * x - 1 - x * x * y * y * d();
+    let [x_num, x_den, y_num, y_den] = addition_law([x, y], [x, y]);
+    [x_num, x_den + &off_curve, y_num, y_den - off_curve]
+}
+
+pub(crate) fn addend([x, y]: [&Poly; 2]) -> [Poly; 4] {
+    [y + x, y - x, x * y * (2 * d()), 2.into()]
 }
 
 pub(crate) fn affine_addend([x, y]: [&Poly; 2]) -> [Poly; 3] {
@@ -124,7 +144,11 @@ fn is_point([x, y]: [&Poly; 2], [x_num, x_den, y_num, y_den]: [&Poly; 4]) -> Vec
     vec![mod_p(x_num, x * x_den), mod_p(y_num, y * y_den)]
 }
 
-fn is_multiple<const N: usize>(actual: [&Poly; N], expected: [Poly; N], scale: Poly) -> Vec<Claim> {
+pub(crate) fn is_multiple<const N: usize>(
+    actual: [&Poly; N],
+    expected: [Poly; N],
+    scale: Poly,
+) -> Vec<Claim> {
     actual
         .into_iter()
         .zip(expected)

@@ -3,5 +3,6 @@
 pub(crate) mod curve;
 pub(crate) mod field;
 pub(crate) mod inversion;
+pub(crate) mod lanes;
 pub(crate) mod scalar;
 pub(crate) mod types;

@@ -4,6 +4,7 @@
 //! is also part of a specification.
 
 pub(crate) mod divsteps;
+pub(crate) mod lanes;
 
 use keyshare_prover::logic::Claim;
 use keyshare_prover::machine::Isa;

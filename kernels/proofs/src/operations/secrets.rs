@@ -4,7 +4,7 @@ use keyshare_prover::machine::{Binary, Isa, Program};
 use keyshare_prover::verify::secrecy::{self, Argument, Byte, Operation, Trace};
 use miette::{Result, WrapErr, ensure, miette};
 
-use super::{AGREE, DECLASSIFY, EXPAND, PUBLIC_KEY, SIGN};
+use super::{AGREE, DECLASSIFY, EXPAND, PUBLIC_KEY, RESPOND, SIGN};
 use crate::backends::{Backend, is_assembly};
 
 /// Each side of every length at which either of signing's two hashes takes another block, and more.
@@ -14,18 +14,20 @@ const MESSAGE_LENGTHS: [usize; 14] = [0, 1, 47, 48, 63, 64, 79, 80, 95, 96, 146,
 pub(crate) enum Secret {
     PublicKey,
     Agreement,
+    Response,
     SigningKey,
     Signature,
 }
 
 impl Secret {
-    pub(crate) const ALL: [Self; 4] =
-        [Self::PublicKey, Self::Agreement, Self::SigningKey, Self::Signature];
+    pub(crate) const ALL: [Self; 5] =
+        [Self::PublicKey, Self::Agreement, Self::Response, Self::SigningKey, Self::Signature];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::PublicKey => "X25519 key generation",
             Self::Agreement => "X25519 shared secret",
+            Self::Response => "X25519 key and shared secret at once",
             Self::SigningKey => "Ed25519 key generation",
             Self::Signature => "Ed25519 signing",
         }
@@ -51,7 +53,7 @@ impl Secret {
                 let left = path.secrets_on_stack;
                 ensure!(left == 0, "{left} bytes that depend on a secret stay on the stack");
                 ensure!(
-                    self != Self::Agreement || !path.buffers[1].contains(&Byte::Secret),
+                    !self.consumes_its_key() || !path.buffers[1].contains(&Byte::Secret),
                     "the key is not wiped"
                 );
                 trace.extend(path.trace);
@@ -60,6 +62,10 @@ impl Secret {
         self.check_call(program, backend, &trace)
             .wrap_err("the operation is not called as the compiler meant")?;
         Ok(trace)
+    }
+
+    fn consumes_its_key(self) -> bool {
+        matches!(self, Self::Agreement | Self::Response)
     }
 
     /// Rust's calling convention and layouts are not promised. This shows that they were met.
@@ -92,7 +98,7 @@ impl Secret {
             Self::PublicKey => {
                 (alice, vec![], "8520f0098930a754748b7ddcb43ef75a0dbf3a0d26381af4eba4a98eaa9b4e6a")
             }
-            Self::Agreement => {
+            Self::Agreement | Self::Response => {
                 (alice, bob, "4a5d9d5ba4ce2de1728e3bf480350f25e07e21c947d19e3376f09b3c1e161742")
             }
             Self::SigningKey => {
@@ -155,6 +161,10 @@ impl Secret {
                 AGREE,
                 vec![result(33), Updates([&key[..32], &number].concat()), Reads(public_key)],
             ),
+            Self::Response => (
+                RESPOND,
+                vec![result(65), Updates([&key[..32], &number].concat()), Reads(public_key)],
+            ),
             Self::SigningKey => {
                 (EXPAND, vec![result(104), Reads(key[..32].into()), Word(backend.into())])
             }
@@ -173,7 +183,7 @@ impl Secret {
         };
         // The only declassification: whether the shared secret is all zero.
         let declassifier =
-            (self == Self::Agreement).then(|| binary.function(DECLASSIFY)).transpose()?;
+            self.consumes_its_key().then(|| binary.function(DECLASSIFY)).transpose()?;
         Ok(Operation {
             function: binary.function(function)?,
             arguments,

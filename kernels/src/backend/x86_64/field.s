@@ -5,7 +5,7 @@
 //
 // Operands are addresses based on rdi, rsi, rbp or rsp, which no macro changes. All other
 // registers and the flags are scratch. Every macro has read its inputs before it writes, so
-// `out` may be one of them.
+// `out` may be one of them. Each backend supplies fe_row, fe_mul and fe_square.
 
 .macro fe_enter frame
     .irp register, rbx, rbp, r12, r13, r14, r15
@@ -82,25 +82,6 @@
     fe_store \out
 .endm
 
-// w0..w4 = w0..w3 + rdx * (b0, b1, b2, b3), exactly: the sum is below 2^320.
-// Low halves ride the carry flag and high halves the overflow flag. Leaves rcx = 0.
-.macro fe_row w0, w1, w2, w3, w4, b0, b1, b2, b3
-    xor ecx, ecx
-    mulx rbx, rax, \b0
-    adcx \w0, rax
-    adox \w1, rbx
-    mulx rbx, rax, \b1
-    adcx \w1, rax
-    adox \w2, rbx
-    mulx rbx, rax, \b2
-    adcx \w2, rax
-    adox \w3, rbx
-    mulx \w4, rax, \b3
-    adcx \w3, rax
-    adox \w4, rcx
-    adc \w4, rcx
-.endm
-
 // out = r8..r12, by 2^255 = 19.  Requires r12 < 2^18 and rcx = 0.  -> Reduced
 .macro fe_fold out
     btr r11, 63
@@ -118,76 +99,6 @@
     mov edx, 38
     fe_row r8, r9, r10, r11, r12, r12, r13, r14, r15
     fe_fold \out
-.endm
-
-// out = a * b.  Wide, Wide -> Reduced
-.macro fe_mul out, a, b
-    mov rdx, [\a]
-    mulx r9, r8, [\b]
-    mulx r10, rax, [\b+8]
-    add r9, rax
-    mulx r11, rax, [\b+16]
-    adc r10, rax
-    mulx r12, rax, [\b+24]
-    adc r11, rax
-    adc r12, 0
-    mov rdx, [\a+8]
-    fe_row r9, r10, r11, r12, r13, [\b], [\b+8], [\b+16], [\b+24]
-    mov rdx, [\a+16]
-    fe_row r10, r11, r12, r13, r14, [\b], [\b+8], [\b+16], [\b+24]
-    mov rdx, [\a+24]
-    fe_row r11, r12, r13, r14, r15, [\b], [\b+8], [\b+16], [\b+24]
-    fe_reduce \out
-.endm
-
-// out = a^2.  Wide -> Reduced
-.macro fe_square out, a
-    // r9..r14 = the six products a[i] * a[j] with i < j, which sum to below 2^448.
-    xor ecx, ecx
-    mov rdx, [\a]
-    mulx r10, r9, [\a+8]
-    mulx r11, rax, [\a+16]
-    adcx r10, rax
-    mulx r12, rax, [\a+24]
-    adcx r11, rax
-    mov rdx, [\a+8]
-    mulx rbx, rax, [\a+16]
-    adox r11, rax
-    adcx r12, rbx
-    mulx r13, rax, [\a+24]
-    adox r12, rax
-    mov rdx, [\a+16]
-    mulx r14, rax, [\a+24]
-    adcx r13, rax
-    adox r13, rcx
-    adcx r14, rcx
-    adox r14, rcx
-
-    // Double them on one chain while the other adds the four squares.
-    xor ecx, ecx
-    mov rdx, [\a]
-    mulx rbx, r8, rdx
-    adcx r9, r9
-    adox r9, rbx
-    mov rdx, [\a+8]
-    mulx rbx, rax, rdx
-    adcx r10, r10
-    adox r10, rax
-    adcx r11, r11
-    adox r11, rbx
-    mov rdx, [\a+16]
-    mulx rbx, rax, rdx
-    adcx r12, r12
-    adox r12, rax
-    adcx r13, r13
-    adox r13, rbx
-    mov rdx, [\a+24]
-    mulx r15, rax, rdx
-    adcx r14, r14
-    adox r14, rax
-    adox r15, rcx
-    adc r15, rcx
-    fe_reduce \out
 .endm
 
 // out = 121666 * a + b.  Wide, Wide -> Reduced
@@ -254,9 +165,8 @@
     fe_fold \out
 .endm
 
-// Several routines can land in one assembler file, and each brings these definitions.
-.macro fe_forget_macros
-    .irp name, enter, leave, load, store, add_or_sub, add, sub, select, row, fold, reduce, mul, square, mul_121666_add, reduce_once, canonical, repack, from_signed
+.macro forget_field
+    .irp name, enter, leave, load, store, add_or_sub, add, sub, select, fold, reduce, mul_121666_add, reduce_once, canonical, repack, from_signed
         .purgem fe_\name
     .endr
 .endm

@@ -1,0 +1,41 @@
+// Doubles the point (Y, X, T, Z) at rdi, after Hisil, Wong, Carter and Dawson, section 3.3, with
+// every coordinate of the result negated.
+
+    v_enter rsi
+    .irp i, 2, 3, 4, 7, 8, 9, 0, 1, 5, 6
+        vpbroadcastq ymm10, [rdi+32*\i]
+        vpbroadcastq ymm11, [rdi+32*\i+8]
+        vpaddq ymm10, ymm10, ymm11
+        vpblendd ymm10, ymm10, [rdi+32*\i], 0xcf        // (Y, X, X + Y, Z)
+        v_set_right ymm10, \i, 5
+    .endr
+    v_square
+    // Subtracting after the carry would leave E too large for a right factor.
+    .irp i, 0, 5, 1, 6, 2, 7, 3, 8, 4, 9
+        vmovdqu ymm10, [rax+{large_p}+32*\i]
+        vpsubq ymm10, ymm10, ymm\i
+        vpblendd ymm\i, ymm\i, ymm10, 0x30
+    .endr
+    v_carry
+    v_store r8+{spare}                                 // (YY, XX, -(X + Y)^2, ZZ)
+
+    .irp i, 2, 3, 4, 7, 8, 9, 0, 1, 5, 6
+        vpbroadcastq ymm10, [r8+{spare}+32*\i]
+        vpbroadcastq ymm11, [r8+{spare}+32*\i+8]
+        vpbroadcastq ymm12, [r8+{spare}+32*\i+16]
+        vpbroadcastq ymm13, [r8+{spare}+32*\i+24]
+        vpaddq ymm14, ymm11, ymm10                      // H = XX + YY
+        vpaddq ymm11, ymm11, [rax+{two_p}+32*\i]
+        vpsubq ymm11, ymm11, ymm10                      // G = XX - YY
+        vpaddq ymm13, ymm13, ymm13
+        vpaddq ymm13, ymm13, ymm11                      // F = 2 ZZ + G
+        vpaddq ymm12, ymm12, ymm14                      // E = -2 X Y
+        vpblendd ymm14, ymm14, ymm13, 0xcc
+        vmovdqu [r8+{left}+32*\i], ymm14               // (H, F, H, F)
+        vpblendd ymm11, ymm11, ymm12, 0x3c              // (G, E, E, G)
+        v_set_right ymm11, \i, 1
+    .endr
+    v_multiply
+    v_carry
+    v_store rdi
+    v_leave

@@ -1,0 +1,58 @@
+//! Safe methods over the routines.
+
+/// Methods that call the routine of their name, which writes any result through a first argument.
+macro_rules! call_routines {
+    ($(fn $module:ident::$name:ident($($argument:ident: $Type:ty),*) $(-> $out:ident: $Out:ty = $blank:expr)?;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: $Type),*) $(-> $Out)? {
+            $(let mut $out = $blank;)?
+            // SAFETY: `self` proves the CPU features, and the routine keeps to its arguments.
+            unsafe { $module::$name($(&mut $out,)? $($argument),*) };
+            $($out)?
+        }
+    )*};
+}
+
+/// Implements `Arithmetic` with the shared routines and those of `$own`, and any `$extra` methods.
+macro_rules! arithmetic {
+    ($Backend:ty, $($own:ident)::*; $($extra:item)*) => {
+        const _: () = {
+            use $($own)::* as own;
+
+            use crate::backend::x86_64::shared::routines as shared;
+            use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
+            use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
+            use crate::limbs::Limbs;
+            use crate::scalar::Scalar;
+
+            impl crate::backend::Arithmetic for $Backend {
+                call_routines! {
+                    fn shared::sum(a: &Wide, b: &Reduced) -> out: Wide = *Reduced::ZERO;
+                    fn shared::difference(a: &Wide, b: &Reduced) -> out: Wide = *Reduced::ZERO;
+                    fn own::mul(a: &Wide, b: &Wide) -> out: Reduced = Reduced::ZERO;
+                    fn own::square_in_place(a: &mut Reduced);
+                    fn shared::canonical(a: &Wide) -> out: Canonical = Canonical::new([0; 4]);
+                    fn shared::reduce_signed(a: &Signed) -> out: Reduced = Reduced::ZERO;
+                    fn shared::divsteps(state: &mut Inversion);
+                    fn shared::scalar_sum(a: &Scalar, b: &Scalar) -> out: Scalar = Scalar::new([0; 4]);
+                    fn own::scalar_mul(a: &Limbs, b: &Scalar) -> out: Scalar = Scalar::new([0; 4]);
+                    fn own::ladder_step(acc: &mut Rungs, rhs: &LadderInput);
+                    fn own::double(acc: &mut Point);
+                    fn own::add(acc: &mut Point, rhs: &Addend);
+                    fn own::add_affine(acc: &mut Point, rhs: &AffineAddend);
+                }
+
+                #[inline(always)]
+                fn lookup(self, row: &BaseRow, digit: i64) -> AffineAddend {
+                    let mut found = AffineAddend::IDENTITY;
+                    // SAFETY: `self` proves the CPU features. The routine reads `row` and writes `found`
+                    // at fixed offsets, whatever `digit` is.
+                    unsafe { own::lookup(&mut found, row, digit, &AffineAddend::IDENTITY) };
+                    found
+                }
+
+                $($extra)*
+            }
+        };
+    };
+}

@@ -1,0 +1,3 @@
+//! What all x86-64 backends have in common.
+
+pub(super) mod routines;

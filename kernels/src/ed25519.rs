@@ -150,8 +150,10 @@ impl VerifyingKey {
         let s = Scalar::from_canonical_vartime(&halves[1]).ok_or(Error::InvalidSignature)?;
         dispatch!(self.backend, |arithmetic| {
             let k = challenge(arithmetic, &halves[0], &self.bytes, message);
-            let r = group::mul_base_minus_mul_vartime(arithmetic, &s, &k, &self.point);
-            (r.encode(arithmetic) == halves[0]).then_some(r).ok_or(Error::InvalidSignature)
+            // Only a canonical encoding decodes, so this is the same as comparing R's bytes.
+            Point::decode_vartime(arithmetic, &halves[0])
+                .filter(|r| group::equation_holds_vartime(arithmetic, &s, &k, &self.point, r))
+                .ok_or(Error::InvalidSignature)
         })
     }
 }

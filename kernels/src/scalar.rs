@@ -40,6 +40,10 @@ impl Scalar {
         below_order.then_some(Self(value))
     }
 
+    pub(crate) fn mul(&self, arithmetic: impl Arithmetic, factor: &Self) -> Self {
+        arithmetic.scalar_mul(&arithmetic.scalar_mul(&self.0, factor).0, &R_SQUARED)
+    }
+
     /// `self * factor + addend`.
     pub(crate) fn mul_add(
         &self,
@@ -47,8 +51,7 @@ impl Scalar {
         factor: &Self,
         addend: &Self,
     ) -> Self {
-        let over_r = arithmetic.scalar_mul(&self.0, factor);
-        arithmetic.scalar_sum(&arithmetic.scalar_mul(&over_r.0, &R_SQUARED), addend)
+        arithmetic.scalar_sum(&self.mul(arithmetic, factor), addend)
     }
 
     #[inline]

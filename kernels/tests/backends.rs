@@ -15,5 +15,5 @@ fn default_is_the_first_backend_and_portable_the_last() {
 #[test]
 #[ignore = "needs a CPU with ADX, BMI2 and AVX2; `cargo xtask test` runs it on one"]
 fn assembly_backend_is_available_and_preferred() {
-    assert_eq!(names(), ["x86-64-avx2", "x86-64-adx", "x86-64", "portable"]);
+    assert_eq!(names(), ["x86-64-adx", "x86-64-avx2", "x86-64", "portable"]);
 }

@@ -3,6 +3,7 @@
 mod addend;
 mod fixed_base;
 mod fraction;
+pub(crate) mod half_size;
 mod ladder;
 mod point;
 mod vartime;
@@ -12,4 +13,4 @@ pub(crate) use fixed_base::{BaseRow, mul_base};
 pub(crate) use fraction::Fraction;
 pub(crate) use ladder::{LadderInput, Rungs, ladder};
 pub(crate) use point::Point;
-pub(crate) use vartime::mul_base_minus_mul_vartime;
+pub(crate) use vartime::equation_holds_vartime;

@@ -62,6 +62,12 @@ impl Point {
         }
     }
 
+    pub(crate) fn is_identity_vartime(&self, arithmetic: impl Arithmetic) -> bool {
+        let [x, y, one] =
+            [&self.x_num, &self.y_num, &self.y_den].map(|value| arithmetic.canonical(value));
+        x.is_zero_vartime() && y.limbs() == one.limbs()
+    }
+
     /// Whether the order divides 8.
     pub(crate) fn has_small_order_vartime(mut self, arithmetic: impl Arithmetic) -> bool {
         // x = 0 only at the points of order 1 and 2.

@@ -1,43 +1,70 @@
-//! The double multiplication of signature verification. Its timing depends on every input.
+//! The equation of signature verification. Its timing depends on every input.
 
+use super::half_size::{ratio_vartime, widen};
 use super::{Addend, Point};
 use crate::backend::{Arithmetic, Curve};
 use crate::constants::BASE_ODD_MULTIPLES;
+use crate::limbs::{self, Limbs};
 use crate::scalar::Scalar;
 
 const BASE_WINDOW: usize = 8;
-const POINT_WINDOW: usize = 5;
+const POINT_WINDOW: usize = 4;
 /// A scalar has 253 bits, and a carry can land a whole window above the last of them.
 const DIGITS: usize = 253 + BASE_WINDOW;
 
-/// `s * B - k * point`, with the doublings shared (Straus).
-pub(crate) fn mul_base_minus_mul_vartime(
+/// Whether `s * B - k * a = r`, exactly.
+///
+/// With k = ±n / d, that is `(d s) B ∓ n a - d r = 0`. Cutting d s in two leaves four scalars of
+/// about 128 bits, which share half as many doublings (Straus).
+pub(crate) fn equation_holds_vartime(
     arithmetic: impl Arithmetic,
     s: &Scalar,
     k: &Scalar,
-    point: &Point,
-) -> Point {
-    let s_digits = sparse_digits_vartime(s, BASE_WINDOW);
-    let k_digits = sparse_digits_vartime(k, POINT_WINDOW);
-    let multiples = odd_multiples(arithmetic, point);
+    a: &Point,
+    r: &Point,
+) -> bool {
+    let ratio = ratio_vartime(k);
+    let d = widen(ratio.denominator);
+    let [w0, w1, w2, w3] = *s.mul(arithmetic, &Scalar::new(d)).limbs();
+    let base_digits =
+        [[w0, w1, 0, 0], [w2, w3, 0, 0]].map(|half| sparse_digits_vartime(&half, BASE_WINDOW));
+    let terms = [(a, &ratio.numerator, !ratio.is_negative), (r, &d, true)].map(
+        |(point, scalar, subtract)| {
+            (
+                odd_multiples(arithmetic, point),
+                sparse_digits_vartime(scalar, POINT_WINDOW),
+                subtract,
+            )
+        },
+    );
     let index = |digit: i8| usize::from(digit.unsigned_abs() / 2);
+    let is_blank = |&at: &usize| {
+        base_digits.iter().chain(terms.iter().map(|term| &term.1)).all(|digits| digits[at] == 0)
+    };
 
     let curve = arithmetic.curve();
     let mut sum = curve.identity();
-    let digits = s_digits.into_iter().zip(k_digits).rev();
-    for (s_digit, k_digit) in digits.skip_while(|&pair| pair == (0, 0)) {
+    for at in (0..DIGITS).rev().skip_while(is_blank) {
         curve.double_sum(&mut sum);
-        if s_digit != 0 {
-            curve.add_affine_vartime(&mut sum, &BASE_ODD_MULTIPLES[index(s_digit)], s_digit < 0);
+        for (table, digits) in BASE_ODD_MULTIPLES.iter().zip(&base_digits) {
+            if digits[at] != 0 {
+                curve.add_affine_vartime(&mut sum, &table[index(digits[at])], digits[at] < 0);
+            }
         }
-        if k_digit != 0 {
-            curve.add_vartime(&mut sum, &multiples[index(k_digit)], k_digit > 0);
+        for (table, digits, subtract) in &terms {
+            if digits[at] != 0 {
+                curve.add_vartime(
+                    &mut sum,
+                    &table[index(digits[at])],
+                    (digits[at] < 0) != *subtract,
+                );
+            }
         }
     }
-    curve.point(&sum)
+    curve.point(&sum).is_identity_vartime(arithmetic)
 }
 
-/// P, 3 P, ... 15 P.
+/// P, 3 P, 5 P and 7 P.
 fn odd_multiples(arithmetic: impl Arithmetic, point: &Point) -> [Addend; 1 << (POINT_WINDOW - 2)] {
     let mut twice = *point;
     arithmetic.double(&mut twice);
@@ -53,11 +80,12 @@ fn odd_multiples(arithmetic: impl Arithmetic, point: &Point) -> [Addend; 1 << (P
 }
 
 /// The non-adjacent form: digits are zero, or odd and below 2^(window - 1) in magnitude.
-fn sparse_digits_vartime(scalar: &Scalar, window: usize) -> [i8; DIGITS] {
+fn sparse_digits_vartime(scalar: &Limbs, window: usize) -> [i8; DIGITS] {
     let mut digits = [0; DIGITS];
     let (mut position, mut carry) = (0, 0);
-    while position < DIGITS {
-        let value = scalar.bits(position, window) as i64 + carry;
+    let end = 64 * scalar.iter().rposition(|&limb| limb != 0).map_or(0, |top| top + 1);
+    while position < end || carry != 0 {
+        let value = limbs::bits(scalar, position, window) as i64 + carry;
         if value & 1 == 0 {
             position += (value.trailing_zeros() as usize).min(window);
             continue;

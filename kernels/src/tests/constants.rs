@@ -60,11 +60,17 @@ fn base_rows() -> String {
 }
 
 fn odd_multiples() -> String {
-    let base = Affine::base();
-    let entries: String = base.stepping_by(&base.add(&base)).take(64).map(|p| entry(&p)).collect();
+    let table = |unit: &Affine| {
+        let entries: String =
+            unit.stepping_by(&unit.add(unit)).take(64).map(|p| entry(&p)).collect();
+        format!("[\n{entries}],\n")
+    };
+    let high = (0..128).fold(Affine::base(), |point, _| point.add(&point));
     format!(
-        "\n/// B, 3 B, ... 127 B.\n\
-         pub(crate) static BASE_ODD_MULTIPLES: [AffineAddend; 64] = [\n{entries}];\n"
+        "\n/// 1, 3, ... 127 times B, and times 2^128 B.\n\
+         pub(crate) static BASE_ODD_MULTIPLES: [[AffineAddend; 64]; 2] = [\n{}{}];\n",
+        table(&Affine::base()),
+        table(&high)
     )
 }
 

@@ -125,7 +125,7 @@ fn decoding_accepts_exactly_the_canonical_encodings() {
 fn scalar_multiplications_match_dalek_on_edge_scalars() {
     on_each_backend!(|arithmetic| {
         let mut edges = Edges::seeded(11);
-        for torsion in dalek::constants::EIGHT_TORSION.iter().cycle().take(800) {
+        for torsion in dalek::constants::EIGHT_TORSION.iter().cycle().take(400) {
             let bytes = [(); 3].map(|()| to_bytes(&edges.limbs()));
             let [s, k, a] = bytes.map(dalek::Scalar::from_bytes_mod_order);
             let [our_s, our_k, _] = bytes.map(|bytes| Scalar::reduce(arithmetic, &bytes));
@@ -134,9 +134,19 @@ fn scalar_multiplications_match_dalek_on_edge_scalars() {
             let our_point = Point::decode_vartime(arithmetic, &point.compress().0).unwrap();
 
             let fixed = group::mul_base(arithmetic, &our_s);
-            let double = group::mul_base_minus_mul_vartime(arithmetic, &our_s, &our_k, &our_point);
+
             assert_eq!(fixed.encode(arithmetic), s_base.compress().0);
-            assert_eq!(double.encode(arithmetic), (s_base - k * point).compress().0);
+            for error in dalek::constants::EIGHT_TORSION
+                .into_iter()
+                .chain([dalek::constants::ED25519_BASEPOINT_POINT])
+            {
+                let r =
+                    Point::decode_vartime(arithmetic, &(s_base - k * point + error).compress().0)
+                        .unwrap();
+                let holds =
+                    group::equation_holds_vartime(arithmetic, &our_s, &our_k, &our_point, &r);
+                assert_eq!(holds, error == dalek::EdwardsPoint::default());
+            }
             assert_eq!(our_point.has_small_order_vartime(arithmetic), point.is_small_order());
         }
     });

@@ -16,7 +16,8 @@ mod baseline;
 mod shared;
 
 backends! { $
-    "x86-64-avx2": Avx2(avx2::Avx2) = 3,
     "x86-64-adx": Adx(adx::Adx) = 1,
+    // Slower than the above on the one core where it has been timed; see docs/performance.md.
+    "x86-64-avx2": Avx2(avx2::Avx2) = 3,
     "x86-64": Baseline(baseline::Baseline) = 2,
 }

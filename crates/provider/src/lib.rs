@@ -1,6 +1,7 @@
 //! A [rustls] crypto provider with X25519MLKEM768, X25519 and Ed25519 on Keyshare's kernels.
 //!
-//! Everything else comes from rustls's aws-lc-rs provider, which it replaces in one line:
+//! HKDF is its own too. Everything else comes from rustls's aws-lc-rs provider, which it
+//! replaces in one line:
 //!
 //! ```
 //! keyshare_provider::default_provider().install_default().expect("no other provider yet");
@@ -8,38 +9,72 @@
 
 #![forbid(unsafe_code)]
 
+mod hkdf;
 mod hybrid;
 mod mlkem;
 mod sign;
 mod stack;
+mod suites;
 mod verify;
 mod x25519;
 
+use std::sync::LazyLock;
+
+use keyshare_kernels::Backend;
 use rustls::crypto::{CryptoProvider, SupportedKxGroup, aws_lc_rs};
-use rustls::{Error, PeerMisbehaved};
+use rustls::{Error, NamedGroup, PeerMisbehaved};
 
 /// The provider, with [`DEFAULT_KX_GROUPS`] and the cipher suites of aws-lc-rs.
 pub fn default_provider() -> CryptoProvider {
+    provider_with_backend(Backend::detect())
+}
+
+/// Like [`default_provider`], with X25519 and Ed25519 on one of [`Backend::available`].
+///
+/// The statics of [`kx_group`] stay on the fastest backend, so to offer fewer groups, remove them
+/// from this provider's own list.
+pub fn provider_with_backend(backend: Backend) -> CryptoProvider {
+    static PROVIDERS: LazyLock<Vec<(Backend, CryptoProvider)>> =
+        LazyLock::new(|| Backend::available().map(|each| (each, assemble(each))).collect());
+    let found = PROVIDERS.iter().find(|(each, _)| *each == backend);
+    found.expect("only an available backend can be made").1.clone()
+}
+
+fn assemble(backend: Backend) -> CryptoProvider {
+    let on_backend = |&group: &&'static dyn SupportedKxGroup| match group.name() {
+        NamedGroup::X25519MLKEM768 => for_ever(hybrid::X25519MlKem768(Some(backend))) as _,
+        NamedGroup::X25519 => for_ever(x25519::X25519(Some(backend))) as _,
+        _ => group,
+    };
     CryptoProvider {
-        kx_groups: DEFAULT_KX_GROUPS.to_vec(),
-        signature_verification_algorithms: verify::algorithms(),
-        key_provider: &sign::Keys,
+        cipher_suites: suites::DEFAULT.clone(),
+        kx_groups: DEFAULT_KX_GROUPS.iter().map(on_backend).collect(),
+        signature_verification_algorithms: verify::algorithms(backend),
+        key_provider: for_ever(sign::Keys(backend)),
         ..aws_lc_rs::default_provider()
     }
+}
+
+/// rustls takes a provider's parts as `&'static`. Each is made once in a process.
+fn for_ever<T>(part: T) -> &'static T {
+    Box::leak(Box::new(part))
 }
 
 /// The key exchange groups, under the names that rustls gives them.
 pub mod kx_group {
     use rustls::crypto::SupportedKxGroup;
     pub use rustls::crypto::aws_lc_rs::kx_group::{
-        MLKEM768, MLKEM1024, SECP256R1, SECP256R1MLKEM768, SECP384R1, SECP384R1MLKEM1024,
+        MLKEM1024, SECP256R1, SECP256R1MLKEM768, SECP384R1, SECP384R1MLKEM1024,
     };
 
     /// The hybrid of ML-KEM-768 and our X25519, for TLS 1.3 only.
-    pub static X25519MLKEM768: &dyn SupportedKxGroup = &crate::hybrid::X25519MlKem768;
+    pub static X25519MLKEM768: &dyn SupportedKxGroup = &crate::hybrid::X25519MlKem768(None);
 
     /// Our X25519.
-    pub static X25519: &dyn SupportedKxGroup = &crate::x25519::X25519;
+    pub static X25519: &dyn SupportedKxGroup = &crate::x25519::X25519(None);
+
+    /// The ML-KEM-768 of [`X25519MLKEM768`] alone, for TLS 1.3 only.
+    pub static MLKEM768: &dyn SupportedKxGroup = &crate::mlkem::MlKem768;
 }
 
 /// The groups of [`default_provider`], most preferred first.
@@ -58,9 +93,9 @@ pub static ALL_KX_GROUPS: &[&dyn SupportedKxGroup] = &[
     kx_group::MLKEM1024,
 ];
 
-/// The name of the kernel backend that the provider uses on this CPU.
+/// The name of the kernel backend that [`default_provider`] uses on this CPU.
 pub fn backend_name() -> &'static str {
-    keyshare_kernels::Backend::detect().name()
+    Backend::detect().name()
 }
 
 /// rustls answers this with an `illegal_parameter` alert.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keyshare_kernels::ed25519;
+use keyshare_kernels::{Backend, ed25519};
 use pkcs8::der::Decode;
 use pkcs8::der::asn1::OctetStringRef;
 use pkcs8::{ObjectIdentifier, PrivateKeyInfoRef};
@@ -18,14 +18,14 @@ use crate::stack::{CURVE, wiped_after};
 const ED25519_OID: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.3.101.112");
 
 #[derive(Debug)]
-pub(crate) struct Keys;
+pub(crate) struct Keys(pub(crate) Backend);
 
 impl KeyProvider for Keys {
     fn load_private_key(&self, der: PrivateKeyDer<'static>) -> Result<Arc<dyn SigningKey>, Error> {
         let der = Zeroizing::new(der);
         match PrivateKeyInfoRef::from_der(der.secret_der()) {
             Ok(info) if info.algorithm.oid == ED25519_OID => {
-                Ok(Arc::new(wiped_after::<CURVE, _>(|| Ed25519::load(&info))?))
+                Ok(Arc::new(wiped_after::<CURVE, _>(|| Ed25519::load(&info, self.0))?))
             }
             _ => aws_lc_rs::sign::any_supported_type(&der),
         }
@@ -37,13 +37,13 @@ struct Ed25519(Arc<ed25519::SigningKey>);
 
 impl Ed25519 {
     /// Takes PKCS#8 version 1, or version 2, which also holds the public key.
-    fn load(info: &PrivateKeyInfoRef<'_>) -> Result<Self, Error> {
+    fn load(info: &PrivateKeyInfoRef<'_>, backend: Backend) -> Result<Self, Error> {
         let seed = <&OctetStringRef>::from_der(info.private_key.as_bytes())
             .ok()
             .filter(|_| info.algorithm.parameters.is_none())
             .and_then(|seed| seed.as_bytes().try_into().ok())
             .ok_or_else(|| Error::General("the Ed25519 key does not hold a 32-byte seed".into()))?;
-        let key = ed25519::SigningKey::from_seed(seed);
+        let key = ed25519::SigningKey::with_backend(seed, backend);
 
         if info.public_key.is_some_and(|stated| stated.as_bytes() != Some(key.public_key())) {
             let cause = "the public half of the Ed25519 key does not match its private half";

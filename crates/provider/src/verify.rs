@@ -1,7 +1,6 @@
 //! Verifying the signatures of handshakes and certificates.
 
-use std::sync::LazyLock;
-
+use keyshare_kernels::Backend;
 use keyshare_kernels::ed25519::VerifyingKey;
 use rustls::SignatureScheme;
 use rustls::crypto::{WebPkiSupportedAlgorithms, aws_lc_rs};
@@ -9,30 +8,29 @@ use rustls::pki_types::{
     AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm, alg_id,
 };
 
+use crate::for_ever;
+
 type Algorithm = &'static dyn SignatureVerificationAlgorithm;
 
 /// The algorithms of aws-lc-rs in its order, with our Ed25519 in place of its own.
-pub(crate) fn algorithms() -> WebPkiSupportedAlgorithms {
-    static BASELINE: LazyLock<WebPkiSupportedAlgorithms> =
-        LazyLock::new(|| aws_lc_rs::default_provider().signature_verification_algorithms);
-    static ALL: LazyLock<Vec<Algorithm>> = LazyLock::new(|| {
-        let ours_if_ed25519 = |&algorithm: &Algorithm| -> Algorithm {
-            if algorithm.signature_alg_id() == alg_id::ED25519 { &Ed25519 } else { algorithm }
-        };
-        BASELINE.all.iter().map(ours_if_ed25519).collect()
+pub(crate) fn algorithms(backend: Backend) -> WebPkiSupportedAlgorithms {
+    let baseline = aws_lc_rs::default_provider().signature_verification_algorithms;
+    let ours: Algorithm = for_ever(Ed25519(backend));
+    let all = baseline.all.iter().map(|&algorithm| {
+        if algorithm.signature_alg_id() == alg_id::ED25519 { ours } else { algorithm }
     });
-    static MAPPING: LazyLock<Vec<(SignatureScheme, &[Algorithm])>> = LazyLock::new(|| {
-        let ours_if_ed25519 = |&(scheme, algorithms)| match scheme {
-            SignatureScheme::ED25519 => (scheme, &[&Ed25519 as Algorithm][..]),
-            _ => (scheme, algorithms),
-        };
-        BASELINE.mapping.iter().map(ours_if_ed25519).collect()
+    let mapping = baseline.mapping.iter().map(|&(scheme, algorithms)| match scheme {
+        SignatureScheme::ED25519 => (scheme, &for_ever([ours])[..]),
+        _ => (scheme, algorithms),
     });
-    WebPkiSupportedAlgorithms { all: &ALL, mapping: &MAPPING }
+    WebPkiSupportedAlgorithms {
+        all: Vec::from_iter(all).leak(),
+        mapping: Vec::from_iter(mapping).leak(),
+    }
 }
 
 #[derive(Debug)]
-struct Ed25519;
+struct Ed25519(Backend);
 
 impl SignatureVerificationAlgorithm for Ed25519 {
     fn verify_signature(
@@ -44,7 +42,7 @@ impl SignatureVerificationAlgorithm for Ed25519 {
         let (Ok(public_key), Ok(signature)) = (public_key.try_into(), signature.try_into()) else {
             return Err(InvalidSignature);
         };
-        VerifyingKey::from_bytes(public_key)
+        VerifyingKey::with_backend(public_key, self.0)
             .and_then(|key| key.verify(message, signature))
             .map_err(|_| InvalidSignature)
     }

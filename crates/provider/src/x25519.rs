@@ -1,7 +1,8 @@
 //! The X25519 group (RFC 8446, section 7.4.2).
 
+use keyshare_kernels::Backend;
 use keyshare_kernels::x25519::{self, EphemeralSecret, PublicKey};
-use rustls::crypto::{ActiveKeyExchange, SharedSecret, SupportedKxGroup};
+use rustls::crypto::{ActiveKeyExchange, CompletedKeyExchange, SharedSecret, SupportedKxGroup};
 use rustls::{Error, NamedGroup};
 use zeroize::Zeroizing;
 
@@ -10,12 +11,24 @@ use crate::stack::{CURVE, wiped_after};
 
 pub(crate) const SHARE_LEN: usize = 32;
 
+/// On a chosen backend, or else on the fastest.
 #[derive(Debug)]
-pub(crate) struct X25519;
+pub(crate) struct X25519(pub(crate) Option<Backend>);
 
 impl SupportedKxGroup for X25519 {
     fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, Error> {
-        wiped_after::<CURVE, _>(|| Ok(Box::new(KeyPair::generate()?) as _))
+        wiped_after::<CURVE, _>(|| Ok(Box::new(KeyPair::generate(self.0)?) as _))
+    }
+
+    fn start_and_complete(&self, client_share: &[u8]) -> Result<CompletedKeyExchange, Error> {
+        wiped_after::<CURVE, _>(|| {
+            let (public, secret) = respond(self.0, client_share)?;
+            Ok(CompletedKeyExchange {
+                group: self.name(),
+                pub_key: public.as_bytes().to_vec(),
+                secret: secret.as_bytes()[..].into(),
+            })
+        })
     }
 
     fn name(&self) -> NamedGroup {
@@ -23,23 +36,46 @@ impl SupportedKxGroup for X25519 {
     }
 }
 
+/// A server's whole exchange: its share, and the secret.
+pub(crate) fn respond(
+    backend: Option<Backend>,
+    client_share: &[u8],
+) -> Result<(PublicKey, x25519::SharedSecret), Error> {
+    let peer = peer_key(client_share)?;
+    let secret =
+        EphemeralSecret::with_backend(&*random()?, backend.unwrap_or_else(Backend::detect));
+    secret.respond(&peer).map_err(|_| INVALID_KEY_SHARE)
+}
+
+fn random() -> Result<Zeroizing<[u8; 32]>, Error> {
+    let mut bytes = Zeroizing::new([0; 32]);
+    aws_lc_rs::rand::fill(&mut *bytes).map_err(|_| Error::FailedToGetRandomBytes)?;
+    Ok(bytes)
+}
+
+fn peer_key(share: &[u8]) -> Result<PublicKey, Error> {
+    share.try_into().map(PublicKey::from_bytes).map_err(|_| INVALID_KEY_SHARE)
+}
+
 pub(crate) struct KeyPair {
     /// Bytes that are only ever borrowed. An `EphemeralSecret` would have to be moved out of
     /// rustls's `Box` to be used, and that frees the box without wiping it.
     secret: Zeroizing<[u8; 32]>,
     public: PublicKey,
+    backend: Backend,
 }
 
 impl KeyPair {
-    pub(crate) fn generate() -> Result<Self, Error> {
-        let mut secret = Zeroizing::new([0; 32]);
-        aws_lc_rs::rand::fill(&mut *secret).map_err(|_| Error::FailedToGetRandomBytes)?;
-        Ok(Self { public: EphemeralSecret::from_bytes(&secret).public_key(), secret })
+    pub(crate) fn generate(backend: Option<Backend>) -> Result<Self, Error> {
+        let (secret, backend) = (random()?, backend.unwrap_or_else(Backend::detect));
+        let public = EphemeralSecret::with_backend(&secret, backend).public_key();
+        Ok(Self { secret, public, backend })
     }
 
     pub(crate) fn agree(&self, peer_share: &[u8]) -> Result<x25519::SharedSecret, Error> {
-        let peer = PublicKey::from_bytes(peer_share.try_into().map_err(|_| INVALID_KEY_SHARE)?);
-        EphemeralSecret::from_bytes(&self.secret).agree(&peer).map_err(|_| INVALID_KEY_SHARE)
+        let peer = peer_key(peer_share)?;
+        let secret = EphemeralSecret::with_backend(&self.secret, self.backend);
+        secret.agree(&peer).map_err(|_| INVALID_KEY_SHARE)
     }
 
     /// Ends an exchange of X25519 alone.

@@ -2,7 +2,8 @@
 
 mod support;
 
-use keyshare_provider::{ALL_KX_GROUPS, default_provider, kx_group};
+use keyshare_kernels::Backend;
+use keyshare_provider::{ALL_KX_GROUPS, default_provider, kx_group, provider_with_backend};
 use rcgen::PKCS_ED25519;
 use rustls::crypto::{
     ActiveKeyExchange, CompletedKeyExchange, CryptoProvider, SharedSecret, SupportedKxGroup,
@@ -51,6 +52,50 @@ fn every_group_works_in_both_directions() {
     for &group in ALL_KX_GROUPS {
         for [client, server] in both_directions(ours(group), theirs(group.name())) {
             assert_eq!(outcome(Pair::new(client, server, &PKCS_ED25519, &TLS13)).0, group.name());
+        }
+    }
+}
+
+#[test]
+fn every_backend_works_in_both_directions() {
+    for backend in Backend::available() {
+        for group in [NamedGroup::X25519MLKEM768, NamedGroup::X25519] {
+            let mut ours = provider_with_backend(backend);
+            ours.kx_groups.retain(|each| each.name() == group);
+            for [client, server] in both_directions(ours, theirs(group)) {
+                assert_eq!(outcome(Pair::new(client, server, &PKCS_ED25519, &TLS13)).0, group);
+            }
+        }
+    }
+}
+
+/// All backends give the same results, so only the parts themselves can tell which they hold.
+#[test]
+fn every_part_holds_the_chosen_backend() {
+    for backend in Backend::available() {
+        let provider = provider_with_backend(backend);
+        let algorithms = provider.signature_verification_algorithms;
+        for part in [
+            format!("{:?}", provider.kx_groups[0]),
+            format!("{:?}", provider.kx_groups[1]),
+            format!("{:?}", provider.key_provider),
+            format!("{:?}", algorithms.all),
+            format!("{:?}", algorithms.mapping),
+        ] {
+            assert!(part.contains(&format!("({})", backend.name())), "{part}");
+        }
+    }
+}
+
+#[test]
+fn every_tls_1_3_suite_works_in_both_directions() {
+    for suite in default_provider().cipher_suites.into_iter().filter(|each| each.tls13().is_some())
+    {
+        let ours = CryptoProvider { cipher_suites: vec![suite], ..default_provider() };
+        for [client, server] in both_directions(ours, aws_lc_rs::default_provider()) {
+            let mut pair = Pair::new(client, server, &PKCS_ED25519, &TLS13);
+            pair.connect().unwrap();
+            assert_eq!(pair.client.negotiated_cipher_suite().unwrap().suite(), suite.suite());
         }
     }
 }
@@ -160,11 +205,17 @@ fn share_of_wrong_length_or_low_order_is_an_illegal_parameter() {
             assert_illegal_parameter(group, spoil, false);
         }
     }
+    for &wrong_length in &spoilers[..3] {
+        assert_illegal_parameter(kx_group::MLKEM768, wrong_length, true);
+        assert_illegal_parameter(kx_group::MLKEM768, wrong_length, false);
+    }
 }
 
 #[test]
 fn ml_kem_coefficient_out_of_range_is_an_illegal_parameter() {
-    assert_illegal_parameter(kx_group::X25519MLKEM768, |share| share[..3].fill(0xff), true);
+    for group in [kx_group::X25519MLKEM768, kx_group::MLKEM768] {
+        assert_illegal_parameter(group, |share| share[..3].fill(0xff), true);
+    }
 }
 
 #[test]

@@ -9,17 +9,21 @@ use crate::INVALID_KEY_SHARE;
 pub(super) struct AwsLc;
 
 impl MlKem for AwsLc {
-    fn generate(&self) -> Result<(Box<dyn DecapsulationKey>, Vec<u8>), Error> {
+    fn generate(&self, suffix: &[u8]) -> Result<(Box<dyn DecapsulationKey>, Vec<u8>), Error> {
         let failed = |_| Error::General("ML-KEM key generation failed".into());
         let key = kem::DecapsulationKey::generate(&ML_KEM_768).map_err(failed)?;
         let public = key.encapsulation_key().and_then(|key| key.key_bytes()).map_err(failed)?;
-        Ok((Box::new(key), public.as_ref().to_vec()))
+        Ok((Box::new(key), [public.as_ref(), suffix].concat()))
     }
 
-    fn encapsulate(&self, key: EncapsulationKey<'_>) -> Result<(Secret, Vec<u8>), Error> {
+    fn encapsulate(
+        &self,
+        key: EncapsulationKey<'_>,
+        suffix: &[u8],
+    ) -> Result<(Secret, Vec<u8>), Error> {
         let key = kem::EncapsulationKey::new(&ML_KEM_768, key.0).map_err(|_| INVALID_KEY_SHARE)?;
         let (ciphertext, secret) = key.encapsulate().map_err(|_| INVALID_KEY_SHARE)?;
-        Ok((secret_from(secret.as_ref()), ciphertext.as_ref().to_vec()))
+        Ok((secret_from(secret.as_ref()), [ciphertext.as_ref(), suffix].concat()))
     }
 }
 

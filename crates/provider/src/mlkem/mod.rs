@@ -1,6 +1,7 @@
 //! ML-KEM-768 (FIPS 203), from one of two libraries that behave alike on the wire.
 
 mod aws_lc;
+mod group;
 #[cfg(all(feature = "pqcrypto", target_arch = "x86_64", target_os = "linux"))]
 mod pqcrypto;
 
@@ -8,6 +9,7 @@ use rustls::Error;
 use zeroize::Zeroizing;
 
 use crate::INVALID_KEY_SHARE;
+pub(crate) use group::MlKem768;
 
 const ENCAPSULATION_KEY_LEN: usize = 1184;
 const CIPHERTEXT_LEN: usize = 1088;
@@ -25,12 +27,17 @@ pub(crate) fn implementation() -> &'static dyn MlKem {
     &aws_lc::AwsLc
 }
 
+/// Each call returns a key share that ends in `suffix`, so that a hybrid's is allocated once.
 pub(crate) trait MlKem {
     /// A new key pair, with its public half encoded.
-    fn generate(&self) -> Result<(Box<dyn DecapsulationKey>, Vec<u8>), Error>;
+    fn generate(&self, suffix: &[u8]) -> Result<(Box<dyn DecapsulationKey>, Vec<u8>), Error>;
 
     /// A new secret, and the ciphertext that carries it.
-    fn encapsulate(&self, key: EncapsulationKey<'_>) -> Result<(Secret, Vec<u8>), Error>;
+    fn encapsulate(
+        &self,
+        key: EncapsulationKey<'_>,
+        suffix: &[u8],
+    ) -> Result<(Secret, Vec<u8>), Error>;
 }
 
 pub(crate) trait DecapsulationKey: Send + Sync {

@@ -3,7 +3,6 @@
 use pqcrypto_mlkem::mlkem768;
 use pqcrypto_traits::kem::{Ciphertext as _, PublicKey as _, SecretKey as _, SharedSecret as _};
 use rustls::Error;
-use zeroize::Zeroizing;
 
 use super::{CIPHERTEXT_LEN, DecapsulationKey, EncapsulationKey, MlKem, Secret, secret_from};
 use crate::INVALID_KEY_SHARE;
@@ -19,19 +18,31 @@ pub(super) fn runs_on_this_cpu() -> bool {
 pub(super) struct PqCrypto;
 
 /// The crate's own type is `Copy` and never wiped, so it exists only on the stack, for one call.
-struct SecretKeyBytes(Zeroizing<Vec<u8>>);
+struct SecretKeyBytes(Box<[u8]>);
+
+impl Drop for SecretKeyBytes {
+    /// `Zeroizing` would store these 2,400 bytes one at a time, and those of a `Vec` twice.
+    fn drop(&mut self) {
+        self.0.fill(0);
+        zeroize::optimization_barrier(&*self.0);
+    }
+}
 
 impl MlKem for PqCrypto {
-    fn generate(&self) -> Result<(Box<dyn DecapsulationKey>, Vec<u8>), Error> {
+    fn generate(&self, suffix: &[u8]) -> Result<(Box<dyn DecapsulationKey>, Vec<u8>), Error> {
         let (public, secret) = mlkem768::keypair();
-        let secret = SecretKeyBytes(Zeroizing::new(secret.as_bytes().to_vec()));
-        Ok((Box::new(secret), public.as_bytes().to_vec()))
+        let secret = SecretKeyBytes(secret.as_bytes().into());
+        Ok((Box::new(secret), [public.as_bytes(), suffix].concat()))
     }
 
-    fn encapsulate(&self, key: EncapsulationKey<'_>) -> Result<(Secret, Vec<u8>), Error> {
+    fn encapsulate(
+        &self,
+        key: EncapsulationKey<'_>,
+        suffix: &[u8],
+    ) -> Result<(Secret, Vec<u8>), Error> {
         let key = mlkem768::PublicKey::from_bytes(key.0).map_err(|_| INVALID_KEY_SHARE)?;
         let (secret, ciphertext) = mlkem768::encapsulate(&key);
-        Ok((secret_from(secret.as_bytes()), ciphertext.as_bytes().to_vec()))
+        Ok((secret_from(secret.as_bytes()), [ciphertext.as_bytes(), suffix].concat()))
     }
 }
 

@@ -1,0 +1,128 @@
+//! HKDF (RFC 5869) over the HMAC of aws-lc-rs, keyed once for each secret.
+//!
+//! The HKDF of aws-lc-rs repeats the extraction and the keying for every output, which is up to
+//! eight runs of the compression function where two will do.
+
+use std::sync::OnceLock;
+
+use aws_lc_rs::hmac::{self, Algorithm, Key};
+use rustls::crypto::hmac::Tag;
+use rustls::crypto::tls13::{self, HkdfExpander, OkmBlock, OutputLengthError};
+use zeroize::{Zeroize, Zeroizing};
+
+pub(crate) static SHA256: Hkdf = Hkdf::new(&hmac::HMAC_SHA256);
+pub(crate) static SHA384: Hkdf = Hkdf::new(&hmac::HMAC_SHA384);
+
+/// Room for a block, any label of the TLS key schedule, and a hash.
+const INLINE_MESSAGE_LEN: usize = 160;
+
+pub(crate) struct Hkdf {
+    algorithm: &'static Algorithm,
+    /// A handshake without a PSK starts by extracting zeros from zeros, a public constant.
+    from_zeros: OnceLock<Expander>,
+}
+
+impl Hkdf {
+    const fn new(algorithm: &'static Algorithm) -> Self {
+        Self { algorithm, from_zeros: OnceLock::new() }
+    }
+
+    fn key(&self, bytes: &[u8]) -> Key {
+        Key::new(*self.algorithm, bytes)
+    }
+
+    /// HMAC pads its key with zeros, so an empty salt is the RFC's default.
+    fn extract(&self, salt: Option<&[u8]>, secret: &[u8]) -> Expander {
+        let salt = self.key(salt.unwrap_or_default());
+        Expander(self.key(sign(&salt, secret, &mut block())))
+    }
+}
+
+impl tls13::Hkdf for Hkdf {
+    fn extract_from_zero_ikm(&self, salt: Option<&[u8]>) -> Box<dyn HkdfExpander> {
+        let extract = || self.extract(salt, &[0; OkmBlock::MAX_LEN][..self.algorithm.tag_len()]);
+        Box::new(match salt {
+            Some(_) => extract(),
+            None => self.from_zeros.get_or_init(extract).clone(),
+        })
+    }
+
+    fn extract_from_secret(&self, salt: Option<&[u8]>, secret: &[u8]) -> Box<dyn HkdfExpander> {
+        Box::new(self.extract(salt, secret))
+    }
+
+    fn expander_for_okm(&self, okm: &OkmBlock) -> Box<dyn HkdfExpander> {
+        Box::new(Expander(self.key(okm.as_ref())))
+    }
+
+    fn hmac_sign(&self, key: &OkmBlock, message: &[u8]) -> Tag {
+        Tag::new(sign(&self.key(key.as_ref()), message, &mut block()))
+    }
+}
+
+/// The keyed inner and outer hash states, which aws-lc wipes when they are dropped.
+#[derive(Clone)]
+struct Expander(Key);
+
+impl Expander {
+    /// `output` has at most 255 blocks.
+    fn fill(&self, info: &[&[u8]], output: &mut [u8]) {
+        // The message is the previous block, the info and a counter. It is in one piece because
+        // signing in parts allocates, and returns a tag that cannot be wiped.
+        let hash_len = self.hash_len();
+        let length = hash_len + info.iter().map(|part| part.len()).sum::<usize>() + 1;
+        let (mut inline, mut spilled) = ([0; INLINE_MESSAGE_LEN], Vec::new());
+        let message = inline.get_mut(..length).unwrap_or_else(|| {
+            spilled.resize(length, 0);
+            &mut spilled
+        });
+        let mut end = hash_len;
+        for part in info {
+            message[end..][..part.len()].copy_from_slice(part);
+            end += part.len();
+        }
+
+        let mut block = block();
+        for (counter, chunk) in (1..=u8::MAX).zip(output.chunks_mut(hash_len)) {
+            message[end] = counter;
+            if counter == 1 {
+                sign(&self.0, &message[hash_len..], &mut block);
+            } else {
+                message[..hash_len].copy_from_slice(&block[..hash_len]);
+                sign(&self.0, message, &mut block);
+                message[..hash_len].zeroize();
+            }
+            chunk.copy_from_slice(&block[..chunk.len()]);
+        }
+    }
+}
+
+impl HkdfExpander for Expander {
+    fn expand_slice(&self, info: &[&[u8]], output: &mut [u8]) -> Result<(), OutputLengthError> {
+        if output.len() > usize::from(u8::MAX) * self.hash_len() {
+            return Err(OutputLengthError);
+        }
+        self.fill(info, output);
+        Ok(())
+    }
+
+    fn expand_block(&self, info: &[&[u8]]) -> OkmBlock {
+        let output = &mut block()[..self.hash_len()];
+        self.fill(info, output);
+        OkmBlock::new(output)
+    }
+
+    fn hash_len(&self) -> usize {
+        self.0.algorithm().tag_len()
+    }
+}
+
+type Block = Zeroizing<[u8; OkmBlock::MAX_LEN]>;
+
+fn block() -> Block {
+    Zeroizing::new([0; OkmBlock::MAX_LEN])
+}
+
+fn sign<'a>(key: &Key, message: &[u8], tag: &'a mut Block) -> &'a [u8] {
+    hmac::sign_to_buffer(key, message, &mut **tag).expect("a block holds the tag of any hash")
+}

@@ -1,17 +1,20 @@
 //! Each operation under criterion, for following one implementation from change to change.
 
 use criterion::Criterion;
+use keyshare_bench::{backends, peers};
+use keyshare_speed::{Fallible, workloads};
 
-fn main() {
+fn main() -> Fallible<()> {
     let mut criterion = Criterion::default().configure_from_args();
-    for comparison in keyshare_bench::comparisons() {
-        let mut group = criterion.benchmark_group(comparison.name);
-        for (name, mut run) in [("keyshare", comparison.ours), ("aws-lc-rs", comparison.baseline)] {
+    for workload in workloads::ALL {
+        let mut group = criterion.benchmark_group(workload.name);
+        for (name, mut run) in backends(workload)?.into_iter().chain(peers(workload)?) {
             group.bench_function(name, |bencher| {
-                bencher.iter_custom(|iterations| (0..iterations).map(|_| run()).sum());
+                bencher.iter_custom(|iterations| (0..iterations).map(|_| run().unwrap()).sum());
             });
         }
         group.finish();
     }
     criterion.final_summary();
+    Ok(())
 }

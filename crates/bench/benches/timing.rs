@@ -18,7 +18,7 @@ const THRESHOLD: f64 = 4.5;
 type Secret = [u8; 32];
 
 fn main() {
-    println!("CPU: {}", keyshare_bench::cpu_name());
+    println!("CPU: {}", keyshare_speed::cpu_name());
     println!("{SAMPLES} samples each; |t| above {THRESHOLD} is evidence of a difference\n");
     println!("{:12}{:24}{:>8}{:>16}", "backend", "operation", "t", "difference, ns");
     for backend in Backend::available() {

@@ -11,6 +11,7 @@ mod lab;
 mod output;
 mod serve;
 mod signals;
+mod speed;
 
 use std::process::ExitCode;
 
@@ -34,6 +35,8 @@ enum Command {
     Serve(serve::Arguments),
     /// Fetch a URL, and show what was negotiated and where the time and bytes went
     Get(get::Arguments),
+    /// Time each backend beside aws-lc-rs on this CPU
+    Speed(speed::Arguments),
     /// Measure TLS across emulated networks
     #[command(subcommand)]
     Lab(lab::Command),
@@ -45,6 +48,7 @@ fn main() -> ExitCode {
         Command::Cert(arguments) => cert::run(arguments),
         Command::Serve(arguments) => serve::run(arguments),
         Command::Get(arguments) => get::run(&arguments),
+        Command::Speed(arguments) => speed::run(arguments),
         Command::Lab(command) => lab::run(command),
     };
     match result {

@@ -25,7 +25,7 @@ pub(crate) fn calibrate(
     let mut setup = Setup {
         keyshare: env!("CARGO_PKG_VERSION").into(),
         kernel: kernel(),
-        cpu: cpu(),
+        cpu: keyshare_speed::cpu_name(),
         backend: Provider::Keyshare.backend().unwrap_or_default().into(),
         ..Setup::default()
     };
@@ -50,10 +50,4 @@ pub(crate) fn calibrate(
 fn kernel() -> String {
     fs::read_to_string("/proc/sys/kernel/osrelease")
         .map_or("unknown".into(), |text| text.trim().into())
-}
-
-fn cpu() -> String {
-    let cpuinfo = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model = cpuinfo.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-    model.map_or(std::env::consts::ARCH, |(_, name)| name.trim()).into()
 }

@@ -74,6 +74,12 @@ pub(crate) fn reduce_once(a: &Limbs, modulus: &Limbs) -> Limbs {
     select(Choice::from(u8::from(borrow)), &difference, a)
 }
 
+/// `a / 2^bits`, for `0 < bits < 64`.
+#[inline]
+pub(crate) fn shifted_right(a: &Limbs, bits: usize) -> Limbs {
+    core::array::from_fn(|i| a[i] >> bits | a.get(i + 1).map_or(0, |next| next << (64 - bits)))
+}
+
 /// The `width < 64` bits from `position` up. Only the value is secret.
 #[inline]
 pub(crate) fn bits(limbs: &Limbs, position: usize, width: usize) -> u64 {

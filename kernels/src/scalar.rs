@@ -62,12 +62,6 @@ impl Scalar {
     pub(crate) fn to_bytes(&self) -> [u8; 32] {
         limbs::to_bytes(&self.0)
     }
-
-    /// The `width` bits from `position` up.
-    #[inline]
-    pub(crate) fn bits(&self, position: usize, width: usize) -> u64 {
-        limbs::bits(&self.0, position, width)
-    }
 }
 
 /// Clears the cofactor bits and fixes the top bit, as both RFCs do to a secret.

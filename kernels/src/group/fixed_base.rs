@@ -4,6 +4,7 @@
 use super::{AffineAddend, Point};
 use crate::backend::{Arithmetic, Curve};
 use crate::constants::BASE_ROWS;
+use crate::limbs;
 use crate::scalar::Scalar;
 
 const WINDOW: usize = 5;
@@ -14,17 +15,18 @@ pub(crate) struct BaseRow(pub(crate) [AffineAddend; 1 << (WINDOW - 1)]);
 
 pub(crate) fn mul_base(arithmetic: impl Arithmetic, scalar: &Scalar) -> Point {
     // A scalar is below 2^253, so the last of the 51 digits leaves no carry.
-    let mut carry = 0;
-    let mut digit = |row: usize| {
-        let window = scalar.bits(WINDOW * row, WINDOW) as i64 + carry;
+    let (mut rest, mut carry) = (*scalar.limbs(), 0);
+    let mut next_digit = || {
+        let window = (rest[0] & ((1 << WINDOW) - 1)) as i64 + carry;
+        rest = limbs::shifted_right(&rest, WINDOW);
         carry = (window + (1 << (WINDOW - 1))) >> WINDOW;
         window - (carry << WINDOW)
     };
 
     let curve = arithmetic.curve();
-    let mut sum = curve.start_from_row(&BASE_ROWS[0], digit(0));
-    for (index, row) in BASE_ROWS.iter().enumerate().skip(1) {
-        curve.add_from_row(&mut sum, row, digit(index));
+    let mut sum = curve.start_from_row(&BASE_ROWS[0], next_digit());
+    for row in &BASE_ROWS[1..] {
+        curve.add_from_row(&mut sum, row, next_digit());
     }
     curve.point(&sum)
 }

@@ -2,7 +2,7 @@
 //! reduction in dimension 2, and fast Schnorr and EdDSA signature verification").
 
 use crate::constants::ORDER;
-use crate::limbs::Limbs;
+use crate::limbs::{self, Limbs};
 use crate::scalar::Scalar;
 
 /// k * `denominator` = ±`numerator` mod 8 L, which is the order of the whole curve.
@@ -18,24 +18,68 @@ pub(crate) struct Ratio {
 
 /// Euclid's algorithm on 8 L and k, stopped half way.
 pub(crate) fn ratio_vartime(k: &Scalar) -> Ratio {
-    // Each is a remainder, and the magnitude of its cofactor. Their signs are opposite.
-    let (mut larger, mut smaller) =
-        ((Number::from(&ORDER).shifted(3), 0u128), (Number::from(k.limbs()), 1u128));
-    let mut is_negative = false;
-    while smaller.0.high != 0 {
-        while larger.0 >= smaller.0 {
-            let mut shift = smaller.0.high.leading_zeros() - larger.0.high.leading_zeros();
-            shift -= u32::from(smaller.0.shifted(shift) > larger.0);
-            // A cofactor is at most 8 L over the remainder before it, which is 2^128 or more.
-            larger = (larger.0.minus(smaller.0.shifted(shift)), larger.1 + (smaller.1 << shift));
+    let remainders = [Number::from(&ORDER).shifted(3), Number::from(k.limbs())];
+    let mut euclid = Euclid { remainders, cofactors: [0, 1], is_negative: false };
+    while euclid.remainders[1].high != 0 {
+        if !euclid.steps_from_top_bits() {
+            euclid.long_step();
         }
-        (larger, smaller, is_negative) = (smaller, larger, !is_negative);
     }
     // Neighbouring cofactors are coprime, so one is odd.
-    let ((remainder, denominator), is_negative) =
-        if smaller.1 & 1 == 1 { (smaller, is_negative) } else { (larger, !is_negative) };
-    let [[w0, w1, ..], [w2, w3, ..]] = [remainder.low, remainder.high].map(widen);
-    Ratio { numerator: [w0, w1, w2, w3], denominator, is_negative }
+    let odd = (euclid.cofactors[1] & 1) as usize;
+    let (numerator, denominator) = (euclid.remainders[odd].limbs(), euclid.cofactors[odd]);
+    Ratio { numerator, denominator, is_negative: euclid.is_negative == (odd == 1) }
+}
+
+/// Two remainders, the larger first, and the magnitudes of their cofactors. A cofactor is at most
+/// 8 L over the remainder before it, which is 2^128 or more.
+struct Euclid {
+    remainders: [Number; 2],
+    cofactors: [u128; 2],
+    /// The sign of the second cofactor. The first has the other.
+    is_negative: bool,
+}
+
+impl Euclid {
+    /// Lehmer's method: takes the steps that the top 32 bits decide, and says if there were any.
+    fn steps_from_top_bits(&mut self) -> bool {
+        let dropped = 224 - self.remainders[0].high.leading_zeros();
+        let [mut x, mut y] =
+            self.remainders.map(|value| limbs::bits(&value.limbs(), dropped as usize, 32));
+        let half_way = 1 << 128u32.saturating_sub(dropped);
+        // The magnitudes of the steps' matrix. Each remainder is within its row's v of x or y.
+        let ([mut u0, mut v0], [mut u1, mut v1], mut is_odd) = ([1, 0], [0, 1], false);
+        while y >= half_way + v1 {
+            let quotient = u64::from(x as u32 / y as u32);
+            let (z, u2, v2) = (x - quotient * y, u0 + quotient * u1, v0 + quotient * v1);
+            // Jebelean's test that the whole numbers have the same quotient.
+            if z < v2 || y - z < v1 + v2 {
+                break;
+            }
+            (x, y, u0, v0, u1, v1, is_odd) = (y, z, u1, v1, u2, v2, !is_odd);
+        }
+
+        let ([a, b], [s, t]) = (self.remainders, self.cofactors);
+        let row = |u, v, is_odd| {
+            let (left, right) = (a.times(u), b.times(v));
+            if is_odd { right.minus(left) } else { left.minus(right) }
+        };
+        self.remainders = [row(u0, v0, is_odd), row(u1, v1, !is_odd)];
+        self.cofactors = [(u0, v0), (u1, v1)].map(|(u, v)| u128::from(u) * s + u128::from(v) * t);
+        self.is_negative ^= is_odd;
+        v0 != 0
+    }
+
+    /// One step, with a quotient of any size.
+    fn long_step(&mut self) {
+        let ([mut a, b], [mut s, t]) = (self.remainders, self.cofactors);
+        while a >= b {
+            let mut shift = b.high.leading_zeros() - a.high.leading_zeros();
+            shift -= u32::from(b.shifted(shift) > a);
+            (a, s) = (a.minus(b.shifted(shift)), s + (t << shift));
+        }
+        *self = Self { remainders: [b, a], cofactors: [t, s], is_negative: !self.is_negative };
+    }
 }
 
 pub(crate) fn widen(value: u128) -> Limbs {
@@ -59,8 +103,18 @@ impl Number {
         Self { high: self.high << bits | self.low >> 1 >> (127 - bits), low: self.low << bits }
     }
 
+    fn limbs(self) -> Limbs {
+        let [[w0, w1, ..], [w2, w3, ..]] = [self.low, self.high].map(widen);
+        [w0, w1, w2, w3]
+    }
+
+    /// Mod 2^256.
+    fn times(self, factor: u64) -> Self {
+        Self::from(&limbs::mul_word_add(&self.limbs(), factor, &[0; 4]).0)
+    }
+
+    /// Mod 2^256.
     fn minus(self, other: Self) -> Self {
-        let (low, borrow) = self.low.overflowing_sub(other.low);
-        Self { high: self.high - other.high - u128::from(borrow), low }
+        Self::from(&limbs::sub(&self.limbs(), &other.limbs()).0)
     }
 }

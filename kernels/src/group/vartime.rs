@@ -38,20 +38,19 @@ pub(crate) fn equation_holds_vartime(
         },
     );
     let index = |digit: i8| usize::from(digit.unsigned_abs() / 2);
-    let is_blank = |&at: &usize| {
-        base_digits.iter().chain(terms.iter().map(|term| &term.1)).all(|digits| digits[at] == 0)
-    };
+    let all_digits = base_digits.iter().chain(terms.iter().map(|(_, digits, _)| digits));
+    let length = all_digits.map(|(_, length)| *length).max().unwrap_or(0);
 
     let curve = arithmetic.curve();
     let mut sum = curve.identity();
-    for at in (0..DIGITS).rev().skip_while(is_blank) {
+    for at in (0..length).rev() {
         curve.double_sum(&mut sum);
-        for (table, digits) in BASE_ODD_MULTIPLES.iter().zip(&base_digits) {
+        for (table, (digits, _)) in BASE_ODD_MULTIPLES.iter().zip(&base_digits) {
             if digits[at] != 0 {
                 curve.add_affine_vartime(&mut sum, &table[index(digits[at])], digits[at] < 0);
             }
         }
-        for (table, digits, subtract) in &terms {
+        for (table, (digits, _), subtract) in &terms {
             if digits[at] != 0 {
                 curve.add_vartime(
                     &mut sum,
@@ -79,20 +78,22 @@ fn odd_multiples(arithmetic: impl Arithmetic, point: &Point) -> [Addend; 1 << (P
     })
 }
 
-/// The non-adjacent form: digits are zero, or odd and below 2^(window - 1) in magnitude.
-fn sparse_digits_vartime(scalar: &Limbs, window: usize) -> [i8; DIGITS] {
-    let mut digits = [0; DIGITS];
+/// The non-adjacent form, and its length: digits are zero, or odd and below 2^(window - 1) in
+/// magnitude.
+fn sparse_digits_vartime(scalar: &Limbs, window: usize) -> ([i8; DIGITS], usize) {
+    const LONGEST_SKIP: usize = 48;
+    let (mut digits, mut length) = ([0; DIGITS], 0);
     let (mut position, mut carry) = (0, 0);
-    let end = 64 * scalar.iter().rposition(|&limb| limb != 0).map_or(0, |top| top + 1);
-    while position < end || carry != 0 {
-        let value = limbs::bits(scalar, position, window) as i64 + carry;
-        if value & 1 == 0 {
-            position += (value.trailing_zeros() as usize).min(window);
-            continue;
+    while position < DIGITS {
+        let ahead = limbs::bits(scalar, position, LONGEST_SKIP + window) + carry;
+        let zeros = LONGEST_SKIP.min(ahead.trailing_zeros() as usize);
+        position += zeros;
+        if zeros < LONGEST_SKIP {
+            let value = ahead >> zeros & ((1 << window) - 1);
+            carry = value >> (window - 1);
+            digits[position] = value.wrapping_sub(carry << window) as i8;
+            (length, position) = (position + 1, position + window);
         }
-        carry = value >> (window - 1);
-        digits[position] = (value - (carry << window)) as i8;
-        position += window;
     }
-    digits
+    (digits, length)
 }

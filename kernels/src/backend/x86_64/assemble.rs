@@ -31,7 +31,7 @@ macro_rules! own_routines {
         // A third argument arrives in rdx, which multiplication needs.
         routine! {
             [field = "../field.s", multiply = "multiply.s"];
-            fn mul(out: &mut Reduced, a: &Wide, b: &Wide);
+            fn mul(out: *mut Reduced, a: &Wide, b: &Wide);
             "fe_enter 0", "mov rbp, rdx", "fe_mul rdi, rsi, rbp", "fe_leave 0";
         }
 
@@ -43,7 +43,7 @@ macro_rules! own_routines {
 
         routine! {
             [field = "../field.s", multiply = "multiply.s"];
-            fn scalar_mul(out: &mut Scalar, a: &Limbs, b: &Scalar);
+            fn scalar_mul(out: *mut Scalar, a: &Limbs, b: &Scalar);
             include_str!("../scalar_mul.s");
             l0 = const ORDER[0], l1 = const ORDER[1], l2 = const ORDER[2], l3 = const ORDER[3],
             factor = const MONTGOMERY_FACTOR,
@@ -51,7 +51,7 @@ macro_rules! own_routines {
 
         routine! {
             [scan = "scan.s"];
-            fn lookup(out: &mut AffineAddend, row: &BaseRow, digit: i64, identity: &AffineAddend);
+            fn lookup(out: *mut AffineAddend, row: &BaseRow, digit: i64, identity: &AffineAddend);
             include_str!("../lookup.s");
             row_size = const size_of::<BaseRow>(),
         }

@@ -2,13 +2,16 @@
 
 /// Methods that call the routine of their name, which writes any result through a first argument.
 macro_rules! call_routines {
-    ($(fn $module:ident::$name:ident($($argument:ident: $Type:ty),*) $(-> $out:ident: $Out:ty = $blank:expr)?;)*) => {$(
+    ($(fn $module:ident::$name:ident($($argument:ident: $Type:ty),*) $(-> $out:ident: $Out:ty )?;)*) => {$(
         #[inline(always)]
         fn $name(self, $($argument: $Type),*) $(-> $Out)? {
-            $(let mut $out = $blank;)?
-            // SAFETY: `self` proves the CPU features, and the routine keeps to its arguments.
-            unsafe { $module::$name($(&mut $out,)? $($argument),*) };
-            $($out)?
+            $(let mut $out = core::mem::MaybeUninit::<$Out>::uninit();)?
+            // SAFETY: `self` proves the CPU features. The routine keeps to its arguments, and
+            // writes all of its result.
+            unsafe {
+                $module::$name($($out.as_mut_ptr(),)? $($argument),*);
+                $($out.assume_init())?
+            }
         }
     )*};
 }
@@ -27,15 +30,15 @@ macro_rules! arithmetic {
 
             impl crate::backend::Arithmetic for $Backend {
                 call_routines! {
-                    fn shared::sum(a: &Wide, b: &Reduced) -> out: Wide = *Reduced::ZERO;
-                    fn shared::difference(a: &Wide, b: &Reduced) -> out: Wide = *Reduced::ZERO;
-                    fn own::mul(a: &Wide, b: &Wide) -> out: Reduced = Reduced::ZERO;
+                    fn shared::sum(a: &Wide, b: &Reduced) -> out: Wide;
+                    fn shared::difference(a: &Wide, b: &Reduced) -> out: Wide;
+                    fn own::mul(a: &Wide, b: &Wide) -> out: Reduced;
                     fn own::square_in_place(a: &mut Reduced);
-                    fn shared::canonical(a: &Wide) -> out: Canonical = Canonical::new([0; 4]);
-                    fn shared::reduce_signed(a: &Signed) -> out: Reduced = Reduced::ZERO;
+                    fn shared::canonical(a: &Wide) -> out: Canonical;
+                    fn shared::reduce_signed(a: &Signed) -> out: Reduced;
                     fn shared::divsteps(state: &mut Inversion);
-                    fn shared::scalar_sum(a: &Scalar, b: &Scalar) -> out: Scalar = Scalar::new([0; 4]);
-                    fn own::scalar_mul(a: &Limbs, b: &Scalar) -> out: Scalar = Scalar::new([0; 4]);
+                    fn shared::scalar_sum(a: &Scalar, b: &Scalar) -> out: Scalar;
+                    fn own::scalar_mul(a: &Limbs, b: &Scalar) -> out: Scalar;
                     fn own::ladder_step(acc: &mut Rungs, rhs: &LadderInput);
                     fn own::double(acc: &mut Point);
                     fn own::add(acc: &mut Point, rhs: &Addend);
@@ -44,11 +47,13 @@ macro_rules! arithmetic {
 
                 #[inline(always)]
                 fn lookup(self, row: &BaseRow, digit: i64) -> AffineAddend {
-                    let mut found = AffineAddend::IDENTITY;
-                    // SAFETY: `self` proves the CPU features. The routine reads `row` and writes `found`
-                    // at fixed offsets, whatever `digit` is.
-                    unsafe { own::lookup(&mut found, row, digit, &AffineAddend::IDENTITY) };
-                    found
+                    let mut found = core::mem::MaybeUninit::uninit();
+                    // SAFETY: `self` proves the CPU features. The routine reads `row` and writes
+                    // all of `found` at fixed offsets, whatever `digit` is.
+                    unsafe {
+                        own::lookup(found.as_mut_ptr(), row, digit, &AffineAddend::IDENTITY);
+                        found.assume_init()
+                    }
                 }
 
                 $($extra)*

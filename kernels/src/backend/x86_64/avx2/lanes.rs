@@ -11,7 +11,7 @@ type Vector = [u64; 4];
 pub(crate) struct Lanes([Vector; 10]);
 
 impl Lanes {
-    pub(super) const ZERO: Self = Self([[0; 4]; 10]);
+    const ZERO: Self = Self([[0; 4]; 10]);
 
     /// Four elements below 2^26.
     pub(super) const fn small(values: Vector) -> Self {

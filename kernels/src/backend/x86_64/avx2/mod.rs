@@ -114,8 +114,8 @@ impl Curve for Avx2 {
 
 impl Avx2 {
     call_routines! {
-        fn routines::spread(elements: &[Reduced; 4]) -> out: Lanes = Lanes::ZERO;
-        fn routines::gather(lanes: &Lanes) -> out: [Wide; 4] = [*Reduced::ZERO; 4];
+        fn routines::spread(elements: &[Reduced; 4]) -> out: Lanes;
+        fn routines::gather(lanes: &Lanes) -> out: [Wide; 4];
     }
 
     #[inline(always)]

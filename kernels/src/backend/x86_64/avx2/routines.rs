@@ -28,13 +28,13 @@ macro_rules! vector_routine {
 }
 
 vector_routine! {
-    fn spread(out: &mut Lanes, elements: &[Reduced; 4]);
+    fn spread(out: *mut Lanes, elements: &[Reduced; 4]);
     "v_enter", "v_transpose rsi", "v_split", "v_store rdi", "v_leave";
 }
 
 routine! {
     [field = "../field.s"];
-    fn gather(out: &mut [Wide; 4], lanes: &Lanes);
+    fn gather(out: *mut [Wide; 4], lanes: &Lanes);
     include_str!("gather.s");
 }
 
@@ -58,7 +58,7 @@ vector_routine! {
 
 routine! {
     [scan = "../adx/scan.s"];
-    fn pick(out: &mut Picked, row: &BaseRow, digit: i64, identity: &Addend);
+    fn pick(out: *mut Picked, row: &BaseRow, digit: i64, identity: &Addend);
     "scan_entries",
     "vmovdqu ymm3, [rcx+96]",
     ".irp i, 0, 1, 2, 3", "vmovdqu [rdi+32*\\i], ymm\\i", ".endr",

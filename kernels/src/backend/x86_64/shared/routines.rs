@@ -8,31 +8,31 @@ use crate::scalar::Scalar;
 
 routine! {
     [field = "../field.s"];
-    fn sum(out: &mut Wide, a: &Wide, b: &Reduced);
+    fn sum(out: *mut Wide, a: &Wide, b: &Reduced);
     "fe_add rdi, rsi, rdx", "ret";
 }
 
 routine! {
     [field = "../field.s"];
-    fn difference(out: &mut Wide, a: &Wide, b: &Reduced);
+    fn difference(out: *mut Wide, a: &Wide, b: &Reduced);
     "fe_sub rdi, rsi, rdx", "ret";
 }
 
 routine! {
     [field = "../field.s"];
-    fn canonical(out: &mut Canonical, a: &Wide);
+    fn canonical(out: *mut Canonical, a: &Wide);
     "fe_enter 0", "fe_canonical rdi, rsi", "fe_leave 0";
 }
 
 routine! {
     [field = "../field.s"];
-    fn reduce_signed(out: &mut Reduced, a: &Signed);
+    fn reduce_signed(out: *mut Reduced, a: &Signed);
     "fe_enter 0", "fe_from_signed rdi, rsi", "fe_leave 0";
 }
 
 routine! {
     [field = "../field.s"];
-    fn scalar_sum(out: &mut Scalar, a: &Scalar, b: &Scalar);
+    fn scalar_sum(out: *mut Scalar, a: &Scalar, b: &Scalar);
     include_str!("scalar_sum.s");
     l0 = const ORDER[0], l1 = const ORDER[1], l2 = const ORDER[2], l3 = const ORDER[3],
 }

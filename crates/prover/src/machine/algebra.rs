@@ -15,6 +15,8 @@ const FARTHEST_OFFSET: i32 = 1 << 24;
 pub struct Algebra {
     pub(crate) theory: Theory,
     divisions: FxHashMap<(Poly, usize), [Poly; 2]>,
+    /// The name of each sum that has been a factor, so that two halves share their product.
+    factors: FxHashMap<Poly, Var>,
     /// The operands of each XOR that is otherwise opaque.
     pub(super) xors: FxHashMap<Poly, [Poly; 2]>,
     /// Each buffer's unknown address, and the one that `Memory` files it under.
@@ -133,7 +135,12 @@ impl Algebra {
         }
         let [a, b] = factors.map(|factor| match factor.terms().count() {
             1 => factor,
-            _ => self.theory.declare(self.theory.range(&factor), Origin::Equal(factor)).into(),
+            _ => {
+                let name = || {
+                    self.theory.declare(self.theory.range(&factor), Origin::Equal(factor.clone()))
+                };
+                (*self.factors.entry(factor.clone()).or_insert_with(name)).into()
+            }
         });
         a * b
     }

@@ -118,6 +118,30 @@ impl Contract {
         }
     }
 
+    /// `requires`, for inputs whose number is not fixed.
+    pub fn requires_of_all(
+        self,
+        clause: impl Fn(&[Poly]) -> Vec<Claim> + Send + Sync + 'static,
+    ) -> Self {
+        Self { requires: Box::new(move |inputs, _| clause(inputs)), ..self }
+    }
+
+    /// `given`, for inputs whose number is not fixed.
+    pub fn given_of_all(
+        self,
+        clause: impl Fn(&[Poly]) -> Vec<Claim> + Send + Sync + 'static,
+    ) -> Self {
+        Self { given: Box::new(move |inputs, _| clause(inputs)), ..self }
+    }
+
+    /// `ensures`, for inputs and outputs whose number is not fixed.
+    pub fn ensures_of_all(
+        self,
+        clause: impl Fn(&[Poly], &[Poly]) -> Vec<Claim> + Send + Sync + 'static,
+    ) -> Self {
+        Self { ensures: Box::new(clause), ..self }
+    }
+
     fn argument(mut self, role: Role, fields: Vec<Type>) -> Self {
         self.arguments.push((role, fields));
         self

@@ -7,13 +7,13 @@ mod integer;
 mod operands;
 mod vector;
 
-use iced_x86::{Decoder, DecoderOptions, EncodingKind, Instruction, Register};
+use iced_x86::{Decoder, DecoderOptions, EncodingKind, Instruction, Mnemonic, Register};
 use miette::{Result, WrapErr, bail, ensure};
 
 use crate::machine::{Isa, Machine, Words};
 pub(crate) use flags::{Flag, Flags};
 
-/// x86-64, up to AVX2.
+/// x86-64, up to AVX2, and IFMA on the same registers.
 #[derive(Clone)]
 pub struct X86;
 
@@ -50,7 +50,11 @@ impl Isa for X86 {
     }
 
     fn execute<W: Words>(machine: &mut Machine<Self, W>, instruction: &Instruction) -> Result<()> {
-        let is_plain = matches!(instruction.encoding(), EncodingKind::Legacy | EncodingKind::VEX)
+        let is_plain_ifma =
+            matches!(instruction.mnemonic(), Mnemonic::Vpmadd52luq | Mnemonic::Vpmadd52huq)
+                && !(instruction.has_op_mask() || instruction.is_broadcast());
+        let is_plain = (is_plain_ifma
+            || matches!(instruction.encoding(), EncodingKind::Legacy | EncodingKind::VEX))
             && !matches!(instruction.segment_prefix(), Register::FS | Register::GS)
             && !(instruction.has_rep_prefix()
                 || instruction.has_repne_prefix()

@@ -116,7 +116,7 @@ impl<W: Words> Step<'_, '_, W> {
         }
     }
 
-    /// Writes the first operand. In a register, a VEX instruction clears the lanes above these.
+    /// Writes the first operand. In a register, any but an SSE instruction clears the lanes above these.
     pub(super) fn write_lanes(&mut self, mut lanes: Vec<W::Word>) -> Result<()> {
         ensure!(64 * lanes.len() == self.bits(0), "the model lacks this form");
         if self.is_memory(0) {
@@ -125,7 +125,7 @@ impl<W: Words> Step<'_, '_, W> {
                 .zip(&lanes)
                 .try_for_each(|(i, lane)| self.machine.store(address + 8 * i, 8, lane));
         }
-        if self.instruction.encoding() == EncodingKind::VEX {
+        if self.instruction.encoding() != EncodingKind::Legacy {
             lanes.resize(4, self.constant(0));
         }
         let first = self.first_lane(0)?;
@@ -135,7 +135,10 @@ impl<W: Words> Step<'_, '_, W> {
 
     fn first_lane(&self, operand: u32) -> Result<usize> {
         let register = self.instruction.op_register(operand);
-        ensure!(register.is_xmm() || register.is_ymm(), "the model lacks this register");
+        ensure!(
+            (register.is_xmm() || register.is_ymm()) && register.number() < 16,
+            "the model lacks this register"
+        );
         Ok(VECTORS + 4 * register.number())
     }
 }

@@ -58,6 +58,15 @@ impl<W: Words> Step<'_, '_, W> {
                 let [a, b] = [a, b].map(|lane| words.low(lane, 32));
                 words.mul(&a, &b, 64)[1].clone()
             })?,
+            M::Vpmadd52luq | M::Vpmadd52huq => {
+                let halves = self.each(64, |words, a, b| {
+                    let [a, b] = [a, b].map(|lane| words.low(lane, 52));
+                    words.mul(&a, &b, 52)[usize::from(mnemonic == M::Vpmadd52luq)].clone()
+                })?;
+                let sums = self.read_lanes(0)?.into_iter().zip(halves);
+                sums.map(|(sum, half)| self.machine.words.add(&sum, &half, &zero, 64)[1].clone())
+                    .collect()
+            }
             M::Pcmpeqb | M::Vpcmpeqb => self.equal_elements(8)?,
             M::Pcmpeqd | M::Vpcmpeqd => self.equal_elements(32)?,
             M::Pmovmskb | M::Vpmovmskb => return self.gather_signs(8),

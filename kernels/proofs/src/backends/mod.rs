@@ -8,12 +8,16 @@ use miette::Result;
 
 pub(crate) use x86_64::x86_64;
 
+use crate::contracts::lanes::Lanes;
+
 const BACKENDS: &str = "keyshare_kernels::backend::";
 
 pub(crate) struct Backend<I: Isa> {
     pub(crate) name: &'static str,
     /// Its `Kind` in the kernels.
     pub(crate) number: u8,
+    /// How it keeps points in vector lanes, if it does.
+    pub(crate) lanes: Option<Lanes>,
     pub(crate) routines: Vec<Routine<I>>,
 }
 

@@ -5,21 +5,40 @@ use keyshare_prover::x86::X86;
 use keyshare_prover::x86::register::{RBP, RBX, RSI, VECTORS};
 
 use super::{Backend, Method, Routine};
+use crate::contracts::lanes::Lanes;
 use crate::contracts::{curve, field, inversion, lanes, scalar};
 use crate::methods::lanes::carry_by_carry;
 use crate::methods::{divsteps, element_by_element, montgomery, straight};
 
 pub(crate) fn x86_64() -> Vec<Backend<X86>> {
-    let backend = |name, number, parts: Vec<Vec<_>>| Backend {
+    let backend = |name, number, lanes, parts: Vec<Vec<_>>| Backend {
         name,
         number,
+        lanes,
         routines: parts.into_iter().flatten().collect(),
     };
+    let avx2 = in_lanes("x86_64::avx2", Lanes::OF_AVX2, |proof| {
+        carry_by_carry(proof, Lanes::OF_AVX2, VECTORS, 1)
+    });
+    let ifma = in_lanes("x86_64::ifma", Lanes::OF_IFMA, |proof| {
+        carry_by_carry(proof, Lanes::OF_IFMA, VECTORS, 5)
+    });
     vec![
-        backend("x86-64-adx", 1, vec![shared(), serial("x86_64::adx")]),
-        backend("x86-64-avx2", 3, vec![shared(), serial("x86_64::adx"), in_lanes()]),
-        backend("x86-64", 2, vec![shared(), serial("x86_64::baseline")]),
-        backend("portable", 0, Vec::new()),
+        backend("x86-64-adx", 1, None, vec![shared(), serial("x86_64::adx")]),
+        backend(
+            "x86-64-ifma",
+            4,
+            Some(Lanes::OF_IFMA),
+            vec![shared(), serial("x86_64::adx"), ifma],
+        ),
+        backend(
+            "x86-64-avx2",
+            3,
+            Some(Lanes::OF_AVX2),
+            vec![shared(), serial("x86_64::adx"), avx2],
+        ),
+        backend("x86-64", 2, None, vec![shared(), serial("x86_64::baseline")]),
+        backend("portable", 0, None, Vec::new()),
     ]
 }
 
@@ -61,19 +80,18 @@ fn serial(module: &'static str) -> Vec<Routine<X86>> {
     )
 }
 
-fn in_lanes() -> Vec<Routine<X86>> {
-    let by_carries: Method<X86> = |proof| carry_by_carry(proof, VECTORS);
-    routines(
-        "x86_64::avx2",
-        [
-            (lanes::spread(), straight),
-            (lanes::gather(), straight),
-            (lanes::pick(), straight),
-            (lanes::ladder_step(), by_carries),
-            (lanes::double(), by_carries),
-            (lanes::add(), by_carries),
-        ],
-    )
+fn in_lanes(module: &'static str, lanes: Lanes, by_carries: Method<X86>) -> Vec<Routine<X86>> {
+    let list = [
+        (lanes.spread(), straight as Method<X86>),
+        (lanes.gather(), straight),
+        (lanes.ladder_step(), by_carries),
+        (lanes.double(), by_carries),
+        (lanes.add(), by_carries),
+    ];
+    routines(module, list)
+        .into_iter()
+        .chain(routines("x86_64::vector", [(lanes::pick(), straight)]))
+        .collect()
 }
 
 fn routines<const N: usize>(

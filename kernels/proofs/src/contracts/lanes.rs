@@ -1,7 +1,5 @@
-//! The routines that hold four field elements side by side, each in ten limbs. Ghosts name the
-//! elements, since a formula in their forty limbs would be too large to multiply out.
-
-use std::borrow::Borrow;
+//! The routines that hold four field elements side by side, each in several limbs. Ghosts name the
+//! elements, since a formula in their limbs would be too large to multiply out.
 
 use keyshare_prover::logic::{Claim, Poly, Range, pow2};
 use keyshare_prover::verify::{Contract, Type};
@@ -11,102 +9,145 @@ use super::curve::{
 };
 use super::types::{canonical, mod_p, reduced, times, wide};
 
-/// Limb i of lane l is word 4 i + l.
-pub(crate) const WORDS: usize = 40;
-const SCRATCH_WORDS: usize = 4 * WORDS;
-
-fn lanes() -> [Type; WORDS] {
-    std::array::from_fn(|word| {
-        Type::word("a tight limb", Range::new(0, pow2(26 - word / 4 % 2) + pow2(18)))
-    })
+/// Limb i of lane l is word 4 i + l, and has weight 2^ceil(255 i / limbs).
+#[derive(Clone, Copy)]
+pub(crate) struct Lanes {
+    limbs: usize,
+    /// The bits of a limb of a ladder's or a sum's state, if it is not tight.
+    loose_bits: Option<usize>,
 }
 
-fn bit() -> Type {
-    Type::word("the bit", Range::new(0, 1))
-}
+impl Lanes {
+    pub(crate) const OF_AVX2: Self = Self { limbs: 10, loose_bits: None };
+    pub(crate) const OF_IFMA: Self = Self { limbs: 5, loose_bits: Some(60) };
 
-/// The four elements that `words` start with.
-pub(crate) fn elements(words: &[impl Borrow<Poly>]) -> [Poly; 4] {
-    [0, 1, 2, 3].map(|lane| {
-        (0..10).map(|i| words[4 * i + lane].borrow() * pow2((51 * i).div_ceil(2))).sum()
-    })
-}
+    pub(crate) fn words(self) -> usize {
+        4 * self.limbs
+    }
 
-fn hold(words: &[&Poly], values: [&Poly; 4]) -> Vec<Claim> {
-    is_multiple(values, elements(words), 1.into())
-}
+    pub(crate) fn position(self, limb: usize) -> usize {
+        (255 * limb).div_ceil(self.limbs)
+    }
 
-pub(crate) fn spread() -> Contract {
-    Contract::of("spread")
-        .writes(lanes())
-        .reads(times::<4>(reduced))
-        .ensures(|values, out: [_; WORDS]| hold(&out, values))
-}
-
-pub(crate) fn gather() -> Contract {
-    Contract::of("gather")
-        .writes(times::<4>(wide))
-        .reads(lanes())
-        .ensures(|words: [_; WORDS], out| hold(&words, out))
-}
-
-/// The body of the loop in RFC 7748, section 5. The second argument has 1 and u in lanes 2 and 3.
-pub(crate) fn ladder_step() -> Contract {
-    Contract::of("ladder_step_in_lanes")
-        .for_all(times::<5>(wide))
-        .updates(lanes())
-        .reads(lanes())
-        .takes(bit())
-        .scribbles_on(SCRATCH_WORDS)
-        .for_each_value_of(85)
-        .requires(|[x_2, z_2, x_3, z_3, x_1, words @ ..]: [_; 86]| {
-            let [_, _, one, u] = elements(&words[WORDS..]);
-            [hold(&words, [x_2, z_2, x_3, z_3]), vec![mod_p(one, 1), mod_p(u, x_1)]].concat()
+    /// The four elements that `words` start with.
+    pub(crate) fn elements(self, words: &[Poly]) -> [Poly; 4] {
+        [0, 1, 2, 3].map(|lane| {
+            (0..self.limbs).map(|i| &words[4 * i + lane] * pow2(self.position(i))).sum()
         })
-        .ensures(|[x_2, z_2, x_3, z_3, x_1, .., swap]: [_; 86], out: [_; WORDS]| {
-            is_ladder_step(elements(&out).each_ref(), [x_2, z_2, x_3, z_3], x_1, swap)
-        })
-}
+    }
 
-/// (x, y) + (x, y), in extended coordinates.
-pub(crate) fn double() -> Contract {
-    Contract::of("double_in_lanes")
-        .for_all(times::<6>(wide))
-        .updates(lanes())
-        .scribbles_on(SCRATCH_WORDS)
-        .requires(|[yz, xz, xyz, z, _, _, words @ ..]: [_; 46]| hold(&words, [yz, xz, xyz, z]))
-        .given(|[yz, xz, xyz, z, x, y, ..]: [_; 46]| {
-            is_multiple([yz, xz, xyz], [y.clone(), x.clone(), x * y], z.clone())
-        })
-        .ensures(|[_, _, _, z, x, y, ..]: [_; 46], out: [_; WORDS]| {
-            is_extended(&out, doubling_law([x, y]), -(z * z * z * z))
-        })
-}
+    pub(crate) fn spread(self) -> Contract {
+        Contract::of("spread")
+            .writes(self.tight())
+            .reads(times::<4>(reduced))
+            .ensures_of_all(move |values, out| self.hold(out, split(values).0))
+    }
 
-/// (x1, y1) + (x2, y2), or (x1, y1) + (-x2, y2) if the bit is set.
-pub(crate) fn add() -> Contract {
-    Contract::of("add_in_lanes")
-        .for_all(times::<9>(wide))
-        .updates(lanes())
-        .reads([wide(), wide(), reduced(), wide()])
-        .takes(bit())
-        .scribbles_on(SCRATCH_WORDS)
-        .for_each_value_of(53)
-        .requires(|[yz, xz, xyz, z, _, _, _, _, _, words @ ..]: [_; 54]| {
-            hold(&words, [yz, xz, xyz, z])
-        })
-        .given(
-            |[yz, xz, xyz, z1, x1, y1, x2, y2, z2, .., plus, minus, t2d, twice_z2, _]: [_; 54]| {
-                let point =
-                    is_multiple([yz, xz, xyz], [y1.clone(), x1.clone(), x1 * y1], z1.clone());
-                [point, is_multiple([plus, minus, t2d, twice_z2], addend([x2, y2]), z2.clone())]
+    pub(crate) fn gather(self) -> Contract {
+        Contract::of("gather")
+            .writes(times::<4>(wide))
+            .reads(self.state())
+            .ensures_of_all(move |words, out| self.hold(words, split(out).0))
+    }
+
+    /// The body of the loop in RFC 7748, section 5. The second argument has 1 and u in lanes 2 and 3.
+    pub(crate) fn ladder_step(self) -> Contract {
+        let swap = 5 + 2 * self.words();
+        Contract::of("ladder_step_in_lanes")
+            .for_all(times::<5>(element))
+            .updates(self.state())
+            .reads(self.tight())
+            .takes(bit())
+            .scribbles_on(4 * self.words())
+            .for_each_value_of(swap)
+            .requires_of_all(move |inputs| {
+                let ([x_2, z_2, x_3, z_3, x_1], words) = split(inputs);
+                let [_, _, one, u] = self.elements(&words[self.words()..]);
+                [self.hold(words, [x_2, z_2, x_3, z_3]), vec![mod_p(one, 1), mod_p(u, x_1)]]
                     .concat()
-            },
-        )
-        .ensures(|[_, _, _, z1, x1, y1, x2, y2, z2, .., subtract]: [_; 54], out: [_; WORDS]| {
-            let x2 = x2 - x2 * subtract * 2;
-            is_extended(&out, addition_law([x1, y1], [&x2, y2]), z1 * z2 * z1 * z2 * 4)
+            })
+            .ensures_of_all(move |inputs, out| {
+                let ([x_2, z_2, x_3, z_3, x_1], _) = split(inputs);
+                is_ladder_step(
+                    self.elements(out).each_ref(),
+                    [x_2, z_2, x_3, z_3],
+                    x_1,
+                    &inputs[swap],
+                )
+            })
+    }
+
+    /// (x, y) + (x, y), in extended coordinates.
+    pub(crate) fn double(self) -> Contract {
+        Contract::of("double_in_lanes")
+            .for_all(times::<6>(element))
+            .updates(self.state())
+            .scribbles_on(4 * self.words())
+            .requires_of_all(move |inputs| self.hold(&inputs[6..], split(inputs).0))
+            .given_of_all(|inputs| is_extended(split(inputs).0))
+            .ensures_of_all(move |inputs, out| {
+                let ([_, _, _, z, x, y], _) = split(inputs);
+                self.hold_point(out, doubling_law([x, y]), -(z * z * z * z))
+            })
+    }
+
+    /// (x1, y1) + (x2, y2), or (x1, y1) + (-x2, y2) if the bit is set.
+    pub(crate) fn add(self) -> Contract {
+        let subtract = 9 + self.words() + 4;
+        Contract::of("add_in_lanes")
+            .for_all(times::<9>(element))
+            .updates(self.state())
+            .reads([wide(), wide(), reduced(), wide()])
+            .takes(bit())
+            .scribbles_on(4 * self.words())
+            .for_each_value_of(subtract)
+            .requires_of_all(move |inputs| self.hold(&inputs[9..], split(inputs).0))
+            .given_of_all(move |inputs| {
+                let (point, rest) = split(inputs);
+                let ([x2, y2, z2], words) = split(rest);
+                [
+                    is_extended(point),
+                    is_multiple(split(&words[self.words()..]).0, addend([x2, y2]), z2.clone()),
+                ]
+                .concat()
+            })
+            .ensures_of_all(move |inputs, out| {
+                let ([_, _, _, z1, x1, y1, x2, y2, z2], _) = split(inputs);
+                let x2 = x2 - x2 * &inputs[subtract] * 2;
+                self.hold_point(out, addition_law([x1, y1], [&x2, y2]), z1 * z2 * z1 * z2 * 4)
+            })
+    }
+
+    fn tight(self) -> Vec<Type> {
+        let bits = |limb| self.position(limb + 1) - self.position(limb);
+        (0..self.words())
+            .map(|word| Type::word("a tight limb", Range::new(0, pow2(bits(word / 4)) + pow2(18))))
+            .collect()
+    }
+
+    fn state(self) -> Vec<Type> {
+        self.loose_bits.map_or(self.tight(), |bits| {
+            vec![Type::word("a loose limb", Range::below(pow2(bits))); self.words()]
         })
+    }
+
+    fn hold(self, words: &[Poly], values: [&Poly; 4]) -> Vec<Claim> {
+        is_multiple(values, self.elements(words), 1.into())
+    }
+
+    /// The lanes are y, x, x y and 1, all times one factor.
+    fn hold_point(
+        self,
+        words: &[Poly],
+        [x_num, x_den, y_num, y_den]: [Poly; 4],
+        scale: Poly,
+    ) -> Vec<Claim> {
+        is_multiple(
+            self.elements(words).each_ref(),
+            [&y_num * &x_den, &x_num * &y_den, x_num * y_num, x_den * y_den],
+            scale,
+        )
+    }
 }
 
 /// Entry |digit| of a row, or the last argument for 0, with that argument's fourth element; then
@@ -128,15 +169,20 @@ pub(crate) fn pick() -> Contract {
         })
 }
 
-/// The lanes are y, x, x y and 1, all times one factor.
-fn is_extended(
-    words: &[&Poly],
-    [x_num, x_den, y_num, y_den]: [Poly; 4],
-    scale: Poly,
-) -> Vec<Claim> {
-    is_multiple(
-        elements(words).each_ref(),
-        [&y_num * &x_den, &x_num * &y_den, x_num * y_num, x_den * y_den],
-        scale,
-    )
+/// Whatever the limbs of a lane can add up to.
+pub(crate) fn element() -> Type {
+    Type::new("below 2^270", Range::below(pow2(270)), 5, 64)
+}
+
+fn bit() -> Type {
+    Type::word("the bit", Range::new(0, 1))
+}
+
+fn is_extended([yz, xz, xyz, z, x, y]: [&Poly; 6]) -> Vec<Claim> {
+    is_multiple([yz, xz, xyz], [y.clone(), x.clone(), x * y], z.clone())
+}
+
+/// The first `N` values, and the rest.
+fn split<const N: usize>(values: &[Poly]) -> ([&Poly; N], &[Poly]) {
+    (std::array::from_fn(|i| &values[i]), &values[N..])
 }

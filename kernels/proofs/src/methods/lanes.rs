@@ -1,51 +1,59 @@
 //! Cuts for code that keeps four elements in vector registers.
 
-use keyshare_prover::logic::{Poly, pow2};
+use keyshare_prover::logic::{Poly, Range, pow2};
 use keyshare_prover::machine::Isa;
 use keyshare_prover::verify::{Held, Invariant, Place, Proof};
 use miette::{Result, WrapErr, miette};
 
-use crate::contracts::lanes::{WORDS, elements};
-use crate::contracts::types::{mod_p, p, wide};
+use crate::contracts::lanes::{Lanes, element};
+use crate::contracts::types::{mod_p, p};
 
-/// Cuts each time that the limbs, which start at the register `first`, have been carried.
-pub(crate) fn carry_by_carry<I: Isa>(proof: &mut Proof<I>, first: usize) -> Result<()> {
-    let (mut has_grown, mut count) = (false, 0);
+/// The four elements, and room for the most limbs.
+const INTEGERS: usize = 4 + 40;
+
+/// Cuts each time that the limbs, which start at the register `first`, have been carried. That is
+/// `additions` instructions after the last of them is masked.
+pub(crate) fn carry_by_carry<I: Isa>(
+    proof: &mut Proof<I>,
+    lanes: Lanes,
+    first: usize,
+    additions: usize,
+) -> Result<()> {
+    let (mut has_grown, mut count, bits) = (false, 0, lanes.position(1));
     while !proof.has_returned() {
         proof.step()?;
-        let mut bounds = limbs(proof, first)?.into_iter().map(|limb| proof.range(&limb).high);
+        let mut bounds =
+            limbs(proof, lanes, first)?.into_iter().map(|limb| proof.range(&limb).high);
         if !has_grown {
-            // Only a product has a limb between these: what was there before may be any word.
-            has_grown = bounds.all(|bound| pow2(40) < bound && bound < pow2(63));
-        } else if bounds.all(|bound| bound < pow2(27)) {
+            // What was in a register before may be any word.
+            has_grown = bounds.all(|bound| pow2(bits + 3) < bound && bound < pow2(63));
+        } else if bounds.all(|bound| bound < pow2(bits + 1)) {
             (has_grown, count) = (false, count + 1);
-            // The last limb has been masked, and its carry is still to be added.
-            proof.step()?;
-            cut(proof, first).wrap_err_with(|| format!("in multiplication {count}"))?;
+            (0..additions).try_for_each(|_| proof.step().map(drop))?;
+            cut(proof, lanes, first).wrap_err_with(|| format!("in carry {count}"))?;
         }
     }
     Ok(())
 }
 
-fn limbs<I: Isa>(proof: &mut Proof<I>, first: usize) -> Result<Vec<Poly>> {
-    (first..first + WORDS).map(|register| proof.word(Place::Register(register))).collect()
+fn limbs<I: Isa>(proof: &mut Proof<I>, lanes: Lanes, first: usize) -> Result<Vec<Poly>> {
+    (first..first + lanes.words()).map(|register| proof.word(Place::Register(register))).collect()
 }
 
-/// The integers are the four elements, then the limbs.
-fn cut<I: Isa>(proof: &mut Proof<I>, first: usize) -> Result<()> {
-    let limbs = limbs(proof, first)?;
-    let values = elements(&limbs);
+fn cut<I: Isa>(proof: &mut Proof<I>, lanes: Lanes, first: usize) -> Result<()> {
+    let limbs = limbs(proof, lanes, first)?;
+    let values = lanes.elements(&limbs);
     let meanings: Option<Vec<_>> =
         values.iter().map(|value| proof.guess_value(value, &p())).collect();
     let meanings = meanings.ok_or_else(|| miette!("the result has no simple form"))?;
-    let witnesses: [Poly; 4 + WORDS] =
-        std::array::from_fn(|i| values.get(i).unwrap_or_else(|| &limbs[i - 4]).clone());
-    let ranges = std::array::from_fn(|i| {
-        if i < 4 { wide().range().clone() } else { proof.range(&witnesses[i]) }
+    let mut integers = values.into_iter().chain(limbs);
+    let witnesses: [Poly; INTEGERS] = std::array::from_fn(|_| integers.next().unwrap_or_default());
+    let ranges: [Range; INTEGERS] = std::array::from_fn(|i| {
+        if i < 4 { element().range().clone() } else { proof.range(&witnesses[i]) }
     });
-    let invariant = |integers: &[Poly; 4 + WORDS]| {
-        let (values, limbs) = integers.split_at(4);
-        let claims = values.iter().zip(&meanings).zip(elements(limbs));
+    let invariant = |integers: &[Poly; INTEGERS]| {
+        let (values, limbs) = (&integers[..4], &integers[4..][..lanes.words()]);
+        let claims = values.iter().zip(&meanings).zip(lanes.elements(limbs));
         Invariant {
             held: (first..)
                 .zip(limbs)

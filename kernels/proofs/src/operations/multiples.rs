@@ -7,7 +7,7 @@ use keyshare_prover::verify::Contract;
 use miette::{Result, WrapErr};
 
 use super::run::Run;
-use crate::contracts::lanes::{self, WORDS, elements};
+use crate::contracts::lanes::{self, Lanes};
 use crate::contracts::types::{mod_p, order};
 use crate::contracts::{curve, field, scalar};
 
@@ -23,13 +23,17 @@ impl<I: Isa> Run<'_, I> {
         }
 
         let mut rungs = [1.into(), 0.into(), x_1.clone(), 1.into()];
-        if self.has_lanes {
-            let mut words: [_; WORDS] = self.call(&lanes::spread(), &rungs)?;
-            let factors: [_; WORDS] =
-                self.call(&lanes::spread(), &[0.into(), 0.into(), 1.into(), x_1.clone()])?;
-            let step = lanes::ladder_step();
+        if let Some(lanes) = self.lanes {
+            let mut words = self.call_with(&lanes.spread(), &[], &rungs, false)?;
+            let factors = self.call_with(
+                &lanes.spread(),
+                &[],
+                &[0.into(), 0.into(), 1.into(), x_1.clone()],
+                false,
+            )?;
+            let step = lanes.ladder_step();
             for swap in &swaps {
-                let ghosts = [&elements(&words)[..], std::slice::from_ref(&x_1)].concat();
+                let ghosts = [&lanes.elements(&words)[..], std::slice::from_ref(&x_1)].concat();
                 words = self.call_with(
                     &step,
                     &ghosts,
@@ -37,7 +41,7 @@ impl<I: Isa> Run<'_, I> {
                     false,
                 )?;
             }
-            rungs = self.call(&lanes::gather(), &words)?;
+            rungs = self.call(&lanes.gather(), &words)?;
         } else {
             let step = curve::ladder_step();
             for swap in &swaps {
@@ -57,8 +61,10 @@ impl<I: Isa> Run<'_, I> {
         let reduced = self.code.call(&scalar::scalar_mul(), &[], true)?.outputs.remove(0);
         self.code.prove([Claim::congruent(&reduced, k, order())], "the scalar is reduced mod L")?;
         let mut rows = Rows { next: 0, base: Affine::base(), digits: Poly::default() };
-        let [y_num, y_den] =
-            if self.has_lanes { self.sum_in_lanes(&mut rows)? } else { self.sum(&mut rows)? };
+        let [y_num, y_den] = match self.lanes {
+            Some(lanes) => self.sum_in_lanes(lanes, &mut rows)?,
+            None => self.sum(&mut rows)?,
+        };
         self.code.prove([Claim::equal(rows.digits, reduced)], "the digits make up the scalar")?;
 
         // u = (1 + y) / (1 - y), by RFC 7748, section 4.1.
@@ -81,15 +87,20 @@ impl<I: Isa> Run<'_, I> {
         Ok([y_num, y_den])
     }
 
-    fn sum_in_lanes(&mut self, rows: &mut Rows) -> Result<[Poly; 2]> {
+    fn sum_in_lanes(&mut self, lanes: Lanes, rows: &mut Rows) -> Result<[Poly; 2]> {
         // The identity: Y = Z = 1.
-        let mut sum: [Poly; WORDS] =
-            std::array::from_fn(|word| i32::from(word == 0 || word == 3).into());
+        let mut sum: Vec<Poly> =
+            (0..lanes.words()).map(|word| i32::from(word == 0 || word == 3).into()).collect();
         while rows.next < ROWS {
             let term = self.next_term(&lanes::pick(), rows)?;
-            sum = self.call_with(&lanes::add(), &elements(&sum), sum.iter().chain(&term), false)?;
+            sum = self.call_with(
+                &lanes.add(),
+                &lanes.elements(&sum),
+                sum.iter().chain(&term),
+                false,
+            )?;
         }
-        let [y, _, _, z] = self.call(&lanes::gather(), &sum)?;
+        let [y, _, _, z] = self.call(&lanes.gather(), &sum)?;
         Ok([y, z])
     }
 

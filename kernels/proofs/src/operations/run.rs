@@ -8,14 +8,14 @@ use miette::Result;
 
 use super::DECLASSIFY;
 use crate::backends::Backend;
+use crate::contracts::field;
 use crate::contracts::inversion::{self, ROUNDS};
+use crate::contracts::lanes::Lanes;
 use crate::contracts::types::{mod_p, p};
-use crate::contracts::{field, lanes};
 
 pub(super) struct Run<'a, I: Isa> {
     pub(super) code: Caller<'a, I>,
-    /// Whether the backend keeps points in vector lanes.
-    pub(super) has_lanes: bool,
+    pub(super) lanes: Option<Lanes>,
 }
 
 impl<'a, I: Isa> Run<'a, I> {
@@ -24,9 +24,7 @@ impl<'a, I: Isa> Run<'a, I> {
             backend.routines.iter().map(|routine| backend.function(program.binary, routine));
         let callees =
             routines.chain([program.binary.function(DECLASSIFY)]).collect::<Result<_>>()?;
-        let has_lanes =
-            backend.routines.iter().any(|routine| routine.contract.name == lanes::gather().name);
-        Ok(Self { code: Caller::new(program, callees), has_lanes })
+        Ok(Self { code: Caller::new(program, callees), lanes: backend.lanes })
     }
 
     /// The next call must be to this routine, with these inputs. Gives its outputs.
@@ -35,27 +33,22 @@ impl<'a, I: Isa> Run<'a, I> {
         contract: &Contract,
         inputs: impl IntoIterator<Item = &'p Poly>,
     ) -> Result<[Poly; O]> {
-        self.call_with(contract, &[], inputs, false)
+        self.call_with(contract, &[], inputs, false).map(fixed)
     }
 
-    pub(super) fn call_with<'p, const O: usize>(
+    pub(super) fn call_with<'p>(
         &mut self,
         contract: &Contract,
         ghosts: &[Poly],
         inputs: impl IntoIterator<Item = &'p Poly>,
         bitwise: bool,
-    ) -> Result<[Poly; O]> {
+    ) -> Result<Vec<Poly>> {
         let (call, inputs) = (self.code.call(contract, ghosts, bitwise)?, Vec::from_iter(inputs));
-        assert_eq!(
-            (call.inputs.len(), call.outputs.len()),
-            (inputs.len(), O),
-            "{} has other arguments",
-            contract.name
-        );
+        assert_eq!(call.inputs.len(), inputs.len(), "{} has other inputs", contract.name);
         let same =
             call.inputs.iter().zip(inputs).map(|(given, expected)| Claim::equal(given, expected));
         self.code.prove(same, &format!("{} is given the right arguments", contract.name))?;
-        Ok(std::array::from_fn(|i| call.outputs[i].clone()))
+        Ok(call.outputs)
     }
 
     pub(super) fn mul(&mut self, a: &Poly, b: &Poly) -> Result<Poly> {
@@ -63,7 +56,7 @@ impl<'a, I: Isa> Run<'a, I> {
     }
 
     pub(super) fn canonical(&mut self, value: &Poly) -> Result<Poly> {
-        self.call_with(&field::canonical(), &[], [value], true).map(|[value]| value)
+        self.call_with(&field::canonical(), &[], [value], true).map(fixed).map(|[value]| value)
     }
 
     /// d f, where f = d x is what the divsteps leave of gcd(p, x). That is ±1, which makes this
@@ -72,12 +65,14 @@ impl<'a, I: Isa> Run<'a, I> {
         let x = self.canonical(value)?;
         let mut state = [0.into(), 1.into(), p().into(), x.clone(), (-1).into()];
         for round in 0..ROUNDS {
-            state = self.call_with(
-                &inversion::divsteps(),
-                &[x.clone(), IBig::from(round).into()],
-                &state,
-                false,
-            )?;
+            state = self
+                .call_with(
+                    &inversion::divsteps(),
+                    &[x.clone(), IBig::from(round).into()],
+                    &state,
+                    false,
+                )
+                .map(fixed)?;
         }
         let [d, _, f, _, _] = &state;
         self.code.prove([mod_p(f, d * x)], "f = d x")?;
@@ -85,4 +80,8 @@ impl<'a, I: Isa> Run<'a, I> {
             (self.call(&field::reduce_signed(), [d])?, self.call(&field::reduce_signed(), [f])?);
         self.mul(&d, &f)
     }
+}
+
+fn fixed<const N: usize>(outputs: Vec<Poly>) -> [Poly; N] {
+    outputs.try_into().expect("the routine has this many outputs")
 }

@@ -12,7 +12,7 @@
     v_square
     // Subtracting after the carry would leave E too large for a right factor.
     .irp i, 0, 5, 1, 6, 2, 7, 3, 8, 4, 9
-        vmovdqu ymm10, [rax+{large_p}+32*\i]
+        vmovdqu ymm10, [rax+{large_bias}+32*\i]
         vpsubq ymm10, ymm10, ymm\i
         vpblendd ymm\i, ymm\i, ymm10, 0x30
     .endr
@@ -25,7 +25,7 @@
         vpbroadcastq ymm12, [r8+{spare}+32*\i+16]
         vpbroadcastq ymm13, [r8+{spare}+32*\i+24]
         vpaddq ymm14, ymm11, ymm10                      // H = XX + YY
-        vpaddq ymm11, ymm11, [rax+{two_p}+32*\i]
+        vpaddq ymm11, ymm11, [rax+{bias}+32*\i]
         vpsubq ymm11, ymm11, ymm10                      // G = XX - YY
         vpaddq ymm13, ymm13, ymm13
         vpaddq ymm13, ymm13, ymm11                      // F = 2 ZZ + G

@@ -18,49 +18,10 @@
     .endif
 .endm
 
-.macro v_leave
-    vzeroupper
-    ret
-.endm
-
-.macro v_load at
-    .irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
-        vmovdqu ymm\i, [\at+32*\i]
-    .endr
-.endm
-
 .macro v_store at
     .irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
         vmovdqu [\at+32*\i], ymm\i
     .endr
-.endm
-
-// out = limb i of a, with the lanes that `lanes` names (as for VPBLENDD) taken from 2 p - a.
-.macro v_negate out, a, i, lanes
-    vmovdqu \out, [rax+{two_p}+32*\i]
-    vpsubq \out, \out, \a
-    vpblendd \out, \a, \out, \lanes
-.endm
-
-// out = limb i of (a0 + a1, a0 - a1, a2 + a3, a2 - a3) if `lanes` is 0xcc; 0x3c exchanges the last
-// two. Leaves (a1, a0, a3, a2) in ymm11.
-.macro v_butterflies out, a, i, lanes
-    vpshufd ymm11, \a, 0x4e
-    v_negate \out, \a, \i, \lanes
-    vpaddq \out, \out, ymm11
-.endm
-
-// out = the VPERMD indexes at `indexes`, with those at `change` XORed in if ymm15 is all ones.
-.macro v_indexes out, indexes, change
-    vpand \out, ymm15, [rax+\change]
-    vpxor \out, \out, [rax+\indexes]
-.endm
-
-// ymm15 = all ones if the register `bit` is 1, and zero if it is 0.
-.macro v_mask bit
-    neg \bit
-    vmovd xmm15, \bit
-    vpbroadcastd ymm15, xmm15
 .endm
 
 // Makes `limb` limb i of the right factor, with its multiple if the limbs from `first` need one.
@@ -129,10 +90,10 @@
 .macro v_carry_limb from, to
     .if \from % 2
         vpsrlq ymm10, ymm\from, 25
-        vpand ymm\from, ymm\from, [rax+{low_25}]
+        vpand ymm\from, ymm\from, [rax+{odd_mask}]
     .else
         vpsrlq ymm10, ymm\from, 26
-        vpand ymm\from, ymm\from, [rax+{low_26}]
+        vpand ymm\from, ymm\from, [rax+{even_mask}]
     .endif
     vpaddq ymm\to, ymm10, ymm\to
     .if \to == 0
@@ -160,22 +121,6 @@
     v_carry_limb 5, 6
 .endm
 
-// ymm1, ymm3, ymm6, ymm9 = word 0, 1, 2, 3 of each of the four elements at `at`.
-.macro v_transpose at
-    vmovdqu xmm10, [\at]
-    vmovdqu xmm11, [\at+32]
-    vmovdqu xmm12, [\at+16]
-    vmovdqu xmm13, [\at+48]
-    vinserti128 ymm10, ymm10, [\at+64], 1
-    vinserti128 ymm11, ymm11, [\at+96], 1
-    vinserti128 ymm12, ymm12, [\at+80], 1
-    vinserti128 ymm13, ymm13, [\at+112], 1
-    vpunpcklqdq ymm1, ymm10, ymm11
-    vpunpckhqdq ymm3, ymm10, ymm11
-    vpunpcklqdq ymm6, ymm12, ymm13
-    vpunpckhqdq ymm9, ymm12, ymm13
-.endm
-
 // `limb` = the low bits of `word`, and `rest` the others.
 .macro v_take limb, rest, word, bits, mask
     .ifc \limb,\word
@@ -197,18 +142,34 @@
 
 // Cuts what `v_transpose` left into limbs. The last has 26 bits, as an element may have 256.
 .macro v_split
-    v_take ymm0, ymm1, ymm1, 26, {low_26}
-    v_take ymm1, ymm2, ymm1, 25, {low_25}
+    v_take ymm0, ymm1, ymm1, 26, {even_mask}
+    v_take ymm1, ymm2, ymm1, 25, {odd_mask}
     v_top_up ymm2, ymm3, 13
-    v_take ymm3, ymm4, ymm3, 25, {low_25}
-    v_take ymm5, ymm6, ymm6, 25, {low_25}
-    v_take ymm6, ymm7, ymm6, 26, {low_26}
+    v_take ymm3, ymm4, ymm3, 25, {odd_mask}
+    v_take ymm5, ymm6, ymm6, 25, {odd_mask}
+    v_take ymm6, ymm7, ymm6, 26, {even_mask}
     v_top_up ymm7, ymm9, 12
-    v_take ymm8, ymm9, ymm9, 26, {low_26}
+    v_take ymm8, ymm9, ymm9, 26, {even_mask}
 .endm
 
-.macro forget_lanes
-    .irp name, enter, leave, load, store, negate, butterflies, indexes, mask, set_right, term, multiply, square, carry_limb, carry, transpose, take, top_up, split
+// out = limbs i and i + 1 of the lane at rsi, which make 51 bits and a little.
+.macro v_pair out, i
+    mov \out, [rsi+32*(\i+1)]
+    shl \out, 26
+    add \out, [rsi+32*\i]
+.endm
+
+// r8..r11 and rdx = the lane at rsi, in radix 2^51, with the last below 2^52.
+.macro v_lane
+    v_pair r8, 0
+    v_pair r9, 2
+    v_pair r10, 4
+    v_pair r11, 6
+    v_pair rdx, 8
+.endm
+
+.macro forget_limbs
+    .irp name, enter, store, set_right, term, multiply, square, carry_limb, carry, take, top_up, split, pair, lane
         .purgem v_\name
     .endr
 .endm

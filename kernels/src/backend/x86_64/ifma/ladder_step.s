@@ -1,0 +1,70 @@
+// A step of the ladder, in the names of RFC 7748.
+//
+//   rdi (x2, z2, x3, z3)    rsi (1, u) in lanes 2 and 3    rdx the swap bit
+
+// `to` += a24 times `from` in lane 1, times `weight`: the high half of that product.
+.macro add_high_half to, from, weight
+    vpxor xmm10, xmm10, xmm10
+    vpmadd52huq ymm10, \from, [rax+{a24_in_lane_1}]
+    vpaddq ymm10, ymm10, ymm10
+    .if \weight == 19
+        vpmadd52luq \to, ymm10, [rax+{nineteen}]
+    .else
+        vpaddq \to, \to, ymm10
+    .endif
+.endm
+
+// Limb i of (BB, AA + a24 E, -, -), from that of (BB, AA, -, -).
+.macro add_a24_e i, below, weight
+    vmovdqu ymm11, [r8+{spare}+32*\i]
+    vpmadd52luq ymm11, ymm\i, [rax+{a24_in_lane_1}]
+    add_high_half ymm11, \below, \weight
+    vmovdqu [r8+{spare}+32*\i], ymm11
+.endm
+
+    v_mask edx
+    v_enter rcx
+    v_indexes ymm14, {a_b_d_c}, {other_half}
+    v_indexes ymm15, {a_b_a_b}, {other_half}
+    .irp i, 0, 1, 2, 3, 4
+        vmovdqu ymm10, [rdi+32*\i]
+        v_butterflies ymm\i, ymm10, \i, 0xcc
+    .endr
+    v_carry                                             // (A, B, C, D)
+    .irp i, 0, 1, 2, 3, 4
+        vpermd ymm10, ymm14, ymm\i
+        vpermd ymm11, ymm15, ymm\i
+        vmovdqu [r8+{left}+32*\i], ymm10
+        vmovdqu [r8+{right}+32*\i], ymm11
+    .endr
+    v_multiply                                          // (AA, BB, DA, CB)
+
+    .irp i, 0, 1, 2, 3, 4
+        v_butterflies ymm10, ymm\i, \i, 0xcc
+        vpblendd ymm\i, ymm\i, ymm10, 0xfc
+        vmovdqu [r8+{spare}+32*\i], ymm11
+    .endr
+    v_carry                                             // (AA, E, DA + CB, DA - CB)
+    v_store r8+{right}
+    .irp i, 0, 1, 2, 3, 4
+        vpblendd ymm10, ymm\i, [rsi+32*\i], 0xf0
+        vmovdqu [r8+{left}+32*\i], ymm10                // (AA, E, 1, u)
+    .endr
+    add_a24_e 0, ymm4, 19
+    add_a24_e 1, ymm0, 1
+    add_a24_e 2, ymm1, 1
+    add_a24_e 3, ymm2, 1
+    add_a24_e 4, ymm3, 1
+    v_square
+    .irp i, 0, 1, 2, 3, 4
+        vpblendd ymm\i, ymm\i, [r8+{spare}+32*\i], 0x0f
+    .endr
+    v_carry
+    v_store r8+{right}
+
+    v_multiply
+    v_store rdi
+    v_leave
+
+.purgem add_high_half
+.purgem add_a24_e

@@ -1,0 +1,110 @@
+//! The curve with a point's four coordinates side by side in a vector, so that each formula takes
+//! two or three multiplications in place of seven to nine.
+
+#[macro_use]
+mod assemble;
+mod lanes;
+mod routines;
+
+pub(super) use lanes::{Constants, Lanes, Scratch};
+use routines::Picked;
+
+use crate::backend::Curve;
+use crate::field::{Reduced, Wide};
+use crate::group::{Addend, AffineAddend, BaseRow, Point};
+
+/// What a backend supplies on `N` limbs. `proofs/src/contracts/lanes.rs` has the statements.
+/// A value of the type is proof that the CPU has AVX2.
+pub(crate) trait Routines<const N: usize>: Copy {
+    fn spread(self, elements: &[Reduced; 4]) -> Lanes<N>;
+    fn gather(self, lanes: &Lanes<N>) -> [Wide; 4];
+    fn ladder_step_in_lanes(
+        self,
+        rungs: &mut Lanes<N>,
+        factors: &Lanes<N>,
+        swap: u64,
+        scratch: &mut Scratch<N>,
+    );
+    fn double_in_lanes(self, point: &mut Lanes<N>, scratch: &mut Scratch<N>);
+    fn add_in_lanes(
+        self,
+        point: &mut Lanes<N>,
+        addend: &Addend,
+        subtract: u64,
+        scratch: &mut Scratch<N>,
+    );
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct InLanes<R, const N: usize>(pub(super) R);
+
+pub(crate) struct Ladder<const N: usize> {
+    rungs: Lanes<N>,
+    /// What the last multiplication of a step takes: 1 and u, in lanes 2 and 3.
+    factors: Lanes<N>,
+    scratch: Scratch<N>,
+}
+
+pub(crate) struct Sum<const N: usize> {
+    /// Extended coordinates, in the order Y, X, T, Z.
+    point: Lanes<N>,
+    scratch: Scratch<N>,
+}
+
+impl<R: Routines<N>, const N: usize> Curve for InLanes<R, N> {
+    type Ladder = Ladder<N>;
+    type Sum = Sum<N>;
+
+    #[inline(always)]
+    fn start_ladder(self, u: &Reduced) -> Ladder<N> {
+        let (zero, one) = (Reduced::ZERO, Reduced::ONE);
+        let rungs = self.0.spread(&[one, zero, *u, one]);
+        Ladder { rungs, factors: self.0.spread(&[zero, zero, one, *u]), scratch: Scratch::NEW }
+    }
+
+    #[inline(always)]
+    fn climb(self, ladder: &mut Ladder<N>, swap: u64) {
+        self.0.ladder_step_in_lanes(&mut ladder.rungs, &ladder.factors, swap, &mut ladder.scratch);
+    }
+
+    #[inline(always)]
+    fn rungs(self, ladder: &Ladder<N>) -> [Wide; 4] {
+        self.0.gather(&ladder.rungs)
+    }
+
+    #[inline(always)]
+    fn identity(self) -> Sum<N> {
+        Sum { point: const { Lanes::small([1, 0, 0, 1]) }, scratch: Scratch::NEW }
+    }
+
+    #[inline(always)]
+    fn add_from_row(self, sum: &mut Sum<N>, row: &BaseRow, digit: i64) {
+        const IDENTITY: Addend = AffineAddend::IDENTITY.to_addend();
+        let mut picked = Picked { addend: IDENTITY, is_negative: 0 };
+        // SAFETY: `self` proves the CPU features. The routine reads `row` and writes `picked` at
+        // fixed offsets, whatever `digit` is.
+        unsafe { routines::pick(&mut picked, row, digit, &IDENTITY) };
+        self.0.add_in_lanes(&mut sum.point, &picked.addend, picked.is_negative, &mut sum.scratch);
+    }
+
+    #[inline(always)]
+    fn double_sum(self, sum: &mut Sum<N>) {
+        self.0.double_in_lanes(&mut sum.point, &mut sum.scratch);
+    }
+
+    #[inline(always)]
+    fn add_vartime(self, sum: &mut Sum<N>, addend: &Addend, subtract: bool) {
+        self.0.add_in_lanes(&mut sum.point, addend, subtract.into(), &mut sum.scratch);
+    }
+
+    #[inline(always)]
+    fn add_affine_vartime(self, sum: &mut Sum<N>, addend: &AffineAddend, subtract: bool) {
+        self.add_vartime(sum, &addend.to_addend(), subtract);
+    }
+
+    #[inline(always)]
+    fn point(self, sum: &Sum<N>) -> Point {
+        let [y_num, x_num, _, z] = self.0.gather(&sum.point);
+        Point { x_num, x_den: z, y_num, y_den: z }
+    }
+}

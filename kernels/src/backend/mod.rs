@@ -12,7 +12,14 @@ pub(crate) mod portable;
 mod x86_64;
 #[cfg(target_arch = "x86_64")]
 use x86_64 as target;
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(all(target_arch = "aarch64", target_os = "linux", target_endian = "little"))]
+mod arm64;
+#[cfg(all(target_arch = "aarch64", target_os = "linux", target_endian = "little"))]
+use arm64 as target;
+#[cfg(not(any(
+    target_arch = "x86_64",
+    all(target_arch = "aarch64", target_os = "linux", target_endian = "little")
+)))]
 mod target {
     backends! { $ }
 }

@@ -1,0 +1,124 @@
+//! The backends for Arm64. They differ only in how they multiply, and any core can run both.
+//!
+//! Each routine is a naked function, so its bytes are exactly the assembly written here. Their
+//! contracts are on `Arithmetic`, and are proved in `proofs/`.
+
+#![allow(unsafe_code)]
+
+#[macro_use]
+mod assemble;
+mod detect;
+mod routines;
+
+use crate::backend::{Arithmetic, Detect};
+use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
+use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
+use crate::limbs::Limbs;
+use crate::scalar::Scalar;
+
+backends! { $
+    "arm64-schoolbook": Schoolbook(Schoolbook) = 1,
+    "arm64-karatsuba": Karatsuba(Karatsuba) = 2,
+}
+
+/// For a fast 64-bit multiplier.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Schoolbook;
+
+/// For a slow one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Karatsuba;
+
+impl Detect for Schoolbook {
+    #[inline]
+    fn detect() -> Option<Self> {
+        Some(Self)
+    }
+
+    #[inline]
+    fn suits_this_core(self) -> bool {
+        !detect::multiplier_is_slow()
+    }
+}
+
+impl Detect for Karatsuba {
+    #[inline]
+    fn detect() -> Option<Self> {
+        Some(Self)
+    }
+}
+
+/// Methods that call the routine of their name, which writes any result through a first argument.
+macro_rules! call_routines {
+    ($module:ident: $(fn $name:ident($($argument:ident: $Type:ty),*) $(-> $out:ident: $Out:ty = $blank:expr)?;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: $Type),*) $(-> $Out)? {
+            $(let mut $out = $blank;)?
+            // SAFETY: the routine needs only Armv8.0, and keeps to its arguments.
+            unsafe { $module::routines::$name($(&mut $out,)? $($argument),*) };
+            $($out)?
+        }
+    )*};
+}
+
+/// A backend: the shared routines, and a `$module` of those that multiply with the macros of `$file`.
+macro_rules! backend {
+    ($Backend:ident, $module:ident, $file:literal) => {
+        mod $module {
+            pub(super) mod routines {
+                use super::super::*;
+
+                macro_rules! multiplier {
+                    () => {
+                        include_str!($file)
+                    };
+                }
+
+                formulas!(as_assembly);
+
+                multiplying_routine! {
+                    fn mul(out: &mut Reduced, a: &Wide, b: &Wide);
+                    "fe_save", "fe_mul x0, 0, x1, 0, x2, 0", "fe_restore", "ret";
+                }
+
+                multiplying_routine! {
+                    fn square_in_place(a: &mut Reduced);
+                    "fe_square x0, 0, x0, 0", "ret";
+                }
+            }
+        }
+
+        impl Arithmetic for $Backend {
+            call_routines! { self:
+                fn sum(a: &Wide, b: &Reduced) -> out: Wide = *Reduced::ZERO;
+                fn difference(a: &Wide, b: &Reduced) -> out: Wide = *Reduced::ZERO;
+                fn canonical(a: &Wide) -> out: Canonical = Canonical::new([0; 4]);
+                fn reduce_signed(a: &Signed) -> out: Reduced = Reduced::ZERO;
+                fn divsteps(state: &mut Inversion);
+                fn scalar_sum(a: &Scalar, b: &Scalar) -> out: Scalar = Scalar::new([0; 4]);
+                fn scalar_mul(a: &Limbs, b: &Scalar) -> out: Scalar = Scalar::new([0; 4]);
+            }
+
+            call_routines! { $module:
+                fn mul(a: &Wide, b: &Wide) -> out: Reduced = Reduced::ZERO;
+                fn square_in_place(a: &mut Reduced);
+                fn ladder_step(acc: &mut Rungs, rhs: &LadderInput);
+                fn double(acc: &mut Point);
+                fn add(acc: &mut Point, rhs: &Addend);
+                fn add_affine(acc: &mut Point, rhs: &AffineAddend);
+            }
+
+            #[inline(always)]
+            fn lookup(self, row: &BaseRow, digit: i64) -> AffineAddend {
+                let mut found = AffineAddend::IDENTITY;
+                // SAFETY: Linux on Arm64 requires the vector unit. The routine reads `row` and
+                // writes `found` at fixed offsets, whatever `digit` is.
+                unsafe { routines::lookup(&mut found, row, digit, &AffineAddend::IDENTITY) };
+                found
+            }
+        }
+    };
+}
+
+backend!(Schoolbook, schoolbook, "schoolbook.s");
+backend!(Karatsuba, karatsuba, "karatsuba.s");

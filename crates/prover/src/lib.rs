@@ -3,7 +3,7 @@
 //! | Module | Job | Trusted |
 //! |---|---|---|
 //! | [`logic`] | claims about integers, and the check of a certificate | yes |
-//! | [`machine`], [`x86`] | what instructions do | yes, and tested against a CPU |
+//! | [`machine`], [`x86`], [`arm64`] | what instructions do | yes, and tested against a CPU |
 //! | [`verify`] | what must be shown of a routine, of its caller, and of an operation on secrets | yes |
 //! | [`search`] | finds certificates | no |
 //! | [`controls`] | mutants, and the test of the model | no |
@@ -12,6 +12,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod arm64;
 pub mod controls;
 pub mod logic;
 pub mod machine;

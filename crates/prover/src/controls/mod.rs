@@ -1,5 +1,7 @@
 //! Evidence that the prover can be believed: its model against a CPU, and faults that it must find.
 
+mod arm64_faults;
+mod arm64_harness;
 mod concrete;
 mod elf;
 mod model;

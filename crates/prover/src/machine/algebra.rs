@@ -201,6 +201,18 @@ impl Words for Algebra {
         [self.wrap(&high, bits), low]
     }
 
+    /// Either reading is exact. Proofs need the one in which the high half is taken, and a factor
+    /// that is small and of either sign gives that away.
+    fn low_mul(&mut self, a: &Poly, b: &Poly, bits: usize) -> Poly {
+        let is_signed = [a, b].into_iter().any(|word| {
+            let value = self.signed(word, bits);
+            let range = self.theory.range(&value);
+            range.low < IBig::ZERO && range.high > IBig::ZERO && range.width() < pow2(bits - 1)
+        });
+        let [_, low] = if is_signed { self.signed_mul(a, b, bits) } else { self.mul(a, b, bits) };
+        low
+    }
+
     fn signed_shift(&mut self, a: &Poly, bits: usize, by: usize, result_bits: usize) -> Poly {
         let value = self.signed(a, bits);
         let [quotient, _] = self.divide(&value, by);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use miette::{IntoDiagnostic, Result, WrapErr, bail, miette};
+pub use object::Architecture;
 use object::{
     Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget,
     SymbolKind,
@@ -16,6 +17,7 @@ const IMPORTS: u64 = 0x5000_0000_0000;
 /// The segments and symbols of a program.
 #[derive(Default)]
 pub struct Binary {
+    architecture: Option<Architecture>,
     pub(crate) segments: Vec<Segment>,
     functions: Vec<Function>,
     imports: BTreeMap<u64, String>,
@@ -53,7 +55,7 @@ impl Binary {
 
     pub(crate) fn parse(bytes: &[u8]) -> object::Result<Self> {
         let file = object::File::parse(bytes)?;
-        let mut binary = Self::default();
+        let mut binary = Self { architecture: Some(file.architecture()), ..Self::default() };
         for segment in file.segments() {
             let mut bytes = segment.data()?.to_vec();
             bytes.resize(segment.size() as usize, 0);
@@ -77,8 +79,8 @@ impl Binary {
             binary.variables.push(section.address()..section.address() + section.size());
         }
         for symbol in file.symbols().filter(|symbol| symbol.size() == 1) {
-            if format!("{:#}", rustc_demangle::demangle(symbol.name()?)).contains("_cpuid::STORAGE")
-            {
+            let name = format!("{:#}", rustc_demangle::demangle(symbol.name()?));
+            if name.contains("_cpuid::STORAGE") || name.contains("_hwcap::STORAGE") {
                 binary.caches.push(symbol.address());
             }
         }
@@ -104,6 +106,11 @@ impl Binary {
             }
         }
         Ok(binary)
+    }
+
+    /// The instruction set that its header names.
+    pub fn architecture(&self) -> Architecture {
+        self.architecture.unwrap_or(Architecture::Unknown)
     }
 
     /// Every function.

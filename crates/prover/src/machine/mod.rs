@@ -7,6 +7,7 @@
 mod algebra;
 mod binary;
 mod bitwise;
+mod flags;
 mod memory;
 mod taint;
 mod words;
@@ -17,7 +18,9 @@ use miette::{Result, WrapErr, bail, ensure, miette};
 use rustc_hash::FxHashMap;
 
 pub use algebra::Algebra;
-pub use binary::{Binary, Function};
+pub use binary::{Architecture, Binary, Function};
+pub(crate) use flags::Flag;
+pub use flags::Flags;
 pub(crate) use memory::{Access, Memory};
 pub use taint::{Taint, Tainted};
 pub use words::{Bitwise, Words, ones};
@@ -38,6 +41,9 @@ pub trait Isa: Clone + Sized + 'static {
     const ARGUMENTS: &[usize];
     /// The register for a result.
     const RESULT: usize;
+    /// The register for the address of a result that is returned in memory, if that is not simply
+    /// the first argument.
+    const RESULT_ADDRESS: Option<usize> = None;
     /// The stack pointer, which is a multiple of 16 just before a call.
     const STACK_POINTER: usize;
     /// The other registers that a callee must preserve.
@@ -134,6 +140,13 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         I::call(self, target, exit)
     }
 
+    /// Puts the first of `arguments`, the address of a result, where the convention has it.
+    pub(crate) fn pass_result_address(&mut self, arguments: &mut Vec<W::Word>) {
+        if let Some(register) = I::RESULT_ADDRESS {
+            self.registers[register] = arguments.remove(0);
+        }
+    }
+
     pub(crate) fn has_returned(&self) -> bool {
         self.pc == EXIT
     }
@@ -174,6 +187,13 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
     }
 
     fn library_call(&mut self, name: &str) -> Result<()> {
+        if name == "getauxval" {
+            // It is how a program asks Linux about the CPU.
+            self.skip_function()?;
+            let features = if self.claims_features { u64::MAX } else { 0 };
+            self.registers[I::RESULT] = self.words.constant(features);
+            return Ok(());
+        }
         let [target, source, length] = [0, 1, 2].map(|i| self.registers[I::ARGUMENTS[i]].clone());
         let (start, length) = (self.address(&target)?, self.known(&length, "the length")?);
         // Whole words are moved as they are, so that what is known of them survives.

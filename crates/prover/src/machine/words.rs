@@ -84,6 +84,12 @@ pub trait Words: Clone {
     /// `a` if `bit` is 0, `b` if it is 1.
     fn select(&mut self, bit: &Self::Word, a: &Self::Word, b: &Self::Word) -> Self::Word;
 
+    /// The low half of `a * b`, which is the same whether they are signed or not.
+    fn low_mul(&mut self, a: &Self::Word, b: &Self::Word, bits: usize) -> Self::Word {
+        let [_, low] = self.mul(a, b, bits);
+        low
+    }
+
     /// The low `bits` bits.
     fn low(&mut self, a: &Self::Word, bits: usize) -> Self::Word {
         let [_, low] = self.split(a, bits);

@@ -1,0 +1,110 @@
+//! Conditions, branches, and the flags as a register.
+
+use disarm64_defn::InsnClass as C;
+use miette::Result;
+
+use super::{Arm64, Step};
+use crate::machine::Bitwise::{And, Xor};
+use crate::machine::{Flag, Flags, Isa, Words};
+
+const NOP: u32 = 0xd503_201f;
+const RET: u32 = 0xd65f_03c0;
+const READ_NZCV: u32 = 0xd53b_4200;
+const WRITE_NZCV: u32 = 0xd51b_4200;
+
+impl<W: Words> Step<'_, '_, W> {
+    /// Applies the instruction, or says that it is not one of these.
+    pub(super) fn control(&mut self) -> Result<bool> {
+        let i = self.instruction;
+        let [t, n, ..] = i.registers();
+        if let Some((from, bits)) = i.distance_field() {
+            if self.is_taken()? {
+                self.jump(i.address.wrapping_add(i.signed_field(from, bits) << 2))?;
+            }
+        } else if matches!((i.class(), i.mnemonic()), (C::BRANCH_REG, "br" | "blr")) {
+            let target = self.read(n, 64);
+            self.jump(self.machine.known(&target, "the target of a jump")?)?;
+        } else if i.word() == RET {
+            Arm64::leave(self.machine)?;
+        } else if i.word() & !31 == READ_NZCV {
+            let (nzcv, zero) = (self.nzcv()?, self.constant(0));
+            let word = self.machine.words.join(&nzcv, &zero, 28);
+            self.write(t, word);
+        } else if i.word() & !31 == WRITE_NZCV {
+            let word = self.read(t, 32);
+            let [nzcv, _] = self.machine.words.split(&word, 28);
+            self.set_nzcv(nzcv);
+        } else {
+            return Ok(i.word() == NOP);
+        }
+        Ok(true)
+    }
+
+    fn jump(&mut self, target: u64) -> Result<()> {
+        if let "bl" | "blr" = self.instruction.mnemonic() {
+            let next = self.constant(self.machine.pc);
+            return Arm64::call(self.machine, target, next);
+        }
+        self.machine.pc = target;
+        Ok(())
+    }
+
+    fn is_taken(&mut self) -> Result<bool> {
+        let i = self.instruction;
+        let (bit, wanted) = match i.class() {
+            C::CONDBRANCH => (self.condition(i.field(0, 4))?, true),
+            C::COMPBRANCH => {
+                let word = self.read(i.field(0, 5), i.bits());
+                (self.machine.words.is_zero(&word), !i.bit(24))
+            }
+            C::TESTBRANCH => {
+                let (word, at) =
+                    (self.read(i.field(0, 5), 64), i.field(31, 1) << 5 | i.field(19, 5));
+                (self.machine.words.extract(&word, at, 1), i.bit(24))
+            }
+            _ => return Ok(true),
+        };
+        Ok(self.machine.known(&bit, "a branch")? == u64::from(wanted))
+    }
+
+    /// 1 if the condition of this number holds, or else 0. An odd one is the opposite of the last.
+    pub(super) fn condition(&mut self, code: usize) -> Result<W::Word> {
+        const EQ: usize = 0;
+        const NE: usize = 1;
+        const CS: usize = 2;
+        const MI: usize = 4;
+        const VS: usize = 6;
+        const VC: usize = 7;
+        const HI: usize = 8;
+        const GE: usize = 10;
+        const GT: usize = 12;
+        let (words, flags) = (&mut self.machine.words, &self.machine.flags);
+        let (operation, first, second) = match code {
+            EQ => return flags.zero.value(words),
+            CS => return flags.carry.value(words),
+            MI => return flags.sign.value(words),
+            VS => return flags.overflow.value(words),
+            HI => (And, CS, NE),
+            GE => (Xor, MI, VC),
+            GT => (And, GE, NE),
+            14.. => return Ok(words.constant(1)),
+            _ => return self.condition(code - 1).map(|bit| self.machine.words.not(&bit, 1)),
+        };
+        let (first, second) = (self.condition(first)?, self.condition(second)?);
+        Ok(self.machine.words.bitwise(operation, &first, &second))
+    }
+
+    /// The flags as four bits.
+    pub(super) fn nzcv(&mut self) -> Result<W::Word> {
+        let (none, words, flags) = (self.constant(0), &mut self.machine.words, &self.machine.flags);
+        let in_order = [&flags.sign, &flags.zero, &flags.carry, &flags.overflow];
+        in_order
+            .into_iter()
+            .try_fold(none, |high, flag| flag.value(words).map(|bit| words.join(&high, &bit, 1)))
+    }
+
+    pub(super) fn set_nzcv(&mut self, nzcv: W::Word) {
+        let [sign, zero, carry, overflow] = [3, 2, 1, 0].map(|at| Flag::Bit(nzcv.clone(), at));
+        self.machine.flags = Flags { carry, zero, sign, overflow };
+    }
+}

@@ -1,0 +1,83 @@
+//! An instruction as the decoder names it, never by an alias, and the fields of its encoding.
+
+use std::fmt;
+
+use disarm64::{InsnOpcode, Opcode};
+use disarm64_defn::InsnClass;
+
+use crate::machine::ones;
+
+/// A decoded instruction, and where it is.
+#[derive(Clone, Copy)]
+pub struct Instruction {
+    opcode: Opcode,
+    pub(crate) address: u64,
+}
+
+impl Instruction {
+    pub(crate) fn new(word: u32, address: u64) -> Option<Self> {
+        disarm64::decoder::decode(word).map(|opcode| Self { opcode, address })
+    }
+
+    pub(crate) fn word(&self) -> u32 {
+        self.opcode.bits()
+    }
+
+    pub(crate) fn class(&self) -> InsnClass {
+        self.opcode.definition().class
+    }
+
+    pub(crate) fn mnemonic(&self) -> &'static str {
+        self.opcode.definition().mnemonic
+    }
+
+    /// `bits` bits of the encoding, starting at bit `from`.
+    pub(crate) fn field(&self, from: usize, bits: usize) -> usize {
+        (u64::from(self.word()) >> from & ones(bits)) as usize
+    }
+
+    /// The same in two's complement, extended to a word.
+    pub(crate) fn signed_field(&self, from: usize, bits: usize) -> u64 {
+        ((self.field(from, bits) as i64) << (64 - bits) >> (64 - bits)) as u64
+    }
+
+    pub(crate) fn bit(&self, position: usize) -> bool {
+        self.field(position, 1) == 1
+    }
+
+    /// The register fields: Rd or Rt, Rn, Rm, and Ra or Rt2.
+    pub(crate) fn registers(&self) -> [usize; 4] {
+        [0, 5, 16, 10].map(|from| self.field(from, 5))
+    }
+
+    /// The width of an integer instruction.
+    pub(crate) fn bits(&self) -> usize {
+        32 << self.field(31, 1)
+    }
+
+    /// For a direct branch, the field that has its distance in instructions.
+    pub(crate) fn distance_field(&self) -> Option<(usize, usize)> {
+        match (self.class(), self.mnemonic()) {
+            (InsnClass::BRANCH_IMM, "b" | "bl") => Some((0, 26)),
+            (InsnClass::CONDBRANCH, _) if !self.bit(4) => Some((5, 19)),
+            (InsnClass::COMPBRANCH, "cbz" | "cbnz") => Some((5, 19)),
+            (InsnClass::TESTBRANCH, "tbz" | "tbnz") => Some((5, 14)),
+            _ => None,
+        }
+    }
+
+    /// The constant of a logical instruction: a run of ones, rotated and repeated.
+    pub(super) fn bit_mask(&self) -> Option<u64> {
+        let (rotation, run) = (self.field(16, 6), self.field(10, 6));
+        let size = 1 << (self.field(22, 1) << 6 | !run & 63).checked_ilog2()?;
+        let element = Some(run % size + 1).filter(|&run| run < size && size <= self.bits())?;
+        let repeated = ones(element) * (u64::MAX / ones(size));
+        Some(repeated.rotate_right(rotation as u32) & ones(self.bits()))
+    }
+}
+
+impl fmt::Display for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.opcode.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}

@@ -1,0 +1,80 @@
+//! The Arm64 instruction set, with the AAPCS64 calling convention. Trusted.
+//!
+//! Only instructions whose time does not depend on their data are modelled: there is no division.
+
+mod control;
+mod instruction;
+mod integer;
+mod memory;
+mod operands;
+mod sha512;
+mod vector;
+
+use miette::{Result, WrapErr, bail, miette};
+
+use crate::machine::{Flags, Isa, Machine, Words};
+pub use instruction::Instruction;
+pub(crate) use memory::{Offset, Transfer};
+
+/// Armv8.0, and the SHA-512 instructions.
+#[derive(Clone)]
+pub struct Arm64;
+
+/// The link register. X0 to X30 are 0 to 30.
+pub(crate) const LINK: usize = 30;
+pub(crate) const SP: usize = 31;
+/// Lane `l` of V`n` is `VECTORS + 2 * n + l`.
+pub(crate) const VECTORS: usize = 32;
+
+impl Isa for Arm64 {
+    type Instruction = Instruction;
+    type Flags<Word: Clone> = Flags<Word>;
+
+    const REGISTERS: usize = VECTORS + 32 * 2;
+    const ARGUMENTS: &[usize] = &[0, 1, 2, 3, 4, 5, 6, 7];
+    const RESULT: usize = 0;
+    const RESULT_ADDRESS: Option<usize> = Some(8);
+    const STACK_POINTER: usize = SP;
+    /// X18, which some platforms reserve; X19 to X29; and D8 to D15.
+    const PRESERVED: &[usize] =
+        &[18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 48, 50, 52, 54, 56, 58, 60, 62];
+
+    fn decode(bytes: &[u8], address: u64) -> Result<(Instruction, usize)> {
+        let word = bytes.first_chunk().filter(|_| address.is_multiple_of(4));
+        word.and_then(|&word| Instruction::new(u32::from_le_bytes(word), address))
+            .map(|instruction| (instruction, 4))
+            .ok_or_else(|| miette!("the bytes are not an instruction"))
+    }
+
+    fn execute<W: Words>(machine: &mut Machine<Self, W>, instruction: &Instruction) -> Result<()> {
+        let mut step = Step { machine, instruction };
+        if !(step.integer()? || step.memory()? || step.control()? || step.vector()?) {
+            bail!(
+                help = "if its timing does not depend on its data, add it to the prover's arm64 module",
+                "the instruction is not in the model"
+            );
+        }
+        Ok(())
+    }
+
+    fn call<W: Words>(
+        machine: &mut Machine<Self, W>,
+        target: u64,
+        return_to: W::Word,
+    ) -> Result<()> {
+        (machine.pc, machine.registers[LINK]) = (target, return_to);
+        Ok(())
+    }
+
+    fn leave<W: Words>(machine: &mut Machine<Self, W>) -> Result<()> {
+        machine.pc =
+            machine.address(&machine.registers[LINK]).wrap_err("the return address is lost")?;
+        Ok(())
+    }
+}
+
+/// One instruction at work on a machine.
+struct Step<'a, 'b, W: Words> {
+    machine: &'a mut Machine<'b, Arm64, W>,
+    instruction: &'a Instruction,
+}

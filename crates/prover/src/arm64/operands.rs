@@ -1,0 +1,81 @@
+//! Registers, and the shifts and extensions that an operand may have.
+
+use miette::{Result, ensure};
+
+use super::{SP, Step, VECTORS};
+use crate::machine::Words;
+
+impl<W: Words> Step<'_, '_, W> {
+    pub(super) fn constant(&mut self, value: u64) -> W::Word {
+        self.machine.words.constant(value)
+    }
+
+    /// The low `bits` bits of a register, where 31 is zero.
+    pub(super) fn read(&mut self, register: usize, bits: usize) -> W::Word {
+        if register == SP { self.constant(0) } else { self.read_or_sp(register, bits) }
+    }
+
+    /// The same, where 31 is the stack pointer.
+    pub(super) fn read_or_sp(&mut self, register: usize, bits: usize) -> W::Word {
+        let word = &self.machine.registers[register];
+        if bits == 64 { word.clone() } else { self.machine.words.low(word, bits) }
+    }
+
+    /// Sets a whole register, where 31 discards the word.
+    pub(super) fn write(&mut self, register: usize, word: W::Word) {
+        if register != SP {
+            self.machine.registers[register] = word;
+        }
+    }
+
+    pub(super) fn lanes(&self, vector: usize) -> [W::Word; 2] {
+        [0, 1].map(|lane| self.machine.registers[VECTORS + 2 * vector + lane].clone())
+    }
+
+    pub(super) fn set_lanes(&mut self, vector: usize, lanes: [W::Word; 2]) {
+        self.machine.registers[VECTORS + 2 * vector..][..2].clone_from_slice(&lanes);
+    }
+
+    /// The sum mod 2^bits.
+    pub(super) fn sum(&mut self, a: &W::Word, b: &W::Word, bits: usize) -> W::Word {
+        let zero = self.constant(0);
+        let [_, sum] = self.machine.words.add(a, b, &zero, bits);
+        sum
+    }
+
+    /// LSL, LSR, ASR or ROR, as `kind` is 0 to 3.
+    pub(super) fn shift(
+        &mut self,
+        word: &W::Word,
+        kind: usize,
+        count: usize,
+        bits: usize,
+    ) -> Result<W::Word> {
+        ensure!(count < bits, "the shift is not an encoding");
+        let (zero, words) = (self.constant(0), &mut self.machine.words);
+        Ok(match kind {
+            _ if count == 0 => word.clone(),
+            0 => words.funnel(word, &zero, bits - count, bits),
+            1 => words.funnel(&zero, word, count, bits),
+            2 => words.signed_shift(word, bits, count, bits),
+            _ => words.funnel(word, word, count, bits),
+        })
+    }
+
+    /// Rm, shifted as the instruction says.
+    pub(super) fn shifted_register(&mut self) -> Result<W::Word> {
+        let (i, bits) = (self.instruction, self.instruction.bits());
+        let word = self.read(i.field(16, 5), bits);
+        self.shift(&word, i.field(22, 2), i.field(10, 6), bits)
+    }
+
+    /// Rm, extended as the instruction says, then shifted left.
+    pub(super) fn extended_register(&mut self, count: usize, bits: usize) -> Result<W::Word> {
+        let (i, from) = (self.instruction, bits.min(8 << self.instruction.field(13, 2)));
+        let mut word = self.read(i.field(16, 5), from);
+        if i.bit(15) {
+            word = self.machine.words.signed_shift(&word, from, 0, bits);
+        }
+        self.shift(&word, 0, count, bits)
+    }
+}

@@ -1,0 +1,62 @@
+//! Each kind of fault, as the encodings of Arm64 instructions.
+
+use disarm64_defn::InsnClass as C;
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::{Fault, Random};
+use crate::arm64::{Instruction, Offset, SP, Transfer};
+
+pub(super) fn mutate(
+    original: &Instruction,
+    fault: Fault,
+    secret: Option<usize>,
+    random: &mut Random,
+) -> Option<Vec<u32>> {
+    let word = original.word();
+    let secret = secret.filter(|&secret| secret < SP).map(|secret| secret as u32);
+    Some(match (fault, original.class()) {
+        // ADC becomes ADD, and SBC becomes SUB.
+        (Fault::DroppedCarry, C::ADDSUB_CARRY) => vec![word & 0xe01f_03ff | 0x0b00_0000],
+        (Fault::WrongOperand, _) => vec![with_other_operand(original, random)?],
+        (Fault::WrongConstant, C::ADDSUB_IMM) => vec![word ^ 1 << random.random_range(10..16)],
+        (Fault::WrongConstant, C::MOVEWIDE) => vec![word ^ 1 << random.random_range(5..11)],
+        (Fault::WrongConstant, C::LOG_IMM) => vec![word ^ 1 << 16],
+        (Fault::WrongShift, C::BITFIELD) => vec![word ^ 1 << 16],
+        (Fault::WrongShift, C::EXTRACT) => vec![word ^ 1 << 10],
+        (Fault::SecretBranch, _) => vec![0x3600_0020 | secret?, word], // tbz secret, 0, next
+        (Fault::SecretIndex, _) => {
+            let secret = secret?;
+            vec![
+                0x9e67_001f | secret << 5,          // fmov d31, secret
+                0x9240_1c00 | secret << 5 | secret, // and secret, secret, 255
+                0x3860_6bff | secret << 16,         // ldrb wzr, [sp, secret]
+                0x9e66_03e0 | secret,               // fmov secret, d31
+                word,
+            ]
+        }
+        (Fault::StrayWrite, _) => {
+            Transfer::of(original)
+                .filter(|store| !store.loads && matches!(store.offset, Offset::Fixed(_)))?;
+            // The base moves up by 2^15, which is past the stack of any operation, and back.
+            let base = original.field(5, 5) as u32 * (1 << 5 | 1);
+            vec![word, 0x9140_2000 | base, word, 0xd140_2000 | base]
+        }
+        _ => return None,
+    })
+}
+
+fn with_other_operand(original: &Instruction, random: &mut Random) -> Option<u32> {
+    let fields: &[usize] = match original.class() {
+        // The neighbouring place in memory.
+        C::LDSTPAIR_OFF => return Some(original.word() ^ 1 << 15),
+        C::LDST_POS => return Some(original.word() ^ 1 << 10),
+        C::ADDSUB_IMM | C::LOG_IMM | C::BITFIELD => &[0, 5],
+        C::ADDSUB_SHIFT | C::ADDSUB_CARRY | C::LOG_SHIFT | C::EXTRACT => &[0, 5, 16],
+        C::DP_2SRC | C::DP_3SRC | C::CONDSEL | C::ASIMDSAME => &[0, 5, 16],
+        _ => return None,
+    };
+    let (from, other) = (*fields.choose(random)?, random.random_range(0..18));
+    (original.field(from, 5) != other as usize)
+        .then(|| original.word() & !(31 << from) | other << from)
+}

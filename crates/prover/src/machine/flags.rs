@@ -1,0 +1,69 @@
+//! The condition flags, each worked out only when it is read.
+
+use miette::{Result, bail};
+
+use super::Bitwise::{And, Xor};
+use super::Words;
+
+/// The four flags that x86-64 and Arm64 have in common.
+#[derive(Clone)]
+pub struct Flags<Word> {
+    pub(crate) carry: Flag<Word>,
+    pub(crate) zero: Flag<Word>,
+    pub(crate) sign: Flag<Word>,
+    pub(crate) overflow: Flag<Word>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Flag<Word> {
+    /// Undefined by the manual, or left so by the model. Reading it is an error.
+    Undefined,
+    /// One bit of a word.
+    Bit(Word, usize),
+    IsZero(Word),
+    /// Whether the top bits of `[a, b, sum]`, at this position, show a signed overflow.
+    SumOverflow([Word; 3], usize),
+    /// The same for `[a, b, difference]`.
+    DifferenceOverflow([Word; 3], usize),
+}
+
+impl<Word> Default for Flags<Word> {
+    fn default() -> Self {
+        use Flag::Undefined;
+        Self { carry: Undefined, zero: Undefined, sign: Undefined, overflow: Undefined }
+    }
+}
+
+impl<Word: Clone> Flag<Word> {
+    pub(crate) fn value<W: Words<Word = Word>>(&self, words: &mut W) -> Result<Word> {
+        let mut overflow = |operands: &[Word; 3], top: usize, order: [usize; 3]| {
+            let [odd_one, x, y] = order.map(|i| words.extract(&operands[i], top, 1));
+            let [x, y] = [x, y].map(|sign| words.bitwise(Xor, &odd_one, &sign));
+            words.bitwise(And, &x, &y)
+        };
+        Ok(match self {
+            Self::Undefined => bail!("it reads a flag that is undefined"),
+            Self::SumOverflow(operands, top) => overflow(operands, *top, [2, 0, 1]),
+            Self::DifferenceOverflow(operands, top) => overflow(operands, *top, [0, 1, 2]),
+            Self::Bit(word, position) => words.extract(word, *position, 1),
+            Self::IsZero(word) => words.is_zero(word),
+        })
+    }
+}
+
+impl<Word: Clone> Flags<Word> {
+    /// The flags after an instruction whose result sets the zero and sign flags.
+    pub(crate) fn after(
+        result: &Word,
+        bits: usize,
+        carry: Flag<Word>,
+        overflow: Flag<Word>,
+    ) -> Self {
+        Self {
+            carry,
+            overflow,
+            zero: Flag::IsZero(result.clone()),
+            sign: Flag::Bit(result.clone(), bits - 1),
+        }
+    }
+}

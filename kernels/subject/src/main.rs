@@ -1,0 +1,23 @@
+//! Runs every operation on every backend of this CPU. The proofs read it for Arm64.
+
+use std::error::Error;
+use std::hint::black_box;
+
+use keyshare_kernels::{Backend, ed25519, x25519};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    for backend in Backend::available() {
+        // Real keys take their 32 bytes from a cryptographic random source.
+        let [alice, bob] = [[1; 32], [2; 32]]
+            .map(|bytes| x25519::EphemeralSecret::with_backend(black_box(&bytes), backend));
+        let (to_alice, shared) = bob.respond(&alice.public_key())?;
+        assert_eq!(alice.agree(&to_alice)?.as_bytes(), shared.as_bytes());
+
+        let key = ed25519::SigningKey::with_backend(black_box(&[3; 32]), backend);
+        let signature = key.sign(black_box(b"hello"));
+        ed25519::VerifyingKey::with_backend(key.public_key(), backend)?
+            .verify(b"hello", &signature)?;
+        println!("{}", backend.name());
+    }
+    Ok(())
+}

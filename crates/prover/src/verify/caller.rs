@@ -50,12 +50,13 @@ impl<'a, I: Isa> Caller<'a, I> {
         start
     }
 
-    /// Starts the run.
+    /// Starts the run. The first argument is the address of the result.
     pub fn enter(&mut self, function: &Function, arguments: &[u64]) -> Result<()> {
         let top = self.machine.memory.allocate(STACK_BYTES, Access::Write).end;
         let (top, words) = (self.machine.words.constant(top), &mut self.machine.words);
-        let arguments = arguments.iter().map(|&argument| words.constant(argument)).collect();
+        let mut arguments = arguments.iter().map(|&argument| words.constant(argument)).collect();
         let exit = words.constant(EXIT);
+        self.machine.pass_result_address(&mut arguments);
         self.machine.enter(function.start, [top, exit], arguments)
     }
 
@@ -67,13 +68,15 @@ impl<'a, I: Isa> Caller<'a, I> {
             .wrap_err_with(|| format!("at a call to {}", contract.name))
     }
 
-    /// Runs to the next call, which must be to `name`, and follows the case that it gives `result`.
-    pub fn suppose(&mut self, name: &str, result: u64) -> Result<()> {
+    /// Runs to the next call, which must be to `name`, and goes into it in the case that the low
+    /// bit of its argument is `bit`.
+    pub fn suppose(&mut self, name: &str, bit: u64) -> Result<()> {
         self.run_to(Some(name))?;
-        self.machine.skip_function()?;
-        let (result, rest) = (self.machine.words.constant(result), self.machine.words.unknown(56));
-        self.machine.registers[I::RESULT] = self.machine.words.join(&rest, &result, 8);
-        Ok(())
+        let (words, argument) =
+            (&mut self.machine.words, &mut self.machine.registers[I::ARGUMENTS[0]]);
+        let (bit, rest) = (words.constant(bit), words.unknown(63));
+        *argument = words.join(&rest, &bit, 1);
+        self.machine.step()
     }
 
     /// Runs to the end, with no more calls.

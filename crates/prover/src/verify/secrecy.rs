@@ -40,6 +40,8 @@ pub enum Argument {
     Reads(Vec<Byte>),
     /// A pointer to bytes that may also be written.
     Updates(Vec<Byte>),
+    /// The same, for a result that is returned in memory. It comes first.
+    Returns(Vec<Byte>),
 }
 
 /// A call to check.
@@ -78,7 +80,7 @@ pub fn run<I: Isa>(program: &Program<I>, operation: &Operation) -> Result<Vec<Pa
         let (bytes, access) = match argument {
             Argument::Word(_) => (&[][..], Access::Read),
             Argument::Reads(bytes) => (&bytes[..], Access::Read),
-            Argument::Updates(bytes) => (&bytes[..], Access::Write),
+            Argument::Updates(bytes) | Argument::Returns(bytes) => (&bytes[..], Access::Write),
         };
         let buffer = machine.memory.allocate(bytes.len(), access);
         machine.memory.cells.extend(buffer.clone().step_by(8).zip(bytes.chunks(8).map(word)));
@@ -88,6 +90,9 @@ pub fn run<I: Isa>(program: &Program<I>, operation: &Operation) -> Result<Vec<Pa
             buffer.start
         }));
         buffers.push(buffer);
+    }
+    if let [Argument::Returns(_), ..] = operation.arguments[..] {
+        machine.pass_result_address(&mut arguments);
     }
     let stack = machine.memory.allocate(STACK_BYTES, Access::Write);
     machine.enter(

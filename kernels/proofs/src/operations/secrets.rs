@@ -150,9 +150,9 @@ impl Secret {
         inputs: Inputs,
         claims_features: bool,
     ) -> Result<Operation<'_>> {
-        use Argument::{Reads, Updates, Word};
+        use Argument::{Reads, Returns, Updates, Word};
         let Inputs { key, public_key, message } = inputs;
-        let (result, number) = (|size| Updates(vec![Byte::Known(0); size]), [Byte::Known(backend)]);
+        let (result, number) = (|size| Returns(vec![Byte::Known(0); size]), [Byte::Known(backend)]);
         let (function, arguments) = match self {
             Self::PublicKey => {
                 (PUBLIC_KEY, vec![result(32), Reads([&key[..32], &number].concat())])

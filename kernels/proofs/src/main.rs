@@ -13,14 +13,14 @@ mod report;
 mod valgrind;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Parser;
 use keyshare_prover::controls::{self, Testable};
-use keyshare_prover::machine::{Binary, Program};
-use miette::Result;
+use keyshare_prover::machine::{Architecture, Binary, Program};
+use miette::{Result, bail};
 use rayon::prelude::*;
 
 use backends::Backend;
@@ -31,8 +31,9 @@ use report::{FAILED, Report};
 
 #[derive(Parser)]
 struct Options {
-    /// An x86-64 Linux program that uses all of the kernels, and is not stripped
-    binary: PathBuf,
+    /// Linux programs, for x86-64 or Arm64, that use all of the kernels and are not stripped
+    #[arg(required = true)]
+    binaries: Vec<PathBuf>,
     /// Mutants of a backend with assembly; one without gets a quarter as many
     #[arg(long, default_value_t = 88)]
     mutants: u64,
@@ -48,35 +49,72 @@ struct Options {
     /// QEMU, to test the instruction model on where this CPU lacks some instructions
     #[arg(long)]
     qemu: Option<String>,
+    /// The same for Arm64
+    #[arg(long, default_value = "qemu-aarch64")]
+    qemu_arm64: String,
+}
+
+/// The instruction set of a binary, and how its code can be run here.
+struct Target<'a> {
+    name: &'static str,
+    emulator: Option<&'a str>,
+    /// The program, or why it does not run.
+    valgrind: Result<&'a Path, &'static str>,
 }
 
 fn main() -> ExitCode {
     let (options, start, mut report) = (Options::parse(), Instant::now(), Report::default());
-    match Binary::read(&options.binary) {
-        Ok(binary) => check(&Program::new(&binary), &backends::x86_64(), &options, &mut report),
-        Err(error) => {
+    for path in &options.binaries {
+        if let Err(error) = check_binary(path, &options, &mut report) {
             eprintln!("{}", report::explain("the binary", &error));
             return ExitCode::FAILURE;
         }
     }
+    report.line(
+        "600 divsteps are enough",
+        x25519::divsteps_are_enough().map(|()| "proved, by a convex hull".into()),
+    );
     report.print();
     let verdict = if report.has_failed() { FAILED } else { "Passed" };
     println!("\n{verdict} in {} s. SOUNDNESS.md says what is assumed.", start.elapsed().as_secs());
     if report.has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
+fn check_binary(path: &Path, options: &Options, report: &mut Report) -> Result<()> {
+    let binary = Binary::read(path)?;
+    match binary.architecture() {
+        Architecture::X86_64 => {
+            let valgrind = options.valgrind.as_deref().ok_or("no valgrind");
+            let target = Target { name: "x86-64", emulator: options.qemu.as_deref(), valgrind };
+            check(&Program::new(&binary), &backends::x86_64(), &target, options, report);
+        }
+        Architecture::Aarch64 => {
+            let emulator = Some(options.qemu_arm64.as_str());
+            let target = Target { name: "arm64", emulator, valgrind: Err("x86-64 only") };
+            check(&Program::new(&binary), &backends::arm64(), &target, options, report);
+        }
+        other => bail!("{} is for {other:?}, and not x86-64 or Arm64", path.display()),
+    }
+    Ok(())
+}
+
 fn check<I: Testable>(
     program: &Program<I>,
     backends: &[Backend<I>],
+    target: &Target,
     options: &Options,
     report: &mut Report,
 ) {
     let mut instructions = BTreeSet::new();
     for backend in backends {
-        eprintln!("proving {}", backend.name);
-        report.start_backend(backend.name);
+        let name = match backend.routines[..] {
+            [] => format!("{} on {}", backend.name, target.name),
+            _ => backend.name.into(),
+        };
+        eprintln!("proving {name}");
+        report.start_backend(name);
         let subject = prove(program, backend, report);
-        second_opinion(backend, options, report);
+        second_opinion(backend, target, report);
         mutate(&subject, options, report);
 
         let functions =
@@ -86,19 +124,20 @@ fn check<I: Testable>(
     }
 
     let listed = coverage::check(program.binary, backends);
-    report.line("Assembly routines with no contract", listed.map(|()| "none".into()));
-    report.line(
-        "600 divsteps are enough",
-        x25519::divsteps_are_enough().map(|()| "proved, by a convex hull".into()),
-    );
+    let subject = format!("Assembly routines with no contract, on {}", target.name);
+    report.line(&subject, listed.map(|()| "none".into()));
 
     eprintln!("testing the instruction model");
-    let emulator: Vec<_> =
-        options.qemu.iter().flat_map(|qemu| [qemu, "-cpu", "max"]).map(String::from).collect();
+    let emulator: Vec<_> = target
+        .emulator
+        .into_iter()
+        .flat_map(|qemu| [qemu, "-cpu", "max"])
+        .map(String::from)
+        .collect();
     let forms = controls::test_model(program, &Vec::from_iter(instructions), &emulator);
     let cpu = if emulator.is_empty() { "this CPU" } else { "QEMU" };
     report.line(
-        "Instruction model",
+        &format!("Instruction model of {}", target.name),
         forms.map(|forms| format!("tested, {forms} forms against {cpu}")),
     );
 }
@@ -155,13 +194,13 @@ fn prove<'a, I: Testable>(
     Subject { program, backend, traces: traces.collect() }
 }
 
-fn second_opinion<I: Testable>(backend: &Backend<I>, options: &Options, report: &mut Report) {
-    let text = match &options.valgrind {
-        None => "not run: no valgrind",
-        Some(valgrind) if report.passed([("valgrind", &valgrind::check(valgrind, backend))]) => {
-            "tested"
+fn second_opinion<I: Testable>(backend: &Backend<I>, target: &Target, report: &mut Report) {
+    let text = match target.valgrind {
+        Err(why) => format!("not run: {why}"),
+        Ok(valgrind) if report.passed([("valgrind", &valgrind::check(valgrind, backend))]) => {
+            "tested".into()
         }
-        Some(_) => FAILED,
+        Ok(_) => FAILED.into(),
     };
     report.cell("Constant time, by valgrind", text);
 }

@@ -9,14 +9,14 @@ use miette::Result;
 pub(crate) struct Report {
     /// Each property, with a cell for each backend so far.
     rows: Vec<(&'static str, Vec<String>)>,
-    backends: Vec<&'static str>,
+    backends: Vec<String>,
     /// What does not belong to one backend.
     lines: Vec<String>,
     failures: Vec<String>,
 }
 
 impl Report {
-    pub(crate) fn start_backend(&mut self, name: &'static str) {
+    pub(crate) fn start_backend(&mut self, name: String) {
         self.backends.push(name);
     }
 
@@ -33,7 +33,7 @@ impl Report {
         outcomes: impl IntoIterator<Item = (&'a str, &'a Result<T>)>,
     ) -> bool {
         let (before, backend) =
-            (self.failures.len(), self.backends.last().copied().unwrap_or_default());
+            (self.failures.len(), self.backends.last().cloned().unwrap_or_default());
         let failures = outcomes
             .into_iter()
             .filter_map(|(name, outcome)| Some((name, outcome.as_ref().err()?)));
@@ -53,7 +53,9 @@ impl Report {
 
     pub(crate) fn print(&self) {
         let mut table = Table::new();
-        table.load_preset(presets::NOTHING).set_header([""].iter().chain(&self.backends));
+        table
+            .load_preset(presets::NOTHING)
+            .set_header([String::new()].iter().chain(&self.backends));
         table.add_rows(self.rows.iter().map(|(property, cells)| {
             [*property].into_iter().chain(cells.iter().map(String::as_str))
         }));

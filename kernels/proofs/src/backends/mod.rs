@@ -1,11 +1,13 @@
 //! The backends, and the assembly routines of each.
 
+mod arm64;
 mod x86_64;
 
 use keyshare_prover::machine::{Binary, Function, Isa, Program};
 use keyshare_prover::verify::{self, Contract, Proof};
 use miette::Result;
 
+pub(crate) use arm64::arm64;
 pub(crate) use x86_64::x86_64;
 
 const BACKENDS: &str = "keyshare_kernels::backend::";

@@ -4,6 +4,7 @@
 //! is also part of a specification.
 
 pub(crate) mod divsteps;
+pub(crate) mod karatsuba;
 pub(crate) mod lanes;
 
 use keyshare_prover::logic::Claim;
@@ -29,8 +30,17 @@ pub(crate) fn montgomery<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
 
 /// Cuts each time that four limbs have been stored in a row, at the tightest bound that holds.
 pub(crate) fn element_by_element<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
+    cutting_elements(proof, |_| Ok(()))
+}
+
+/// The same, with `before_step` free to run on through code that stores nothing.
+fn cutting_elements<I: Isa>(
+    proof: &mut Proof<I>,
+    mut before_step: impl FnMut(&mut Proof<I>) -> Result<()>,
+) -> Result<()> {
     let (mut stores, mut count) = (Vec::new(), 0);
     while !proof.has_returned() {
+        before_step(proof)?;
         stores.extend(proof.step()?);
         if let [.., start, second, third, fourth] = stores[..]
             && [second, third, fourth] == [8, 16, 24].map(|offset| start + offset)

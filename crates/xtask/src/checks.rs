@@ -4,7 +4,7 @@
 use std::ffi::OsStr;
 
 use crate::run::{cargo, command, succeed, tests_pass, workspace};
-use crate::{Outcome, Shortfall, prove, tools};
+use crate::{Outcome, Shortfall, arm64, prove, tools};
 
 type Check = (&'static str, fn() -> Outcome);
 
@@ -13,10 +13,12 @@ const SCRIPTS: [&str; 3] = [".ci/run", "experiments/run", "experiments/slurm.sba
 pub(crate) const ALL: &[Check] = &[
     ("rustfmt", rustfmt),
     ("clippy", clippy),
+    ("clippy on the Arm64 backends", arm64::clippy),
     ("shellcheck", || succeed(command(tools::shellcheck()?).args(SCRIPTS))),
     ("proofs, and valgrind's second opinion", proofs),
     ("unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
     ("kernel tests on the assembly backend", assembly_backend),
+    ("kernel tests on the Arm64 backends, emulated", arm64::kernel_tests),
     ("provider without pqcrypto-mlkem", || {
         tests_pass(&mut cargo(
             "test --locked --package keyshare-provider --no-default-features --tests",
@@ -24,6 +26,7 @@ pub(crate) const ALL: &[Check] = &[
     }),
     ("handshake on a CPU without AVX2 or ADX", || emulated("Nehalem")),
     ("handshake on a CPU with AVX2 but no BMI2", || emulated("Haswell,-bmi2")),
+    ("handshake on each Arm64 backend, emulated", arm64::handshakes),
     ("interop with OpenSSL 3.5 or newer", || {
         interop("post_quantum::", tools::post_quantum_openssl)
     }),

@@ -2,7 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+mod arm64;
 mod checks;
+mod estimate;
 mod prove;
 mod run;
 mod tools;
@@ -21,12 +23,14 @@ enum Task {
         #[arg(long)]
         strict: bool,
     },
-    /// Build the release binary, and prove the kernels in it
+    /// Build the release binary and a program for Arm64, and prove the kernels in them
     Prove {
         /// For the prover, such as `--mutants 500 --seed 2 --verbose`
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         options: Vec<String>,
     },
+    /// Estimate the cycles of the Arm64 backends on a core of each kind, with llvm-mca
+    Estimate,
 }
 
 /// Why a check did not pass.
@@ -50,13 +54,15 @@ impl Shortfall {
 }
 
 fn main() -> ExitCode {
-    match Task::parse() {
-        Task::Test { strict } => test(strict),
-        Task::Prove { options } => match prove::run(&options) {
-            Ok(()) => ExitCode::SUCCESS,
-            Err(Shortfall::Failed(why) | Shortfall::NotRun(why)) => failure(&why),
-            Err(Shortfall::NoHardware(why)) => failure(why),
-        },
+    let outcome = match Task::parse() {
+        Task::Test { strict } => return test(strict),
+        Task::Prove { options } => prove::run(&options),
+        Task::Estimate => estimate::run(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Shortfall::Failed(why) | Shortfall::NotRun(why)) => failure(&why),
+        Err(Shortfall::NoHardware(why)) => failure(why),
     }
 }
 

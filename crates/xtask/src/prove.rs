@@ -1,34 +1,47 @@
-//! Builds the release binary as a user would, and has the prover read it.
+//! Builds the release binary as a user would, and a small program for Arm64, and has the prover
+//! read them.
 
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use crate::run::{cargo, failed, succeed, succeed_or_quote};
-use crate::{Outcome, Shortfall, tools};
+use crate::{Outcome, Shortfall, arm64, tools};
 
 pub(crate) fn run(options: &[String]) -> Outcome {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-        return Err(Shortfall::NoHardware("the prover reads only x86-64 Linux binaries"));
+        return Err(Shortfall::NoHardware("the host is not x86-64 Linux"));
     }
     // Apart, so that the prover's dependencies add no features to the binary's.
-    let binary = release_binary()?;
+    let binary = executable(cargo("build --locked --release --package keyshare"))?;
+    let arm64 = match tools::arm64_qemu().and_then(|qemu| Ok((arm64_subject()?, qemu))) {
+        Err(Shortfall::NotRun(why)) => Err(why),
+        outcome => Ok(outcome?),
+    };
     succeed(&mut cargo("build --locked --release --package keyshare-proofs"))?;
 
     let mut prover = cargo("run --quiet --locked --release --package keyshare-proofs --");
-    prover.arg(binary).args(options);
+    prover.arg(binary);
+    if let Ok((subject, qemu)) = &arm64 {
+        prover.arg(subject).arg("--qemu-arm64").arg(qemu);
+    }
+    prover.args(options);
     if let Ok(valgrind) = tools::valgrind() {
         prover.args(["--valgrind", valgrind]);
     }
     if !tools::cpu_runs_our_assembly() {
         prover.arg("--qemu").arg(tools::qemu()?);
     }
-    succeed_or_quote(&mut prover)
+    succeed_or_quote(&mut prover)?;
+    let not_run = |why| format!("x86-64 is proved, but the proofs for Arm64 did not run: {why}");
+    arm64.map(drop).map_err(|why| Shortfall::NotRun(not_run(why)))
+}
+
+pub(crate) fn arm64_subject() -> Outcome<String> {
+    executable(arm64::cargo("build --package keyshare-subject")?)
 }
 
 /// Cargo says where it is, since a stale one from another target folder must not be proved.
-fn release_binary() -> Outcome<String> {
-    let mut build = cargo(
-        "build --locked --release --package keyshare --message-format json-render-diagnostics",
-    );
+fn executable(mut build: Command) -> Outcome<String> {
+    build.args(["--message-format", "json-render-diagnostics"]);
     let output = build.stderr(Stdio::inherit()).output().map_err(failed)?;
     let messages =
         serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
@@ -37,5 +50,5 @@ fn release_binary() -> Outcome<String> {
     executables
         .next()
         .filter(|_| output.status.success())
-        .ok_or_else(|| failed("keyshare does not build"))
+        .ok_or_else(|| failed("the program to prove does not build"))
 }

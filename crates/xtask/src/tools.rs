@@ -23,6 +23,37 @@ pub(crate) fn qemu() -> Outcome<PathBuf> {
     find_or_fetch("qemu-x86_64", source, |path| runs(path, "-version"))
 }
 
+pub(crate) fn arm64_qemu() -> Outcome<PathBuf> {
+    let source = Source::Debian("qemu-user-static", "qemu-aarch64-static");
+    find_or_fetch("qemu-aarch64", source, |path| runs(path, "-version"))
+}
+
+/// One that has the standard library for Arm64, and cargo beside it.
+pub(crate) fn arm64_rustc() -> Outcome<PathBuf> {
+    let packages = "rust=1.94.0 rust-std-aarch64-unknown-linux-gnu=1.94.0";
+    find_or_fetch("rustc", Source::CondaForge("rust-arm64", packages), |path| {
+        let question = ["--print", "target-libdir", "--target", "aarch64-unknown-linux-gnu"];
+        output_of(command(path).args(question))
+            .is_some_and(|found| Path::new(found.trim()).is_dir())
+            && path.with_file_name("cargo").exists()
+    })
+}
+
+/// Version 14 takes both Neoverse cores for a Cortex-A57.
+pub(crate) fn llvm_mca() -> Outcome<PathBuf> {
+    find_or_fetch("llvm-mca", Source::CondaForge("llvm-19", "llvm-tools=19"), |path| {
+        output_of(command(path).arg("--version")).is_some_and(|text| text.contains("version 19."))
+    })
+}
+
+/// It is not fetched: it is many packages, which expect to be installed.
+pub(crate) fn arm64_linker() -> Outcome<&'static str> {
+    const LINKER: &str = "aarch64-linux-gnu-gcc";
+    let why = "install gcc-aarch64-linux-gnu and libc6-dev-arm64-cross";
+    let found = runs(Path::new(LINKER), "--version").then_some(LINKER);
+    found.ok_or_else(|| Shortfall::NotRun(format!("{LINKER} is not on PATH; {why}")))
+}
+
 /// It cannot be fetched: it needs the debugging symbols of the system's C library.
 pub(crate) fn valgrind() -> Outcome<&'static str> {
     if !cpu_runs_our_assembly() {
@@ -54,7 +85,7 @@ pub(crate) fn classical_openssl() -> Outcome<PathBuf> {
 enum Source {
     /// A package, and its program.
     Debian(&'static str, &'static str),
-    /// A folder for it, and a package specification.
+    /// A folder for it, and package specifications with spaces between them.
     CondaForge(&'static str, &'static str),
 }
 
@@ -99,16 +130,8 @@ fn from_conda_forge(tools: &Path, folder: &str, spec: &str) -> Option<()> {
     let home = tools.join("micromamba");
     fs::create_dir_all(&home).ok()?;
     let mut create = command("micromamba");
-    create.args([
-        "create",
-        "--yes",
-        "--quiet",
-        "--override-channels",
-        "--channel",
-        "conda-forge",
-        spec,
-    ]);
-    create.arg("--prefix").arg(tools.join(folder));
+    create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
+    create.args(spec.split(' ')).arg("--prefix").arg(tools.join(folder));
     succeed(create.envs(["HOME", "XDG_CACHE_HOME", "MAMBA_ROOT_PREFIX"].map(|name| (name, &home))))
         .ok()
 }

@@ -1,0 +1,64 @@
+//! Cross-compiles for Arm64 Linux, and runs the result under QEMU.
+
+use std::process::Command;
+
+use crate::run::{command, succeed, tests_pass, workspace};
+use crate::{Outcome, Shortfall, tools};
+
+const TARGET: &str = "aarch64-unknown-linux-gnu";
+/// Where Debian's libc6-arm64-cross puts the C library.
+const LIBRARIES: &str = "/usr/aarch64-linux-gnu";
+
+/// A core of each kind, as QEMU names it. `max` claims to be no core that is known to be slow.
+const SLOW: &str = "neoverse-n1";
+const FAST: &str = "max";
+
+/// Every test runs on both backends, whatever the core. Then each core must choose its own.
+pub(crate) fn kernel_tests() -> Outcome {
+    // rustls turns the feature on, and aws-lc is slow to build twice.
+    let tests = "test --package keyshare-kernels --features aws-lc-rs/prebuilt-nasm";
+    tests_pass(on_core(SLOW, tests)?.arg("--tests"))?;
+    for (core, test) in [(SLOW, "slow_"), ("cortex-a72", "slow_"), (FAST, "fast_")] {
+        tests_pass(on_core(core, tests)?.args([
+            "--test",
+            "backends_arm64",
+            "--",
+            "--ignored",
+            test,
+        ]))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn handshakes() -> Outcome {
+    let test = "test --package keyshare-provider --test runs_on_our_kernels";
+    [SLOW, FAST].into_iter().try_for_each(|core| tests_pass(&mut on_core(core, test)?))
+}
+
+pub(crate) fn clippy() -> Outcome {
+    succeed(cargo("clippy --package keyshare-kernels")?.args(["--", "--deny", "warnings"]))
+}
+
+/// The cross toolchain's cargo, on the release profile, with a target folder of its own.
+pub(crate) fn cargo(arguments: &str) -> Outcome<Command> {
+    if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
+        return Err(Shortfall::NoHardware("the host is not x86-64 Linux"));
+    }
+    let (linker, rustc) = (tools::arm64_linker()?, tools::arm64_rustc()?);
+    // `cargo clippy` would find the host toolchain's first.
+    let program = if arguments.starts_with("clippy ") { "cargo-clippy" } else { "cargo" };
+    let mut cargo = command(rustc.with_file_name(program));
+    cargo.args(arguments.split(' ')).args(["--locked", "--release", "--target", TARGET]);
+    cargo.env("CARGO", rustc.with_file_name("cargo")).env("RUSTC", rustc);
+    cargo.env("CARGO_TARGET_DIR", workspace().join("target/arm64"));
+    cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", linker);
+    cargo.env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc");
+    Ok(cargo)
+}
+
+fn on_core(core: &str, arguments: &str) -> Outcome<Command> {
+    let mut cargo = cargo(arguments)?;
+    let runner = format!("[{:?}, '-L', '{LIBRARIES}', '-cpu', '{core}']", tools::arm64_qemu()?);
+    cargo.arg("--config").arg(format!("target.{TARGET}.runner = {runner}"));
+    Ok(cargo)
+}

@@ -43,6 +43,12 @@ impl<'a, I: Isa> Caller<'a, I> {
     /// A buffer of `size` bytes that starts with these values, and its address.
     pub fn buffer(&mut self, size: usize, fields: &[(&Type, &Poly)]) -> u64 {
         let start = self.machine.memory.allocate(size, Access::Write).start;
+        // Any bytes, each on its own, so that stores to them in any order stay apart.
+        for address in (start..start + size as u64).step_by(8) {
+            let word =
+                (0..8).fold(Poly::default(), |high, _| high * 256 + self.algebra().unknown(8));
+            self.machine.memory.cells.insert(address, word);
+        }
         fields.iter().fold(start, |address, (kind, value)| {
             kind.put(&mut self.machine, address, value);
             address + 8 * kind.limbs as u64

@@ -43,6 +43,12 @@ impl<'a, I: Isa> Caller<'a, I> {
     /// A buffer of `size` bytes that starts with these values, and its address.
     pub fn buffer(&mut self, size: usize, fields: &[(&Type, &Poly)]) -> u64 {
         let start = self.machine.memory.allocate(size, Access::Write).start;
+        // Any bytes, each on its own, so that stores to them in any order stay apart.
+        for address in (start..start + size as u64).step_by(8) {
+            let word =
+                (0..8).fold(Poly::default(), |high, _| high * 256 + self.algebra().unknown(8));
+            self.machine.memory.cells.insert(address, word);
+        }
         fields.iter().fold(start, |address, (kind, value)| {
             kind.put(&mut self.machine, address, value);
             address + 8 * kind.limbs as u64
@@ -50,12 +56,13 @@ impl<'a, I: Isa> Caller<'a, I> {
         start
     }
 
-    /// Starts the run.
+    /// Starts the run. The first argument is the address of the result.
     pub fn enter(&mut self, function: &Function, arguments: &[u64]) -> Result<()> {
         let top = self.machine.memory.allocate(STACK_BYTES, Access::Write).end;
         let (top, words) = (self.machine.words.constant(top), &mut self.machine.words);
-        let arguments = arguments.iter().map(|&argument| words.constant(argument)).collect();
+        let mut arguments = arguments.iter().map(|&argument| words.constant(argument)).collect();
         let exit = words.constant(EXIT);
+        self.machine.pass_result_address(&mut arguments);
         self.machine.enter(function.start, [top, exit], arguments)
     }
 
@@ -67,13 +74,15 @@ impl<'a, I: Isa> Caller<'a, I> {
             .wrap_err_with(|| format!("at a call to {}", contract.name))
     }
 
-    /// Runs to the next call, which must be to `name`, and follows the case that it gives `result`.
-    pub fn suppose(&mut self, name: &str, result: u64) -> Result<()> {
+    /// Runs to the next call, which must be to `name`, and goes into it in the case that the low
+    /// bit of its argument is `bit`.
+    pub fn suppose(&mut self, name: &str, bit: u64) -> Result<()> {
         self.run_to(Some(name))?;
-        self.machine.skip_function()?;
-        let (result, rest) = (self.machine.words.constant(result), self.machine.words.unknown(56));
-        self.machine.registers[I::RESULT] = self.machine.words.join(&rest, &result, 8);
-        Ok(())
+        let (words, argument) =
+            (&mut self.machine.words, &mut self.machine.registers[I::ARGUMENTS[0]]);
+        let (bit, rest) = (words.constant(bit), words.unknown(63));
+        *argument = words.join(&rest, &bit, 1);
+        self.machine.step()
     }
 
     /// Runs to the end, with no more calls.

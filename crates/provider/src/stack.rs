@@ -5,9 +5,8 @@
 
 /// Deeper than X25519 and Ed25519 go, with the kernels' own wipe.
 pub(crate) const CURVE: usize = 12 * 1024;
-/// Deeper than either ML-KEM library goes, which is 25 KiB when optimised. More would overflow a
-/// first-level cache of 32 KiB. `tests/stack.rs` checks both depths.
-pub(crate) const ML_KEM: usize = if cfg!(debug_assertions) { 48 * 1024 } else { 30 * 1024 };
+/// Deeper than either ML-KEM library goes. `tests/stack.rs` checks both depths.
+pub(crate) const ML_KEM: usize = 48 * 1024;
 
 /// Runs `operation` in a frame of its own, then overwrites `DEPTH` bytes from that frame down.
 pub(crate) fn wiped_after<const DEPTH: usize, T>(operation: impl FnOnce() -> T) -> T {

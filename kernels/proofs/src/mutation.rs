@@ -35,7 +35,7 @@ pub(crate) struct Verdict {
 impl<I: Testable> Subject<'_, I> {
     /// Makes and judges one mutant.
     pub(crate) fn mutant(&self, seed: u64, number: u64) -> Result<Verdict> {
-        let mut random = Random::seed_from_u64(seed);
+        let mut random = Random::seed_from_u64(seed << 8 | u64::from(self.backend.number));
         random.set_stream(number);
         // Compiled arithmetic is not proved, so there is no proof for its mutants to fail.
         let share = if self.backend.routines.is_empty() { 0 } else { 2 };

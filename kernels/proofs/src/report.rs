@@ -1,5 +1,6 @@
-//! The table of properties against backends.
+//! The table of backends against properties.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use comfy_table::{Table, presets};
@@ -8,10 +9,11 @@ use miette::Result;
 #[derive(Default)]
 pub(crate) struct Report {
     /// Each property, with a cell for each backend so far.
-    rows: Vec<(&'static str, Vec<String>)>,
+    columns: Vec<(&'static str, Vec<String>)>,
     backends: Vec<String>,
     /// What does not belong to one backend.
     lines: Vec<String>,
+    not_run: BTreeSet<&'static str>,
     failures: Vec<String>,
 }
 
@@ -21,9 +23,9 @@ impl Report {
     }
 
     pub(crate) fn cell(&mut self, property: &'static str, text: impl Display) {
-        match self.rows.iter_mut().find(|(name, _)| *name == property) {
+        match self.columns.iter_mut().find(|(name, _)| *name == property) {
             Some((_, cells)) => cells.push(text.to_string()),
-            None => self.rows.push((property, vec![text.to_string()])),
+            None => self.columns.push((property, vec![text.to_string()])),
         }
     }
 
@@ -47,24 +49,29 @@ impl Report {
         self.lines.push(format!("{name}: {}", outcome.as_deref().unwrap_or(FAILED)));
     }
 
+    pub(crate) fn not_run(&mut self, why: &'static str) {
+        self.not_run.insert(why);
+    }
+
     pub(crate) fn has_failed(&self) -> bool {
         !self.failures.is_empty()
     }
 
     pub(crate) fn print(&self) {
         let mut table = Table::new();
-        table
-            .load_preset(presets::NOTHING)
-            .set_header([String::new()].iter().chain(&self.backends));
-        table.add_rows(self.rows.iter().map(|(property, cells)| {
-            [*property].into_iter().chain(cells.iter().map(String::as_str))
+        let properties = self.columns.iter().map(|(property, _)| *property);
+        table.load_preset(presets::NOTHING).set_header(["Backend"].into_iter().chain(properties));
+        table.add_rows(self.backends.iter().enumerate().map(|(row, backend)| {
+            [backend].into_iter().chain(self.columns.iter().map(move |(_, cells)| &cells[row]))
         }));
         println!("\n{}\n", table.trim_fmt());
         self.lines.iter().for_each(|line| println!(" {line}"));
+        self.not_run.iter().for_each(|why| println!(" Not run: {why}"));
         self.failures.iter().for_each(|failure| eprintln!("\n{failure}"));
     }
 }
 
+pub(crate) const NOT_RUN: &str = "not run";
 pub(crate) const FAILED: &str = "FAILED";
 
 pub(crate) fn explain(subject: &str, error: &miette::Report) -> String {

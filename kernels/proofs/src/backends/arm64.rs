@@ -28,9 +28,9 @@ pub(crate) fn arm64() -> Vec<Backend<Arm64>> {
     let schoolbook = routines("arm64::schoolbook", element_by_element);
     let karatsuba = routines("arm64::karatsuba", |proof| karatsuba::prove(proof, &KARATSUBA));
     vec![
-        Backend { name: "arm64-schoolbook", number: 1, routines: schoolbook },
-        Backend { name: "arm64-karatsuba", number: 2, routines: karatsuba },
-        Backend { name: "portable", number: 0, routines: Vec::new() },
+        Backend { name: "arm64-schoolbook", number: 1, lanes: None, routines: schoolbook },
+        Backend { name: "arm64-karatsuba", number: 2, lanes: None, routines: karatsuba },
+        Backend { name: "portable", number: 0, lanes: None, routines: Vec::new() },
     ]
 }
 

@@ -40,7 +40,7 @@ fn all_have_contracts<I: Isa>(binary: &Binary, backends: &[Backend<I>]) -> Resul
         |function: &&Function| is_assembly(function) && !known.contains(&function.name);
     if let Some(function) = binary.functions().iter().find(lacks_contract) {
         bail!(
-            help = "give it one in kernels/proofs/src/contracts, and list it in backends.rs",
+            help = "give it one in kernels/proofs/src/contracts, and list it in backends/",
             "{} has no contract",
             function.name
         );
@@ -61,9 +61,11 @@ mod tests {
         let binary = Binary::read(&std::env::current_exe().unwrap()).unwrap();
         let mut backends = crate::backends::x86_64();
         check(&binary, &backends).unwrap();
-        backends[0].routines.retain(|routine| routine.contract.name != "lookup");
+        for backend in &mut backends {
+            backend.routines.retain(|routine| routine.contract.name != "lookup");
+        }
         let error = check(&binary, &backends).unwrap_err().to_string();
-        assert!(error.ends_with("adx::routines::lookup has no contract"), "{error}");
+        assert!(error.ends_with("::routines::lookup has no contract"), "{error}");
     }
 
     #[test]

@@ -58,15 +58,17 @@ pub fn compare(
     let share = budget / workloads::ALL.iter().map(|workload| workload.shares).sum::<u32>();
     for workload in workloads::ALL {
         starting(workload);
-        let times = measure(workload, backends, share * workload.shares).map_err(|cause| {
-            miette!(
-                help = "try each backend with --backend, and report the one that fails",
-                "{} failed: {cause}",
-                workload.name
-            )
-        })?;
-        let baseline = times[backends.len()];
-        for (result, ours) in results.iter_mut().zip(times) {
+        // A pass for each backend: one that lowers the clock would slow whichever came after it.
+        let pass = share * workload.shares / backends.len().max(1) as u32;
+        for (result, &backend) in results.iter_mut().zip(backends) {
+            let [ours, baseline] = measure(workload, backend, pass).map_err(|cause| {
+                miette!(
+                    help = "report this, with the CPU's model",
+                    "{} failed on {}: {cause}",
+                    workload.name,
+                    backend.name()
+                )
+            })?;
             result.operations.push(OperationSpeed {
                 name: workload.name,
                 keyshare_per_second: ours.low.recip(),
@@ -79,9 +81,8 @@ pub fn compare(
     Ok(Comparison { cpu: cpu_name(), backends: results })
 }
 
-/// The times of each backend, then of the baseline.
-fn measure(workload: &Workload, backends: &[Backend], budget: Duration) -> Fallible<Vec<Times>> {
-    let ours = backends.iter().map(|&backend| workload.on_keyshare(backend));
-    let mut contenders = ours.chain([workload.on_aws_lc()]).collect::<Fallible<Vec<_>>>()?;
-    interleave(&mut contenders, budget)
+/// The times of a backend, and of the baseline.
+fn measure(workload: &Workload, backend: Backend, budget: Duration) -> Fallible<[Times; 2]> {
+    let times = interleave(&mut [workload.on_keyshare(backend)?, workload.on_aws_lc()?], budget)?;
+    Ok([times[0], times[1]])
 }

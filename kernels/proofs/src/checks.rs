@@ -113,20 +113,17 @@ fn prove<'a, I: Testable>(
 }
 
 fn second_opinion<I: Testable>(backend: &Backend<I>, target: &Target, report: &mut Report) {
-    let text = match if backend.name.ends_with("ifma") {
-        Err("valgrind has no AVX-512")
-    } else {
-        target.valgrind
-    } {
-        Err(why) => {
-            report.not_run(why);
-            NOT_RUN
-        }
-        Ok(valgrind) if report.passed([("valgrind", &valgrind::check(valgrind, backend))]) => {
-            "clean"
-        }
-        Ok(_) => FAILED,
-    };
+    let text =
+        match if backend.needs_ifma { Err("valgrind has no AVX-512") } else { target.valgrind } {
+            Err(why) => {
+                report.not_run(why);
+                NOT_RUN
+            }
+            Ok(valgrind) if report.passed([("valgrind", &valgrind::check(valgrind, backend))]) => {
+                "clean"
+            }
+            Ok(_) => FAILED,
+        };
     report.cell("valgrind", text);
 }
 

@@ -70,4 +70,11 @@ pub(crate) trait Arithmetic: Copy {
 
     /// `acc = acc + rhs`, for any points on the curve.
     fn add_affine(self, acc: &mut Point, rhs: &AffineAddend);
+
+    /// `add_affine`, then `rhs = lookup(row, digit)`. A backend may do the two at once.
+    #[inline(always)]
+    fn add_and_look_up(self, acc: &mut Point, rhs: &mut AffineAddend, row: &BaseRow, digit: i64) {
+        self.add_affine(acc, rhs);
+        *rhs = self.lookup(row, digit);
+    }
 }

@@ -22,16 +22,8 @@ pub(crate) trait Curve: Copy {
 
     fn identity(self) -> Self::Sum;
 
-    /// As `Arithmetic::lookup`.
-    #[inline(always)]
-    fn start_from_row(self, row: &BaseRow, digit: i64) -> Self::Sum {
-        let mut sum = self.identity();
-        self.add_from_row(&mut sum, row, digit);
-        sum
-    }
-
-    /// Adds what `start_from_row` would give.
-    fn add_from_row(self, sum: &mut Self::Sum, row: &BaseRow, digit: i64);
+    /// The sum over at least two `rows` of what `Arithmetic::lookup` gives for the next digit.
+    fn sum_of_entries(self, rows: &[BaseRow], next_digit: impl FnMut() -> i64) -> Self::Sum;
 
     fn double_sum(self, sum: &mut Self::Sum);
 
@@ -75,13 +67,14 @@ impl<A: Arithmetic> Curve for Serial<A> {
     }
 
     #[inline(always)]
-    fn start_from_row(self, row: &BaseRow, digit: i64) -> Point {
-        self.0.lookup(row, digit).to_point(self.0)
-    }
-
-    #[inline(always)]
-    fn add_from_row(self, sum: &mut Point, row: &BaseRow, digit: i64) {
-        self.0.add_affine(sum, &self.0.lookup(row, digit));
+    fn sum_of_entries(self, rows: &[BaseRow], mut next_digit: impl FnMut() -> i64) -> Point {
+        let mut sum = self.0.lookup(&rows[0], next_digit()).to_point(self.0);
+        let mut entry = self.0.lookup(&rows[1], next_digit());
+        for row in &rows[2..] {
+            self.0.add_and_look_up(&mut sum, &mut entry, row, next_digit());
+        }
+        self.0.add_affine(&mut sum, &entry);
+        sum
     }
 
     #[inline(always)]

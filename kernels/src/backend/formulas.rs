@@ -20,22 +20,22 @@ macro_rules! formulas {
         // conditional swap comes down to choosing which point to double.
         $expand! {
             fn ladder_step(acc: &mut Rungs, rhs: &LadderInput) {
-                let a = add(acc.x2, acc.z2);
                 let b = sub(acc.x2, acc.z2);
-                let c = add(acc.x3, acc.z3);
+                let c = add(acc.z3, acc.x3);
+                let a = add(acc.x2, acc.z2);
                 let d = sub(acc.x3, acc.z3);
                 let sum = select(rhs.swap, a, c);
                 let cb = mul(c, b);
                 let difference = select(rhs.swap, b, d);
-                let da = mul(d, a);
+                let da = mul(a, d);
                 let bb = square(difference);
                 let minus = sub(da, cb);
                 let aa = square(sum);
-                let plus = add(da, cb);
                 let e = sub(aa, bb);
                 let minus_squared = square(minus);
+                let plus = add(da, cb);
                 let f = mul_121666_add(e, bb);
-                acc.x2 = mul(aa, bb);
+                acc.x2 = mul(bb, aa);
                 acc.z2 = mul(e, f);
                 acc.z3 = mul(minus_squared, rhs.u);
                 acc.x3 = square(plus);

@@ -4,6 +4,12 @@
 mod formulas;
 #[macro_use]
 mod list;
+#[cfg(any(
+    target_arch = "x86_64",
+    all(target_arch = "aarch64", target_os = "linux", target_endian = "little")
+))]
+#[macro_use]
+mod assembly;
 mod arithmetic;
 mod curve;
 pub(crate) mod portable;

@@ -22,7 +22,7 @@ pub(crate) const P: Limbs = [u64::MAX - 18, u64::MAX, u64::MAX, u64::MAX >> 1];
 #[repr(transparent)]
 pub(crate) struct Wide(pub(crate) Limbs);
 
-/// A field element held as an integer below 2^255 + 2^24. It need not be below p.
+/// A field element held as an integer below 2^255 + 2^198. It need not be below p.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(crate) struct Reduced(Wide);
@@ -48,9 +48,7 @@ impl Reduced {
     /// For limbs already known to be within the bound.
     #[inline]
     pub(crate) const fn new(limbs: Limbs) -> Self {
-        debug_assert!(
-            limbs[3] < 1 << 63 || matches!(limbs, [0..0x100_0000, 0, 0, 0x8000_0000_0000_0000])
-        );
+        debug_assert!(limbs[3] < (1 << 63) + (1 << 6));
         Self(Wide(limbs))
     }
 

@@ -13,10 +13,12 @@ const WINDOW: usize = 5;
 #[repr(C, align(64))]
 pub(crate) struct BaseRow(pub(crate) [AffineAddend; 1 << (WINDOW - 1)]);
 
+// Inlined, every backend's copy would add to one frame, which would outgrow the wipe of the stack.
+#[inline(never)]
 pub(crate) fn mul_base(arithmetic: impl Arithmetic, scalar: &Scalar) -> Point {
     // A scalar is below 2^253, so the last of the 51 digits leaves no carry.
     let (mut rest, mut carry) = (*scalar.limbs(), 0);
-    let mut next_digit = || {
+    let next_digit = || {
         let window = (rest[0] & ((1 << WINDOW) - 1)) as i64 + carry;
         rest = limbs::shifted_right(&rest, WINDOW);
         carry = (window + (1 << (WINDOW - 1))) >> WINDOW;
@@ -24,9 +26,5 @@ pub(crate) fn mul_base(arithmetic: impl Arithmetic, scalar: &Scalar) -> Point {
     };
 
     let curve = arithmetic.curve();
-    let mut sum = curve.start_from_row(&BASE_ROWS[0], next_digit());
-    for row in &BASE_ROWS[1..] {
-        curve.add_from_row(&mut sum, row, next_digit());
-    }
-    curve.point(&sum)
+    curve.point(&curve.sum_of_entries(&BASE_ROWS, next_digit))
 }

@@ -52,7 +52,7 @@ impl Edges {
 }
 
 pub(super) fn reduced_bound() -> BigUint {
-    power_of_two(255) + power_of_two(24)
+    power_of_two(255) + power_of_two(198)
 }
 
 fn landmarks() -> [BigUint; 9] {

@@ -10,9 +10,9 @@ mod operands;
 mod sha512;
 mod vector;
 
-use miette::{Result, WrapErr, bail, miette};
+use miette::{Result, WrapErr, miette};
 
-use crate::machine::{Flags, Isa, Machine, Words};
+use crate::machine::{Isa, Machine, Words};
 pub use instruction::Instruction;
 pub(crate) use memory::{Offset, Transfer};
 
@@ -28,7 +28,6 @@ pub(crate) const VECTORS: usize = 32;
 
 impl Isa for Arm64 {
     type Instruction = Instruction;
-    type Flags<Word: Clone> = Flags<Word>;
 
     const REGISTERS: usize = VECTORS + 32 * 2;
     const ARGUMENTS: &[usize] = &[0, 1, 2, 3, 4, 5, 6, 7];
@@ -46,15 +45,12 @@ impl Isa for Arm64 {
             .ok_or_else(|| miette!("the bytes are not an instruction"))
     }
 
-    fn execute<W: Words>(machine: &mut Machine<Self, W>, instruction: &Instruction) -> Result<()> {
+    fn execute<W: Words>(
+        machine: &mut Machine<Self, W>,
+        instruction: &Instruction,
+    ) -> Result<bool> {
         let mut step = Step { machine, instruction };
-        if !(step.integer()? || step.memory()? || step.control()? || step.vector()?) {
-            bail!(
-                help = "if its timing does not depend on its data, add it to the prover's arm64 module",
-                "the instruction is not in the model"
-            );
-        }
-        Ok(())
+        Ok(step.integer()? || step.memory()? || step.control()? || step.vector()?)
     }
 
     fn call<W: Words>(

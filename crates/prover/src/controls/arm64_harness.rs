@@ -6,8 +6,7 @@ use rand::RngExt;
 
 use super::{Fault, Harness, Random, State, Testable};
 use crate::arm64::{Arm64, Instruction, LINK, Offset, SP, Transfer, VECTORS};
-use crate::machine::{Flags, Isa, Words, ones};
-use crate::x86::X86;
+use crate::machine::{Isa, ones};
 
 const CODE: u64 = 0x40_0000;
 /// The program starts with a branch over it.
@@ -79,14 +78,6 @@ impl Testable for Arm64 {
         } else if i.class() == InsnClass::BRANCH_REG {
             state.registers[n] = harness.landing;
         }
-    }
-
-    fn flags<Word: Clone>(bits: [Word; 4]) -> Flags<Word> {
-        X86::flags(bits)
-    }
-
-    fn flag_values<W: Words>(flags: &Flags<W::Word>, words: &mut W) -> [Option<W::Word>; 4] {
-        X86::flag_values(flags, words)
     }
 
     fn mutate(

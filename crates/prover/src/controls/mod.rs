@@ -13,7 +13,7 @@ use miette::Result;
 use rand::RngExt;
 pub use rand_chacha::ChaCha8Rng as Random;
 
-use crate::machine::{Isa, Words};
+use crate::machine::Isa;
 pub use concrete::{edge_inputs, evaluate};
 pub use model::{Harness, State, test_model};
 pub use mutants::{Fault, Mutant, returning_at_once};
@@ -34,10 +34,6 @@ pub trait Testable: Isa {
         harness: &Harness<Self>,
         random: &mut Random,
     );
-    /// The flags that are these bits.
-    fn flags<Word: Clone>(bits: [Word; 4]) -> Self::Flags<Word>;
-    /// Each flag that is defined.
-    fn flag_values<W: Words>(flags: &Self::Flags<W::Word>, words: &mut W) -> [Option<W::Word>; 4];
 
     /// What to run in place of `instruction` to commit `fault`, if it lends itself to that.
     /// `secret` is a register that holds a secret there.

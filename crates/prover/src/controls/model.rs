@@ -11,7 +11,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::concrete::Sampled;
 use super::{Random, Testable, edge_word};
-use crate::machine::{Binary, Machine, Program, Taint, Tainted, Words};
+use crate::machine::{Binary, Flag, Flags, Machine, Program, Taint, Tainted, Words};
 
 const INSTANCES_OF_A_FORM: usize = 4;
 const STATES: usize = 100;
@@ -204,7 +204,7 @@ impl<I: Testable> Trial<'_, I> {
     ) -> Result<(W, Vec<Option<W::Word>>)> {
         let mut machine = Machine::new(self.program, words);
         machine.pc = self.state.entry;
-        machine.flags = I::flags(self.state.flags.map(|flag| input(&mut machine.words, flag, 1)));
+        machine.flags = flags_from(self.state.flags.map(|flag| input(&mut machine.words, flag, 1)));
         machine.registers = self
             .state
             .registers
@@ -219,7 +219,7 @@ impl<I: Testable> Trial<'_, I> {
 
         let mut after =
             vec![Some(machine.words.constant((machine.pc == self.harness.landing).into()))];
-        after.extend(I::flag_values(&machine.flags, &mut machine.words));
+        after.extend(flag_values(&machine.flags, &mut machine.words));
         after.extend(machine.registers.into_iter().map(Some));
         after.extend(addresses.map(|address| machine.memory.cells.remove(&address)));
         Ok((machine.words, after))
@@ -241,4 +241,20 @@ impl<I: Testable> Trial<'_, I> {
         }
         Ok(())
     }
+}
+
+fn flags_from<Word>([carry, not_zero, sign, overflow]: [Word; 4]) -> Flags<Word> {
+    Flags {
+        carry: Flag::Bit(carry, 0),
+        zero: Flag::IsZero(not_zero),
+        sign: Flag::Bit(sign, 0),
+        overflow: Flag::Bit(overflow, 0),
+    }
+}
+
+/// Each flag that is defined, as `flags_from` takes it.
+fn flag_values<W: Words>(flags: &Flags<W::Word>, words: &mut W) -> [Option<W::Word>; 4] {
+    let [carry, zero, sign, overflow] = [&flags.carry, &flags.zero, &flags.sign, &flags.overflow]
+        .map(|flag| flag.value(words).ok());
+    [carry, zero.map(|zero| words.not(&zero, 1)), sign, overflow]
 }

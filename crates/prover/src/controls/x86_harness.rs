@@ -9,9 +9,9 @@ use miette::{IntoDiagnostic, Result};
 use rand::RngExt;
 
 use super::{Fault, Harness, Random, State, Testable};
-use crate::machine::{Isa, Words};
+use crate::machine::Isa;
+use crate::x86::X86;
 use crate::x86::register::{RSP, VECTORS};
-use crate::x86::{Flag, Flags, X86};
 
 const CODE: u64 = 0x40_1000;
 const MEMORY: u64 = 0x80_1000;
@@ -82,23 +82,6 @@ impl Testable for X86 {
             }
             _ => {}
         }
-    }
-
-    fn flags<Word: Clone>(bits: [Word; 4]) -> Flags<Word> {
-        let [carry, not_zero, sign, overflow] = bits;
-        Flags {
-            carry: Flag::Bit(carry, 0),
-            zero: Flag::IsZero(not_zero),
-            sign: Flag::Bit(sign, 0),
-            overflow: Flag::Bit(overflow, 0),
-        }
-    }
-
-    fn flag_values<W: Words>(flags: &Flags<W::Word>, words: &mut W) -> [Option<W::Word>; 4] {
-        let [carry, zero, sign, overflow] =
-            [&flags.carry, &flags.zero, &flags.sign, &flags.overflow]
-                .map(|flag| flag.value(words).ok());
-        [carry, zero.map(|zero| words.not(&zero, 1)), sign, overflow]
     }
 
     fn mutate(

@@ -32,8 +32,6 @@ pub(crate) const EXIT: u64 = 0x6000_0000_0000;
 pub trait Isa: Clone + Sized + 'static {
     /// A decoded instruction.
     type Instruction: Clone + Display + Send + Sync;
-    /// The condition flags. The default has all of them undefined.
-    type Flags<Word: Clone>: Clone + Default;
 
     /// The words of register state, with a vector register counted by its 64-bit lanes.
     const REGISTERS: usize;
@@ -51,11 +49,12 @@ pub trait Isa: Clone + Sized + 'static {
 
     /// The first instruction of `bytes`, and its length.
     fn decode(bytes: &[u8], address: u64) -> Result<(Self::Instruction, usize)>;
-    /// Applies an instruction. The program counter has moved past it already.
+    /// Applies an instruction, and says whether it is in the model. The program counter has moved
+    /// past it already.
     fn execute<W: Words>(
         machine: &mut Machine<Self, W>,
         instruction: &Self::Instruction,
-    ) -> Result<()>;
+    ) -> Result<bool>;
     /// Does what a call instruction does.
     fn call<W: Words>(
         machine: &mut Machine<Self, W>,
@@ -111,7 +110,7 @@ pub struct Machine<'a, I: Isa, W: Words> {
     pub(crate) program: &'a Program<'a, I>,
     pub(crate) words: W,
     pub(crate) registers: Vec<W::Word>,
-    pub(crate) flags: I::Flags<W::Word>,
+    pub(crate) flags: Flags<W::Word>,
     pub(crate) memory: Memory<'a, W::Word>,
     pub(crate) pc: u64,
     /// Whether the CPU, if asked, says that it has every optional feature or none.
@@ -170,11 +169,20 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         let outcome = program.decode(address).and_then(|(instruction, length)| {
             self.pc += length as u64;
             match program.mutations.get(&address) {
-                Some(others) => others.iter().try_for_each(|other| I::execute(self, other)),
-                None => I::execute(self, &instruction),
+                Some(others) => others.iter().try_for_each(|other| self.execute(other)),
+                None => self.execute(&instruction),
             }
         });
         outcome.wrap_err_with(|| program.describe(address))
+    }
+
+    pub(crate) fn execute(&mut self, instruction: &I::Instruction) -> Result<()> {
+        ensure!(
+            I::execute(self, instruction)?,
+            help = "if its timing does not depend on its data, add it to the prover",
+            "the instruction is not in the model"
+        );
+        Ok(())
     }
 
     /// Returns from a function that was not run, and forgets the registers that it may change.

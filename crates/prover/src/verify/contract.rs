@@ -99,12 +99,12 @@ impl Contract {
 
     /// What a caller must ensure, beyond the types.
     pub fn requires<const I: usize>(self, clause: fn([&Poly; I]) -> Vec<Claim>) -> Self {
-        Self { requires: Box::new(move |inputs, _| clause(borrowed(inputs))), ..self }
+        self.requires_of_all(move |inputs| clause(borrowed(inputs)))
     }
 
     /// What `ensures` is conditional on. The types of the outputs are not.
     pub fn given<const I: usize>(self, clause: fn([&Poly; I]) -> Vec<Claim>) -> Self {
-        Self { given: Box::new(move |inputs, _| clause(borrowed(inputs))), ..self }
+        self.given_of_all(move |inputs| clause(borrowed(inputs)))
     }
 
     /// What holds afterwards.
@@ -112,10 +112,7 @@ impl Contract {
         self,
         clause: fn([&Poly; I], [&Poly; O]) -> Vec<Claim>,
     ) -> Self {
-        Self {
-            ensures: Box::new(move |inputs, outputs| clause(borrowed(inputs), borrowed(outputs))),
-            ..self
-        }
+        self.ensures_of_all(move |inputs, outputs| clause(borrowed(inputs), borrowed(outputs)))
     }
 
     /// `requires`, for inputs whose number is not fixed.

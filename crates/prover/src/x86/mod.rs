@@ -8,10 +8,9 @@ mod operands;
 mod vector;
 
 use iced_x86::{Decoder, DecoderOptions, EncodingKind, Instruction, Mnemonic, Register};
-use miette::{Result, WrapErr, bail, ensure};
+use miette::{Result, WrapErr, ensure};
 
 use crate::machine::{Isa, Machine, Words};
-pub(crate) use flags::{Flag, Flags};
 
 /// x86-64, up to AVX2, and IFMA on the same registers.
 #[derive(Clone)]
@@ -35,7 +34,6 @@ use register::{RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, VECTORS};
 
 impl Isa for X86 {
     type Instruction = Instruction;
-    type Flags<Word: Clone> = Flags<Word>;
 
     const REGISTERS: usize = VECTORS + 16 * 4;
     const ARGUMENTS: &[usize] = &[RDI, RSI, RDX, RCX, 8, 9];
@@ -49,7 +47,10 @@ impl Isa for X86 {
         Ok((instruction, instruction.len()))
     }
 
-    fn execute<W: Words>(machine: &mut Machine<Self, W>, instruction: &Instruction) -> Result<()> {
+    fn execute<W: Words>(
+        machine: &mut Machine<Self, W>,
+        instruction: &Instruction,
+    ) -> Result<bool> {
         let is_plain_ifma =
             matches!(instruction.mnemonic(), Mnemonic::Vpmadd52luq | Mnemonic::Vpmadd52huq)
                 && !(instruction.has_op_mask() || instruction.is_broadcast());
@@ -60,14 +61,7 @@ impl Isa for X86 {
                 || instruction.has_repne_prefix()
                 || instruction.has_lock_prefix());
         let mut step = Step { machine, instruction };
-        if !(is_plain && (step.integer()? || step.vector()?)) {
-            bail!(
-                help =
-                    "if its timing does not depend on its data, add it to the prover's x86 module",
-                "the instruction is not in the model"
-            );
-        }
-        Ok(())
+        Ok(is_plain && (step.integer()? || step.vector()?))
     }
 
     fn call<W: Words>(

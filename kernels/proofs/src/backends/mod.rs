@@ -11,6 +11,8 @@ pub(crate) use arm64::arm64;
 pub(crate) use x86_64::x86_64;
 
 use crate::contracts::lanes::Lanes;
+use crate::contracts::{curve, field, inversion, scalar};
+use crate::methods::{montgomery, straight};
 
 const BACKENDS: &str = "keyshare_kernels::backend::";
 
@@ -18,6 +20,8 @@ pub(crate) struct Backend<I: Isa> {
     pub(crate) name: &'static str,
     /// Its `Kind` in the kernels.
     pub(crate) number: u8,
+    /// Whether its instructions include those of AVX-512 IFMA.
+    pub(crate) needs_ifma: bool,
     /// How it keeps points in vector lanes, if it does.
     pub(crate) lanes: Option<Lanes>,
     pub(crate) routines: Vec<Routine<I>>,
@@ -28,6 +32,8 @@ pub(crate) struct Routine<I: Isa> {
     pub(crate) module: &'static str,
     pub(crate) contract: Contract,
     method: Method<I>,
+    /// What else is proved of it, which callers' proofs do not draw on.
+    also: Option<(Contract, Method<I>)>,
 }
 
 type Method<I> = fn(&mut Proof<I>) -> Result<()>;
@@ -42,17 +48,55 @@ impl<I: Isa> Backend<I> {
     }
 
     pub(crate) fn prove(&self, program: &Program<I>, routine: &Routine<I>) -> Result<()> {
-        verify::prove(
-            program,
-            self.function(program.binary, routine)?,
-            &routine.contract,
-            routine.method,
-        )
+        let function = self.function(program.binary, routine)?;
+        verify::prove(program, function, &routine.contract, routine.method)?;
+        let mut also = routine.also.iter();
+        also.try_for_each(|(contract, method)| verify::prove(program, function, contract, method))
+    }
+
+    pub(crate) fn has(&self, contract: &Contract) -> bool {
+        self.routines.iter().any(|routine| routine.contract.name == contract.name)
     }
 
     pub(crate) fn symbol(&self, routine: &Routine<I>) -> String {
         format!("{BACKENDS}{}::routines::{}", routine.module, routine.contract.name)
     }
+}
+
+fn routines<I: Isa>(
+    module: &'static str,
+    list: impl IntoIterator<Item = (Contract, Method<I>)>,
+) -> Vec<Routine<I>> {
+    let routine = |(contract, method)| Routine { module, contract, method, also: None };
+    list.into_iter().map(routine).collect()
+}
+
+/// What every backend has: the routines that multiply, those whose code may depend on that, and
+/// the rest, each in its module.
+fn arithmetic<I: Isa>(
+    [multiplying, dependent, shared]: [&'static str; 3],
+    [product, formula, divsteps]: [Method<I>; 3],
+) -> Vec<Routine<I>> {
+    let products = [field::mul(), field::square_in_place()];
+    let formulas = [curve::ladder_step(), curve::double(), curve::add(), curve::add_affine()];
+    let linear = [
+        field::sum(),
+        field::difference(),
+        field::canonical(),
+        field::reduce_signed(),
+        scalar::scalar_sum(),
+    ];
+    let parts = [
+        routines(shared, [(inversion::divsteps(), divsteps)]),
+        routines(shared, linear.map(|contract| (contract, straight as _))),
+        routines(
+            dependent,
+            [(scalar::scalar_mul(), montgomery as _), (curve::lookup(), straight as _)],
+        ),
+        routines(multiplying, products.map(|contract| (contract, product))),
+        routines(multiplying, formulas.map(|contract| (contract, formula))),
+    ];
+    parts.into_iter().flatten().collect()
 }
 
 /// Whether a function is in the module of an assembly backend, and is not its CPU detection.

@@ -1,19 +1,30 @@
 //! The backends of an x86-64 binary.
 
-use keyshare_prover::verify::Contract;
 use keyshare_prover::x86::X86;
 use keyshare_prover::x86::register::{RBP, RBX, RSI, VECTORS};
 
-use super::{Backend, Method, Routine};
+use super::{Backend, Method, Routine, arithmetic, routines};
 use crate::contracts::lanes::Lanes;
-use crate::contracts::{curve, field, inversion, lanes, scalar};
+use crate::contracts::{curve, lanes};
 use crate::methods::lanes::carry_by_carry;
-use crate::methods::{divsteps, element_by_element, montgomery, straight};
+use crate::methods::{divsteps, element_by_element, first_elements, straight};
+
+const ADX: &str = "x86_64::adx";
+
+const DIVSTEPS: divsteps::Registers = divsteps::Registers {
+    zeta: RSI,
+    packed: [8, 9],
+    low_words: [10, 11],
+    matrix: [12, 13, 14, 15],
+    counter: RBP,
+    multiples: [RBX, RBP],
+};
 
 pub(crate) fn x86_64() -> Vec<Backend<X86>> {
     let backend = |name, number, lanes, parts: Vec<Vec<_>>| Backend {
         name,
         number,
+        needs_ifma: false,
         lanes,
         routines: parts.into_iter().flatten().collect(),
     };
@@ -23,61 +34,31 @@ pub(crate) fn x86_64() -> Vec<Backend<X86>> {
     let ifma = in_lanes("x86_64::ifma", Lanes::OF_IFMA, |proof| {
         carry_by_carry(proof, Lanes::OF_IFMA, VECTORS, 5)
     });
+    let ifma = backend("x86-64-ifma", 4, Some(Lanes::OF_IFMA), vec![serial(ADX), ifma]);
     vec![
-        backend("x86-64-adx", 1, None, vec![shared(), serial("x86_64::adx")]),
-        backend(
-            "x86-64-ifma",
-            4,
-            Some(Lanes::OF_IFMA),
-            vec![shared(), serial("x86_64::adx"), ifma],
-        ),
-        backend(
-            "x86-64-avx2",
-            3,
-            Some(Lanes::OF_AVX2),
-            vec![shared(), serial("x86_64::adx"), avx2],
-        ),
-        backend("x86-64", 2, None, vec![shared(), serial("x86_64::baseline")]),
+        backend("x86-64-adx", 1, None, vec![serial(ADX), vec![add_and_look_up()]]),
+        Backend { needs_ifma: true, ..ifma },
+        backend("x86-64-avx2", 3, Some(Lanes::OF_AVX2), vec![serial(ADX), avx2]),
+        backend("x86-64", 2, None, vec![serial("x86_64::baseline")]),
         backend("portable", 0, None, Vec::new()),
     ]
 }
 
-fn shared() -> Vec<Routine<X86>> {
-    const DIVSTEPS: divsteps::Registers = divsteps::Registers {
-        zeta: RSI,
-        packed: [8, 9],
-        low_words: [10, 11],
-        matrix: [12, 13, 14, 15],
-        counter: RBP,
-        multiples: [RBX, RBP],
-    };
-    routines(
-        "x86_64::shared",
-        [
-            (inversion::divsteps(), |proof| divsteps::prove(proof, &DIVSTEPS)),
-            (field::sum(), straight),
-            (field::difference(), straight),
-            (field::canonical(), straight),
-            (field::reduce_signed(), straight),
-            (scalar::scalar_sum(), straight),
-        ],
-    )
+fn serial(module: &'static str) -> Vec<Routine<X86>> {
+    let inversion: Method<X86> = |proof| divsteps::prove(proof, &DIVSTEPS);
+    arithmetic([module, module, "x86_64::shared"], [straight, element_by_element, inversion])
 }
 
-fn serial(module: &'static str) -> Vec<Routine<X86>> {
-    routines(
-        module,
-        [
-            (field::mul(), straight),
-            (field::square_in_place(), straight),
-            (scalar::scalar_mul(), montgomery),
-            (curve::lookup(), straight),
-            (curve::ladder_step(), element_by_element),
-            (curve::double(), element_by_element),
-            (curve::add(), element_by_element),
-            (curve::add_affine(), element_by_element),
-        ],
-    )
+fn add_and_look_up() -> Routine<X86> {
+    const OPERATIONS_OF_THE_SUM: usize = 13;
+    Routine {
+        module: ADX,
+        contract: curve::lookup_beside_add(),
+        method: straight,
+        also: Some((curve::add_beside_lookup(), |proof| {
+            first_elements(proof, OPERATIONS_OF_THE_SUM)
+        })),
+    }
 }
 
 fn in_lanes(module: &'static str, lanes: Lanes, by_carries: Method<X86>) -> Vec<Routine<X86>> {
@@ -90,13 +71,6 @@ fn in_lanes(module: &'static str, lanes: Lanes, by_carries: Method<X86>) -> Vec<
     ];
     routines(module, list)
         .into_iter()
-        .chain(routines("x86_64::vector", [(lanes::pick(), straight)]))
+        .chain(routines("x86_64::vector", [(lanes::pick(), straight as _)]))
         .collect()
-}
-
-fn routines<const N: usize>(
-    module: &'static str,
-    list: [(Contract, Method<X86>); N],
-) -> Vec<Routine<X86>> {
-    list.into_iter().map(|(contract, method)| Routine { module, contract, method }).collect()
 }

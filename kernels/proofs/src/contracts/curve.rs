@@ -65,35 +65,70 @@ pub(crate) fn add() -> Contract {
 
 /// (x1, y1) + (x2, y2), with the second as `affine_addend`.
 pub(crate) fn add_affine() -> Contract {
-    Contract::of("add_affine")
-        .for_all(times::<4>(canonical))
-        .updates(times::<4>(wide))
-        .reads(times::<3>(reduced))
-        .given(|[x1, y1, x2, y2, x_num, x_den, y_num, y_den, plus, minus, t2d]| {
-            let addend = is_multiple([plus, minus, t2d], affine_addend([x2, y2]), 1.into());
-            [is_point([x1, y1], [x_num, x_den, y_num, y_den]), addend].concat()
-        })
-        .ensures(|[x1, y1, x2, y2, _, x_den, _, y_den, _, _, _], out| {
-            is_multiple(out, addition_law([x1, y1], [x2, y2]), x_den * y_den)
-        })
+    adding_affine(
+        Contract::of("add_affine")
+            .for_all(times::<4>(canonical))
+            .updates(times::<4>(wide))
+            .reads(times::<3>(reduced)),
+    )
 }
 
 /// Entry |digit| of a row of 16, or the last argument for 0; as -P if the digit is negative.
 pub(crate) fn lookup() -> Contract {
-    Contract::of("lookup")
-        .writes(times::<3>(reduced))
-        .reads(times::<48>(canonical))
-        .takes(digit())
-        .reads(times::<3>(canonical))
-        .for_each_value_of(48)
-        .ensures(|inputs: [&Poly; 52], out| {
-            let (digit, [plus, minus, t2d]) = chosen_entry(&inputs);
+    looking_up(Contract::of("lookup").writes(times::<3>(reduced)), 0, 0)
+}
+
+/// The routine that does both has two contracts, so that its sum is not proved anew for each digit.
+/// This one is for the sum.
+pub(crate) fn add_beside_lookup() -> Contract {
+    let arguments = Contract::of("add_and_look_up")
+        .for_all(times::<4>(canonical))
+        .updates(times::<4>(wide))
+        .updates(times::<3>(wide));
+    adding_affine(with_row(arguments))
+}
+
+/// And this one is for the entry that replaces the addend.
+pub(crate) fn lookup_beside_add() -> Contract {
+    let arguments =
+        Contract::of("add_and_look_up").updates(times::<4>(wide)).updates(times::<3>(reduced));
+    looking_up(arguments, 7, 4)
+}
+
+/// For a contract whose first inputs and outputs are those of `add_affine`.
+fn adding_affine(contract: Contract) -> Contract {
+    fn first<const N: usize>(values: &[Poly]) -> [&Poly; N] {
+        std::array::from_fn(|i| &values[i])
+    }
+    contract
+        .given_of_all(|inputs| {
+            let [x1, y1, x2, y2, x_num, x_den, y_num, y_den, plus, minus, t2d] = first(inputs);
+            let addend = is_multiple([plus, minus, t2d], affine_addend([x2, y2]), 1.into());
+            [is_point([x1, y1], [x_num, x_den, y_num, y_den]), addend].concat()
+        })
+        .ensures_of_all(|inputs, outputs| {
+            let [x1, y1, x2, y2, _, x_den, _, y_den] = first(inputs);
+            is_multiple(first(outputs), addition_law([x1, y1], [x2, y2]), x_den * y_den)
+        })
+}
+
+/// Adds the arguments and the promise of `lookup`, after so many other inputs and outputs.
+fn looking_up(contract: Contract, inputs_before: usize, outputs_before: usize) -> Contract {
+    with_row(contract).for_each_value_of(inputs_before + 48).ensures_of_all(
+        move |inputs, outputs| {
+            let (digit, [plus, minus, t2d]) =
+                chosen_entry(&Vec::from_iter(&inputs[inputs_before..]));
             is_multiple(
-                out,
+                [0, 1, 2].map(|i| &outputs[outputs_before + i]),
                 if digit < 0 { [minus, plus, -t2d] } else { [plus, minus, t2d] },
                 1.into(),
             )
-        })
+        },
+    )
+}
+
+fn with_row(contract: Contract) -> Contract {
+    contract.reads(times::<48>(canonical)).takes(digit()).reads(times::<3>(canonical))
 }
 
 pub(crate) fn digit() -> Type {

@@ -21,7 +21,7 @@ pub(crate) fn wide() -> Type {
 }
 
 pub(crate) fn reduced() -> Type {
-    Type::new("below 2^255 + 2^24", Range::below(pow2(255) + pow2(24)), 4, 64)
+    Type::new("below 2^255 + 2^198", Range::below(pow2(255) + pow2(198)), 4, 64)
 }
 
 pub(crate) fn canonical() -> Type {

@@ -23,7 +23,7 @@ pub(crate) struct Registers {
 pub(crate) fn prove<I: Isa>(proof: &mut Proof<I>, registers: &Registers) -> Result<()> {
     let sign = Place::Register(registers.signs[1]);
     let (at_entry, mut seen) = (proof.word(sign)?, proof.word(sign)?);
-    super::cutting_elements(proof, |proof| {
+    super::cutting_elements(proof, usize::MAX, |proof| {
         let word = proof.word(sign)?;
         if word != seen && word != at_entry {
             cut_product(proof, registers).wrap_err("in a Karatsuba product")?;

@@ -30,16 +30,22 @@ pub(crate) fn montgomery<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
 
 /// Cuts each time that four limbs have been stored in a row, at the tightest bound that holds.
 pub(crate) fn element_by_element<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
-    cutting_elements(proof, |_| Ok(()))
+    first_elements(proof, usize::MAX)
+}
+
+/// The same, for no more than `most` elements.
+pub(crate) fn first_elements<I: Isa>(proof: &mut Proof<I>, most: usize) -> Result<()> {
+    cutting_elements(proof, most, |_| Ok(()))
 }
 
 /// The same, with `before_step` free to run on through code that stores nothing.
 fn cutting_elements<I: Isa>(
     proof: &mut Proof<I>,
+    most: usize,
     mut before_step: impl FnMut(&mut Proof<I>) -> Result<()>,
 ) -> Result<()> {
     let (mut stores, mut count) = (Vec::new(), 0);
-    while !proof.has_returned() {
+    while count < most && !proof.has_returned() {
         before_step(proof)?;
         stores.extend(proof.step()?);
         if let [.., start, second, third, fourth] = stores[..]

@@ -79,11 +79,23 @@ impl<I: Isa> Run<'_, I> {
         let ([x], [y]) =
             (self.call(&field::difference(), &first[..2])?, self.call(&field::sum(), &first[..2])?);
         let mut sum = [x, 1.into(), y, 1.into()];
+        let mut term = self.next_term(&curve::lookup(), rows)?;
         while rows.next < ROWS {
-            let term = self.next_term(&curve::lookup(), rows)?;
-            sum = self.call(&curve::add_affine(), sum.iter().chain(&term))?;
+            if self.looks_up_while_adding {
+                let mut call = self.code.call(&curve::lookup_beside_add(), &[], false)?;
+                let table = call.inputs.split_off(sum.len() + term.len());
+                let added = call.inputs.iter().zip(sum.iter().chain(&term));
+                let same = added.map(|(given, expected)| Claim::equal(given, expected));
+                self.code.prove(same, "the last entry is added to the sum so far")?;
+                self.is_next_row(table, rows)?;
+                term = call.outputs.split_off(sum.len());
+                sum.clone_from_slice(&call.outputs);
+            } else {
+                sum = self.call(&curve::add_affine(), sum.iter().chain(&term))?;
+                term = self.next_term(&curve::lookup(), rows)?;
+            }
         }
-        let [_, _, y_num, y_den] = sum;
+        let [_, _, y_num, y_den] = self.call(&curve::add_affine(), sum.iter().chain(&term))?;
         Ok([y_num, y_den])
     }
 
@@ -106,8 +118,14 @@ impl<I: Isa> Run<'_, I> {
 
     /// The next call looks up some digit in the next row of the table.
     fn next_term(&mut self, lookup: &Contract, rows: &mut Rows) -> Result<Vec<Poly>> {
-        let mut call = self.code.call(lookup, &[], false)?;
-        rows.digits = &rows.digits + call.inputs.remove(48) * pow2(5 * rows.next);
+        let call = self.code.call(lookup, &[], false)?;
+        self.is_next_row(call.inputs, rows)?;
+        Ok(call.outputs)
+    }
+
+    /// `inputs` are the next row of the table, some digit, and the identity.
+    fn is_next_row(&mut self, mut inputs: Vec<Poly>, rows: &mut Rows) -> Result<()> {
+        rows.digits = &rows.digits + inputs.remove(48) * pow2(5 * rows.next);
         let multiples =
             std::iter::successors(Some(rows.base.clone()), |point| Some(point.add(&rows.base)));
         let multiples: Vec<_> = multiples.take(16).collect();
@@ -117,12 +135,12 @@ impl<I: Isa> Run<'_, I> {
             .flat_map(Affine::addend)
             .chain(Affine::IDENTITY.addend())
             .chain([1.into()]);
-        let claims = call.inputs.iter().zip(entries).map(|(held, entry)| mod_p(held, entry));
+        let claims = inputs.iter().zip(entries).map(|(held, entry)| mod_p(held, entry));
         self.code
             .prove(claims, "the table is right")
             .wrap_err_with(|| format!("in row {}", rows.next))?;
         (rows.next, rows.base) = (rows.next + 1, multiples[15].add(&multiples[15]));
-        Ok(call.outputs)
+        Ok(())
     }
 }
 

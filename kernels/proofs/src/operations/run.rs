@@ -8,14 +8,15 @@ use miette::Result;
 
 use super::DECLASSIFY;
 use crate::backends::Backend;
-use crate::contracts::field;
 use crate::contracts::inversion::{self, ROUNDS};
 use crate::contracts::lanes::Lanes;
 use crate::contracts::types::{mod_p, p};
+use crate::contracts::{curve, field};
 
 pub(super) struct Run<'a, I: Isa> {
     pub(super) code: Caller<'a, I>,
     pub(super) lanes: Option<Lanes>,
+    pub(super) looks_up_while_adding: bool,
 }
 
 impl<'a, I: Isa> Run<'a, I> {
@@ -24,7 +25,11 @@ impl<'a, I: Isa> Run<'a, I> {
             backend.routines.iter().map(|routine| backend.function(program.binary, routine));
         let callees =
             routines.chain([program.binary.function(DECLASSIFY)]).collect::<Result<_>>()?;
-        Ok(Self { code: Caller::new(program, callees), lanes: backend.lanes })
+        Ok(Self {
+            code: Caller::new(program, callees),
+            lanes: backend.lanes,
+            looks_up_while_adding: backend.has(&curve::lookup_beside_add()),
+        })
     }
 
     /// The next call must be to this routine, with these inputs. Gives its outputs.

@@ -34,16 +34,7 @@ macro_rules! as_assembly {
         $(let $local:ident = $local_op:ident($($a:ident $(.$a_field:ident)?),*);)*
         $(acc.$field:ident = $field_op:ident($($b:ident $(.$b_field:ident)?),*);)*
     }) => {
-        mod $name {
-            use super::*;
-
-            pub(super) type Acc = $Acc;
-            $(pub(super) type Rhs = $Rhs;)?
-            #[repr(C)]
-            pub(super) struct Frame {
-                $(pub(super) $local: Wide,)*
-            }
-        }
+        frame!($name($Acc $(, $Rhs)?) { $(let $local = $local_op();)* });
 
         multiplying_routine! {
             fn $name($acc: &mut $Acc $(, $rhs: &$Rhs)?);
@@ -70,17 +61,5 @@ macro_rules! address {
     };
     ($local:ident) => {
         "sp, {}"
-    };
-}
-
-macro_rules! offset {
-    ($formula:ident, acc.$field:ident) => {
-        core::mem::offset_of!($formula::Acc, $field)
-    };
-    ($formula:ident, rhs.$field:ident) => {
-        core::mem::offset_of!($formula::Rhs, $field)
-    };
-    ($formula:ident, $local:ident) => {
-        core::mem::offset_of!($formula::Frame, $local)
     };
 }

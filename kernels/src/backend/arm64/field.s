@@ -1,7 +1,7 @@
 // Arithmetic mod p = 2^255 - 19 on four 64-bit limbs, least significant first.
 //
 //   Wide:     below 2^256, so any limbs
-//   Reduced:  below 2^255 + 2^24
+//   Reduced:  below 2^255 + 2^198
 //
 // An operand is a base and an offset. The base is x0, x1, x2 or sp, which no macro changes; x3 to
 // x17 and the flags are scratch. Every macro has read its inputs before it writes, so `out` may be
@@ -26,7 +26,7 @@
 .endm
 
 // Addition or subtraction, with a wrap at 2^256 put right by 2^256 = 38. After a wrap the
-// limbs are at least 2^255 - 2^24 from wrapping again, because b is Reduced.
+// limbs are at least 2^255 - 2^198 from wrapping again, because b is Reduced.
 .macro fe_add_or_sub first, rest, wrapped, out, out_at, a, a_at, b, b_at
     fe_load x10, x11, x12, x13, \a, \a_at
     fe_load x3, x4, x5, x6, \b, \b_at

@@ -48,19 +48,6 @@ impl Detect for Karatsuba {
     }
 }
 
-/// Methods that call the routine of their name, which writes any result through a first argument.
-macro_rules! call_routines {
-    ($module:ident: $(fn $name:ident($($argument:ident: $Type:ty),*) $(-> $out:ident: $Out:ty = $blank:expr)?;)*) => {$(
-        #[inline(always)]
-        fn $name(self, $($argument: $Type),*) $(-> $Out)? {
-            $(let mut $out = $blank;)?
-            // SAFETY: the routine needs only Armv8.0, and keeps to its arguments.
-            unsafe { $module::routines::$name($(&mut $out,)? $($argument),*) };
-            $($out)?
-        }
-    )*};
-}
-
 /// A backend: the shared routines, and a `$module` of those that multiply with the macros of `$file`.
 macro_rules! backend {
     ($Backend:ident, $module:ident, $file:literal) => {
@@ -77,7 +64,7 @@ macro_rules! backend {
                 formulas!(as_assembly);
 
                 multiplying_routine! {
-                    fn mul(out: &mut Reduced, a: &Wide, b: &Wide);
+                    fn mul(out: *mut Reduced, a: &Wide, b: &Wide);
                     "fe_save", "fe_mul x0, 0, x1, 0, x2, 0", "fe_restore", "ret";
                 }
 
@@ -88,35 +75,36 @@ macro_rules! backend {
             }
         }
 
-        impl Arithmetic for $Backend {
-            call_routines! { self:
-                fn sum(a: &Wide, b: &Reduced) -> out: Wide = *Reduced::ZERO;
-                fn difference(a: &Wide, b: &Reduced) -> out: Wide = *Reduced::ZERO;
-                fn canonical(a: &Wide) -> out: Canonical = Canonical::new([0; 4]);
-                fn reduce_signed(a: &Signed) -> out: Reduced = Reduced::ZERO;
-                fn divsteps(state: &mut Inversion);
-                fn scalar_sum(a: &Scalar, b: &Scalar) -> out: Scalar = Scalar::new([0; 4]);
-                fn scalar_mul(a: &Limbs, b: &Scalar) -> out: Scalar = Scalar::new([0; 4]);
-            }
+        const _: () = {
+            use $module::routines as own;
 
-            call_routines! { $module:
-                fn mul(a: &Wide, b: &Wide) -> out: Reduced = Reduced::ZERO;
-                fn square_in_place(a: &mut Reduced);
-                fn ladder_step(acc: &mut Rungs, rhs: &LadderInput);
-                fn double(acc: &mut Point);
-                fn add(acc: &mut Point, rhs: &Addend);
-                fn add_affine(acc: &mut Point, rhs: &AffineAddend);
-            }
+            impl Arithmetic for $Backend {
+                call_routines! {
+                    fn routines::sum(a: &Wide, b: &Reduced) -> out: Wide;
+                    fn routines::difference(a: &Wide, b: &Reduced) -> out: Wide;
+                    fn own::mul(a: &Wide, b: &Wide) -> out: Reduced;
+                    fn own::square_in_place(a: &mut Reduced);
+                    fn routines::canonical(a: &Wide) -> out: Canonical;
+                    fn routines::reduce_signed(a: &Signed) -> out: Reduced;
+                    fn routines::divsteps(state: &mut Inversion);
+                    fn routines::scalar_sum(a: &Scalar, b: &Scalar) -> out: Scalar;
+                    fn routines::scalar_mul(a: &Limbs, b: &Scalar) -> out: Scalar;
+                    fn own::ladder_step(acc: &mut Rungs, rhs: &LadderInput);
+                    fn own::double(acc: &mut Point);
+                    fn own::add(acc: &mut Point, rhs: &Addend);
+                    fn own::add_affine(acc: &mut Point, rhs: &AffineAddend);
+                }
 
-            #[inline(always)]
-            fn lookup(self, row: &BaseRow, digit: i64) -> AffineAddend {
-                let mut found = AffineAddend::IDENTITY;
-                // SAFETY: Linux on Arm64 requires the vector unit. The routine reads `row` and
-                // writes `found` at fixed offsets, whatever `digit` is.
-                unsafe { routines::lookup(&mut found, row, digit, &AffineAddend::IDENTITY) };
-                found
+                #[inline(always)]
+                fn lookup(self, row: &BaseRow, digit: i64) -> AffineAddend {
+                    let mut found = AffineAddend::IDENTITY;
+                    // SAFETY: Linux on Arm64 requires the vector unit. The routine reads `row` and
+                    // writes `found` at fixed offsets, whatever `digit` is.
+                    unsafe { routines::lookup(&mut found, row, digit, &AffineAddend::IDENTITY) };
+                    found
+                }
             }
-        }
+        };
     };
 }
 

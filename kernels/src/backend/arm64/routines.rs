@@ -9,33 +9,33 @@ use crate::limbs::Limbs;
 use crate::scalar::Scalar;
 
 routine! {
-    fn sum(out: &mut Wide, a: &Wide, b: &Reduced);
+    fn sum(out: *mut Wide, a: &Wide, b: &Reduced);
     "fe_add x0, 0, x1, 0, x2, 0", "ret";
 }
 
 routine! {
-    fn difference(out: &mut Wide, a: &Wide, b: &Reduced);
+    fn difference(out: *mut Wide, a: &Wide, b: &Reduced);
     "fe_sub x0, 0, x1, 0, x2, 0", "ret";
 }
 
 routine! {
-    fn canonical(out: &mut Canonical, a: &Wide);
+    fn canonical(out: *mut Canonical, a: &Wide);
     "fe_canonical x0, x1", "ret";
 }
 
 routine! {
-    fn reduce_signed(out: &mut Reduced, a: &Signed);
+    fn reduce_signed(out: *mut Reduced, a: &Signed);
     "fe_from_signed x0, x1", "ret";
 }
 
 routine! {
-    fn scalar_sum(out: &mut Scalar, a: &Scalar, b: &Scalar);
+    fn scalar_sum(out: *mut Scalar, a: &Scalar, b: &Scalar);
     include_str!("scalar_sum.s");
     l0 = const ORDER[0], l1 = const ORDER[1], l3 = const ORDER[3],
 }
 
 routine! {
-    fn scalar_mul(out: &mut Scalar, a: &Limbs, b: &Scalar);
+    fn scalar_mul(out: *mut Scalar, a: &Limbs, b: &Scalar);
     include_str!("scalar_mul.s");
     l0 = const ORDER[0], l1 = const ORDER[1], l3 = const ORDER[3],
     factor = const MONTGOMERY_FACTOR,

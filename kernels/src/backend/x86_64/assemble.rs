@@ -49,43 +49,47 @@ macro_rules! own_routines {
             factor = const MONTGOMERY_FACTOR,
         }
 
+        // Negating a point exchanges y + x with y - x, as the scan does, and negates t.
         routine! {
-            [scan = "scan.s"];
+            [field = "../field.s", scan = "scan.s"];
             fn lookup(out: *mut AffineAddend, row: &BaseRow, digit: i64, identity: &AffineAddend);
-            include_str!("../lookup.s");
+            "scan_row", "fe_negate_if rdi+64", "ret";
             row_size = const size_of::<BaseRow>(),
         }
     };
 }
 
-/// Expands a formula to one routine: `let c = mul(a, rhs.u)` becomes
-/// `fe_mul rsp+(offset of c), rsp+(offset of a), rsi+(offset of u)`.
+/// Expands a formula to one routine.
 macro_rules! as_assembly {
-    (fn $name:ident($acc:ident: &mut $Acc:ty $(, $rhs:ident: &$Rhs:ty)?) {
-        $(let $local:ident = $local_op:ident($($a:ident $(.$a_field:ident)?),*);)*
-        $(acc.$field:ident = $field_op:ident($($b:ident $(.$b_field:ident)?),*);)*
-    }) => {
-        mod $name {
-            use super::*;
+    (fn $name:ident($acc:ident: &mut $Acc:ty $(, $rhs:ident: &$Rhs:ty)?) { $($body:tt)* }) => {
+        frame!($name($Acc $(, $Rhs)?) { $($body)* });
 
-            pub(super) type Acc = $Acc;
-            $(pub(super) type Rhs = $Rhs;)?
-            #[repr(C)]
-            pub(super) struct Frame {
-                $(pub(super) $local: Wide,)*
-            }
-        }
-
-        routine! {
+        formula_routine! {
             [field = "../field.s", multiply = "multiply.s"];
             fn $name($acc: &mut $Acc $(, $rhs: &$Rhs)?);
-            "fe_enter {frame}",
+            ["fe_enter {frame}"] $name { $($body)* } ["fe_leave {frame}"];
+        }
+    };
+}
+
+/// A routine with a formula between other lines: `let c = mul(a, rhs.u)` becomes
+/// `fe_mul rsp+(offset of c), rsp+(offset of a), rsi+(offset of u)`.
+macro_rules! formula_routine {
+    ($files:tt; fn $name:ident $arguments:tt; [$($before:expr),*] $formula:ident {
+        $(let $local:ident = $local_op:ident($($a:ident $(.$a_field:ident)?),*);)*
+        $(acc.$field:ident = $field_op:ident($($b:ident $(.$b_field:ident)?),*);)*
+    } [$($after:expr),*]; $($operand:tt)*) => {
+        routine! {
+            $files;
+            fn $name $arguments;
+            $($before,)*
             $(concat!("fe_", stringify!($local_op), " rsp+{}" $(, ", ", address!($a))*),)*
             $(concat!("fe_", stringify!($field_op), " rdi+{}" $(, ", ", address!($b))*),)*
-            "fe_leave {frame}";
-            $(const offset!($name, $local), $(const offset!($name, $a $(.$a_field)?),)*)*
-            $(const offset!($name, acc.$field), $(const offset!($name, $b $(.$b_field)?),)*)*
-            frame = const size_of::<$name::Frame>(),
+            $($after),*;
+            $(const offset!($formula, $local), $(const offset!($formula, $a $(.$a_field)?),)*)*
+            $(const offset!($formula, acc.$field), $(const offset!($formula, $b $(.$b_field)?),)*)*
+            frame = const size_of::<$formula::Frame>(),
+            $($operand)*
         }
     };
 }
@@ -99,17 +103,5 @@ macro_rules! address {
     };
     ($local:ident) => {
         "rsp+{}"
-    };
-}
-
-macro_rules! offset {
-    ($formula:ident, acc.$field:ident) => {
-        core::mem::offset_of!($formula::Acc, $field)
-    };
-    ($formula:ident, rhs.$field:ident) => {
-        core::mem::offset_of!($formula::Rhs, $field)
-    };
-    ($formula:ident, $local:ident) => {
-        core::mem::offset_of!($formula::Frame, $local)
     };
 }

@@ -1,21 +1,5 @@
 //! Safe methods over the routines.
 
-/// Methods that call the routine of their name, which writes any result through a first argument.
-macro_rules! call_routines {
-    ($(fn $module:ident::$name:ident($($argument:ident: $Type:ty),*) $(-> $out:ident: $Out:ty )?;)*) => {$(
-        #[inline(always)]
-        fn $name(self, $($argument: $Type),*) $(-> $Out)? {
-            $(let mut $out = core::mem::MaybeUninit::<$Out>::uninit();)?
-            // SAFETY: `self` proves the CPU features. The routine keeps to its arguments, and
-            // writes all of its result.
-            unsafe {
-                $module::$name($($out.as_mut_ptr(),)? $($argument),*);
-                $($out.assume_init())?
-            }
-        }
-    )*};
-}
-
 /// Implements `Arithmetic` with the shared routines and those of `$own`, and any `$extra` methods.
 macro_rules! arithmetic {
     ($Backend:ty, $($own:ident)::*; $($extra:item)*) => {

@@ -1,7 +1,7 @@
 // Arithmetic mod p = 2^255 - 19 on four 64-bit limbs, least significant first.
 //
 //   Wide:     below 2^256, so any limbs
-//   Reduced:  below 2^255 + 2^24
+//   Reduced:  below 2^255 + 2^198
 //
 // Operands are addresses based on rdi, rsi, rbp or rsp, which no macro changes. All other
 // registers and the flags are scratch. Every macro has read its inputs before it writes, so
@@ -43,7 +43,7 @@
 .endm
 
 // Addition or subtraction, with a wrap at 2^256 put right by 2^256 = 38. After a wrap the
-// limbs are at least 2^255 - 2^24 from wrapping again, because b is Reduced.
+// limbs are at least 2^255 - 2^198 from wrapping again, because b is Reduced.
 .macro fe_add_or_sub first, rest, out, a, b
     xor ecx, ecx
     mov eax, 38
@@ -80,6 +80,24 @@
     cmovne r10, [\b+16]
     cmovne r11, [\b+24]
     fe_store \out
+.endm
+
+// a = p - a if rax is not zero.  Below p -> Reduced
+.macro fe_negate_if a
+    mov r8, -19
+    mov r9, -1
+    mov r10, -1
+    mov r11, 0x7fffffffffffffff
+    sub r8, [\a]
+    sbb r9, [\a+8]
+    sbb r10, [\a+16]
+    sbb r11, [\a+24]
+    test rax, rax
+    cmovz r8, [\a]
+    cmovz r9, [\a+8]
+    cmovz r10, [\a+16]
+    cmovz r11, [\a+24]
+    fe_store \a
 .endm
 
 // out = r8..r12, by 2^255 = 19.  Requires r12 < 2^18 and rcx = 0.  -> Reduced
@@ -166,7 +184,7 @@
 .endm
 
 .macro forget_field
-    .irp name, enter, leave, load, store, add_or_sub, add, sub, select, fold, reduce, mul_121666_add, reduce_once, canonical, repack, from_signed
+    .irp name, enter, leave, load, store, add_or_sub, add, sub, select, negate_if, fold, reduce, mul_121666_add, reduce_once, canonical, repack, from_signed
         .purgem fe_\name
     .endr
 .endm

@@ -1,5 +1,17 @@
 // The multiplications of `field.s`, with MULX and two carry chains.
 
+// A routine with a table row to read sets this to the number of entries. The multiplications that
+// follow then hand them to the vector units, which they would otherwise leave idle.
+.set .Lentries_to_scan, 0
+
+.macro fe_scan_meanwhile
+    .if .Lentries_to_scan
+        scan_entry rbp
+        lea rbp, [rbp+96]
+        .set .Lentries_to_scan, .Lentries_to_scan - 1
+    .endif
+.endm
+
 // w0..w4 = w0..w3 + rdx * (b0, b1, b2, b3), exactly: the sum is below 2^320.
 // Low halves ride the carry flag and high halves the overflow flag. Leaves rcx = 0.
 .macro fe_row w0, w1, w2, w3, w4, b0, b1, b2, b3
@@ -19,6 +31,29 @@
     adc \w4, rcx
 .endm
 
+// As fe_reduce, in two chains of carries and not three: the top is folded before the high halves are
+// added, which is why a Reduced element may pass 2^255 by so much. It is faster after a square only.
+.macro fe_reduce_top_first out
+    mov edx, 38
+    mulx r12, rax, r12
+    mulx r13, rbx, r13
+    mulx r14, rcx, r14
+    mulx r15, rdx, r15
+    add r8, rax
+    adc r9, rbx
+    adc r10, rcx
+    adc r11, rdx
+    adc r15, 0
+    btr r11, 63
+    adc r15, r15
+    imul r15, r15, 19
+    add r8, r15
+    adc r9, r12
+    adc r10, r13
+    adc r11, r14
+    fe_store \out
+.endm
+
 // out = a * b.  Wide, Wide -> Reduced
 .macro fe_mul out, a, b
     mov rdx, [\a]
@@ -30,12 +65,15 @@
     mulx r12, rax, [\b+24]
     adc r11, rax
     adc r12, 0
+    fe_scan_meanwhile
     mov rdx, [\a+8]
     fe_row r9, r10, r11, r12, r13, [\b], [\b+8], [\b+16], [\b+24]
     mov rdx, [\a+16]
     fe_row r10, r11, r12, r13, r14, [\b], [\b+8], [\b+16], [\b+24]
+    fe_scan_meanwhile
     mov rdx, [\a+24]
     fe_row r11, r12, r13, r14, r15, [\b], [\b+8], [\b+16], [\b+24]
+    fe_scan_meanwhile
     fe_reduce \out
 .endm
 
@@ -86,11 +124,11 @@
     adox r14, rax
     adox r15, rcx
     adc r15, rcx
-    fe_reduce \out
+    fe_reduce_top_first \out
 .endm
 
 .macro forget_multiply
-    .irp name, row, mul, square
+    .irp name, scan_meanwhile, row, reduce_top_first, mul, square
         .purgem fe_\name
     .endr
 .endm

@@ -78,13 +78,22 @@ impl<R: Routines<N>, const N: usize> Curve for InLanes<R, N> {
     }
 
     #[inline(always)]
-    fn add_from_row(self, sum: &mut Sum<N>, row: &BaseRow, digit: i64) {
+    fn sum_of_entries(self, rows: &[BaseRow], mut next_digit: impl FnMut() -> i64) -> Sum<N> {
         const IDENTITY: Addend = AffineAddend::IDENTITY.to_addend();
-        let mut picked = Picked { addend: IDENTITY, is_negative: 0 };
-        // SAFETY: `self` proves the CPU features. The routine reads `row` and writes `picked` at
-        // fixed offsets, whatever `digit` is.
-        unsafe { routines::pick(&mut picked, row, digit, &IDENTITY) };
-        self.0.add_in_lanes(&mut sum.point, &picked.addend, picked.is_negative, &mut sum.scratch);
+        let mut sum = self.identity();
+        for row in rows {
+            let mut picked = Picked { addend: IDENTITY, is_negative: 0 };
+            // SAFETY: `self` proves the CPU features. The routine reads `row` and writes `picked`
+            // at fixed offsets, whatever the digit is.
+            unsafe { routines::pick(&mut picked, row, next_digit(), &IDENTITY) };
+            self.0.add_in_lanes(
+                &mut sum.point,
+                &picked.addend,
+                picked.is_negative,
+                &mut sum.scratch,
+            );
+        }
+        sum
     }
 
     #[inline(always)]

@@ -7,6 +7,8 @@
 mod certs;
 mod client;
 mod explain;
+mod key_log;
+mod metered;
 mod negotiated;
 mod options;
 mod server;
@@ -14,10 +16,11 @@ mod text;
 
 pub use certs::{Algorithm, ChainSpec, Identity, Issued, MAX_CHAIN_BYTES, Name, Roots};
 pub use client::{Client, Connection, Handshake, Target, Transfer, milliseconds};
+pub use key_log::KeyLog;
 pub use negotiated::Negotiated;
 pub use options::{Group, Provider, TlsOptions};
-pub use server::{MAX_BODY_BYTES, Server, ServerSettings};
+pub use server::*;
 pub use text::read_text;
 
-/// The only application protocol that either side speaks.
+/// The application protocol that both sides speak.
 const ALPN_HTTP_1_1: &[u8] = b"http/1.1";

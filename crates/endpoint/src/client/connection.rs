@@ -15,9 +15,9 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 use tokio_rustls::client::TlsStream;
 
-use super::metered::Metered;
 use super::{Target, within};
 use crate::Negotiated;
+use crate::metered::Metered;
 
 /// A finished handshake. Its bytes are TLS records, without TCP and IP headers.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 //! Every time runs from just before the TCP `connect`.
 
 mod connection;
-mod metered;
+
 mod target;
 
 use std::sync::Arc;
@@ -15,9 +15,10 @@ use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::net::{TcpStream, lookup_host};
 use tokio_rustls::TlsConnector;
 
+use crate::metered::Metered;
 use crate::{ALPN_HTTP_1_1, Group, Roots, TlsOptions, explain};
 pub use connection::{Connection, Handshake, Transfer, milliseconds};
-use metered::Metered;
+
 pub use target::Target;
 
 /// Opens connections. It carries nothing over from one to the next.
@@ -55,7 +56,7 @@ impl Client {
             let connected = start.elapsed();
             // With Nagle's algorithm, the request would wait until our Finished is acknowledged.
             stream.set_nodelay(true).into_diagnostic()?;
-            let stream = Metered { stream, meter: Arc::default() };
+            let stream = Metered::new(stream);
             let handshake = self.connector.connect(target.name.clone(), stream);
             let stream = within(self.patience, handshake)
                 .await?

@@ -11,24 +11,30 @@ use tokio::net::TcpStream;
 
 /// Shared, so that it can be read while hyper owns the stream.
 #[derive(Default)]
-pub(super) struct Meter {
+pub(crate) struct Meter {
     sent: AtomicU64,
     received: AtomicU64,
 }
 
 impl Meter {
-    pub(super) fn sent(&self) -> u64 {
+    pub(crate) fn sent(&self) -> u64 {
         self.sent.load(Ordering::Relaxed)
     }
 
-    pub(super) fn received(&self) -> u64 {
+    pub(crate) fn received(&self) -> u64 {
         self.received.load(Ordering::Relaxed)
     }
 }
 
-pub(super) struct Metered {
-    pub(super) stream: TcpStream,
-    pub(super) meter: Arc<Meter>,
+pub(crate) struct Metered {
+    pub(crate) stream: TcpStream,
+    pub(crate) meter: Arc<Meter>,
+}
+
+impl Metered {
+    pub(crate) fn new(stream: TcpStream) -> Self {
+        Self { stream, meter: Arc::default() }
+    }
 }
 
 impl AsyncRead for Metered {

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::SystemTime;
 
 use clap::Args;
-use keyshare_endpoint::{Algorithm, ChainSpec, Name};
+use keyshare_endpoint::{Algorithm, ChainSpec, Name, Role};
 use keyshare_lab::units;
 use keyshare_report::thousands;
 use miette::Result;
@@ -26,18 +27,30 @@ pub(crate) struct Arguments {
     /// Pad the chain to this size, such as 8KB
     #[arg(long, value_name = "SIZE", value_parser = with_help(units::size))]
     chain_size: Option<u64>,
+    /// Make the certificate for a client, and not for a server
+    #[arg(long)]
+    client: bool,
 }
 
-pub(crate) fn run(Arguments { out, algorithm, name, chain_size }: Arguments) -> Result<()> {
+pub(crate) fn run(Arguments { out, algorithm, name, chain_size, client }: Arguments) -> Result<()> {
     let names = if name.is_empty() { Name::loopback() } else { name };
-    let issued = ChainSpec { algorithm, size: chain_size }.issue(&names)?;
+    let role = if client { Role::Client } else { Role::Server };
+    let issued =
+        ChainSpec { algorithm, size: chain_size }.issue_for(role, &names, SystemTime::now())?;
     issued.save(&out)?;
 
     let [ca, chain, key] =
         ["ca.pem", "chain.pem", "key.pem"].map(|file| shell_word(&out.join(file)));
+    let usage = if client {
+        format!(
+            "server:  keyshare serve --client-ca {ca}\n  \
+             client:  keyshare get URL --cert {chain} --key {key}"
+        )
+    } else {
+        format!("server:  keyshare serve --cert {chain} --key {key}\n  clients: trust {ca}")
+    };
     print(&format!(
-        "Made a chain of {} bytes with {} keys.\n  server:  keyshare serve --cert {chain} --key {key}\n  \
-         clients: trust {ca}",
+        "Made a chain of {} bytes with {} keys.\n  {usage}",
         thousands(issued.chain_bytes),
         algorithm.name(),
     ))

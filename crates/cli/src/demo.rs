@@ -2,10 +2,9 @@
 
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use clap::Args;
-use keyshare_endpoint::{ChainSpec, Identity, Name, Roots, Server, ServerSettings, TlsOptions};
+use keyshare_endpoint::{ChainSpec, Identity, Name, Roots, Server, ServerSettings};
 use keyshare_lab::{Engine, ResultsFolder, RunOptions, Scenario};
 use miette::Result;
 
@@ -45,13 +44,9 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
 #[tokio::main(flavor = "current_thread")]
 async fn handshake() -> Result<Fetched> {
     let issued = ChainSpec::default().issue(&Name::loopback())?;
-    let settings = ServerSettings {
-        tls: TlsOptions::default(),
-        patience: Duration::from_secs(30),
-        tickets: false,
-    };
+    let settings = ServerSettings::default();
     let server =
-        Server::bind((Ipv4Addr::LOCALHOST, 0).into(), &Identity::of(&issued)?, &settings).await?;
+        Server::bind((Ipv4Addr::LOCALHOST, 0).into(), &[Identity::of(&issued)?], &settings).await?;
     let target = server.address()?.to_string().parse()?;
     tokio::spawn(server.run());
     fetch(&target, &settings.tls, Some(Roots::from_pem(&issued.ca)?), None).await

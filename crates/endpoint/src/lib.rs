@@ -7,6 +7,7 @@
 mod certs;
 mod client;
 mod explain;
+mod figures;
 mod key_log;
 mod metered;
 mod negotiated;
@@ -14,8 +15,9 @@ mod options;
 mod server;
 mod text;
 
-pub use certs::{Algorithm, ChainSpec, Identity, Issued, MAX_CHAIN_BYTES, Name, Roots};
+pub use certs::*;
 pub use client::{Client, Connection, Handshake, Target, Transfer, milliseconds};
+pub use figures::thousands;
 pub use key_log::KeyLog;
 pub use negotiated::Negotiated;
 pub use options::{Group, Provider, TlsOptions};

@@ -1,4 +1,4 @@
-//! A TCP stream that counts its bytes.
+//! A TCP stream that counts its bytes, in all and in each flight of the handshake.
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
@@ -29,11 +29,35 @@ impl Meter {
 pub(crate) struct Metered {
     pub(crate) stream: TcpStream,
     pub(crate) meter: Arc<Meter>,
+    flights: Vec<u64>,
+    /// The direction of the last flight.
+    is_sending: bool,
 }
+
+/// A handshake with a retry has five, and tickets make another.
+const FLIGHTS_KEPT: usize = 6;
 
 impl Metered {
     pub(crate) fn new(stream: TcpStream) -> Self {
-        Self { stream, meter: Arc::default() }
+        Self { stream, meter: Arc::default(), flights: Vec::new(), is_sending: false }
+    }
+
+    /// The bytes of each of the first flights, which take turns from the ClientHello on.
+    pub(crate) fn flights(&self) -> &[u64] {
+        &self.flights[..self.flights.len().min(FLIGHTS_KEPT)]
+    }
+
+    fn count(&mut self, is_sending: bool, bytes: usize) {
+        let total = if is_sending { &self.meter.sent } else { &self.meter.received };
+        total.fetch_add(bytes as u64, Ordering::Relaxed);
+        if bytes == 0 || self.flights.len() > FLIGHTS_KEPT {
+            return;
+        }
+        match self.flights.last_mut().filter(|_| is_sending == self.is_sending) {
+            Some(flight) => *flight += bytes as u64,
+            None => self.flights.push(bytes as u64),
+        }
+        self.is_sending = is_sending;
     }
 }
 
@@ -45,7 +69,7 @@ impl AsyncRead for Metered {
     ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         let result = Pin::new(&mut self.stream).poll_read(cx, buffer);
-        self.meter.received.fetch_add((buffer.filled().len() - before) as u64, Ordering::Relaxed);
+        self.count(false, buffer.filled().len() - before);
         result
     }
 }
@@ -66,7 +90,7 @@ impl AsyncWrite for Metered {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.stream).poll_write_vectored(cx, slices).map_ok(|written| {
-            self.meter.sent.fetch_add(written as u64, Ordering::Relaxed);
+            self.count(true, written);
             written
         })
     }

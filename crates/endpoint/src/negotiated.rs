@@ -1,5 +1,7 @@
 //! What a handshake settled on.
 
+use miette::{IntoDiagnostic, Result};
+use rustls::crypto::SupportedKxGroup;
 use rustls::{CommonState, HandshakeKind};
 use serde::{Deserialize, Serialize};
 
@@ -35,4 +37,17 @@ impl Negotiated {
             .into(),
         }
     }
+
+    /// Whether the server went by a ticket, and so sent no certificate.
+    pub fn is_resumed(&self) -> bool {
+        self.handshake_kind == "resumed"
+    }
+}
+
+/// The sizes of the client's and the server's key share. rustls does not show the shares, so this
+/// runs a spare exchange.
+pub(crate) fn key_share_bytes(group: &dyn SupportedKxGroup) -> Result<[usize; 2]> {
+    let client = group.start().into_diagnostic()?;
+    let server = group.start_and_complete(client.pub_key()).into_diagnostic()?;
+    Ok([client.pub_key().len(), server.pub_key.len()])
 }

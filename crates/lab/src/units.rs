@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+pub use keyshare_endpoint::thousands;
 use keyshare_netsim::{BitRate, Probability};
 use miette::{Result, bail, miette};
 
@@ -48,7 +49,7 @@ pub(crate) fn bit_rate(text: &str) -> Result<BitRate> {
 }
 
 /// To the microsecond, as results state it.
-pub(crate) fn duration(text: &str) -> Result<Duration> {
+pub fn duration(text: &str) -> Result<Duration> {
     Ok(Duration::from_micros(quantity(text, TIMES, "ms", "us, ms or s")?.round() as u64))
 }
 

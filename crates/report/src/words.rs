@@ -1,15 +1,8 @@
 //! Numbers and settings, as people read them.
 
 use keyshare_lab::record::{Network, VariantRecord};
+pub use keyshare_lab::units::thousands;
 use keyshare_lab::{CellSummary, Comparison, Estimate, PERCENTILES, Summary};
-
-/// 1234567 as `1,234,567`.
-pub fn thousands(number: u64) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
-    }
-}
 
 /// A number on an axis, without the noise of floating point.
 pub(crate) fn round(number: f64) -> String {

@@ -27,8 +27,8 @@ const PADDING_OID: &[u64] = &[1, 3, 6, 1, 4, 1, 32473, 1];
 const PADDING_TRIES: usize = 32;
 
 /// A DNS name, perhaps a wildcard, or an IP address.
-#[derive(Clone, Debug)]
-pub struct Name(String);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name(pub(super) String);
 
 impl Name {
     /// The names of this machine's loopback interface.
@@ -51,6 +51,15 @@ impl FromStr for Name {
             )),
         }
     }
+}
+
+/// Who shows a chain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A server.
+    Server,
+    /// A client.
+    Client,
 }
 
 /// The shape of a chain.
@@ -83,6 +92,11 @@ impl ChainSpec {
 
     /// Makes a chain for a machine whose clock says `now`.
     pub fn issue_at(&self, names: &[Name], now: SystemTime) -> Result<Issued> {
+        self.issue_for(Role::Server, names, now)
+    }
+
+    /// Makes a chain for a server or a client.
+    pub fn issue_for(&self, role: Role, names: &[Name], now: SystemTime) -> Result<Issued> {
         if let Some(size) = self.size.filter(|&size| size > MAX_CHAIN_BYTES) {
             bail!(
                 help = "use 60KB or less; rustls refuses chains near 64KB",
@@ -101,8 +115,9 @@ impl ChainSpec {
         let key = new_key()?;
 
         let sign_leaf = |padding: Option<usize>| {
-            let leaf =
-                leaf(names, padding, now)?.signed_by(&key, &intermediate).into_diagnostic()?;
+            let leaf = leaf(role, names, padding, now)?
+                .signed_by(&key, &intermediate)
+                .into_diagnostic()?;
             Ok(((leaf.der().len() + intermediate.der().len()) as u64, leaf))
         };
         let natural = sign_leaf(None)?;
@@ -166,19 +181,28 @@ fn named(common_name: &str, now: SystemTime) -> CertificateParams {
     params
 }
 
-fn authority(common_name: &str, levels_below: u8, now: SystemTime) -> CertificateParams {
+pub(super) fn authority(common_name: &str, levels_below: u8, now: SystemTime) -> CertificateParams {
     let mut params = named(common_name, now);
     params.is_ca = IsCa::Ca(BasicConstraints::Constrained(levels_below));
     params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
     params
 }
 
-fn leaf(names: &[Name], padding: Option<usize>, now: SystemTime) -> Result<CertificateParams> {
+pub(super) fn leaf(
+    role: Role,
+    names: &[Name],
+    padding: Option<usize>,
+    now: SystemTime,
+) -> Result<CertificateParams> {
     let names: Vec<String> = names.iter().map(|name| name.0.clone()).collect();
-    let mut params = named("Keyshare server", now);
+    let (common_name, purpose) = match role {
+        Role::Server => ("Keyshare server", ExtendedKeyUsagePurpose::ServerAuth),
+        Role::Client => ("Keyshare client", ExtendedKeyUsagePurpose::ClientAuth),
+    };
+    let mut params = named(common_name, now);
     params.subject_alt_names = CertificateParams::new(names).into_diagnostic()?.subject_alt_names;
     params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
-    params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+    params.extended_key_usages = vec![purpose];
     if let Some(length) = padding {
         // Random, so that certificate compression cannot take it back.
         let mut noise = vec![0; length];

@@ -18,9 +18,10 @@ use crate::options::by_name;
 pub struct Algorithm(&'static str, &'static SignatureAlgorithm);
 
 impl Algorithm {
+    pub(super) const ECDSA_P256: Self = Self("ecdsa-p256", &rcgen::PKCS_ECDSA_P256_SHA256);
     const ALL: [Self; 6] = [
         Self("ed25519", &rcgen::PKCS_ED25519),
-        Self("ecdsa-p256", &rcgen::PKCS_ECDSA_P256_SHA256),
+        Self::ECDSA_P256,
         Self("rsa-2048", &rcgen::PKCS_RSA_SHA256),
         Self("ml-dsa-44", &rcgen::PKCS_ML_DSA_44),
         Self("ml-dsa-65", &rcgen::PKCS_ML_DSA_65),

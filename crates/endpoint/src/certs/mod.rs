@@ -4,7 +4,9 @@ mod files;
 mod issue;
 mod key;
 mod load;
+mod temporary;
 
-pub use issue::{ChainSpec, Issued, MAX_CHAIN_BYTES, Name};
+pub use issue::*;
 pub use key::Algorithm;
 pub use load::{Identity, Roots};
+pub use temporary::TemporaryCa;

@@ -1,48 +1,94 @@
 //! What the server answers.
 
 use std::convert::Infallible;
+use std::net::IpAddr;
 
 use futures_util::stream;
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::{Bytes, Frame};
-use hyper::header::{ALLOW, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
+use hyper::header::{ACCEPT, ALLOW, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode};
-use maud::{DOCTYPE, html};
+use serde_json::json;
 
-use crate::Negotiated;
+use super::handshake::Visitor;
+use super::{Shared, page};
 
-/// The largest N of `/bytes/N`.
-pub const MAX_BODY_BYTES: u64 = 1 << 30;
-
-type Body = BoxBody<Bytes, Infallible>;
+pub(super) type Body = BoxBody<Bytes, Infallible>;
 
 const PLAIN: &str = "text/plain; charset=utf-8";
 
-pub(super) fn respond<B>(request: &Request<B>, negotiated: &Negotiated) -> Response<Body> {
-    if !matches!(*request.method(), Method::GET | Method::HEAD) {
-        let mut response = text(StatusCode::METHOD_NOT_ALLOWED, PLAIN, "use GET or HEAD\n");
-        response.headers_mut().insert(ALLOW, HeaderValue::from_static("GET, HEAD"));
-        return response;
-    }
-    let path = request.uri().path();
-    match (path, path.strip_prefix("/bytes/").map(str::parse)) {
-        ("/", _) => text(StatusCode::OK, "text/html; charset=utf-8", page(negotiated)),
-        ("/connection.json", _) => {
-            text(StatusCode::OK, "application/json", format!("{}\n", serde_json::json!(negotiated)))
+pub(super) fn respond<B>(
+    request: &Request<B>,
+    visitor: &Visitor,
+    server: &Shared,
+) -> Response<Body> {
+    match *request.method() {
+        Method::GET => get(request, visitor, server),
+        Method::HEAD => get(request, visitor, server).map(|_| Body::default()),
+        _ => {
+            let mut response = text(StatusCode::METHOD_NOT_ALLOWED, PLAIN, "use GET or HEAD\n");
+            response.headers_mut().insert(ALLOW, HeaderValue::from_static("GET, HEAD"));
+            response
         }
+    }
+}
+
+fn get<B>(request: &Request<B>, visitor: &Visitor, server: &Shared) -> Response<Body> {
+    let (path, most) = (request.uri().path(), server.limits.body_bytes);
+    match (path, path.strip_prefix("/bytes/").map(str::parse)) {
+        ("/", _) => text(StatusCode::OK, "text/html; charset=utf-8", page::render(visitor)),
+        ("/connection.json", _) => text(StatusCode::OK, "application/json", description(visitor)),
         ("/healthz", _) => text(StatusCode::OK, PLAIN, "ok\n"),
-        (_, Some(Ok(count @ 0..=MAX_BODY_BYTES))) => zeros(count),
+        ("/metrics", _) if may_see_metrics(visitor.address.ip(), server.public_metrics) => {
+            text(StatusCode::OK, metrics_type(request), server.metrics.text())
+        }
+        ("/metrics", _) => {
+            let message =
+                "/metrics is for loopback clients, unless the server has --public-metrics\n";
+            text(StatusCode::FORBIDDEN, PLAIN, message)
+        }
+        (_, Some(Ok(count))) if count <= most => zeros(count),
         (_, Some(_)) => {
-            let message = format!("N in /bytes/N must be a number from 0 to {MAX_BODY_BYTES}\n");
+            let message = format!("N in /bytes/N must be a number from 0 to {most}\n");
             text(StatusCode::BAD_REQUEST, PLAIN, message)
         }
-        _ => text(StatusCode::NOT_FOUND, PLAIN, "try /, /connection.json, /bytes/N or /healthz\n"),
+        _ => {
+            let message = "try /, /connection.json, /bytes/N, /healthz or /metrics\n";
+            text(StatusCode::NOT_FOUND, PLAIN, message)
+        }
+    }
+}
+
+fn description(visitor: &Visitor) -> String {
+    let mut object = json!(visitor.negotiated);
+    object["protocol"] = visitor.protocol().into();
+    object["client_certificate"] = visitor.has_certificate.into();
+    object["chain_bytes"] = visitor.chain_bytes.into();
+    object["flight_bytes"] = json!(visitor.flights);
+    format!("{object}\n")
+}
+
+/// On a listener for both families, an IPv4 client has an address like `::ffff:127.0.0.1`.
+fn may_see_metrics(client: IpAddr, are_public: bool) -> bool {
+    are_public || client.to_canonical().is_loopback()
+}
+
+/// The text is OpenMetrics, which is valid in Prometheus's older format too.
+fn metrics_type<B>(request: &Request<B>) -> &'static str {
+    let accepted = request.headers().get(ACCEPT).and_then(|accept| accept.to_str().ok());
+    if accepted.is_some_and(|types| types.contains("application/openmetrics-text")) {
+        "application/openmetrics-text; version=1.0.0; charset=utf-8"
+    } else {
+        "text/plain; version=0.0.4; charset=utf-8"
     }
 }
 
 fn text(status: StatusCode, media_type: &'static str, body: impl Into<Bytes>) -> Response<Body> {
-    let mut response = Response::new(Full::new(body.into()).boxed());
+    let body = body.into();
+    let length = body.len();
+    let mut response = Response::new(Full::new(body).boxed());
+    response.headers_mut().insert(CONTENT_LENGTH, length.into());
     *response.status_mut() = status;
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
     // The answers describe one connection.
@@ -65,26 +111,20 @@ fn zeros(count: u64) -> Response<Body> {
     response
 }
 
-fn page(negotiated: &Negotiated) -> String {
-    let verdict = if negotiated.post_quantum { "post-quantum" } else { "classical" };
-    html! {
-        (DOCTYPE)
-        html lang="en" {
-            meta name="viewport" content="width=device-width, initial-scale=1";
-            meta name="color-scheme" content="light dark";
-            title { "Keyshare" }
-            style {
-                "body { font: 1rem/1.5 system-ui; max-width: 40rem; margin: 2rem auto; padding: 0 1rem }"
-                "h1 { font-size: 1.6rem } dt { font-weight: 600 } dd { margin: 0 0 .5rem }"
-            }
-            h1 { "Your key exchange is " (verdict) }
-            dl {
-                dt { "Group" } dd { (negotiated.group) }
-                dt { "Cipher suite" } dd { (negotiated.cipher_suite) }
-                dt { "Handshake" } dd { (negotiated.handshake_kind) }
-            }
-            p { a href="/connection.json" { "The same as JSON" } }
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn metrics_are_for_loopback_unless_made_public() {
+        for (client, is_loopback) in [
+            ("127.0.0.2", true),
+            ("::1", true),
+            ("::ffff:127.0.0.1", true),
+            ("192.0.2.1", false),
+            ("::ffff:192.0.2.1", false),
+            ("fe80::1", false),
+        ] {
+            assert_eq!(super::may_see_metrics(client.parse().unwrap(), false), is_loopback);
+            assert!(super::may_see_metrics(client.parse().unwrap(), true));
         }
     }
-    .into_string()
 }

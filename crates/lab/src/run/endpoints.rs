@@ -10,7 +10,8 @@ use std::thread;
 use std::time::Duration;
 
 use keyshare_endpoint::{
-    Client, Connection, Identity, Roots, Server, ServerSettings, Target, TlsOptions, milliseconds,
+    Client, Connection, Identity, Limits, Roots, Server, ServerSettings, Target, TlsOptions,
+    milliseconds,
 };
 use keyshare_netsim::{End, Path};
 use miette::{Report, Result, bail, miette};
@@ -81,11 +82,11 @@ fn start_server(plan: &Plan) -> Result<oneshot::Sender<()>> {
     let runtime = runtime()?;
     for (number, (variant, issued)) in plan.scenario.tls.iter().zip(&plan.chains).enumerate() {
         // Tickets would add bytes, and every sample is to be a full handshake.
-        let settings =
-            ServerSettings { tls: options(variant)?, patience: PATIENCE, tickets: false };
+        let limits = Limits { handshake: PATIENCE, idle: PATIENCE, ..Limits::default() };
+        let settings = ServerSettings { tls: options(variant)?, limits, ..Default::default() };
         let server = runtime.block_on(Server::bind(
             server_address(number),
-            &Identity::of(issued)?,
+            &[Identity::of(issued)?],
             &settings,
         ))?;
         runtime.spawn(server.run());

@@ -1,0 +1,145 @@
+//! One connection, from its accept to its end.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper::header::{CONNECTION, HeaderValue};
+use hyper::server::conn::{http1, http2};
+use hyper::service::service_fn;
+use hyper::{Request, Response};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use tokio::net::TcpStream;
+use tokio::time::{sleep, timeout};
+use tokio_rustls::server::TlsStream;
+
+use super::activity::Activity;
+use super::handshake::Visitor;
+use super::metrics::Failure;
+use super::routes::{self, Body};
+use super::{MAX_HEADER_BYTES, MAX_STREAMS, Shared};
+use crate::explain;
+use crate::metered::Metered;
+
+/// Time for what is already on the wire to arrive.
+const LINGER: Duration = Duration::from_secs(1);
+
+/// What the requests of a connection share.
+struct Session {
+    server: Arc<Shared>,
+    visitor: Visitor,
+    activity: Activity,
+}
+
+pub(super) async fn serve(stream: TcpStream, peer: SocketAddr, server: Arc<Shared>) {
+    // Each stage is boxed, so that a connection holds the memory of one only.
+    let Some(http) = Box::pin(handshake(stream, peer, server)).await else { return };
+    // Clients hang up without ceremony all the time.
+    if let Err(error) = http.await {
+        tracing::debug!(%peer, %error, "connection ended");
+    }
+}
+
+type Http = Pin<Box<dyn Future<Output = hyper::Result<()>> + Send>>;
+
+async fn handshake(stream: TcpStream, peer: SocketAddr, server: Arc<Shared>) -> Option<Http> {
+    let (start, patience) = (Instant::now(), server.limits.handshake);
+    let (cause, error) = match timeout(patience, server.acceptor.accept(stream, peer)).await {
+        Ok(Ok((stream, visitor))) => {
+            let (negotiated, time) = (&visitor.negotiated, start.elapsed());
+            server.metrics.handshake_finished(negotiated, time);
+            tracing::info!(
+                %peer,
+                group = %negotiated.group,
+                kind = %negotiated.handshake_kind,
+                protocol = %visitor.protocol(),
+                ms = crate::milliseconds(time),
+                "handshake"
+            );
+            let activity = Activity::new(stream.get_ref().0.meter.clone());
+            return Some(http(stream, Arc::new(Session { server, visitor, activity })));
+        }
+        Ok(Err(error)) => (Failure::of(&error), explain::handshake_failure(&error).to_string()),
+        Err(_) => (Failure::TIMEOUT, format!("it did not finish in {patience:?}")),
+    };
+    server.metrics.handshake_failed(cause, start.elapsed());
+    tracing::warn!(%peer, cause = %cause.name(), error, "handshake failed");
+    None
+}
+
+fn http(stream: TlsStream<Metered>, session: Arc<Session>) -> Http {
+    let (stream, answering) = (TokioIo::new(stream), session.clone());
+    let service = service_fn(move |request| {
+        std::future::ready(Ok::<_, Infallible>(answering.respond(&request)))
+    });
+    if session.visitor.speaks_http_2 {
+        let connection = http2::Builder::new(TokioExecutor::new())
+            .max_header_list_size(MAX_HEADER_BYTES)
+            .max_concurrent_streams(MAX_STREAMS)
+            .serve_connection(stream, service);
+        let connection = Box::pin(connection);
+        Box::pin(session.drive(connection, http2::Connection::graceful_shutdown))
+    } else {
+        let connection = http1::Builder::new()
+            .header_read_timeout(None)
+            .max_header_size(MAX_HEADER_BYTES as usize)
+            .serve_connection(stream, service);
+        let connection = Box::pin(connection);
+        Box::pin(session.drive(connection, http1::Connection::graceful_shutdown))
+    }
+}
+
+impl Session {
+    fn respond(self: &Arc<Self>, request: &Request<Incoming>) -> Response<Body> {
+        self.activity.request_arrived();
+        let mut response = routes::respond(request, &self.visitor, &self.server);
+        let (path, status) = (request.uri().path(), response.status().as_u16());
+        tracing::debug!(peer = %self.visitor.address, path, status, "request");
+        if self.server.stopping.is_cancelled() && !self.visitor.speaks_http_2 {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        let session = self.clone();
+        response.map(|body| {
+            let taken = move |frame| {
+                session.activity.progressed();
+                frame
+            };
+            body.map_frame(taken).boxed()
+        })
+    }
+
+    /// Runs `connection` until it ends or idles. `wind_down` makes it take no more requests.
+    async fn drive<C: Future<Output = hyper::Result<()>>>(
+        self: Arc<Self>,
+        mut connection: Pin<Box<C>>,
+        wind_down: fn(Pin<&mut C>),
+    ) -> hyper::Result<()> {
+        let idle = || self.activity.idle_for(self.server.limits.idle);
+        tokio::select! {
+            ended = &mut connection => return ended,
+            () = idle() => {}
+            () = self.may_stop() => {}
+        }
+        wind_down(connection.as_mut());
+        tokio::select! {
+            ended = connection => ended,
+            () = async { idle().await; sleep(LINGER).await } => Ok(()),
+        }
+    }
+
+    /// Ends when the server is stopping, and no request of this client can be on its way.
+    async fn may_stop(&self) {
+        self.server.stopping.cancelled().await;
+        // HTTP/2 settles that with the client. HTTP/1.1 would just hang up between requests.
+        if !self.visitor.speaks_http_2 {
+            sleep(LINGER).await;
+            while self.activity.has_part_of_a_request() {
+                sleep(LINGER).await;
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The server's side of TLS.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use miette::{IntoDiagnostic, Result, ensure};
+use rustls::crypto::SupportedKxGroup;
+use rustls::server::{ServerSessionMemoryCache, WebPkiClientVerifier};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{NamedGroup, ServerConfig};
+use tokio::net::TcpStream;
+use tokio_rustls::LazyConfigAcceptor;
+use tokio_rustls::server::TlsStream;
+
+use super::{ClientAuth, ServerSettings};
+use crate::metered::Metered;
+use crate::{ALPN_HTTP_1_1, Group, Identity, Negotiated};
+
+const ALPN_HTTP_2: &[u8] = b"h2";
+/// A client is given two. The oldest make way, so the memory that they take is bounded.
+const TICKETS_KEPT: usize = 4096;
+
+/// A configuration for each identity.
+pub(super) struct Acceptor(Vec<(Arc<CertifiedKey>, Arc<ServerConfig>)>);
+
+/// What a handshake showed of a client.
+pub(super) struct Visitor {
+    pub(super) address: SocketAddr,
+    pub(super) negotiated: Negotiated,
+    pub(super) group: Option<&'static dyn SupportedKxGroup>,
+    /// Whether or not this server has that group.
+    pub(super) offered_post_quantum: bool,
+    pub(super) speaks_http_2: bool,
+    pub(super) has_certificate: bool,
+    /// The DER bytes of the certificates that it was sent.
+    pub(super) chain_bytes: u64,
+    /// The bytes of each flight in turn, from the ClientHello to the client's Finished.
+    pub(super) flights: Vec<u64>,
+}
+
+impl Acceptor {
+    pub(super) fn new(identities: &[Identity], settings: &ServerSettings) -> Result<Self> {
+        ensure!(!identities.is_empty(), "a server needs a certificate");
+        let provider = settings.tls.crypto(Group::SERVER_DEFAULT);
+        let verifier = match &settings.client_auth {
+            None => WebPkiClientVerifier::no_client_auth(),
+            Some(ClientAuth { roots, required }) => {
+                let roots = Arc::new(roots.0.clone());
+                let builder = WebPkiClientVerifier::builder_with_provider(roots, provider.clone());
+                let builder = if *required { builder } else { builder.allow_unauthenticated() };
+                builder.build().into_diagnostic()?
+            }
+        };
+        let configured = |identity: &Identity| {
+            let key = Arc::new(identity.certified_by(&provider)?);
+            let mut config = ServerConfig::builder_with_provider(provider.clone())
+                .with_protocol_versions(&[&rustls::version::TLS13])
+                .into_diagnostic()?
+                .with_client_cert_verifier(verifier.clone())
+                .with_cert_resolver(Arc::new(SingleCertAndKey::from(key.clone())));
+            config.alpn_protocols = [ALPN_HTTP_2, ALPN_HTTP_1_1, b"http/1.0"].map(Vec::from).into();
+            if settings.tickets {
+                config.session_storage = ServerSessionMemoryCache::new(TICKETS_KEPT);
+            } else {
+                config.send_tls13_tickets = 0;
+            }
+            if let Some(key_log) = &settings.key_log {
+                config.key_log = key_log.clone();
+            }
+            Ok((key, Arc::new(config)))
+        };
+        identities.iter().map(configured).collect::<Result<_>>().map(Self)
+    }
+
+    pub(super) async fn accept(
+        &self,
+        stream: TcpStream,
+        address: SocketAddr,
+    ) -> io::Result<(TlsStream<Metered>, Visitor)> {
+        // With Nagle's algorithm, the tail of a large flight would wait a round trip.
+        stream.set_nodelay(true)?;
+        let start = LazyConfigAcceptor::new(Default::default(), Metered::new(stream)).await?;
+        let hello = start.client_hello();
+        let offered_post_quantum =
+            hello.named_groups().into_iter().flatten().any(NamedGroup::post_quantum_secure);
+        let acceptable = self
+            .0
+            .iter()
+            .find(|(key, _)| key.key.choose_scheme(hello.signature_schemes()).is_some());
+        // If there is none, rustls sends the right alert.
+        let (key, config) = acceptable.unwrap_or(&self.0[0]);
+
+        let stream = start.into_stream(config.clone()).await?;
+        let (metered, tls) = stream.get_ref();
+        let negotiated = Negotiated::of(tls);
+        let chain = key.cert.iter().filter(|_| !negotiated.is_resumed());
+        // Tickets come after the last flight of the client.
+        let flights = metered.flights();
+        let flights = &flights[..flights.len().saturating_sub(1 - flights.len() % 2)];
+        let visitor = Visitor {
+            address,
+            group: tls.negotiated_key_exchange_group(),
+            offered_post_quantum,
+            speaks_http_2: tls.alpn_protocol() == Some(ALPN_HTTP_2),
+            has_certificate: tls.peer_certificates().is_some(),
+            chain_bytes: chain.map(|der| der.len() as u64).sum(),
+            flights: flights.to_vec(),
+            negotiated,
+        };
+        Ok((stream, visitor))
+    }
+}
+
+impl Visitor {
+    pub(super) fn protocol(&self) -> &'static str {
+        if self.speaks_http_2 { "HTTP/2" } else { "HTTP/1.1" }
+    }
+}

@@ -1,0 +1,135 @@
+//! What `/metrics` counts. Every label has a few fixed values, whatever clients send.
+
+use std::io;
+use std::time::Duration;
+
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
+use rustls::{AlertDescription as Alert, Error, PeerIncompatible, PeerMisbehaved};
+
+use crate::Negotiated;
+
+/// From the cryptography alone, to a slow link with loss.
+const SECONDS: [f64; 15] =
+    [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1., 2.5, 5., 10., 30.];
+
+type Labels<const N: usize> = [(&'static str, String); N];
+
+pub(super) struct Metrics {
+    registry: Registry,
+    finished: Timed<2>,
+    failed: Timed<1>,
+    open: Gauge,
+    accept_errors: Counter,
+}
+
+/// A count of events, and how long they took.
+struct Timed<const N: usize>(Family<Labels<N>, Counter>, Family<Labels<N>, Histogram>);
+
+/// Counts as an open connection until it is dropped.
+pub(super) struct Open(Gauge);
+
+impl Metrics {
+    pub(super) fn new() -> Self {
+        let mut registry = Registry::with_prefix("keyshare");
+        let finished = Timed::new(&mut registry, "handshake", "Finished handshakes");
+        let failed = Timed::new(&mut registry, "handshake_failure", "Failed handshakes");
+        let (open, accept_errors) = (Gauge::default(), Counter::default());
+        registry.register("open_connections", "Connections open now", open.clone());
+        let help = "Failed accepts, mostly for want of file descriptors";
+        registry.register("accept_errors", help, accept_errors.clone());
+        Self { registry, finished, failed, open, accept_errors }
+    }
+
+    pub(super) fn handshake_finished(&self, negotiated: &Negotiated, time: Duration) {
+        let Negotiated { group, handshake_kind, .. } = negotiated;
+        self.finished.add(&[("group", group.clone()), ("kind", handshake_kind.clone())], time);
+    }
+
+    pub(super) fn handshake_failed(&self, cause: Failure, time: Duration) {
+        self.failed.add(&[("cause", cause.name().into())], time);
+    }
+
+    pub(super) fn accept_failed(&self) {
+        self.accept_errors.inc();
+    }
+
+    pub(super) fn opened(&self) -> Open {
+        self.open.inc();
+        Open(self.open.clone())
+    }
+
+    pub(super) fn open_connections(&self) -> usize {
+        self.open.get() as usize
+    }
+
+    pub(super) fn text(&self) -> String {
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)
+            .expect("writing to a string cannot fail");
+        text
+    }
+}
+
+impl<const N: usize> Timed<N> {
+    fn new(registry: &mut Registry, name: &str, help: &str) -> Self {
+        let histogram: fn() -> Histogram = || Histogram::new(SECONDS);
+        let timed = Self(Family::default(), Family::new_with_constructor(histogram));
+        registry.register(format!("{name}s"), help, timed.0.clone());
+        let help = format!("{help}, by their time since the accept");
+        registry.register(format!("{name}_duration_seconds"), help, timed.1.clone());
+        timed
+    }
+
+    fn add(&self, labels: &Labels<N>, time: Duration) {
+        self.0.get_or_create(labels).inc();
+        self.1.get_or_create(labels).observe(time.as_secs_f64());
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        self.0.dec();
+    }
+}
+
+/// Why a handshake failed.
+#[derive(Clone, Copy)]
+pub(super) struct Failure(&'static str);
+
+impl Failure {
+    pub(super) const TIMEOUT: Self = Self("timeout");
+
+    pub(super) fn of(error: &io::Error) -> Self {
+        use PeerIncompatible::*;
+        let Some(error) = error.get_ref().and_then(|inner| inner.downcast_ref()) else {
+            return Self("closed");
+        };
+        Self(match error {
+            Error::InvalidMessage(_) => "not_tls",
+            Error::PeerIncompatible(NoKxGroupsInCommon) => "no_common_group",
+            Error::PeerIncompatible(NoSignatureSchemesInCommon) => "no_common_signature",
+            Error::PeerIncompatible(
+                SupportedVersionsExtensionRequired | Tls12NotOfferedOrEnabled,
+            ) => "protocol_version",
+            Error::PeerMisbehaved(PeerMisbehaved::InvalidKeyShare) => "invalid_key_share",
+            Error::NoCertificatesPresented | Error::InvalidCertificate(_) => "client_certificate",
+            Error::AlertReceived(
+                Alert::UnknownCA
+                | Alert::BadCertificate
+                | Alert::CertificateExpired
+                | Alert::CertificateUnknown
+                | Alert::UnsupportedCertificate
+                | Alert::DecryptError,
+            ) => "certificate_refused",
+            _ => "other",
+        })
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        self.0
+    }
+}

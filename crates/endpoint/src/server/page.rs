@@ -1,0 +1,139 @@
+//! The page that shows visitors their own handshake.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::handshake::Visitor;
+use crate::negotiated::key_share_bytes;
+use crate::thousands;
+
+/// A part of a flight: its style, its name and its bytes.
+type Part = (&'static str, &'static str, u64);
+
+struct Flight {
+    name: &'static str,
+    from_client: bool,
+    bytes: u64,
+    parts: Vec<Part>,
+}
+
+pub(super) fn render(visitor: &Visitor) -> String {
+    let negotiated = &visitor.negotiated;
+    let verdict = if negotiated.post_quantum { "post-quantum" } else { "classical" };
+    let flights = flights(visitor);
+    let largest = flights.iter().map(|flight| flight.bytes).max().unwrap_or(1);
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            meta name="color-scheme" content="light dark";
+            // Without it, a browser would open a request for /favicon.ico.
+            link rel="icon" href="data:,";
+            title { "Keyshare: " (verdict) }
+            style { (PreEscaped(include_str!("page.css"))) }
+            header class=(verdict) {
+                h1 { "Your key exchange is " (verdict) }
+                p { "This connection uses " strong { (negotiated.group) } ". " (meaning(visitor)) }
+            }
+            (advice(visitor))
+            h2 { "Your handshake, to scale" }
+            div.ends { span { "You" } span { "This server" } }
+            ol { @for flight in &flights { (draw(flight, largest)) } }
+            p.aside { "Sizes are bytes of TLS, as the server read and wrote them." }
+            h2 { "Details" }
+            dl {
+                dt { "Group" } dd { (negotiated.group) }
+                dt { "Cipher suite" } dd { (negotiated.cipher_suite) }
+                dt { "Handshake" } dd { "TLS 1.3, " (negotiated.handshake_kind) }
+                dt { "Protocol" } dd { (visitor.protocol()) }
+                @if visitor.has_certificate { dt { "Your certificate" } dd { "verified" } }
+            }
+            p.aside {
+                "The verdict is on the key exchange alone. Signatures are a separate matter: they "
+                "cannot be forged after the fact, so they are less urgent. "
+                a href="/connection.json" { "The same as JSON" } "."
+            }
+        }
+    }
+    .into_string()
+}
+
+fn meaning(visitor: &Visitor) -> &'static str {
+    if visitor.negotiated.post_quantum {
+        "Someone who records it today cannot decrypt it later with a quantum computer."
+    } else {
+        "Someone who records it today could decrypt it later with a quantum computer."
+    }
+}
+
+fn advice(visitor: &Visitor) -> Markup {
+    html! {
+        @if visitor.negotiated.post_quantum {
+            @if visitor.flights.len() > 3 {
+                p {
+                    "It took an extra round trip, because your client's first message had no key "
+                    "share for this group. Put the group first in the client's list to save that."
+                }
+            }
+        } @else if visitor.offered_post_quantum {
+            h2 { "What to do" }
+            p {
+                "Your client offered a post-quantum group, but this server did not take it. Start "
+                "the server with " code { "--groups X25519MLKEM768,X25519" } ", and have the client "
+                "offer X25519MLKEM768."
+            }
+        } @else {
+            h2 { "What to do" }
+            p { "Your client offered no post-quantum group." }
+            ul {
+                li { "In a browser: update it. Chrome 131, Firefox 132 and Safari 26 have one." }
+                li { "In a program: use OpenSSL 3.5, Go 1.24 or rustls 0.23.27, or newer." }
+                li { "If it is up to date: a proxy or an antivirus may be connecting in its place." }
+            }
+        }
+    }
+}
+
+fn flights(visitor: &Visitor) -> Vec<Flight> {
+    let shares = visitor.group.and_then(|group| key_share_bytes(group).ok()).unwrap_or_default();
+    let [client_share, server_share] = shares.map(|bytes| ("share", "key share", bytes as u64));
+    // Counted from the end, since a retry puts two more at the start.
+    let flights = visitor.flights.iter().rev().enumerate().map(|(from_end, &bytes)| {
+        let from_client = from_end % 2 == 0;
+        let (name, mut parts) = match from_end {
+            0 => ("Finished, and any of the request that came with it", vec![]),
+            1 if visitor.chain_bytes == 0 => {
+                ("ServerHello, resuming your session", vec![server_share])
+            }
+            1 => {
+                let chain = ("chain", "certificates", visitor.chain_bytes);
+                ("ServerHello, certificates and signature", vec![server_share, chain])
+            }
+            2 => ("ClientHello", vec![client_share]),
+            _ if from_client => ("First ClientHello", vec![]),
+            _ => ("HelloRetryRequest", vec![]),
+        };
+        let rest = bytes.saturating_sub(parts.iter().map(|part| part.2).sum());
+        parts.push(("rest", "the rest", rest));
+        Flight { name, from_client, bytes, parts }
+    });
+    flights.rev().collect()
+}
+
+fn draw(flight: &Flight, largest: u64) -> Markup {
+    let width = |bytes: u64| format!("width: {:.2}%", 100. * bytes as f64 / largest as f64);
+    html! {
+        li class=(if flight.from_client { "sent" } else { "received" }) {
+            p { (flight.name) ": " strong { (thousands(flight.bytes)) "\u{a0}bytes" } }
+            div.arrow {}
+            div.bar { @for &(class, _, bytes) in &flight.parts { span class=(class) style=(width(bytes)) {} } }
+            @if flight.parts.len() > 1 {
+                p.key {
+                    @for &(class, name, bytes) in &flight.parts {
+                        span { i class=(class) {} (name) " " (thousands(bytes)) } " "
+                    }
+                }
+            }
+        }
+    }
+}

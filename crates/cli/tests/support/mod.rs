@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 pub(crate) mod lab;
+pub(crate) mod visitor;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -94,8 +95,12 @@ pub(crate) struct Running(pub(crate) Child);
 impl Running {
     /// Starts a server and reads its port from what it prints.
     pub(crate) fn listening(mut command: Command) -> (Self, u16) {
-        let mut server =
-            Self(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        command.stderr(Stdio::null());
+        Self::announcing(command)
+    }
+
+    fn announcing(mut command: Command) -> (Self, u16) {
+        let mut server = Self(command.stdout(Stdio::piped()).spawn().unwrap());
         let mut lines = BufReader::new(server.0.stdout.as_mut().unwrap()).lines();
         let port = lines.find_map(|line| {
             line.ok()?.split_once("127.0.0.1:")?.1.trim_end_matches('/').parse().ok()

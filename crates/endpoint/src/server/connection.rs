@@ -13,6 +13,7 @@ use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
 use hyper::{Request, Response};
 use hyper_util::rt::{TokioExecutor, TokioIo};
+use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::server::TlsStream;
@@ -71,26 +72,37 @@ async fn handshake(stream: TcpStream, peer: SocketAddr, server: Arc<Shared>) -> 
     None
 }
 
-fn http(stream: TlsStream<Metered>, session: Arc<Session>) -> Http {
-    let (stream, answering) = (TokioIo::new(stream), session.clone());
-    let service = service_fn(move |request| {
-        std::future::ready(Ok::<_, Infallible>(answering.respond(&request)))
-    });
-    if session.visitor.speaks_http_2 {
-        let connection = http2::Builder::new(TokioExecutor::new())
-            .max_header_list_size(MAX_HEADER_BYTES)
-            .max_concurrent_streams(MAX_STREAMS)
-            .serve_connection(stream, service);
-        let connection = Box::pin(connection);
-        Box::pin(session.drive(connection, http2::Connection::graceful_shutdown))
-    } else {
-        let connection = http1::Builder::new()
-            .header_read_timeout(None)
-            .max_header_size(MAX_HEADER_BYTES as usize)
-            .serve_connection(stream, service);
-        let connection = Box::pin(connection);
-        Box::pin(session.drive(connection, http1::Connection::graceful_shutdown))
-    }
+fn http(mut stream: TlsStream<Metered>, session: Arc<Session>) -> Http {
+    Box::pin(async move {
+        let io = TokioIo::new(&mut stream);
+        let answering = session.clone();
+        let service = service_fn(move |request| {
+            std::future::ready(Ok::<_, Infallible>(answering.respond(&request)))
+        });
+        let ending = if session.visitor.speaks_http_2 {
+            let mut builder = http2::Builder::new(TokioExecutor::new());
+            builder.max_header_list_size(MAX_HEADER_BYTES).max_concurrent_streams(MAX_STREAMS);
+            let connection = Box::pin(builder.serve_connection(io, service));
+            session.drive(connection, http2::Connection::graceful_shutdown).await
+        } else {
+            let mut builder = http1::Builder::new();
+            builder.header_read_timeout(None).max_header_size(MAX_HEADER_BYTES as usize);
+            let connection = Box::pin(builder.serve_connection(io, service));
+            session.drive(connection, http1::Connection::graceful_shutdown).await
+        };
+        let Some(ending) = ending else { return Ok(()) };
+        let quiet = if session.visitor.speaks_http_2 { 5 * LINGER } else { LINGER };
+        let socket = &mut stream.get_mut().0.stream;
+        drop(timeout(session.server.limits.idle, discard_input(socket, quiet)).await);
+        ending
+    })
+}
+
+/// Input to a closed socket resets the connection, which loses what the client has yet to read.
+/// An HTTP/2 client sends some for as long as it reads.
+async fn discard_input(socket: &mut TcpStream, quiet: Duration) {
+    let mut buffer = vec![0; 1024];
+    while let Ok(Ok(1..)) = timeout(quiet, socket.read(&mut buffer)).await {}
 }
 
 impl Session {
@@ -112,22 +124,23 @@ impl Session {
         })
     }
 
-    /// Runs `connection` until it ends or idles. `wind_down` makes it take no more requests.
+    /// Runs `connection` to its end, or gives `None` if it idles. `wind_down` makes it take no
+    /// more requests.
     async fn drive<C: Future<Output = hyper::Result<()>>>(
-        self: Arc<Self>,
+        &self,
         mut connection: Pin<Box<C>>,
         wind_down: fn(Pin<&mut C>),
-    ) -> hyper::Result<()> {
+    ) -> Option<hyper::Result<()>> {
         let idle = || self.activity.idle_for(self.server.limits.idle);
         tokio::select! {
-            ended = &mut connection => return ended,
+            ended = &mut connection => return Some(ended),
             () = idle() => {}
             () = self.may_stop() => {}
         }
         wind_down(connection.as_mut());
         tokio::select! {
-            ended = connection => ended,
-            () = async { idle().await; sleep(LINGER).await } => Ok(()),
+            ended = connection => Some(ended),
+            () = async { idle().await; sleep(LINGER).await } => None,
         }
     }
 

@@ -1,0 +1,121 @@
+//! The release build of `serve` under load on loopback. `cargo xtask test` names it in
+//! `KEYSHARE_BINARY`.
+
+#![cfg(target_os = "linux")]
+
+mod support;
+
+use std::io::Write;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Instant;
+
+use support::visitor::{HTTP_2_PREFACE, Visitor, config, metric, tcp};
+use support::{Folder, Running, stdout_of, wait_until};
+
+const MIB: u64 = 1024;
+
+fn keyshare(folder: &Folder, arguments: &str) -> Command {
+    folder.command(
+        std::env::var_os("KEYSHARE_BINARY").expect("KEYSHARE_BINARY is not set"),
+        arguments,
+    )
+}
+
+fn server(folder: &Folder) -> (Running, u16) {
+    let files = "--cert a/chain.pem --key a/key.pem";
+    let timeouts = "--idle-timeout 600s --handshake-timeout 600s";
+    Running::listening(keyshare(folder, &format!("serve --listen 127.0.0.1:0 {files} {timeouts}")))
+}
+
+/// The most memory that it has had, in KiB.
+fn peak(server: &Running) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", server.0.id())).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    line.trim().trim_end_matches(" kB").parse().unwrap()
+}
+
+fn client(folder: &Folder, alpn: &str) -> Arc<rustls::ClientConfig> {
+    let allowed = rlimit::increase_nofile_limit(12_000).unwrap();
+    assert!(allowed >= 12_000, "these tests need `ulimit -Hn` of 12000");
+    let mut config = config(&folder.read("a/ca.pem"), alpn);
+    config.resumption = rustls::client::Resumption::disabled();
+    Arc::new(config)
+}
+
+#[test]
+#[ignore = "needs a release build"]
+fn ten_thousand_connections_fit_in_400_mib() {
+    // A HEADERS frame that asks for https://a/healthz on stream 1.
+    const HTTP_2_REQUEST: &[u8] = b"\0\0\x0f\x01\x05\0\0\0\x01\x82\x87\x04\x08/healthz\x01\x01a";
+    let folder = Folder::with_chain("ed25519");
+    for alpn in ["http/1.1", "h2"] {
+        let ((server, port), config) = (server(&folder), client(&folder, alpn));
+        let served = |_| {
+            let mut visitor = Visitor::connected(&config, port);
+            if alpn == "h2" {
+                visitor.send([HTTP_2_PREFACE, HTTP_2_REQUEST].concat());
+                visitor.read_past(b"ok\n");
+            } else {
+                visitor.get("/healthz");
+            }
+            visitor
+        };
+        let _held: Vec<Vec<_>> = std::thread::scope(|scope| {
+            let halves = [(); 2].map(|()| scope.spawn(|| (0..5000).map(served).collect()));
+            halves.map(|half| half.join().unwrap()).into()
+        });
+        let metrics = Visitor::connected(&client(&folder, "http/1.1"), port).get("/metrics");
+        assert_eq!(metric(&metrics, "open_connections"), Some(10_001));
+        println!("10,000 connections of {alpn}: {} MiB", peak(&server) / MIB);
+        assert!(peak(&server) < 400 * MIB);
+    }
+}
+
+#[test]
+#[ignore = "needs a release build"]
+fn good_client_is_answered_while_a_thousand_stall_in_mid_handshake() {
+    let folder = Folder::with_chain("ed25519");
+    let ((_server, port), config) = (server(&folder), client(&folder, "http/1.1"));
+    let mut stalled = (Vec::new(), Vec::new());
+    for _ in 0..500 {
+        let (mut after_hello, mut within_hello) = (Visitor::arriving(&config, port), tcp(port));
+        after_hello.send_hello();
+        within_hello.write_all(&[22, 3, 1, 5, 0, 1]).unwrap();
+        stalled.0.push(after_hello);
+        stalled.1.push(within_hello);
+    }
+    let start = Instant::now();
+    let mut good = Visitor::connected(&config, port);
+    good.get("/healthz");
+    println!("answered in {:?} beside 1,000 stalled handshakes", start.elapsed());
+    // None of them has been dropped or has timed out to make room.
+    wait_until("all are open", || metric(&good.get("/metrics"), "open_connections") == Some(1001));
+}
+
+#[test]
+#[ignore = "needs a release build"]
+fn memory_stays_flat_over_many_handshakes_and_a_gibibyte() {
+    let handshakes = std::env::var("KEYSHARE_HANDSHAKES").map_or(30_000, |n| n.parse().unwrap());
+    let folder = Folder::with_chain("ed25519");
+    let (server, port) = server(&folder);
+    let get = |path_and_options: &str| {
+        let arguments = format!("get --json --ca a/ca.pem 127.0.0.1:{port}{path_and_options}");
+        stdout_of(keyshare(&folder, &arguments).output().unwrap())
+    };
+    // Until the store of tickets is full.
+    get("/healthz --repeat 5000 --concurrency 8");
+    let warm = peak(&server);
+    get(&format!("/healthz --repeat {handshakes} --concurrency 8"));
+    let after_handshakes = peak(&server);
+    assert!(get("/bytes/1073741824").contains(r#""body_bytes":1073741824"#));
+    println!(
+        "{warm} KiB, {after_handshakes} after {handshakes} handshakes, {} after 1 GiB",
+        peak(&server)
+    );
+
+    let metrics = Visitor::connected(&client(&folder, "http/1.1"), port).get("/metrics");
+    let full = metric(&metrics, r#"handshakes_total{group="X25519MLKEM768",kind="full"}"#);
+    assert_eq!(full, Some(handshakes + 5002));
+    assert!(after_handshakes < warm + MIB && peak(&server) < after_handshakes + 2 * MIB);
+}

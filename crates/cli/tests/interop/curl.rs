@@ -1,0 +1,62 @@
+//! curl as a client. `KEYSHARE_CURL` is one with HTTP/2 and OpenSSL 3.5 or newer.
+
+use std::process::Command;
+
+use crate::ours::{self, Temporary};
+use crate::process::{json, output, program};
+use crate::support::Folder;
+use crate::table::{ALL_CHAINS, ALL_GROUPS, Seen, Table, refused};
+
+#[test]
+#[ignore = "needs curl"]
+fn every_group_and_chain_works_over_both_versions_of_http() {
+    let mut table = Table::new("curl", ALL_GROUPS);
+    for chain in ALL_CHAINS {
+        let folder = Folder::with_chain(chain);
+        let (_ours, port) = ours::server(&folder);
+        for version in ["1.1", "2"] {
+            table.row(&format!("HTTP/{version}"), chain, |group| {
+                their_client(&folder, port, version, group)
+            });
+        }
+    }
+    table.finish(96);
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn line_that_serve_prints_fetches_the_page() {
+    let folder = Folder::new();
+    let server = Temporary::start(&folder);
+    let page = output(curl(&folder, "").args(&server.curl_line[1..])).unwrap();
+    assert!(page.contains("Your key exchange is post-quantum"), "{page}");
+    assert!(page.contains("X25519MLKEM768"), "{page}");
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn wrong_ca_or_no_common_group_is_refused() {
+    let (folder, stranger) = (Folder::with_chain("ed25519"), Folder::with_chain("ed25519"));
+    let (_ours, port) = folder.serve("--groups X25519MLKEM768");
+    refused(their_client(&stranger, port, "2", "X25519MLKEM768"), "(60)");
+    refused(their_client(&folder, port, "2", "X25519"), "handshake failure");
+}
+
+fn their_client(folder: &Folder, port: u16, version: &str, group: &str) -> Seen {
+    let arguments = format!(
+        "--silent --show-error --fail --cacert a/ca.pem --http{version} --curves {group} \
+         --write-out \\n%{{http_version}} https://localhost:{port}/connection.json"
+    );
+    let printed = output(&mut curl(folder, &arguments))?;
+    // `--http2` falls back without a word.
+    let body = printed.strip_suffix(&format!("\n{version}"));
+    json(body.ok_or_else(|| format!("not HTTP/{version}: {printed}"))?)
+}
+
+/// With none of the user's settings or proxies.
+fn curl(folder: &Folder, arguments: &str) -> Command {
+    let mut curl = folder.command(program("KEYSHARE_CURL"), arguments);
+    curl.envs(["CURL_HOME", "XDG_CONFIG_HOME", "HOME"].map(|name| (name, folder.path(""))));
+    curl.env("no_proxy", "*").env("OPENSSL_CONF", "/dev/null");
+    curl
+}

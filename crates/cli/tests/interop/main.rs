@@ -1,0 +1,17 @@
+//! Handshakes with other TLS stacks, a file for each. `cargo xtask test` names their programs in
+//! `KEYSHARE_*` variables. `docs/interop.md` has the table that they make together.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod aws_lc;
+#[cfg(target_os = "linux")]
+mod chromium;
+mod curl;
+mod go;
+#[cfg(target_os = "linux")]
+mod nginx;
+mod openssl;
+mod ours;
+mod process;
+mod table;

@@ -1,0 +1,3 @@
+module keyshare/peer
+
+go 1.26

@@ -3,46 +3,62 @@
 
 use std::ffi::OsStr;
 
-use crate::run::{cargo, command, succeed, tests_pass, workspace};
-use crate::{Outcome, Shortfall, arm64, prove, tools};
-
-type Check = (&'static str, fn() -> Outcome);
+use crate::run::{cargo, command, status, succeed, tests_pass, workspace};
+use crate::schedule::Check;
+use crate::schedule::Lane::{Alone, Debug, Emulated, Release};
+use crate::{Outcome, Shortfall, arm64, go, interop, prove, tools};
 
 const SCRIPTS: [&str; 3] = [".ci/run", "experiments/run", "experiments/slurm.sbatch"];
 
 pub(crate) const ALL: &[Check] = &[
-    ("rustfmt", rustfmt),
-    ("clippy", clippy),
-    ("clippy on the Arm64 backends", arm64::clippy),
-    ("shellcheck", || succeed(command(tools::shellcheck()?).args(SCRIPTS))),
-    ("proofs, and valgrind's second opinion", proofs),
-    ("unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
-    ("kernel tests on the assembly backend", assembly_backend),
-    ("kernel tests on the Arm64 backends, emulated", arm64::kernel_tests),
-    ("provider without pqcrypto-mlkem", || {
+    (Debug, "rustfmt", rustfmt),
+    (Debug, "shellcheck", || succeed(command(tools::shellcheck()?).args(SCRIPTS))),
+    (Debug, "clippy", clippy),
+    (Debug, "build of the unit and integration tests", || {
+        succeed(&mut cargo("test --locked --workspace --no-run"))
+    }),
+    (Debug, "kernel tests on the assembly backend", assembly_backend),
+    (Debug, "provider without pqcrypto-mlkem", || {
         tests_pass(&mut cargo(
             "test --locked --package keyshare-provider --no-default-features --tests",
         ))
     }),
-    ("handshake on a CPU without AVX2 or ADX", || emulated("Nehalem")),
-    ("handshake on a CPU with AVX2 but no BMI2", || emulated("Haswell,-bmi2")),
-    ("handshake on each Arm64 backend, emulated", arm64::handshakes),
-    ("interop with OpenSSL 3.5 or newer", || {
-        interop("post_quantum::", tools::post_quantum_openssl)
-    }),
-    ("interop with OpenSSL 3.0", || interop("classical::", tools::classical_openssl)),
-    ("emulated paths and the lab", lab),
-    ("netem and the lab in a guest", guest),
+    (Debug, "handshake on a CPU without AVX2 or ADX", || emulated("Nehalem")),
+    (Debug, "handshake on a CPU with AVX2 but no BMI2", || emulated("Haswell,-bmi2")),
+    (Debug, "interop with OpenSSL 3.5 or newer", interop::post_quantum_openssl),
+    (Debug, "interop with OpenSSL 3.0", interop::classical_openssl),
+    (Debug, "interop with Go", interop::go),
+    (Debug, "interop with curl", interop::curl),
+    (Debug, "interop with nginx", interop::nginx),
+    (Debug, "interop with Chromium", interop::chromium),
+    (Release, "proofs, and valgrind's second opinion", proofs),
+    (Release, "gofmt and go vet", go::lint),
+    (Emulated, "clippy on the Arm64 backends", arm64::clippy),
+    (Emulated, "kernel tests on the Arm64 backends, emulated", arm64::kernel_tests),
+    (Emulated, "handshake on each Arm64 backend, emulated", arm64::handshakes),
+    // The guest's clock is its own, whatever the load.
+    (Emulated, "netem and the lab in a guest", guest),
+    // Some of these time the server's limits.
+    (Alone, "unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
+    (Alone, "emulated paths and the lab", lab),
+    (Alone, "server under load", load),
 ];
 
 fn rustfmt() -> Outcome {
+    const FUZZ: &str = "fuzz/Cargo.toml";
     tools::component("fmt")?;
-    succeed(&mut cargo("fmt --all --check"))
+    succeed(&mut cargo("fmt --all --check"))?;
+    // It is a workspace of its own.
+    if workspace().join(FUZZ).exists() {
+        succeed(cargo("fmt --check --manifest-path").arg(FUZZ))?;
+    }
+    Ok(())
 }
 
 fn clippy() -> Outcome {
     tools::component("clippy")?;
     succeed(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
+    // `--all-targets` leaves it out. Only this one target is checked again.
     succeed(&mut cargo("clippy --locked --workspace --test path -- --deny warnings"))
 }
 
@@ -67,9 +83,12 @@ fn emulated(cpu: &str) -> Outcome {
     tests_pass(cargo("test --locked --workspace --test runs_on_our_kernels --config").arg(runner))
 }
 
-fn interop(module: &str, openssl: fn() -> Outcome<std::path::PathBuf>) -> Outcome {
-    let mut test = cargo("test --locked --workspace --test openssl -- --ignored");
-    tests_pass(test.arg(module).env("KEYSHARE_OPENSSL", openssl()?))
+fn load() -> Outcome {
+    if !cfg!(target_os = "linux") {
+        return Err(Shortfall::NotRun("it reads the server's memory from Linux's /proc".into()));
+    }
+    let mut test = cargo("test --locked --workspace --test load -- --ignored --test-threads 1");
+    tests_pass(test.env("KEYSHARE_BINARY", prove::release_binary()?))
 }
 
 fn lab() -> Outcome {
@@ -99,13 +118,9 @@ fn paths(arguments: &[&OsStr], why_not: &str) -> Outcome {
     if !cfg!(target_os = "linux") {
         return Err(Shortfall::NotRun("network namespaces exist only on Linux".into()));
     }
-    match cargo("test --locked --workspace --test path --")
-        .args(arguments)
-        .status()
-        .map(|status| status.code())
-    {
-        Ok(Some(0)) => Ok(()),
-        Ok(Some(NOT_ALLOWED)) => Err(Shortfall::NotRun(why_not.into())),
+    match status(cargo("test --locked --workspace --test path --").args(arguments))?.code() {
+        Some(0) => Ok(()),
+        Some(NOT_ALLOWED) => Err(Shortfall::NotRun(why_not.into())),
         _ => Err(Shortfall::Failed("the tests of keyshare-netsim failed".into())),
     }
 }

@@ -5,14 +5,21 @@
 mod arm64;
 mod checks;
 mod estimate;
+mod fetch;
+mod go;
+mod interop;
 mod prove;
 mod run;
+mod schedule;
 mod tools;
+mod transcript;
 
 use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Parser;
+
+use crate::schedule::Finished;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -22,6 +29,9 @@ enum Task {
         /// Fail when a check cannot run, unless it is for hardware that this CPU lacks
         #[arg(long)]
         strict: bool,
+        /// Run only the checks whose names contain this
+        #[arg(long, value_name = "TEXT")]
+        only: Option<String>,
     },
     /// Build the release binary and a program for Arm64, and prove the kernels in them
     Prove {
@@ -55,7 +65,7 @@ impl Shortfall {
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
-        Task::Test { strict } => return test(strict),
+        Task::Test { strict, only } => return test(strict, &only.unwrap_or_default()),
         Task::Prove { options } => prove::run(&options),
         Task::Estimate => estimate::run(),
     };
@@ -75,30 +85,29 @@ fn failure(why: &str) -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn test(strict: bool) -> ExitCode {
-    let results: Vec<_> = checks::ALL
-        .iter()
-        .map(|(name, check)| {
-            eprintln!("\n== {name}");
-            let start = Instant::now();
-            (name, check(), start.elapsed().as_secs())
-        })
-        .collect();
+fn test(strict: bool, only: &str) -> ExitCode {
+    let checks = match schedule::select(checks::ALL, only) {
+        Ok(checks) => checks,
+        Err(why) => return failure(&why),
+    };
+    let start = Instant::now();
+    let results = schedule::run(&checks, &run::workspace().join("target/checks"));
 
     println!();
-    for (name, outcome, seconds) in &results {
+    for Finished { name, outcome, time } in &results {
         match outcome {
-            Ok(()) => println!("passed   {name} ({seconds} s)"),
+            Ok(()) => println!("passed   {name} ({} s)", time.as_secs()),
             Err(Shortfall::Failed(why)) => println!("FAILED   {name}: {why}"),
             Err(Shortfall::NotRun(why)) => println!("not run  {name}: {why}"),
             Err(Shortfall::NoHardware(why)) => println!("not run  {name}: {why}"),
         }
     }
     let shortfalls: Vec<_> =
-        results.iter().filter_map(|(_, outcome, _)| outcome.as_ref().err()).collect();
+        results.iter().filter_map(|done| done.outcome.as_ref().err()).collect();
     let failed = shortfalls.iter().filter(|shortfall| shortfall.fails(strict)).count();
     let (passed, skipped) = (results.len() - shortfalls.len(), shortfalls.len() - failed);
-    println!("\n{passed} passed, {failed} failed, {skipped} skipped");
+    let seconds = start.elapsed().as_secs();
+    println!("\n{passed} passed, {failed} failed, {skipped} skipped, in {seconds} s");
     if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 

@@ -1,22 +1,21 @@
 //! Builds the release binary as a user would, and a small program for Arm64, and has the prover
 //! read them.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use crate::run::{cargo, failed, succeed, succeed_or_quote};
+use crate::run::{cargo, failed, stdout_of, succeed, succeed_or_quote};
 use crate::{Outcome, Shortfall, arm64, tools};
 
 pub(crate) fn run(options: &[String]) -> Outcome {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
         return Err(Shortfall::NoHardware("the host is not x86-64 Linux"));
     }
-    // Apart, so that the prover's dependencies add no features to the binary's.
-    let binary = executable(cargo("build --locked --release --package keyshare"))?;
+    let binary = release_binary()?;
+    succeed(&mut cargo("build --locked --release --package keyshare-proofs"))?;
     let arm64 = match tools::arm64_qemu().and_then(|qemu| Ok((arm64_subject()?, qemu))) {
         Err(Shortfall::NotRun(why)) => Err(why),
         outcome => Ok(outcome?),
     };
-    succeed(&mut cargo("build --locked --release --package keyshare-proofs"))?;
 
     let mut prover = cargo("run --quiet --locked --release --package keyshare-proofs --");
     prover.arg(binary);
@@ -35,6 +34,11 @@ pub(crate) fn run(options: &[String]) -> Outcome {
     arm64.map(drop).map_err(|why| Shortfall::NotRun(not_run(why)))
 }
 
+/// Built apart, so that the prover's dependencies add no features to it.
+pub(crate) fn release_binary() -> Outcome<String> {
+    executable(cargo("build --locked --release --package keyshare"))
+}
+
 pub(crate) fn arm64_subject() -> Outcome<String> {
     executable(arm64::cargo("build --package keyshare-subject")?)
 }
@@ -42,13 +46,9 @@ pub(crate) fn arm64_subject() -> Outcome<String> {
 /// Cargo says where it is, since a stale one from another target folder must not be proved.
 fn executable(mut build: Command) -> Outcome<String> {
     build.args(["--message-format", "json-render-diagnostics"]);
-    let output = build.stderr(Stdio::inherit()).output().map_err(failed)?;
-    let messages =
-        serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
+    let output = stdout_of(&mut build).map_err(|_| failed("the program does not build"))?;
+    let messages = serde_json::Deserializer::from_str(&output).into_iter::<serde_json::Value>();
     let mut executables =
         messages.flatten().filter_map(|message| Some(message["executable"].as_str()?.to_owned()));
-    executables
-        .next()
-        .filter(|_| output.status.success())
-        .ok_or_else(|| failed("the program to prove does not build"))
+    executables.next().ok_or_else(|| failed("cargo built no program"))
 }

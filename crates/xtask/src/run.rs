@@ -1,11 +1,11 @@
 //! Running programs from the root of the workspace.
 
 use std::ffi::OsStr;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 
-use crate::{Outcome, Shortfall};
+use crate::{Outcome, Shortfall, transcript};
 
 pub(crate) fn workspace() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
@@ -32,14 +32,26 @@ pub(crate) fn cargo(arguments: &str) -> Command {
 }
 
 pub(crate) fn succeed(command: &mut Command) -> Outcome {
-    let status = command.status().map_err(failed)?;
+    let status = status(command)?;
     if status.success() { Ok(()) } else { Err(failed(status)) }
+}
+
+/// Checks use this in place of `Command::status`, whose output would miss their transcript.
+pub(crate) fn status(command: &mut Command) -> Outcome<ExitStatus> {
+    command.stdout(transcript::stream()).stderr(transcript::stream()).status().map_err(failed)
+}
+
+pub(crate) fn stdout_of(command: &mut Command) -> Outcome<String> {
+    let output = command.stderr(transcript::stream()).output().map_err(failed)?;
+    let text = String::from_utf8_lossy(&output.stdout).into_owned();
+    if output.status.success() { Ok(text) } else { Err(failed(output.status)) }
 }
 
 /// Like `succeed`, but a filter that matches no test is a failure too.
 pub(crate) fn tests_pass(command: &mut Command) -> Outcome {
-    let mut child = command.stdout(Stdio::piped()).spawn().map_err(failed)?;
-    let passed: usize = echoed(child.stdout.take(), |line| println!("{line}"))
+    let mut child =
+        command.stdout(Stdio::piped()).stderr(transcript::stream()).spawn().map_err(failed)?;
+    let passed: usize = echoed(child.stdout.take(), |line| transcript::line(io::stdout(), line))
         .filter_map(|line| {
             line.strip_prefix("test result: ok. ")?.split(' ').next()?.parse::<usize>().ok()
         })
@@ -53,8 +65,9 @@ pub(crate) fn tests_pass(command: &mut Command) -> Outcome {
 
 /// Like `succeed`, but a failure is the first error that the program printed.
 pub(crate) fn succeed_or_quote(command: &mut Command) -> Outcome {
-    let mut child = command.stderr(Stdio::piped()).spawn().map_err(failed)?;
-    let errors: Vec<_> = echoed(child.stderr.take(), |line| eprintln!("{line}"))
+    let mut child =
+        command.stdout(transcript::stream()).stderr(Stdio::piped()).spawn().map_err(failed)?;
+    let errors: Vec<_> = echoed(child.stderr.take(), |line| transcript::line(io::stderr(), line))
         .filter_map(|line| line.strip_prefix("error: ").map(String::from))
         .collect();
     match child.wait().map_err(failed)? {

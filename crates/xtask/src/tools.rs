@@ -1,11 +1,14 @@
 //! Finds the outside programs that checks need, or fetches them into `target/tools`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::run::{cargo, command, succeed, workspace};
+use crate::fetch::{Source, find_or_fetch, on_path};
+use crate::run::{cargo, command, workspace};
 use crate::{Outcome, Shortfall};
+
+/// One environment, since all three use the same library.
+const WEB: Source = Source::CondaForge("web", "openssl>=3.5 curl nginx");
 
 pub(crate) fn component(name: &str) -> Outcome {
     let found = output_of(cargo(name).arg("--version"));
@@ -73,8 +76,7 @@ pub(crate) fn cpu_runs_our_assembly() -> bool {
 }
 
 pub(crate) fn post_quantum_openssl() -> Outcome<PathBuf> {
-    let source = Source::CondaForge("openssl-pq", "openssl>=3.5");
-    find_or_fetch("openssl", source, |path| openssl_version(path) >= Some((3, 5)))
+    find_or_fetch("openssl", WEB, |path| openssl_version(path) >= Some((3, 5)))
 }
 
 pub(crate) fn classical_openssl() -> Outcome<PathBuf> {
@@ -82,58 +84,55 @@ pub(crate) fn classical_openssl() -> Outcome<PathBuf> {
     find_or_fetch("openssl", source, |path| openssl_version(path) == Some((3, 0)))
 }
 
-enum Source {
-    /// A package, and its program.
-    Debian(&'static str, &'static str),
-    /// A folder for it, and package specifications with spaces between them.
-    CondaForge(&'static str, &'static str),
-}
-
-fn find_or_fetch(program: &str, source: Source, suits: fn(&Path) -> bool) -> Outcome<PathBuf> {
-    let tools = workspace().join("target/tools");
-    let fetched = match source {
-        Source::Debian(package, program) => tools.join(package).join("usr/bin").join(program),
-        Source::CondaForge(folder, _) => tools.join(folder).join("bin").join(program),
-    };
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let installed = std::env::split_paths(&path).map(|folder| folder.join(program));
-    if let Some(found) = installed.chain([fetched.clone()]).find(|path| suits(path)) {
-        return Ok(found);
-    }
-
-    let (attempt, wanted, fetcher) = match source {
-        Source::Debian(package, _) => {
-            (from_debian(&tools.join(package), package), program, "apt-get")
-        }
-        Source::CondaForge(folder, spec) => {
-            (from_conda_forge(&tools, folder, spec), spec, "micromamba")
-        }
-    };
-    attempt.filter(|()| suits(&fetched)).map(|()| fetched).ok_or_else(|| {
-        Shortfall::NotRun(format!(
-            "{wanted} is not on PATH, and {fetcher} is missing or could not fetch it"
-        ))
+/// With HTTP/2 and the hybrids.
+pub(crate) fn curl() -> Outcome<PathBuf> {
+    find_or_fetch("curl", WEB, |path| {
+        output_of(command(path).arg("--version")).is_some_and(|text| {
+            text.contains(" HTTP2 ") && version_after("OpenSSL/", &text) >= Some((3, 5))
+        })
     })
 }
 
-fn from_debian(folder: &Path, package: &str) -> Option<()> {
-    fs::create_dir_all(folder).ok()?;
-    succeed(command("apt-get").args(["download", package]).current_dir(folder)).ok()?;
-    let mut files = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
-    let archive =
-        files.find(|path| path.extension().is_some_and(|extension| extension == "deb"))?;
-    succeed(command("dpkg").arg("--extract").args([&archive, folder])).ok()
+pub(crate) fn nginx() -> Outcome<PathBuf> {
+    find_or_fetch("nginx", WEB, |path| {
+        command(path).arg("-V").output().is_ok_and(|output| {
+            version_after("with OpenSSL ", &String::from_utf8_lossy(&output.stderr)) >= Some((3, 5))
+        })
+    })
 }
 
-fn from_conda_forge(tools: &Path, folder: &str, spec: &str) -> Option<()> {
-    // micromamba keeps a cache and a list of environments under the home folder.
-    let home = tools.join("micromamba");
-    fs::create_dir_all(&home).ok()?;
-    let mut create = command("micromamba");
-    create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
-    create.args(spec.split(' ')).arg("--prefix").arg(tools.join(folder));
-    succeed(create.envs(["HOME", "XDG_CACHE_HOME", "MAMBA_ROOT_PREFIX"].map(|name| (name, &home))))
-        .ok()
+/// It is not fetched: it is many packages, which expect to be installed.
+pub(crate) fn chromium() -> Outcome<PathBuf> {
+    let mut installed = ["chromium", "chromium-browser"].into_iter().flat_map(on_path);
+    let found = installed.find(|path| runs(path, "--version"));
+    found.ok_or_else(|| Shortfall::NotRun("chromium is not on PATH".into()))
+}
+
+/// NSS's. It runs on the libraries that Chromium needs too.
+pub(crate) fn certutil() -> Outcome<PathBuf> {
+    find_or_fetch("certutil", Source::Debian("libnss3-tools", "certutil"), |path| {
+        runs(path, "--build-flags")
+    })
+}
+
+/// One that has all three hybrids, and gofmt beside it.
+pub(crate) fn go() -> Outcome<PathBuf> {
+    let suits = |path: &Path| {
+        let text = output_of(go_at_home(path).arg("version")).unwrap_or_default();
+        version_after("version go", &text) >= Some((1, 26)) && path.with_file_name("gofmt").exists()
+    };
+    match Path::new("/usr/local/go/bin/go") {
+        usual if suits(usual) => Ok(usual.into()),
+        _ => find_or_fetch("go", Source::CondaForge("go", "go>=1.26"), suits),
+    }
+}
+
+/// Even `go version` writes under the home folder, so Go gets one in `target/go`.
+pub(crate) fn go_at_home(program: &Path) -> Command {
+    let (mut go, home) = (command(program), workspace().join("target/go"));
+    go.envs(["HOME", "XDG_CONFIG_HOME", "GOPATH"].map(|name| (name, &home)));
+    go.env("GOCACHE", home.join("cache")).env("GOTOOLCHAIN", "local");
+    go
 }
 
 fn runs(program: &Path, argument: &str) -> bool {
@@ -141,12 +140,30 @@ fn runs(program: &Path, argument: &str) -> bool {
 }
 
 fn openssl_version(program: &Path) -> Option<(u32, u32)> {
-    let text = output_of(command(program).arg("version"))?;
-    let mut numbers = text.strip_prefix("OpenSSL ")?.split('.').map(|number| number.parse().ok());
+    version_after("OpenSSL ", &output_of(command(program).arg("version"))?)
+}
+
+/// The major and minor numbers after the last `label`, which is that of the library in use.
+fn version_after(label: &str, text: &str) -> Option<(u32, u32)> {
+    let numbers = text.rsplit_once(label)?.1.split(|c: char| !c.is_ascii_digit());
+    let mut numbers = numbers.map(|number| number.parse().ok());
     numbers.next()?.zip(numbers.next()?)
 }
 
 fn output_of(command: &mut Command) -> Option<String> {
     let output = command.output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::version_after;
+
+    #[test]
+    fn version_is_the_last_that_follows_its_label() {
+        let nginx = "built with OpenSSL 3.0.2 15 Mar 2022 (running with OpenSSL 3.10.1 1 May 2030)";
+        assert_eq!(version_after("with OpenSSL ", nginx), Some((3, 10)));
+        assert_eq!(version_after("version go", "go version go1.26 linux/amd64"), Some((1, 26)));
+        assert_eq!(version_after("OpenSSL/", "curl 8.5.0 GnuTLS/3.8.3"), None);
+    }
 }

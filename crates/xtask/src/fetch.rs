@@ -1,0 +1,84 @@
+//! Takes a program from `PATH`, or fetches it into `target/tools`.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use crate::run::{command, failed, succeed, workspace};
+use crate::{Outcome, Shortfall};
+
+pub(crate) enum Source {
+    /// A package, and its program.
+    Debian(&'static str, &'static str),
+    /// A folder for it, and package specifications with spaces between them.
+    CondaForge(&'static str, &'static str),
+}
+
+pub(crate) fn find_or_fetch(
+    program: &str,
+    source: Source,
+    suits: fn(&Path) -> bool,
+) -> Outcome<PathBuf> {
+    if let Some(found) = on_path(program).find(|path| suits(path)) {
+        return Ok(found);
+    }
+    let tools = workspace().join("target/tools");
+    let (folder, inside) = match source {
+        Source::Debian(package, program) => (package, Path::new("usr/bin").join(program)),
+        Source::CondaForge(folder, _) => (folder, Path::new("bin").join(program)),
+    };
+    // Before looking, since a folder that is half unpacked may seem to suit.
+    let _lock = lock(&tools, folder)?;
+    let fetched = tools.join(folder).join(inside);
+    if suits(&fetched) {
+        return Ok(fetched);
+    }
+
+    let (attempt, wanted, fetcher) = match source {
+        Source::Debian(package, _) => {
+            (from_debian(&tools.join(package), package), program, "apt-get")
+        }
+        Source::CondaForge(folder, spec) => {
+            (from_conda_forge(&tools, folder, spec), spec, "micromamba")
+        }
+    };
+    attempt.filter(|()| suits(&fetched)).map(|()| fetched).ok_or_else(|| {
+        Shortfall::NotRun(format!(
+            "{wanted} is not on PATH, and {fetcher} is missing or could not fetch it"
+        ))
+    })
+}
+
+/// Each place where `PATH` could have it.
+pub(crate) fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).map(|folder| folder.join(program)).collect::<Vec<_>>().into_iter()
+}
+
+fn from_debian(folder: &Path, package: &str) -> Option<()> {
+    fs::create_dir_all(folder).ok()?;
+    succeed(command("apt-get").args(["download", package]).current_dir(folder)).ok()?;
+    let mut files = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
+    let archive =
+        files.find(|path| path.extension().is_some_and(|extension| extension == "deb"))?;
+    succeed(command("dpkg").arg("--extract").args([&archive, folder])).ok()
+}
+
+fn from_conda_forge(tools: &Path, folder: &str, spec: &str) -> Option<()> {
+    // micromamba keeps a cache and a list of environments under the home folder.
+    let home = tools.join("micromamba");
+    fs::create_dir_all(&home).ok()?;
+    let _lock = lock(tools, "micromamba").ok()?;
+    let mut create = command("micromamba");
+    create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
+    create.args(spec.split(' ')).arg("--prefix").arg(tools.join(folder));
+    succeed(create.envs(["HOME", "XDG_CACHE_HOME", "MAMBA_ROOT_PREFIX"].map(|name| (name, &home))))
+        .ok()
+}
+
+/// Held until it is dropped, against other threads and other runs alike.
+fn lock(tools: &Path, name: &str) -> Outcome<File> {
+    fs::create_dir_all(tools).map_err(failed)?;
+    let file = File::create(tools.join(format!("{name}.lock"))).map_err(failed)?;
+    file.lock().map_err(failed)?;
+    Ok(file)
+}

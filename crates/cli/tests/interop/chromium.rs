@@ -48,7 +48,7 @@ fn page_opens_under_the_temporary_ca() {
     let folder = Folder::new();
     let server = Temporary::start(&folder);
     trust(&folder, server.ca());
-    assert_says_hybrid(&dom(&folder, server.url()).unwrap());
+    assert_says_hybrid(&dom(&folder, &server.url).unwrap());
 }
 
 #[test]

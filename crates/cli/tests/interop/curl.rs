@@ -25,12 +25,11 @@ fn every_group_and_chain_works_over_both_versions_of_http() {
 
 #[test]
 #[ignore = "needs curl"]
-fn line_that_serve_prints_fetches_the_page() {
+fn line_that_serve_prints_gets_the_hybrid() {
     let folder = Folder::new();
     let server = Temporary::start(&folder);
-    let page = output(curl(&folder, "").args(&server.curl_line[1..])).unwrap();
-    assert!(page.contains("Your key exchange is post-quantum"), "{page}");
-    assert!(page.contains("X25519MLKEM768"), "{page}");
+    let printed = output(curl(&folder, "").args(&server.curl_line[1..])).unwrap();
+    assert_eq!(json(&printed).unwrap()["group"], "X25519MLKEM768");
 }
 
 #[test]

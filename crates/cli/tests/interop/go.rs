@@ -37,7 +37,7 @@ fn every_group_and_chain_works_in_both_directions() {
 fn defaults_accept_the_temporary_ca_and_get_the_hybrid() {
     let folder = Folder::new();
     let server = Temporary::start(&folder);
-    let seen = fetched(peer(&folder, "client --ca").args([server.ca(), server.url()]));
+    let seen = fetched(peer(&folder, "client --ca").args([server.ca(), &server.url]));
     assert_eq!(seen.unwrap()["group"], "X25519MLKEM768");
 }
 

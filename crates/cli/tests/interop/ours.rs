@@ -34,6 +34,8 @@ pub(crate) fn whole(seen: serde_json::Value) -> Seen {
 /// `keyshare serve` with no certificate.
 pub(crate) struct Temporary {
     _server: Running,
+    /// Of its page.
+    pub(crate) url: String,
     /// The words of the `curl` line that it printed.
     pub(crate) curl_line: Vec<String>,
 }
@@ -47,7 +49,8 @@ impl Temporary {
         let mut server = Running(serve.spawn().unwrap());
         let mut first = String::new();
         BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut first).unwrap();
-        assert!(first.starts_with("Listening on "), "{}", folder.read("notes"));
+        let url = first.trim().strip_prefix("Listening on ").map(String::from);
+        let url = url.unwrap_or_else(|| panic!("{}", folder.read("notes")));
 
         let curl_line = || {
             let notes = folder.read("notes");
@@ -55,11 +58,7 @@ impl Temporary {
             shlex::split(lines.find(|line| line.starts_with("  curl ") && line.ends_with('\n'))?)
         };
         wait_until("the server printed a curl line", || curl_line().is_some());
-        Self { _server: server, curl_line: curl_line().unwrap() }
-    }
-
-    pub(crate) fn url(&self) -> &str {
-        self.curl_line.iter().find(|word| word.starts_with("https://")).unwrap()
+        Self { _server: server, url, curl_line: curl_line().unwrap() }
     }
 
     pub(crate) fn ca(&self) -> &str {

@@ -11,11 +11,15 @@ pub(crate) enum Download {
     Pending(NamedTempFile, PathBuf),
     /// A device or a pipe, which cannot be replaced.
     Direct(File),
+    Piped(Pipe),
     Discarded(io::Sink),
 }
 
 impl Download {
     pub(crate) fn open(path: &Path) -> io::Result<Self> {
+        if is_standard_output(path) {
+            return Ok(Self::Piped(Pipe { reader_left: false }));
+        }
         let existing = path.metadata().ok();
         if existing.as_ref().is_some_and(|file| !file.is_file()) {
             return File::create(path).map(Self::Direct);
@@ -35,8 +39,14 @@ impl Download {
         match self {
             Self::Pending(file, _) => file,
             Self::Direct(file) => file,
+            Self::Piped(pipe) => pipe,
             Self::Discarded(sink) => sink,
         }
+    }
+
+    /// Whether the body went to a reader that has had enough, such as `head`.
+    pub(crate) fn reader_left(&self) -> bool {
+        matches!(self, Self::Piped(Pipe { reader_left: true }))
     }
 
     pub(crate) fn finish(self) -> io::Result<()> {
@@ -44,5 +54,30 @@ impl Download {
             file.persist(path)?;
         }
         Ok(())
+    }
+}
+
+pub(crate) fn is_standard_output(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Standard output.
+pub(crate) struct Pipe {
+    reader_left: bool,
+}
+
+impl Pipe {
+    fn watch<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
+        result.inspect_err(|error| self.reader_left = error.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.watch(io::stdout().write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.watch(io::stdout().flush())
     }
 }

@@ -9,6 +9,8 @@ mod download;
 mod get;
 mod lab;
 mod output;
+mod probe;
+mod reach;
 mod serve;
 mod signals;
 mod speed;
@@ -35,6 +37,8 @@ enum Command {
     Serve(serve::Arguments),
     /// Fetch a URL, and show what was negotiated and where the time and bytes went
     Get(get::Arguments),
+    /// Find out whether a server is ready for post-quantum clients
+    Probe(probe::Arguments),
     /// Time each backend beside aws-lc-rs on this CPU
     Speed(speed::Arguments),
     /// Measure TLS across emulated networks
@@ -48,6 +52,7 @@ fn main() -> ExitCode {
         Command::Cert(arguments) => cert::run(arguments),
         Command::Serve(arguments) => serve::run(arguments),
         Command::Get(arguments) => get::run(&arguments),
+        Command::Probe(arguments) => probe::run(&arguments),
         Command::Speed(arguments) => speed::run(arguments),
         Command::Lab(command) => lab::run(command),
     };

@@ -11,14 +11,16 @@ mod key_log;
 mod metered;
 mod negotiated;
 mod options;
+mod probe;
 mod server;
 mod text;
 
-pub use certs::{Algorithm, ChainSpec, Identity, Issued, MAX_CHAIN_BYTES, Name, Roots};
-pub use client::{Client, Connection, Handshake, Target, Transfer, milliseconds};
+pub use certs::*;
+pub use client::*;
 pub use key_log::KeyLog;
 pub use negotiated::Negotiated;
 pub use options::{Group, Provider, TlsOptions};
+pub use probe::*;
 pub use server::*;
 pub use text::read_text;
 

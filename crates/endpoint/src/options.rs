@@ -63,7 +63,7 @@ impl Group {
     const X25519: Self = Self("X25519", NamedGroup::X25519);
     const P256: Self = Self("secp256r1", NamedGroup::secp256r1);
     const P384: Self = Self("secp384r1", NamedGroup::secp384r1);
-    const ALL: [Self; 8] = [
+    pub(crate) const ALL: [Self; 8] = [
         Self::HYBRID,
         Self("SecP256r1MLKEM768", NamedGroup::secp256r1MLKEM768),
         Self("SecP384r1MLKEM1024", NamedGroup::secp384r1MLKEM1024),
@@ -93,6 +93,11 @@ impl Group {
             }
         }
         Ok(groups)
+    }
+
+    /// Whether it resists a quantum computer, as a hybrid or alone.
+    pub(crate) fn post_quantum(self) -> bool {
+        self.1.post_quantum_secure()
     }
 
     pub(crate) fn of(code: NamedGroup) -> Option<Self> {

@@ -57,6 +57,11 @@ impl Times {
         Self::new(parts.flat_map(|part| &part.sorted).copied().collect())
     }
 
+    /// The time at any percentile from 1 to 100.
+    pub fn at(&self, percent: usize) -> f64 {
+        nearest_rank(&self.sorted, percent)
+    }
+
     /// From the fastest to the slowest.
     pub fn sorted(&self) -> &[f64] {
         &self.sorted
@@ -69,10 +74,14 @@ fn percentile(sorted: &[f64], percent: usize) -> Estimate {
     let count = sorted.len();
     let (below, above) = (surely_below(count, percent), surely_below(count, 100 - percent));
     Estimate {
-        value: sorted[(count * percent).div_ceil(100) - 1],
+        value: nearest_rank(sorted, percent),
         low: if below == 0 { 0.0 } else { sorted[below - 1] },
         high: if above == 0 { f64::INFINITY } else { sorted[count - above] },
     }
+}
+
+fn nearest_rank(sorted: &[f64], percent: usize) -> f64 {
+    sorted[(sorted.len() * percent).div_ceil(100) - 1]
 }
 
 /// The most samples that lie below the true percentile in all but `TAIL` of runs.

@@ -48,7 +48,7 @@ pub(crate) fn bit_rate(text: &str) -> Result<BitRate> {
 }
 
 /// To the microsecond, as results state it.
-pub(crate) fn duration(text: &str) -> Result<Duration> {
+pub fn duration(text: &str) -> Result<Duration> {
     Ok(Duration::from_micros(quantity(text, TIMES, "ms", "us, ms or s")?.round() as u64))
 }
 

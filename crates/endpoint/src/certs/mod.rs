@@ -1,10 +1,15 @@
 //! Certificates: making chains, and loading them from PEM.
 
+mod check;
+mod facts;
 mod files;
 mod issue;
 mod key;
 mod load;
+mod pem;
 
-pub use issue::{ChainSpec, Issued, MAX_CHAIN_BYTES, Name};
+pub use facts::CertificateFacts;
+pub(crate) use facts::date;
+pub use issue::*;
 pub use key::Algorithm;
-pub use load::{Identity, Roots};
+pub use load::{Identity, Roots, read_certificates};

@@ -15,9 +15,10 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 use tokio_rustls::client::TlsStream;
 
-use super::{Target, within};
-use crate::Negotiated;
+use super::Target;
+use super::dial::within;
 use crate::metered::Metered;
+use crate::{Negotiated, explain};
 
 /// A finished handshake. Its bytes are TLS records, without TCP and IP headers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -103,7 +104,25 @@ impl Connection {
     }
 
     /// Requests `target` and streams the body to `sink`.
-    pub async fn get(&mut self, target: &Target, sink: &mut dyn Write) -> Result<Transfer> {
+    pub async fn get<W: Write + ?Sized>(
+        &mut self,
+        target: &Target,
+        sink: &mut W,
+    ) -> Result<Transfer> {
+        let transfer = self.exchange(target, sink).await;
+        // In TLS 1.3 the verdict on our certificate comes after our side of the handshake is
+        // over. hyper may lose that alert, but rustls remembers it.
+        transfer.map_err(|error| match self.stream.get_mut().1.process_new_packets() {
+            Err(alert @ rustls::Error::AlertReceived(_)) => explain::refusal(&alert),
+            _ => error,
+        })
+    }
+
+    async fn exchange<W: Write + ?Sized>(
+        &mut self,
+        target: &Target,
+        sink: &mut W,
+    ) -> Result<Transfer> {
         let (stream, start, patience) = (&mut self.stream, self.start, self.patience);
         let meter = Arc::clone(&stream.get_ref().0.meter);
         let request = Request::get(target.path_and_query())
@@ -123,7 +142,10 @@ impl Connection {
                 if let Some(data) = frame.map_err(http_failure)?.data_ref() {
                     ttlb_ms = milliseconds(start.elapsed());
                     body_bytes += data.len() as u64;
-                    sink.write_all(data).into_diagnostic().wrap_err("cannot save the body")?;
+                    sink.write_all(data)
+                        .and_then(|()| sink.flush())
+                        .into_diagnostic()
+                        .wrap_err("cannot save the body")?;
                 }
             }
             let (bytes_sent, bytes_received) = (meter.sent(), meter.received());
@@ -150,6 +172,12 @@ impl Connection {
     /// Says goodbye. What was measured stands, whether or not the server hears it.
     pub async fn close(mut self) {
         drop(within(self.patience, self.stream.shutdown()).await);
+    }
+
+    /// Says goodbye in TLS alone. A FIN from us would hold our port in TIME_WAIT.
+    pub(super) async fn leave(mut self) {
+        self.stream.get_mut().1.send_close_notify();
+        drop(within(self.patience, self.stream.flush()).await);
     }
 
     /// Resets the connection, so that neither end has anything left to send again.

@@ -2,97 +2,182 @@
 //! Every time runs from just before the TCP `connect`.
 
 mod connection;
-
+pub(crate) mod dial;
+mod repeat;
+mod resolve;
 mod target;
 
+use std::io::Write;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use miette::{Context, IntoDiagnostic, Result, miette};
 use rustls::ClientConfig;
-use rustls::client::Resumption;
-use rustls_platform_verifier::BuilderVerifierExt;
-use tokio::net::{TcpStream, lookup_host};
+use rustls::client::danger::ServerCertVerifier;
+use rustls::client::{Resumption, WebPkiServerVerifier};
+use rustls::crypto::CryptoProvider;
+use rustls::sign::SingleCertAndKey;
+use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
 use crate::metered::Metered;
-use crate::{ALPN_HTTP_1_1, Group, Roots, TlsOptions, explain};
+use crate::{ALPN_HTTP_1_1, Group, Identity, KeyLog, Roots, TlsOptions, explain};
 pub use connection::{Connection, Handshake, Transfer, milliseconds};
-
+pub use repeat::{Failure, Tally};
+pub use resolve::Resolve;
 pub use target::Target;
 
 /// Opens connections. It carries nothing over from one to the next.
 pub struct Client {
-    connector: TlsConnector,
+    config: Arc<ClientConfig>,
     patience: Duration,
+    deadline: Option<Duration>,
+    rules: Vec<Resolve>,
+}
+
+/// One request, from its connect to its last byte.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Exchange {
+    /// How the handshake went.
+    #[serde(flatten)]
+    pub handshake: Handshake,
+    /// The client's key share in the negotiated group.
+    pub client_share_bytes: usize,
+    /// The server's key share.
+    pub server_share_bytes: usize,
+    /// How the request went.
+    #[serde(flatten)]
+    pub transfer: Transfer,
+}
+
+impl Exchange {
+    fn of(connection: &Connection, transfer: Transfer) -> Result<Self> {
+        let [client_share_bytes, server_share_bytes] = connection.key_share_bytes()?;
+        let handshake = connection.handshake().clone();
+        Ok(Self { handshake, client_share_bytes, server_share_bytes, transfer })
+    }
 }
 
 impl Client {
     /// Without `roots` it trusts the system's. `patience` bounds each wait for the server.
     pub fn new(options: &TlsOptions, roots: Option<Roots>, patience: Duration) -> Result<Self> {
-        let builder = ClientConfig::builder_with_provider(options.crypto(Group::CLIENT_DEFAULT))
-            .with_protocol_versions(&[&rustls::version::TLS13])
-            .into_diagnostic()?;
-        let builder = match roots {
-            Some(roots) => builder.with_root_certificates(roots.0),
-            None => builder.with_platform_verifier().map_err(|error| {
-                miette!(
-                    help = "name a CA to trust with --ca FILE",
-                    "cannot load the system's roots: {error}"
-                )
-            })?,
-        };
-        let mut config = builder.with_no_client_auth();
-        config.alpn_protocols = vec![ALPN_HTTP_1_1.to_vec()];
-        config.resumption = Resumption::disabled();
+        let provider = options.crypto(Group::CLIENT_DEFAULT);
+        let config = configuration(Arc::clone(&provider), verifier(provider, roots)?)?;
+        Ok(Self { config: Arc::new(config), patience, deadline: None, rules: Vec::new() })
+    }
 
-        Ok(Self { connector: Arc::new(config).into(), patience })
+    /// Shows this certificate to a server that asks for one.
+    pub fn with_identity(mut self, identity: &Identity) -> Result<Self> {
+        let certified =
+            SingleCertAndKey::from(identity.certified_by(self.config.crypto_provider())?);
+        Arc::make_mut(&mut self.config).client_auth_cert_resolver = Arc::new(certified);
+        Ok(self)
+    }
+
+    /// Writes the secrets of each connection to `log`.
+    pub fn with_key_log(mut self, log: Arc<KeyLog>) -> Self {
+        Arc::make_mut(&mut self.config).key_log = log;
+        self
+    }
+
+    /// Takes addresses from these rules before it asks the system.
+    pub fn with_resolve(self, rules: Vec<Resolve>) -> Self {
+        Self { rules, ..self }
+    }
+
+    /// Bounds each whole request of [`Self::fetch`] and [`Self::repeat`], in place of each wait.
+    pub fn with_deadline(self, deadline: Duration) -> Self {
+        Self { deadline: Some(deadline), patience: Duration::MAX, ..self }
     }
 
     /// Connects, and verifies the server's certificate and name.
     pub async fn connect(&self, target: &Target) -> Result<Connection> {
         let open = async {
-            let (stream, start) = self.connect_tcp(target).await?;
-            let connected = start.elapsed();
-            // With Nagle's algorithm, the request would wait until our Finished is acknowledged.
-            stream.set_nodelay(true).into_diagnostic()?;
-            let stream = Metered::new(stream);
-            let handshake = self.connector.connect(target.name.clone(), stream);
-            let stream = within(self.patience, handshake)
-                .await?
-                .map_err(|error| explain::handshake_failure(&error))?;
-            Ok(Connection::new(stream, start, connected, self.patience))
+            let (stream, start) =
+                dial::connect(&self.addresses(target).await?, self.patience).await?;
+            self.handshake(target, stream, start).await
         };
-        let opened: Result<Connection> = open.await;
-        opened.wrap_err_with(|| format!("cannot connect to {}", target.host_header()))
+        open.await.wrap_err_with(|| cannot_connect(target))
     }
 
-    /// Tries each address of the host. The clock starts at the one that answers.
-    async fn connect_tcp(&self, target: &Target) -> Result<(TcpStream, Instant)> {
-        const SPELLING: &str = "check the spelling of the host";
-        let host = target.name.to_str();
-        let addresses = lookup_host((&*host, target.port())).await;
-        let mut failure = miette!(help = SPELLING, "the host has no address");
-        for address in addresses.map_err(|error| miette!(help = SPELLING, "{error}"))? {
-            let start = Instant::now();
-            failure = match within(self.patience, TcpStream::connect(address)).await {
-                Ok(Ok(stream)) => return Ok((stream, start)),
-                Ok(Err(error)) => {
-                    miette!(help = "check that a server is listening there", "{error}")
-                }
-                Err(timeout) => timeout,
-            };
-        }
-        Err(failure)
+    /// Connects, streams the body to `sink`, and closes.
+    pub async fn fetch(&self, target: &Target, sink: &mut dyn Write) -> Result<Exchange> {
+        let request = async {
+            let mut connection = self.connect(target).await?;
+            Ok((connection.get(target, sink).await?, connection))
+        };
+        let (transfer, connection) = self.in_time(request).await?;
+        let exchange = Exchange::of(&connection, transfer);
+        connection.close().await;
+        exchange
+    }
+
+    async fn addresses(&self, target: &Target) -> Result<Vec<SocketAddr>> {
+        dial::addresses(target, &self.rules, self.patience).await
+    }
+
+    async fn handshake(
+        &self,
+        target: &Target,
+        stream: TcpStream,
+        start: Instant,
+    ) -> Result<Connection> {
+        let connected = start.elapsed();
+        let connector = TlsConnector::from(Arc::clone(&self.config));
+        let handshake = connector.connect(target.name.clone(), Metered::new(stream));
+        let stream = dial::within(self.patience, handshake)
+            .await?
+            .map_err(|error| explain::connect_failure(&error))?;
+        Ok(Connection::new(stream, start, connected, self.patience))
+    }
+
+    async fn in_time<T>(&self, request: impl Future<Output = Result<T>>) -> Result<T> {
+        let Some(deadline) = self.deadline else { return request.await };
+        tokio::time::timeout(deadline, request).await.map_err(|_| {
+            miette!(
+                help = "check the server and any firewall on the way, or raise --timeout",
+                "timed out: no whole answer in {} s",
+                deadline.as_secs_f64()
+            )
+        })?
     }
 }
 
-async fn within<T>(patience: Duration, work: impl Future<Output = T>) -> Result<T> {
-    tokio::time::timeout(patience, work).await.map_err(|_| {
-        miette!(
-            help = "check the server, and any firewall on the way",
-            "no answer in {} s",
-            patience.as_secs()
-        )
+pub(crate) fn cannot_connect(target: &Target) -> String {
+    format!("cannot connect to {}", target.host_header())
+}
+
+/// Trusts `roots`, or else the system's.
+pub(crate) fn verifier(
+    provider: Arc<CryptoProvider>,
+    roots: Option<Roots>,
+) -> Result<Arc<dyn ServerCertVerifier>> {
+    Ok(match roots {
+        Some(roots) => WebPkiServerVerifier::builder_with_provider(roots.0.into(), provider)
+            .build()
+            .into_diagnostic()?,
+        None => Arc::new(rustls_platform_verifier::Verifier::new(provider).map_err(|error| {
+            miette!(
+                help = "name a CA to trust with --ca FILE",
+                "cannot load the system's roots: {error}"
+            )
+        })?),
     })
+}
+
+/// Full TLS 1.3 handshakes, for HTTP/1.1.
+pub(crate) fn configuration(
+    provider: Arc<CryptoProvider>,
+    verifier: Arc<dyn ServerCertVerifier>,
+) -> Result<ClientConfig> {
+    let mut config = ClientConfig::builder_with_provider(provider)
+        .with_protocol_versions(&[&rustls::version::TLS13])
+        .into_diagnostic()?
+        .dangerous()
+        .with_custom_certificate_verifier(verifier)
+        .with_no_client_auth();
+    config.alpn_protocols = vec![ALPN_HTTP_1_1.to_vec()];
+    config.resumption = Resumption::disabled();
+    Ok(config)
 }

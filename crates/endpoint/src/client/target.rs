@@ -10,7 +10,7 @@ use url::{Host, Position, Url};
 /// An https URL.
 #[derive(Clone, Debug)]
 pub struct Target {
-    pub(super) name: ServerName<'static>,
+    pub(crate) name: ServerName<'static>,
     url: Url,
 }
 
@@ -19,7 +19,7 @@ impl Target {
         self.url.port().unwrap_or(443)
     }
 
-    pub(super) fn host_header(&self) -> &str {
+    pub(crate) fn host_header(&self) -> &str {
         &self.url[Position::BeforeHost..Position::AfterPort]
     }
 
@@ -34,6 +34,9 @@ impl FromStr for Target {
     /// `https://` may be left out.
     fn from_str(text: &str) -> Result<Self> {
         const EXAMPLE: &str = "write it like https://localhost:4433/";
+        if let Ok(address) = text.trim().parse::<std::net::Ipv6Addr>() {
+            return format!("[{address}]").parse();
+        }
         let has_scheme =
             text.split_once('/').is_some_and(|(a, b)| a.ends_with(':') && b.starts_with('/'));
         let url =

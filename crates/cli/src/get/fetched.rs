@@ -1,0 +1,64 @@
+//! The summary of one request.
+
+use std::fmt;
+
+use keyshare_endpoint::{Exchange, Provider};
+use keyshare_report::thousands;
+use serde::Serialize;
+
+/// A request, and whose code made it.
+#[derive(Serialize)]
+pub(crate) struct Fetched {
+    provider: &'static str,
+    backend: Option<&'static str>,
+    #[serde(flatten)]
+    exchange: Exchange,
+}
+
+impl Fetched {
+    pub(super) fn new(provider: Provider, exchange: Exchange) -> Self {
+        Self { provider: provider.name(), backend: provider.backend(), exchange }
+    }
+}
+
+impl fmt::Display for Fetched {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Exchange { handshake, transfer, client_share_bytes, server_share_bytes } =
+            &self.exchange;
+        let negotiated = &handshake.negotiated;
+        let strength = if negotiated.post_quantum { "post-quantum" } else { "classical" };
+        let shares = [client_share_bytes, server_share_bytes].map(|&bytes| thousands(bytes as u64));
+        let backend = self.backend.map(|name| format!(", backend {name}")).unwrap_or_default();
+        writeln!(f, " Key exchange  {} ({strength})", negotiated.group)?;
+        writeln!(
+            f,
+            " Key shares    {} bytes from the client, {} from the server",
+            shares[0], shares[1]
+        )?;
+        writeln!(f, " Cipher suite  {}", negotiated.cipher_suite)?;
+        writeln!(f, " Handshake     TLS 1.3, {}", negotiated.handshake_kind)?;
+        writeln!(f, " Certificates  {} bytes, verified", thousands(handshake.chain_bytes))?;
+        writeln!(f, " Provider      {}{backend}", self.provider)?;
+        writeln!(
+            f,
+            " Response      HTTP {}, body of {} bytes",
+            transfer.status,
+            thousands(transfer.body_bytes)
+        )?;
+
+        let handshake_bytes = [handshake.handshake_bytes_sent, handshake.handshake_bytes_received];
+        let total_bytes = [transfer.bytes_sent, transfer.bytes_received];
+        let http_bytes = [0, 1].map(|way| total_bytes[way] - handshake_bytes[way]);
+        write!(f, "\n {:20}{:>12}{:>12}{:>16}", "", "time", "bytes sent", "bytes received")?;
+        for (phase, time, bytes) in [
+            ("TCP connect", handshake.connect_ms, [0, 0]),
+            ("TLS handshake", handshake.handshake_ms - handshake.connect_ms, handshake_bytes),
+            ("Request and response", transfer.ttlb_ms - handshake.handshake_ms, http_bytes),
+            ("Total", transfer.ttlb_ms, total_bytes),
+        ] {
+            let [sent, received] = bytes.map(thousands);
+            write!(f, "\n {phase:20}{time:9.2} ms{sent:>12}{received:>16}")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+//! What a certificate says, for people to read.
+
+use serde::Serialize;
+use time::OffsetDateTime;
+use x509_parser::oid_registry::Oid;
+use x509_parser::parse_x509_certificate;
+use x509_parser::public_key::PublicKey;
+use x509_parser::x509::SubjectPublicKeyInfo;
+
+const NAMES: &[(&str, &str)] = &[
+    ("1.3.101.112", "ed25519"),
+    ("1.3.101.113", "ed448"),
+    ("2.16.840.1.101.3.4.3.17", "ml-dsa-44"),
+    ("2.16.840.1.101.3.4.3.18", "ml-dsa-65"),
+    ("2.16.840.1.101.3.4.3.19", "ml-dsa-87"),
+    ("1.2.840.10045.3.1.7", "ecdsa-p256"),
+    ("1.3.132.0.34", "ecdsa-p384"),
+    ("1.3.132.0.35", "ecdsa-p521"),
+    ("1.2.840.10045.4.3.2", "ecdsa-sha256"),
+    ("1.2.840.10045.4.3.3", "ecdsa-sha384"),
+    ("1.2.840.10045.4.3.4", "ecdsa-sha512"),
+    ("1.2.840.113549.1.1.5", "rsa-sha1"),
+    ("1.2.840.113549.1.1.10", "rsa-pss"),
+    ("1.2.840.113549.1.1.11", "rsa-sha256"),
+    ("1.2.840.113549.1.1.12", "rsa-sha384"),
+    ("1.2.840.113549.1.1.13", "rsa-sha512"),
+];
+
+/// One certificate. The names are its maker's own text: escape them before printing.
+#[derive(Clone, Debug, Serialize)]
+pub struct CertificateFacts {
+    /// Whose it is.
+    pub subject: String,
+    /// Who signed it.
+    pub issuer: String,
+    /// Such as `ecdsa-p256` or `rsa-2048`; an OID if it is unknown.
+    pub key_algorithm: String,
+    /// Such as `rsa-sha256`; an OID if it is unknown.
+    pub signature_algorithm: String,
+    /// In DER.
+    pub bytes: usize,
+    /// The public key's part of that.
+    pub key_bytes: usize,
+    /// The signature's part of that.
+    pub signature_bytes: usize,
+    /// When it expires, in RFC 3339 form.
+    pub not_after: String,
+}
+
+impl CertificateFacts {
+    /// `None` if it is not X.509.
+    pub fn of(der: &[u8]) -> Option<Self> {
+        let (_, certificate) = parse_x509_certificate(der).ok()?;
+        Some(Self {
+            subject: certificate.subject().to_string(),
+            issuer: certificate.issuer().to_string(),
+            key_algorithm: key_algorithm(certificate.public_key()),
+            signature_algorithm: name(&certificate.signature_algorithm.algorithm),
+            bytes: der.len(),
+            key_bytes: certificate.public_key().subject_public_key.data.len(),
+            signature_bytes: certificate.signature_value.data.len(),
+            not_after: date(certificate.validity().not_after.timestamp()),
+        })
+    }
+}
+
+fn key_algorithm(key: &SubjectPublicKeyInfo<'_>) -> String {
+    if let Ok(PublicKey::RSA(rsa)) = key.parsed() {
+        let zeros = rsa.modulus.iter().take_while(|&&byte| byte == 0).count();
+        let spare = rsa.modulus.get(zeros).map_or(0, |top| top.leading_zeros() as usize);
+        return format!("rsa-{}", (rsa.modulus.len() - zeros) * 8 - spare);
+    }
+    let curve = key.algorithm.parameters.as_ref().and_then(|curve| curve.as_oid().ok());
+    name(curve.as_ref().unwrap_or(&key.algorithm.algorithm))
+}
+
+fn name(oid: &Oid<'_>) -> String {
+    let id = oid.to_id_string();
+    NAMES.iter().find(|(known, _)| *known == id).map_or(id, |(_, name)| (*name).into())
+}
+
+/// A Unix time in RFC 3339 form.
+pub(crate) fn date(seconds: i64) -> String {
+    let Ok(time) = OffsetDateTime::from_unix_timestamp(seconds) else {
+        return format!("Unix time {seconds}");
+    };
+    format!("{}T{:02}:{:02}:{:02}Z", time.date(), time.hour(), time.minute(), time.second())
+}

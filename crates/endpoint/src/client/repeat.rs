@@ -1,0 +1,149 @@
+//! Many requests, each on a new connection with a full handshake.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::net::SocketAddr;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use miette::{Context, IntoDiagnostic, Report, Result};
+use tokio::sync::Mutex;
+use tokio::task::JoinSet;
+
+use super::{Client, Connection, Exchange, Target, Transfer, cannot_connect, dial};
+
+/// A message can quote the server, which could make every one differ.
+const MAX_CAUSES: usize = 20;
+
+/// What the requests came to. It keeps 16 bytes for each.
+#[derive(Default)]
+pub struct Tally {
+    /// The first request that succeeded.
+    pub first: Option<Exchange>,
+    /// Of each success.
+    pub handshake_ms: Vec<f64>,
+    /// Of each success.
+    pub ttlb_ms: Vec<f64>,
+    /// Successes by HTTP status.
+    pub statuses: BTreeMap<u16, u32>,
+    /// Successes by key exchange group.
+    pub groups: BTreeMap<String, u32>,
+    /// How many failed.
+    pub failures: u32,
+    /// The first 20 distinct causes.
+    pub causes: Vec<Failure>,
+    /// From the first connect to the last result.
+    pub elapsed: Duration,
+}
+
+/// Requests that failed alike.
+pub struct Failure {
+    /// Why.
+    pub error: Report,
+    /// How many.
+    pub count: u32,
+}
+
+impl Tally {
+    /// How many requests have ended, either way.
+    pub fn requests(&self) -> u32 {
+        self.ttlb_ms.len() as u32 + self.failures
+    }
+
+    fn succeeded(&mut self, connection: &Connection, transfer: Transfer) -> Result<()> {
+        if self.first.is_none() {
+            self.first = Some(Exchange::of(connection, transfer.clone())?);
+        }
+        let handshake = connection.handshake();
+        self.handshake_ms.push(handshake.handshake_ms);
+        self.ttlb_ms.push(transfer.ttlb_ms);
+        *self.statuses.entry(transfer.status).or_default() += 1;
+        *self.groups.entry(handshake.negotiated.group.clone()).or_default() += 1;
+        Ok(())
+    }
+
+    fn failed(&mut self, error: Report) {
+        self.failures += 1;
+        let cause = format!("{error:#}");
+        match self.causes.iter().position(|known| format!("{:#}", known.error) == cause) {
+            Some(index) => self.causes[index].count += 1,
+            None if self.causes.len() < MAX_CAUSES => self.causes.push(Failure { error, count: 1 }),
+            None => {}
+        }
+    }
+}
+
+/// What the workers share.
+struct Run {
+    client: Client,
+    target: Target,
+    addresses: Vec<SocketAddr>,
+    /// The first address that answered, so that a dead one is not tried again and again.
+    answered: OnceLock<SocketAddr>,
+    taken: AtomicU32,
+}
+
+impl Client {
+    /// Makes `requests` requests, `concurrency` at a time, or as many as end before `stop` does.
+    /// `progress` is called as each ends.
+    pub async fn repeat(
+        self,
+        target: &Target,
+        requests: u32,
+        concurrency: u32,
+        stop: impl Future<Output = ()>,
+        progress: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Tally> {
+        let addresses =
+            self.in_time(self.addresses(target)).await.wrap_err_with(|| cannot_connect(target))?;
+        let (target, answered, taken) = (target.clone(), OnceLock::new(), AtomicU32::new(0));
+        let run = Arc::new(Run { client: self, target, addresses, answered, taken });
+        let (tally, start) = (Arc::new(Mutex::new(Tally::default())), Instant::now());
+        let (progress, mut workers) = (Arc::new(progress), JoinSet::new());
+        for _ in 0..concurrency.min(requests) {
+            let (run, tally, progress) =
+                (Arc::clone(&run), Arc::clone(&tally), Arc::clone(&progress));
+            workers.spawn(async move {
+                while run.taken.fetch_add(1, Ordering::Relaxed) < requests {
+                    let result = run.client.in_time(run.request()).await;
+                    let mut tally = tally.lock().await;
+                    tally.elapsed = start.elapsed();
+                    let open = result.and_then(|(transfer, connection)| {
+                        tally.succeeded(&connection, transfer).map(|()| connection)
+                    });
+                    let open = open.map_err(|error| tally.failed(error));
+                    drop(tally);
+                    progress();
+                    if let Ok(connection) = open {
+                        connection.leave().await;
+                    }
+                }
+            });
+        }
+        tokio::select! {
+            _ = workers.join_all() => {}
+            () = stop => {}
+        }
+        Ok(std::mem::take(&mut *tally.lock().await))
+    }
+}
+
+impl Run {
+    async fn request(&self) -> Result<(Transfer, Connection)> {
+        let mut connection = self.connect().await.wrap_err_with(|| cannot_connect(&self.target))?;
+        Ok((connection.get(&self.target, &mut io::sink()).await?, connection))
+    }
+
+    async fn connect(&self) -> Result<Connection> {
+        let addresses = self.answered.get().map_or(&self.addresses[..], std::slice::from_ref);
+        let (stream, start) = dial::connect(addresses, self.client.patience).await?;
+        if let Ok(address) = stream.peer_addr() {
+            self.answered.get_or_init(|| address);
+        }
+        // A reset frees the port at once. TIME_WAIT would hold it for a minute, and a fast run
+        // would use them all.
+        stream.set_zero_linger().into_diagnostic()?;
+        self.client.handshake(&self.target, stream, start).await
+    }
+}

@@ -1,0 +1,100 @@
+//! Addresses to use in place of a host's own.
+
+use std::net::{IpAddr, SocketAddr};
+use std::str::FromStr;
+
+use miette::{Report, Result, miette};
+
+use super::Target;
+
+/// `HOST:PORT:ADDRESS[,ADDRESS]...`, as curl has it. The host `*` stands for any.
+#[derive(Clone, Debug)]
+pub struct Resolve {
+    host: Option<String>,
+    port: u16,
+    addresses: Vec<IpAddr>,
+}
+
+impl Resolve {
+    /// The addresses that `rules` give the target. A rule that names it goes before a `*`.
+    pub(super) fn apply(rules: &[Self], target: &Target) -> Option<Vec<SocketAddr>> {
+        let host = host_of(target);
+        let fits = |rule: &&Self| {
+            rule.port == target.port() && rule.host.as_ref().is_none_or(|name| *name == host)
+        };
+        let rule = rules.iter().filter(fits).max_by_key(|rule| rule.host.is_some())?;
+        Some(rule.addresses.iter().map(|&address| (address, rule.port).into()).collect())
+    }
+
+    /// Whether it has any bearing on `target`.
+    pub fn applies_to(&self, target: &Target) -> bool {
+        Self::apply(std::slice::from_ref(self), target).is_some()
+    }
+}
+
+fn host_of(target: &Target) -> String {
+    target.name.to_str().trim_end_matches('.').into()
+}
+
+impl FromStr for Resolve {
+    type Err = Report;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let wrong = |cause: &str| {
+            miette!(
+                help = "write it like example.com:443:127.0.0.1 or example.com:443:[::1]",
+                "{cause}"
+            )
+        };
+        // To curl, a plus means that the entry may expire.
+        let text = text.trim().trim_start_matches('+');
+        let bracket = text.find(']').filter(|_| text.starts_with('[')).unwrap_or(0);
+        let parts = text[bracket..].split_once(':').and_then(|(end_of_host, rest)| {
+            Some((&text[..bracket + end_of_host.len()], rest.split_once(':')?))
+        });
+        let (host, (port, addresses)) = parts.ok_or_else(|| wrong("not HOST:PORT:ADDRESS"))?;
+        let address = |text: &str| {
+            let bare = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+            bare.unwrap_or(text)
+                .parse()
+                .map_err(|_| wrong(&format!("{text:?} is not an IP address")))
+        };
+        Ok(Self {
+            host: match host {
+                "*" => None,
+                _ => Some(host_of(
+                    &host.parse().map_err(|_| wrong(&format!("{host:?} is not a host")))?,
+                )),
+            },
+            port: port.parse().map_err(|_| wrong(&format!("{port:?} is not a port")))?,
+            addresses: addresses.split(',').map(address).collect::<Result<_>>()?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rules_read_and_match_as_in_curl() {
+        for (rules, url, expected) in [
+            ("A.test:443:127.0.0.1", "a.test.", "127.0.0.1:443"),
+            ("+a.test:8:[::1],127.0.0.2", "a.test:8", "[::1]:8 127.0.0.2:8"),
+            ("[::2]:8:::1", "[::2]:8", "[::1]:8"),
+            ("a.test:8:127.0.0.1 *:8:127.0.0.2", "a.test:8", "127.0.0.1:8"),
+            ("a.test:8:127.0.0.1 *:8:127.0.0.2", "b.test:8", "127.0.0.2:8"),
+            ("a.test:8:127.0.0.1", "a.test:9", ""),
+        ] {
+            let rules: Vec<Resolve> = rules.split(' ').map(|rule| rule.parse().unwrap()).collect();
+            let found = Resolve::apply(&rules, &url.parse().unwrap()).unwrap_or_default();
+            assert_eq!(
+                found.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "),
+                expected
+            );
+        }
+        for text in ["", "a:1", ":1:::1", "a:x:::1", "a:1:b", "a:1:", "[::1:1:::1"] {
+            assert!(text.parse::<Resolve>().is_err(), "{text}");
+        }
+    }
+}

@@ -127,9 +127,7 @@ fn certificate_failure(problem: &CertificateError, peer: Peer) -> (String, &'sta
 
     let (whose, trust) = match peer {
         Peer::Server => ("server", "pass the certificate of the CA that signed it with --ca FILE"),
-        Peer::Client => {
-            ("client", "give the client a certificate from a CA that this server trusts")
-        }
+        Peer::Client => ("client", "give the client a certificate from a CA in --client-ca"),
     };
     let refused =
         |why: &dyn std::fmt::Display| format!("the {whose}'s certificate was refused: {why}");

@@ -25,7 +25,7 @@ impl Negotiated {
         let suite = connection.negotiated_cipher_suite().and_then(|suite| suite.suite().as_str());
         Self {
             group: group.and_then(Group::of).map_or("unknown", Group::name).into(),
-            post_quantum: group.is_some_and(|group| group.post_quantum_secure()),
+            post_quantum: group.and_then(Group::of).is_some_and(Group::post_quantum),
             cipher_suite: suite.unwrap_or("unknown").replace("TLS13_", "TLS_"),
             handshake_kind: match connection.handshake_kind() {
                 Some(HandshakeKind::Resumed) => "resumed",

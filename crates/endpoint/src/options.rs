@@ -97,7 +97,8 @@ impl Group {
 
     /// Whether it resists a quantum computer, as a hybrid or alone.
     pub(crate) fn post_quantum(self) -> bool {
-        self.1.post_quantum_secure()
+        // rustls leaves this hybrid out of its list.
+        self.1.post_quantum_secure() || self.1 == NamedGroup::secp384r1MLKEM1024
     }
 
     pub(crate) fn of(code: NamedGroup) -> Option<Self> {

@@ -159,8 +159,8 @@ impl Connection {
             })
         };
         let drive = async {
-            // Its failures reach `exchange`.
-            drop(driver.await);
+            // Its failures reach `exchange`. How the connection ends is the caller's choice.
+            drop(driver.without_shutdown().await);
             std::future::pending().await
         };
         tokio::select! {

@@ -1,0 +1,180 @@
+//! Handshakes that have tripped other TLS stacks.
+
+mod peers;
+mod support;
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+
+use keyshare_provider::kx_group::{X25519, X25519MLKEM768};
+use peers::{listen, roots, stay_silent};
+use rustls::client::{KeyShareSelection, KeyShareSelector};
+use rustls::crypto::{CryptoProvider, SupportedKxGroup};
+use rustls::{ClientConfig, ClientConnection, HandshakeKind};
+use support::Folder;
+
+const HYBRID: [u8; 2] = [0x11, 0xec];
+
+/// Left to itself, rustls sends a share for its first hybrid too.
+#[derive(Debug)]
+struct FirstOnly;
+
+impl KeyShareSelector for FirstOnly {
+    fn select_key_shares(
+        &self,
+        _: Option<usize>,
+        _: &[&'static dyn SupportedKxGroup],
+    ) -> KeyShareSelection {
+        KeyShareSelection::new().with(0)
+    }
+}
+
+/// A client, and its ClientHello, which has not been sent.
+fn client(
+    folder: &Folder,
+    groups: &[&'static dyn SupportedKxGroup],
+) -> (ClientConnection, Vec<u8>) {
+    let provider =
+        CryptoProvider { kx_groups: groups.to_vec(), ..keyshare_provider::default_provider() };
+    let mut config = ClientConfig::builder_with_provider(provider.into())
+        .with_protocol_versions(&[&rustls::version::TLS13])
+        .unwrap()
+        .with_root_certificates(roots(&folder.read("a/ca.pem")))
+        .with_no_client_auth();
+    config.kx_selector = &FirstOnly;
+    let mut tls = ClientConnection::new(config.into(), "localhost".try_into().unwrap()).unwrap();
+    let mut hello = Vec::new();
+    tls.write_tls(&mut hello).unwrap();
+    (tls, hello)
+}
+
+fn connect(port: u16) -> TcpStream {
+    let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
+    stream.set_nodelay(true).unwrap();
+    stream.set_read_timeout(Some(Duration::from_secs(180))).unwrap();
+    stream
+}
+
+/// Finishes the handshake, and returns the server's own account of it.
+fn servers_view(tls: &mut ClientConnection, stream: &mut TcpStream) -> String {
+    let (mut stream, mut answer) = (rustls::Stream::new(tls, stream), String::new());
+    stream
+        .write_all(b"GET /connection.json HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\r\n")
+        .unwrap();
+    stream.read_to_string(&mut answer).unwrap();
+    answer
+}
+
+/// After a length of two bytes.
+fn sized(bytes: &[u8]) -> Vec<u8> {
+    [&(bytes.len() as u16).to_be_bytes(), bytes].concat()
+}
+
+fn record(fragment: &[u8]) -> Vec<u8> {
+    [&[22, 3, 3], &sized(fragment)[..]].concat()
+}
+
+fn message(kind: u8, body: &[&[u8]]) -> Vec<u8> {
+    record(&[&[kind, 0], &sized(&body.concat())[..]].concat())
+}
+
+#[test]
+fn client_hello_in_pieces_with_pauses_completes() {
+    let folder = Folder::with_chain("ed25519");
+    let (_server, port) = folder.serve("");
+    let cuts: [fn(&[u8]) -> Vec<Vec<u8>>; 5] = [
+        |hello| vec![hello[..3].into(), hello[3..].into()],
+        |hello| hello[..12].chunks(1).chain([&hello[12..]]).map(Vec::from).collect(),
+        |hello| hello.chunks(hello.len() - 1).map(Vec::from).collect(),
+        |hello| hello[5..].chunks(300).map(record).collect(),
+        |hello| vec![record(&hello[5..7]), record(&hello[7..])],
+    ];
+    for cut in cuts {
+        let ((mut tls, hello), mut stream) = (client(&folder, &[X25519MLKEM768]), connect(port));
+        for piece in cut(&hello) {
+            stream.write_all(&piece).unwrap();
+            std::thread::sleep(Duration::from_millis(15));
+        }
+        assert!(servers_view(&mut tls, &mut stream).contains("X25519MLKEM768"));
+    }
+}
+
+#[test]
+fn client_that_sends_only_an_x25519_share_is_retried_to_the_hybrid() {
+    let folder = Folder::with_chain("ed25519");
+    let (_server, port) = folder.serve("");
+    let ((mut tls, hello), mut stream) =
+        (client(&folder, &[X25519, X25519MLKEM768]), connect(port));
+    stream.write_all(&hello).unwrap();
+
+    let view = servers_view(&mut tls, &mut stream);
+    assert!(view.contains("X25519MLKEM768") && view.contains("hello-retry"), "{view}");
+    assert_eq!(tls.handshake_kind(), Some(HandshakeKind::FullWithHelloRetryRequest));
+    let got = folder.get(port, "/ --groups MLKEM768,X25519,X25519MLKEM768");
+    assert_eq!([&got["group"], &got["handshake_kind"]], ["X25519MLKEM768", "hello-retry"]);
+}
+
+/// Shares of the wrong length, or whose X25519 part has low order.
+fn spoiled(share: &[u8]) -> Vec<Vec<u8>> {
+    let ml_kem = &share[..share.len() - 32];
+    vec![
+        [ml_kem, &[0; 32]].concat(),
+        [ml_kem, &[1], &[0; 31]].concat(),
+        share[1..].into(),
+        [share, &[0]].concat(),
+        ml_kem.into(),
+        share[ml_kem.len()..].into(),
+    ]
+}
+
+#[test]
+fn serve_answers_a_bad_hybrid_share_with_illegal_parameter() {
+    let folder = Folder::with_chain("ed25519");
+    let (_server, port) = folder.serve("");
+    let answer = |share: &[u8]| {
+        let key_share = sized(&sized(&[&HYBRID, &sized(share)[..]].concat()));
+        let versions_and_ed25519 = [0, 43, 0, 3, 2, 3, 4, 0, 13, 0, 4, 0, 2, 8, 7];
+        let extensions =
+            [&versions_and_ed25519[..], &[0, 10, 0, 4, 0, 2], &HYBRID, &[0, 51], &key_share];
+        let hello = message(
+            1,
+            &[&[3, 3], &[7; 32], &[0, 0, 2, 0x13, 1, 1, 0], &sized(&extensions.concat())],
+        );
+        let (mut stream, mut start) = (connect(port), [0; 7]);
+        stream.write_all(&hello).and_then(|()| stream.read_exact(&mut start)).unwrap();
+        start
+    };
+    let good = X25519MLKEM768.start().unwrap().pub_key().to_vec();
+    assert_eq!(answer(&good)[0], 22, "a ServerHello");
+
+    // Three bytes hold two coefficients; 3329 is 0xd01.
+    let out_of_range = [(0, [1, 0x0d, 0]), (1149, [0, 0x10, 0xd0])]
+        .map(|(at, pair)| [&good[..at], &pair, &good[at + 3..]].concat());
+    for share in spoiled(&good).iter().chain(&out_of_range) {
+        assert_eq!(answer(share), [21, 3, 3, 0, 2, 2, 47]);
+    }
+}
+
+#[test]
+fn get_names_a_bad_hybrid_share() {
+    let folder = Folder::with_chain("ed25519");
+    // Any 1,088 bytes are an ML-KEM ciphertext, so a server's share has no coefficient to spoil.
+    for share in spoiled(&[9; 1120]) {
+        let port = listen(move |mut stream| {
+            let mut hello = [0; 76];
+            stream.read_exact(&mut hello).unwrap();
+            let key_share = sized(&[&HYBRID, &sized(&share)[..]].concat());
+            let extensions = sized(&[&[0, 43, 0, 2, 3, 4, 0, 51], &key_share[..]].concat());
+            let session_id = &hello[43..];
+            stream
+                .write_all(&message(
+                    2,
+                    &[&[3, 3], &[7; 32], session_id, &[0x13, 1, 0], &extensions],
+                ))
+                .unwrap();
+            stay_silent(stream);
+        });
+        folder.fails(&format!("get 127.0.0.1:{port} --ca a/ca.pem"), 1, "invalid key share");
+    }
+}

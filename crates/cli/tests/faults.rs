@@ -83,7 +83,8 @@ fn message(kind: u8, body: &[&[u8]]) -> Vec<u8> {
 fn client_hello_in_pieces_with_pauses_completes() {
     let folder = Folder::with_chain("ed25519");
     let (_server, port) = folder.serve("");
-    let cuts: [fn(&[u8]) -> Vec<Vec<u8>>; 5] = [
+    type Cut = fn(&[u8]) -> Vec<Vec<u8>>;
+    let cuts: [Cut; 5] = [
         |hello| vec![hello[..3].into(), hello[3..].into()],
         |hello| hello[..12].chunks(1).chain([&hello[12..]]).map(Vec::from).collect(),
         |hello| hello.chunks(hello.len() - 1).map(Vec::from).collect(),

@@ -62,7 +62,9 @@ impl Exchange {
 impl Client {
     /// Without `roots` it trusts the system's. `patience` bounds each wait for the server.
     pub fn new(options: &TlsOptions, roots: Option<Roots>, patience: Duration) -> Result<Self> {
-        let provider = options.crypto(Group::CLIENT_DEFAULT);
+        let mut provider = options.crypto(Group::CLIENT_DEFAULT);
+        // If any crate turns on TLS 1.2, rustls lists its suites too, and the lab's bytes would move.
+        Arc::make_mut(&mut provider).cipher_suites.retain(|suite| suite.tls13().is_some());
         let config = configuration(Arc::clone(&provider), verifier(provider, roots)?)?;
         Ok(Self { config: Arc::new(config), patience, deadline: None, rules: Vec::new() })
     }

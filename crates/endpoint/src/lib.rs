@@ -12,15 +12,17 @@ mod key_log;
 mod metered;
 mod negotiated;
 mod options;
+mod probe;
 mod server;
 mod text;
 
 pub use certs::*;
-pub use client::{Client, Connection, Handshake, Target, Transfer, milliseconds};
+pub use client::*;
 pub use figures::thousands;
 pub use key_log::KeyLog;
 pub use negotiated::Negotiated;
 pub use options::{Group, Provider, TlsOptions};
+pub use probe::*;
 pub use server::*;
 pub use text::read_text;
 

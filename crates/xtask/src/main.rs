@@ -11,6 +11,7 @@ mod interop;
 mod prove;
 mod run;
 mod schedule;
+mod serve_speed;
 mod tools;
 mod transcript;
 
@@ -41,6 +42,8 @@ enum Task {
     },
     /// Estimate the cycles of the Arm64 backends on a core of each kind, with llvm-mca
     Estimate,
+    /// Measure handshakes for each second of server CPU, beside aws-lc-rs and nginx
+    ServeSpeed,
 }
 
 /// Why a check did not pass.
@@ -68,6 +71,7 @@ fn main() -> ExitCode {
         Task::Test { strict, only } => return test(strict, &only.unwrap_or_default()),
         Task::Prove { options } => prove::run(&options),
         Task::Estimate => estimate::run(),
+        Task::ServeSpeed => serve_speed::run(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -13,7 +13,7 @@ use miette::{Context, IntoDiagnostic, Result, bail, miette};
 use tempfile::NamedTempFile;
 
 use crate::arguments::{TlsArguments, with_help};
-use crate::output::{note, print, shell_word, this_program};
+use crate::output::{note, print, shell_word, this_program, warn};
 use crate::signals::stop_requested;
 
 mod limits;
@@ -77,6 +77,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         Some((chain, key)) => (vec![Identity::from_files(chain, key)?], None),
         None => temporary_ca(&arguments).map(|(identities, root)| (identities, Some(root)))?,
     };
+    identities.iter().flat_map(Identity::warnings).for_each(|warning| warn(&warning));
     let client_roots = arguments.client_ca.as_deref().map(Roots::from_file).transpose()?;
     let required = arguments.client_auth == Need::Required;
     let settings = ServerSettings {

@@ -36,8 +36,8 @@ fn their_server(folder: &Folder, groups: &str) -> (Running, u16) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let port = listener.local_addr().unwrap().port();
-    fs::create_dir_all(folder.path("www/bytes")).unwrap();
-    folder.write(&format!("www/bytes/{BODY_BYTES}"), vec![0; BODY_BYTES]);
+    fs::create_dir_all(folder.path("bytes")).unwrap();
+    folder.write(&format!("bytes/{BODY_BYTES}"), vec![0; BODY_BYTES]);
     folder.write("nginx.conf", configuration(port, groups));
 
     let mut nginx = folder.command(program("KEYSHARE_NGINX"), "-e stderr -c nginx.conf -p");
@@ -47,29 +47,10 @@ fn their_server(folder: &Folder, groups: &str) -> (Running, u16) {
     (Running(nginx.spawn().unwrap()), port)
 }
 
-/// One process, so that killing it leaves no worker. It then never changes user, but as root it
-/// still looks one up, and the default's group may not exist.
 fn configuration(port: u16, groups: &str) -> String {
-    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        .map(|kind| format!("{kind}_temp_path temporary;"))
-        .join("\n");
-    format!(
-        "daemon off;
-        master_process off;
-        user root;
-        pid nginx.pid;
-        error_log stderr error;
-        events {{}}
-        http {{
-            access_log off;
-            {temporary}
-            server {{
-                listen 127.0.0.1:{port} ssl;
-                root www;
-                ssl_certificate a/chain.pem;
-                ssl_certificate_key a/key.pem;
-                ssl_ecdh_curve {groups};
-            }}
-        }}"
-    )
+    include_str!("../../../../peers/nginx.conf")
+        .replace("{address}", &format!("127.0.0.1:{port}"))
+        .replace("{cert}", "a/chain.pem")
+        .replace("{key}", "a/key.pem")
+        .replace("{group}", groups)
 }

@@ -5,10 +5,10 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use miette::{IntoDiagnostic, Result, ensure};
+use rustls::ServerConfig;
 use rustls::crypto::SupportedKxGroup;
 use rustls::server::{ServerSessionMemoryCache, WebPkiClientVerifier};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{NamedGroup, ServerConfig};
 use tokio::net::TcpStream;
 use tokio_rustls::LazyConfigAcceptor;
 use tokio_rustls::server::TlsStream;
@@ -82,8 +82,12 @@ impl Acceptor {
         stream.set_nodelay(true)?;
         let start = LazyConfigAcceptor::new(Default::default(), Metered::new(stream)).await?;
         let hello = start.client_hello();
-        let offered_post_quantum =
-            hello.named_groups().into_iter().flatten().any(NamedGroup::post_quantum_secure);
+        let offered_post_quantum = hello
+            .named_groups()
+            .into_iter()
+            .flatten()
+            .filter_map(|&code| Group::of(code))
+            .any(Group::post_quantum);
         let acceptable = self
             .0
             .iter()
@@ -115,5 +119,31 @@ impl Acceptor {
 impl Visitor {
     pub(super) fn protocol(&self) -> &'static str {
         if self.speaks_http_2 { "HTTP/2" } else { "HTTP/1.1" }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::{ChainSpec, Client, Name, Roots};
+
+    #[tokio::test]
+    async fn accepted_socket_does_not_wait_for_acknowledgements() {
+        let issued = ChainSpec::default().issue(&Name::loopback()).unwrap();
+        let settings = ServerSettings::default();
+        let acceptor = Acceptor::new(&[Identity::of(&issued).unwrap()], &settings).unwrap();
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let target = listener.local_addr().unwrap().to_string().parse().unwrap();
+        let roots = Some(Roots::from_pem(&issued.ca).unwrap());
+        let client = Client::new(&settings.tls, roots, Duration::from_secs(60)).unwrap();
+        let accept = async {
+            let (stream, peer) = listener.accept().await.unwrap();
+            assert!(!stream.nodelay().unwrap());
+            acceptor.accept(stream, peer).await.unwrap()
+        };
+        let ((stream, _), _connection) = tokio::join!(accept, client.connect(&target));
+        assert!(stream.get_ref().0.stream.nodelay().unwrap());
     }
 }

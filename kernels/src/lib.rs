@@ -37,6 +37,7 @@ mod field;
 mod group;
 mod limbs;
 mod scalar;
+mod signature_traits;
 mod stack;
 #[rustfmt::skip]
 #[path = "generated/constants.rs"]

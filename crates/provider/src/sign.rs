@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use ::aws_lc_rs::encoding::{AsBigEndian, Curve25519SeedBin};
+use ::aws_lc_rs::signature::Ed25519KeyPair;
 use keyshare_kernels::{Backend, ed25519};
 use pkcs8::der::Decode;
 use pkcs8::der::asn1::OctetStringRef;
@@ -23,33 +25,41 @@ pub(crate) struct Keys(pub(crate) Backend);
 impl KeyProvider for Keys {
     fn load_private_key(&self, der: PrivateKeyDer<'static>) -> Result<Arc<dyn SigningKey>, Error> {
         let der = Zeroizing::new(der);
-        match PrivateKeyInfoRef::from_der(der.secret_der()) {
-            Ok(info) if info.algorithm.oid == ED25519_OID => {
-                Ok(Arc::new(wiped_after::<CURVE, _>(|| Ed25519::load(&info, self.0))?))
-            }
-            _ => aws_lc_rs::sign::any_supported_type(&der),
-        }
+        wiped_after::<CURVE, _>(|| match Ed25519::load(der.secret_der(), self.0) {
+            Some(key) => Ok(Arc::new(key) as _),
+            None => aws_lc_rs::sign::any_supported_type(&der).map_err(|error| {
+                ed25519_flaw(der.secret_der()).map_or(error, |flaw| Error::General(flaw.into()))
+            }),
+        })
     }
+}
+
+/// Why an Ed25519 key was refused, which aws-lc-rs does not say. `None` for any other key.
+fn ed25519_flaw(der: &[u8]) -> Option<&'static str> {
+    let info =
+        PrivateKeyInfoRef::from_der(der).ok().filter(|it| it.algorithm.oid == ED25519_OID)?;
+    let seed = <&OctetStringRef>::from_der(info.private_key.as_bytes()).ok();
+    let Some(seed) = seed.and_then(|seed| seed.as_bytes().try_into().ok()) else {
+        return Some("the Ed25519 key does not hold a 32-byte seed");
+    };
+    let key = ed25519::SigningKey::from_seed(seed);
+    if info.public_key.is_some_and(|stated| stated.as_bytes() != Some(key.public_key())) {
+        return Some("the public half of the Ed25519 key does not match its private half");
+    }
+    Some("the Ed25519 key has a field that RFC 8410 does not allow")
 }
 
 #[derive(Clone, Debug)]
 struct Ed25519(Arc<ed25519::SigningKey>);
 
 impl Ed25519 {
-    /// Takes PKCS#8 version 1, or version 2, which also holds the public key.
-    fn load(info: &PrivateKeyInfoRef<'_>, backend: Backend) -> Result<Self, Error> {
-        let seed = <&OctetStringRef>::from_der(info.private_key.as_bytes())
-            .ok()
-            .filter(|_| info.algorithm.parameters.is_none())
-            .and_then(|seed| seed.as_bytes().try_into().ok())
-            .ok_or_else(|| Error::General("the Ed25519 key does not hold a 32-byte seed".into()))?;
-        let key = ed25519::SigningKey::with_backend(seed, backend);
-
-        if info.public_key.is_some_and(|stated| stated.as_bytes() != Some(key.public_key())) {
-            let cause = "the public half of the Ed25519 key does not match its private half";
-            return Err(Error::General(cause.into()));
-        }
-        Ok(Self(Arc::new(key)))
+    /// PKCS#8 readers differ on odd files, so that of aws-lc-rs decides: exactly the keys that
+    /// loaded before the swap load now. It refuses a version 2 file whose halves disagree.
+    fn load(der: &[u8], backend: Backend) -> Option<Self> {
+        let pair = Ed25519KeyPair::from_pkcs8(der).ok()?;
+        let seed: Curve25519SeedBin<'_> = pair.seed().ok()?.as_be_bytes().ok()?;
+        let key = ed25519::SigningKey::with_backend(seed.as_ref().try_into().ok()?, backend);
+        Some(Self(Arc::new(key)))
     }
 }
 

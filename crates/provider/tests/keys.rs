@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use aws_lc_rs::rand::SystemRandom;
-use aws_lc_rs::signature::Ed25519KeyPair;
+use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
 use keyshare_provider::default_provider;
+use rustls::crypto::aws_lc_rs::sign::any_supported_type;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::sign::{CertifiedKey, SigningKey};
 use rustls::{Error, InconsistentKeys, SignatureScheme};
@@ -30,9 +31,58 @@ fn both_pkcs8_versions_sign_like_aws_lc() {
 
 #[test]
 fn key_whose_halves_disagree_is_refused() {
-    let mut der = version_2_key();
-    *der.last_mut().unwrap() ^= 1;
-    assert!(load(&der).unwrap_err().to_string().contains("does not match its private half"));
+    let honest = version_2_key();
+    // The seed follows a header of 16 bytes, and the public key comes last.
+    for index in (16..48).chain(honest.len() - 32..honest.len()) {
+        let mut der = honest.clone();
+        der[index] ^= 1;
+        assert!(load(&der).unwrap_err().to_string().contains("does not match its private half"));
+    }
+}
+
+/// PKCS#8 readers differ on these, such as on a second public key after the first.
+#[test]
+fn odd_files_load_exactly_if_aws_lc_loads_them_and_then_sign_on_our_kernels() {
+    let pair = Ed25519KeyPair::from_seed_unchecked(&[7; 32]).unwrap();
+    let (version_1, public) = (pair.to_pkcs8v1().unwrap(), pair.public_key().as_ref());
+    let fields: [&[u8]; 6] = [
+        &[],
+        // Attributes, then an extension that no standard defines.
+        &[0xa0, 0],
+        &[0xa2, 2, 5, 0],
+        &[&[0x81, 33, 0], public].concat(),
+        // The public key as ring 0.16 wrote it, then a wrong one.
+        &[&[0xa1, 35, 3, 33, 0], public].concat(),
+        &[&[0x81, 33, 0][..], &[9; 32]].concat(),
+    ];
+    let mut loaded = 0;
+    for version in 0..3 {
+        for (first, second) in fields.iter().flat_map(|first| fields.map(|then| (first, then))) {
+            let body = [&[2, 1, version], &version_1.as_ref()[5..], first, second].concat();
+            let der = [&[0x30, body.len() as u8], &body[..]].concat();
+            let theirs = any_supported_type(&PrivatePkcs8KeyDer::from(&der[..]).into());
+            assert_eq!(load(&der).is_ok(), theirs.is_ok(), "{der:02x?}");
+            if let Ok(key) = load(&der) {
+                assert!(format!("{key:?}").starts_with("Ed25519(SigningKey"), "{der:02x?}");
+                assert!(![*first, second].contains(&fields[5]));
+                loaded += 1;
+            }
+        }
+    }
+    assert!(loaded >= 6, "{loaded}");
+}
+
+#[test]
+fn refusal_of_an_ed25519_key_names_its_flaw() {
+    let edited = |edit: fn(&mut Vec<u8>)| {
+        let mut der =
+            Ed25519KeyPair::generate_pkcs8v1(&SystemRandom::new()).unwrap().as_ref().to_vec();
+        edit(&mut der);
+        der[1] = der.len() as u8 - 2;
+        load(&der).unwrap_err().to_string()
+    };
+    assert!(edited(|der| der[15] = 31).contains("32-byte seed"));
+    assert!(edited(|der| der.extend([0xa2, 2, 5, 0])).contains("does not allow"));
 }
 
 #[test]

@@ -29,6 +29,30 @@ pub fn default_provider() -> CryptoProvider {
     provider_with_backend(Backend::detect())
 }
 
+/// A provider that completes no handshake without a hybrid key exchange.
+///
+/// Its groups are X25519MLKEM768, SecP256r1MLKEM768 and SecP384r1MLKEM1024, and it has only the
+/// cipher suites of TLS 1.3. A peer with only classical groups, ML-KEM alone or TLS 1.2 is refused,
+/// and a client sends no classical share. Certificates may still be classical.
+///
+/// A rustls 0.23.49 client also sends a SecP384r1MLKEM1024 share, which adds 1,669 bytes to its
+/// ClientHello. If no server of yours needs that group, remove it from `kx_groups`.
+///
+/// ```
+/// let provider = keyshare_provider::hybrid_only_provider();
+/// let builder = rustls::ClientConfig::builder_with_provider(provider.into())
+///     .with_safe_default_protocol_versions()?;
+/// # Ok::<(), rustls::Error>(())
+/// ```
+pub fn hybrid_only_provider() -> CryptoProvider {
+    use kx_group::{SECP256R1MLKEM768, SECP384R1MLKEM1024, X25519MLKEM768};
+    let mut provider = default_provider();
+    provider.kx_groups = vec![X25519MLKEM768, SECP256R1MLKEM768, SECP384R1MLKEM1024];
+    // With these suites gone, rustls neither offers TLS 1.2 nor accepts it.
+    provider.cipher_suites.retain(|suite| suite.tls13().is_some());
+    provider
+}
+
 /// Like [`default_provider`], with X25519 and Ed25519 on one of [`Backend::available`].
 ///
 /// The statics of [`kx_group`] stay on the fastest backend, so to offer fewer groups, remove them

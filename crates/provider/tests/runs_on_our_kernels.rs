@@ -19,8 +19,8 @@ fn operations(client: fn() -> CryptoProvider, server: fn() -> CryptoProvider) ->
 #[test]
 fn each_side_of_a_hybrid_handshake_runs_on_our_kernels() {
     let (ours, theirs) = (keyshare_provider::default_provider, aws_lc_rs::default_provider);
-    // A client verifies the certificate and the handshake; a server signs the handshake.
-    assert_eq!(operations(ours, theirs), [1, 1, 0, 2]);
+    // A client verifies two certificates and the handshake; a server signs the handshake.
+    assert_eq!(operations(ours, theirs), [1, 1, 0, 3]);
     assert_eq!(operations(theirs, ours), [1, 1, 1, 0]);
     assert_eq!(operations(theirs, theirs), [0, 0, 0, 0]);
 }

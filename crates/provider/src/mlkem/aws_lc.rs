@@ -6,6 +6,7 @@ use rustls::Error;
 use super::{CIPHERTEXT_LEN, DecapsulationKey, EncapsulationKey, MlKem, Secret, secret_from};
 use crate::INVALID_KEY_SHARE;
 
+#[derive(Debug)]
 pub(super) struct AwsLc;
 
 impl MlKem for AwsLc {

@@ -4,6 +4,8 @@ mod aws_lc;
 mod group;
 #[cfg(all(feature = "pqcrypto", target_arch = "x86_64", target_os = "linux"))]
 mod pqcrypto;
+#[cfg(test)]
+mod tests;
 
 use rustls::Error;
 use zeroize::Zeroizing;
@@ -28,7 +30,7 @@ pub(crate) fn implementation() -> &'static dyn MlKem {
 }
 
 /// Each call returns a key share that ends in `suffix`, so that a hybrid's is allocated once.
-pub(crate) trait MlKem {
+pub(crate) trait MlKem: std::fmt::Debug {
     /// A new key pair, with its public half encoded.
     fn generate(&self, suffix: &[u8]) -> Result<(Box<dyn DecapsulationKey>, Vec<u8>), Error>;
 

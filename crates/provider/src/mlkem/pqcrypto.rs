@@ -15,6 +15,7 @@ pub(super) fn runs_on_this_cpu() -> bool {
         && is_x86_feature_detected!("popcnt")
 }
 
+#[derive(Debug)]
 pub(super) struct PqCrypto;
 
 /// The crate's own type is `Copy` and never wiped, so it exists only on the stack, for one call.

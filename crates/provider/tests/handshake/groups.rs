@@ -1,36 +1,17 @@
-//! Whole handshakes, against rustls with aws-lc-rs.
+//! Which group is negotiated, and at what cost.
 
-mod support;
+use std::sync::Arc;
 
 use keyshare_kernels::Backend;
 use keyshare_provider::{ALL_KX_GROUPS, default_provider, kx_group, provider_with_backend};
 use rcgen::PKCS_ED25519;
-use rustls::crypto::{
-    ActiveKeyExchange, CompletedKeyExchange, CryptoProvider, SharedSecret, SupportedKxGroup,
-    aws_lc_rs,
-};
+use rustls::client::{ClientSessionMemoryCache, ClientSessionStore, Resumption};
+use rustls::crypto::aws_lc_rs;
 use rustls::version::{TLS12, TLS13};
-use rustls::{Error, HandshakeKind, NamedGroup, PeerMisbehaved};
-use support::Pair;
+use rustls::{HandshakeKind, NamedGroup};
 
-fn ours(group: &'static dyn SupportedKxGroup) -> CryptoProvider {
-    CryptoProvider { kx_groups: vec![group], ..default_provider() }
-}
-
-fn theirs(name: NamedGroup) -> CryptoProvider {
-    let group = aws_lc_rs::ALL_KX_GROUPS.iter().find(|group| group.name() == name).unwrap();
-    CryptoProvider { kx_groups: vec![*group], ..aws_lc_rs::default_provider() }
-}
-
-fn both_directions(ours: CryptoProvider, theirs: CryptoProvider) -> [[CryptoProvider; 2]; 2] {
-    [[ours.clone(), theirs.clone()], [theirs, ours]]
-}
-
-fn outcome(mut pair: Pair) -> (NamedGroup, HandshakeKind) {
-    pair.connect().unwrap();
-    let group = pair.client.negotiated_key_exchange_group().unwrap().name();
-    (group, pair.client.handshake_kind().unwrap())
-}
+use crate::support::{Chain, Pair};
+use crate::{both_directions, ours, outcome, theirs};
 
 #[test]
 fn default_groups_put_the_hybrid_first() {
@@ -88,30 +69,6 @@ fn every_part_holds_the_chosen_backend() {
 }
 
 #[test]
-fn every_tls_1_3_suite_works_in_both_directions() {
-    for suite in default_provider().cipher_suites.into_iter().filter(|each| each.tls13().is_some())
-    {
-        let ours = CryptoProvider { cipher_suites: vec![suite], ..default_provider() };
-        for [client, server] in both_directions(ours, aws_lc_rs::default_provider()) {
-            let mut pair = Pair::new(client, server, &PKCS_ED25519, &TLS13);
-            pair.connect().unwrap();
-            assert_eq!(pair.client.negotiated_cipher_suite().unwrap().suite(), suite.suite());
-        }
-    }
-}
-
-#[test]
-fn other_key_types_work_in_both_directions() {
-    for algorithm in
-        [&rcgen::PKCS_ECDSA_P256_SHA256, &rcgen::PKCS_RSA_SHA256, &rcgen::PKCS_ML_DSA_44]
-    {
-        for [client, server] in both_directions(default_provider(), aws_lc_rs::default_provider()) {
-            Pair::new(client, server, algorithm, &TLS13).connect().unwrap();
-        }
-    }
-}
-
-#[test]
 fn classical_server_costs_no_retry() {
     let pair = Pair::new(default_provider(), theirs(NamedGroup::X25519), &PKCS_ED25519, &TLS13);
     assert_eq!(outcome(pair), (NamedGroup::X25519, HandshakeKind::Full));
@@ -129,105 +86,50 @@ fn client_that_guesses_another_group_is_retried_to_the_hybrid() {
 }
 
 #[test]
+fn client_that_sends_only_an_x25519_share_is_retried_to_the_hybrid() {
+    let chain = Chain::new(&PKCS_ED25519);
+    let mut client = chain.client(aws_lc_rs::default_provider(), &[&TLS13]);
+    // rustls sends only the share that it remembers a server to have chosen.
+    let memory = Arc::new(ClientSessionMemoryCache::new(32));
+    memory.set_kx_hint("localhost".try_into().unwrap(), NamedGroup::X25519);
+    client.resumption = Resumption::store(memory);
+    let pair = Pair::of(client, chain.server(default_provider()));
+    assert_eq!(
+        outcome(pair),
+        (NamedGroup::X25519MLKEM768, HandshakeKind::FullWithHelloRetryRequest)
+    );
+}
+
+/// The provider's order cannot prevent this, so the documentation gives the way round it.
+#[test]
+fn server_retries_a_classical_client_to_p384_unless_that_is_removed() {
+    let mut client = theirs(NamedGroup::X25519);
+    client.kx_groups.push(aws_lc_rs::kx_group::SECP384R1);
+    let mut server = default_provider();
+    let pair = Pair::new(client.clone(), server.clone(), &PKCS_ED25519, &TLS13);
+    assert_eq!(outcome(pair), (NamedGroup::secp384r1, HandshakeKind::FullWithHelloRetryRequest));
+
+    server.kx_groups.retain(|group| group.name() != NamedGroup::secp384r1);
+    let pair = Pair::new(client, server, &PKCS_ED25519, &TLS13);
+    assert_eq!(outcome(pair), (NamedGroup::X25519, HandshakeKind::Full));
+}
+
+#[test]
+fn every_group_of_aws_lc_is_here_for_the_same_versions() {
+    for theirs in aws_lc_rs::ALL_KX_GROUPS {
+        let ours = ALL_KX_GROUPS.iter().find(|group| group.name() == theirs.name()).unwrap();
+        for version in [TLS12.version, TLS13.version] {
+            assert_eq!(ours.usable_for_version(version), theirs.usable_for_version(version));
+        }
+    }
+}
+
+#[test]
 fn tls_1_2_passes_over_the_hybrid() {
     let mut classical_and_hybrid = theirs(NamedGroup::X25519MLKEM768);
     classical_and_hybrid.kx_groups.push(aws_lc_rs::kx_group::X25519);
     for [client, server] in both_directions(default_provider(), classical_and_hybrid) {
         assert_eq!(outcome(Pair::new(client, server, &PKCS_ED25519, &TLS12)).0, NamedGroup::X25519);
-    }
-}
-
-/// A peer that spoils its otherwise honest share.
-#[derive(Debug)]
-struct Spoiler(&'static dyn SupportedKxGroup, fn(&mut Vec<u8>));
-
-struct SpoiledShare(NamedGroup, Vec<u8>);
-
-impl SupportedKxGroup for Spoiler {
-    fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, Error> {
-        let mut share = self.0.start()?.pub_key().to_vec();
-        self.1(&mut share);
-        Ok(Box::new(SpoiledShare(self.name(), share)))
-    }
-
-    fn start_and_complete(&self, client_share: &[u8]) -> Result<CompletedKeyExchange, Error> {
-        let mut completed = self.0.start_and_complete(client_share)?;
-        self.1(&mut completed.pub_key);
-        Ok(completed)
-    }
-
-    fn name(&self) -> NamedGroup {
-        self.0.name()
-    }
-}
-
-impl ActiveKeyExchange for SpoiledShare {
-    fn complete(self: Box<Self>, _: &[u8]) -> Result<SharedSecret, Error> {
-        panic!("the spoiled share was accepted")
-    }
-
-    fn pub_key(&self) -> &[u8] {
-        &self.1
-    }
-
-    fn group(&self) -> NamedGroup {
-        self.0
-    }
-}
-
-fn assert_illegal_parameter(
-    group: &'static dyn SupportedKxGroup,
-    spoil: fn(&mut Vec<u8>),
-    by_client: bool,
-) {
-    let spoiler = ours(Box::leak(Box::new(Spoiler(group, spoil))));
-    let (client, server) = if by_client { (spoiler, ours(group)) } else { (ours(group), spoiler) };
-    let mut pair = Pair::new(client, server, &PKCS_ED25519, &TLS13);
-    assert_eq!(pair.connect(), Err(PeerMisbehaved::InvalidKeyShare.into()));
-
-    // An alert record that is not encrypted yet: fatal, illegal_parameter.
-    let (refuser, mut wire) = (if by_client { &mut pair.server } else { &mut pair.client }, vec![]);
-    refuser.write_tls(&mut wire).unwrap();
-    assert!(wire.ends_with(&[21, 3, 3, 0, 2, 2, 47]), "{wire:?}");
-}
-
-#[test]
-fn share_of_wrong_length_or_low_order_is_an_illegal_parameter() {
-    let spoilers: [fn(&mut Vec<u8>); 4] = [
-        |share| share.push(0),
-        |share| share.truncate(share.len() - 1),
-        |share| share.truncate(1),
-        |share| share.last_chunk_mut::<32>().unwrap().fill(0),
-    ];
-    for group in [kx_group::X25519MLKEM768, kx_group::X25519] {
-        for spoil in spoilers {
-            assert_illegal_parameter(group, spoil, true);
-            assert_illegal_parameter(group, spoil, false);
-        }
-    }
-    for &wrong_length in &spoilers[..3] {
-        assert_illegal_parameter(kx_group::MLKEM768, wrong_length, true);
-        assert_illegal_parameter(kx_group::MLKEM768, wrong_length, false);
-    }
-}
-
-#[test]
-fn ml_kem_coefficient_out_of_range_is_an_illegal_parameter() {
-    for group in [kx_group::X25519MLKEM768, kx_group::MLKEM768] {
-        assert_illegal_parameter(group, |share| share[..3].fill(0xff), true);
-    }
-}
-
-#[test]
-fn every_ml_kem_coefficient_may_be_3328_and_none_3329() {
-    let honest = kx_group::X25519MLKEM768.start().unwrap();
-    for index in 0..768 {
-        for (value, valid) in [(3328_u32, true), (3329, false)] {
-            let mut share = honest.pub_key().to_vec();
-            let pair = (value << (12 * (index % 2))).to_le_bytes();
-            share[index / 2 * 3..][..3].copy_from_slice(&pair[..3]);
-            assert_eq!(kx_group::X25519MLKEM768.start_and_complete(&share).is_ok(), valid);
-        }
     }
 }
 
@@ -239,5 +141,16 @@ fn hybrid_share_puts_ml_kem_first() {
     let x25519 = aws_lc_rs::kx_group::X25519.start_and_complete(x25519_share).unwrap();
     let secret = client.complete(&[ml_kem.pub_key, x25519.pub_key].concat()).unwrap();
     let expected = [ml_kem.secret.secret_bytes(), x25519.secret.secret_bytes()].concat();
+    assert_eq!(secret.secret_bytes(), expected);
+}
+
+#[test]
+fn p256_hybrid_share_puts_ml_kem_second() {
+    let client = kx_group::SECP256R1MLKEM768.start().unwrap();
+    let (p256_share, ml_kem_share) = client.pub_key().split_at(65);
+    let p256 = kx_group::SECP256R1.start_and_complete(p256_share).unwrap();
+    let ml_kem = kx_group::MLKEM768.start_and_complete(ml_kem_share).unwrap();
+    let secret = client.complete(&[p256.pub_key, ml_kem.pub_key].concat()).unwrap();
+    let expected = [p256.secret.secret_bytes(), ml_kem.secret.secret_bytes()].concat();
     assert_eq!(secret.secret_bytes(), expected);
 }

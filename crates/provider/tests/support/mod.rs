@@ -1,14 +1,18 @@
 //! A client and a server joined in memory.
 
+mod chain;
+
 use std::io::{Read, Write};
 use std::sync::Arc;
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::SignatureAlgorithm;
 use rustls::crypto::CryptoProvider;
 use rustls::{
-    ClientConfig, ClientConnection, Connection, Error, RootCertStore, ServerConfig,
-    ServerConnection, SupportedProtocolVersion,
+    ClientConfig, ClientConnection, Connection, Error, ServerConfig, ServerConnection,
+    SupportedProtocolVersion,
 };
+
+pub(crate) use chain::Chain;
 
 pub(crate) struct Pair {
     pub(crate) client: Connection,
@@ -16,38 +20,25 @@ pub(crate) struct Pair {
 }
 
 impl Pair {
-    /// The server has a leaf certificate of `algorithm`, signed by a root that the client trusts.
+    /// The server has a chain of `algorithm`, and the client speaks only `version`.
     pub(crate) fn new(
         client: CryptoProvider,
         server: CryptoProvider,
-        algorithm: &'static rcgen::SignatureAlgorithm,
+        algorithm: &'static SignatureAlgorithm,
         version: &'static SupportedProtocolVersion,
     ) -> Self {
-        let [root_key, key] = [(); 2].map(|()| KeyPair::generate_for(algorithm).unwrap());
-        let mut root = CertificateParams::default();
-        root.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        root.distinguished_name.push(DnType::CommonName, "root");
-        let root = CertifiedIssuer::self_signed(root, root_key).unwrap();
-        let leaf = CertificateParams::new(["localhost".to_owned()]).unwrap();
-        let leaf = leaf.signed_by(&key, &root).unwrap();
-        let mut roots = RootCertStore::empty();
-        roots.add(root.der().clone()).unwrap();
+        let chain = Chain::new(algorithm);
+        Self::of(chain.client(client, &[version]), chain.server(server))
+    }
 
-        let client = ClientConfig::builder_with_provider(Arc::new(client))
-            .with_protocol_versions(&[version])
-            .unwrap()
-            .with_root_certificates(roots)
-            .with_no_client_auth();
-        let server = ServerConfig::builder_with_provider(Arc::new(server))
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_single_cert(vec![leaf.into()], key.serialize_der().try_into().unwrap())
-            .unwrap();
+    pub(crate) fn of(
+        client: impl Into<Arc<ClientConfig>>,
+        server: impl Into<Arc<ServerConfig>>,
+    ) -> Self {
         let name = "localhost".try_into().unwrap();
         Self {
-            client: ClientConnection::new(Arc::new(client), name).unwrap().into(),
-            server: ServerConnection::new(Arc::new(server)).unwrap().into(),
+            client: ClientConnection::new(client.into(), name).unwrap().into(),
+            server: ServerConnection::new(server.into()).unwrap().into(),
         }
     }
 

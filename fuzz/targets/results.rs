@@ -1,0 +1,40 @@
+//! A results folder is refused with a fix, or read whole and reported on safely.
+//!
+//! The input is `run.json`, a byte 0x1e, and `samples.jsonl`.
+
+#![no_main]
+
+use std::fs;
+
+use keyshare_lab::{REPORT_FILE, RUN_FILE, Results, ResultsFolder, SAMPLES_FILE};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let mut files = bytes.splitn(2, |&byte| byte == 0x1e);
+    let [run, samples] = [(); 2].map(|()| files.next().unwrap_or_default());
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join(RUN_FILE), run).unwrap();
+    fs::write(folder.path().join(SAMPLES_FILE), samples).unwrap();
+    let mut results = match Results::read(folder.path(), &[]) {
+        Ok(results) => results,
+        Err(error) => return assert!(error.help().is_some(), "no fix for: {error}"),
+    };
+    let copy = ResultsFolder::claim(&folder.path().join("copy")).unwrap();
+    results.merge_into(&copy).unwrap();
+    let summary = results.summarize();
+
+    // Only a last line without its end may be passed over.
+    let lines = samples.split(|&byte| byte == b'\n');
+    let lines = lines.filter(|line| line.iter().any(u8::is_ascii_graphic)).count();
+    let cut_short = !samples.ends_with(b"\n") && summary.samples + 1 == lines;
+    assert!(summary.samples == lines || cut_short, "{} of {lines} lines", summary.samples);
+
+    // The copy has the same samples in another order.
+    let again = Results::read(copy.path(), &[]).unwrap().summarize();
+    assert_eq!(format!("{:?}", again.comparisons), format!("{:?}", summary.comparisons));
+
+    let table = keyshare_report::table(&summary);
+    assert!(!table.contains("NaN") || run.windows(3).any(|text| text == b"NaN"), "{table}");
+    keyshare_report::save(&summary, &copy).unwrap();
+    // A seed has this tag in its names.
+    assert!(!fs::read_to_string(copy.path().join(REPORT_FILE)).unwrap().contains("<fuzz"));
+});

@@ -12,6 +12,7 @@ use crate::ours;
 use crate::support::Pair;
 
 type Group = &'static dyn SupportedKxGroup;
+type Spoil = dyn Fn(&mut Vec<u8>) + Send + Sync;
 
 #[test]
 fn share_of_wrong_length_is_refused_in_every_group() {
@@ -84,7 +85,7 @@ fn ml_kem_coefficient_out_of_range_is_refused_in_every_group() {
 }
 
 /// A peer that spoils its otherwise honest share.
-struct Spoiler(Group, Box<dyn Fn(&mut Vec<u8>) + Send + Sync>);
+struct Spoiler(Group, Box<Spoil>);
 
 impl fmt::Debug for Spoiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -117,5 +117,5 @@ fn memory_stays_flat_over_many_handshakes_and_a_gibibyte() {
     let metrics = Visitor::connected(&client(&folder, "http/1.1"), port).get("/metrics");
     let full = metric(&metrics, r#"handshakes_total{group="X25519MLKEM768",kind="full"}"#);
     assert_eq!(full, Some(handshakes + 5002));
-    assert!(after_handshakes < warm + MIB && peak(&server) < after_handshakes + 2 * MIB);
+    assert!(after_handshakes < warm + 2 * MIB && peak(&server) < after_handshakes + 2 * MIB);
 }

@@ -12,7 +12,8 @@ use crate::{Outcome, Shortfall, prove, tools};
 const GROUP: &str = "X25519MLKEM768";
 const ROUNDS: usize = 100;
 const HANDSHAKES_PER_TURN: u32 = 250;
-const CONCURRENCY: &str = "8";
+/// Enough to keep a server busy, so that its cost is not that of waking up.
+const CONCURRENCY: &str = "32";
 
 struct Server {
     name: &'static str,
@@ -37,7 +38,7 @@ pub(crate) fn run() -> Outcome {
     };
     let ours = |provider: &str, address: &str| {
         let options = format!("--groups {GROUP} --provider {provider} --listen {address}");
-        let serve = format!("serve --cert chain.pem --key key.pem --log-level warn {options}");
+        let serve = format!("serve --cert chain.pem --key key.pem --log-level error {options}");
         Ok(in_folder(keyshare.as_ref(), &serve))
     };
     let mut servers = [
@@ -71,14 +72,13 @@ pub(crate) fn run() -> Outcome {
     }
 
     println!("{GROUP} and Ed25519: connections of one request for each second of server CPU\n");
-    println!("{:24}{:>10}{:>10}   keyshare's ratio to it", "", "5th pct", "median");
-    let rates = servers.each_mut().map(|server| [5, 50].map(|percent| server.rate(percent)));
-    for (server, [fast, median]) in servers.iter().zip(rates) {
-        let ratios = [rates[0][0] / fast, rates[0][1] / median];
-        println!(
-            "{:24}{fast:10.0}{median:10.0}   {:.2} ({:.2})",
-            server.name, ratios[0], ratios[1]
-        );
+    println!("{:24}{:>8}   keyshare's ratio to it (and the median of the rounds')", "", "rate");
+    for server in &servers {
+        let rounds = server.cpu_times.iter().zip(&servers[0].cpu_times);
+        let mut ratios = Vec::from_iter(rounds.map(|(own, ours)| own.div_duration_f64(*ours)));
+        ratios.sort_by(f64::total_cmp);
+        let (rate, ratio) = (server.rate(), servers[0].rate() / server.rate());
+        println!("{:24}{rate:8.0}   {ratio:.2} ({:.2})", server.name, ratios[ROUNDS / 2]);
     }
     Ok(())
 }
@@ -107,9 +107,9 @@ impl Server {
         total.ok_or_else(|| Shortfall::NotRun("this kernel has no /proc/PID/schedstat".into()))
     }
 
-    fn rate(&mut self, percent: usize) -> f64 {
-        self.cpu_times.sort();
-        f64::from(HANDSHAKES_PER_TURN) / self.cpu_times[ROUNDS * percent / 100].as_secs_f64()
+    fn rate(&self) -> f64 {
+        let total: Duration = self.cpu_times.iter().sum();
+        f64::from(HANDSHAKES_PER_TURN) * ROUNDS as f64 / total.as_secs_f64()
     }
 }
 

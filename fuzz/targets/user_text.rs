@@ -2,12 +2,14 @@
 
 #![no_main]
 
-use keyshare_endpoint::{Algorithm, Group, Identity, Issued, Name, Provider, Roots, Target};
+use keyshare_endpoint::{
+    Algorithm, Group, Identity, Issued, Name, Provider, Resolve, Roots, Shape, Target,
+};
 use keyshare_lab::{Scenario, Shard, units};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
-    for check in [pem, url, name, choices, size, shard, scenario] {
+    for check in [pem, chain, rule, url, name, choices, size, shard, scenario] {
         check(&text);
     }
 });
@@ -16,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 fn pem(text: &str) {
     let errors = |text: &str| {
         let (chain, key) = (text.to_owned(), text.to_owned().into());
-        let issued = Issued { ca: String::new(), chain, key, chain_bytes: 0 };
+        let issued = Issued { ca: String::new(), chain, key, chain_bytes: 0, stand_in: false };
         [Roots::from_pem(text).err(), Identity::of(&issued).err()]
             .map(|error| error.map(|error| format!("{error:?}")))
     };
@@ -26,6 +28,18 @@ fn pem(text: &str) {
     for line in text.lines().filter(|line| line.len() >= 32 && !line.contains(' ')) {
         assert!(plain.iter().flatten().all(|error| !error.contains(line)));
     }
+}
+
+/// A chain that is taken is saved as the same chain.
+fn chain(text: &str) {
+    let Ok(shape) = Shape::from_pem(text) else { return };
+    assert_eq!(Shape::from_pem(&shape.to_pem()).unwrap(), shape);
+    assert!(shape.algorithms(Default::default()).len() >= shape.depth());
+}
+
+fn rule(text: &str) {
+    let parse = |text: &str| text.parse::<Resolve>().ok().map(|rule| format!("{rule:?}"));
+    assert_eq!(parse(text), parse(&format!(" {text} ")));
 }
 
 /// Nothing gets through that could break a request line.

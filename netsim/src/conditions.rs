@@ -20,6 +20,10 @@ pub struct Conditions {
     pub jitter: Duration,
     /// The chance that a packet is lost, in each direction.
     pub loss: Probability,
+    /// The mean number of packets in a run of losses, by Gilbert's two-state model. With 1, each
+    /// loss is independent of the last. The share that is lost stays `loss`, which must then be
+    /// 50% or less.
+    pub burst: u32,
     /// What one loss takes.
     pub drop: DropMode,
     /// The largest IP packet, in bytes.
@@ -42,12 +46,24 @@ impl Conditions {
             rtt,
             jitter: Duration::ZERO,
             loss: Probability::NEVER,
+            burst: 1,
             drop: DropMode::Packet,
             mtu: 1500,
             queue: 1000,
             initcwnd: 10,
             congestion: "cubic".into(),
         }
+    }
+
+    /// The chance that a packet is lost if the last one arrived, and if it was lost.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn loss_after(&self) -> [f64; 2] {
+        let loss = self.loss.percent() / 100.0;
+        if self.burst <= 1 || loss == 0.0 {
+            return [loss; 2];
+        }
+        let recovery = 1.0 / f64::from(self.burst);
+        [(recovery * loss / (1.0 - loss)).min(1.0), 1.0 - recovery]
     }
 
     /// The rate at which `sender` can send.

@@ -35,7 +35,7 @@ use std::time::Duration;
 
 pub use conditions::{BitRate, Conditions, DropMode, Probability};
 pub use error::Error;
-pub use observations::{Calibration, Counters};
+pub use observations::{Calibration, Counters, Frame};
 
 /// Proof that this process may make network namespaces.
 #[derive(Debug)]
@@ -140,6 +140,20 @@ impl Path {
     /// If the thread cannot enter the namespace.
     pub fn enter<T: Send>(&self, end: End, open: impl FnOnce() -> T + Send) -> Result<T, Error> {
         self.0.enter(end, open)
+    }
+
+    /// Runs `work`, and gives the first `most` frames that passed either end meanwhile, in order of
+    /// time. On netem, a frame leaves its sender only after its delay, and a lost one never does.
+    ///
+    /// # Errors
+    ///
+    /// If a packet socket cannot be opened.
+    pub fn capture<T>(
+        &self,
+        most: usize,
+        work: impl FnOnce() -> T,
+    ) -> Result<(T, Vec<Frame>), Error> {
+        self.0.capture(most, work)
     }
 
     /// Restarts the random loss and jitter. If the path [takes seeds](Self::takes_seeds), one seed

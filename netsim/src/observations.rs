@@ -1,8 +1,8 @@
 //! What a path turned out to be.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use crate::{BitRate, Probability};
+use crate::{BitRate, End, Probability};
 
 /// What a link did, in both directions together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,4 +36,16 @@ pub struct Calibration {
     /// The share of small packets that did not arrive. Only [`verify`](crate::Path::verify)
     /// measures it.
     pub loss: Option<Probability>,
+}
+
+/// An Ethernet frame that left an end or arrived at it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// Where it was seen.
+    pub end: End,
+    /// When, by the kernel's stamp.
+    pub time: Instant,
+    /// All of it.
+    pub bytes: Vec<u8>,
 }

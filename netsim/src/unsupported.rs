@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use crate::{Calibration, Conditions, Counters, End, Engine, Error};
+use crate::{Calibration, Conditions, Counters, End, Engine, Error, Frame};
 
 pub(crate) fn acquire_privilege() -> Result<(), Error> {
     Err(Error::NotLinux)
@@ -38,6 +38,14 @@ impl Path {
     }
 
     pub(crate) fn enter<T>(&self, _: End, _: impl FnOnce() -> T) -> Result<T, Error> {
+        match *self {}
+    }
+
+    pub(crate) fn capture<T>(
+        &self,
+        _: usize,
+        _: impl FnOnce() -> T,
+    ) -> Result<(T, Vec<Frame>), Error> {
         match *self {}
     }
 

@@ -18,7 +18,7 @@ pub(crate) struct Arguments {
     /// The folder for ca.pem, chain.pem and key.pem
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// ed25519, ecdsa-p256, rsa-2048, ml-dsa-44, ml-dsa-65 or ml-dsa-87
+    /// ed25519, ecdsa-p256, -p384 or -p521, rsa-2048, -3072 or -4096, or ml-dsa-44, -65 or -87
     #[arg(long, value_name = "ALG", default_value = "ed25519", value_parser = with_help(Algorithm::from_str))]
     algorithm: Algorithm,
     /// A DNS name or IP address of the server; repeat for more [default: localhost, 127.0.0.1, ::1]
@@ -35,8 +35,11 @@ pub(crate) struct Arguments {
 pub(crate) fn run(Arguments { out, algorithm, name, chain_size, client }: Arguments) -> Result<()> {
     let names = if name.is_empty() { Name::loopback() } else { name };
     let role = if client { Role::Client } else { Role::Server };
-    let issued =
-        ChainSpec { algorithm, size: chain_size }.issue_for(role, &names, SystemTime::now())?;
+    let issued = ChainSpec { algorithm, size: chain_size, ..ChainSpec::default() }.issue_for(
+        role,
+        &names,
+        SystemTime::now(),
+    )?;
     issued.save(&out)?;
 
     let [ca, chain, key] =

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use keyshare_endpoint::{ChainSpec, Identity, Name, Roots, Server, ServerSettings};
-use keyshare_lab::{Engine, ResultsFolder, RunOptions, Scenario};
+use keyshare_lab::{Engine, RunOptions, Scenario};
 use miette::Result;
 
 use crate::get::{Fetched, fetch};
@@ -23,10 +23,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
-    let results = match arguments.out {
-        Some(folder) => ResultsFolder::claim(&folder)?,
-        None => default_folder()?,
-    };
+    let results = lab::claim(arguments.out.as_deref(), DEFAULT_FOLDER)?;
     let lab = lab::open(Some(Engine::Userspace));
     print("1. A hybrid handshake on loopback, with new Ed25519 certificates\n")?;
     print(&handshake()?.to_string())?;
@@ -50,18 +47,4 @@ async fn handshake() -> Result<Fetched> {
     let target = server.address()?.to_string().parse()?;
     tokio::spawn(server.run());
     fetch(&target, &settings.tls, Some(Roots::from_pem(&issued.ca)?), None).await
-}
-
-/// A new folder here or, if that is not allowed, among the temporary files.
-fn default_folder() -> Result<ResultsFolder> {
-    let mut folder = PathBuf::from(DEFAULT_FOLDER);
-    let mut number = 1;
-    while folder.symlink_metadata().is_ok() {
-        number += 1;
-        folder = format!("{DEFAULT_FOLDER}-{number}").into();
-    }
-    ResultsFolder::claim(&folder).or_else(|error| {
-        let temporary = tempfile::tempdir().map_err(|_| error)?;
-        ResultsFolder::claim(&temporary.keep().join(DEFAULT_FOLDER))
-    })
 }

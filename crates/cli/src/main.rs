@@ -4,6 +4,7 @@
 
 mod arguments;
 mod cert;
+mod cost;
 mod demo;
 mod download;
 mod get;
@@ -31,6 +32,8 @@ struct Cli {
 enum Command {
     /// Show a hybrid handshake, then measure its cost on a fast and a slow path
     Demo(demo::Arguments),
+    /// Find out what each step to post-quantum TLS costs your own chain and network
+    Cost(cost::Arguments),
     /// Make a root, an intermediate and a server certificate
     Cert(cert::Arguments),
     /// Run a TLS 1.3 server
@@ -49,6 +52,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Demo(arguments) => demo::run(arguments),
+        Command::Cost(arguments) => cost::run(arguments),
         Command::Cert(arguments) => cert::run(arguments),
         Command::Serve(arguments) => serve::run(arguments),
         Command::Get(arguments) => get::run(&arguments),

@@ -21,7 +21,7 @@ pub use client::*;
 pub use figures::thousands;
 pub use key_log::KeyLog;
 pub use negotiated::Negotiated;
-pub use options::{Group, Provider, TlsOptions};
+pub use options::{Group, Provider, TlsOptions, by_name};
 pub use probe::*;
 pub use server::*;
 pub use text::read_text;

@@ -60,8 +60,8 @@ pub struct Group(&'static str, NamedGroup);
 
 impl Group {
     const HYBRID: Self = Self("X25519MLKEM768", NamedGroup::X25519MLKEM768);
-    const X25519: Self = Self("X25519", NamedGroup::X25519);
-    const P256: Self = Self("secp256r1", NamedGroup::secp256r1);
+    pub(crate) const X25519: Self = Self("X25519", NamedGroup::X25519);
+    pub(crate) const P256: Self = Self("secp256r1", NamedGroup::secp256r1);
     const P384: Self = Self("secp384r1", NamedGroup::secp384r1);
     pub(crate) const ALL: [Self; 8] = [
         Self::HYBRID,
@@ -145,7 +145,7 @@ impl TlsOptions {
 }
 
 /// Finds the choice that `text` names, in any letter case.
-pub(crate) fn by_name<T: Copy>(
+pub fn by_name<T: Copy>(
     kind: &str,
     text: &str,
     choices: &[T],

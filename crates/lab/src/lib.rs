@@ -6,6 +6,7 @@
 
 pub mod guest;
 pub mod record;
+pub mod timeline;
 pub mod units;
 
 mod engine;
@@ -19,11 +20,12 @@ mod store;
 mod summary;
 
 pub use engine::{Engine, Lab, Unavailable, diagnose, explain};
-pub use run::{Progress, RunOptions};
-pub use scenario::{MAX_SAMPLES, Scenario};
+pub use run::{MAX_TIMELINES, Progress, RunOptions, rehearse};
+pub use scenario::{MAX_SAMPLES, Scenario, values};
 pub use shard::Shard;
 pub use statistics::{Estimate, PERCENTILES, Times};
 pub use store::{
-    CHARTS_FOLDER, REPORT_FILE, RUN_FILE, Results, ResultsFolder, SAMPLES_FILE, SUMMARY_FILE,
+    CAPTURES_FOLDER, CHARTS_FOLDER, REPORT_FILE, RUN_FILE, Results, ResultsFolder, SAMPLES_FILE,
+    SUMMARY_FILE,
 };
 pub use summary::{CellSummary, Comparison, Summary};

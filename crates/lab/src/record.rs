@@ -142,6 +142,9 @@ pub struct Network {
     /// In packets.
     #[serde(default = "defaults::queue")]
     pub queue: u32,
+    /// The mean run of losses, in packets. With 1 they are independent.
+    #[serde(default = "defaults::burst")]
+    pub burst: u32,
 }
 
 impl From<&Conditions> for Network {
@@ -158,6 +161,7 @@ impl From<&Conditions> for Network {
             jitter_ms: milliseconds(conditions.jitter),
             mtu: conditions.mtu,
             queue: conditions.queue,
+            burst: conditions.burst,
         }
     }
 }
@@ -173,7 +177,7 @@ impl Network {
         conditions.drop = drop_mode_named(&self.drop)?;
         conditions.uplink = self.uplink_bps.and_then(BitRate::from_bits_per_second);
         conditions.jitter = duration(self.jitter_ms);
-        (conditions.mtu, conditions.queue) = (self.mtu, self.queue);
+        (conditions.mtu, conditions.queue, conditions.burst) = (self.mtu, self.queue, self.burst);
         Some(conditions)
     }
 }
@@ -192,12 +196,40 @@ pub struct VariantRecord {
     /// Whose cryptography ran at both ends.
     #[serde(default = "defaults::provider")]
     pub provider: String,
-    /// Of the chain's keys.
+    /// Of the leaf's key, and of the others unless `mixed_algorithms` is there.
     pub algorithm: String,
     /// The size that was asked for, if one was.
     pub padded_to_bytes: Option<u64>,
     /// The size that the chain has.
     pub chain_bytes: u64,
+    /// Whatever else sets it apart.
+    #[serde(flatten)]
+    pub features: Features,
+}
+
+/// How a variant departs from a full handshake with our server on a plain chain. Each sample
+/// repeats these.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Features {
+    /// Of each key from the leaf's to the root's, if they are not all the same.
+    pub mixed_algorithms: Option<Vec<String>>,
+    /// The SHA-256 of the chain that this one stands in for.
+    pub stand_in: Option<String>,
+    /// Whether the server leaves out the intermediates.
+    pub leaf_only: bool,
+    /// Of the client's chain, if it has one.
+    pub client_algorithm: Option<String>,
+    /// The size that was asked for that chain.
+    pub client_padded_to_bytes: Option<u64>,
+    /// Whether the client resumes a session.
+    pub resumption: bool,
+    /// Whether the client's first key share is of no use to the server.
+    pub retry: bool,
+    /// The algorithm that the client offers for compressing certificates.
+    pub compression: Option<String>,
+    /// The server's command, if it is not ours.
+    pub command: Option<Vec<String>>,
 }
 
 /// A path as probes found it before the run. A figure is missing if it was not measured.
@@ -235,6 +267,10 @@ pub(crate) mod defaults {
 
     pub(crate) fn mtu() -> u32 {
         1500
+    }
+
+    pub(crate) fn burst() -> u32 {
+        1
     }
 
     pub(crate) fn queue() -> u32 {

@@ -4,7 +4,7 @@ use keyshare_endpoint::{Handshake, milliseconds};
 use keyshare_netsim::Counters;
 use serde::{Deserialize, Serialize};
 
-use crate::record::{Network, defaults};
+use crate::record::{Features, Network, defaults};
 
 /// A sample is late if the link was ever behind by more than this share of its TTLB.
 const TOLERATED_LATENESS: f64 = 0.02;
@@ -12,6 +12,8 @@ const TOLERATED_LATENESS: f64 = 0.02;
 #[derive(Serialize)]
 pub(crate) struct Sample<'a> {
     pub(crate) tls: &'a str,
+    #[serde(flatten)]
+    pub(crate) features: &'a Features,
     #[serde(flatten)]
     pub(crate) network: &'a Network,
     pub(crate) response_bytes: u64,
@@ -95,6 +97,7 @@ pub(crate) struct Digest {
     jitter_ms: Option<f64>,
     mtu: Option<u32>,
     queue: Option<u32>,
+    burst: Option<u32>,
     pub(crate) response_bytes: u64,
     pub(crate) round: u32,
     pub(crate) handshake_ms: Option<f64>,
@@ -116,6 +119,7 @@ impl Digest {
             jitter_ms: self.jitter_ms.unwrap_or_default(),
             mtu: self.mtu.unwrap_or_else(defaults::mtu),
             queue: self.queue.unwrap_or_else(defaults::queue),
+            burst: self.burst.unwrap_or_else(defaults::burst),
         }
     }
 }

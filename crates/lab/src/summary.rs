@@ -6,6 +6,7 @@ use crate::Times;
 use crate::record::{Network, RunRecord};
 use crate::sample::Digest;
 use crate::shard::Share;
+use crate::timeline::Timeline;
 
 /// The samples of a run so far.
 #[derive(Debug)]
@@ -48,6 +49,8 @@ pub struct CellSummary {
     pub queue_drops: u64,
     /// Segments that TCP sent again. `None` if a sample does not say.
     pub retransmissions: Option<u64>,
+    /// The packets of its median sample, if they were captured.
+    pub timeline: Option<Timeline>,
 }
 
 impl CellSummary {
@@ -69,21 +72,28 @@ impl CellSummary {
 
 impl Summary {
     /// `tallies` is by the number of the cell.
-    pub(crate) fn new(run: RunRecord, tallies: BTreeMap<usize, Tally>) -> Self {
+    pub(crate) fn new(
+        run: RunRecord,
+        tallies: BTreeMap<usize, Tally>,
+        timelines: Vec<Timeline>,
+    ) -> Self {
+        let mut timelines =
+            BTreeMap::from_iter(timelines.into_iter().map(|timeline| (timeline.cell, timeline)));
         let scenario = &run.scenario;
         let samples = tallies.values().map(|tally| tally.ttlb_ms.len()).sum();
         let mut comparisons: Vec<Comparison> = Vec::new();
         for (number, tally) in tallies {
             let cell = scenario.cell(number);
+            let summary = tally.summarize(timelines.remove(&number));
             let key = (cell.network, cell.response_bytes);
             match comparisons.last_mut() {
                 Some(last) if (last.network, last.response_bytes) == key => {
-                    last.cells.extend(tally.summarize())
+                    last.cells.extend(summary)
                 }
                 _ => comparisons.push(Comparison {
                     network: key.0,
                     response_bytes: key.1,
-                    cells: Vec::from_iter(tally.summarize()),
+                    cells: Vec::from_iter(summary),
                 }),
             }
         }
@@ -104,6 +114,7 @@ impl Summary {
 pub(crate) struct Tally {
     handshake_ms: Vec<f64>,
     ttlb_ms: Vec<f64>,
+    rounds: Vec<u32>,
     late_samples: usize,
     /// Missed, lost, dropped from the queue, and sent again.
     packets: [u64; 4],
@@ -115,6 +126,7 @@ impl Tally {
         let Digest { handshake_ms, ttlb_ms, retransmissions, link, .. } = sample;
         self.handshake_ms.push(handshake_ms.unwrap_or(f64::INFINITY));
         self.ttlb_ms.push(ttlb_ms.unwrap_or(f64::INFINITY));
+        self.rounds.push(sample.round);
         self.late_samples += usize::from(link.was_late(*ttlb_ms));
         self.lacks_retransmissions |= retransmissions.is_none();
         let packets = [link.missed, link.lost, link.queue_drops, retransmissions.unwrap_or(0)];
@@ -123,7 +135,14 @@ impl Tally {
         }
     }
 
-    fn summarize(self) -> Option<CellSummary> {
+    /// Its round and its TTLB, unless it failed.
+    pub(crate) fn median(&self) -> Option<(u32, f64)> {
+        let median = Times::new(self.ttlb_ms.clone())?.at(50);
+        let index = self.ttlb_ms.iter().position(|&time| time == median && time.is_finite())?;
+        Some((self.rounds[index], median))
+    }
+
+    fn summarize(self, timeline: Option<Timeline>) -> Option<CellSummary> {
         let [missed_packets, lost, queue_drops, retransmissions] = self.packets;
         Some(CellSummary {
             handshake: Times::new(self.handshake_ms)?,
@@ -133,6 +152,7 @@ impl Tally {
             lost,
             queue_drops,
             retransmissions: (!self.lacks_retransmissions).then_some(retransmissions),
+            timeline,
         })
     }
 }

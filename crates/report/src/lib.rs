@@ -4,6 +4,8 @@
 
 #![forbid(unsafe_code)]
 
+pub mod cost;
+
 mod chart;
 mod conclusion;
 mod method;
@@ -12,6 +14,7 @@ mod spreadsheet;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod warnings;
 mod words;
 

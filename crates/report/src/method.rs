@@ -11,7 +11,7 @@ pub(crate) fn render(summary: &Summary) -> Markup {
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "\u{2013}".into());
     html! {
         p {
-            (words::counts(summary)) " Each is a full TLS 1.3 handshake between a client and a \
+            (words::counts(summary)) " Each is a TLS 1.3 handshake between a client and a \
             server in two network namespaces, on the kernel's TCP, timed from just before the TCP \
             connect. After a warm-up, the cells of a path took turns in an order shuffled by seed "
             (scenario.seed) ". Failures and timeouts count as infinitely slow."

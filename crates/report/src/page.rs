@@ -6,39 +6,45 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::chart::{Chart, Charts};
 use crate::conclusion::conclusion;
 use crate::warnings::warnings;
-use crate::{method, tabled, words};
+use crate::{method, tabled, timeline, words};
 
 pub(crate) fn render(summary: &Summary, charts: &Charts) -> String {
     let scenario = &summary.run.scenario;
     let (lead, findings) = conclusion(summary);
+    let body = html! {
+        h1 { "Keyshare lab: " (scenario.name) }
+        div.conclusion { p { (lead) } ul { @for finding in findings { li { (finding) } } } }
+        @for warning in warnings(summary, 90) { p.warning { (warning) } }
+        dl { @for variant in &scenario.tls { dt { (variant.name) } dd { (words::variant(variant)) } } }
+        @if let Some(remark) = &charts.remark { p { (remark) } }
+        (section(
+            "Increase against response size",
+            "p50 is the typical connection, and one in ten is slower than p90. Upright lines are 95% \
+             intervals; a faint one lacks an end. Each chart has its own scale.",
+            &charts.increases,
+        ))
+        (section("Handshakes", "From the TCP connect until the request can be sent. Thin lines are 95% intervals.", &charts.handshakes))
+        (section("Distributions", "Further left is faster. A curve that stops short of 100% had failures.", &charts.distributions))
+        (timeline::section(summary))
+        h2 { "Percentiles" }
+        (percentiles(summary))
+        h2 { "Method" }
+        (method::render(summary))
+    };
+    document(&format!("{} · Keyshare lab", scenario.name), body)
+}
+
+pub(crate) fn document(title: &str, body: Markup) -> String {
     html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (scenario.name) " · Keyshare lab" }
+                title { (title) }
                 style { (PreEscaped(include_str!("page.css"))) }
             }
-            body {
-                h1 { "Keyshare lab: " (scenario.name) }
-                div.conclusion { p { (lead) } ul { @for finding in findings { li { (finding) } } } }
-                @for warning in warnings(summary, 90) { p.warning { (warning) } }
-                dl { @for variant in &scenario.tls { dt { (variant.name) } dd { (words::variant(variant)) } } }
-                @if let Some(remark) = &charts.remark { p { (remark) } }
-                (section(
-                    "Increase against response size",
-                    "p50 is the typical connection, and one in ten is slower than p90. Upright lines are 95% \
-                     intervals; a faint one lacks an end. Each chart has its own scale.",
-&charts.increases,
-                ))
-                (section("Handshakes", "From the TCP connect until the request can be sent. Thin lines are 95% intervals.", &charts.handshakes))
-                (section("Distributions", "Further left is faster. A curve that stops short of 100% had failures.", &charts.distributions))
-                h2 { "Percentiles" }
-                (percentiles(summary))
-                h2 { "Method" }
-                (method::render(summary))
-            }
+            body { (body) }
         }
     }
     .into_string()

@@ -71,7 +71,7 @@ pub fn table(summary: &Summary) -> String {
     paragraphs.join("\n\n").replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
-fn plain_table() -> Table {
+pub(crate) fn plain_table() -> Table {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING);
     table

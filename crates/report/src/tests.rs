@@ -19,6 +19,7 @@ fn cell(median: f64) -> CellSummary {
         lost: 7,
         queue_drops: 1,
         retransmissions: Some(9),
+        timeline: None,
     }
 }
 
@@ -35,6 +36,7 @@ fn summary(ttlb_ms: [f64; 4]) -> Summary {
         jitter_ms: 0.0,
         mtu: 1500,
         queue: 1000,
+        burst: 1,
     };
     let variant = |name: &str| VariantRecord {
         name: name.into(),
@@ -43,6 +45,7 @@ fn summary(ttlb_ms: [f64; 4]) -> Summary {
         algorithm: "ed25519".into(),
         padded_to_bytes: None,
         chain_bytes: 700,
+        features: Default::default(),
     };
     let scenario = ScenarioRecord {
         name: "s".into(),

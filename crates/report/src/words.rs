@@ -21,6 +21,10 @@ pub(crate) fn time(milliseconds: f64) -> String {
     }
 }
 
+pub(crate) fn signed_time(milliseconds: f64) -> String {
+    format!("{}{}", if milliseconds < 0.0 { '-' } else { '+' }, time(milliseconds.abs()))
+}
+
 pub(crate) fn size(bytes: u64) -> String {
     let units = [(1 << 20, "MiB"), (1_000_000, "MB"), (1 << 10, "KiB"), (1000, "KB")];
     let whole = units.iter().find(|(unit, _)| bytes > 0 && bytes.is_multiple_of(*unit));
@@ -49,7 +53,8 @@ pub(crate) fn path(summary: &Summary, network: &Network) -> String {
     parts.push(format!("{} ms", network.rtt_ms));
     parts.extend((network.jitter_ms > 0.0).then(|| format!("{} ms jitter", network.jitter_ms)));
     if all.iter().any(|other| other.loss_percent > 0.0) {
-        parts.push(format!("{}% loss", network.loss_percent));
+        let bursts = (network.burst > 1).then(|| format!(" in bursts of {}", network.burst));
+        parts.push(format!("{}% loss{}", network.loss_percent, bursts.unwrap_or_default()));
     }
     let differs = |setting: &&Setting| all.iter().any(|other| setting(other) != setting(network));
     parts.extend(LESSER_SETTINGS.iter().filter(differs).map(|setting| setting(network)));
@@ -71,12 +76,27 @@ pub(crate) fn settings(network: &Network) -> String {
 }
 
 pub(crate) fn variant(variant: &VariantRecord) -> String {
-    let VariantRecord { group, algorithm, provider, .. } = variant;
-    let provider = if provider == "keyshare" { String::new() } else { format!(", on {provider}") };
-    format!(
-        "{group} key exchange, {algorithm} chain of {} bytes{provider}",
+    let VariantRecord { group, algorithm, provider, features, .. } = variant;
+    let algorithm =
+        features.mixed_algorithms.as_ref().map_or(algorithm.clone(), |all| all.join(" / "));
+    let kind = if features.stand_in.is_some() { "stand-in chain" } else { "chain" };
+    let remarks =
+        [
+            features.leaf_only.then(|| "without intermediates".into()),
+            features.compression.as_ref().map(|name| format!("{name} compression offered")),
+            features.client_algorithm.as_ref().map(|name| format!("{name} client certificate")),
+            features.retry.then(|| "after a HelloRetryRequest".into()),
+            features.resumption.then(|| "resumed".into()),
+            (provider != "keyshare").then(|| format!("on {provider}")),
+            features.command.iter().flatten().next().map(|program| {
+                format!("served by {}", program.rsplit('/').next().unwrap_or(program))
+            }),
+        ];
+    let first = format!(
+        "{group} key exchange, {algorithm} {kind} of {} bytes",
         thousands(variant.chain_bytes)
-    )
+    );
+    remarks.into_iter().flatten().fold(first, |text, remark| text + ", " + &remark)
 }
 
 /// How many samples the cells have, as a sentence.
@@ -136,9 +156,6 @@ pub(crate) fn time_interval(Estimate { low, high, .. }: Estimate) -> String {
 pub(crate) fn change(comparison: &Comparison, variant: usize) -> [String; 2] {
     let Some(increase) = increase(comparison, variant, 0) else { return Default::default() };
     let [own, baseline] = [variant, 0].map(|cell| comparison.cells[cell].ttlb.percentiles[0].value);
-    let sign = if own < baseline { '-' } else { '+' };
-    [
-        format!("{sign}{} ({})", time((own - baseline).abs()), percent(increase.value)),
-        interval(increase),
-    ]
+
+    [format!("{} ({})", signed_time(own - baseline), percent(increase.value)), interval(increase)]
 }

@@ -48,6 +48,8 @@ impl Configs {
             .with_root_certificates(roots)
             .with_no_client_auth();
         client.resumption = Resumption::disabled();
+        // Another crate of the build may have turned certificate compression on.
+        client.cert_decompressors.clear();
         let mut server = ServerConfig::builder_with_provider(provider)
             .with_protocol_versions(&[&rustls::version::TLS13])?
             .with_no_client_auth()

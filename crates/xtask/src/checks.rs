@@ -2,13 +2,14 @@
 //! selection changes the features of shared dependencies and builds them again.
 
 use std::ffi::OsStr;
+use std::sync::OnceLock;
 
-use crate::run::{cargo, command, status, succeed, tests_pass, workspace};
+use crate::run::{cargo, command, failed, status, succeed, tests_pass, workspace};
 use crate::schedule::Check;
 use crate::schedule::Lane::{Alone, Debug, Emulated, Release};
 use crate::{Outcome, Shortfall, arm64, go, interop, prove, tools};
 
-const SCRIPTS: [&str; 3] = [".ci/run", "experiments/run", "experiments/slurm.sbatch"];
+const SCRIPTS: [&str; 4] = [".ci/run", "fuzz/seed", "experiments/run", "experiments/slurm.sbatch"];
 
 pub(crate) const ALL: &[Check] = &[
     (Debug, "rustfmt", rustfmt),
@@ -41,18 +42,16 @@ pub(crate) const ALL: &[Check] = &[
     // Some of these time the server's limits.
     (Alone, "unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
     (Alone, "emulated paths and the lab", lab),
+    (Alone, "cost, against OpenSSL's chains and tshark", cost),
+    (Alone, "the lab's variants, with nginx and Go as servers", variants),
     (Alone, "server under load", load),
 ];
 
 fn rustfmt() -> Outcome {
-    const FUZZ: &str = "fuzz/Cargo.toml";
     tools::component("fmt")?;
     succeed(&mut cargo("fmt --all --check"))?;
     // It is a workspace of its own.
-    if workspace().join(FUZZ).exists() {
-        succeed(cargo("fmt --check --manifest-path").arg(FUZZ))?;
-    }
-    Ok(())
+    succeed(&mut cargo("fmt --check --manifest-path fuzz/Cargo.toml"))
 }
 
 fn clippy() -> Outcome {
@@ -91,8 +90,31 @@ fn load() -> Outcome {
     tests_pass(test.env("KEYSHARE_BINARY", prove::release_binary()?))
 }
 
+fn cost() -> Outcome {
+    namespaces()?;
+    let mut test = cargo("test --locked --workspace --test cost -- --ignored --test-threads 1");
+    test.env("KEYSHARE_OPENSSL", tools::classical_openssl()?);
+    tests_pass(test.env("KEYSHARE_TSHARK", tools::tshark()?))
+}
+
+fn variants() -> Outcome {
+    namespaces()?;
+    go::peer()?;
+    // The scenario looks for it on PATH.
+    let (nginx, path) = (tools::nginx()?, std::env::var_os("PATH").unwrap_or_default());
+    let folders = nginx.parent().map(Into::into).into_iter().chain(std::env::split_paths(&path));
+    let mut test = cargo("test --locked --workspace --test variants -- --ignored --test-threads 1");
+    tests_pass(test.env("PATH", std::env::join_paths(folders).map_err(failed)?))
+}
+
+/// Runs the tests of the paths once, for all the checks that need a path.
+fn namespaces() -> Outcome {
+    static TRIED: OnceLock<Outcome> = OnceLock::new();
+    TRIED.get_or_init(|| paths(&[], "this host does not allow namespaces")).clone()
+}
+
 fn lab() -> Outcome {
-    paths(&[], "this host does not allow namespaces")?;
+    namespaces()?;
     tests_pass(&mut cargo("test --locked --workspace --test lab -- --ignored --test-threads 1"))
 }
 

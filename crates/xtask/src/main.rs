@@ -47,7 +47,7 @@ enum Task {
 }
 
 /// Why a check did not pass.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 enum Shortfall {
     Failed(String),
     NotRun(String),

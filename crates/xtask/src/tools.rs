@@ -66,6 +66,12 @@ pub(crate) fn valgrind() -> Outcome<&'static str> {
     found.ok_or_else(|| Shortfall::NotRun("the proofs passed, but valgrind is not on PATH".into()))
 }
 
+/// It is not fetched: it is many packages, which expect to be installed.
+pub(crate) fn tshark() -> Outcome<&'static str> {
+    let found = runs(Path::new("tshark"), "--version").then_some("tshark");
+    found.ok_or_else(|| Shortfall::NotRun("tshark is not on PATH".into()))
+}
+
 pub(crate) fn cpu_runs_our_assembly() -> bool {
     #[cfg(target_arch = "x86_64")]
     return is_x86_feature_detected!("adx")

@@ -11,6 +11,7 @@ mod netem;
 mod probe;
 mod retransmissions;
 mod sys;
+mod tap;
 mod userspace;
 mod verify;
 mod wiring;
@@ -19,7 +20,7 @@ use std::process::{Child, Command};
 use std::time::Duration;
 
 use crate::error::failed_to;
-use crate::{Calibration, Conditions, Counters, End, Engine, Error};
+use crate::{Calibration, Conditions, Counters, End, Engine, Error, Frame};
 use namespace::Namespace;
 pub(crate) use namespace::acquire_privilege;
 use retransmissions::Retransmissions;
@@ -78,6 +79,14 @@ impl Path {
         open: impl FnOnce() -> T + Send,
     ) -> Result<T, Error> {
         self.ends[end as usize].enter(open)
+    }
+
+    pub(crate) fn capture<T>(
+        &self,
+        most: usize,
+        work: impl FnOnce() -> T,
+    ) -> Result<(T, Vec<Frame>), Error> {
+        tap::capture(&self.ends, most, work)
     }
 
     pub(crate) fn takes_seeds(&self) -> bool {

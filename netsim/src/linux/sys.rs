@@ -35,14 +35,14 @@ pub(crate) fn spawn_tied_to_thread(mut command: Command) -> io::Result<Child> {
     unsafe { command.pre_exec(prepare) }.spawn()
 }
 
-/// A non-blocking socket for the whole IPv4 frames that arrive on an interface. Being bound to
-/// one protocol, it does not see the frames that it sends.
-pub(super) fn packet_socket(interface_index: u32) -> io::Result<OwnedFd> {
+/// A non-blocking socket for the whole frames of an interface. Bound to one protocol, it sees those
+/// that arrive. Bound to `ETH_P_ALL`, it sees those that leave too.
+pub(super) fn packet_socket(interface_index: u32, protocol: libc::c_int) -> io::Result<OwnedFd> {
     let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
     let socket = socket_with(AddressFamily::PACKET, SocketType::RAW, flags, None)?;
     let address = libc::sockaddr_ll {
         sll_family: libc::AF_PACKET as u16,
-        sll_protocol: (libc::ETH_P_IP as u16).to_be(),
+        sll_protocol: (protocol as u16).to_be(),
         sll_ifindex: interface_index as i32,
         sll_hatype: 0,
         sll_pkttype: 0,

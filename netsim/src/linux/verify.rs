@@ -48,7 +48,7 @@ pub(super) fn verify(path: &Path, expected: &Conditions) -> Result<Calibration, 
             delay_fault(measured.rtt, expected.rtt, DELAY_SLACK + lateness),
             rate(End::Server),
             rate(End::Client),
-            loss_fault(lost, sent, expected.loss),
+            loss_fault(lost, sent, expected.loss, expected.burst),
         ];
         faults = found.into_iter().flatten().collect();
         if faults.is_empty() {
@@ -84,11 +84,14 @@ fn rate_fault(
     })
 }
 
-fn loss_fault(lost: u64, sent: u64, expected: Probability) -> Option<String> {
+fn loss_fault(lost: u64, sent: u64, expected: Probability, burst: u32) -> Option<String> {
     let chance = expected.percent() / 100.0;
-    let at_most = |count, chance| Binomial::new(chance, sent).map_or(1.0, |law| law.cdf(count));
-    let too_few = at_most(lost, chance) < LEAST_CHANCE;
-    let too_many = at_most(sent - lost, 1.0 - chance.max(STRAY_LOSS)) < LEAST_CHANCE;
+    // Bursts spread the count as if there were this many times fewer probes.
+    let spread = (2 * u64::from(burst)).saturating_sub(1).max(1);
+    let (trials, fewest, most) = (sent.div_ceil(spread), lost / spread, lost.div_ceil(spread));
+    let at_most = |count, chance| Binomial::new(chance, trials).map_or(1.0, |law| law.cdf(count));
+    let too_few = at_most(most, chance) < LEAST_CHANCE;
+    let too_many = at_most(trials - fewest, 1.0 - chance.max(STRAY_LOSS)) < LEAST_CHANCE;
     (too_few || too_many)
         .then(|| format!("it lost {lost} of {sent} probes, not {}%", expected.percent()))
 }
@@ -117,7 +120,7 @@ mod tests {
     #[test]
     fn count_of_losses_is_judged_in_both_tails() {
         let passes = |lost, percent| {
-            loss_fault(lost, 2000, Probability::from_percent(percent).unwrap()).is_none()
+            loss_fault(lost, 2000, Probability::from_percent(percent).unwrap(), 1).is_none()
         };
         assert_eq!(
             [100, 160, 200, 240, 300].map(|lost| passes(lost, 10.0)),

@@ -17,7 +17,7 @@ use crate::{Conditions, DropMode, End, Error};
 /// The device at each end.
 pub(super) const DEVICE: &str = "eth0";
 /// The kernel cuts this down to `net.core.rmem_max`.
-const RECEIVE_BUFFER_BYTES: usize = 8 << 20;
+pub(super) const RECEIVE_BUFFER_BYTES: usize = 8 << 20;
 /// Locking RTT, RTTVAR, SSTHRESH and REORDERING (by their `RTAX_` numbers) stops TCP from
 /// caching them, so that no connection learns from the one before it.
 const UNCACHED_METRICS: u32 = 1 << 4 | 1 << 5 | 1 << 6 | 1 << 9;
@@ -60,7 +60,8 @@ pub(super) fn join_by_sockets(ends: &[Namespace; 2], mtu: u32) -> Result<[OwnedF
         })
         .map_err(failed_to("make a veth pair"))?;
 
-        let socket = sys::packet_socket(index).map_err(failed_to("open a packet socket"))?;
+        let socket =
+            sys::packet_socket(index, libc::ETH_P_IP).map_err(failed_to("open a packet socket"))?;
         sockopt::set_socket_recv_buffer_size(&socket, RECEIVE_BUFFER_BYTES)
             .map_err(failed_to("size a packet socket's buffer"))?;
         Ok(socket)

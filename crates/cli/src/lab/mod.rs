@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use clap::{Subcommand, ValueEnum};
 use keyshare_lab::{
-    CHARTS_FOLDER, Engine, Lab, MAX_SAMPLES, REPORT_FILE, RUN_FILE, Results, ResultsFolder,
-    RunOptions, SAMPLES_FILE, SUMMARY_FILE, Scenario, Shard, Summary, Unavailable, guest,
+    CAPTURES_FOLDER, CHARTS_FOLDER, Engine, Lab, MAX_SAMPLES, REPORT_FILE, RUN_FILE, Results,
+    ResultsFolder, RunOptions, SAMPLES_FILE, SUMMARY_FILE, Scenario, Shard, Summary, Unavailable,
+    guest,
 };
 use miette::{Report, Result, miette};
 
@@ -37,6 +38,12 @@ pub(crate) enum Command {
         /// Connections, or guests, at once [default: as many as suit the host]
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=512))]
         lanes: Option<u16>,
+        /// Let the scenario run the programs that it names as servers
+        #[arg(long)]
+        allow_commands: bool,
+        /// Save a pcap file and a key log of each cell's median connection
+        #[arg(long)]
+        capture: bool,
     },
     /// Report on a results folder, or merge the shards of a run
     Report {
@@ -68,20 +75,22 @@ pub(crate) enum EngineChoice {
 
 pub(crate) fn run(command: Command) -> Result<()> {
     match command {
-        Command::Run { scenario, out, engine, samples, shard, lanes } => {
+        Command::Run { scenario, out, engine, samples, shard, lanes, allow_commands, capture } => {
             let mut scenario = Scenario::from_file(&scenario)?;
             if let Some(samples) = samples {
                 scenario = scenario.with_samples(samples)?;
             }
-            let results = ResultsFolder::claim(&out)?;
-            let lab = open(match engine {
+            let engine = match engine {
                 EngineChoice::Auto => None,
                 EngineChoice::Netem => Some(Engine::Netem),
                 EngineChoice::Vm => Some(Engine::Vm),
                 EngineChoice::Userspace => Some(Engine::Userspace),
-            })?;
+            };
             let lanes = lanes.and_then(|lanes| NonZeroUsize::new(lanes.into()));
-            measure(&lab, &scenario, &results, RunOptions { shard, lanes })
+            let options = RunOptions { shard, lanes, allow_commands, capture };
+            options.permit(&scenario, engine)?;
+            let results = ResultsFolder::claim(&out)?;
+            measure(&open(engine)?, &scenario, &results, options)
         }
         Command::Report { folders, out } => report(&folders[0], &folders[1..], out.as_deref()),
         Command::Doctor => doctor::run(),
@@ -90,6 +99,24 @@ pub(crate) fn run(command: Command) -> Result<()> {
             guest::main(first_round.zip(end_round).map(|(first, end)| first..end))
         }
     }
+}
+
+/// The folder that was asked for. Or else a new one here, with a number after `default` if that is
+/// taken, or among the temporary files if none can be made here.
+pub(crate) fn claim(asked: Option<&Path>, default: &str) -> Result<ResultsFolder> {
+    if let Some(folder) = asked {
+        return ResultsFolder::claim(folder);
+    }
+    let mut folder = PathBuf::from(default);
+    let mut number = 1;
+    while folder.symlink_metadata().is_ok() {
+        number += 1;
+        folder = format!("{default}-{number}").into();
+    }
+    ResultsFolder::claim(&folder).or_else(|error| {
+        let temporary = tempfile::tempdir().map_err(|_| error)?;
+        ResultsFolder::claim(&temporary.keep().join(default))
+    })
 }
 
 /// Must come before any thread starts.
@@ -116,10 +143,18 @@ pub(crate) fn measure(
     results: &ResultsFolder,
     options: RunOptions,
 ) -> Result<()> {
+    publish(&sample(lab, scenario, results, options)?, results)
+}
+
+/// Runs a scenario with its progress shown.
+pub(crate) fn sample(
+    lab: &Lab,
+    scenario: &Scenario,
+    results: &ResultsFolder,
+    options: RunOptions,
+) -> Result<Summary> {
     let mut display = progress::Display::new(lab.engine())?;
-    let summary = lab.run(scenario, results, options, |progress| display.show(&progress));
-    drop(display);
-    publish(&summary?, results)
+    lab.run(scenario, results, options, |progress| display.show(&progress))
 }
 
 fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
@@ -157,5 +192,15 @@ fn publish(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
     print(&format!(
         "\nResults: {} (with {SUMMARY_FILE}, {CHARTS_FOLDER}/, {SAMPLES_FILE} and {RUN_FILE})",
         folder.path().join(REPORT_FILE).display()
-    ))
+    ))?;
+    mention_captures(folder)
+}
+
+pub(crate) fn mention_captures(folder: &ResultsFolder) -> Result<()> {
+    let captures = folder.path().join(CAPTURES_FOLDER);
+    if captures.is_dir() {
+        let hint = "wireshark -o tls.keylog_file:NAME.keys NAME.pcap";
+        print(&format!("Captures: {} (open one with `{hint}`)", captures.display()))?;
+    }
+    Ok(())
 }

@@ -37,6 +37,7 @@ impl Display {
             }
             Progress::Preparing => self.stage("Making certificates"),
             Progress::Calibrating => self.stage(&format!("Calibrating the {} engine", self.engine)),
+            Progress::Replaying => self.stage("Capturing the median connections"),
             Progress::Sampling { done, total, left } => {
                 let left = left
                     .filter(|_| done < total)

@@ -84,6 +84,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         tls: arguments.tls.options(),
         limits: arguments.limits.with_descriptors(),
         tickets: true,
+        compression: false,
         client_auth: client_roots.map(|roots| ClientAuth { roots, required }),
         public_metrics: arguments.public_metrics,
         key_log: KeyLog::from_environment()?,

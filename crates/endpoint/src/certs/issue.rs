@@ -8,12 +8,13 @@ use rcgen::{
     BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, CustomExtension, DnType,
     ExtendedKeyUsagePurpose, IsCa, KeyUsagePurpose,
 };
-use rustls::pki_types::ServerName;
+use rustls::pki_types::{CertificateDer, ServerName};
 use serde::{Deserialize, Serialize};
 use time::{Duration, OffsetDateTime};
 use zeroize::Zeroizing;
 
 use super::key::{Algorithm, Key};
+use super::pem::{blocks, encode};
 
 /// rustls refuses a handshake message from about 64 KiB up.
 pub const MAX_CHAIN_BYTES: u64 = 60_000;
@@ -65,8 +66,12 @@ pub enum Role {
 /// The shape of a chain.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ChainSpec {
-    /// Of all three keys.
+    /// Of the leaf's key, and of the others unless they are given.
     pub algorithm: Algorithm,
+    /// Of the intermediate's key.
+    pub intermediate: Option<Algorithm>,
+    /// Of the root's key.
+    pub root: Option<Algorithm>,
     /// The DER bytes of leaf and intermediate together, if they are to be padded.
     pub size: Option<u64>,
 }
@@ -82,6 +87,19 @@ pub struct Issued {
     pub key: Zeroizing<String>,
     /// The DER bytes of `chain`.
     pub chain_bytes: u64,
+    /// Whether it copies another chain, and so fits no name or date of ours.
+    #[serde(default)]
+    pub stand_in: bool,
+}
+
+impl Issued {
+    /// The leaf alone, for a client that has its issuer already.
+    pub fn without_intermediates(self) -> Result<Self> {
+        let chain: Vec<CertificateDer<'_>> = blocks(&self.chain)?;
+        let [leaf, issuer, ..] = &chain[..] else { return Ok(self) };
+        let [chain, ca] = [leaf, issuer].map(|der| encode(std::slice::from_ref(der)));
+        Ok(Self { ca, chain, chain_bytes: leaf.len() as u64, ..self })
+    }
 }
 
 impl ChainSpec {
@@ -103,16 +121,17 @@ impl ChainSpec {
                 "a chain of {size} bytes is too large"
             );
         }
-        let new_key = || Key::generate(self.algorithm);
-        let root = CertifiedIssuer::self_signed(authority("Keyshare root", 1, now), new_key()?)
-            .into_diagnostic()?;
+        let new_key = |own: Option<Algorithm>| Key::generate(own.unwrap_or(self.algorithm));
+        let root =
+            CertifiedIssuer::self_signed(authority("Keyshare root", 1, now), new_key(self.root)?)
+                .into_diagnostic()?;
         let intermediate = CertifiedIssuer::signed_by(
             authority("Keyshare intermediate", 0, now),
-            new_key()?,
+            new_key(self.intermediate)?,
             &root,
         )
         .into_diagnostic()?;
-        let key = new_key()?;
+        let key = new_key(None)?;
 
         let sign_leaf = |padding: Option<usize>| {
             let leaf = leaf(role, names, padding, now)?
@@ -146,6 +165,7 @@ impl ChainSpec {
             chain: leaf.pem() + &intermediate.pem(),
             key: key.to_pem(),
             chain_bytes,
+            stand_in: false,
         })
     }
 }

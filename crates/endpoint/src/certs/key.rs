@@ -5,28 +5,48 @@ use std::str::FromStr;
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::Ed25519KeyPair;
 use miette::{IntoDiagnostic, Report, Result};
-use rcgen::{KeyPair, PublicKeyData, SignatureAlgorithm};
+use rcgen::{KeyPair, PublicKeyData, RsaKeySize, SignatureAlgorithm};
 use rustls::SignatureScheme;
-use rustls::pki_types::PrivatePkcs8KeyDer;
+use rustls::pki_types::{AlgorithmIdentifier, PrivatePkcs8KeyDer, alg_id};
 use rustls::sign::Signer;
 use zeroize::Zeroizing;
 
 use crate::options::by_name;
 
-/// The algorithm of every key in a chain.
+/// The algorithm of a key, and of the signatures that it makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Algorithm(&'static str, &'static SignatureAlgorithm);
+pub struct Algorithm(&'static str, &'static SignatureAlgorithm, AlgorithmIdentifier);
+
+/// Algorithms for some of a chain's keys.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Levels {
+    /// The server's own.
+    pub leaf: Option<Algorithm>,
+    /// All between the other two.
+    pub intermediate: Option<Algorithm>,
+    /// The one that clients trust.
+    pub root: Option<Algorithm>,
+}
 
 impl Algorithm {
-    pub(super) const ECDSA_P256: Self = Self("ecdsa-p256", &rcgen::PKCS_ECDSA_P256_SHA256);
-    const ALL: [Self; 6] = [
-        Self("ed25519", &rcgen::PKCS_ED25519),
+    pub(super) const ECDSA_P256: Self =
+        Self("ecdsa-p256", &rcgen::PKCS_ECDSA_P256_SHA256, alg_id::ECDSA_SHA256);
+    const ALL: [Self; 10] = [
+        Self("ed25519", &rcgen::PKCS_ED25519, alg_id::ED25519),
         Self::ECDSA_P256,
-        Self("rsa-2048", &rcgen::PKCS_RSA_SHA256),
-        Self("ml-dsa-44", &rcgen::PKCS_ML_DSA_44),
-        Self("ml-dsa-65", &rcgen::PKCS_ML_DSA_65),
-        Self("ml-dsa-87", &rcgen::PKCS_ML_DSA_87),
+        Self("ecdsa-p384", &rcgen::PKCS_ECDSA_P384_SHA384, alg_id::ECDSA_SHA384),
+        Self("ecdsa-p521", &rcgen::PKCS_ECDSA_P521_SHA512, alg_id::ECDSA_SHA512),
+        Self("rsa-2048", &rcgen::PKCS_RSA_SHA256, alg_id::RSA_PKCS1_SHA256),
+        Self("rsa-3072", &rcgen::PKCS_RSA_SHA256, alg_id::RSA_PKCS1_SHA256),
+        Self("rsa-4096", &rcgen::PKCS_RSA_SHA256, alg_id::RSA_PKCS1_SHA256),
+        Self("ml-dsa-44", &rcgen::PKCS_ML_DSA_44, alg_id::ML_DSA_44),
+        Self("ml-dsa-65", &rcgen::PKCS_ML_DSA_65, alg_id::ML_DSA_65),
+        Self("ml-dsa-87", &rcgen::PKCS_ML_DSA_87, alg_id::ML_DSA_87),
     ];
+
+    pub(super) fn signature_identifier(self) -> AlgorithmIdentifier {
+        self.2
+    }
 
     /// Its name on the command line and in scenarios.
     pub fn name(self) -> &'static str {
@@ -57,8 +77,12 @@ pub(super) struct Key {
 impl Key {
     pub(super) fn generate(algorithm: Algorithm) -> Result<Self> {
         if algorithm.1 != &rcgen::PKCS_ED25519 {
-            let pair = KeyPair::generate_for(algorithm.1).into_diagnostic()?;
-            return Ok(Self { pair: Zeroizing::new(pair), ed25519: None });
+            let pair = match algorithm.0 {
+                "rsa-3072" => KeyPair::generate_rsa_for(algorithm.1, RsaKeySize::_3072),
+                "rsa-4096" => KeyPair::generate_rsa_for(algorithm.1, RsaKeySize::_4096),
+                _ => KeyPair::generate_for(algorithm.1),
+            };
+            return Ok(Self { pair: Zeroizing::new(pair.into_diagnostic()?), ed25519: None });
         }
         // rcgen would write PKCS#8 version 2, which OpenSSL 3.0 refuses.
         let document = Ed25519KeyPair::generate_pkcs8v1(&SystemRandom::new()).into_diagnostic()?;

@@ -19,14 +19,19 @@ use crate::Provider;
 pub struct Identity {
     chain: Vec<CertificateDer<'static>>,
     key: Zeroizing<PrivateKeyDer<'static>>,
+    /// A stand-in copies whatever its original had, which rustls may be unable to parse.
+    stand_in: bool,
 }
 
 impl Identity {
     /// Reads a chain, leaf first, and its key. They may be in one file. It refuses what no peer
     /// would accept; see [`Self::warnings`] for the rest.
     pub fn from_files(chain: &Path, key: &Path) -> Result<Self> {
-        let identity =
-            Self { chain: read_certificates(chain)?, key: parse_file(key, private_key)? };
+        let identity = Self {
+            chain: read_certificates(chain)?,
+            key: parse_file(key, private_key)?,
+            stand_in: false,
+        };
         // The key comes first, since it tells whether the first certificate is the leaf.
         identity
             .certified_by(&Provider::default().defaults())
@@ -37,7 +42,9 @@ impl Identity {
 
     /// The identity of a new chain. Its dates go unchecked: it may be meant for another clock.
     pub fn of(issued: &Issued) -> Result<Self> {
-        Ok(Self { chain: certificates(&issued.chain)?, key: private_key(&issued.key)? })
+        let chain =
+            if issued.stand_in { blocks(&issued.chain) } else { certificates(&issued.chain) };
+        Ok(Self { chain: chain?, key: private_key(&issued.key)?, stand_in: issued.stand_in })
     }
 
     /// Flaws of the chain that only some peers mind, each with its fix.
@@ -47,7 +54,11 @@ impl Identity {
 
     pub(crate) fn certified_by(&self, provider: &CryptoProvider) -> Result<CertifiedKey> {
         let certify = |chain: &[CertificateDer<'static>]| {
-            CertifiedKey::from_der(chain.to_vec(), self.key.clone_key(), provider)
+            let (chain, key) = (chain.to_vec(), self.key.clone_key());
+            match self.stand_in {
+                true => Ok(CertifiedKey::new(chain, provider.key_provider.load_private_key(key)?)),
+                false => CertifiedKey::from_der(chain, key, provider),
+            }
         };
         certify(&self.chain).map_err(|error| match error {
             Error::InconsistentKeys(_) => {

@@ -79,3 +79,9 @@ pub(super) fn blocks<T: PemObject>(text: &str) -> Result<Vec<T>> {
     }
     Ok(found)
 }
+
+pub(super) fn encode(certificates: &[CertificateDer<'_>]) -> String {
+    let block = |der: &CertificateDer<'_>| ::pem::Pem::new("CERTIFICATE", der.to_vec());
+    let style = ::pem::EncodeConfig::new().set_line_ending(::pem::LineEnding::LF);
+    certificates.iter().map(|der| ::pem::encode_config(&block(der), style)).collect()
+}

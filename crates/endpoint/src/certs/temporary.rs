@@ -44,12 +44,8 @@ impl TemporaryCa {
             leaf.not_after = not_after;
             let leaf = leaf.signed_by(&key, &root).into_diagnostic()?;
             let chain_bytes = leaf.der().len() as u64;
-            Identity::of(&Issued {
-                ca: root.pem(),
-                chain: leaf.pem(),
-                key: key.to_pem(),
-                chain_bytes,
-            })
+            let (ca, chain) = (root.pem(), leaf.pem());
+            Identity::of(&Issued { ca, chain, key: key.to_pem(), chain_bytes, stand_in: false })
         };
         let identities = vec![identity(Algorithm::default())?, identity(Algorithm::ECDSA_P256)?];
         Ok(Self { root: root.pem(), identities })

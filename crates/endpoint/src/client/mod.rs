@@ -3,8 +3,10 @@
 
 mod connection;
 pub(crate) mod dial;
+mod experiments;
 mod repeat;
 mod resolve;
+mod stand_in;
 mod target;
 
 use std::io::Write;
@@ -62,10 +64,18 @@ impl Exchange {
 impl Client {
     /// Without `roots` it trusts the system's. `patience` bounds each wait for the server.
     pub fn new(options: &TlsOptions, roots: Option<Roots>, patience: Duration) -> Result<Self> {
+        Self::verifying(options, patience, |provider| verifier(provider, roots))
+    }
+
+    fn verifying(
+        options: &TlsOptions,
+        patience: Duration,
+        verifier: impl FnOnce(Arc<CryptoProvider>) -> Result<Arc<dyn ServerCertVerifier>>,
+    ) -> Result<Self> {
         let mut provider = options.crypto(Group::CLIENT_DEFAULT);
         // If any crate turns on TLS 1.2, rustls lists its suites too, and the lab's bytes would move.
         Arc::make_mut(&mut provider).cipher_suites.retain(|suite| suite.tls13().is_some());
-        let config = configuration(Arc::clone(&provider), verifier(provider, roots)?)?;
+        let config = configuration(Arc::clone(&provider), verifier(provider)?)?;
         Ok(Self { config: Arc::new(config), patience, deadline: None, rules: Vec::new() })
     }
 
@@ -181,5 +191,6 @@ pub(crate) fn configuration(
         .with_no_client_auth();
     config.alpn_protocols = vec![ALPN_HTTP_1_1.to_vec()];
     config.resumption = Resumption::disabled();
+    (config.cert_compressors, config.cert_decompressors) = Default::default();
     Ok(config)
 }

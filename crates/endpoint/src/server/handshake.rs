@@ -65,6 +65,9 @@ impl Acceptor {
             } else {
                 config.send_tls13_tickets = 0;
             }
+            if !settings.compression {
+                (config.cert_compressors, config.cert_decompressors) = Default::default();
+            }
             if let Some(key_log) = &settings.key_log {
                 config.key_log = key_log.clone();
             }

@@ -21,6 +21,8 @@ pub struct ServerSettings {
     pub limits: Limits,
     /// Whether it sends tickets for resumption.
     pub tickets: bool,
+    /// Whether it compresses certificates for a client that offers Brotli (RFC 8879).
+    pub compression: bool,
     /// Whether it asks clients for a certificate.
     pub client_auth: Option<ClientAuth>,
     /// Whether `/metrics` answers other clients than those on loopback.

@@ -1,48 +1,89 @@
-//! The lab's throw-away certificates. In real time they are new for each run and never reach the
-//! disk. A guest's are cached, because it repeats itself only if its files are the same.
+//! The lab's throw-away certificates. In real time they are new for each run, and reach the disk
+//! only for another program's server. A guest's are cached, because it repeats itself only if its
+//! files are the same.
 
 use std::path::Path;
+use std::time::SystemTime;
 use std::{fs, io};
 
-use keyshare_endpoint::{ChainSpec, Issued, Name};
+use keyshare_endpoint::{ChainSpec, Issued, Role};
 use keyshare_netsim::{End, vm};
 use miette::{Context, Result, miette};
 use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
-use super::Plan;
+use super::{Plan, Props};
 use crate::engine::cache;
-
+use crate::scenario::Chain;
 use crate::{Engine, Scenario};
 
 /// Variants that ask for the same chain share one.
 pub(super) fn plan(scenario: &Scenario, engine: Engine) -> Result<Plan> {
-    let names = [End::Server.address().to_string().parse()?];
-    let mut plan = Plan { scenario: scenario.record(), chains: Vec::new() };
+    let mut plan = Plan { scenario: scenario.record(), props: Vec::new() };
+    let mut made: Vec<(&Chain, Issued)> = Vec::new();
     for (variant, record) in scenario.variants.iter().zip(&mut plan.scenario.tls) {
-        let same = scenario
-            .variants
-            .iter()
-            .zip(&plan.chains)
-            .find(|(other, _)| other.chain == variant.chain);
-        let issued = match same {
-            Some((_, issued)) => Ok(issued.clone()),
-            None if engine == Engine::Vm => cached(variant.chain, &names),
-            None => variant.chain.issue(&names),
+        let mut props = || -> Result<Props> {
+            let whole = match made.iter().find(|(chain, _)| **chain == variant.chain) {
+                Some((_, issued)) => issued.clone(),
+                None => issue(&variant.chain, Role::Server, engine)?,
+            };
+            made.push((&variant.chain, whole.clone()));
+            let client =
+                variant.client_chain.map(|spec| issue(&Chain::Made(spec), Role::Client, engine));
+            Ok(Props {
+                chain: if variant.sends_intermediates {
+                    whole
+                } else {
+                    whole.without_intermediates()?
+                },
+                client_chain: client.transpose()?,
+                server: variant.server.clone(),
+            })
         };
-        let issued = issued.wrap_err_with(|| format!("[[tls]] {:?}", variant.name))?;
-        record.chain_bytes = issued.chain_bytes;
-        plan.chains.push(issued);
+        let props = props().wrap_err_with(|| format!("[[tls]] {:?}", variant.name))?;
+        record.chain_bytes = props.chain.chain_bytes;
+        plan.props.push(props);
     }
     Ok(plan)
 }
 
-fn cached(chain: ChainSpec, names: &[Name]) -> Result<Issued> {
-    let size = chain.size.map_or("natural".into(), |bytes| bytes.to_string());
+fn issue(chain: &Chain, role: Role, engine: Engine) -> Result<Issued> {
+    let at = |now| match chain {
+        Chain::Made(spec) => {
+            spec.issue_for(role, &[End::Server.address().to_string().parse()?], now)
+        }
+        Chain::StandIn(shape, levels) => shape.stand_in(*levels),
+    };
+    match engine {
+        Engine::Vm => cached(&file_name(chain, role), || at(vm::boot_time())),
+        _ => at(SystemTime::now()),
+    }
+}
+
+fn file_name(chain: &Chain, role: Role) -> String {
+    let (algorithms, rest) = match chain {
+        Chain::Made(ChainSpec { algorithm, intermediate: None, root: None, size }) => {
+            (vec![*algorithm], size_word(*size))
+        }
+        &Chain::Made(ChainSpec { algorithm, intermediate, root, size }) => (
+            vec![algorithm, intermediate.unwrap_or(algorithm), root.unwrap_or(algorithm)],
+            size_word(size),
+        ),
+        Chain::StandIn(shape, levels) => (shape.algorithms(*levels), shape.fingerprint()),
+    };
+    let algorithms = Vec::from_iter(algorithms.iter().map(|algorithm| algorithm.name())).join("+");
+    format!("{}{algorithms}-{rest}.json", if role == Role::Client { "client-" } else { "" })
+}
+
+fn size_word(size: Option<u64>) -> String {
+    size.map_or("natural".into(), |bytes| bytes.to_string())
+}
+
+fn cached(name: &str, issue: impl FnOnce() -> Result<Issued>) -> Result<Issued> {
     let folder = cache().join("chains");
-    let path = folder.join(format!("{}-{size}.json", chain.algorithm.name()));
+    let path = folder.join(name);
     if !path.exists() {
-        save(&chain.issue_at(names, vm::boot_time())?, &folder, &path).map_err(|error| {
+        save(&issue()?, &folder, &path).map_err(|error| {
             miette!(
                 help = "set XDG_CACHE_HOME to a folder of your own, on a disk with room",
                 "cannot write {}: {error}",

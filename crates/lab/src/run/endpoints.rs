@@ -3,15 +3,17 @@
 //! They are not processes, because each process spends a tenth of a second starting its random
 //! source, and a run may have hundreds of them.
 
+use std::collections::BTreeMap;
 use std::io;
-use std::net::SocketAddr;
-use std::sync::mpsc;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::ops::Range;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use keyshare_endpoint::{
-    Client, Connection, Identity, Limits, Roots, Server, ServerSettings, Target, TlsOptions,
-    milliseconds,
+    Client, ClientAuth, Connection, Handshake, Identity, KeyLog, Limits, Roots, Server,
+    ServerSettings, Target, TlsOptions, milliseconds,
 };
 use keyshare_netsim::{End, Path};
 use miette::{Report, Result, bail, miette};
@@ -19,8 +21,9 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
 
 use super::Plan;
+use super::other_server::Running;
 use crate::explain;
-use crate::record::VariantRecord;
+
 use crate::sample::Outcome;
 
 /// Variant `i` is served on this port plus `i`.
@@ -36,34 +39,64 @@ pub(super) struct Job {
 }
 
 /// What the client saw, and its connection if it got one.
-type Attempt = (Outcome, Option<Connection>);
+pub(super) type Attempt = (Outcome, Option<Connection>);
 
 /// Dropping it ends both threads.
 pub(super) struct Endpoints {
     jobs: mpsc::Sender<Job>,
     attempts: mpsc::Receiver<Attempt>,
     server: oneshot::Sender<()>,
+    /// By variant.
+    other_servers: BTreeMap<usize, Running>,
 }
 
 impl Endpoints {
-    pub(super) fn start(path: &Path, plan: &Plan) -> Result<Self> {
-        let server = path.enter(End::Server, || start_server(plan)).map_err(explain)??;
-        let client = |(variant, issued): (&VariantRecord, &keyshare_endpoint::Issued)| {
-            Client::new(&options(variant)?, Some(Roots::from_pem(&issued.ca)?), PATIENCE)
-        };
-        let clients =
-            plan.scenario.tls.iter().zip(&plan.chains).map(client).collect::<Result<Vec<_>>>()?;
+    pub(super) fn start(
+        path: &Path,
+        plan: &Plan,
+        variants: Range<usize>,
+        key_log: Option<Arc<KeyLog>>,
+    ) -> Result<Self> {
+        let (mut clients, mut other_servers) = (BTreeMap::new(), BTreeMap::new());
+        for variant in variants.clone() {
+            let client = client(plan, variant)?;
+            clients.insert(variant, key_log.iter().cloned().fold(client, Client::with_key_log));
+            if let Some(server) = &plan.props[variant].server {
+                other_servers.insert(
+                    variant,
+                    Running::start(path, plan, variant, server, server_address(variant))?,
+                );
+            }
+        }
+        let ours = variants.filter(|variant| !other_servers.contains_key(variant));
+        let server = path.enter(End::Server, || start_servers(plan, ours)).map_err(explain)??;
 
         let (runtime, (jobs, queue), (report, attempts)) =
             (runtime()?, mpsc::channel::<Job>(), mpsc::channel());
         let work = move || {
             for job in queue {
-                drop(report.send(runtime.block_on(attempt(&clients[job.variant], job))));
+                drop(report.send(runtime.block_on(attempt(&clients[&job.variant], job))));
             }
         };
         // A new thread inherits the namespace.
         path.enter(End::Client, || spawn("client", work)).map_err(explain)??;
-        Ok(Self { jobs, attempts, server })
+        Ok(Self { jobs, attempts, server, other_servers })
+    }
+
+    pub(super) fn servers_are_alive(&mut self) -> Result<()> {
+        self.other_servers.values_mut().try_for_each(Running::is_alive)
+    }
+
+    /// An error that ends the run, with the server's own words if it is another program.
+    pub(super) fn failure(&self, plan: &Plan, variant: usize, problem: &str) -> Report {
+        match self.other_servers.get(&variant) {
+            Some(server) => server.failure(&format!("failed: the client {problem}")),
+            None => miette!(
+                help = "try it on a faster path with a longer queue, and with `keyshare serve` and `get`",
+                "[[tls]] {:?} {problem}",
+                plan.scenario.tls[variant].name
+            ),
+        }
     }
 
     /// The connection is left open, so that the lab can stop the loss before it hangs up.
@@ -78,18 +111,61 @@ impl Endpoints {
     }
 }
 
-fn start_server(plan: &Plan) -> Result<oneshot::Sender<()>> {
+/// One handshake of each variant on loopback, after another that fetches any ticket.
+pub(super) fn rehearse(plan: &Plan) -> Result<Vec<Handshake>> {
+    let rehearsal = async |variant| {
+        let server = bind(plan, variant, (Ipv4Addr::LOCALHOST, 0).into()).await?;
+        let address = SocketAddr::new(End::Server.address().into(), server.address()?.port());
+        let detour = format!("{address}:{}", Ipv4Addr::LOCALHOST).parse()?;
+        let client = client(plan, variant)?.with_resolve(vec![detour]);
+        let target = format!("{address}/bytes/1").parse()?;
+        tokio::spawn(server.run());
+        client.connect(&target).await?.get(&target, &mut io::sink()).await?;
+        Ok(client.connect(&target).await?.handshake().clone())
+    };
     let runtime = runtime()?;
-    for (number, (variant, issued)) in plan.scenario.tls.iter().zip(&plan.chains).enumerate() {
-        // Tickets would add bytes, and every sample is to be a full handshake.
-        let limits = Limits { handshake: PATIENCE, idle: PATIENCE, ..Limits::default() };
-        let settings = ServerSettings { tls: options(variant)?, limits, ..Default::default() };
-        let server = runtime.block_on(Server::bind(
-            server_address(number),
-            &[Identity::of(issued)?],
-            &settings,
-        ))?;
-        runtime.spawn(server.run());
+    (0..plan.props.len()).map(|variant| runtime.block_on(rehearsal(variant))).collect()
+}
+
+fn client(plan: &Plan, variant: usize) -> Result<Client> {
+    let (record, props) = (&plan.scenario.tls[variant], &plan.props[variant]);
+    let (provider, group) = (record.provider.parse()?, record.group.parse()?);
+    let mut client =
+        Client::for_lab(provider, group, record.features.retry, &props.chain, PATIENCE)?;
+    if record.features.resumption {
+        client = client.with_resumption();
+    }
+    if record.features.compression.is_some() {
+        client = client.with_compression();
+    }
+    props
+        .client_chain
+        .iter()
+        .try_fold(client, |client, chain| client.with_identity(&Identity::of(chain)?))
+}
+
+async fn bind(plan: &Plan, variant: usize, address: SocketAddr) -> Result<Server> {
+    let (record, props) = (&plan.scenario.tls[variant], &plan.props[variant]);
+    let client_roots = props.client_chain.as_ref().map(|chain| Roots::from_pem(&chain.ca));
+    let settings = ServerSettings {
+        tls: TlsOptions::only(record.provider.parse()?, record.group.parse()?),
+        limits: Limits { handshake: PATIENCE, idle: PATIENCE, ..Limits::default() },
+        // Tickets add bytes.
+        tickets: record.features.resumption,
+        compression: record.features.compression.is_some(),
+        client_auth: client_roots.transpose()?.map(|roots| ClientAuth { roots, required: true }),
+        ..ServerSettings::default()
+    };
+    Server::bind(address, &[Identity::of(&props.chain)?], &settings).await
+}
+
+fn start_servers(
+    plan: &Plan,
+    variants: impl Iterator<Item = usize>,
+) -> Result<oneshot::Sender<()>> {
+    let runtime = runtime()?;
+    for variant in variants {
+        runtime.spawn(runtime.block_on(bind(plan, variant, server_address(variant)))?.run());
     }
     let (lifeline, cut) = oneshot::channel();
     spawn("server", move || drop(runtime.block_on(cut)))?;
@@ -137,10 +213,6 @@ async fn fetch(
 
 fn server_address(variant: usize) -> SocketAddr {
     (End::Server.address(), FIRST_PORT + variant as u16).into()
-}
-
-fn options(variant: &VariantRecord) -> Result<TlsOptions> {
-    Ok(TlsOptions::only(variant.provider.parse()?, variant.group.parse()?))
 }
 
 fn runtime() -> Result<Runtime> {

@@ -7,24 +7,28 @@ pub(crate) mod host;
 pub(crate) mod lane;
 mod lanes;
 mod load;
-
+mod other_server;
 mod progress;
+mod replay;
 
 use std::num::NonZeroUsize;
 
-use keyshare_endpoint::Issued;
+use keyshare_endpoint::{Handshake, Issued};
 use keyshare_netsim::Conditions;
-use miette::{Result, miette};
+use miette::{Result, bail, ensure, miette};
 use serde::{Deserialize, Serialize};
 
 use crate::grid::Turn;
 use crate::record::{FORMAT, RunRecord, ScenarioRecord, Setup};
 use crate::sample::Measurement;
+use crate::scenario::OtherServer;
 use crate::shard::Share;
-use crate::store::Writer;
+use crate::store::{Writer, timeline_file};
 use crate::{Engine, Lab, Results, ResultsFolder, Scenario, Shard, Summary, explain};
 use progress::Forecast;
 pub use progress::Progress;
+pub use replay::MAX_TIMELINES;
+use replay::Replay;
 
 /// How to run a scenario.
 #[derive(Clone, Copy, Default)]
@@ -33,6 +37,10 @@ pub struct RunOptions {
     pub shard: Option<Shard>,
     /// How many lanes or guests run at once, in place of the number that suits the host.
     pub lanes: Option<NonZeroUsize>,
+    /// Whether the scenario may name programs to run.
+    pub allow_commands: bool,
+    /// Whether to save a pcap file and a key log of each median sample.
+    pub capture: bool,
 }
 
 /// All that a lane needs, here or in a guest.
@@ -40,7 +48,15 @@ pub struct RunOptions {
 pub(crate) struct Plan {
     pub(crate) scenario: ScenarioRecord,
     /// One for each variant.
-    chains: Vec<Issued>,
+    props: Vec<Props>,
+}
+
+/// What a variant needs beyond its record.
+#[derive(Serialize, Deserialize)]
+struct Props {
+    chain: Issued,
+    client_chain: Option<Issued>,
+    server: Option<OtherServer>,
 }
 
 impl Plan {
@@ -87,6 +103,33 @@ trait Sampler {
     fn sample(&self, pending: &Pending<'_>, save: &mut Save<'_>) -> Result<()>;
 }
 
+/// One real handshake of each variant on loopback, for its sizes. It needs no lab.
+pub fn rehearse(scenario: &Scenario) -> Result<Vec<Handshake>> {
+    endpoints::rehearse(&chains::plan(scenario, Engine::Userspace)?)
+}
+
+impl RunOptions {
+    /// Whether `scenario` may run like this, on this engine if that is known.
+    pub fn permit(&self, scenario: &Scenario, engine: Option<Engine>) -> Result<()> {
+        let in_guest = engine == Some(Engine::Vm);
+        if let Some(command) = scenario.commands().next() {
+            if !self.allow_commands {
+                bail!(
+                    help = "read its commands, and add --allow-commands if you trust them: they run as you",
+                    "the scenario would run other programs, such as {command:?}"
+                );
+            }
+            ensure!(!in_guest, help = "use another --engine", "a guest has no programs but ours");
+        }
+        ensure!(
+            !(self.capture && (in_guest || self.shard.is_some())),
+            help = "run the whole scenario, on the userspace or netem engine",
+            "--capture cannot go with a guest or a shard"
+        );
+        Ok(())
+    }
+}
+
 impl Lab {
     /// Takes and saves every sample that `folder` lacks. What cannot work fails before any
     /// result is written.
@@ -98,6 +141,7 @@ impl Lab {
         mut show: impl FnMut(Progress),
     ) -> Result<Summary> {
         let (engine, record) = (self.engine, scenario.record());
+        options.permit(scenario, Some(engine))?;
         scenario
             .networks
             .iter()
@@ -116,14 +160,15 @@ impl Lab {
         if earlier.is_some() {
             show(Progress::Resuming { done, total });
         }
+        let mut prepared = None;
         if earlier.is_none() || done < total {
             show(Progress::Preparing);
-            let plan = chains::plan(scenario, engine)?;
+            let plan = &*prepared.insert(chains::plan(scenario, engine)?);
             let sampler: Box<dyn Sampler> = match &self.privilege {
                 Some(privilege) => {
-                    Box::new(lanes::Lanes::new(&plan, privilege, engine, &counts, options.lanes)?)
+                    Box::new(lanes::Lanes::new(plan, privilege, engine, &counts, options.lanes)?)
                 }
-                None => Box::new(guests::Guests::new(&plan, options.lanes)?),
+                None => Box::new(guests::Guests::new(plan, options.lanes)?),
             };
             show(Progress::Calibrating);
             let setup = Setup { shard: options.shard, ..sampler.calibrate()? };
@@ -152,6 +197,19 @@ impl Lab {
         // Guests finish in any order. In real time, the order of the lines is itself a result.
         if engine == Engine::Vm {
             results.write_in_order(folder)?;
+        }
+        let lacks_captures =
+            options.capture && !folder.path().join(crate::CAPTURES_FOLDER).exists();
+        if let Some(privilege) = self.privilege.as_ref().filter(|_| options.shard.is_none())
+            && (prepared.is_some() || lacks_captures)
+        {
+            show(Progress::Replaying);
+            let plan = &prepared.map_or_else(|| chains::plan(scenario, engine), Ok)?;
+            let captures = options.capture.then_some(folder);
+            let replay = Replay { plan, privilege, link: engine.link(), captures };
+            let lanes = results.run.setup.calibration.iter().map(|path| path.lanes).min();
+            results.timelines = replay.all(&results.medians(), lanes.unwrap_or(1))?;
+            timeline_file::write(folder, &results.timelines)?;
         }
         Ok(results.summarize())
     }

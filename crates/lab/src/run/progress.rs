@@ -15,6 +15,8 @@ pub enum Progress {
     Preparing,
     /// Measuring the paths.
     Calibrating,
+    /// Taking each median sample again, with its packets captured.
+    Replaying,
     /// Taking samples.
     Sampling {
         /// Samples that are saved.

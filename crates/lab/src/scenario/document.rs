@@ -119,6 +119,20 @@ impl<'a> Node<'a> {
         parse(&text).map_err(|error| self.error(&error.to_string(), &help_of(&error)))
     }
 
+    pub(super) fn is_list(self) -> bool {
+        self.value.get_ref().is_array()
+    }
+
+    pub(super) fn boolean(self) -> Result<bool> {
+        let value = self.value.get_ref().as_bool();
+        value.ok_or_else(|| {
+            self.error(
+                "is not true or false",
+                "write one of them, in lower case and with no quotes",
+            )
+        })
+    }
+
     pub(super) fn integer<T>(self, range: RangeInclusive<T>) -> Result<T>
     where
         T: std::str::FromStr + PartialOrd + std::fmt::Display,

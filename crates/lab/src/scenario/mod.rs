@@ -5,16 +5,18 @@ mod networks;
 mod parse;
 #[cfg(test)]
 mod tests;
-mod values;
+pub mod values;
+mod variants;
 
 use std::path::Path;
 use std::time::Duration;
 
-use keyshare_endpoint::{ChainSpec, Group, Provider, milliseconds, read_text};
+use keyshare_endpoint::{milliseconds, read_text};
 use keyshare_netsim::Conditions;
 use miette::{Result, bail};
 
-use crate::record::{ScenarioRecord, VariantRecord};
+use crate::record::ScenarioRecord;
+pub(crate) use variants::{Chain, OtherServer, Variant};
 
 /// The most samples in one run, over all its cells.
 pub const MAX_SAMPLES: u32 = 10_000_000;
@@ -33,21 +35,14 @@ pub struct Scenario {
     pub(crate) variants: Vec<Variant>,
 }
 
-#[derive(Debug, PartialEq)]
-pub(crate) struct Variant {
-    pub(crate) name: String,
-    pub(crate) group: Group,
-    pub(crate) provider: Provider,
-    pub(crate) chain: ChainSpec,
-}
-
 impl Scenario {
     /// Reads a scenario file.
     pub fn from_file(path: &Path) -> Result<Self> {
         Self::from_text(&read_text(path)?, path)
     }
 
-    /// `origin` is for error messages, and names a scenario that has no name.
+    /// `origin` is for error messages, names a scenario that has no name, and is where the files
+    /// that it names are found from.
     pub fn from_text(text: &str, origin: &Path) -> Result<Self> {
         parse::scenario(text, origin)
     }
@@ -65,21 +60,18 @@ impl Scenario {
         Ok(scenario)
     }
 
+    /// The commands that it would run, each as a list of words.
+    pub fn commands(&self) -> impl Iterator<Item = &[String]> {
+        self.variants.iter().filter_map(|variant| Some(&variant.server.as_ref()?.command[..]))
+    }
+
     fn total_samples(&self) -> u64 {
         (self.networks.len() * self.responses.len() * self.variants.len()) as u64
             * u64::from(self.samples)
     }
 
     /// As results state it. The sizes of the chains are zero until they have been made.
-    pub(crate) fn record(&self) -> ScenarioRecord {
-        let variants = self.variants.iter().map(|variant| VariantRecord {
-            name: variant.name.clone(),
-            group: variant.group.name().into(),
-            provider: variant.provider.name().into(),
-            algorithm: variant.chain.algorithm.name().into(),
-            padded_to_bytes: variant.chain.size,
-            chain_bytes: 0,
-        });
+    pub fn record(&self) -> ScenarioRecord {
         ScenarioRecord {
             name: self.name.clone(),
             samples: self.samples,
@@ -87,7 +79,7 @@ impl Scenario {
             timeout_ms: self.timeout.map(milliseconds),
             networks: self.networks.iter().map(Into::into).collect(),
             response_bytes: self.responses.clone(),
-            tls: variants.collect(),
+            tls: self.variants.iter().map(Variant::record).collect(),
         }
     }
 }

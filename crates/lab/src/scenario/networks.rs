@@ -27,8 +27,8 @@ pub(super) fn networks(node: Node<'_>) -> Result<Vec<Conditions>> {
 }
 
 fn grid(table: Node<'_>, room: usize) -> Result<Vec<Conditions>> {
-    let [bandwidth, uplink, rtt, jitter, loss, drop, mtu, queue, initcwnd, congestion] = table
-        .table([
+    let [bandwidth, uplink, rtt, jitter, loss, drop, mtu, queue, initcwnd, congestion, burst] =
+        table.table([
             "bandwidth",
             "uplink",
             "rtt",
@@ -39,6 +39,7 @@ fn grid(table: Node<'_>, room: usize) -> Result<Vec<Conditions>> {
             "queue",
             "initcwnd",
             "congestion",
+            "burst",
         ])?;
     let bandwidth = table.require(bandwidth, "bandwidth", "bandwidth = \"10mbit\"")?;
     let rtt = table.require(rtt, "rtt", "rtt = \"35ms\"")?;
@@ -55,6 +56,7 @@ fn grid(table: Node<'_>, room: usize) -> Result<Vec<Conditions>> {
         .vary(jitter, |item| item.parse(round_trip), |path| &mut path.jitter)?
         .vary(mtu, |item| item.integer(576..=9000), |path| &mut path.mtu)?
         .vary(queue, |item| item.integer(4..=100_000), |path| &mut path.queue)?
+        .vary(burst, |item| item.integer(1..=100), |path| &mut path.burst)?
         .paths;
 
     for path in &mut paths {

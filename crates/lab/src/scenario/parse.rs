@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use keyshare_endpoint::ChainSpec;
 use miette::Result;
 
-use super::document::{Document, Node, help_of};
+use super::document::{Document, help_of};
 use super::networks::networks;
-use super::values::{chain_size, choice, label, list, response_size, time_limit};
-use super::{MAX_SAMPLES, Scenario, Variant};
+use super::values::{label, list, response_size, time_limit};
+use super::variants::variants;
+use super::{MAX_SAMPLES, Scenario};
 
 const DEFAULT_SAMPLES: u32 = 100;
 
@@ -31,38 +31,10 @@ pub(super) fn scenario(text: &str, origin: &Path) -> Result<Scenario> {
         networks: networks(network)?,
         responses: response
             .map_or(Ok(vec![0]), |node| list(node, |item| item.parse(response_size)))?,
-        variants: variants(tls)?,
+        variants: variants(tls, origin.parent().unwrap_or(Path::new("")))?,
     };
     let count = samples.map_or(Ok(DEFAULT_SAMPLES), |node| node.integer(1..=MAX_SAMPLES))?;
     scenario.with_samples(count).map_err(|error| {
         samples.unwrap_or(root).error(&format!("asks too much: {error}"), &help_of(&error))
-    })
-}
-
-fn variants(node: Node<'_>) -> Result<Vec<Variant>> {
-    let variants = list(node, variant)?;
-    for (index, item) in node.items()?.into_iter().enumerate() {
-        let name = &variants[index].name;
-        if variants[..index].iter().any(|earlier| earlier.name == *name) {
-            return Err(
-                item.error(&format!("repeats the name {name:?}"), "give each [[tls]] its own name")
-            );
-        }
-    }
-    Ok(variants)
-}
-
-fn variant(table: Node<'_>) -> Result<Variant> {
-    let [name, group, chain, provider] = table.table(["name", "group", "chain", "provider"])?;
-    let [algorithm, size] =
-        chain.map_or(Ok([None; 2]), |node| node.table(["algorithm", "size"]))?;
-    Ok(Variant {
-        name: table.require(name, "name", "name = \"hybrid\"")?.parse(label)?,
-        group: table.require(group, "group", "group = \"X25519MLKEM768\"")?.parse(choice)?,
-        provider: provider.map(|node| node.parse(choice)).transpose()?.unwrap_or_default(),
-        chain: ChainSpec {
-            algorithm: algorithm.map(|node| node.parse(choice)).transpose()?.unwrap_or_default(),
-            size: size.map(|node| node.parse(chain_size)).transpose()?,
-        },
     })
 }

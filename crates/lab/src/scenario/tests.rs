@@ -39,7 +39,7 @@ fn cells_cover_every_combination_once() {
         .map(|number| scenario.record().cell(number))
         .map(|cell| {
             let network = &scenario.networks[cell.network];
-            let chain = scenario.variants[cell.variant].chain.size;
+            let chain = scenario.record().tls[cell.variant].padded_to_bytes;
             (network.rtt.as_millis(), network.loss.percent() as u8, cell.response_bytes, chain)
         })
         .collect();

@@ -64,22 +64,26 @@ fn within<T: PartialOrd>(
     Ok(())
 }
 
-pub(super) fn bit_rate(text: &str) -> Result<BitRate> {
+/// A rate of a path.
+pub fn bit_rate(text: &str) -> Result<BitRate> {
     let rate = units::bit_rate(text)?;
     within(text, rate.bits_per_second(), 8_000..=10_000_000_000, "8kbit to 10gbit").map(|()| rate)
 }
 
-pub(super) fn round_trip(text: &str) -> Result<Duration> {
+/// An RTT, or its jitter.
+pub fn round_trip(text: &str) -> Result<Duration> {
     let rtt = units::duration(text)?;
     within(text, rtt, Duration::ZERO..=Duration::from_secs(10), "10s or less").map(|()| rtt)
 }
 
-pub(super) fn loss_rate(text: &str) -> Result<Probability> {
+/// A share of the packets.
+pub fn loss_rate(text: &str) -> Result<Probability> {
     let loss = units::probability(text)?;
     within(text, loss.percent(), 0.0..=50.0, "50% or less").map(|()| loss)
 }
 
-pub(super) fn response_size(text: &str) -> Result<u64> {
+/// The bytes of a body.
+pub fn response_size(text: &str) -> Result<u64> {
     let size = units::size(text)?;
     within(text, size, 0..=MAX_BODY_BYTES, "1GiB or less").map(|()| size)
 }
@@ -109,6 +113,14 @@ pub(super) fn drop_mode(text: &str) -> Result<DropMode> {
         let names = DROP_MODES.map(|(_, name)| format!("{name:?}"));
         miette::miette!(help = format!("use {}", names.join(" or ")), "{text:?} is unknown")
     })
+}
+
+pub(super) fn compression(text: &str) -> Result<Option<&'static str>> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "brotli" => Ok(Some("brotli")),
+        "none" => Ok(None),
+        _ => bail!(help = "use \"brotli\" or \"none\"", "{text:?} is unknown"),
+    }
 }
 
 pub(super) fn time_limit(text: &str) -> Result<Duration> {

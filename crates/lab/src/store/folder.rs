@@ -43,16 +43,15 @@ impl ResultsFolder {
 
     /// The run whose results it holds, if any.
     pub(super) fn occupant(&self) -> Result<Option<RunRecord>> {
-        let exists = |name: &&str| self.path.join(name).symlink_metadata().is_ok();
-        if exists(&RUN_FILE) {
+        if self.has(RUN_FILE) {
             return run_file::read(&self.path)
                 .map(Some)
                 .map_err(|error| self.taken(&error.to_string(), None));
         }
-        match [SAMPLES_FILE, SUMMARY_FILE, REPORT_FILE].into_iter().find(exists) {
-            Some(name) => Err(self.taken(&format!("it has a {name} and no {RUN_FILE}"), None)),
-            None => Ok(None),
+        for name in [SAMPLES_FILE, SUMMARY_FILE, REPORT_FILE] {
+            self.refuse_lone(name, RUN_FILE)?;
         }
+        Ok(None)
     }
 
     /// `to_resume` says what the command would have to be to go on with that run.
@@ -64,6 +63,29 @@ impl ResultsFolder {
             "{} holds the results of another run: {evidence}",
             self.path.display()
         )
+    }
+
+    /// Writes a file that the user may go on to change, and so never replaces one that differs.
+    pub fn keep_or_write(&self, name: &str, text: &str) -> Result<()> {
+        match fs::read(self.path.join(name)) {
+            Ok(found) if found == text.as_bytes() => Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                self.replace(name, |file| file.write_all(text.as_bytes()))
+            }
+            _ => Err(self.taken(&format!("its {name} differs"), None)),
+        }
+    }
+
+    /// A file `name` is not ours to replace unless it has its `companion`.
+    pub fn refuse_lone(&self, name: &str, companion: &str) -> Result<()> {
+        if self.has(name) && !self.has(companion) {
+            return Err(self.taken(&format!("it has a {name} and no {companion}"), None));
+        }
+        Ok(())
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.path.join(name).symlink_metadata().is_ok()
     }
 
     /// Replaces a file whole or not at all.

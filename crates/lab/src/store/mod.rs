@@ -4,6 +4,7 @@ mod folder;
 mod results;
 mod run_file;
 mod sample_file;
+pub(crate) mod timeline_file;
 mod writer;
 
 pub use folder::ResultsFolder;
@@ -20,6 +21,11 @@ pub const SUMMARY_FILE: &str = "summary.csv";
 pub const REPORT_FILE: &str = "report.html";
 /// The folder that has the page's charts as files.
 pub const CHARTS_FOLDER: &str = "charts";
+
+/// The file that has the packets of each cell's median sample.
+pub(crate) const TIMELINES_FILE: &str = "timelines.json";
+/// The folder for pcap files and key logs.
+pub const CAPTURES_FOLDER: &str = "captures";
 
 /// An editor may have put this in front of a file.
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();

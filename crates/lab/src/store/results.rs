@@ -8,15 +8,16 @@ use std::path::{Path, PathBuf};
 
 use miette::{Result, bail, miette};
 
-use super::{ResultsFolder, SAMPLES_FILE, run_file, sample_file};
+use super::{ResultsFolder, SAMPLES_FILE, run_file, sample_file, timeline_file};
 use crate::Summary;
 use crate::grid::Turn;
 use crate::record::RunRecord;
 use crate::summary::Tally;
+use crate::timeline::Timeline;
 
 /// Keeps two times and a place for each sample, and leaves the rest on disk.
 pub struct Results {
-    pub(super) run: RunRecord,
+    pub(crate) run: RunRecord,
     /// Kept open, since a run may replace one before its lines are copied.
     files: Vec<File>,
     tallies: BTreeMap<usize, Tally>,
@@ -24,6 +25,7 @@ pub struct Results {
     taken: Vec<bool>,
     /// In the order in which they were read.
     places: Vec<Place>,
+    pub(crate) timelines: Vec<Timeline>,
 }
 
 struct Place {
@@ -81,7 +83,9 @@ impl Results {
                 Ok(())
             })?;
         }
-        Ok(Self { run, files, tallies, taken, places })
+        // Those of a part would not show the medians of the whole.
+        let timelines = if others.is_empty() { timeline_file::read(first)? } else { Vec::new() };
+        Ok(Self { run, files, tallies, taken, places, timelines })
     }
 
     /// Writes them all to another folder. That may hold an earlier merge of the same parts, and
@@ -106,6 +110,9 @@ impl Results {
         }
         self.run.merged = true;
         run_file::write(folder, &self.run)?;
+        if !self.timelines.is_empty() {
+            timeline_file::write(folder, &self.timelines)?;
+        }
         self.write_in_order(folder)
     }
 
@@ -135,6 +142,14 @@ impl Results {
         self.taken[self.run.scenario.position(turn)]
     }
 
+    /// Each cell's median sample with its TTLB, unless that one failed.
+    pub(crate) fn medians(&self) -> Vec<(Turn, f64)> {
+        let median = |(&cell, tally): (&usize, &Tally)| {
+            tally.median().map(|(round, ttlb_ms)| (Turn { cell, round }, ttlb_ms))
+        };
+        self.tallies.iter().filter_map(median).collect()
+    }
+
     /// Where the last sample of a single folder ends.
     pub(super) fn end(&self) -> u64 {
         self.places.last().map_or(0, |place| place.bytes.end)
@@ -142,6 +157,6 @@ impl Results {
 
     /// The statistics of each cell.
     pub fn summarize(self) -> Summary {
-        Summary::new(self.run, self.tallies)
+        Summary::new(self.run, self.tallies, self.timelines)
     }
 }

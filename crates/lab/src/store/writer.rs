@@ -67,6 +67,7 @@ impl<'a> Writer<'a> {
         let cell = scenario.cell(turn.cell);
         let line = serde_json::to_string(&Sample {
             tls: &scenario.tls[cell.variant].name,
+            features: &scenario.tls[cell.variant].features,
             network: &scenario.networks[cell.network],
             response_bytes: cell.response_bytes,
             round: turn.round,

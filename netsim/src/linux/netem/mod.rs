@@ -50,7 +50,7 @@ impl Netem {
             let rate = conditions.rate_from(sender).bits_per_second();
             let stages = tc.run(&format!(
                 "qdisc add {}\nqdisc add dev {DEVICE} parent {DELAY_STAGE}1 handle {RATE_STAGE} netem limit {} rate {rate}bit\n",
-                delay_stage(conditions.rtt, conditions.jitter, conditions.loss),
+                delay_stage(conditions),
                 conditions.queue
             ))?;
             takes_seeds &= stages.iter().all(|stage| stage.options.seed.is_some());
@@ -80,13 +80,19 @@ impl Netem {
 }
 
 /// Every setting is spelled out, because `tc qdisc change` keeps some that are left out.
-fn delay_stage(rtt: Duration, jitter: Duration, loss: Probability) -> String {
+fn delay_stage(conditions: &Conditions) -> String {
+    let &Conditions { rtt, jitter, loss, .. } = conditions;
+    let loss = match conditions.loss_after() {
+        [start, stay] if start != stay => {
+            format!("gemodel {}% {}%", 100.0 * start, 100.0 * (1.0 - stay))
+        }
+        _ => format!("{}%", loss.percent()),
+    };
     let [delay, spread] = [rtt, jitter].map(|time| (time / 2).as_micros());
     // With any rate at all, netem keeps packets in order.
     let shape = if spread > 0 { " distribution paretonormal rate 1tbit" } else { "" };
     format!(
-        "dev {DEVICE} root handle {DELAY_STAGE} netem limit {UNLIMITED} loss {}% delay {delay}us {spread}us{shape}",
-        loss.percent()
+        "dev {DEVICE} root handle {DELAY_STAGE} netem limit {UNLIMITED} loss {loss} delay {delay}us {spread}us{shape}"
     )
 }
 
@@ -96,17 +102,16 @@ impl Link for Netem {
     }
 
     fn reseed(&self, seed: u64) {
-        let Conditions { rtt, jitter, loss, .. } = self.conditions;
         self.change_delay_stage(|sender| {
             let seed = if sender == End::Client { seed } else { !seed };
             let seed = if self.takes_seeds { format!(" seed {seed}") } else { String::new() };
-            delay_stage(rtt, jitter, loss) + &seed
+            delay_stage(&self.conditions) + &seed
         });
     }
 
     fn pause_loss(&self) {
         self.change_delay_stage(|_| {
-            delay_stage(self.conditions.rtt, Duration::ZERO, Probability::NEVER)
+            delay_stage(&Conditions::new(self.conditions.bandwidth, self.conditions.rtt))
         });
     }
 

@@ -25,6 +25,9 @@ pub(super) struct Queue {
     /// Of frames that are past their delay.
     limit: usize,
     loss: f64,
+    /// As `Conditions::loss_after`.
+    loss_after: [f64; 2],
+    lost_last: Option<bool>,
     loss_paused: bool,
     random: ChaCha8Rng,
     /// With the time at which each is due at the far end.
@@ -42,6 +45,8 @@ impl Queue {
             jitter: conditions.jitter / 2,
             limit: conditions.queue as usize,
             loss: conditions.loss.percent() / 100.0,
+            loss_after: conditions.loss_after(),
+            lost_last: None,
             loss_paused: false,
             random,
             frames: VecDeque::new(),
@@ -52,7 +57,7 @@ impl Queue {
         let stream = self.random.get_stream();
         self.random = ChaCha8Rng::seed_from_u64(seed);
         self.random.set_stream(stream);
-        self.loss_paused = false;
+        (self.loss_paused, self.lost_last) = (false, None);
     }
 
     pub(super) fn pause_loss(&mut self) {
@@ -60,7 +65,7 @@ impl Queue {
     }
 
     pub(super) fn enqueue(&mut self, now: Instant, frame: &[u8]) -> Fate {
-        if !self.loss_paused && self.random.random_bool(self.loss) {
+        if !self.loss_paused && self.loses_next() {
             return Fate::Lost;
         }
         let earliest = now + self.next_delay();
@@ -72,6 +77,11 @@ impl Queue {
         let due = turn + self.bandwidth.time_to_send(frame.len() as u64);
         self.frames.push_back((due, frame.to_vec()));
         Fate::Queued
+    }
+
+    fn loses_next(&mut self) -> bool {
+        let chance = self.lost_last.map_or(self.loss, |lost| self.loss_after[usize::from(lost)]);
+        *self.lost_last.insert(self.random.random_bool(chance))
     }
 
     fn next_delay(&mut self) -> Duration {
@@ -130,6 +140,17 @@ mod tests {
             |now| (0..2000).filter(|_| queue.enqueue(now, &[0; 1250]) == Fate::Queued).count();
         assert_eq!(accepted(start), 1000);
         assert_eq!(accepted(start + Duration::from_millis(50)), 5);
+    }
+
+    #[test]
+    fn bursts_have_their_mean_length_and_leave_the_rate_alone() {
+        let mut queue = Queue::new(&Conditions { burst: 4, ..slow(10.0) }, End::Client);
+        let lost: Vec<bool> = (0..200_000).map(|_| queue.loses_next()).collect();
+        let runs =
+            Vec::from_iter(lost.chunk_by(|a, b| a == b).filter(|run| run[0]).map(<[_]>::len));
+        let total: usize = runs.iter().sum();
+        assert!((19_000..21_000).contains(&total), "{total}");
+        assert!((3.8..4.2).contains(&(total as f64 / runs.len() as f64)));
     }
 
     #[test]

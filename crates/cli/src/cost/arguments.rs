@@ -1,0 +1,93 @@
+//! The flags of `cost`. Their ranges are those of a scenario.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::Args;
+use keyshare_cost::{NamedNetwork, Question};
+use keyshare_endpoint::{Shape, Target};
+use keyshare_lab::values;
+use miette::Result;
+
+use crate::arguments::with_help;
+
+const SAMPLES: u32 = 15;
+/// Under loss, times spread far more.
+const SAMPLES_WITH_LOSS: u32 = 41;
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// Your certificates in PEM, leaf first and with no key, or an https:// URL to read them from
+    #[arg(long, value_name = "FILE")]
+    pub(super) chain: PathBuf,
+    /// 3g, lte, cable, satellite or datacenter; the next three flags override its figures
+    #[arg(long, value_name = "NAME", value_parser = with_help(NamedNetwork::from_str))]
+    network: Option<NamedNetwork>,
+    /// The round trip to a client [default: 100ms]
+    #[arg(long, value_name = "TIME", value_parser = with_help(values::round_trip))]
+    rtt: Option<Duration>,
+    /// The rate toward a client [default: 10mbit]
+    #[arg(long, value_name = "RATE", value_parser = with_help(rate))]
+    bandwidth: Option<u64>,
+    /// The rate from a client [default: the bandwidth]
+    #[arg(long, value_name = "RATE", value_parser = with_help(rate))]
+    uplink: Option<u64>,
+    /// The share of packets lost, each way
+    #[arg(long, value_name = "PERCENT", default_value = "0%", value_parser = with_help(percent))]
+    loss: f64,
+    /// The packets that your server may send before its first wait; 10 unless you changed it
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    initcwnd: u32,
+    /// The size of a typical response
+    #[arg(long, value_name = "SIZE", default_value = "50KiB", value_parser = with_help(values::response_size))]
+    response: u64,
+    /// Connections for each figure [default: 15, or 41 with loss]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    samples: Option<u32>,
+    /// The folder for the report and the scenario [default: keyshare-cost, numbered if that is taken]
+    #[arg(long, value_name = "DIR")]
+    pub(super) out: Option<PathBuf>,
+    /// Save a pcap file and a key log of each median connection
+    #[arg(long)]
+    pub(super) capture: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(super) json: bool,
+}
+
+fn rate(text: &str) -> Result<u64> {
+    Ok(values::bit_rate(text)?.bits_per_second())
+}
+
+fn percent(text: &str) -> Result<f64> {
+    Ok(values::loss_rate(text)?.percent())
+}
+
+impl Arguments {
+    pub(super) fn url(&self) -> Result<Option<Target>> {
+        self.chain.to_str().filter(|text| text.contains("://")).map(str::parse).transpose()
+    }
+
+    pub(super) fn question(&self, chain: Shape) -> Result<Question> {
+        let named = self.network.as_ref();
+        let bandwidth = || rate(named.map_or("10mbit", |network| network.bandwidth));
+        let bandwidth_bps = self.bandwidth.map_or_else(bandwidth, Ok)?;
+        let uplink = || named.map_or(Ok(bandwidth_bps), |network| rate(network.uplink));
+        let rtt = || values::round_trip(named.map_or("100ms", |network| network.rtt));
+        Ok(Question {
+            chain,
+            bandwidth_bps,
+            uplink_bps: self.uplink.map_or_else(uplink, Ok)?,
+            rtt: self.rtt.map_or_else(rtt, Ok)?,
+            loss_percent: self.loss,
+            initcwnd: self.initcwnd,
+            response_bytes: self.response,
+            samples: self.samples.unwrap_or(if self.loss > 0.0 {
+                SAMPLES_WITH_LOSS
+            } else {
+                SAMPLES
+            }),
+        })
+    }
+}

@@ -1,0 +1,185 @@
+//! `cost`. The ignored tests need namespaces, and the programs that `KEYSHARE_OPENSSL` and
+//! `KEYSHARE_TSHARK` name.
+
+#![cfg(target_os = "linux")]
+
+mod support;
+
+use serde_json::{Value, json};
+use support::{Folder, KEYSHARE, stdout_of};
+
+fn run(folder: &Folder, variable: &str, arguments: &str) -> String {
+    let mut command = folder.command(std::env::var_os(variable).expect(variable), arguments);
+    stdout_of(command.env("OPENSSL_CONF", "/dev/null").output().unwrap())
+}
+
+/// `chain.pem`, from a key for each level, the root's first. `extensions` makes it version 3.
+fn openssl_chain(keys: &[&str], extensions: bool, with_root: bool) -> Folder {
+    let folder = Folder::new();
+    let openssl = |arguments: String| run(&folder, "KEYSHARE_OPENSSL", &arguments);
+    folder.write("ca", "basicConstraints=critical,CA:TRUE\nkeyUsage=keyCertSign\n");
+    folder.write("leaf", "subjectAltName=DNS:*.shop.example\n1.2.3.4=critical,DER:0500\n");
+    let mut chain = String::new();
+    for (level, key) in keys.iter().enumerate() {
+        openssl(format!(
+            "req -new -nodes -newkey {key} -keyout {level}.key -subj /O=Shop/CN=Level{level} -out csr"
+        ));
+        let issuer = level
+            .checked_sub(1)
+            .map_or("-key 0.key".into(), |up| format!("-CA {up}.pem -CAkey {up}.key"));
+        let kind = if level + 1 == keys.len() { "leaf" } else { "ca" };
+        let extensions = if extensions { format!("-extfile {kind}") } else { String::new() };
+        openssl(format!("x509 -req -in csr {issuer} {extensions} -out {level}.pem"));
+        if level > 0 || with_root {
+            chain.insert_str(0, &folder.read(&format!("{level}.pem")));
+        }
+    }
+    folder.write("chain.pem", chain);
+    folder
+}
+
+fn cost(folder: &Folder, options: &str) -> Value {
+    serde_json::from_str(&folder.succeeds(&format!("cost --json --samples 3 {options}"))).unwrap()
+}
+
+fn column(list: &Value, key: &str) -> Value {
+    list.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+}
+
+fn stand_in_is_within_two_percent(answer: &Value) {
+    let [real, stand_in] =
+        [answer, &answer["options"][0]].map(|of| of["chain_bytes"].as_f64().unwrap());
+    assert!((stand_in / real - 1.0).abs() < 0.02, "{stand_in} for {real}");
+}
+
+#[test]
+fn bad_input_is_refused_and_nothing_is_left_or_lost() {
+    let folder = Folder::with_chain("ed25519");
+    let chain = folder.read("a/chain.pem");
+    let (leaf, intermediate) = chain.split_at(chain.rfind("-----BEGIN").unwrap());
+    folder.write("with-key", folder.read("a/key.pem") + &chain);
+    folder.write("reversed", [intermediate, leaf].concat());
+    folder.write("bundle", chain.repeat(5));
+    folder.write("not-x509", "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n");
+    folder.write("empty", "");
+    for (file, cause) in [
+        ("with-key", "holds a private key"),
+        ("reversed", "wrong order"),
+        ("bundle", "over the limit of 8"),
+        ("not-x509", "certificate 1 is not valid"),
+        ("empty", "no PEM certificate"),
+        ("http://localhost/", "not https"),
+    ] {
+        folder.fails(&format!("cost --chain {file}"), 1, cause);
+    }
+    for (flag, cause) in
+        [("--rtt 100", "no unit"), ("--loss 60%", "out of range"), ("--network 5g", "lte")]
+    {
+        folder.fails(&format!("cost --chain a/chain.pem {flag}"), 2, cause);
+    }
+    assert!(!folder.path("keyshare-cost").exists());
+
+    for file in ["report.html", "scenario.toml", "certificates.pem"] {
+        std::fs::create_dir(folder.path(&format!("out-{file}"))).unwrap();
+        folder.write(&format!("out-{file}/{file}"), "mine");
+        folder.fails(&format!("cost --chain a/chain.pem --out out-{file}"), 1, file);
+        assert_eq!(folder.read(&format!("out-{file}/{file}")), "mine");
+    }
+}
+
+#[test]
+#[ignore = "needs namespaces, OpenSSL and tshark"]
+fn ml_dsa_65_costs_a_round_trip_at_initcwnd_10_and_tshark_agrees_on_the_bytes() {
+    let folder = openssl_chain(&["rsa:3072", "rsa:2048", "rsa:2048"], true, false);
+    let answer = cost(&folder, "--chain chain.pem --out out --capture");
+    let options = &answer["options"];
+    stand_in_is_within_two_percent(&answer);
+    assert_eq!(
+        column(options, "signature"),
+        json!(["rsa-2048", "rsa-2048", "ml-dsa-44", "ml-dsa-65", "ml-dsa-87"])
+    );
+    assert_eq!(column(options, "extra_round_trips"), json!([0, 0, 0, 1, 1]));
+    assert_eq!(
+        column(options, "round_trips_predicted"),
+        json!([false, false, false, false, false])
+    );
+    assert!(options[3]["handshake_p50_ms"].as_f64().unwrap() > 300.0);
+    let remedies = &options[3]["remedies"];
+    let tried =
+        json!(["initcwnd", "smaller_level", "no_intermediate", "compression", "resumption"]);
+    assert_eq!(column(remedies, "remedy"), tried);
+    assert_eq!(column(remedies, "worked"), json!([true, true, true, false, true]));
+    let page = folder.read("out/report.html");
+    assert!(
+        page.contains("head -n 1) initcwnd 20") && page.matches(">extra round trip<").count() == 2
+    );
+
+    for (number, option) in (1..).zip(options.as_array().unwrap()) {
+        let name = format!("out/lab/captures/path-1-response-51200-variant-{number}");
+        let fields =
+            "-T fields -e tcp.srcport -e tcp.len -e tls.handshake.type -e http.response.code";
+        let decode = format!(
+            "-r {name}.pcap -o tls.keylog_file:{name}.keys -d tcp.port=={},tls",
+            4432 + number
+        );
+        let read = run(&folder, "KEYSHARE_TSHARK", &format!("{decode} -Y tcp.len>0 {fields}"));
+        let rows = Vec::from_iter(read.lines().map(|line| Vec::from_iter(line.split('\t'))));
+        assert!(rows.iter().any(|row| row[3] == "200"), "the key log decrypts the response");
+        // Up to the packet that ends its ClientHello, or its Finished.
+        for (side, is_server, last_message) in [("client", false, "1"), ("server", true, "20")] {
+            let own = Vec::from_iter(rows.iter().filter(|row| (row[0] != rows[0][0]) == is_server));
+            let count = 1 + own
+                .iter()
+                .position(|row| row[2].split(',').any(|kind| kind == last_message))
+                .unwrap();
+            let bytes: u64 = own[..count].iter().map(|row| row[1].parse::<u64>().unwrap()).sum();
+            assert_eq!(option[format!("{side}_flight_bytes")], bytes, "{name}");
+            assert_eq!(option[format!("{side}_segments")], count, "{name}");
+        }
+    }
+
+    // The scenario is one that the lab takes as its own.
+    assert!(
+        folder.succeeds("lab run out/scenario.toml --out out/lab").contains("ML-DSA-87, resumed")
+    );
+}
+
+#[test]
+#[ignore = "needs namespaces and OpenSSL"]
+fn nothing_costs_a_round_trip_at_initcwnd_20_and_a_url_gives_the_chain() {
+    let folder = Folder::with_chain("ecdsa-p256");
+    let (_server, port) = folder.serve("");
+    let answer =
+        cost(&folder, &format!("--chain https://localhost:{port} --initcwnd 20 --response 0"));
+    stand_in_is_within_two_percent(&answer);
+    assert_eq!(column(&answer["options"], "extra_round_trips"), json!([0, 0, 0, 0, 0]));
+    assert_eq!(column(&answer["options"], "remedies"), json!([[], [], [], [], []]));
+    assert_eq!(folder.read("keyshare-cost/certificates.pem"), folder.read("a/chain.pem"));
+}
+
+#[test]
+#[ignore = "needs namespaces and OpenSSL"]
+fn sizes_and_predicted_round_trips_come_where_the_lab_cannot_run() {
+    let [p256, p384] =
+        ["P-256", "P-384"].map(|curve| format!("ec -pkeyopt ec_paramgen_curve:{curve}"));
+    for (extensions, with_root, trips) in
+        [(false, false, [0, 0, 0, 1, 1]), (true, true, [0, 0, 1, 1, 1])]
+    {
+        let folder = openssl_chain(&[&p384, &p256, &p256], extensions, with_root);
+        // With no user mapped, no further namespace is allowed.
+        let confined = |options: &str| {
+            let mut command = folder.command("unshare", "--user");
+            command.args([KEYSHARE, "cost", "--chain", "chain.pem", "--network", "LTE"]);
+            stdout_of(command.args(options.split_whitespace()).output().unwrap())
+        };
+        let answer: Value = serde_json::from_str(&confined("--json")).unwrap();
+        stand_in_is_within_two_percent(&answer);
+        assert_eq!(
+            [&answer["predicted"], &answer["network"]["rtt_ms"]],
+            [&json!(true), &json!(70.0)]
+        );
+        assert_eq!(column(&answer["options"], "extra_round_trips"), json!(trips));
+        assert!(answer["options"][0]["ttlb_p50_ms"].is_null());
+        assert!(confined("").contains("1 (predicted)"));
+    }
+}

@@ -1,0 +1,173 @@
+//! Another program as the server of a variant.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
+use std::net::{SocketAddr, TcpStream};
+use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use keyshare_netsim::{End, Path};
+use miette::{Report, Result, miette};
+use tempfile::TempDir;
+
+use super::Plan;
+use crate::explain;
+use crate::scenario::OtherServer;
+
+const TIME_TO_START: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(20);
+const OUTPUT_FILE: &str = "output";
+const QUOTED_BYTES: u64 = 2000;
+
+/// Dropping it kills the program, and removes its folder.
+pub(super) struct Running {
+    name: String,
+    process: Child,
+    folder: TempDir,
+}
+
+impl Running {
+    /// Returns once the program listens on `address`.
+    pub(super) fn start(
+        path: &Path,
+        plan: &Plan,
+        variant: usize,
+        server: &OtherServer,
+        address: SocketAddr,
+    ) -> Result<Self> {
+        let name = plan.scenario.tls[variant].name.clone();
+        let (folder, command) = prepare(plan, variant, server, address).map_err(|error| {
+            miette!(
+                help = "set TMPDIR to a folder of your own, on a disk with room",
+                "cannot write the files for the server of [[tls]] {name:?}: {error}"
+            )
+        })?;
+        let program = command.get_program().to_owned();
+        let process = path.spawn(End::Server, command).map_err(|error| {
+            miette!(
+                help = "install or build it; a name with no slash must be on PATH, and {here} is the scenario's folder",
+                "the server of [[tls]] {name:?} did not start: {}: {}",
+                program.display(),
+                explain(error)
+            )
+        })?;
+        let (mut running, start) = (Self { name, process, folder }, Instant::now());
+        // From its own end, so that the link stays quiet.
+        while !path.enter(End::Server, || TcpStream::connect(address).is_ok()).map_err(explain)? {
+            running.is_alive()?;
+            if start.elapsed() > TIME_TO_START {
+                return Err(
+                    running.failure(&format!("did not listen on {address} in {TIME_TO_START:?}"))
+                );
+            }
+            thread::sleep(POLL);
+        }
+        Ok(running)
+    }
+
+    pub(super) fn is_alive(&mut self) -> Result<()> {
+        match self.process.try_wait() {
+            Ok(Some(status)) => Err(self.failure(&format!("stopped ({status})"))),
+            _ => Ok(()),
+        }
+    }
+
+    /// What went wrong, with the end of the program's own output.
+    pub(super) fn failure(&self, problem: &str) -> Report {
+        // It may not have logged yet what the client has just seen.
+        thread::sleep(10 * POLL);
+        let output = self.last_output().unwrap_or_default();
+        let lines = Vec::from_iter(output.lines().map(str::trim).filter(|line| !line.is_empty()));
+        let said = if lines.is_empty() { "nothing".into() } else { lines.join(" | ") };
+        miette!(
+            help = "the command must stay in the foreground, and serve TLS 1.3 on {address} with {cert}, {key} and {group}; see docs/scenarios.md",
+            "the server of [[tls]] {:?} {problem}. It printed: {said}",
+            self.name
+        )
+    }
+
+    fn last_output(&self) -> io::Result<String> {
+        let (mut file, mut bytes) = (File::open(self.folder.path().join(OUTPUT_FILE))?, Vec::new());
+        file.seek(io::SeekFrom::Start(file.metadata()?.len().saturating_sub(QUOTED_BYTES)))?;
+        file.take(QUOTED_BYTES).read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        drop(self.process.kill().and_then(|()| self.process.wait()));
+    }
+}
+
+/// A folder that only this user can enter, with all that the program needs, and how to start it there.
+fn prepare(
+    plan: &Plan,
+    variant: usize,
+    server: &OtherServer,
+    address: SocketAddr,
+) -> io::Result<(TempDir, Command)> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let folder = builder.prefix("keyshare-server-").tempdir()?;
+    let (file, props) = (|name: &str| folder.path().join(name), &plan.props[variant]);
+    let shown = |name| file(name).display().to_string();
+    let fields = [
+        ("address", address.to_string()),
+        ("host", address.ip().to_string()),
+        ("port", address.port().to_string()),
+        ("group", plan.scenario.tls[variant].group.clone()),
+        ("cert", shown("chain.pem")),
+        ("key", shown("key.pem")),
+        ("client_ca", shown("client-ca.pem")),
+        ("template", shown("template")),
+        ("folder", folder.path().display().to_string()),
+        ("here", server.here.display().to_string()),
+    ];
+
+    fs::write(file("chain.pem"), &props.chain.chain)?;
+    fs::write(file("key.pem"), &*props.chain.key)?;
+    fs::write(file("client-ca.pem"), props.client_chain.as_ref().map_or("", |chain| &chain.ca))?;
+    fs::write(file("template"), fill(server.template.as_deref().unwrap_or_default(), &fields))?;
+    fs::create_dir(file("bytes"))?;
+    // The warm-up asks for one byte.
+    for &size in plan.scenario.response_bytes.iter().chain(&[1]) {
+        File::create(file(&format!("bytes/{size}")))?.set_len(size)?;
+    }
+
+    let mut words = server.command.iter().map(|word| fill(word, &fields));
+    let mut command = Command::new(words.next().unwrap_or_default());
+    let output = File::create(file(OUTPUT_FILE))?;
+    command.args(words).current_dir(folder.path());
+    command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+    Ok((folder, command))
+}
+
+/// In one pass, so that braces in a value stay as they are. So do those around any other name.
+fn fill(text: &str, fields: &[(&str, String)]) -> String {
+    let mut pieces = text.split('{');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |filled, piece| {
+        let field = piece.split_once('}').and_then(|(name, rest)| {
+            fields.iter().find(|(known, _)| *known == name).map(|(_, value)| (value, rest))
+        });
+        match field {
+            Some((value, rest)) => filled + value + rest,
+            None => filled + "{" + piece,
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_known_names_are_filled_in_and_only_once() {
+        let fields = [("here", "/a {key}".to_owned()), ("key", "k".to_owned())];
+        assert_eq!(
+            super::fill("x { {here}/{key} {} {other}{", &fields),
+            "x { /a {key}/k {} {other}{"
+        );
+    }
+}

@@ -1,0 +1,38 @@
+//! `timelines.json`, which a folder need not have.
+
+use std::io::Read;
+use std::path::Path;
+use std::{fs, io};
+
+use miette::{Result, miette};
+
+use super::{BYTE_ORDER_MARK, ResultsFolder, TIMELINES_FILE, cannot_read};
+use crate::timeline::{MAX_PACKETS, Timeline};
+
+const LIMIT_BYTES: u64 = 16 << 20;
+
+pub(crate) fn write(folder: &ResultsFolder, timelines: &[Timeline]) -> Result<()> {
+    folder.replace(TIMELINES_FILE, |file| Ok(serde_json::to_writer(file, timelines)?))
+}
+
+pub(super) fn read(folder: &Path) -> Result<Vec<Timeline>> {
+    let (path, mut bytes) = (folder.join(TIMELINES_FILE), Vec::new());
+    match fs::File::open(&path).and_then(|file| file.take(LIMIT_BYTES).read_to_end(&mut bytes)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        read => read.map_err(|error| cannot_read(&path, &error))?,
+    };
+    let damaged = |why: &dyn std::fmt::Display| {
+        miette!(
+            help = "restore it, or remove it to get a report with no time lines",
+            "{} is damaged: {why}",
+            path.display()
+        )
+    };
+    let timelines: Vec<Timeline> =
+        serde_json::from_slice(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes))
+            .map_err(|error| damaged(&error))?;
+    match timelines.iter().any(|timeline| timeline.packets.len() > MAX_PACKETS) {
+        true => Err(damaged(&format!("a time line has over {MAX_PACKETS} packets"))),
+        false => Ok(timelines),
+    }
+}

@@ -1,0 +1,66 @@
+//! Says what each segment carries, from the headers of the TLS records and with no key.
+
+use std::ops::Range;
+
+use keyshare_endpoint::Handshake;
+
+use super::Content;
+use super::segments::Segment;
+
+const RECORD_HEADER_BYTES: usize = 5;
+const CHANGE_CIPHER_SPEC: u8 = 20;
+const HANDSHAKE: u8 = 22;
+
+pub(super) fn label(segments: &mut [Segment<'_>], handshake: &Handshake) {
+    let retried = handshake.negotiated.handshake_kind == "hello-retry";
+    for from_client in [true, false] {
+        let own = |segment: &Segment<'_>| {
+            segment.packet.from_client == from_client && !segment.range.is_empty()
+        };
+        let end = if from_client {
+            handshake.handshake_bytes_sent
+        } else {
+            handshake.handshake_bytes_received
+        };
+        // Only the handshake's part is needed. Bytes that were never seen stay zero.
+        let mut stream = vec![0; end as usize];
+        for segment in segments.iter().filter(|segment| own(segment)) {
+            let place = stream.iter_mut().skip(segment.range.start as usize);
+            place.zip(segment.payload).for_each(|(byte, seen)| *byte = *seen);
+        }
+        let hello = |number| match (from_client, number) {
+            (true, _) => Content::ClientHello,
+            (false, 0) if retried => Content::HelloRetryRequest,
+            (false, _) => Content::ServerHello,
+        };
+        let mut records = records(&stream, hello);
+        records.push((end..u64::MAX, Content::Application));
+
+        for segment in segments.iter_mut().filter(|segment| own(segment)) {
+            let Range { start, end } = segment.range;
+            let shared = |(range, _): &&(Range<u64>, Content)| {
+                end.min(range.end).saturating_sub(start.max(range.start))
+            };
+            segment.packet.content =
+                records.iter().max_by_key(shared).map_or(Content::Application, |record| record.1);
+        }
+    }
+}
+
+fn records(stream: &[u8], hello: impl Fn(usize) -> Content) -> Vec<(Range<u64>, Content)> {
+    let (mut records, mut start) = (Vec::new(), 0);
+    while let Some(&[kind, _, _, high, low]) = stream.get(start..start + RECORD_HEADER_BYTES) {
+        let end = match kind {
+            0 => stream.len(),
+            _ => start + RECORD_HEADER_BYTES + usize::from(u16::from_be_bytes([high, low])),
+        };
+        let content = match kind {
+            HANDSHAKE => hello(records.len()),
+            CHANGE_CIPHER_SPEC => Content::Acknowledgement,
+            _ => Content::Authentication,
+        };
+        records.push((start as u64..end as u64, content));
+        start = end;
+    }
+    records
+}

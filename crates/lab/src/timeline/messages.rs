@@ -41,8 +41,12 @@ pub(super) fn label(segments: &mut [Segment<'_>], handshake: &Handshake) {
             let shared = |(range, _): &&(Range<u64>, Content)| {
                 end.min(range.end).saturating_sub(start.max(range.start))
             };
-            segment.packet.content =
-                records.iter().max_by_key(shared).map_or(Content::Application, |record| record.1);
+            // A classical ServerHello is a small part of its packet, and would otherwise go unnamed.
+            let is_hello = |record: &&(Range<u64>, Content)| {
+                record.1 == Content::ServerHello && shared(record) > 0
+            };
+            let main = records.iter().find(is_hello).or_else(|| records.iter().max_by_key(shared));
+            segment.packet.content = main.map_or(Content::Application, |record| record.1);
         }
     }
 }

@@ -45,7 +45,7 @@ pub struct Packet {
     pub arrived_ms: Option<f64>,
     /// Of TLS.
     pub bytes: u32,
-    /// What most of those belong to.
+    /// What most of those belong to, unless some are of a ServerHello.
     pub content: Content,
     /// Whether they had been sent before.
     pub is_retransmission: bool,

@@ -14,7 +14,7 @@ pub fn verdict(answer: &Answer) -> Vec<String> {
     )];
     let levels = Vec::from_iter(levels);
     for alike in levels.chunk_by(|one, next| one.extra_round_trips == next.extra_round_trips) {
-        sentences.push(format!("With {} certificates too, it {}.", names(alike), price(alike)));
+        sentences.push(format!("Going on to {} certificates {}.", names(alike), price(alike)));
     }
 
     let worked =

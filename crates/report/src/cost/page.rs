@@ -60,8 +60,9 @@ fn explanation(answer: &Answer) -> Markup {
             ul {
                 @if let Some(command) = advice::window_command(answer) {
                     li { p {
-                        b { "Raise initcwnd." } " On the Linux machine that ends TLS, run as root: " code { (command) }
-                        ". It lasts until a restart, and IPv6 needs the same with " code { "ip -6" } ". Behind a load \
+                        b { "Raise initcwnd." } " On the Linux machine that ends TLS, run as root:"
+                    } pre { code { (command) } } p {
+                        "It lasts until a restart, and IPv6 needs the same with " code { "ip -6" } ". Behind a load \
                         balancer or a CDN, ask its operator. A larger first burst can cause loss on very slow links."
                     } }
                 }

@@ -1,0 +1,151 @@
+//! `run.json`. These shapes are the stored format: fields may be added, with a default for older
+//! files, but none may change its name or its meaning without a new `FORMAT`.
+
+mod network;
+mod variant;
+
+use std::time::Duration;
+
+use keyshare_endpoint::milliseconds;
+use keyshare_netsim::{BitRate, Calibration, Probability};
+use serde::{Deserialize, Serialize};
+
+use crate::{Engine, Shard};
+pub use network::Network;
+pub(crate) use network::{DROP_MODES, defaults, drop_mode_named};
+pub use variant::{Features, VariantRecord};
+
+/// The version of `run.json` and `samples.jsonl`.
+pub(crate) const FORMAT: u32 = 1;
+
+/// The whole file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunRecord {
+    /// The version of this file and of the samples.
+    pub format: u32,
+    /// With every default filled in.
+    pub scenario: ScenarioRecord,
+    /// What emulated the network.
+    pub engine: Engine,
+    /// Whether `lab report` put it together from other folders.
+    #[serde(default)]
+    pub merged: bool,
+    /// Where the run began.
+    #[serde(flatten)]
+    pub setup: Setup,
+    /// One for each time that it was resumed, and for each further part of a merge.
+    #[serde(default)]
+    pub other_setups: Vec<Setup>,
+}
+
+impl RunRecord {
+    /// All that took samples.
+    pub fn setups(&self) -> impl Iterator<Item = &Setup> + Clone {
+        std::iter::once(&self.setup).chain(&self.other_setups)
+    }
+
+    /// The share of the scenario that this folder is meant to hold, if not all of it.
+    pub fn shard(&self) -> Option<Shard> {
+        self.setup.shard.filter(|_| !self.merged)
+    }
+}
+
+/// A machine that took samples, and how it found the paths.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    /// The release.
+    pub keyshare: String,
+    /// Its share of the run, if not all of it.
+    pub shard: Option<Shard>,
+    /// The Linux release.
+    pub kernel: String,
+    /// The processor's model.
+    pub cpu: String,
+    /// The backend of the 25519 kernels.
+    pub backend: String,
+    /// For the `vm` engine, a hash of all that the guest ran.
+    pub guest: Option<String>,
+    /// Whether loss and jitter followed the seed.
+    #[serde(default = "always_seeded")]
+    pub seeded: bool,
+    /// One for each network, in the same order.
+    pub calibration: Vec<CalibrationRecord>,
+}
+
+/// What held in files that lack the field.
+fn always_seeded() -> bool {
+    true
+}
+
+/// A scenario with every default filled in.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ScenarioRecord {
+    /// The user's text.
+    pub name: String,
+    /// In each cell.
+    pub samples: u32,
+    /// Of loss, jitter and the order of the cells.
+    pub seed: u64,
+    /// Of a sample. Without it, each cell has one that suits its path and size.
+    pub timeout_ms: Option<f64>,
+    /// Every combination of the network keys.
+    pub networks: Vec<Network>,
+    /// The sizes of the bodies.
+    pub response_bytes: Vec<u64>,
+    /// The baseline first.
+    pub tls: Vec<VariantRecord>,
+}
+
+impl ScenarioRecord {
+    /// The first thing that sets two scenarios apart. New chains may differ by a few bytes.
+    pub(crate) fn difference(&self, other: &Self) -> Option<&'static str> {
+        let asked = |scenario: &Self| -> Vec<VariantRecord> {
+            scenario
+                .tls
+                .iter()
+                .map(|variant| VariantRecord { chain_bytes: 0, ..variant.clone() })
+                .collect()
+        };
+        let differences = [
+            (self.name != other.name, "name"),
+            (self.networks != other.networks, "[network]"),
+            (self.response_bytes != other.response_bytes, "[transfer]"),
+            (asked(self) != asked(other), "[[tls]]"),
+            (self.samples != other.samples, "number of samples"),
+            (self.seed != other.seed, "seed"),
+            (self.timeout_ms != other.timeout_ms, "timeout"),
+        ];
+        differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
+    }
+}
+
+pub(crate) fn duration(milliseconds: f64) -> Duration {
+    Duration::from_micros((milliseconds * 1e3).round() as u64)
+}
+
+/// A path as probes found it before the run. A figure is missing if it was not measured.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CalibrationRecord {
+    /// The median of small packets, without jitter.
+    pub rtt_ms: Option<f64>,
+    /// Of a burst of full packets toward the client.
+    pub bandwidth_bps: Option<u64>,
+    /// The same toward the server.
+    pub uplink_bps: Option<u64>,
+    /// Of small packets, in both directions together.
+    pub loss_percent: Option<f64>,
+    /// How many copies of the path began to take samples at once.
+    pub lanes: usize,
+}
+
+impl CalibrationRecord {
+    pub(crate) fn new(measured: Calibration, lanes: usize) -> Self {
+        Self {
+            rtt_ms: measured.rtt.map(milliseconds),
+            bandwidth_bps: measured.bandwidth.map(BitRate::bits_per_second),
+            uplink_bps: measured.uplink.map(BitRate::bits_per_second),
+            loss_percent: measured.loss.map(Probability::percent),
+            lanes,
+        }
+    }
+}

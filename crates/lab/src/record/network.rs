@@ -1,0 +1,96 @@
+//! A path, as results state it.
+
+use keyshare_endpoint::milliseconds;
+use keyshare_netsim::{BitRate, Conditions, DropMode, Probability};
+use serde::{Deserialize, Serialize};
+
+use super::duration;
+
+pub(crate) const DROP_MODES: [(DropMode, &str); 2] =
+    [(DropMode::Packet, "packet"), (DropMode::GsoBundle, "gso-bundle")];
+
+pub(crate) fn drop_mode_named(text: &str) -> Option<DropMode> {
+    let known = DROP_MODES.iter().find(|(_, name)| name.eq_ignore_ascii_case(text.trim()));
+    known.map(|(mode, _)| *mode)
+}
+
+/// One emulated path.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Network {
+    /// Toward the client, and toward the server unless `uplink_bps` is set.
+    pub bandwidth_bps: u64,
+    /// Before the time that packets take to send.
+    pub rtt_ms: f64,
+    /// Each way.
+    pub loss_percent: f64,
+    /// In segments.
+    pub initcwnd: u32,
+    /// The kernel's name for it.
+    pub congestion: String,
+    /// What one loss takes.
+    pub drop: String,
+    /// Toward the server, if it differs.
+    pub uplink_bps: Option<u64>,
+    /// Of the round trip.
+    #[serde(default)]
+    pub jitter_ms: f64,
+    /// In bytes.
+    #[serde(default = "defaults::mtu")]
+    pub mtu: u32,
+    /// In packets.
+    #[serde(default = "defaults::queue")]
+    pub queue: u32,
+    /// The mean run of losses, in packets. With 1 they are independent.
+    #[serde(default = "defaults::burst")]
+    pub burst: u32,
+}
+
+impl From<&Conditions> for Network {
+    fn from(conditions: &Conditions) -> Self {
+        let drop = DROP_MODES.iter().find(|(mode, _)| *mode == conditions.drop);
+        Self {
+            bandwidth_bps: conditions.bandwidth.bits_per_second(),
+            rtt_ms: milliseconds(conditions.rtt),
+            loss_percent: conditions.loss.percent(),
+            initcwnd: conditions.initcwnd,
+            congestion: conditions.congestion.clone(),
+            drop: drop.map_or("unknown", |(_, name)| name).into(),
+            uplink_bps: conditions.uplink.map(BitRate::bits_per_second),
+            jitter_ms: milliseconds(conditions.jitter),
+            mtu: conditions.mtu,
+            queue: conditions.queue,
+            burst: conditions.burst,
+        }
+    }
+}
+
+impl Network {
+    /// `None` if no path could be like this.
+    pub(crate) fn conditions(&self) -> Option<Conditions> {
+        let bandwidth = BitRate::from_bits_per_second(self.bandwidth_bps)?;
+        let mut conditions = Conditions::new(bandwidth, duration(self.rtt_ms));
+        conditions.loss = Probability::from_percent(self.loss_percent)?;
+        conditions.initcwnd = self.initcwnd;
+        conditions.congestion.clone_from(&self.congestion);
+        conditions.drop = drop_mode_named(&self.drop)?;
+        conditions.uplink = self.uplink_bps.and_then(BitRate::from_bits_per_second);
+        conditions.jitter = duration(self.jitter_ms);
+        (conditions.mtu, conditions.queue, conditions.burst) = (self.mtu, self.queue, self.burst);
+        Some(conditions)
+    }
+}
+
+/// What held in files that lack the field.
+pub(crate) mod defaults {
+    pub(crate) fn mtu() -> u32 {
+        1500
+    }
+
+    pub(crate) fn queue() -> u32 {
+        1000
+    }
+
+    pub(crate) fn burst() -> u32 {
+        1
+    }
+}

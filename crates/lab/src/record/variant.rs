@@ -1,0 +1,55 @@
+//! A TLS variant, as results state it.
+
+use keyshare_endpoint::Provider;
+use serde::{Deserialize, Serialize};
+
+/// One `[[tls]]` entry.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VariantRecord {
+    /// The user's text.
+    pub name: String,
+    /// The key exchange.
+    pub group: String,
+    /// Whose cryptography ran at both ends.
+    #[serde(default = "our_provider")]
+    pub provider: String,
+    /// Of the leaf's key, and of the others unless `mixed_algorithms` is there.
+    pub algorithm: String,
+    /// The size that was asked for, if one was.
+    pub padded_to_bytes: Option<u64>,
+    /// The size that the chain has.
+    pub chain_bytes: u64,
+    /// Whatever else sets it apart.
+    #[serde(flatten)]
+    pub features: Features,
+}
+
+/// How a variant departs from a full handshake with our server on a plain chain. Each sample
+/// repeats these.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Features {
+    /// Of each key from the leaf's to the root's, if they are not all the same.
+    pub mixed_algorithms: Option<Vec<String>>,
+    /// The SHA-256 of the chain that this one stands in for.
+    pub stand_in: Option<String>,
+    /// Whether the server leaves out the intermediates.
+    pub leaf_only: bool,
+    /// Of the client's chain, if it has one.
+    pub client_algorithm: Option<String>,
+    /// The size that was asked for that chain.
+    pub client_padded_to_bytes: Option<u64>,
+    /// Whether the client resumes a session.
+    pub resumption: bool,
+    /// Whether the client's first key share is of no use to the server.
+    pub retry: bool,
+    /// The algorithm that the client offers for compressing certificates.
+    pub compression: Option<String>,
+    /// The server's command, if it is not ours.
+    pub command: Option<Vec<String>>,
+}
+
+/// What held in files that lack the field.
+fn our_provider() -> String {
+    Provider::Keyshare.name().into()
+}

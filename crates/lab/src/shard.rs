@@ -65,6 +65,7 @@ impl From<Shard> for String {
 /// A stopped shard resumes by this arithmetic, so it is part of the stored format.
 pub(crate) struct Share {
     rounds: usize,
+    cells_per_round: usize,
     batches: usize,
     shard: Shard,
 }
@@ -86,7 +87,8 @@ impl Share {
                     .min(rounds)
             }
         };
-        Self { rounds, batches, shard: shard.unwrap_or(Shard { part: 1, parts: 1 }) }
+        let shard = shard.unwrap_or(Shard { part: 1, parts: 1 });
+        Self { rounds, cells_per_round: scenario.cells_per_network(), batches, shard }
     }
 
     /// The number and the rounds of each.
@@ -98,6 +100,10 @@ impl Share {
 
     pub(crate) fn rounds(&self) -> impl Iterator<Item = usize> {
         self.batches().flat_map(|(_, rounds)| rounds)
+    }
+
+    pub(crate) fn samples(&self) -> usize {
+        self.rounds().count() * self.cells_per_round
     }
 }
 

@@ -98,8 +98,8 @@ impl Summary {
             }
         }
         comparisons.retain(|comparison| comparison.cells.len() == scenario.tls.len());
-        let rounds = Share::new(scenario, run.engine, run.shard()).rounds().count();
-        Self { comparisons, samples, expected_samples: rounds * scenario.cells_per_network(), run }
+        let expected_samples = Share::new(scenario, run.engine, run.shard()).samples();
+        Self { comparisons, samples, expected_samples, run }
     }
 
     /// The comparisons of each network that has any.

@@ -48,6 +48,31 @@ impl RunRecord {
     pub fn shard(&self) -> Option<Shard> {
         self.setup.shard.filter(|_| !self.merged)
     }
+
+    /// The first thing that sets this run apart from one of `other` on `engine`. New chains may
+    /// differ by a few bytes.
+    pub(crate) fn difference(
+        &self,
+        other: &ScenarioRecord,
+        engine: Engine,
+    ) -> Option<&'static str> {
+        let own = &self.scenario;
+        let asked = |scenario: &ScenarioRecord| -> Vec<VariantRecord> {
+            let sizeless = |variant| VariantRecord { chain_bytes: 0, ..variant };
+            scenario.tls.iter().cloned().map(sizeless).collect()
+        };
+        let differences = [
+            (own.name != other.name, "name"),
+            (own.networks != other.networks, "[network]"),
+            (own.response_bytes != other.response_bytes, "[transfer]"),
+            (asked(own) != asked(other), "[[tls]]"),
+            (own.samples != other.samples, "number of samples"),
+            (own.seed != other.seed, "seed"),
+            (own.timeout_ms != other.timeout_ms, "timeout"),
+            (self.engine != engine, "engine"),
+        ];
+        differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
+    }
 }
 
 /// A machine that took samples, and how it found the paths.
@@ -94,29 +119,6 @@ pub struct ScenarioRecord {
     pub response_bytes: Vec<u64>,
     /// The baseline first.
     pub tls: Vec<VariantRecord>,
-}
-
-impl ScenarioRecord {
-    /// The first thing that sets two scenarios apart. New chains may differ by a few bytes.
-    pub(crate) fn difference(&self, other: &Self) -> Option<&'static str> {
-        let asked = |scenario: &Self| -> Vec<VariantRecord> {
-            scenario
-                .tls
-                .iter()
-                .map(|variant| VariantRecord { chain_bytes: 0, ..variant.clone() })
-                .collect()
-        };
-        let differences = [
-            (self.name != other.name, "name"),
-            (self.networks != other.networks, "[network]"),
-            (self.response_bytes != other.response_bytes, "[transfer]"),
-            (asked(self) != asked(other), "[[tls]]"),
-            (self.samples != other.samples, "number of samples"),
-            (self.seed != other.seed, "seed"),
-            (self.timeout_ms != other.timeout_ms, "timeout"),
-        ];
-        differences.into_iter().find_map(|(differs, what)| differs.then_some(what))
-    }
 }
 
 pub(crate) fn duration(milliseconds: f64) -> Duration {

@@ -155,7 +155,7 @@ impl Lab {
         };
 
         let counts = pending.count_by_network();
-        let total = pending.share.rounds().count() * record.cells_per_network();
+        let total = pending.share.samples();
         let done = total - counts.iter().sum::<usize>();
         if earlier.is_some() {
             show(Progress::Resuming { done, total });

@@ -40,8 +40,7 @@ impl Results {
         let mut run = run_file::read(first)?;
         for folder in others {
             let part = run_file::read(folder)?;
-            let engines = (part.engine != run.engine).then_some("engine");
-            if let Some(what) = engines.or_else(|| run.scenario.difference(&part.scenario)) {
+            if let Some(what) = run.difference(&part.scenario, part.engine) {
                 bail!(
                     help = "report on each by itself; only the shards of one run can be pooled",
                     "{} and {} differ in their {what}",
@@ -92,17 +91,12 @@ impl Results {
     /// no other results.
     pub fn merge_into(&mut self, folder: &ResultsFolder) -> Result<()> {
         if let Some(earlier) = folder.occupant()? {
-            let same_run = earlier.engine == self.run.engine
-                && earlier.scenario.difference(&self.run.scenario).is_none();
+            let same_run = earlier.difference(&self.run.scenario, self.run.engine).is_none();
             let same_parts =
                 earlier.setups().all(|setup| self.run.setups().any(|own| own == setup));
             let nothing_lost = || {
-                Ok::<_, miette::Report>(
-                    Self::read(folder.path(), &[])?
-                        .places
-                        .iter()
-                        .all(|place| self.taken[place.position]),
-                )
+                let is_kept = |place: &Place| self.taken[place.position];
+                Self::read(folder.path(), &[]).map(|merge| merge.places.iter().all(is_kept))
             };
             if !(earlier.merged && same_run && same_parts && nothing_lost()?) {
                 return Err(folder.taken("it is not a merge of these folders", None));

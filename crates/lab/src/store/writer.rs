@@ -33,10 +33,8 @@ impl<'a> Writer<'a> {
         let Some(run) = folder.occupant()? else { return Ok(None) };
         let evidence = if run.merged {
             return Err(folder.taken("it is a merge of other folders", None));
-        } else if let Some(what) = run.scenario.difference(scenario) {
+        } else if let Some(what) = run.difference(scenario, engine) {
             format!("its {what} differs")
-        } else if run.engine != engine {
-            format!("its engine was {}, not {engine}", run.engine)
         } else if run.shard() != shard {
             run.shard().map_or("it had no --shard".into(), |shard| format!("it is shard {shard}"))
         } else {

@@ -5,31 +5,25 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::ops::Range;
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use keyshare_endpoint::{
-    Client, ClientAuth, Connection, Handshake, Identity, KeyLog, Limits, Roots, Server,
-    ServerSettings, Target, TlsOptions, milliseconds,
-};
+use keyshare_endpoint::{Client, Connection, KeyLog, Target, milliseconds};
 use keyshare_netsim::{End, Path};
 use miette::{Report, Result, bail, miette};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
 
-use super::Plan;
 use super::other_server::Running;
+use super::{Plan, tls};
 use crate::explain;
-
 use crate::sample::Outcome;
 
 /// Variant `i` is served on this port plus `i`.
 const FIRST_PORT: u16 = 4433;
-/// The lab's own timeout, which is always shorter, is the one that ends a sample.
-const PATIENCE: Duration = Duration::from_secs(365 * 24 * 3600);
 
 #[derive(Clone, Copy)]
 pub(super) struct Job {
@@ -59,7 +53,7 @@ impl Endpoints {
     ) -> Result<Self> {
         let (mut clients, mut other_servers) = (BTreeMap::new(), BTreeMap::new());
         for variant in variants.clone() {
-            let client = client(plan, variant)?;
+            let client = tls::client(plan, variant)?;
             clients.insert(variant, key_log.iter().cloned().fold(client, Client::with_key_log));
             if let Some(server) = &plan.props[variant].server {
                 other_servers.insert(
@@ -111,61 +105,13 @@ impl Endpoints {
     }
 }
 
-/// One handshake of each variant on loopback, after another that fetches any ticket.
-pub(super) fn rehearse(plan: &Plan) -> Result<Vec<Handshake>> {
-    let rehearsal = async |variant| {
-        let server = bind(plan, variant, (Ipv4Addr::LOCALHOST, 0).into()).await?;
-        let address = SocketAddr::new(End::Server.address().into(), server.address()?.port());
-        let detour = format!("{address}:{}", Ipv4Addr::LOCALHOST).parse()?;
-        let client = client(plan, variant)?.with_resolve(vec![detour]);
-        let target = format!("{address}/bytes/1").parse()?;
-        tokio::spawn(server.run());
-        client.connect(&target).await?.get(&target, &mut io::sink()).await?;
-        Ok(client.connect(&target).await?.handshake().clone())
-    };
-    let runtime = runtime()?;
-    (0..plan.props.len()).map(|variant| runtime.block_on(rehearsal(variant))).collect()
-}
-
-fn client(plan: &Plan, variant: usize) -> Result<Client> {
-    let (record, props) = (&plan.scenario.tls[variant], &plan.props[variant]);
-    let (provider, group) = (record.provider.parse()?, record.group.parse()?);
-    let mut client =
-        Client::for_lab(provider, group, record.features.retry, &props.chain, PATIENCE)?;
-    if record.features.resumption {
-        client = client.with_resumption();
-    }
-    if record.features.compression.is_some() {
-        client = client.with_compression();
-    }
-    props
-        .client_chain
-        .iter()
-        .try_fold(client, |client, chain| client.with_identity(&Identity::of(chain)?))
-}
-
-async fn bind(plan: &Plan, variant: usize, address: SocketAddr) -> Result<Server> {
-    let (record, props) = (&plan.scenario.tls[variant], &plan.props[variant]);
-    let client_roots = props.client_chain.as_ref().map(|chain| Roots::from_pem(&chain.ca));
-    let settings = ServerSettings {
-        tls: TlsOptions::only(record.provider.parse()?, record.group.parse()?),
-        limits: Limits { handshake: PATIENCE, idle: PATIENCE, ..Limits::default() },
-        // Tickets add bytes.
-        tickets: record.features.resumption,
-        compression: record.features.compression.is_some(),
-        client_auth: client_roots.transpose()?.map(|roots| ClientAuth { roots, required: true }),
-        ..ServerSettings::default()
-    };
-    Server::bind(address, &[Identity::of(&props.chain)?], &settings).await
-}
-
 fn start_servers(
     plan: &Plan,
     variants: impl Iterator<Item = usize>,
 ) -> Result<oneshot::Sender<()>> {
     let runtime = runtime()?;
     for variant in variants {
-        runtime.spawn(runtime.block_on(bind(plan, variant, server_address(variant)))?.run());
+        runtime.spawn(runtime.block_on(tls::bind(plan, variant, server_address(variant)))?.run());
     }
     let (lifeline, cut) = oneshot::channel();
     spawn("server", move || drop(runtime.block_on(cut)))?;
@@ -215,7 +161,7 @@ fn server_address(variant: usize) -> SocketAddr {
     (End::Server.address(), FIRST_PORT + variant as u16).into()
 }
 
-fn runtime() -> Result<Runtime> {
+pub(super) fn runtime() -> Result<Runtime> {
     Builder::new_current_thread().enable_all().build().map_err(cannot_start)
 }
 

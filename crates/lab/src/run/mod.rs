@@ -9,11 +9,13 @@ mod lanes;
 mod load;
 mod other_server;
 mod progress;
+mod rehearsal;
 mod replay;
+mod tls;
 
 use std::num::NonZeroUsize;
 
-use keyshare_endpoint::{Handshake, Issued};
+use keyshare_endpoint::Issued;
 use keyshare_netsim::Conditions;
 use miette::{Result, bail, ensure, miette};
 use serde::{Deserialize, Serialize};
@@ -27,6 +29,7 @@ use crate::store::{Writer, timeline_file};
 use crate::{Engine, Lab, Results, ResultsFolder, Scenario, Shard, Summary, explain};
 use progress::Forecast;
 pub use progress::Progress;
+pub use rehearsal::rehearse;
 pub use replay::MAX_TIMELINES;
 use replay::Replay;
 
@@ -101,11 +104,6 @@ trait Sampler {
     /// How long a sample of this network holds the run up, in any one unit.
     fn cost(&self, network: usize) -> f64;
     fn sample(&self, pending: &Pending<'_>, save: &mut Save<'_>) -> Result<()>;
-}
-
-/// One real handshake of each variant on loopback, for its sizes. It needs no lab.
-pub fn rehearse(scenario: &Scenario) -> Result<Vec<Handshake>> {
-    endpoints::rehearse(&chains::plan(scenario, Engine::Userspace)?)
 }
 
 impl RunOptions {

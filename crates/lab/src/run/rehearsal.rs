@@ -1,0 +1,29 @@
+//! The sizes of each variant's handshake, where there may be no lab.
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+
+use keyshare_endpoint::Handshake;
+use keyshare_netsim::End;
+use miette::Result;
+
+use super::endpoints::runtime;
+use super::{chains, tls};
+use crate::{Engine, Scenario};
+
+/// One real handshake of each variant on loopback, after another that fetches any ticket.
+pub fn rehearse(scenario: &Scenario) -> Result<Vec<Handshake>> {
+    let plan = &chains::plan(scenario, Engine::Userspace)?;
+    let rehearsal = async |variant| {
+        let server = tls::bind(plan, variant, (Ipv4Addr::LOCALHOST, 0).into()).await?;
+        let address = SocketAddr::new(End::Server.address().into(), server.address()?.port());
+        let detour = format!("{address}:{}", Ipv4Addr::LOCALHOST).parse()?;
+        let client = tls::client(plan, variant)?.with_resolve(vec![detour]);
+        let target = format!("{address}/bytes/1").parse()?;
+        tokio::spawn(server.run());
+        client.connect(&target).await?.get(&target, &mut io::sink()).await?;
+        Ok(client.connect(&target).await?.handshake().clone())
+    };
+    let runtime = runtime()?;
+    (0..plan.props.len()).map(|variant| runtime.block_on(rehearsal(variant))).collect()
+}

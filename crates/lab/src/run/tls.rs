@@ -1,0 +1,46 @@
+//! The client and the server that a variant asks for.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use keyshare_endpoint::{
+    Client, ClientAuth, Identity, Limits, Roots, Server, ServerSettings, TlsOptions,
+};
+use miette::Result;
+
+use super::Plan;
+
+/// The lab's own timeout, which is always shorter, is the one that ends a sample.
+const PATIENCE: Duration = Duration::from_secs(365 * 24 * 3600);
+
+pub(super) fn client(plan: &Plan, variant: usize) -> Result<Client> {
+    let (record, props) = (&plan.scenario.tls[variant], &plan.props[variant]);
+    let (provider, group) = (record.provider.parse()?, record.group.parse()?);
+    let mut client =
+        Client::for_lab(provider, group, record.features.retry, &props.chain, PATIENCE)?;
+    if record.features.resumption {
+        client = client.with_resumption();
+    }
+    if record.features.compression.is_some() {
+        client = client.with_compression();
+    }
+    props
+        .client_chain
+        .iter()
+        .try_fold(client, |client, chain| client.with_identity(&Identity::of(chain)?))
+}
+
+pub(super) async fn bind(plan: &Plan, variant: usize, address: SocketAddr) -> Result<Server> {
+    let (record, props) = (&plan.scenario.tls[variant], &plan.props[variant]);
+    let client_roots = props.client_chain.as_ref().map(|chain| Roots::from_pem(&chain.ca));
+    let settings = ServerSettings {
+        tls: TlsOptions::only(record.provider.parse()?, record.group.parse()?),
+        limits: Limits { handshake: PATIENCE, idle: PATIENCE, ..Limits::default() },
+        // Tickets add bytes.
+        tickets: record.features.resumption,
+        compression: record.features.compression.is_some(),
+        client_auth: client_roots.transpose()?.map(|roots| ClientAuth { roots, required: true }),
+        ..ServerSettings::default()
+    };
+    Server::bind(address, &[Identity::of(&props.chain)?], &settings).await
+}

@@ -11,7 +11,7 @@ use crate::explain;
 use crate::grid::Turn;
 use crate::record::Setup;
 use crate::run::lane::Lane;
-use crate::run::{Plan, host};
+use crate::run::{Plan, Rig, host};
 use crate::sample::Measurement;
 
 /// The program must call [`main`] when it is given these, and perhaps two numbers.
@@ -45,17 +45,18 @@ pub fn main(rounds: Option<Range<usize>>) -> Result<()> {
 fn work(payload: &[u8], rounds: Option<Range<usize>>, port: &mut dyn Write) -> Result<()> {
     let plan: Plan = serde_json::from_slice(payload).into_diagnostic()?;
     let (scenario, privilege) = (&plan.scenario, Privilege::acquire().map_err(explain)?);
+    let rig = Rig { plan: &plan, privilege: &privilege, link: Engine::Netem };
     let mut send = |message: Message| message.send(port).into_diagnostic();
     let Some(rounds) = rounds else {
         let lanes = vec![1; scenario.networks.len()];
-        return send(Message::Setup(host::calibrate(&plan, &privilege, Engine::Netem, &lanes)?));
+        return send(Message::Setup(host::calibrate(rig, &lanes)?));
     };
 
     for network in 0..scenario.networks.len() {
         let own = scenario.rounds_of(network);
         let own = own.start.max(rounds.start)..own.end.min(rounds.end);
         if !own.is_empty() {
-            let mut lane = Lane::open(&plan, &privilege, Engine::Netem, network)?;
+            let mut lane = Lane::open(rig, network, None)?;
             for turn in own.flat_map(|round| scenario.turns(round)) {
                 send(Message::Sample(turn, lane.sample(turn, 1)?))?;
             }

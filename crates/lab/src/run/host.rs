@@ -4,10 +4,9 @@ use std::num::NonZeroUsize;
 use std::{fs, thread};
 
 use keyshare_endpoint::Provider;
-use keyshare_netsim::{Engine, Path, Privilege};
 use miette::{Context, Result};
 
-use super::Plan;
+use super::Rig;
 use crate::explain;
 use crate::record::{CalibrationRecord, Setup};
 
@@ -16,12 +15,7 @@ pub(super) fn cores() -> usize {
 }
 
 /// Describes this machine and measures each path. `lanes` has a number for each.
-pub(crate) fn calibrate(
-    plan: &Plan,
-    privilege: &Privilege,
-    link: Engine,
-    lanes: &[usize],
-) -> Result<Setup> {
+pub(crate) fn calibrate(rig: Rig<'_>, lanes: &[usize]) -> Result<Setup> {
     let mut setup = Setup {
         keyshare: env!("CARGO_PKG_VERSION").into(),
         kernel: kernel(),
@@ -30,13 +24,12 @@ pub(crate) fn calibrate(
         ..Setup::default()
     };
     for (network, &lanes) in lanes.iter().enumerate() {
-        let conditions = plan.conditions(network)?;
-        let path = Path::with_engine(privilege, &conditions, link).map_err(explain)?;
+        let (path, conditions) = rig.path(network)?;
         let measured = path.verify(&conditions).map_err(explain).wrap_err_with(|| {
             format!(
                 "path {} of {} ({} bit/s, {:?})",
                 network + 1,
-                plan.scenario.networks.len(),
+                rig.plan.scenario.networks.len(),
                 conditions.bandwidth.bits_per_second(),
                 conditions.rtt
             )

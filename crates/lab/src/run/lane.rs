@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use keyshare_endpoint::{Connection, KeyLog, MAX_CHAIN_BYTES};
-use keyshare_netsim::{Conditions, Counters, End, Engine, Frame, Path, Privilege};
+use keyshare_netsim::{Conditions, Counters, End, Frame, Path};
 use miette::{Result, bail};
 
-use super::Plan;
+use super::Rig;
 use super::endpoints::{Attempt, Endpoints, Job};
 use crate::grid::{Chance, Turn};
 use crate::sample::{Measurement, Outcome};
@@ -16,17 +16,20 @@ use crate::{explain, record};
 /// About 10 MB of a transfer, as both ends see it.
 const MAX_FRAMES: usize = 20_000;
 
+/// The one variant that a lane serves, and where its keys go.
+#[derive(Clone)]
+pub(crate) struct Focus {
+    pub(super) variant: usize,
+    pub(super) key_log: Option<Arc<KeyLog>>,
+}
+
 pub(crate) struct Lane<'a> {
     endpoints: Endpoints,
     path: Path,
     conditions: Conditions,
-    plan: &'a Plan,
-    privilege: &'a Privilege,
-    link: Engine,
+    rig: Rig<'a>,
     network: usize,
-    /// The one variant that it serves, if not all.
-    only: Option<usize>,
-    key_log: Option<Arc<KeyLog>>,
+    focus: Option<Focus>,
     /// For each variant, whether its client has a ticket. They arrive with a response.
     has_ticket: Vec<bool>,
     /// A handshake that broke off can leave either kernel something to send much later.
@@ -34,37 +37,20 @@ pub(crate) struct Lane<'a> {
 }
 
 impl<'a> Lane<'a> {
-    /// Returns after a warm-up of each variant, without loss.
-    pub(crate) fn open(
-        plan: &'a Plan,
-        privilege: &'a Privilege,
-        link: Engine,
-        network: usize,
-    ) -> Result<Self> {
-        Self::open_for(plan, privilege, link, network, None, None)
-    }
-
-    pub(super) fn open_for(
-        plan: &'a Plan,
-        privilege: &'a Privilege,
-        link: Engine,
-        network: usize,
-        only: Option<usize>,
-        key_log: Option<Arc<KeyLog>>,
-    ) -> Result<Self> {
-        let conditions = plan.conditions(network)?;
-        let path = Path::with_engine(privilege, &conditions, link).map_err(explain)?;
-        let variants = only.map_or(0..plan.props.len(), |variant| variant..variant + 1);
+    /// Without a focus it serves every variant. Returns after a warm-up of each, without loss.
+    pub(crate) fn open(rig: Rig<'a>, network: usize, focus: Option<Focus>) -> Result<Self> {
+        let (plan, (path, conditions)) = (rig.plan, rig.path(network)?);
+        let (variants, key_log) = match focus.clone() {
+            Some(Focus { variant, key_log }) => (variant..variant + 1, key_log),
+            None => (0..plan.props.len(), None),
+        };
         let mut lane = Self {
-            endpoints: Endpoints::start(&path, plan, variants.clone(), key_log.clone())?,
+            endpoints: Endpoints::start(&path, plan, variants.clone(), key_log)?,
             path,
             conditions,
-            plan,
-            privilege,
-            link,
+            rig,
             network,
-            only,
-            key_log,
+            focus,
             has_ticket: vec![false; plan.props.len()],
             spoiled: false,
         };
@@ -85,14 +71,10 @@ impl<'a> Lane<'a> {
     fn warm_up(&mut self, variant: usize, response_bytes: u64) -> Result<()> {
         let job = Job { variant, response_bytes, timeout: self.patience(response_bytes) };
         let (outcome, _) = self.settle(job, self.endpoints.attempt(job)?)?;
-        let group = &self.plan.scenario.tls[variant].group;
-        outcome.error.map_or(Ok(()), |error| {
-            Err(self.endpoints.failure(
-                self.plan,
-                variant,
-                &format!("cannot connect even without loss, with the group {group}: {error}"),
-            ))
-        })
+        let Some(error) = outcome.error else { return Ok(()) };
+        let group = &self.rig.plan.scenario.tls[variant].group;
+        let problem = format!("cannot connect even without loss, with the group {group}: {error}");
+        Err(self.endpoints.failure(self.rig.plan, variant, &problem))
     }
 
     /// `lanes` is how many are at work, for the record.
@@ -120,10 +102,9 @@ impl<'a> Lane<'a> {
     /// Leaves the link seeded for `turn`.
     fn prepare(&mut self, turn: Turn) -> Result<Job> {
         if self.spoiled {
-            let Self { plan, privilege, link, network, only, .. } = *self;
-            *self = Self::open_for(plan, privilege, link, network, only, self.key_log.clone())?;
+            *self = Self::open(self.rig, self.network, self.focus.clone())?;
         }
-        let scenario = &self.plan.scenario;
+        let scenario = &self.rig.plan.scenario;
         let cell = scenario.cell(turn.cell);
         if scenario.tls[cell.variant].features.resumption && !self.has_ticket[cell.variant] {
             self.warm_up(cell.variant, 1)?;
@@ -138,7 +119,7 @@ impl<'a> Lane<'a> {
     fn check(&mut self, job: Job, outcome: &Outcome) -> Result<()> {
         self.spoiled = outcome.handshake.is_none();
         self.endpoints.servers_are_alive()?;
-        let features = &self.plan.scenario.tls[job.variant].features;
+        let features = &self.rig.plan.scenario.tls[job.variant].features;
         let expected = match (features.resumption, features.retry) {
             (true, _) => "resumed",
             (_, true) => "hello-retry",
@@ -146,7 +127,7 @@ impl<'a> Lane<'a> {
         };
         match outcome.handshake.as_ref().map(|handshake| &handshake.negotiated.handshake_kind) {
             Some(kind) if kind != expected => Err(self.endpoints.failure(
-                self.plan,
+                self.rig.plan,
                 job.variant,
                 &format!("made a {kind} handshake, and not a {expected} one"),
             )),

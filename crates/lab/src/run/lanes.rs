@@ -1,20 +1,17 @@
 //! Takes samples in real time: one network after another, each on many lanes at once.
 
 use std::num::NonZeroUsize;
-
 use std::sync::{Condvar, Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use crossbeam_utils::sync::WaitGroup;
-use keyshare_netsim::{self as netsim, Privilege};
 use miette::Result;
 
 use super::endpoints::cannot_start;
 use super::lane::Lane;
 use super::load::{Governor, Load};
-use super::{Pending, Plan, Sampler, Save, host};
-use crate::Engine;
+use super::{Pending, Rig, Sampler, Save, host};
 use crate::grid::Turn;
 use crate::record::Setup;
 
@@ -23,9 +20,7 @@ const DESCRIPTORS_PER_LANE: usize = 28;
 const MAX_STAGGER: Duration = Duration::from_secs(2);
 
 pub(super) struct Lanes<'a> {
-    plan: &'a Plan,
-    privilege: &'a Privilege,
-    link: netsim::Engine,
+    rig: Rig<'a>,
     /// One for each network.
     loads: Vec<Load>,
     /// A number of lanes that the user chose is kept.
@@ -35,12 +30,11 @@ pub(super) struct Lanes<'a> {
 impl<'a> Lanes<'a> {
     /// `pending` has the number of samples to take on each network.
     pub(super) fn new(
-        plan: &'a Plan,
-        privilege: &'a Privilege,
-        engine: Engine,
+        rig: Rig<'a>,
         pending: &[usize],
         chosen: Option<NonZeroUsize>,
     ) -> Result<Self> {
+        let plan = rig.plan;
         let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024) as usize;
         let room = descriptors / (DESCRIPTORS_PER_LANE + plan.scenario.tls.len());
         let load = |(network, &samples): (usize, &usize)| {
@@ -49,7 +43,7 @@ impl<'a> Lanes<'a> {
             Ok(Load { lanes: lanes.min(samples).max(1), ..load })
         };
         let loads = pending.iter().enumerate().map(load).collect::<Result<_>>()?;
-        Ok(Self { plan, privilege, link: engine.link(), loads, adaptive: chosen.is_none() })
+        Ok(Self { rig, loads, adaptive: chosen.is_none() })
     }
 
     /// Hands each turn to whichever lane is free.
@@ -63,7 +57,7 @@ impl<'a> Lanes<'a> {
         let queue = Queue { state: Mutex::new((turns, load.lanes)), changed: Condvar::new() };
         let work = |number: usize, [ready, finished]: [WaitGroup; 2], samples: &mpsc::Sender<_>| {
             // Lanes start and stop together, so that the CPU time of so many stays out of the samples.
-            let mut lane = Lane::open(self.plan, self.privilege, self.link, network)?;
+            let mut lane = Lane::open(self.rig, network, None)?;
             ready.wait();
             // Lanes that start together would stay in step, and all want the CPU at once.
             thread::sleep(
@@ -144,7 +138,7 @@ impl<T: Iterator<Item = Turn>> Queue<T> {
 impl Sampler for Lanes<'_> {
     fn calibrate(&self) -> Result<Setup> {
         let lanes: Vec<usize> = self.loads.iter().map(|load| load.lanes).collect();
-        host::calibrate(self.plan, self.privilege, self.link, &lanes)
+        host::calibrate(self.rig, &lanes)
     }
 
     fn cost(&self, network: usize) -> f64 {
@@ -154,7 +148,7 @@ impl Sampler for Lanes<'_> {
     fn sample(&self, pending: &Pending<'_>, save: &mut Save<'_>) -> Result<()> {
         let mut rounds = pending.share.rounds().peekable();
         for network in 0..self.loads.len() {
-            let own = self.plan.scenario.rounds_of(network);
+            let own = pending.scenario.rounds_of(network);
             let rounds = std::iter::from_fn(|| rounds.next_if(|round| own.contains(round)));
             let mut turns = pending.in_rounds(rounds).peekable();
             if turns.peek().is_some() {

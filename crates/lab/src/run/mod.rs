@@ -16,7 +16,7 @@ mod tls;
 use std::num::NonZeroUsize;
 
 use keyshare_endpoint::Issued;
-use keyshare_netsim::Conditions;
+use keyshare_netsim::{self as netsim, Conditions, Path, Privilege};
 use miette::{Result, bail, ensure, miette};
 use serde::{Deserialize, Serialize};
 
@@ -64,9 +64,24 @@ struct Props {
 
 impl Plan {
     fn conditions(&self, network: usize) -> Result<Conditions> {
-        self.scenario.networks[network]
-            .conditions()
-            .ok_or_else(|| miette!("the plan has an impossible path"))
+        let conditions = self.scenario.networks[network].conditions();
+        conditions.ok_or_else(|| miette!("the plan has an impossible path"))
+    }
+}
+
+/// A plan, with the means to build its paths in this process.
+#[derive(Clone, Copy)]
+pub(crate) struct Rig<'a> {
+    pub(crate) plan: &'a Plan,
+    pub(crate) privilege: &'a Privilege,
+    pub(crate) link: netsim::Engine,
+}
+
+impl Rig<'_> {
+    fn path(&self, network: usize) -> Result<(Path, Conditions)> {
+        let conditions = self.plan.conditions(network)?;
+        let path = Path::with_engine(self.privilege, &conditions, self.link).map_err(explain)?;
+        Ok((path, conditions))
     }
 }
 
@@ -164,7 +179,8 @@ impl Lab {
             let plan = &*prepared.insert(chains::plan(scenario, engine)?);
             let sampler: Box<dyn Sampler> = match &self.privilege {
                 Some(privilege) => {
-                    Box::new(lanes::Lanes::new(plan, privilege, engine, &counts, options.lanes)?)
+                    let rig = Rig { plan, privilege, link: engine.link() };
+                    Box::new(lanes::Lanes::new(rig, &counts, options.lanes)?)
                 }
                 None => Box::new(guests::Guests::new(plan, options.lanes)?),
             };
@@ -204,7 +220,7 @@ impl Lab {
             show(Progress::Replaying);
             let plan = &prepared.map_or_else(|| chains::plan(scenario, engine), Ok)?;
             let captures = options.capture.then_some(folder);
-            let replay = Replay { plan, privilege, link: engine.link(), captures };
+            let replay = Replay { rig: Rig { plan, privilege, link: engine.link() }, captures };
             let lanes = results.run.setup.calibration.iter().map(|path| path.lanes).min();
             results.timelines = replay.all(&results.medians(), lanes.unwrap_or(1))?;
             timeline_file::write(folder, &results.timelines)?;

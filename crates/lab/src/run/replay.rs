@@ -7,12 +7,12 @@ use std::sync::Mutex;
 use std::thread;
 
 use keyshare_endpoint::KeyLog;
-use keyshare_netsim::{End, Engine, Frame, Privilege};
+use keyshare_netsim::{End, Frame};
 use miette::{IntoDiagnostic, Result};
 use pcap_file::pcap::{PcapHeader, PcapPacket, PcapWriter};
 
-use super::Plan;
-use super::lane::Lane;
+use super::Rig;
+use super::lane::{Focus, Lane};
 use crate::grid::Turn;
 use crate::timeline::Timeline;
 use crate::{CAPTURES_FOLDER, ResultsFolder};
@@ -25,9 +25,7 @@ const CLOSE_ENOUGH: f64 = 0.05;
 const MAX_AT_ONCE: usize = 8;
 
 pub(super) struct Replay<'a> {
-    pub(super) plan: &'a Plan,
-    pub(super) privilege: &'a Privilege,
-    pub(super) link: Engine,
+    pub(super) rig: Rig<'a>,
     /// Where to save captures, if they are wanted.
     pub(super) captures: Option<&'a ResultsFolder>,
 }
@@ -55,7 +53,7 @@ impl Replay<'_> {
 
     /// `None` if every try fails.
     fn one(&self, turn: Turn, median_ms: f64) -> Result<Option<Timeline>> {
-        let scenario = &self.plan.scenario;
+        let scenario = &self.rig.plan.scenario;
         let cell = scenario.cell(turn.cell);
         let name = format!(
             "{CAPTURES_FOLDER}/path-{}-response-{}-variant-{}",
@@ -69,21 +67,16 @@ impl Replay<'_> {
             KeyLog::open(&folder.path().join(file))
         };
         let key_log = self.captures.map(open_keys).transpose()?;
-        let mut lane = Lane::open_for(
-            self.plan,
-            self.privilege,
-            self.link,
-            cell.network,
-            Some(cell.variant),
-            key_log,
-        )?;
+        let focus = Focus { variant: cell.variant, key_log };
+        let mut lane = Lane::open(self.rig, cell.network, Some(focus))?;
 
         let miss = |timeline: &Timeline| (timeline.ttlb_ms / median_ms - 1.0).abs();
         let mut best: Option<(Timeline, Vec<Frame>)> = None;
         for _ in 0..TRIES {
             let (outcome, frames) = lane.capture(turn)?;
             let network = &scenario.networks[cell.network];
-            let Some(timeline) = Timeline::new(turn, &outcome, &frames, network, self.link) else {
+            let Some(timeline) = Timeline::new(turn, &outcome, &frames, network, self.rig.link)
+            else {
                 continue;
             };
             let nearer = best.into_iter().chain([(timeline, frames)]);

@@ -109,8 +109,11 @@ fn results_hold_every_sample_and_are_never_overwritten() {
     assert!((1.5..4.5).contains(&run["calibration"][0]["loss_percent"].as_f64().unwrap()));
     assert!(folder.read("out/report.html").contains("10 Mbit/s, 40 ms, 3% loss"));
 
+    // As if it had been stopped after its last sample.
+    fs::remove_file(folder.path("out/timelines.json")).unwrap();
     let before = folder.read("out/samples.jsonl");
     folder.succeeds("lab run s.toml --out out --engine userspace");
+    assert!(folder.read("out/report.html").contains("<figure"));
     folder.fails(
         "lab run s.toml --out out --engine userspace --samples 13",
         1,

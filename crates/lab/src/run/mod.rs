@@ -25,7 +25,7 @@ use crate::record::{FORMAT, RunRecord, ScenarioRecord, Setup};
 use crate::sample::Measurement;
 use crate::scenario::OtherServer;
 use crate::shard::Share;
-use crate::store::{Writer, timeline_file};
+use crate::store::{CAPTURES_FOLDER, TIMELINES_FILE, Writer, timeline_file};
 use crate::{Engine, Lab, Results, ResultsFolder, Scenario, Shard, Summary, explain};
 use progress::Forecast;
 pub use progress::Progress;
@@ -207,15 +207,17 @@ impl Lab {
             writer.finish()?;
         }
 
-        let mut results = Results::read(folder.path(), &[])?;
+        let unchanged = earlier.filter(|_| prepared.is_none());
+        let mut results = unchanged.map_or_else(|| Results::read(folder.path(), &[]), Ok)?;
         // Guests finish in any order. In real time, the order of the lines is itself a result.
         if engine == Engine::Vm {
             results.write_in_order(folder)?;
         }
-        let lacks_captures =
-            options.capture && !folder.path().join(crate::CAPTURES_FOLDER).exists();
+        // A run may have been stopped after its last sample, and before these were made.
+        let lacks_packets =
+            !folder.has(TIMELINES_FILE) || (options.capture && !folder.has(CAPTURES_FOLDER));
         if let Some(privilege) = self.privilege.as_ref().filter(|_| options.shard.is_none())
-            && (prepared.is_some() || lacks_captures)
+            && (prepared.is_some() || lacks_packets)
         {
             show(Progress::Replaying);
             let plan = &prepared.map_or_else(|| chains::plan(scenario, engine), Ok)?;

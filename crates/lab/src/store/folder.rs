@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use miette::{Report, Result, bail, miette};
 
-use super::{REPORT_FILE, RUN_FILE, SAMPLES_FILE, SUMMARY_FILE, run_file};
+use super::{REPORT_FILE, RUN_FILE, SAMPLES_FILE, SUMMARY_FILE, TIMELINES_FILE, run_file};
 use crate::record::RunRecord;
 
 /// If it was made for a run that wrote nothing, it goes again.
@@ -48,7 +48,7 @@ impl ResultsFolder {
                 .map(Some)
                 .map_err(|error| self.taken(&error.to_string(), None));
         }
-        for name in [SAMPLES_FILE, SUMMARY_FILE, REPORT_FILE] {
+        for name in [SAMPLES_FILE, SUMMARY_FILE, REPORT_FILE, TIMELINES_FILE] {
             self.refuse_lone(name, RUN_FILE)?;
         }
         Ok(None)
@@ -84,7 +84,7 @@ impl ResultsFolder {
         Ok(())
     }
 
-    fn has(&self, name: &str) -> bool {
+    pub(crate) fn has(&self, name: &str) -> bool {
         self.path.join(name).symlink_metadata().is_ok()
     }
 

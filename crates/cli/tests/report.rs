@@ -163,3 +163,19 @@ fn names_stay_text_in_every_file() {
     let row = &summary(&folder, "a")[1];
     assert!(row["scenario"] == "'=1+1" && row["tls"].starts_with("'@"), "{row:?}");
 }
+
+#[test]
+#[cfg(unix)]
+fn folder_from_someone_else_runs_no_command_and_overwrites_no_other_file() {
+    let folder = Folder::new();
+    let command = r#""chain_bytes": 2500, "command": ["touch", "ran"]"#;
+    put(&folder, "a", &RUN.replace(r#""chain_bytes": 2500"#, command), SAMPLES);
+    folder.write("mine", "kept");
+    for name in ["a/summary.csv.partial", "a/report.html"] {
+        std::os::unix::fs::symlink("../mine", folder.path(name)).unwrap();
+    }
+    assert!(folder.succeeds("lab report a").contains("served by touch"));
+    assert!(!folder.path("ran").exists() && !folder.path("a/ran").exists());
+    assert_eq!(folder.read("mine"), "kept");
+    assert_has_the_stored_summary(&folder, "a");
+}

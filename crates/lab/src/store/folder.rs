@@ -97,7 +97,9 @@ impl ResultsFolder {
         let (path, partial) = (self.path.join(name), self.path.join(format!("{name}.partial")));
         let replace = || {
             fs::create_dir_all(path.parent().unwrap_or(&self.path))?;
-            let mut file = BufWriter::with_capacity(1 << 16, File::create(&partial)?);
+            // A folder may come from anyone, with a link of this name to a file of the user's.
+            drop(fs::remove_file(&partial));
+            let mut file = BufWriter::with_capacity(1 << 16, File::create_new(&partial)?);
             write(&mut file)?;
             let file = file.into_inner()?;
             // Samples cannot be made again, so the old ones must not go before the new are safe.

@@ -80,13 +80,11 @@ impl<'a> Lane<'a> {
     /// `lanes` is how many are at work, for the record.
     pub(crate) fn sample(&mut self, turn: Turn, lanes: usize) -> Result<Measurement> {
         let job = self.prepare(turn)?;
-        let (outcome, counters) = self.settle(job, self.endpoints.attempt(job)?)?;
-        self.check(job, &outcome)?;
-        Ok(Measurement::new(outcome, counters, lanes))
+        self.measure(job, self.endpoints.attempt(job)?, lanes)
     }
 
     /// The same sample, with its frames.
-    pub(super) fn capture(&mut self, turn: Turn) -> Result<(Outcome, Vec<Frame>)> {
+    pub(super) fn capture(&mut self, turn: Turn) -> Result<(Measurement, Vec<Frame>)> {
         let job = self.prepare(turn)?;
         let attempt = || {
             let attempt = self.endpoints.attempt(job);
@@ -95,8 +93,7 @@ impl<'a> Lane<'a> {
             attempt
         };
         let (attempt, frames) = self.path.capture(MAX_FRAMES, attempt).map_err(explain)?;
-        let (outcome, _) = self.settle(job, attempt?)?;
-        self.check(job, &outcome).map(|()| (outcome, frames))
+        Ok((self.measure(job, attempt?, 1)?, frames))
     }
 
     /// Leaves the link seeded for `turn`.
@@ -116,7 +113,8 @@ impl<'a> Lane<'a> {
     }
 
     /// A sample may fail, but it must not be of another kind than its variant says.
-    fn check(&mut self, job: Job, outcome: &Outcome) -> Result<()> {
+    fn measure(&mut self, job: Job, attempt: Attempt, lanes: usize) -> Result<Measurement> {
+        let (outcome, counters) = self.settle(job, attempt)?;
         self.spoiled = outcome.handshake.is_none();
         self.endpoints.servers_are_alive()?;
         let features = &self.rig.plan.scenario.tls[job.variant].features;
@@ -131,7 +129,7 @@ impl<'a> Lane<'a> {
                 job.variant,
                 &format!("made a {kind} handshake, and not a {expected} one"),
             )),
-            _ => Ok(()),
+            _ => Ok(Measurement::new(outcome, counters, lanes)),
         }
     }
 

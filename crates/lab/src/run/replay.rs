@@ -73,9 +73,9 @@ impl Replay<'_> {
         let miss = |timeline: &Timeline| (timeline.ttlb_ms / median_ms - 1.0).abs();
         let mut best: Option<(Timeline, Vec<Frame>)> = None;
         for _ in 0..TRIES {
-            let (outcome, frames) = lane.capture(turn)?;
+            let (sample, frames) = lane.capture(turn)?;
             let network = &scenario.networks[cell.network];
-            let Some(timeline) = Timeline::new(turn, &outcome, &frames, network, self.rig.link)
+            let Some(timeline) = Timeline::new(turn, &sample, &frames, network, self.rig.link)
             else {
                 continue;
             };

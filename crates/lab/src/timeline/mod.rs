@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::grid::Turn;
 use crate::record::Network;
-use crate::sample::Outcome;
+use crate::sample::Measurement;
 
 /// More would be a blur.
 pub(crate) const MAX_PACKETS: usize = 600;
@@ -21,7 +21,7 @@ pub(crate) const MAX_PACKETS: usize = 600;
 pub struct Timeline {
     pub(crate) cell: usize,
     /// Of the sample that it repeats.
-    pub round: u32,
+    round: u32,
     /// Its own.
     pub handshake: Handshake,
     /// Its own, which is near the median's.
@@ -32,6 +32,9 @@ pub struct Timeline {
     pub is_cut_short: bool,
     /// In order.
     pub waits: Vec<Wait>,
+    /// Whether TCP sent more segments again than the packets show.
+    #[serde(default)]
+    hides_loss: bool,
 }
 
 /// A TCP segment.
@@ -88,16 +91,19 @@ impl Timeline {
     /// `None` for a connection that failed.
     pub(crate) fn new(
         turn: Turn,
-        outcome: &Outcome,
+        sample: &Measurement,
         frames: &[Frame],
         network: &Network,
         link: Engine,
     ) -> Option<Self> {
-        let (handshake, ttlb_ms) = (outcome.handshake.as_ref()?, outcome.ttlb_ms?);
-        // netem shows a frame only once it has delayed it.
-        let unseen_ms = if link == Engine::Netem { network.rtt_ms / 2.0 } else { 0.0 };
+        let (handshake, ttlb_ms) = (sample.outcome.handshake.as_ref()?, sample.outcome.ttlb_ms?);
+        // netem shows a frame only once it has delayed and queued it, and a lost one never.
+        let on_netem = link == Engine::Netem;
+        let (unseen_ms, unhindered) =
+            if on_netem { (network.rtt_ms / 2.0, network.initcwnd as usize) } else { (0.0, 0) };
         let mut segments = segments::read(frames, unseen_ms);
         messages::label(&mut segments, handshake);
+        let resent = segments.iter().filter(|segment| segment.packet.is_retransmission).count();
         let is_cut_short = segments.len() > MAX_PACKETS;
         segments.truncate(MAX_PACKETS);
         Some(Self {
@@ -105,17 +111,19 @@ impl Timeline {
             round: turn.round,
             handshake: handshake.clone(),
             ttlb_ms,
-            waits: waits::find(&segments),
+            waits: waits::find(&segments, unhindered),
+            hides_loss: on_netem && sample.retransmissions > resent as u64,
             packets: segments.into_iter().map(|segment| segment.packet).collect(),
             is_cut_short,
         })
     }
 
-    /// The round trips that the handshake spent waiting for a window. `None` if it met loss, which
-    /// hides that.
+    /// The round trips that the handshake spent waiting for a window. `None` if it may have met
+    /// loss, which hides that.
     pub fn handshake_waits(&self) -> Option<usize> {
-        let during = self.packets.iter().filter(|packet| packet.content != Content::Application);
-        let met_loss = during.clone().any(|packet| packet.is_retransmission);
+        let mut during =
+            self.packets.iter().filter(|packet| packet.content != Content::Application);
+        let met_loss = self.hides_loss || during.any(|packet| packet.is_retransmission);
         (!met_loss).then(|| self.waits.iter().filter(|wait| wait.in_handshake).count())
     }
 }

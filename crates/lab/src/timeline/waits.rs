@@ -6,7 +6,9 @@
 use super::segments::Segment;
 use super::{Content, Wait};
 
-pub(super) fn find(segments: &[Segment<'_>]) -> Vec<Wait> {
+/// Where times include the link's queue, a packet that fitted the window can seem to have waited.
+/// So the first `unhindered` of a handshake's flight never count, nor twice as many after a wait.
+pub(super) fn find(segments: &[Segment<'_>], unhindered: usize) -> Vec<Wait> {
     let mut waits = Vec::new();
     for of_client in [true, false] {
         let data = segments.iter().filter(|segment| {
@@ -20,18 +22,21 @@ pub(super) fn find(segments: &[Segment<'_>]) -> Vec<Wait> {
                     || one.acknowledges == next.acknowledges)
         };
         for sent in data.chunk_by(together) {
-            let mut round_start = sent[0];
-            for (last, next) in sent.iter().zip(&sent[1..]) {
-                if !is_acknowledged(round_start, next.packet.sent_ms, segments) {
+            let (mut round_start, mut fitted) = (sent[0], unhindered);
+            for (index, (last, next)) in (1..).zip(sent.iter().zip(&sent[1..])) {
+                let in_handshake = next.packet.content != Content::Application;
+                if (in_handshake && index < fitted)
+                    || !is_acknowledged(round_start, next.packet.sent_ms, segments)
+                {
                     continue;
                 }
-                round_start = next;
+                (round_start, fitted) = (next, fitted.saturating_mul(2).saturating_add(unhindered));
                 if !(last.packet.is_retransmission || next.packet.is_retransmission) {
                     waits.push(Wait {
                         of_client,
                         from_ms: last.packet.sent_ms,
                         until_ms: next.packet.sent_ms,
-                        in_handshake: next.packet.content != Content::Application,
+                        in_handshake,
                     });
                 }
             }
@@ -56,4 +61,50 @@ fn is_acknowledged(segment: &Segment<'_>, by_ms: f64, all: &[Segment<'_>]) -> bo
             && answer.acknowledges >= segment.range.end
             && answer.packet.arrived_ms.is_some_and(|arrived| arrived <= by_ms)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Packet;
+    use super::*;
+
+    /// The waits in a server's flight that leaves at these times, on a path of 50 ms.
+    fn waits(sent_ms: impl Iterator<Item = u32>, unhindered: usize) -> Vec<(f64, f64)> {
+        let segment = |from_client, content, sent_ms: f64, range, acknowledges| {
+            let arrived_ms = Some(sent_ms + 25.0);
+            let packet = Packet {
+                from_client,
+                sent_ms,
+                arrived_ms,
+                bytes: 0,
+                content,
+                is_retransmission: false,
+            };
+            Segment { packet, range, acknowledges, payload: &[] }
+        };
+        let segments =
+            Vec::from_iter((0..).zip(sent_ms.map(f64::from)).flat_map(|(number, time)| {
+                [
+                    segment(false, Content::Authentication, time, number..number + 1, 0),
+                    segment(true, Content::Acknowledgement, time + 25.0, 0..0, number + 1),
+                ]
+            }));
+        find(&segments, unhindered).iter().map(|wait| (wait.from_ms, wait.until_ms)).collect()
+    }
+
+    #[test]
+    fn packet_that_follows_an_acknowledgement_of_its_flight_waited() {
+        for unhindered in [0, 10] {
+            assert_eq!(waits(0..10, unhindered), []);
+            assert_eq!(waits((0..10).chain(50..55), unhindered), [(9.0, 50.0)]);
+        }
+    }
+
+    #[test]
+    fn time_in_a_slow_queue_is_no_wait_for_the_window() {
+        let queued = |packets: u32| (0..packets).map(|number| 12 * number);
+        assert_eq!(waits(queued(10), 10), []);
+        assert_eq!(waits(queued(30), 10), [(108.0, 120.0)]);
+        assert_eq!(waits(queued(10), 0).len(), 1, "the control");
+    }
 }

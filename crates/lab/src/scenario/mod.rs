@@ -61,7 +61,7 @@ impl Scenario {
     }
 
     /// The commands that it would run, each as a list of words.
-    pub fn commands(&self) -> impl Iterator<Item = &[String]> {
+    pub(crate) fn commands(&self) -> impl Iterator<Item = &[String]> {
         self.variants.iter().filter_map(|variant| Some(&variant.server.as_ref()?.command[..]))
     }
 

@@ -7,6 +7,10 @@ mod sample_file;
 pub(crate) mod timeline_file;
 mod writer;
 
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
 pub use folder::ResultsFolder;
 pub use results::Results;
 pub(crate) use writer::Writer;
@@ -30,7 +34,17 @@ pub const CAPTURES_FOLDER: &str = "captures";
 /// An editor may have put this in front of a file.
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-fn cannot_read(path: &std::path::Path, error: &std::io::Error) -> miette::Report {
+/// Up to `limit` bytes of a file, without that mark.
+fn read_capped(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    if bytes.starts_with(BYTE_ORDER_MARK) {
+        bytes.drain(..BYTE_ORDER_MARK.len());
+    }
+    Ok(bytes)
+}
+
+fn cannot_read(path: &Path, error: &io::Error) -> miette::Report {
     miette::miette!(
         help = "name a folder that `keyshare lab run` wrote",
         "cannot read {}: {error}",

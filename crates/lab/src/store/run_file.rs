@@ -1,14 +1,12 @@
 //! Reads and writes `run.json`.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use miette::{Result, bail, miette};
 use serde::Deserialize;
 
-use super::{BYTE_ORDER_MARK, RUN_FILE, ResultsFolder, cannot_read};
+use super::{RUN_FILE, ResultsFolder, cannot_read, read_capped};
 use crate::MAX_SAMPLES;
 use crate::record::{FORMAT, RunRecord};
 
@@ -25,11 +23,8 @@ pub(super) fn read(folder: &Path) -> Result<RunRecord> {
         format: u32,
     }
 
-    let (path, mut bytes) = (folder.join(RUN_FILE), Vec::new());
-    File::open(&path)
-        .and_then(|file| file.take(LIMIT_BYTES).read_to_end(&mut bytes))
-        .map_err(|error| cannot_read(&path, &error))?;
-    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
+    let path = folder.join(RUN_FILE);
+    let bytes = &read_capped(&path, LIMIT_BYTES).map_err(|error| cannot_read(&path, &error))?;
     let damaged = |why: &dyn std::fmt::Display| {
         miette!(
             help = "restore the file as `keyshare lab run` wrote it, in UTF-8",

@@ -1,12 +1,11 @@
 //! `timelines.json`, which a folder need not have.
 
-use std::io::Read;
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use miette::{Result, miette};
 
-use super::{BYTE_ORDER_MARK, ResultsFolder, TIMELINES_FILE, cannot_read};
+use super::{ResultsFolder, TIMELINES_FILE, cannot_read, read_capped};
 use crate::timeline::{MAX_PACKETS, Timeline};
 
 const LIMIT_BYTES: u64 = 16 << 20;
@@ -16,8 +15,8 @@ pub(crate) fn write(folder: &ResultsFolder, timelines: &[Timeline]) -> Result<()
 }
 
 pub(super) fn read(folder: &Path) -> Result<Vec<Timeline>> {
-    let (path, mut bytes) = (folder.join(TIMELINES_FILE), Vec::new());
-    match fs::File::open(&path).and_then(|file| file.take(LIMIT_BYTES).read_to_end(&mut bytes)) {
+    let path = folder.join(TIMELINES_FILE);
+    let bytes = match read_capped(&path, LIMIT_BYTES) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         read => read.map_err(|error| cannot_read(&path, &error))?,
     };
@@ -29,8 +28,7 @@ pub(super) fn read(folder: &Path) -> Result<Vec<Timeline>> {
         )
     };
     let timelines: Vec<Timeline> =
-        serde_json::from_slice(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes))
-            .map_err(|error| damaged(&error))?;
+        serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
     match timelines.iter().any(|timeline| timeline.packets.len() > MAX_PACKETS) {
         true => Err(damaged(&format!("a time line has over {MAX_PACKETS} packets"))),
         false => Ok(timelines),

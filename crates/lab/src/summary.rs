@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::Times;
-use crate::record::{Network, RunRecord};
+use crate::record::RunRecord;
 use crate::sample::Digest;
 use crate::shard::Share;
 use crate::timeline::Timeline;
@@ -102,10 +102,10 @@ impl Summary {
         Self { comparisons, samples, expected_samples, run }
     }
 
-    /// The comparisons of each network that has any.
-    pub fn paths(&self) -> impl Iterator<Item = (&Network, &[Comparison])> + Clone {
+    /// The index and the comparisons of each network that has any.
+    pub fn paths(&self) -> impl Iterator<Item = (usize, &[Comparison])> + Clone {
         let paths = self.comparisons.chunk_by(|one, other| one.network == other.network);
-        paths.map(|comparisons| (&self.run.scenario.networks[comparisons[0].network], comparisons))
+        paths.map(|comparisons| (comparisons[0].network, comparisons))
     }
 }
 

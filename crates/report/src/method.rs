@@ -31,9 +31,9 @@ pub(crate) fn render(summary: &Summary) -> Markup {
                 tr { th {} th {} th.span colspan="4" { "Measured before the run" } th {} }
                 tr { th { "Path" } th { "Settings" } th { "RTT" } th { "Down" } th { "Up" } th { "Loss" } th { "Lanes" } }
             }
-            @for (network, measured) in scenario.networks.iter().zip(&run.setup.calibration) {
+            @for ((network, measured), name) in scenario.networks.iter().zip(&run.setup.calibration).zip(words::paths(summary)) {
                 tr {
-                    td { (words::path(summary, network)) }
+                    td { (name) }
                     td { (words::settings(network)) }
                     td { (or_dash(measured.rtt_ms.map(|rtt| format!("{rtt:.1} ms")))) }
                     td { (or_dash(measured.bandwidth_bps.map(words::rate))) }

@@ -62,6 +62,7 @@ fn section(heading: &str, guide: &str, charts: &[Chart]) -> Markup {
 
 fn percentiles(summary: &Summary) -> Markup {
     let (comparisons, remark) = tabled(summary);
+    let paths = words::paths(summary);
     html! {
         p { "Under each time is its interval, and for the last byte also the increase with its own." }
         div.scroll { table {
@@ -69,15 +70,14 @@ fn percentiles(summary: &Summary) -> Markup {
                 tr { th {} th.span colspan="3" { "Handshake" } th.span colspan="3" { "Last byte" } }
                 tr { th {} @for percent in PERCENTILES.repeat(2) { th { "p" (percent) } } }
             }
-            @for comparison in comparisons { (rows(summary, comparison)) }
+            @for comparison in comparisons { (rows(summary, comparison, &paths[comparison.network])) }
         } }
         @if let Some(remark) = remark { p { (remark) } }
     }
 }
 
-fn rows(summary: &Summary, comparison: &Comparison) -> Markup {
+fn rows(summary: &Summary, comparison: &Comparison, path: &str) -> Markup {
     let scenario = &summary.run.scenario;
-    let path = words::path(summary, &scenario.networks[comparison.network]);
     html! {
         tbody {
             tr { th colspan="7" { (path) ", " (words::response(comparison.response_bytes)) } }

@@ -31,12 +31,13 @@ pub fn table(summary: &Summary) -> String {
         &versus[1],
     ]);
     let (comparisons, remark) = tabled(summary);
+    let paths = words::paths(summary);
     let mut previous_network = None;
     for comparison in comparisons {
         let mut path = String::new();
         if previous_network.replace(comparison.network) != Some(comparison.network) {
             table.add_row([""]);
-            path = words::path(summary, &scenario.networks[comparison.network]);
+            path.clone_from(&paths[comparison.network]);
         }
         let mut response = words::response(comparison.response_bytes);
         for (variant, cell) in comparison.cells.iter().enumerate() {

@@ -99,6 +99,20 @@ fn conclusion_follows_the_figures_and_their_intervals() {
 }
 
 #[test]
+fn paths_are_named_by_what_sets_them_apart() {
+    let names = |change: fn(&mut Network)| {
+        let mut summary = summary([100.0; 4]);
+        let networks = &mut summary.run.scenario.networks;
+        networks[0].loss_percent = 0.0;
+        networks.push(networks[0].clone());
+        change(&mut networks[1]);
+        crate::words::paths(&summary).join("; ").replace("1 Mbit/s, 200 ms, ", "")
+    };
+    assert_eq!(names(|network| network.mtu = 576), "MTU 1500; MTU 576");
+    assert_eq!(names(|network| network.burst = 4), "0% loss; 0% loss in bursts of 4");
+}
+
+#[test]
 fn failed_cells_are_said_to_have_failed() {
     for medians in [[400.0, 404.0, 2000.0, f64::INFINITY], [f64::INFINITY; 4]] {
         for text in table_and_page(&summary(medians)) {

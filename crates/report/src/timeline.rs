@@ -25,7 +25,7 @@ pub(crate) fn section(summary: &Summary) -> Markup {
         .comparisons
         .iter()
         .filter(|comparison| comparison.cells.iter().any(|cell| cell.timeline.is_some()));
-    let drawn = Vec::from_iter(drawn);
+    let (drawn, paths) = (Vec::from_iter(drawn), words::paths(summary));
     html! {
         @if !drawn.is_empty() {
             h2 { "Packets" }
@@ -37,7 +37,7 @@ pub(crate) fn section(summary: &Summary) -> Markup {
                 @let network = &scenario.networks[comparison.network];
                 @let cells = scenario.tls.iter().zip(&comparison.cells);
                 details open[number == 0] {
-                    summary { (words::path(summary, network)) ", " (words::response(comparison.response_bytes)) }
+                    summary { (paths[comparison.network]) ", " (words::response(comparison.response_bytes)) }
                     (stack(cells.filter_map(|(variant, cell)| Some((variant.name.clone(), cell.timeline.as_ref()?))), network.rtt_ms))
                 }
             }

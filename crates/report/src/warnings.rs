@@ -1,6 +1,5 @@
 //! Reasons not to trust a run's figures.
 
-use keyshare_lab::record::Network;
 use keyshare_lab::{CellSummary, Comparison, Engine, SAMPLES_FILE, Summary};
 
 use crate::method;
@@ -25,7 +24,7 @@ pub(crate) fn warnings(summary: &Summary, percent: usize) -> Vec<String> {
             0 => format!("The run is too small to give shard {shard} any samples; the first shards have them all."),
             _ => format!("This is only shard {shard}; `keyshare lab report` merges it with the others."),
         }),
-(found < expected).then(|| {
+        (found < expected).then(|| {
             let [found, expected] = [found, expected].map(|count| thousands(count as u64));
             format!("Only {found} of {expected} samples are here. Resume the run, or add the missing shards.")
         }),
@@ -36,12 +35,13 @@ pub(crate) fn warnings(summary: &Summary, percent: usize) -> Vec<String> {
         }),
     ];
     let advice = if summary.run.engine == Engine::Vm { "" } else { "an idle host or " };
+    let paths = words::paths(summary);
     let strained = summary.paths().filter_map(|(network, comparisons)| {
         let signs = signs_of_strain(summary, network, comparisons, percent).join(", and ");
         (!signs.is_empty()).then(|| {
             format!(
                 "The link did not keep to {}: {signs}. Try {advice}a slower path.",
-                words::path(summary, network)
+                paths[network]
             )
         })
     });
@@ -54,11 +54,12 @@ fn cells(comparisons: &[Comparison]) -> impl Iterator<Item = &CellSummary> {
 
 fn signs_of_strain(
     summary: &Summary,
-    network: &Network,
+    index: usize,
     comparisons: &[Comparison],
     percent: usize,
 ) -> Vec<String> {
-    let measured = || summary.run.setups().map(|setup| &setup.calibration[comparisons[0].network]);
+    let network = &summary.run.scenario.networks[index];
+    let measured = || summary.run.setups().map(|setup| &setup.calibration[index]);
     let off = |found: f64, wanted: f64| (found - wanted).abs() > TOLERANCE * wanted;
     let missed =
         cells(comparisons).fold(0_u64, |sum, cell| sum.saturating_add(cell.missed_packets));

@@ -45,20 +45,26 @@ pub(crate) fn rate(bits_per_second: u64) -> String {
     format!("{} {name}", (bits_per_second as f64 / unit * 1e3).round() / 1e3)
 }
 
-/// Leaves out the lesser settings that all paths of the run share.
-pub(crate) fn path(summary: &Summary, network: &Network) -> String {
+/// A name for each of the scenario's networks, without the lesser settings that they all share.
+pub(crate) fn paths(summary: &Summary) -> Vec<String> {
     let all = &summary.run.scenario.networks;
-    let mut parts = vec![rate(network.bandwidth_bps)];
-    parts.extend(network.uplink_bps.map(|uplink| format!("{} up", rate(uplink))));
-    parts.push(format!("{} ms", network.rtt_ms));
-    parts.extend((network.jitter_ms > 0.0).then(|| format!("{} ms jitter", network.jitter_ms)));
-    if all.iter().any(|other| other.loss_percent > 0.0) {
-        let bursts = (network.burst > 1).then(|| format!(" in bursts of {}", network.burst));
-        parts.push(format!("{}% loss{}", network.loss_percent, bursts.unwrap_or_default()));
-    }
-    let differs = |setting: &&Setting| all.iter().any(|other| setting(other) != setting(network));
-    parts.extend(LESSER_SETTINGS.iter().filter(differs).map(|setting| setting(network)));
-    parts.join(", ")
+    let lossy = all.iter().any(|network| network.loss_percent > 0.0 || network.burst > 1);
+    let varies =
+        |setting: &Setting| all.windows(2).any(|pair| setting(&pair[0]) != setting(&pair[1]));
+    let varied = Vec::from_iter(LESSER_SETTINGS.into_iter().filter(varies));
+    let name = |network: &Network| {
+        let mut parts = vec![rate(network.bandwidth_bps)];
+        parts.extend(network.uplink_bps.map(|uplink| format!("{} up", rate(uplink))));
+        parts.push(format!("{} ms", network.rtt_ms));
+        parts.extend((network.jitter_ms > 0.0).then(|| format!("{} ms jitter", network.jitter_ms)));
+        if lossy {
+            let bursts = (network.burst > 1).then(|| format!(" in bursts of {}", network.burst));
+            parts.push(format!("{}% loss{}", network.loss_percent, bursts.unwrap_or_default()));
+        }
+        parts.extend(varied.iter().map(|setting| setting(network)));
+        parts.join(", ")
+    };
+    all.iter().map(name).collect()
 }
 
 type Setting = fn(&Network) -> String;

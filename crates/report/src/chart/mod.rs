@@ -37,7 +37,7 @@ impl Charts {
             .enumerate()
             .take(MAX_SERIES)
             .collect();
-        let paths = summary.paths().count();
+        let (paths, names) = (summary.paths().count(), words::paths(summary));
         let mut charts = Self::default();
         if paths > MAX_PATHS || variants.len() > MAX_SERIES {
             charts.remark = Some(format!(
@@ -53,11 +53,11 @@ impl Charts {
             charts.handshakes.push(Chart { name: "handshake-pooled".into(), svg });
         }
         if (2..=MAX_SERIES).contains(&paths) {
-            charts.distributions = across_paths(summary, &legend)?;
+            charts.distributions = across_paths(summary, &names, &legend)?;
         }
 
         for (network, comparisons) in summary.paths().take(MAX_PATHS) {
-            let (path, number) = (words::path(summary, network), comparisons[0].network + 1);
+            let (path, number) = (&names[network], network + 1);
             let chart = |kind: &str, svg| Chart { name: format!("path-{number}-{kind}"), svg };
             if let [(_, baseline), others @ ..] = &legend[..]
                 && !others.is_empty()
@@ -72,7 +72,7 @@ impl Charts {
             }
             charts.handshakes.push(chart(
                 "handshake",
-                handshake::draw(&handshakes(comparisons, &legend), &path, &legend)?,
+                handshake::draw(&handshakes(comparisons, &legend), path, &legend)?,
             ));
 
             let largest = largest(comparisons);
@@ -106,19 +106,19 @@ fn largest(comparisons: &[Comparison]) -> &Comparison {
 }
 
 /// For each variant, a curve for each path.
-fn across_paths(summary: &Summary, variants: &[(usize, String)]) -> Drawn<Vec<Chart>> {
+fn across_paths(
+    summary: &Summary,
+    paths: &[String],
+    variants: &[(usize, String)],
+) -> Drawn<Vec<Chart>> {
     let bytes = largest(&summary.comparisons).response_bytes;
     let shown: Vec<&Comparison> = summary
         .comparisons
         .iter()
         .filter(|comparison| comparison.response_bytes == bytes)
         .collect();
-    let networks = &summary.run.scenario.networks;
-    let legend: Vec<_> = shown
-        .iter()
-        .map(|comparison| words::path(summary, &networks[comparison.network]))
-        .enumerate()
-        .collect();
+    let legend: Vec<_> =
+        shown.iter().map(|comparison| paths[comparison.network].clone()).enumerate().collect();
     let chart = |(variant, name): &(usize, String)| {
         let times: Vec<&Times> =
             shown.iter().map(|comparison| &comparison.cells[*variant].ttlb).collect();

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-pub use keyshare_endpoint::thousands;
 use keyshare_netsim::{BitRate, Probability};
 use miette::{Result, bail, miette};
 

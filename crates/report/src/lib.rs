@@ -21,8 +21,8 @@ mod words;
 use keyshare_lab::{CHARTS_FOLDER, Comparison, REPORT_FILE, ResultsFolder, SUMMARY_FILE, Summary};
 use miette::{IntoDiagnostic, Result};
 
+pub use keyshare_endpoint::thousands;
 pub use terminal::table;
-pub use words::thousands;
 
 /// No one reads a longer table. The CSV has every row.
 const MAX_ROWS: usize = 2000;

@@ -1,9 +1,10 @@
 //! Reasons not to trust a run's figures.
 
+use keyshare_endpoint::thousands;
 use keyshare_lab::{CellSummary, Comparison, Engine, SAMPLES_FILE, Summary};
 
 use crate::method;
-use crate::words::{self, thousands};
+use crate::words;
 
 /// A path that passed calibration may still be this far off, if the host was late.
 const TOLERANCE: f64 = 0.1;

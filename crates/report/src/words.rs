@@ -1,7 +1,7 @@
 //! Numbers and settings, as people read them.
 
+use keyshare_endpoint::thousands;
 use keyshare_lab::record::{Network, VariantRecord};
-pub use keyshare_lab::units::thousands;
 use keyshare_lab::{CellSummary, Comparison, Estimate, PERCENTILES, Summary};
 
 /// A number on an axis, without the noise of floating point.

@@ -1,8 +1,9 @@
 //! The answer in plain words.
 
 use keyshare_cost::{Answer, Cost, Remedy, RemedyCost};
+use keyshare_endpoint::thousands;
 
-use crate::words::{self, thousands};
+use crate::words;
 
 /// A few sentences: the key exchange, the certificates, and what to change.
 pub fn verdict(answer: &Answer) -> Vec<String> {

@@ -1,12 +1,13 @@
 //! The page: what to do first, then the figures, then why.
 
 use keyshare_cost::{Answer, Cost, Remedy, SCENARIO_FILE};
+use keyshare_endpoint::thousands;
 use keyshare_lab::Summary;
 use maud::{Markup, html};
 
 use super::{advice, tables};
 use crate::warnings::warnings;
-use crate::words::{self, thousands};
+use crate::words;
 use crate::{page::document, timeline};
 
 /// `summary` is the lab's, if it ran, and `lab_page` the address of its report.

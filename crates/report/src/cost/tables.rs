@@ -1,9 +1,10 @@
 //! The figures, as rows of text with a heading row first.
 
 use keyshare_cost::{Answer, Cost};
+use keyshare_endpoint::thousands;
 
 use super::advice;
-use crate::words::{self, thousands};
+use crate::words;
 
 pub(super) struct Table {
     pub(super) title: String,

@@ -5,7 +5,7 @@ use keyshare_lab::record::Network;
 use keyshare_lab::timeline::Timeline;
 use serde::Serialize;
 
-use crate::plan::{client_hello_bytes, predicted_waits};
+use crate::plan::{STEPS, client_hello_bytes, predicted_waits};
 use crate::window::{SEGMENT_BYTES, segments};
 use crate::{Plan, Remedy};
 
@@ -86,32 +86,11 @@ pub struct RemedyCost {
 impl Plan {
     /// `summary` is that of this plan's scenario, if the lab could run.
     pub fn answer(&self, summary: Option<&Summary>) -> Answer {
-        let cost = |network, variant| self.cost(summary, network, variant);
-        let steps =
-            self.variants.iter().take_while(|(variant, _)| variant.remedy.is_none()).count();
-        let with_remedies = |step: usize| {
-            let mut own = cost(0, step);
-            if own.extra_round_trips <= 0 {
-                return own;
+        let with_remedies = |step| {
+            let mut own = self.cost(summary, 0, step);
+            if own.extra_round_trips > 0 {
+                own.remedies = self.remedies(summary, step);
             }
-            let window = self.larger_initcwnd.map(|_| (Remedy::Initcwnd, cost(1, step)));
-            let smaller = (FIRST_LEVEL..step).rev().map(|level| (level, cost(0, level)));
-            let smaller = smaller
-                .into_iter()
-                .find(|(level, cost)| cost.extra_round_trips <= 0 || *level == FIRST_LEVEL);
-            let others =
-                self.variants.iter().enumerate().filter(|(_, (variant, _))| variant.step == step);
-            let others =
-                others.filter_map(|(index, (variant, _))| Some((variant.remedy?, cost(0, index))));
-            let tried = window
-                .into_iter()
-                .chain(smaller.map(|(_, cost)| (Remedy::SmallerLevel, cost)))
-                .chain(others);
-            own.remedies.extend(tried.map(|(remedy, cost)| RemedyCost {
-                remedy,
-                worked: cost.extra_round_trips <= 0,
-                cost,
-            }));
             own
         };
         Answer {
@@ -120,8 +99,24 @@ impl Plan {
             response_bytes: self.question.response_bytes,
             samples: self.question.samples,
             chain_bytes: self.question.chain.bytes(),
-            options: (0..steps).map(with_remedies).collect(),
+            options: (0..STEPS.len()).map(with_remedies).collect(),
         }
+    }
+
+    fn remedies(&self, summary: Option<&Summary>, step: usize) -> Vec<RemedyCost> {
+        let tried = |remedy, network, variant| {
+            let cost = self.cost(summary, network, variant);
+            RemedyCost { remedy, worked: cost.extra_round_trips <= 0, cost }
+        };
+        let window = self.larger_initcwnd.map(|_| tried(Remedy::Initcwnd, 1, step));
+        let smaller = (FIRST_LEVEL..step).rev().find_map(|level| {
+            Some(tried(Remedy::SmallerLevel, 0, level))
+                .filter(|tried| tried.worked || level == FIRST_LEVEL)
+        });
+        let others = self.variants.iter().enumerate().filter_map(|(index, (variant, _))| {
+            Some(tried(variant.remedy.filter(|_| variant.step == step)?, 0, index))
+        });
+        window.into_iter().chain(smaller).chain(others).collect()
     }
 
     fn cost(&self, summary: Option<&Summary>, network: usize, variant: usize) -> Cost {

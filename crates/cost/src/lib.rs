@@ -11,4 +11,4 @@ mod window;
 
 pub use answer::{Answer, Cost, RemedyCost};
 pub use networks::NamedNetwork;
-pub use plan::{CERTIFICATES_FILE, Plan, Question, Remedy, SCENARIO_FILE};
+pub use plan::{Plan, Question, Remedy, SCENARIO_FILE};

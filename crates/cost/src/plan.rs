@@ -14,11 +14,11 @@ use crate::window::{segments, waits};
 /// The scenario, from which the user can go on.
 pub const SCENARIO_FILE: &str = "scenario.toml";
 /// The user's certificates, which it names.
-pub const CERTIFICATES_FILE: &str = "certificates.pem";
+const CERTIFICATES_FILE: &str = "certificates.pem";
 
 const HYBRID: &str = "X25519MLKEM768";
 /// Each with its group, and the algorithm of its chain if that is not today's.
-const STEPS: [(&str, &str, Option<&str>); 5] = [
+pub(crate) const STEPS: [(&str, &str, Option<&str>); 5] = [
     ("today", "X25519", None),
     ("hybrid", HYBRID, None),
     ("ML-DSA-44", HYBRID, Some("ml-dsa-44")),
@@ -124,7 +124,7 @@ pub(crate) fn predicted_waits(sizes: &Handshake, initcwnd: u32) -> usize {
 pub(crate) fn client_hello_bytes(sizes: &Handshake) -> u64 {
     /// ChangeCipherSpec, and Finished with SHA-384.
     const LAST_FLIGHT_BYTES: u64 = 80;
-    sizes.handshake_bytes_sent - LAST_FLIGHT_BYTES
+    sizes.handshake_bytes_sent.saturating_sub(LAST_FLIGHT_BYTES)
 }
 
 impl Question {

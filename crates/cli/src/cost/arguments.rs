@@ -12,6 +12,8 @@ use miette::Result;
 
 use crate::arguments::with_help;
 
+const BANDWIDTH_BPS: u64 = 10_000_000;
+const RTT: Duration = Duration::from_millis(100);
 const SAMPLES: u32 = 15;
 /// Under loss, times spread far more.
 const SAMPLES_WITH_LOSS: u32 = 41;
@@ -69,25 +71,20 @@ impl Arguments {
         self.chain.to_str().filter(|text| text.contains("://")).map(str::parse).transpose()
     }
 
-    pub(super) fn question(&self, chain: Shape) -> Result<Question> {
-        let named = self.network.as_ref();
-        let bandwidth = || rate(named.map_or("10mbit", |network| network.bandwidth));
-        let bandwidth_bps = self.bandwidth.map_or_else(bandwidth, Ok)?;
-        let uplink = || named.map_or(Ok(bandwidth_bps), |network| rate(network.uplink));
-        let rtt = || values::round_trip(named.map_or("100ms", |network| network.rtt));
-        Ok(Question {
+    pub(super) fn question(&self, chain: Shape) -> Question {
+        let named = self.network;
+        let bandwidth_bps =
+            self.bandwidth.or(named.map(|path| path.bandwidth_bps)).unwrap_or(BANDWIDTH_BPS);
+        let samples = if self.loss > 0.0 { SAMPLES_WITH_LOSS } else { SAMPLES };
+        Question {
             chain,
             bandwidth_bps,
-            uplink_bps: self.uplink.map_or_else(uplink, Ok)?,
-            rtt: self.rtt.map_or_else(rtt, Ok)?,
+            uplink_bps: self.uplink.or(named.map(|path| path.uplink_bps)).unwrap_or(bandwidth_bps),
+            rtt: self.rtt.or(named.map(|path| path.rtt)).unwrap_or(RTT),
             loss_percent: self.loss,
             initcwnd: self.initcwnd,
             response_bytes: self.response,
-            samples: self.samples.unwrap_or(if self.loss > 0.0 {
-                SAMPLES_WITH_LOSS
-            } else {
-                SAMPLES
-            }),
-        })
+            samples: self.samples.unwrap_or(samples),
+        }
     }
 }

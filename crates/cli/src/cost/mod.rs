@@ -2,7 +2,6 @@
 
 mod arguments;
 
-use std::path::Path;
 use std::time::Duration;
 
 use keyshare_cost::{Answer, Plan, SCENARIO_FILE};
@@ -44,7 +43,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     };
 
     note("Making stand-ins for the chain");
-    let plan = Plan::new(arguments.question(chain)?, &folder)?;
+    let plan = Plan::new(arguments.question(chain), &folder)?;
     let summary = match lab {
         Ok(lab) => {
             let options = RunOptions { capture: arguments.capture, ..RunOptions::default() };
@@ -74,7 +73,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
         })?);
     }
     print(&keyshare_report::cost::text(&answer, summary.as_ref()))?;
-    let shown = |name| Path::join(folder.path(), name).display().to_string();
+    let shown = |name| folder.path().join(name).display().to_string();
     print(&format!(
         "\nReport: {}\nScenario, to go on from: {}",
         shown(REPORT_FILE),

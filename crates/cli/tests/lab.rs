@@ -213,6 +213,21 @@ fn killed_run_resumes_with_nothing_lost_or_doubled() {
 
 #[test]
 #[ignore = "needs namespaces"]
+fn run_of_format_1_resumes_from_its_stored_scenario() {
+    let folder = with_scenario(include_str!("format-1/scenario.toml"));
+    let (kept, _) = include_str!("format-1/samples.jsonl").trim_end().rsplit_once('\n').unwrap();
+    fs::create_dir(folder.path("out")).unwrap();
+    folder.write("out/run.json", include_str!("format-1/run.json"));
+    folder.write("out/samples.jsonl", kept);
+    folder.succeeds("lab run s.toml --out out --engine userspace");
+    assert!(folder.read("out/samples.jsonl").starts_with(kept));
+    let rows = summary(&folder, "out");
+    assert_eq!(rows.len(), 4);
+    assert!(rows.iter().all(|row| row["samples"] == "3" && row["failures"] == "0"));
+}
+
+#[test]
+#[ignore = "needs namespaces"]
 fn shards_merge_into_the_whole_run() {
     let folder = with_scenario(LOSSY);
     for part in 1..=3 {

@@ -4,9 +4,12 @@ mod support;
 
 use std::fs;
 
+use keyshare_lab::Scenario;
+use keyshare_lab::record::RunRecord;
 use support::Folder;
 use support::lab::{samples, summary};
 
+const SCENARIO: &str = include_str!("format-1/scenario.toml");
 const RUN: &str = include_str!("format-1/run.json");
 const SAMPLES: &str = include_str!("format-1/samples.jsonl");
 const SUMMARY: &str = include_str!("format-1/summary.csv");
@@ -60,6 +63,32 @@ fn stored_results_open_whole_however_an_editor_saved_them() {
 }
 
 #[test]
+fn stored_scenario_still_means_what_its_results_say() {
+    let mut then = serde_json::from_str::<RunRecord>(RUN).unwrap().scenario;
+    then.tls.iter_mut().for_each(|variant| variant.chain_bytes = 0);
+    let now = Scenario::from_text(SCENARIO, "scenario.toml".as_ref()).unwrap().record();
+    assert_eq!(serde_json::json!(now), serde_json::json!(then));
+}
+
+#[test]
+fn files_of_a_newer_format_are_refused_and_left_alone() {
+    let folder = Folder::new();
+    put(&folder, "a", r#"{"format": 2, "scenario": "of another shape"}"#, SAMPLES);
+    folder.fails(
+        "lab report a",
+        1,
+        "is in format 2, and this release reads up to 1\n  help: use a newer release",
+    );
+    assert_eq!(fs::read_dir(folder.path("a")).unwrap().count(), 2);
+
+    folder.write("s.toml", format!("format = 2\n{SCENARIO}"));
+    for cause in ["s.toml:1: format is an unknown key", "for a newer release"] {
+        folder.fails("lab run s.toml --out out", 1, cause);
+    }
+    assert!(!folder.path("out").exists());
+}
+
+#[test]
 fn parts_merge_and_a_merge_replaces_only_a_smaller_one_of_its_own() {
     let folder = in_two_parts();
     assert!(folder.succeeds("lab report a --out all").contains("samples are here"));
@@ -96,7 +125,6 @@ fn what_is_not_one_run_is_not_pooled() {
 fn damage_is_named_with_its_file_and_line() {
     let first = SAMPLES.lines().next().unwrap();
     for (run, lines, cause) in [
-        (RUN.replace("\"format\": 1", "\"format\": 2"), String::new(), "is in format 2"),
         (RUN[..50].into(), String::new(), "a/run.json is damaged"),
         (
             RUN.replace("\"bandwidth_bps\": 1000000", "\"bandwidth_bps\": 0"),

@@ -84,7 +84,12 @@ impl<'a> Node<'a> {
         for (key, value) in table {
             let node = Self { key: key.get_ref(), value, ..self };
             let slot = keys.iter().position(|known| *known == node.key);
-            found[slot.ok_or_else(|| node.error("is an unknown key", &help))?] = Some(node);
+            let unknown = || {
+                let help =
+                    format!("{help}; if the file is for a newer release of Keyshare, use that");
+                node.error("is an unknown key", &help)
+            };
+            found[slot.ok_or_else(unknown)?] = Some(node);
         }
         Ok(found)
     }

@@ -22,7 +22,7 @@ pub struct Conditions {
     pub loss: Probability,
     /// The mean number of packets in a run of losses, by Gilbert's two-state model. With 1, each
     /// loss is independent of the last. The share that is lost stays `loss`, which must then be
-    /// 50% or less.
+    /// 50% or less. After a new seed, netem always begins between two runs.
     pub burst: u32,
     /// What one loss takes.
     pub drop: DropMode,

@@ -70,6 +70,8 @@ fn run_all(bench: &Bench, log: &mut dyn Write) {
         path_has_the_delay_and_rate_asked_for,
         link_that_is_wrong_on_purpose_fails_calibration,
         loss_is_counted_and_repeats_with_its_seed,
+        bursty_loss_keeps_its_rate_and_comes_in_runs,
+        capture_shows_each_frame_at_both_ends,
         full_queue_is_counted_apart_from_loss,
         jitter_is_pareto_normal_and_keeps_order,
         mtu_sets_the_number_of_packets,
@@ -148,6 +150,66 @@ fn loss_is_counted_and_repeats_with_its_seed(bench: &Bench) {
         !path.wait_until_idle(Duration::from_millis(1))
             && path.wait_until_idle(Duration::from_secs(5))
     );
+}
+
+/// The bounds are over four standard deviations wide, since an old netem takes no seed.
+fn bursty_loss_keeps_its_rate_and_comes_in_runs(bench: &Bench) {
+    const BATCHES: usize = 60;
+    const BATCH: u8 = 100;
+    let mut bursty = conditions(100_000_000, 2);
+    (bursty.loss, bursty.burst) = (Probability::from_percent(20.0).unwrap(), 5);
+    let path = bench.path(&bursty).unwrap();
+    let [from, to] = datagram_sockets(&path);
+    to.set_nonblocking(true).unwrap();
+    // In batches, so that no buffer overflows.
+    let batch = || {
+        (0..BATCH).for_each(|tag| assert_eq!(from.send(&[tag]).unwrap(), 1));
+        let (mut arrived, mut settled) = (Vec::new(), 0);
+        while settled < u64::from(BATCH) {
+            assert!(path.wait_until_idle(Duration::from_secs(5)));
+            let counters = path.take_counters().unwrap();
+            settled += counters.delivered + counters.lost + counters.missed + counters.queue_drops;
+            arrived.extend(std::iter::from_fn(|| next_tag(&to)));
+        }
+        Vec::from_iter((0..BATCH).map(|tag| !arrived.contains(&tag)))
+    };
+
+    path.reseed(1);
+    let lost = Vec::from_iter(std::iter::repeat_with(batch).take(BATCHES).flatten());
+    let runs = Vec::from_iter(lost.chunk_by(|a, b| a == b).filter(|run| run[0]).map(<[_]>::len));
+    let total = runs.iter().sum::<usize>() as f64;
+    let (rate, mean_run) = (total / lost.len() as f64, total / runs.len() as f64);
+    // Independent losses would have runs of 1.25.
+    assert!((0.13..0.27).contains(&rate) && (3.6..6.6).contains(&mean_run), "{rate}, {mean_run}");
+
+    path.pause_loss();
+    assert!(!batch().contains(&true));
+}
+
+fn capture_shows_each_frame_at_both_ends(bench: &Bench) {
+    /// Ethernet, IPv4 and UDP.
+    const HEADER_BYTES: usize = 42;
+    const IPV4: [u8; 2] = [0x08, 0x00];
+    let path = bench.path(&conditions(100_000_000, 20)).unwrap();
+    let [from, to] = datagram_sockets(&path);
+    let capture = |most| {
+        let exchange = |tag| from.send(&[tag]).ok().and_then(|_| next_tag(&to));
+        let (arrived, frames) = path.capture(most, || [1, 2].map(exchange)).unwrap();
+        assert_eq!(arrived, [Some(1), Some(2)]);
+        assert!(frames.is_sorted_by_key(|frame| frame.time));
+        frames
+    };
+
+    let mut frames = capture(100);
+    // A device may announce itself with IPv6.
+    frames.retain(|frame| frame.bytes[12..14] == IPV4);
+    for end in [End::Client, End::Server] {
+        let seen = frames.iter().filter(|frame| frame.end == end);
+        let mut payloads = Vec::from_iter(seen.map(|frame| &frame.bytes[HEADER_BYTES..]));
+        payloads.sort();
+        assert_eq!(payloads, [[1], [2]], "{end:?}");
+    }
+    assert_eq!(capture(3).len(), 3);
 }
 
 fn link_that_is_wrong_on_purpose_fails_calibration(bench: &Bench) {

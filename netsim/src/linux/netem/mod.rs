@@ -83,6 +83,7 @@ impl Netem {
 fn delay_stage(conditions: &Conditions) -> String {
     let &Conditions { rtt, jitter, loss, .. } = conditions;
     let loss = match conditions.loss_after() {
+        // The chances to enter and to leave the bad state, which by default loses every packet.
         [start, stay] if start != stay => {
             format!("gemodel {}% {}%", 100.0 * start, 100.0 * (1.0 - stay))
         }

@@ -1,7 +1,5 @@
 //! What a handshake settled on.
 
-use miette::{IntoDiagnostic, Result};
-use rustls::crypto::SupportedKxGroup;
 use rustls::{CommonState, HandshakeKind};
 use serde::{Deserialize, Serialize};
 
@@ -23,11 +21,11 @@ pub struct Negotiated {
 impl Negotiated {
     /// For a connection whose handshake has finished.
     pub(crate) fn of(connection: &CommonState) -> Self {
-        let group = connection.negotiated_key_exchange_group().map(|group| group.name());
+        let group = Group::negotiated(connection);
         let suite = connection.negotiated_cipher_suite().and_then(|suite| suite.suite().as_str());
         Self {
-            group: group.and_then(Group::of).map_or("unknown", Group::name).into(),
-            post_quantum: group.and_then(Group::of).is_some_and(Group::post_quantum),
+            group: group.map_or("unknown", Group::name).into(),
+            post_quantum: group.is_some_and(Group::post_quantum),
             cipher_suite: suite.unwrap_or("unknown").replace("TLS13_", "TLS_"),
             handshake_kind: match connection.handshake_kind() {
                 Some(HandshakeKind::Resumed) => "resumed",
@@ -42,12 +40,4 @@ impl Negotiated {
     pub fn is_resumed(&self) -> bool {
         self.handshake_kind == "resumed"
     }
-}
-
-/// The sizes of the client's and the server's key share. rustls does not show the shares, so this
-/// runs a spare exchange.
-pub(crate) fn key_share_bytes(group: &dyn SupportedKxGroup) -> Result<[usize; 2]> {
-    let client = group.start().into_diagnostic()?;
-    let server = group.start_and_complete(client.pub_key()).into_diagnostic()?;
-    Ok([client.pub_key().len(), server.pub_key.len()])
 }

@@ -4,8 +4,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use miette::{Report, Result, miette};
-use rustls::NamedGroup;
 use rustls::crypto::{CryptoProvider, SupportedKxGroup, aws_lc_rs};
+use rustls::{CommonState, NamedGroup};
 
 /// Whose cryptography runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,22 +56,23 @@ impl FromStr for Provider {
 
 /// A key exchange group that both providers have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Group(&'static str, NamedGroup);
+pub struct Group(&'static str, NamedGroup, [usize; 2]);
 
 impl Group {
-    const HYBRID: Self = Self("X25519MLKEM768", NamedGroup::X25519MLKEM768);
-    pub(crate) const X25519: Self = Self("X25519", NamedGroup::X25519);
-    pub(crate) const P256: Self = Self("secp256r1", NamedGroup::secp256r1);
-    const P384: Self = Self("secp384r1", NamedGroup::secp384r1);
+    pub(crate) const HYBRID: Self =
+        Self("X25519MLKEM768", NamedGroup::X25519MLKEM768, [1216, 1120]);
+    pub(crate) const X25519: Self = Self("X25519", NamedGroup::X25519, [32, 32]);
+    pub(crate) const P256: Self = Self("secp256r1", NamedGroup::secp256r1, [65, 65]);
+    const P384: Self = Self("secp384r1", NamedGroup::secp384r1, [97, 97]);
     pub(crate) const ALL: [Self; 8] = [
         Self::HYBRID,
-        Self("SecP256r1MLKEM768", NamedGroup::secp256r1MLKEM768),
-        Self("SecP384r1MLKEM1024", NamedGroup::secp384r1MLKEM1024),
+        Self("SecP256r1MLKEM768", NamedGroup::secp256r1MLKEM768, [1249, 1153]),
+        Self("SecP384r1MLKEM1024", NamedGroup::secp384r1MLKEM1024, [1665, 1665]),
         Self::X25519,
         Self::P256,
         Self::P384,
-        Self("MLKEM768", NamedGroup::MLKEM768),
-        Self("MLKEM1024", NamedGroup::MLKEM1024),
+        Self("MLKEM768", NamedGroup::MLKEM768, [1184, 1088]),
+        Self("MLKEM1024", NamedGroup::MLKEM1024, [1568, 1568]),
     ];
     pub(crate) const CLIENT_DEFAULT: &[Self] =
         &[Self::HYBRID, Self::X25519, Self::P256, Self::P384];
@@ -101,8 +102,17 @@ impl Group {
         self.1.post_quantum_secure() || self.1 == NamedGroup::secp384r1MLKEM1024
     }
 
+    /// The sizes of the client's and the server's key share.
+    pub(crate) fn share_bytes(self) -> [usize; 2] {
+        self.2
+    }
+
     pub(crate) fn of(code: NamedGroup) -> Option<Self> {
         Self::ALL.into_iter().find(|group| group.1 == code)
+    }
+
+    pub(crate) fn negotiated(connection: &CommonState) -> Option<Self> {
+        Self::of(connection.negotiated_key_exchange_group()?.name())
     }
 }
 
@@ -158,4 +168,21 @@ pub fn by_name<T: Copy>(
             miette!(help = format!("use one of {}", names.join(", ")), "unknown {kind} {text:?}")
         },
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_providers_have_every_group_with_shares_of_the_stated_sizes() {
+        for provider in [Provider::Keyshare, Provider::AwsLc] {
+            for group in Group::ALL {
+                let exchange = TlsOptions::only(provider, group).crypto(&[]).kx_groups[0];
+                let client = exchange.start().unwrap();
+                let server = exchange.start_and_complete(client.pub_key()).unwrap();
+                assert_eq!([client.pub_key().len(), server.pub_key.len()], group.share_bytes());
+            }
+        }
+    }
 }

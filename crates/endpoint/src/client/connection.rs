@@ -18,8 +18,7 @@ use tokio_rustls::client::TlsStream;
 use super::Target;
 use super::dial::within;
 use crate::metered::Metered;
-use crate::negotiated::key_share_bytes;
-use crate::{Negotiated, explain};
+use crate::{Group, Negotiated, explain};
 
 /// A finished handshake. Its bytes are TLS records, without TCP and IP headers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,6 +53,21 @@ pub struct Transfer {
     pub bytes_sent: u64,
     /// On the whole connection, handshake included.
     pub bytes_received: u64,
+}
+
+/// One request, from its connect to its last byte.
+#[derive(Clone, Debug, Serialize)]
+pub struct Exchange {
+    /// How the handshake went.
+    #[serde(flatten)]
+    pub handshake: Handshake,
+    /// The client's key share in the negotiated group.
+    pub client_share_bytes: usize,
+    /// The server's key share.
+    pub server_share_bytes: usize,
+    /// How the request went.
+    #[serde(flatten)]
+    pub transfer: Transfer,
 }
 
 /// A connection that is ready for a request.
@@ -94,11 +108,11 @@ impl Connection {
         &self.handshake
     }
 
-    /// The sizes of the client's and the server's key share in the negotiated group. rustls does
-    /// not show the shares, so this runs a spare exchange: call it off the clock.
-    pub fn key_share_bytes(&self) -> Result<[usize; 2]> {
-        let group = self.stream.get_ref().1.negotiated_key_exchange_group();
-        key_share_bytes(group.ok_or_else(|| miette!("no key exchange was negotiated"))?)
+    pub(super) fn exchange(&self, transfer: Transfer) -> Exchange {
+        let group = Group::negotiated(self.stream.get_ref().1);
+        let [client_share_bytes, server_share_bytes] = group.map_or([0; 2], Group::share_bytes);
+        let handshake = self.handshake.clone();
+        Exchange { handshake, client_share_bytes, server_share_bytes, transfer }
     }
 
     /// Requests `target` and streams the body to `sink`.
@@ -107,7 +121,7 @@ impl Connection {
         target: &Target,
         sink: &mut W,
     ) -> Result<Transfer> {
-        let transfer = self.exchange(target, sink).await;
+        let transfer = self.request(target, sink).await;
         // In TLS 1.3 the verdict on our certificate comes after our side of the handshake is
         // over. hyper may lose that alert, but rustls remembers it.
         transfer.map_err(|error| match self.stream.get_mut().1.process_new_packets() {
@@ -116,7 +130,7 @@ impl Connection {
         })
     }
 
-    async fn exchange<W: Write + ?Sized>(
+    async fn request<W: Write + ?Sized>(
         &mut self,
         target: &Target,
         sink: &mut W,

@@ -25,7 +25,7 @@ use tokio_rustls::TlsConnector;
 
 use crate::metered::Metered;
 use crate::{ALPN_HTTP_1_1, Group, Identity, KeyLog, Roots, TlsOptions, explain};
-pub use connection::{Connection, Handshake, Transfer, milliseconds};
+pub use connection::{Connection, Exchange, Handshake, Transfer, milliseconds};
 pub use repeat::{Failure, Tally};
 pub use resolve::Resolve;
 pub use target::Target;
@@ -36,29 +36,6 @@ pub struct Client {
     patience: Duration,
     deadline: Option<Duration>,
     rules: Vec<Resolve>,
-}
-
-/// One request, from its connect to its last byte.
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct Exchange {
-    /// How the handshake went.
-    #[serde(flatten)]
-    pub handshake: Handshake,
-    /// The client's key share in the negotiated group.
-    pub client_share_bytes: usize,
-    /// The server's key share.
-    pub server_share_bytes: usize,
-    /// How the request went.
-    #[serde(flatten)]
-    pub transfer: Transfer,
-}
-
-impl Exchange {
-    fn of(connection: &Connection, transfer: Transfer) -> Result<Self> {
-        let [client_share_bytes, server_share_bytes] = connection.key_share_bytes()?;
-        let handshake = connection.handshake().clone();
-        Ok(Self { handshake, client_share_bytes, server_share_bytes, transfer })
-    }
 }
 
 impl Client {
@@ -120,9 +97,9 @@ impl Client {
             Ok((connection.get(target, sink).await?, connection))
         };
         let (transfer, connection) = self.in_time(request).await?;
-        let exchange = Exchange::of(&connection, transfer);
+        let exchange = connection.exchange(transfer);
         connection.close().await;
-        exchange
+        Ok(exchange)
     }
 
     async fn addresses(&self, target: &Target) -> Result<Vec<SocketAddr>> {

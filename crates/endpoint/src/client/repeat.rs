@@ -51,16 +51,13 @@ impl Tally {
         self.ttlb_ms.len() as u32 + self.failures
     }
 
-    fn succeeded(&mut self, connection: &Connection, transfer: Transfer) -> Result<()> {
-        if self.first.is_none() {
-            self.first = Some(Exchange::of(connection, transfer.clone())?);
-        }
+    fn succeeded(&mut self, connection: &Connection, transfer: &Transfer) {
+        self.first.get_or_insert_with(|| connection.exchange(transfer.clone()));
         let handshake = connection.handshake();
         self.handshake_ms.push(handshake.handshake_ms);
         self.ttlb_ms.push(transfer.ttlb_ms);
         *self.statuses.entry(transfer.status).or_default() += 1;
         *self.groups.entry(handshake.negotiated.group.clone()).or_default() += 1;
-        Ok(())
     }
 
     fn failed(&mut self, error: Report) {
@@ -109,13 +106,12 @@ impl Client {
                     let result = run.client.in_time(run.request()).await;
                     let mut tally = tally.lock().await;
                     tally.elapsed = start.elapsed();
-                    let open = result.and_then(|(transfer, connection)| {
-                        tally.succeeded(&connection, transfer).map(|()| connection)
-                    });
-                    let open = open.map_err(|error| tally.failed(error));
+                    let open = result
+                        .inspect(|(transfer, connection)| tally.succeeded(connection, transfer))
+                        .map_err(|error| tally.failed(error));
                     drop(tally);
                     progress();
-                    if let Ok(connection) = open {
+                    if let Ok((_, connection)) = open {
                         connection.leave().await;
                     }
                 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{ClientCertificate, Findings, Outcome};
-use crate::Negotiated;
+use crate::{Group, Negotiated};
 
 const ENABLE: &str = "enable X25519MLKEM768 and put it first (OpenSSL 3.5 or later has it)";
 const IN_PIECES: &str = "update the server, proxy or firewall that expects the ClientHello in one packet; a hybrid's often takes two";
@@ -57,7 +57,7 @@ impl Findings {
             let advice = "accept the client's first key share, to save a round trip";
             return (format!("post-quantum: {gets}"), retry.then_some(advice));
         }
-        let hybrid = self.groups.iter().find(|trial| trial.group == "X25519MLKEM768");
+        let hybrid = self.groups.iter().find(|trial| trial.group == Group::HYBRID.name());
         let advice = match hybrid.map(|trial| trial.outcome) {
             Some(Outcome::Accepted) => {
                 "the server has X25519MLKEM768 but prefers another group; put it first"

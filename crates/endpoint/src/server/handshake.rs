@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use miette::{IntoDiagnostic, Result, ensure};
 use rustls::ServerConfig;
-use rustls::crypto::SupportedKxGroup;
 use rustls::server::{ServerSessionMemoryCache, WebPkiClientVerifier};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use tokio::net::TcpStream;
@@ -28,7 +27,7 @@ pub(super) struct Acceptor(Vec<(Arc<CertifiedKey>, Arc<ServerConfig>)>);
 pub(super) struct Visitor {
     pub(super) address: SocketAddr,
     pub(super) negotiated: Negotiated,
-    pub(super) group: Option<&'static dyn SupportedKxGroup>,
+    pub(super) group: Option<Group>,
     /// Whether or not this server has that group.
     pub(super) offered_post_quantum: bool,
     pub(super) speaks_http_2: bool,
@@ -107,7 +106,7 @@ impl Acceptor {
         let flights = &flights[..flights.len().saturating_sub(1 - flights.len() % 2)];
         let visitor = Visitor {
             address,
-            group: tls.negotiated_key_exchange_group(),
+            group: Group::negotiated(tls),
             offered_post_quantum,
             speaks_http_2: tls.alpn_protocol() == Some(ALPN_HTTP_2),
             has_certificate: tls.peer_certificates().is_some(),

@@ -3,8 +3,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::handshake::Visitor;
-use crate::negotiated::key_share_bytes;
-use crate::thousands;
+use crate::{Group, thousands};
 
 /// A part of a flight: its style, its name and its bytes.
 type Part = (&'static str, &'static str, u64);
@@ -95,7 +94,7 @@ fn advice(visitor: &Visitor) -> Markup {
 }
 
 fn flights(visitor: &Visitor) -> Vec<Flight> {
-    let shares = visitor.group.and_then(|group| key_share_bytes(group).ok()).unwrap_or_default();
+    let shares = visitor.group.map_or([0; 2], Group::share_bytes);
     let [client_share, server_share] = shares.map(|bytes| ("share", "key share", bytes as u64));
     // Counted from the end, since a retry puts two more at the start.
     let flights = visitor.flights.iter().rev().enumerate().map(|(from_end, &bytes)| {

@@ -12,7 +12,8 @@ use peers::{listen, roots, stay_silent};
 use rustls::client::{KeyShareSelection, KeyShareSelector};
 use rustls::crypto::{CryptoProvider, SupportedKxGroup};
 use rustls::{ClientConfig, ClientConnection, HandshakeKind};
-use support::Folder;
+use support::visitor::{logged_server, tcp};
+use support::{Folder, wait_until};
 
 const HYBRID: [u8; 2] = [0x11, 0xec];
 
@@ -47,13 +48,6 @@ fn client(
     let mut hello = Vec::new();
     tls.write_tls(&mut hello).unwrap();
     (tls, hello)
-}
-
-fn connect(port: u16) -> TcpStream {
-    let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    stream.set_nodelay(true).unwrap();
-    stream.set_read_timeout(Some(Duration::from_secs(180))).unwrap();
-    stream
 }
 
 /// Finishes the handshake, and returns the server's own account of it.
@@ -92,7 +86,7 @@ fn client_hello_in_pieces_with_pauses_completes() {
         |hello| vec![record(&hello[5..7]), record(&hello[7..])],
     ];
     for cut in cuts {
-        let ((mut tls, hello), mut stream) = (client(&folder, &[X25519MLKEM768]), connect(port));
+        let ((mut tls, hello), mut stream) = (client(&folder, &[X25519MLKEM768]), tcp(port));
         for piece in cut(&hello) {
             stream.write_all(&piece).unwrap();
             std::thread::sleep(Duration::from_millis(15));
@@ -105,8 +99,7 @@ fn client_hello_in_pieces_with_pauses_completes() {
 fn client_that_sends_only_an_x25519_share_is_retried_to_the_hybrid() {
     let folder = Folder::with_chain("ed25519");
     let (_server, port) = folder.serve("");
-    let ((mut tls, hello), mut stream) =
-        (client(&folder, &[X25519, X25519MLKEM768]), connect(port));
+    let ((mut tls, hello), mut stream) = (client(&folder, &[X25519, X25519MLKEM768]), tcp(port));
     stream.write_all(&hello).unwrap();
 
     let view = servers_view(&mut tls, &mut stream);
@@ -142,7 +135,7 @@ fn serve_answers_a_bad_hybrid_share_with_illegal_parameter() {
             1,
             &[&[3, 3], &[7; 32], &[0, 0, 2, 0x13, 1, 1, 0], &sized(&extensions.concat())],
         );
-        let (mut stream, mut start) = (connect(port), [0; 7]);
+        let (mut stream, mut start) = (tcp(port), [0; 7]);
         stream.write_all(&hello).and_then(|()| stream.read_exact(&mut start)).unwrap();
         start
     };
@@ -178,4 +171,22 @@ fn get_names_a_bad_hybrid_share() {
         });
         folder.fails(&format!("get 127.0.0.1:{port} --ca a/ca.pem"), 1, "invalid key share");
     }
+}
+
+#[test]
+fn peer_that_has_only_tls_1_0_is_named_by_both_sides() {
+    let folder = Folder::with_chain("ed25519");
+    let (_server, port) = logged_server(&folder, "");
+    let (mut stream, renegotiation_info) = (tcp(port), sized(&[0xff, 1, 0, 1, 0]));
+    let hello = message(1, &[&[3, 1], &[7; 32], &[0, 0, 2, 0, 0x2f, 1, 0], &renegotiation_info]);
+    stream.write_all(&hello).unwrap();
+    wait_until("it is logged", || folder.read("log").contains("cause="));
+    assert!(folder.read("log").contains("cause=protocol_version"), "{}", folder.read("log"));
+
+    let port = listen(move |mut stream| {
+        let hello = message(2, &[&[3, 1], &[7; 32], &[0, 0, 0x2f, 0], &renegotiation_info]);
+        stream.write_all(&hello).unwrap();
+        stay_silent(stream);
+    });
+    folder.fails(&format!("get 127.0.0.1:{port} --ca a/ca.pem"), 1, "does not speak TLS 1.3");
 }

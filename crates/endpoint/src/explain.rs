@@ -31,8 +31,31 @@ pub(crate) fn refusal(error: &Error) -> Report {
     miette!(help = help, "{cause}")
 }
 
+/// `None` if it was the connection that failed.
+pub(crate) fn tls_error(error: &io::Error) -> Option<&Error> {
+    error.get_ref()?.downcast_ref()
+}
+
+/// Whether the peer has only versions before TLS 1.3.
+pub(crate) fn is_older_tls(error: &Error) -> bool {
+    use PeerIncompatible::*;
+    matches!(
+        error,
+        Error::AlertReceived(AlertDescription::ProtocolVersion)
+            | Error::PeerIncompatible(
+                ServerDoesNotSupportTls12Or13
+                    | ServerTlsVersionIsDisabledByOurConfig
+                    // It came with TLS 1.2, and rustls looks for it before the version.
+                    | SignatureAlgorithmsExtensionRequired
+                    | SupportedVersionsExtensionRequired
+                    | Tls12NotOffered
+                    | Tls12NotOfferedOrEnabled
+            )
+    )
+}
+
 fn failure(error: &io::Error, peer: Peer) -> Report {
-    let (cause, help) = match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+    let (cause, help) = match tls_error(error) {
         Some(tls) => tls_failure(tls, peer),
         None => (
             format!("the connection ended in mid-handshake ({error})"),
@@ -59,12 +82,7 @@ fn tls_failure(error: &Error, peer: Peer) -> (String, &'static str) {
         Error::PeerIncompatible(PeerIncompatible::NoSignatureSchemesInCommon) => {
             ("the peer does not accept the algorithm of our certificate", CERTIFICATE_TYPE)
         }
-        Error::AlertReceived(AlertDescription::ProtocolVersion)
-        | Error::PeerIncompatible(
-            PeerIncompatible::ServerTlsVersionIsDisabledByOurConfig
-            | PeerIncompatible::SupportedVersionsExtensionRequired
-            | PeerIncompatible::Tls12NotOfferedOrEnabled,
-        ) => ("the peer does not speak TLS 1.3", TLS_1_3),
+        _ if is_older_tls(error) => ("the peer does not speak TLS 1.3", TLS_1_3),
         Error::NoCertificatesPresented if peer == Peer::Client => (
             "the client sent no certificate, and this server requires one",
             "give the client one, as with `keyshare get --cert FILE --key FILE`",

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use miette::{IntoDiagnostic, Report, Result};
 use rustls::pki_types::CertificateDer;
-use rustls::{AlertDescription, ClientConnection, Error, PeerIncompatible};
+use rustls::{ClientConnection, Error};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
@@ -73,14 +73,8 @@ pub(super) async fn attempt(
 }
 
 fn outcome(error: &io::Error) -> Outcome {
-    match error.get_ref().and_then(|inner| inner.downcast_ref()) {
-        Some(
-            Error::AlertReceived(AlertDescription::ProtocolVersion)
-            | Error::PeerIncompatible(
-                PeerIncompatible::ServerTlsVersionIsDisabledByOurConfig
-                | PeerIncompatible::ServerDoesNotSupportTls12Or13,
-            ),
-        ) => Outcome::OlderTls,
+    match explain::tls_error(error) {
+        Some(error) if explain::is_older_tls(error) => Outcome::OlderTls,
         Some(Error::AlertReceived(_)) => Outcome::Refused,
         Some(_) => Outcome::Failed,
         None => Outcome::Closed,

@@ -10,7 +10,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use rustls::{AlertDescription as Alert, Error, PeerIncompatible, PeerMisbehaved};
 
-use crate::Negotiated;
+use crate::{Negotiated, explain};
 
 /// From the cryptography alone, to a slow link with loss.
 const SECONDS: [f64; 15] =
@@ -105,22 +105,21 @@ impl Failure {
 
     pub(super) fn of(error: &io::Error) -> Self {
         use PeerIncompatible::*;
-        let Some(error) = error.get_ref().and_then(|inner| inner.downcast_ref()) else {
+        let Some(error) = explain::tls_error(error) else {
             return Self("closed");
         };
         Self(match error {
             Error::InvalidMessage(_) => "not_tls",
             Error::PeerIncompatible(NoKxGroupsInCommon) => "no_common_group",
             Error::PeerIncompatible(NoSignatureSchemesInCommon) => "no_common_signature",
-            Error::PeerIncompatible(
-                SupportedVersionsExtensionRequired | Tls12NotOfferedOrEnabled,
-            ) => "protocol_version",
+            _ if explain::is_older_tls(error) => "protocol_version",
             Error::PeerMisbehaved(PeerMisbehaved::InvalidKeyShare) => "invalid_key_share",
             Error::NoCertificatesPresented | Error::InvalidCertificate(_) => "client_certificate",
             Error::AlertReceived(
                 Alert::UnknownCA
                 | Alert::BadCertificate
                 | Alert::CertificateExpired
+                | Alert::CertificateRevoked
                 | Alert::CertificateUnknown
                 | Alert::UnsupportedCertificate
                 | Alert::DecryptError,

@@ -7,43 +7,18 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
-use keyshare_provider::kx_group::{X25519, X25519MLKEM768};
-use peers::{listen, roots, stay_silent};
-use rustls::client::{KeyShareSelection, KeyShareSelector};
-use rustls::crypto::{CryptoProvider, SupportedKxGroup};
-use rustls::{ClientConfig, ClientConnection, HandshakeKind};
-use support::visitor::{logged_server, tcp};
+use keyshare_endpoint::{ChainSpec, Client, Name, Provider};
+use keyshare_provider::kx_group::X25519MLKEM768;
+use peers::{listen, stay_silent};
+use rustls::ClientConnection;
+use support::visitor::{config, logged_server, tcp};
 use support::{Folder, wait_until};
 
 const HYBRID: [u8; 2] = [0x11, 0xec];
 
-/// Left to itself, rustls sends a share for its first hybrid too.
-#[derive(Debug)]
-struct FirstOnly;
-
-impl KeyShareSelector for FirstOnly {
-    fn select_key_shares(
-        &self,
-        _: Option<usize>,
-        _: &[&'static dyn SupportedKxGroup],
-    ) -> KeyShareSelection {
-        KeyShareSelection::new().with(0)
-    }
-}
-
 /// A client, and its ClientHello, which has not been sent.
-fn client(
-    folder: &Folder,
-    groups: &[&'static dyn SupportedKxGroup],
-) -> (ClientConnection, Vec<u8>) {
-    let provider =
-        CryptoProvider { kx_groups: groups.to_vec(), ..keyshare_provider::default_provider() };
-    let mut config = ClientConfig::builder_with_provider(provider.into())
-        .with_protocol_versions(&[&rustls::version::TLS13])
-        .unwrap()
-        .with_root_certificates(roots(&folder.read("a/ca.pem")))
-        .with_no_client_auth();
-    config.kx_selector = &FirstOnly;
+fn client(folder: &Folder) -> (ClientConnection, Vec<u8>) {
+    let config = config(&folder.read("a/ca.pem"), "http/1.1");
     let mut tls = ClientConnection::new(config.into(), "localhost".try_into().unwrap()).unwrap();
     let mut hello = Vec::new();
     tls.write_tls(&mut hello).unwrap();
@@ -86,7 +61,7 @@ fn client_hello_in_pieces_with_pauses_completes() {
         |hello| vec![record(&hello[5..7]), record(&hello[7..])],
     ];
     for cut in cuts {
-        let ((mut tls, hello), mut stream) = (client(&folder, &[X25519MLKEM768]), tcp(port));
+        let ((mut tls, hello), mut stream) = (client(&folder), tcp(port));
         for piece in cut(&hello) {
             stream.write_all(&piece).unwrap();
             std::thread::sleep(Duration::from_millis(15));
@@ -95,16 +70,19 @@ fn client_hello_in_pieces_with_pauses_completes() {
     }
 }
 
-#[test]
-fn client_that_sends_only_an_x25519_share_is_retried_to_the_hybrid() {
-    let folder = Folder::with_chain("ed25519");
+#[tokio::test]
+async fn client_that_sends_only_an_x25519_share_is_retried_to_the_hybrid() {
+    let (folder, issued) = (Folder::new(), ChainSpec::default().issue(&Name::loopback()).unwrap());
+    issued.save(&folder.path("a")).unwrap();
     let (_server, port) = folder.serve("");
-    let ((mut tls, hello), mut stream) = (client(&folder, &[X25519, X25519MLKEM768]), tcp(port));
-    stream.write_all(&hello).unwrap();
+    let (hybrid, patience) = ("X25519MLKEM768".parse().unwrap(), Duration::from_secs(180));
+    let client = Client::for_lab(Provider::Keyshare, hybrid, true, &issued, patience).unwrap();
+    let (target, mut view) = (format!("127.0.0.1:{port}/connection.json"), Vec::new());
+    let exchange = client.fetch(&target.parse().unwrap(), &mut view).await.unwrap();
 
-    let view = servers_view(&mut tls, &mut stream);
+    let view = String::from_utf8(view).unwrap();
     assert!(view.contains("X25519MLKEM768") && view.contains("hello-retry"), "{view}");
-    assert_eq!(tls.handshake_kind(), Some(HandshakeKind::FullWithHelloRetryRequest));
+    assert!(exchange.handshake.negotiated.is_retried());
     let got = folder.get(port, "/ --groups MLKEM768,X25519,X25519MLKEM768");
     assert_eq!([&got["group"], &got["handshake_kind"]], ["X25519MLKEM768", "hello-retry"]);
 }

@@ -36,8 +36,13 @@ impl Negotiated {
         }
     }
 
+    /// Whether a full handshake took a second ClientHello.
+    pub fn is_retried(&self) -> bool {
+        self.handshake_kind == "hello-retry"
+    }
+
     /// Whether the server went by a ticket, and so sent no certificate.
-    pub fn is_resumed(&self) -> bool {
+    pub(crate) fn is_resumed(&self) -> bool {
         self.handshake_kind == "resumed"
     }
 }

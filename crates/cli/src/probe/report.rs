@@ -61,9 +61,9 @@ fn modern(trial: &Trial) -> String {
         return ending(trial.outcome, trial.problem.as_ref());
     };
     let strength = if negotiated.post_quantum { "post-quantum" } else { "classical" };
-    let retry = match negotiated.handshake_kind.as_str() {
-        "hello-retry" => "after a retry, which costs a round trip",
-        _ => "no retry",
+    let retry = match negotiated.is_retried() {
+        true => "after a retry, which costs a round trip",
+        false => "no retry",
     };
     format!("{} ({strength}), {retry}", negotiated.group)
 }

@@ -50,7 +50,7 @@ impl Findings {
     }
 
     fn with_handshake(&self, negotiated: &Negotiated) -> (String, Option<&'static str>) {
-        let retry = negotiated.handshake_kind == "hello-retry";
+        let retry = negotiated.is_retried();
         let cost = if retry { ", after a retry" } else { "" };
         let gets = format!("a modern client gets {}{cost}", negotiated.group);
         if negotiated.post_quantum {

@@ -65,13 +65,10 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
         _ => Builder::new_multi_thread(),
     };
     let runtime = builder.enable_all().build().into_diagnostic()?;
-    let result = match arguments.repeat {
+    match arguments.repeat {
         Some(requests) => runtime.block_on(many(client, requests, arguments)),
         None => runtime.block_on(one(&client, arguments)),
-    };
-    // A name lookup cannot be cancelled, and must not outlast --timeout.
-    runtime.shutdown_background();
-    result
+    }
 }
 
 impl Arguments {

@@ -1,11 +1,13 @@
 //! Opening a TCP connection to a target.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use miette::{IntoDiagnostic, Result, miette};
-use tokio::net::{TcpStream, lookup_host};
+use tokio::net::TcpStream;
+use tokio::sync::oneshot;
 
 use super::{Resolve, Target};
 
@@ -20,8 +22,15 @@ pub(crate) async fn addresses(
     if let Some(addresses) = Resolve::apply(rules, target) {
         return Ok(addresses);
     }
-    let host = target.name.to_str();
-    let found = within(patience, lookup_host((&*host, target.port()))).await?;
+    let (host, port) = (target.name.to_str().into_owned(), target.port());
+    if let Ok(address) = host.parse() {
+        return Ok(vec![SocketAddr::new(address, port)]);
+    }
+    // A lookup cannot be cancelled, and a runtime would wait for one in its own pool before it ends.
+    let (answer, found) = oneshot::channel();
+    let look_up = move || drop(answer.send((host, port).to_socket_addrs()));
+    thread::Builder::new().spawn(look_up).into_diagnostic()?;
+    let found = within(patience, found).await?.into_diagnostic()?;
     Ok(found.map_err(|error| miette!(help = SPELLING, "{error}"))?.collect())
 }
 

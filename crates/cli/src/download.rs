@@ -44,6 +44,10 @@ impl Download {
         }
     }
 
+    pub(crate) fn may_block(&self) -> bool {
+        matches!(self, Self::Direct(_) | Self::Piped(_))
+    }
+
     /// Whether the body went to a reader that has had enough, such as `head`.
     pub(crate) fn reader_left(&self) -> bool {
         matches!(self, Self::Piped(Pipe { reader_left: true }))

@@ -67,6 +67,22 @@ fn body_goes_to_standard_output_and_the_summary_aside() {
 }
 
 #[test]
+#[cfg(unix)]
+fn signal_stops_a_body_that_nobody_reads() {
+    use std::os::unix::process::ExitStatusExt;
+
+    let folder = Folder::with_chain("ed25519");
+    let (_server, port) = folder.serve("");
+    let get = format!("get localhost:{port}/bytes/1073741824 --ca a/ca.pem --output -");
+    let mut get =
+        support::Running(folder.command(KEYSHARE, &get).stdout(Stdio::piped()).spawn().unwrap());
+    get.0.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    get.terminate();
+    support::wait_until("it stops", || get.0.try_wait().unwrap().is_some());
+    assert_eq!(get.0.wait().unwrap().signal(), Some(15));
+}
+
+#[test]
 fn key_log_gets_the_secrets_and_the_terminal_does_not() {
     let folder = Folder::with_chain("ed25519");
     let (_server, port) = folder.serve("");

@@ -91,8 +91,16 @@ impl Arguments {
 }
 
 async fn one(client: &Client, arguments: &Arguments) -> Result<()> {
-    let (output, stop) = (arguments.output.as_deref(), stop_requested()?);
+    let output = arguments.output.as_deref();
     let mut download = open(output)?;
+    // A write that blocks would keep a caught signal waiting, and there is no file to remove.
+    let stop = (!download.may_block()).then(stop_requested).transpose()?;
+    let stop = async {
+        match stop {
+            Some(stop) => stop.await,
+            None => std::future::pending().await,
+        }
+    };
     let result = tokio::select! {
         result = client.fetch(&arguments.url, download.writer()) => result,
         () = stop => bail!("interrupted"),

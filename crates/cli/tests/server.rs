@@ -152,6 +152,18 @@ fn metrics_and_logs_tell_each_kind_of_handshake_and_failure() {
     assert!(events.iter().any(|event| event["cause"] == "not_tls" && event["level"] == "WARN"));
 }
 
+#[tokio::test]
+async fn debug_log_has_requests_with_their_paths_escaped_and_no_frames() {
+    let folder = Folder::with_chain("ed25519");
+    let (_server, port) = logged_server(&folder, "--log-level debug --log-format json");
+    let mut sender = http_2(&folder.read("a/ca.pem"), port).await;
+    let request = Request::get("https://localhost/\u{9b}\u{202e}").body(Empty::new());
+    assert_eq!(sender.send_request(request.unwrap()).await.unwrap().status(), 404);
+
+    let log = folder.read("log");
+    assert!(log.contains(r#""path":"/\\u{9b}\\u{202e}""#) && !log.contains("frame"), "{log}");
+}
+
 #[test]
 fn client_certificates_are_required_or_optional() {
     let folder = Folder::with_chain("ed25519");

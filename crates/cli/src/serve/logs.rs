@@ -2,6 +2,8 @@
 
 use clap::{Args, ValueEnum};
 use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 #[derive(Args)]
 #[command(next_help_heading = "Logs")]
@@ -41,9 +43,11 @@ impl LogArguments {
             .with_writer(std::io::stderr)
             .with_target(false)
             .log_internal_errors(false);
+        // At the debug level, h2 would add a line for every frame.
+        let ours = Targets::new().with_target("keyshare", level);
         match self.log_format {
-            Format::Text => log.init(),
-            Format::Json => log.json().flatten_event(true).init(),
+            Format::Text => log.finish().with(ours).init(),
+            Format::Json => log.json().flatten_event(true).finish().with(ours).init(),
         }
     }
 }

@@ -109,8 +109,13 @@ impl Session {
     fn respond(self: &Arc<Self>, request: &Request<Incoming>) -> Response<Body> {
         self.activity.request_arrived();
         let mut response = routes::respond(request, &self.visitor, &self.server);
-        let (path, status) = (request.uri().path(), response.status().as_u16());
-        tracing::debug!(peer = %self.visitor.address, path, status, "request");
+        tracing::debug!(
+            peer = %self.visitor.address,
+            // JSON would pass on the control characters beyond ASCII.
+            path = request.uri().path().escape_default().to_string(),
+            status = response.status().as_u16(),
+            "request"
+        );
         if self.server.stopping.is_cancelled() && !self.visitor.speaks_http_2 {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }

@@ -29,35 +29,32 @@ impl Meter {
 pub(crate) struct Metered {
     pub(crate) stream: TcpStream,
     pub(crate) meter: Arc<Meter>,
-    flights: Vec<u64>,
-    /// The direction of the last flight.
-    is_sending: bool,
+    /// Received and sent in turn. A handshake with a retry has five.
+    flights: [u64; 5],
+    /// The flight under way, which is odd while sending.
+    turn: usize,
 }
-
-/// A handshake with a retry has five, and tickets make another.
-const FLIGHTS_KEPT: usize = 6;
 
 impl Metered {
     pub(crate) fn new(stream: TcpStream) -> Self {
-        Self { stream, meter: Arc::default(), flights: Vec::new(), is_sending: false }
+        Self { stream, meter: Arc::default(), flights: [0; 5], turn: 0 }
     }
 
-    /// The bytes of each of the first flights, which take turns from the ClientHello on.
+    /// For a server, the bytes of each flight from the ClientHello to the client's latest.
     pub(crate) fn flights(&self) -> &[u64] {
-        &self.flights[..self.flights.len().min(FLIGHTS_KEPT)]
+        &self.flights[..=self.turn.min(self.flights.len() - 1) / 2 * 2]
     }
 
     fn count(&mut self, is_sending: bool, bytes: usize) {
-        let total = if is_sending { &self.meter.sent } else { &self.meter.received };
-        total.fetch_add(bytes as u64, Ordering::Relaxed);
-        if bytes == 0 || self.flights.len() > FLIGHTS_KEPT {
+        if bytes == 0 {
             return;
         }
-        match self.flights.last_mut().filter(|_| is_sending == self.is_sending) {
-            Some(flight) => *flight += bytes as u64,
-            None => self.flights.push(bytes as u64),
+        let total = if is_sending { &self.meter.sent } else { &self.meter.received };
+        total.fetch_add(bytes as u64, Ordering::Relaxed);
+        self.turn += (self.turn + usize::from(is_sending)) % 2;
+        if let Some(flight) = self.flights.get_mut(self.turn) {
+            *flight += bytes as u64;
         }
-        self.is_sending = is_sending;
     }
 }
 

@@ -27,12 +27,7 @@ impl Negotiated {
             group: group.map_or("unknown", Group::name).into(),
             post_quantum: group.is_some_and(Group::post_quantum),
             cipher_suite: suite.unwrap_or("unknown").replace("TLS13_", "TLS_"),
-            handshake_kind: match connection.handshake_kind() {
-                Some(HandshakeKind::Resumed) => "resumed",
-                Some(HandshakeKind::FullWithHelloRetryRequest) => "hello-retry",
-                _ => "full",
-            }
-            .into(),
+            handshake_kind: handshake_kind(connection).into(),
         }
     }
 
@@ -44,5 +39,13 @@ impl Negotiated {
     /// Whether the server went by a ticket, and so sent no certificate.
     pub(crate) fn is_resumed(&self) -> bool {
         self.handshake_kind == "resumed"
+    }
+}
+
+pub(crate) fn handshake_kind(connection: &CommonState) -> &'static str {
+    match connection.handshake_kind() {
+        Some(HandshakeKind::Resumed) => "resumed",
+        Some(HandshakeKind::FullWithHelloRetryRequest) => "hello-retry",
+        _ => "full",
     }
 }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
+use http_body_util::combinators::BoxBody;
+use hyper::body::{Bytes, Incoming};
 use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
@@ -21,11 +22,14 @@ use tokio_rustls::server::TlsStream;
 use super::activity::Activity;
 use super::handshake::Visitor;
 use super::metrics::Failure;
-use super::routes::{self, Body};
-use super::{MAX_HEADER_BYTES, MAX_STREAMS, Shared};
+use super::{Shared, routes};
 use crate::explain;
 use crate::metered::Metered;
 
+/// The most that the headers of one request may take.
+const MAX_HEADER_BYTES: u32 = 32 * 1024;
+/// The most requests at once on one HTTP/2 connection.
+const MAX_STREAMS: u32 = 100;
 /// Time for what is already on the wire to arrive.
 const LINGER: Duration = Duration::from_secs(1);
 
@@ -52,7 +56,7 @@ async fn handshake(stream: TcpStream, peer: SocketAddr, server: Arc<Shared>) -> 
     let (cause, error) = match timeout(patience, server.acceptor.accept(stream, peer)).await {
         Ok(Ok((stream, visitor))) => {
             let (negotiated, time) = (&visitor.negotiated, start.elapsed());
-            server.metrics.handshake_finished(negotiated, time);
+            server.metrics.handshake_finished(stream.get_ref().1, time);
             tracing::info!(
                 %peer,
                 group = %negotiated.group,
@@ -91,9 +95,11 @@ fn http(mut stream: TlsStream<Metered>, session: Arc<Session>) -> Http {
             session.drive(connection, http1::Connection::graceful_shutdown).await
         };
         let Some(ending) = ending else { return Ok(()) };
-        let quiet = if session.visitor.speaks_http_2 { 5 * LINGER } else { LINGER };
-        let socket = &mut stream.get_mut().0.stream;
-        drop(timeout(session.server.limits.idle, discard_input(socket, quiet)).await);
+        let (Metered { stream: socket, .. }, tls) = stream.get_mut();
+        if !tls.process_new_packets().is_ok_and(|state| state.peer_has_closed()) {
+            let quiet = if session.visitor.speaks_http_2 { 5 * LINGER } else { LINGER };
+            drop(timeout(session.server.limits.idle, discard_input(socket, quiet)).await);
+        }
         ending
     })
 }
@@ -106,7 +112,10 @@ async fn discard_input(socket: &mut TcpStream, quiet: Duration) {
 }
 
 impl Session {
-    fn respond(self: &Arc<Self>, request: &Request<Incoming>) -> Response<Body> {
+    fn respond(
+        self: &Arc<Self>,
+        request: &Request<Incoming>,
+    ) -> Response<BoxBody<Bytes, Infallible>> {
         self.activity.request_arrived();
         let mut response = routes::respond(request, &self.visitor, &self.server);
         tracing::debug!(

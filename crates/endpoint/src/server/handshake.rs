@@ -80,8 +80,10 @@ impl Acceptor {
         stream: TcpStream,
         address: SocketAddr,
     ) -> io::Result<(TlsStream<Metered>, Visitor)> {
-        // With Nagle's algorithm, the tail of a large flight would wait a round trip.
-        stream.set_nodelay(true)?;
+        // On Linux it has this from the listener.
+        if !cfg!(target_os = "linux") {
+            stream.set_nodelay(true)?;
+        }
         let start = LazyConfigAcceptor::new(Default::default(), Metered::new(stream)).await?;
         let hello = start.client_hello();
         let offered_post_quantum = hello
@@ -90,20 +92,16 @@ impl Acceptor {
             .flatten()
             .filter_map(|&code| Group::of(code))
             .any(Group::post_quantum);
-        let acceptable = self
-            .0
-            .iter()
-            .find(|(key, _)| key.key.choose_scheme(hello.signature_schemes()).is_some());
-        // If there is none, rustls sends the right alert.
-        let (key, config) = acceptable.unwrap_or(&self.0[0]);
+        // If the last will not do either, rustls sends the right alert.
+        let (last, others) = self.0.split_last().expect("there is an identity");
+        let offered = hello.signature_schemes();
+        let acceptable = others.iter().find(|(key, _)| key.key.choose_scheme(offered).is_some());
+        let (key, config) = acceptable.unwrap_or(last);
 
         let stream = start.into_stream(config.clone()).await?;
         let (metered, tls) = stream.get_ref();
         let negotiated = Negotiated::of(tls);
         let chain = key.cert.iter().filter(|_| !negotiated.is_resumed());
-        // Tickets come after the last flight of the client.
-        let flights = metered.flights();
-        let flights = &flights[..flights.len().saturating_sub(1 - flights.len() % 2)];
         let visitor = Visitor {
             address,
             group: Group::negotiated(tls),
@@ -111,7 +109,7 @@ impl Acceptor {
             speaks_http_2: tls.alpn_protocol() == Some(ALPN_HTTP_2),
             has_certificate: tls.peer_certificates().is_some(),
             chain_bytes: chain.map(|der| der.len() as u64).sum(),
-            flights: flights.to_vec(),
+            flights: metered.flights().to_vec(),
             negotiated,
         };
         Ok((stream, visitor))
@@ -136,13 +134,12 @@ mod tests {
         let issued = ChainSpec::default().issue(&Name::loopback()).unwrap();
         let settings = ServerSettings::default();
         let acceptor = Acceptor::new(&[Identity::of(&issued).unwrap()], &settings).unwrap();
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let listener = crate::server::listen(([127, 0, 0, 1], 0).into()).unwrap();
         let target = listener.local_addr().unwrap().to_string().parse().unwrap();
         let roots = Some(Roots::from_pem(&issued.ca).unwrap());
         let client = Client::new(&settings.tls, roots, Duration::from_secs(60)).unwrap();
         let accept = async {
             let (stream, peer) = listener.accept().await.unwrap();
-            assert!(!stream.nodelay().unwrap());
             acceptor.accept(stream, peer).await.unwrap()
         };
         let ((stream, _), _connection) = tokio::join!(accept, client.connect(&target));

@@ -8,15 +8,16 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
-use rustls::{AlertDescription as Alert, Error, PeerIncompatible, PeerMisbehaved};
+use rustls::{AlertDescription as Alert, CommonState, Error, PeerIncompatible, PeerMisbehaved};
 
-use crate::{Negotiated, explain};
+use crate::negotiated::handshake_kind;
+use crate::{Group, explain};
 
 /// From the cryptography alone, to a slow link with loss.
 const SECONDS: [f64; 15] =
     [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1., 2.5, 5., 10., 30.];
 
-type Labels<const N: usize> = [(&'static str, String); N];
+type Labels<const N: usize> = [(&'static str, &'static str); N];
 
 pub(super) struct Metrics {
     registry: Registry,
@@ -44,13 +45,13 @@ impl Metrics {
         Self { registry, finished, failed, open, accept_errors }
     }
 
-    pub(super) fn handshake_finished(&self, negotiated: &Negotiated, time: Duration) {
-        let Negotiated { group, handshake_kind, .. } = negotiated;
-        self.finished.add(&[("group", group.clone()), ("kind", handshake_kind.clone())], time);
+    pub(super) fn handshake_finished(&self, connection: &CommonState, time: Duration) {
+        let group = Group::negotiated(connection).map_or("unknown", Group::name);
+        self.finished.add(&[("group", group), ("kind", handshake_kind(connection))], time);
     }
 
     pub(super) fn handshake_failed(&self, cause: Failure, time: Duration) {
-        self.failed.add(&[("cause", cause.name().into())], time);
+        self.failed.add(&[("cause", cause.name())], time);
     }
 
     pub(super) fn accept_failed(&self) {

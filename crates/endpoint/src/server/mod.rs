@@ -1,6 +1,7 @@
 //! An HTTP/1.1 and HTTP/2 server over TLS 1.3.
 
 mod activity;
+mod body;
 mod connection;
 mod handshake;
 mod metrics;
@@ -142,6 +143,8 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     // On Windows this would let two servers share the port.
     socket.set_reuseaddr(cfg!(unix))?;
+    // With Nagle's algorithm, the tail of a large flight would wait a round trip.
+    socket.set_nodelay(true)?;
     socket.bind(address)?;
     socket.listen(BACKLOG)
 }

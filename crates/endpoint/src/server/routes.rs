@@ -1,20 +1,15 @@
 //! What the server answers.
 
-use std::convert::Infallible;
 use std::net::IpAddr;
 
-use futures_util::stream;
-use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full, StreamBody};
-use hyper::body::{Bytes, Frame};
+use hyper::body::Bytes;
 use hyper::header::{ACCEPT, ALLOW, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode};
 use serde_json::json;
 
+use super::body::Body;
 use super::handshake::Visitor;
 use super::{Shared, page};
-
-pub(super) type Body = BoxBody<Bytes, Infallible>;
 
 const PLAIN: &str = "text/plain; charset=utf-8";
 
@@ -48,7 +43,9 @@ fn get<B>(request: &Request<B>, visitor: &Visitor, server: &Shared) -> Response<
                 "/metrics is for loopback clients, unless the server has --public-metrics\n";
             text(StatusCode::FORBIDDEN, PLAIN, message)
         }
-        (_, Some(Ok(count))) if count <= most => zeros(count),
+        (_, Some(Ok(count))) if count <= most => {
+            content("application/octet-stream", Body::zeros(count))
+        }
         (_, Some(_)) => {
             let message = format!("N in /bytes/N must be a number from 0 to {most}\n");
             text(StatusCode::BAD_REQUEST, PLAIN, message)
@@ -84,30 +81,19 @@ fn metrics_type<B>(request: &Request<B>) -> &'static str {
     }
 }
 
-fn text(status: StatusCode, media_type: &'static str, body: impl Into<Bytes>) -> Response<Body> {
-    let body = body.into();
-    let length = body.len();
-    let mut response = Response::new(Full::new(body).boxed());
-    response.headers_mut().insert(CONTENT_LENGTH, length.into());
+fn text(status: StatusCode, media_type: &'static str, text: impl Into<Bytes>) -> Response<Body> {
+    let mut response = content(media_type, Body::once(text.into()));
     *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
     // The answers describe one connection.
     response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response
 }
 
-/// A stream of `count` bytes that takes no memory.
-fn zeros(count: u64) -> Response<Body> {
-    static CHUNK: [u8; 64 * 1024] = [0; 64 * 1024];
-    let chunks = (0..count).step_by(CHUNK.len()).map(move |sent| {
-        let length = CHUNK.len().min((count - sent) as usize);
-        Ok(Frame::data(Bytes::from_static(&CHUNK[..length])))
-    });
-    let mut response = Response::new(StreamBody::new(stream::iter(chunks)).boxed());
-    response.headers_mut().insert(CONTENT_LENGTH, count.into());
-    response
-        .headers_mut()
-        .insert(CONTENT_TYPE, HeaderValue::from_static("application/octet-stream"));
+fn content(media_type: &'static str, body: Body) -> Response<Body> {
+    let length = body.remaining();
+    let mut response = Response::new(body);
+    response.headers_mut().insert(CONTENT_LENGTH, length.into());
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
     response
 }
 

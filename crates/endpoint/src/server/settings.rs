@@ -7,10 +7,6 @@ use crate::{KeyLog, Roots, TlsOptions};
 
 /// The largest N of `/bytes/N`.
 pub const MAX_BODY_BYTES: u64 = 1 << 30;
-/// The most that the headers of one request may take.
-pub const MAX_HEADER_BYTES: u32 = 32 * 1024;
-/// The most requests at once on one HTTP/2 connection.
-pub const MAX_STREAMS: u32 = 100;
 
 /// How a server behaves.
 #[derive(Default)]

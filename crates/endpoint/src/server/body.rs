@@ -1,0 +1,47 @@
+//! The body of a response.
+
+use std::convert::Infallible;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use hyper::body::{Bytes, Frame};
+
+/// A chunk, repeated up to a length, so that a large body takes no memory.
+#[derive(Default)]
+pub(super) struct Body {
+    chunk: Bytes,
+    remaining: u64,
+}
+
+impl Body {
+    pub(super) fn once(chunk: Bytes) -> Self {
+        Self { remaining: chunk.len() as u64, chunk }
+    }
+
+    pub(super) fn zeros(count: u64) -> Self {
+        static ZEROS: [u8; 64 * 1024] = [0; 64 * 1024];
+        Self { chunk: Bytes::from_static(&ZEROS), remaining: count }
+    }
+
+    pub(super) fn remaining(&self) -> u64 {
+        self.remaining
+    }
+}
+
+impl hyper::body::Body for Body {
+    type Data = Bytes;
+    type Error = Infallible;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        _: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+        let length = self.remaining.min(self.chunk.len() as u64);
+        self.remaining -= length;
+        Poll::Ready((length > 0).then(|| Ok(Frame::data(self.chunk.slice(..length as usize)))))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.remaining == 0
+    }
+}

@@ -1,10 +1,12 @@
 //! Arguments that several commands share.
 
 use std::str::FromStr;
+use std::time::Duration;
 
 use clap::Args;
 use keyshare_endpoint::{Group, Provider, TlsOptions};
-use miette::Report;
+use keyshare_lab::units;
+use miette::{Report, Result, ensure};
 
 use crate::output::explained;
 
@@ -23,6 +25,13 @@ impl TlsArguments {
     pub(crate) fn options(&self) -> TlsOptions {
         TlsOptions { provider: self.provider, groups: self.groups.clone() }
     }
+}
+
+pub(crate) fn timeout(text: &str) -> Result<Duration> {
+    let time = units::duration(text)?;
+    let allowed = Duration::from_millis(1)..=Duration::from_secs(24 * 3600);
+    ensure!(allowed.contains(&time), help = "use from 1ms to 86400s", "{text:?} is out of range");
+    Ok(time)
 }
 
 /// Makes a parser's errors carry their help into clap's message.

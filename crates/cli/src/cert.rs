@@ -5,9 +5,8 @@ use std::str::FromStr;
 use std::time::SystemTime;
 
 use clap::Args;
-use keyshare_endpoint::{Algorithm, ChainSpec, Name, Role};
+use keyshare_endpoint::{Algorithm, ChainSpec, Name, Role, thousands};
 use keyshare_lab::units;
-use keyshare_report::thousands;
 use miette::Result;
 
 use crate::arguments::with_help;

@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use clap::Args;
 use keyshare_endpoint::{Resolve, Roots, Target};
-use keyshare_lab::units;
-use miette::{Result, bail, miette};
+use miette::{Result, miette};
 
-use crate::arguments::with_help;
+use crate::arguments::{self, with_help};
 use crate::output::warn;
 
 #[derive(Args)]
@@ -42,9 +41,5 @@ impl ReachArguments {
 /// A bare number is seconds, as in curl.
 pub(crate) fn timeout(text: &str) -> Result<Duration> {
     let unit = if text.trim().parse::<f64>().is_ok() { "s" } else { "" };
-    let time = units::duration(&format!("{text}{unit}"))?;
-    if !(Duration::from_millis(1)..=Duration::from_secs(86_400)).contains(&time) {
-        bail!(help = "use 1ms to 86400s", "a timeout of {text} is out of range");
-    }
-    Ok(time)
+    arguments::timeout(&format!("{text}{unit}"))
 }

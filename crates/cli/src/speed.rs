@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use clap::{Args, value_parser};
-use keyshare_report::thousands;
+use keyshare_endpoint::thousands;
 use keyshare_speed::{Backend, BackendSpeeds, Comparison, backend_named, compare};
-use miette::{IntoDiagnostic, Result};
+use miette::{IntoDiagnostic, Result, miette};
 
 use crate::arguments::with_help;
-use crate::output::{note, print};
+use crate::output::{note, print, warn};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -25,7 +25,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(Arguments { backend, seconds, json }: Arguments) -> Result<()> {
     if cfg!(debug_assertions) {
-        note("Warning: this is a debug build; for true figures, build with --release.");
+        warn(&miette!(help = "for true figures, build with --release", "this is a debug build"));
     }
     let backends = backend.map_or_else(|| Backend::available().collect(), |only| vec![only]);
     let comparison = compare(&backends, Duration::from_secs(seconds), |workload| {

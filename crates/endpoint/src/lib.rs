@@ -18,7 +18,7 @@ mod text;
 
 pub use certs::*;
 pub use client::*;
-pub use figures::thousands;
+pub use figures::{milliseconds, thousands};
 pub use key_log::KeyLog;
 pub use negotiated::Negotiated;
 pub use options::{Group, Provider, TlsOptions, by_name};

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use keyshare_endpoint::{Exchange, Provider};
-use keyshare_report::thousands;
+use keyshare_endpoint::{Exchange, Provider, thousands};
 use serde::Serialize;
 
 /// A request, and whose code made it.

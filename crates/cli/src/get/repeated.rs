@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::{fmt, mem};
 
-use keyshare_endpoint::{Provider, Tally};
+use keyshare_endpoint::{Provider, Tally, thousands};
 use keyshare_lab::Times;
-use keyshare_report::thousands;
 use serde::Serialize;
 
 use super::Fetched;

@@ -3,9 +3,8 @@
 use std::fmt::{self, Formatter};
 
 use keyshare_endpoint::{
-    ChainFindings, ClientCertificate, Findings, Outcome, Problem, Trial, Verdict,
+    ChainFindings, ClientCertificate, Findings, Outcome, Problem, Trial, Verdict, thousands,
 };
-use keyshare_report::thousands;
 use serde::Serialize;
 
 use crate::output::printable;

@@ -7,7 +7,7 @@ use keyshare_endpoint::{Limits, MAX_BODY_BYTES};
 use keyshare_lab::units;
 use miette::{Result, ensure};
 
-use crate::arguments::with_help;
+use crate::arguments::{timeout, with_help};
 
 /// For the listener, the logs and the runtime.
 const OTHER_DESCRIPTORS: u64 = 32;
@@ -53,13 +53,6 @@ impl LimitArguments {
 
 fn shown(time: Duration) -> &'static str {
     format!("{time:?}").leak()
-}
-
-fn timeout(text: &str) -> Result<Duration> {
-    let time = units::duration(text)?;
-    let allowed = Duration::from_millis(1)..=Duration::from_secs(24 * 3600);
-    ensure!(allowed.contains(&time), help = "use from 1ms to 86400s", "{text:?} is out of range");
-    Ok(time)
 }
 
 fn body_size(text: &str) -> Result<u64> {

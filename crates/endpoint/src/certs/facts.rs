@@ -49,7 +49,7 @@ pub struct CertificateFacts {
 
 impl CertificateFacts {
     /// `None` if it is not X.509.
-    pub fn of(der: &[u8]) -> Option<Self> {
+    pub(crate) fn of(der: &[u8]) -> Option<Self> {
         let (_, certificate) = parse_x509_certificate(der).ok()?;
         Some(Self {
             subject: certificate.subject().to_string(),

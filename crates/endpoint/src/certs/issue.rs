@@ -103,17 +103,12 @@ impl Issued {
 }
 
 impl ChainSpec {
-    /// Makes a chain for `names`.
+    /// Makes a server's chain for `names`.
     pub fn issue(&self, names: &[Name]) -> Result<Issued> {
-        self.issue_at(names, SystemTime::now())
+        self.issue_for(Role::Server, names, SystemTime::now())
     }
 
-    /// Makes a chain for a machine whose clock says `now`.
-    pub fn issue_at(&self, names: &[Name], now: SystemTime) -> Result<Issued> {
-        self.issue_for(Role::Server, names, now)
-    }
-
-    /// Makes a chain for a server or a client.
+    /// Makes a chain for a server or a client whose clock says `now`.
     pub fn issue_for(&self, role: Role, names: &[Name], now: SystemTime) -> Result<Issued> {
         if let Some(size) = self.size.filter(|&size| size > MAX_CHAIN_BYTES) {
             bail!(

@@ -18,7 +18,7 @@ use tokio_rustls::client::TlsStream;
 use super::Target;
 use super::dial::within;
 use crate::metered::Metered;
-use crate::{Group, Negotiated, explain};
+use crate::{Group, Negotiated, explain, milliseconds};
 
 /// A finished handshake. Its bytes are TLS records, without TCP and IP headers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -205,9 +205,4 @@ fn http_failure(error: hyper::Error) -> Report {
         help = "check that the server speaks HTTP/1.1, and see its log",
         "the request failed: {error}{cause}"
     )
-}
-
-/// A time as results state it: to the microsecond, so that it prints short.
-pub fn milliseconds(duration: Duration) -> f64 {
-    duration.as_micros() as f64 / 1e3
 }

@@ -25,7 +25,7 @@ use tokio_rustls::TlsConnector;
 
 use crate::metered::Metered;
 use crate::{ALPN_HTTP_1_1, Group, Identity, KeyLog, Roots, TlsOptions, explain};
-pub use connection::{Connection, Exchange, Handshake, Transfer, milliseconds};
+pub use connection::{Connection, Exchange, Handshake, Transfer};
 pub use repeat::{Failure, Tally};
 pub use resolve::Resolve;
 pub use target::Target;

@@ -160,9 +160,7 @@ fn test_model<I: Testable>(
 ) {
     eprintln!("testing the instruction model");
     let all = instructions.len();
-    if !cpu_has_ifma() {
-        instructions.retain(|&address| !program.text(address).starts_with("vpmadd52"));
-    }
+    instructions.retain(|&address| controls::can_test(program, address));
     if instructions.len() < all {
         report.not_run("the test of the two IFMA instructions needs a CPU that has them");
     }
@@ -178,8 +176,4 @@ fn test_model<I: Testable>(
         &format!("Instruction model of {}", target.name),
         forms.map(|forms| format!("tested, {forms} forms against {cpu}")),
     );
-}
-
-fn cpu_has_ifma() -> bool {
-    keyshare_kernels::Backend::available().any(|backend| backend.name().ends_with("ifma"))
 }

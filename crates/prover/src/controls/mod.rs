@@ -15,7 +15,7 @@ pub use rand_chacha::ChaCha8Rng as Random;
 
 use crate::machine::Isa;
 pub use concrete::{edge_inputs, evaluate};
-pub use model::{Harness, State, test_model};
+pub use model::{Harness, State, can_test, test_model};
 pub use mutants::{Fault, Mutant, returning_at_once};
 #[cfg(test)]
 pub(crate) use {concrete::Sampled, elf::executable, model::compare};
@@ -25,6 +25,10 @@ pub trait Testable: Isa {
     /// Instructions with one form differ only in their registers and constants. `None` for one
     /// whose result describes the CPU, and so cannot be compared.
     fn form(instruction: &Self::Instruction) -> Option<String>;
+    /// Whether the harness can run it here.
+    fn runs_here(_: &Self::Instruction) -> bool {
+        true
+    }
     /// A program that runs each instruction on the states that it reads.
     fn harness(instructions: &[Self::Instruction]) -> Result<Harness<Self>>;
     /// Sets what must not be random for an instruction of the harness to run, such as its pointers.

@@ -61,6 +61,11 @@ impl State {
     }
 }
 
+/// Whether this machine has what [`test_model`] needs for the instruction at `address`.
+pub fn can_test<I: Testable>(program: &Program<I>, address: u64) -> bool {
+    program.decode(address).ok().is_none_or(|(instruction, _)| I::runs_here(&instruction))
+}
+
 /// Tests the forms of the instructions at `addresses`, and gives their number. `emulator` is a
 /// command to run the harness with, if it cannot run here.
 pub fn test_model<I: Testable>(

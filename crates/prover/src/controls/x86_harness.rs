@@ -3,7 +3,8 @@
 use iced_x86::code_asm::registers::{gpr64::get_gpr64, ymm::get_ymm};
 use iced_x86::code_asm::{CodeAssembler, al, byte_ptr, eax, edi, edx, esi, ptr, qword_ptr, rax};
 use iced_x86::{
-    BlockEncoderOptions, Code, FlowControl, IcedError, Instruction, Mnemonic, OpKind, Register,
+    BlockEncoderOptions, Code, CpuidFeature, FlowControl, IcedError, Instruction, Mnemonic, OpKind,
+    Register,
 };
 use miette::{IntoDiagnostic, Result};
 use rand::RngExt;
@@ -31,6 +32,15 @@ impl Testable for X86 {
         let is_indexed = instruction.memory_index() != Register::None;
         (!matches!(instruction.mnemonic(), Mnemonic::Cpuid | Mnemonic::Xgetbv))
             .then(|| format!("{:?} {kinds:?} {repeats} {is_indexed}", instruction.code()))
+    }
+
+    /// QEMU can stand in for every other extension of the model.
+    fn runs_here(instruction: &Instruction) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx512ifma") && is_x86_feature_detected!("avx512vl") {
+            return true;
+        }
+        !instruction.cpuid_features().contains(&CpuidFeature::AVX512_IFMA)
     }
 
     fn harness(instructions: &[Instruction]) -> Result<Harness<Self>> {

@@ -93,14 +93,11 @@ impl<'a, I: Isa> Program<'a, I> {
         Ok(addresses)
     }
 
-    /// An instruction in assembly language.
-    pub fn text(&self, address: u64) -> String {
-        self.decode(address).map_or("?".into(), |(instruction, _)| instruction.to_string())
-    }
-
     /// An instruction and where it is, for a message.
-    pub fn describe(&self, address: u64) -> String {
-        format!("`{}` at {}", self.text(address), self.binary.locate(address))
+    pub(crate) fn describe(&self, address: u64) -> String {
+        let text =
+            self.decode(address).map_or("?".into(), |(instruction, _)| instruction.to_string());
+        format!("`{text}` at {}", self.binary.locate(address))
     }
 }
 

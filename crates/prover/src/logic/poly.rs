@@ -25,12 +25,12 @@ pub fn pow2(exponent: usize) -> IBig {
 
 impl Poly {
     /// The monomials and their coefficients.
-    pub fn terms(&self) -> impl Iterator<Item = (&Monomial, &IBig)> {
+    pub(crate) fn terms(&self) -> impl Iterator<Item = (&Monomial, &IBig)> {
         self.0.iter()
     }
 
     /// Every variable, as often as it occurs.
-    pub fn variables(&self) -> impl Iterator<Item = Var> {
+    pub(crate) fn variables(&self) -> impl Iterator<Item = Var> {
         self.0.keys().flatten().copied()
     }
 
@@ -52,7 +52,7 @@ impl Poly {
     }
 
     /// Adds `a * b`.
-    pub fn add_product(&mut self, a: &Self, b: &Self) {
+    pub(crate) fn add_product(&mut self, a: &Self, b: &Self) {
         for (left, x) in a.terms() {
             for (right, y) in b.terms() {
                 self.add_term(left.iter().chain(right).copied().collect(), x * y);

@@ -223,7 +223,7 @@ impl Theory {
     }
 
     /// The polynomial with each pinned variable replaced by its value.
-    pub fn simplify(&self, poly: &Poly) -> Poly {
+    pub(crate) fn simplify(&self, poly: &Poly) -> Poly {
         let term = |(monomial, coefficient): (&Monomial, &IBig)| {
             let open = monomial.iter().copied().filter(|&var| self.pinned(var).is_none());
             let values = monomial.iter().filter_map(|&var| self.pinned(var));

@@ -132,7 +132,7 @@ impl Binary {
     }
 
     /// The function that an address is in.
-    pub fn function_at(&self, address: u64) -> Option<&Function> {
+    fn function_at(&self, address: u64) -> Option<&Function> {
         self.functions.iter().find(|function| (function.start..function.end).contains(&address))
     }
 

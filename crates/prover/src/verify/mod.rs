@@ -13,7 +13,8 @@ use crate::search;
 pub use caller::{Call, Caller};
 pub use contract::Contract;
 pub(crate) use contract::{Role, size};
-pub use routine::{FRAME_BYTES, Held, Invariant, Place, Proof, prove};
+pub(crate) use routine::FRAME_BYTES;
+pub use routine::{Held, Invariant, Place, Proof, prove};
 pub use types::Type;
 
 /// Every obligation of a proof ends here.

@@ -10,7 +10,7 @@ use crate::machine::{Access, Algebra, EXIT, Function, Isa, Machine, Program};
 use crate::search;
 
 /// The most stack that a routine may use.
-pub const FRAME_BYTES: usize = 1024;
+pub(crate) const FRAME_BYTES: usize = 1024;
 
 /// Proves `contract` of the code at `function`. `method` may run it part of the way, with cuts.
 pub fn prove<I: Isa>(

@@ -5,10 +5,14 @@
 
 use std::sync::OnceLock;
 
+use aws_lc_rs::constant_time::verify_slices_are_equal;
+use aws_lc_rs::digest::digest;
 use aws_lc_rs::hmac::{self, Algorithm, Key};
 use rustls::crypto::hmac::Tag;
 use rustls::crypto::tls13::{self, HkdfExpander, OkmBlock, OutputLengthError};
 use zeroize::{Zeroize, Zeroizing};
+
+use crate::for_ever;
 
 pub(crate) static SHA256: Hkdf = Hkdf::new(&hmac::HMAC_SHA256);
 pub(crate) static SHA384: Hkdf = Hkdf::new(&hmac::HMAC_SHA384);
@@ -18,37 +22,46 @@ const INLINE_MESSAGE_LEN: usize = 160;
 
 pub(crate) struct Hkdf {
     algorithm: &'static Algorithm,
-    /// A handshake without a PSK starts by extracting zeros from zeros, a public constant.
-    from_zeros: OnceLock<Expander>,
+    without_psk: OnceLock<&'static WithoutPsk>,
 }
 
 impl Hkdf {
     const fn new(algorithm: &'static Algorithm) -> Self {
-        Self { algorithm, from_zeros: OnceLock::new() }
+        Self { algorithm, without_psk: OnceLock::new() }
     }
 
     fn key(&self, bytes: &[u8]) -> Key {
         Key::new(*self.algorithm, bytes)
     }
 
-    /// HMAC pads its key with zeros, so an empty salt is the RFC's default.
-    fn extract(&self, salt: Option<&[u8]>, secret: &[u8]) -> Expander {
-        let salt = self.key(salt.unwrap_or_default());
-        Expander(self.key(sign(&salt, secret, &mut block())))
+    fn zeros(&self) -> &'static [u8] {
+        &[0; OkmBlock::MAX_LEN][..self.algorithm.tag_len()]
+    }
+
+    fn extract(&self, salt: &Key, secret: &[u8]) -> Expander {
+        Expander(self.key(sign(salt, secret, &mut block())))
+    }
+
+    fn without_psk(&self) -> &'static WithoutPsk {
+        self.without_psk.get_or_init(|| for_ever(WithoutPsk::new(self)))
     }
 }
 
 impl tls13::Hkdf for Hkdf {
     fn extract_from_zero_ikm(&self, salt: Option<&[u8]>) -> Box<dyn HkdfExpander> {
-        let extract = || self.extract(salt, &[0; OkmBlock::MAX_LEN][..self.algorithm.tag_len()]);
-        Box::new(match salt {
-            Some(_) => extract(),
-            None => self.from_zeros.get_or_init(extract).clone(),
-        })
+        match salt {
+            Some(_) => self.extract_from_secret(salt, self.zeros()),
+            None => Box::new(self.without_psk()),
+        }
     }
 
     fn extract_from_secret(&self, salt: Option<&[u8]>, secret: &[u8]) -> Box<dyn HkdfExpander> {
-        Box::new(self.extract(salt, secret))
+        // HMAC pads its key with zeros, so an empty salt is the RFC's default.
+        let (salt, known) = (salt.unwrap_or_default(), self.without_psk());
+        Box::new(match verify_slices_are_equal(salt, known.salt.as_ref()) {
+            Ok(()) => self.extract(&known.keyed_salt, secret),
+            Err(_) => self.extract(&self.key(salt), secret),
+        })
     }
 
     fn expander_for_okm(&self, okm: &OkmBlock) -> Box<dyn HkdfExpander> {
@@ -60,8 +73,45 @@ impl tls13::Hkdf for Hkdf {
     }
 }
 
+/// With no PSK, the key schedule is public and constant up to the salt of the handshake secret
+/// (RFC 8446, section 7.1).
+struct WithoutPsk {
+    early_secret: Expander,
+    /// What expands the early secret to `salt`.
+    info: Vec<u8>,
+    salt: OkmBlock,
+    keyed_salt: Key,
+}
+
+impl WithoutPsk {
+    fn new(hkdf: &Hkdf) -> Self {
+        let early_secret = hkdf.extract(&hkdf.key(&[]), hkdf.zeros());
+        let hash = digest(hkdf.algorithm.digest_algorithm(), &[]);
+        let length = hash.as_ref().len() as u8;
+        let info = [&[0, length, 13][..], b"tls13 derived", &[length], hash.as_ref()].concat();
+        let salt = early_secret.expand_block(&[&info]);
+        Self { early_secret, info, keyed_salt: hkdf.key(salt.as_ref()), salt }
+    }
+}
+
+impl HkdfExpander for &WithoutPsk {
+    fn expand_slice(&self, info: &[&[u8]], output: &mut [u8]) -> Result<(), OutputLengthError> {
+        self.early_secret.expand_slice(info, output)
+    }
+
+    fn expand_block(&self, info: &[&[u8]]) -> OkmBlock {
+        if info.iter().copied().flatten().eq(&self.info) {
+            return self.salt.clone();
+        }
+        self.early_secret.expand_block(info)
+    }
+
+    fn hash_len(&self) -> usize {
+        self.early_secret.hash_len()
+    }
+}
+
 /// The keyed inner and outer hash states, which aws-lc wipes when they are dropped.
-#[derive(Clone)]
 struct Expander(Key);
 
 impl Expander {

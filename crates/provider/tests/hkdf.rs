@@ -55,6 +55,24 @@ fn extraction_agrees_for_salts_and_secrets_around_the_block_sizes() {
 }
 
 #[test]
+fn stored_start_of_the_key_schedule_agrees_and_so_do_its_neighbours() {
+    for pair in suites() {
+        let hkdfs = pair.map(|suite| suite.hkdf_provider);
+        let hash = pair[0].common.hash_provider.hash(&[]);
+        let length = hash.as_ref().len() as u8;
+        let info = [&[0, length, 13][..], b"tls13 derived", &[length], hash.as_ref(), b"more"];
+        let early = hkdfs.map(|hkdf| hkdf.extract_from_zero_ikm(None));
+        for info in [&info[..3], &info[..4], &info[..]] {
+            assert_alike(&early, info);
+            let salt = early[1].expand_block(info);
+            for salt in [salt.as_ref(), &salt.as_ref()[1..]] {
+                assert_alike(&hkdfs.map(|hkdf| hkdf.extract_from_secret(Some(salt), b"a")), &[]);
+            }
+        }
+    }
+}
+
+#[test]
 fn expansion_and_hmac_agree_for_every_length_of_input() {
     for pair in suites() {
         let hkdfs = pair.map(|suite| suite.hkdf_provider);

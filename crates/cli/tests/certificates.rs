@@ -85,6 +85,19 @@ fn client_certificate_is_shown_and_each_refusal_is_named() {
     }
 }
 
+/// The server hangs up with some of the flight unread, which resets the connection.
+#[test]
+fn refusal_of_a_large_client_certificate_is_named() {
+    let folder = Folder::with_chain("ed25519");
+    for name in ["known", "namesake"] {
+        folder.succeeds(&format!("cert --out {name} --client --algorithm ml-dsa-87"));
+    }
+    let (_server, port) = folder.serve("--client-ca known/ca.pem");
+    let identity = "--cert namesake/chain.pem --key namesake/key.pem";
+    let get = format!("get localhost:{port} --ca a/ca.pem {identity}");
+    folder.fails(&get, 1, "cannot verify a signature");
+}
+
 #[test]
 fn ed25519_keys_load_in_both_pkcs8_versions_and_are_written_in_the_first() {
     let version =

@@ -12,13 +12,16 @@ use hyper::header::HOST;
 use hyper_util::rt::TokioIo;
 use miette::{Context, IntoDiagnostic, Report, Result, miette};
 use serde::{Deserialize, Serialize};
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_rustls::client::TlsStream;
 
 use super::Target;
 use super::dial::within;
 use crate::metered::Metered;
 use crate::{Group, Negotiated, explain, milliseconds};
+
+/// Enough to read what has arrived already.
+const LAST_READ: Duration = Duration::from_millis(50);
 
 /// A finished handshake. Its bytes are TLS records, without TCP and IP headers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -121,10 +124,14 @@ impl Connection {
         target: &Target,
         sink: &mut W,
     ) -> Result<Transfer> {
-        let transfer = self.request(target, sink).await;
+        let error = match self.request(target, sink).await {
+            Ok(transfer) => return Ok(transfer),
+            Err(error) => error,
+        };
         // In TLS 1.3 the verdict on our certificate comes after our side of the handshake is
-        // over. hyper may lose that alert, but rustls remembers it.
-        transfer.map_err(|error| match self.stream.get_mut().1.process_new_packets() {
+        // over. hyper may lose that alert, or meet a reset before it reads it.
+        drop(within(LAST_READ, self.stream.read(&mut [0])).await);
+        Err(match self.stream.get_mut().1.process_new_packets() {
             Err(alert @ rustls::Error::AlertReceived(_)) => explain::refusal(&alert),
             _ => error,
         })

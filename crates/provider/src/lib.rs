@@ -6,6 +6,16 @@
 //! ```
 //! keyshare_provider::default_provider().install_default().expect("no other provider yet");
 //! ```
+//!
+//! [`hybrid_only_provider`] refuses classical peers instead of falling back. None of Keyshare's
+//! own parts is FIPS-validated.
+//!
+//! # Features
+//!
+//! `pqcrypto`, on by default, takes ML-KEM-768 from pqcrypto-mlkem on x86-64 Linux. That crate is
+//! unmaintained. With `default-features = false` aws-lc-rs supplies it, with no change on the wire.
+//!
+//! TLS 1.2 is there if your `rustls` dependency has its `tls12` feature.
 
 #![forbid(unsafe_code)]
 

@@ -7,53 +7,22 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
-use keyshare_provider::kx_group::{X25519, X25519MLKEM768};
-use peers::{listen, roots, stay_silent};
-use rustls::client::{KeyShareSelection, KeyShareSelector};
-use rustls::crypto::{CryptoProvider, SupportedKxGroup};
-use rustls::{ClientConfig, ClientConnection, HandshakeKind};
-use support::Folder;
+use keyshare_endpoint::{ChainSpec, Client, Name, Provider};
+use keyshare_provider::kx_group::X25519MLKEM768;
+use peers::{listen, stay_silent};
+use rustls::ClientConnection;
+use support::visitor::{config, logged_server, tcp};
+use support::{Folder, wait_until};
 
 const HYBRID: [u8; 2] = [0x11, 0xec];
 
-/// Left to itself, rustls sends a share for its first hybrid too.
-#[derive(Debug)]
-struct FirstOnly;
-
-impl KeyShareSelector for FirstOnly {
-    fn select_key_shares(
-        &self,
-        _: Option<usize>,
-        _: &[&'static dyn SupportedKxGroup],
-    ) -> KeyShareSelection {
-        KeyShareSelection::new().with(0)
-    }
-}
-
 /// A client, and its ClientHello, which has not been sent.
-fn client(
-    folder: &Folder,
-    groups: &[&'static dyn SupportedKxGroup],
-) -> (ClientConnection, Vec<u8>) {
-    let provider =
-        CryptoProvider { kx_groups: groups.to_vec(), ..keyshare_provider::default_provider() };
-    let mut config = ClientConfig::builder_with_provider(provider.into())
-        .with_protocol_versions(&[&rustls::version::TLS13])
-        .unwrap()
-        .with_root_certificates(roots(&folder.read("a/ca.pem")))
-        .with_no_client_auth();
-    config.kx_selector = &FirstOnly;
+fn client(folder: &Folder) -> (ClientConnection, Vec<u8>) {
+    let config = config(&folder.read("a/ca.pem"), "http/1.1");
     let mut tls = ClientConnection::new(config.into(), "localhost".try_into().unwrap()).unwrap();
     let mut hello = Vec::new();
     tls.write_tls(&mut hello).unwrap();
     (tls, hello)
-}
-
-fn connect(port: u16) -> TcpStream {
-    let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    stream.set_nodelay(true).unwrap();
-    stream.set_read_timeout(Some(Duration::from_secs(180))).unwrap();
-    stream
 }
 
 /// Finishes the handshake, and returns the server's own account of it.
@@ -92,7 +61,7 @@ fn client_hello_in_pieces_with_pauses_completes() {
         |hello| vec![record(&hello[5..7]), record(&hello[7..])],
     ];
     for cut in cuts {
-        let ((mut tls, hello), mut stream) = (client(&folder, &[X25519MLKEM768]), connect(port));
+        let ((mut tls, hello), mut stream) = (client(&folder), tcp(port));
         for piece in cut(&hello) {
             stream.write_all(&piece).unwrap();
             std::thread::sleep(Duration::from_millis(15));
@@ -101,17 +70,19 @@ fn client_hello_in_pieces_with_pauses_completes() {
     }
 }
 
-#[test]
-fn client_that_sends_only_an_x25519_share_is_retried_to_the_hybrid() {
-    let folder = Folder::with_chain("ed25519");
+#[tokio::test]
+async fn client_that_sends_only_an_x25519_share_is_retried_to_the_hybrid() {
+    let (folder, issued) = (Folder::new(), ChainSpec::default().issue(&Name::loopback()).unwrap());
+    issued.save(&folder.path("a")).unwrap();
     let (_server, port) = folder.serve("");
-    let ((mut tls, hello), mut stream) =
-        (client(&folder, &[X25519, X25519MLKEM768]), connect(port));
-    stream.write_all(&hello).unwrap();
+    let (hybrid, patience) = ("X25519MLKEM768".parse().unwrap(), Duration::from_secs(180));
+    let client = Client::for_lab(Provider::Keyshare, hybrid, true, &issued, patience).unwrap();
+    let (target, mut view) = (format!("127.0.0.1:{port}/connection.json"), Vec::new());
+    let exchange = client.fetch(&target.parse().unwrap(), &mut view).await.unwrap();
 
-    let view = servers_view(&mut tls, &mut stream);
+    let view = String::from_utf8(view).unwrap();
     assert!(view.contains("X25519MLKEM768") && view.contains("hello-retry"), "{view}");
-    assert_eq!(tls.handshake_kind(), Some(HandshakeKind::FullWithHelloRetryRequest));
+    assert!(exchange.handshake.negotiated.is_retried());
     let got = folder.get(port, "/ --groups MLKEM768,X25519,X25519MLKEM768");
     assert_eq!([&got["group"], &got["handshake_kind"]], ["X25519MLKEM768", "hello-retry"]);
 }
@@ -142,7 +113,7 @@ fn serve_answers_a_bad_hybrid_share_with_illegal_parameter() {
             1,
             &[&[3, 3], &[7; 32], &[0, 0, 2, 0x13, 1, 1, 0], &sized(&extensions.concat())],
         );
-        let (mut stream, mut start) = (connect(port), [0; 7]);
+        let (mut stream, mut start) = (tcp(port), [0; 7]);
         stream.write_all(&hello).and_then(|()| stream.read_exact(&mut start)).unwrap();
         start
     };
@@ -178,4 +149,22 @@ fn get_names_a_bad_hybrid_share() {
         });
         folder.fails(&format!("get 127.0.0.1:{port} --ca a/ca.pem"), 1, "invalid key share");
     }
+}
+
+#[test]
+fn peer_that_has_only_tls_1_0_is_named_by_both_sides() {
+    let folder = Folder::with_chain("ed25519");
+    let (_server, port) = logged_server(&folder, "");
+    let (mut stream, renegotiation_info) = (tcp(port), sized(&[0xff, 1, 0, 1, 0]));
+    let hello = message(1, &[&[3, 1], &[7; 32], &[0, 0, 2, 0, 0x2f, 1, 0], &renegotiation_info]);
+    stream.write_all(&hello).unwrap();
+    wait_until("it is logged", || folder.read("log").contains("cause="));
+    assert!(folder.read("log").contains("cause=protocol_version"), "{}", folder.read("log"));
+
+    let port = listen(move |mut stream| {
+        let hello = message(2, &[&[3, 1], &[7; 32], &[0, 0, 0x2f, 0], &renegotiation_info]);
+        stream.write_all(&hello).unwrap();
+        stay_silent(stream);
+    });
+    folder.fails(&format!("get 127.0.0.1:{port} --ca a/ca.pem"), 1, "does not speak TLS 1.3");
 }

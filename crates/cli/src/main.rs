@@ -4,6 +4,7 @@
 
 mod arguments;
 mod cert;
+mod completions;
 mod cost;
 mod demo;
 mod download;
@@ -18,7 +19,7 @@ mod speed;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Find out what post-quantum TLS will cost a service.
 #[derive(Parser)]
@@ -47,6 +48,8 @@ enum Command {
     /// Measure TLS across emulated networks
     #[command(subcommand)]
     Lab(lab::Command),
+    /// Print a script that completes these commands in your shell
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
         Command::Probe(arguments) => probe::run(&arguments),
         Command::Speed(arguments) => speed::run(arguments),
         Command::Lab(command) => lab::run(command),
+        Command::Completions(arguments) => completions::run(&arguments, Cli::command()),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -42,7 +42,7 @@ pub(crate) fn clippy() -> Outcome {
 /// The cross toolchain's cargo, on the release profile, with a target folder of its own.
 pub(crate) fn cargo(arguments: &str) -> Outcome<Command> {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-        return Err(Shortfall::NoHardware("the host is not x86-64 Linux"));
+        return Err(Shortfall::Unavailable("the host is not x86-64 Linux"));
     }
     let (linker, rustc) = (tools::arm64_linker()?, tools::arm64_rustc()?);
     // `cargo clippy` would find the host toolchain's first.

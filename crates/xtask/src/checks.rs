@@ -4,17 +4,15 @@
 use std::ffi::OsStr;
 use std::sync::OnceLock;
 
-use crate::run::{cargo, command, failed, status, succeed, tests_pass, workspace};
+use crate::run::{cargo, failed, status, succeed, tests_pass, workspace};
 use crate::schedule::Check;
 use crate::schedule::Lane::{Alone, Debug, Emulated, Release};
-use crate::{Outcome, Shortfall, arm64, go, interop, prove, tools};
-
-const SCRIPTS: [&str; 4] = [".ci/run", "fuzz/seed", "experiments/run", "experiments/slurm.sbatch"];
+use crate::{Outcome, Shortfall, arm64, go, interop, lint, prove, tools};
 
 pub(crate) const ALL: &[Check] = &[
-    (Debug, "rustfmt", rustfmt),
-    (Debug, "shellcheck", || succeed(command(tools::shellcheck()?).args(SCRIPTS))),
-    (Debug, "clippy", clippy),
+    (Debug, "rustfmt", lint::rustfmt),
+    (Debug, "shellcheck", lint::shellcheck),
+    (Debug, "clippy", lint::clippy),
     (Debug, "build of the unit and integration tests", || {
         succeed(&mut cargo("test --locked --workspace --no-run"))
     }),
@@ -32,8 +30,13 @@ pub(crate) const ALL: &[Check] = &[
     (Debug, "interop with curl", interop::curl),
     (Debug, "interop with nginx", interop::nginx),
     (Debug, "interop with Chromium", interop::chromium),
+    (Debug, "rustdoc", lint::rustdoc),
     (Release, "proofs, and valgrind's second opinion", proofs),
     (Release, "gofmt and go vet", go::lint),
+    (Release, "actionlint", lint::workflow),
+    (Release, "the Compose file", lint::compose_file),
+    (Release, "cargo deny: licences, duplicates and sources", lint::dependencies),
+    (Release, "cargo deny: advisories", lint::advisories),
     (Emulated, "clippy on the Arm64 backends", arm64::clippy),
     (Emulated, "kernel tests on the Arm64 backends, emulated", arm64::kernel_tests),
     (Emulated, "handshake on each Arm64 backend, emulated", arm64::handshakes),
@@ -47,20 +50,6 @@ pub(crate) const ALL: &[Check] = &[
     (Alone, "server under load", load),
 ];
 
-fn rustfmt() -> Outcome {
-    tools::component("fmt")?;
-    succeed(&mut cargo("fmt --all --check"))?;
-    // It is a workspace of its own.
-    succeed(&mut cargo("fmt --check --manifest-path fuzz/Cargo.toml"))
-}
-
-fn clippy() -> Outcome {
-    tools::component("clippy")?;
-    succeed(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
-    // `--all-targets` leaves it out. Only this one target is checked again.
-    succeed(&mut cargo("clippy --locked --workspace --test path -- --deny warnings"))
-}
-
 fn proofs() -> Outcome {
     prove::run(&[])?;
     tools::valgrind().map(drop)
@@ -69,14 +58,14 @@ fn proofs() -> Outcome {
 /// The kernel tests run on whatever backends the CPU has. This shows that the assembly was one.
 fn assembly_backend() -> Outcome {
     if !tools::cpu_runs_our_assembly() {
-        return Err(Shortfall::NoHardware("this CPU lacks ADX, BMI2 or AVX2"));
+        return Err(Shortfall::Unavailable("this CPU lacks ADX, BMI2 or AVX2"));
     }
     tests_pass(&mut cargo("test --locked --workspace --test backends -- --ignored"))
 }
 
 fn emulated(cpu: &str) -> Outcome {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-        return Err(Shortfall::NoHardware("the host is not x86-64 Linux"));
+        return Err(Shortfall::Unavailable("the host is not x86-64 Linux"));
     }
     let runner = format!("target.'cfg(all())'.runner = [{:?}, '-cpu', '{cpu}']", tools::qemu()?);
     tests_pass(cargo("test --locked --workspace --test runs_on_our_kernels --config").arg(runner))
@@ -120,7 +109,7 @@ fn lab() -> Outcome {
 
 fn guest() -> Outcome {
     if !cfg!(target_arch = "x86_64") {
-        return Err(Shortfall::NoHardware("the guest runs only on x86-64"));
+        return Err(Shortfall::Unavailable("the guest runs only on x86-64"));
     }
     let cache = workspace().join("target/tools/cache");
     let own_cache = cache.join("keyshare");

@@ -8,6 +8,7 @@ mod estimate;
 mod fetch;
 mod go;
 mod interop;
+mod lint;
 mod prove;
 mod run;
 mod schedule;
@@ -27,7 +28,7 @@ use crate::schedule::Finished;
 enum Task {
     /// Run the linters and all tests, fetching peers and emulators into target/
     Test {
-        /// Fail when a check cannot run, unless it is for hardware that this CPU lacks
+        /// Fail when a check cannot run, unless it needs another CPU or the internet
         #[arg(long)]
         strict: bool,
         /// Run only the checks whose names contain this
@@ -51,7 +52,8 @@ enum Task {
 enum Shortfall {
     Failed(String),
     NotRun(String),
-    NoHardware(&'static str),
+    /// No package would supply what it lacks: a kind of CPU, or a way to the internet.
+    Unavailable(&'static str),
 }
 
 type Outcome<T = ()> = Result<T, Shortfall>;
@@ -61,7 +63,7 @@ impl Shortfall {
         match self {
             Self::Failed(_) => true,
             Self::NotRun(_) => strict,
-            Self::NoHardware(_) => false,
+            Self::Unavailable(_) => false,
         }
     }
 }
@@ -80,7 +82,7 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(Shortfall::Failed(why)) => failure(&why),
-        Err(Shortfall::NoHardware(why)) => failure(why),
+        Err(Shortfall::Unavailable(why)) => failure(why),
     }
 }
 
@@ -103,7 +105,7 @@ fn test(strict: bool, only: &str) -> ExitCode {
             Ok(()) => println!("passed   {name} ({} s)", time.as_secs()),
             Err(Shortfall::Failed(why)) => println!("FAILED   {name}: {why}"),
             Err(Shortfall::NotRun(why)) => println!("not run  {name}: {why}"),
-            Err(Shortfall::NoHardware(why)) => println!("not run  {name}: {why}"),
+            Err(Shortfall::Unavailable(why)) => println!("not run  {name}: {why}"),
         }
     }
     let shortfalls: Vec<_> =
@@ -117,11 +119,11 @@ fn test(strict: bool, only: &str) -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use super::Shortfall::{Failed, NoHardware, NotRun};
+    use super::Shortfall::{Failed, NotRun, Unavailable};
 
     #[test]
-    fn strict_fails_what_did_not_run_except_for_want_of_hardware() {
-        let shortfalls = [Failed(String::new()), NotRun(String::new()), NoHardware("")];
+    fn strict_fails_what_did_not_run_unless_no_package_would_help() {
+        let shortfalls = [Failed(String::new()), NotRun(String::new()), Unavailable("")];
         assert_eq!(shortfalls.each_ref().map(|s| s.fails(false)), [true, false, false]);
         assert_eq!(shortfalls.each_ref().map(|s| s.fails(true)), [true, true, false]);
     }

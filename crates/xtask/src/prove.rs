@@ -8,7 +8,7 @@ use crate::{Outcome, Shortfall, arm64, tools};
 
 pub(crate) fn run(options: &[String]) -> Outcome {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-        return Err(Shortfall::NoHardware("the host is not x86-64 Linux"));
+        return Err(Shortfall::Unavailable("the host is not x86-64 Linux"));
     }
     let binary = release_binary()?;
     succeed(&mut cargo("build --locked --release --package keyshare-proofs"))?;

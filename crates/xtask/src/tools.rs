@@ -21,6 +21,11 @@ pub(crate) fn shellcheck() -> Outcome<PathBuf> {
     })
 }
 
+/// A linter whose package has the name of its program.
+pub(crate) fn linter(name: &'static str) -> Outcome<PathBuf> {
+    find_or_fetch(name, Source::CondaForge(name, name), |path| runs(path, "--version"))
+}
+
 pub(crate) fn qemu() -> Outcome<PathBuf> {
     let source = Source::Debian("qemu-user-static", "qemu-x86_64-static");
     find_or_fetch("qemu-x86_64", source, |path| runs(path, "-version"))
@@ -60,7 +65,7 @@ pub(crate) fn arm64_linker() -> Outcome<&'static str> {
 /// It cannot be fetched: it needs the debugging symbols of the system's C library.
 pub(crate) fn valgrind() -> Outcome<&'static str> {
     if !cpu_runs_our_assembly() {
-        return Err(Shortfall::NoHardware("valgrind needs a CPU with ADX, BMI2 and AVX2"));
+        return Err(Shortfall::Unavailable("valgrind needs a CPU with ADX, BMI2 and AVX2"));
     }
     let found = runs(Path::new("valgrind"), "--version").then_some("valgrind");
     found.ok_or_else(|| Shortfall::NotRun("the proofs passed, but valgrind is not on PATH".into()))

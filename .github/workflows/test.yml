@@ -1,0 +1,74 @@
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  schedule:
+    # For new advisories.
+    - cron: "17 4 * * 1"
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+env:
+  # The proofs know the instructions that this compiler emits.
+  RUSTUP_TOOLCHAIN: "1.95"
+  CARGO_INCREMENTAL: "0"
+  CARGO_PROFILE_DEV_DEBUG: "false"
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /home/runner/.local/bin/micromamba
+          init-shell: none
+      - name: Install the tools that the tests do not fetch
+        run: |
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+          sudo apt-get update
+          sudo DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+            gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user tshark valgrind \
+            "linux-modules-extra-$(uname -r)"
+      - name: Allow user namespaces, and load netem
+        run: |
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          sudo modprobe --all sch_netem tcp_bbr veth
+      - run: cargo xtask test
+      # It fails if netem is missing, or if a path's measured delay, rate or loss is not as asked.
+      - name: Run the lab on the host's netem
+        run: |
+          cargo run --release --locked -- lab run experiments/slow-link.toml \
+            --engine netem --samples 10 --out results
+      - uses: actions/upload-artifact@v4
+        with:
+          name: netem-${{ matrix.runner }}
+          path: results
+
+  installs:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+          fetch-depth: 0
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/installs
+      - run: docker build --file docker/Dockerfile --tag keyshare .
+      - run: docker/check docker

@@ -9,6 +9,9 @@ const TARGET: &str = "aarch64-unknown-linux-gnu";
 /// Where Debian's libc6-arm64-cross puts the C library.
 const LIBRARIES: &str = "/usr/aarch64-linux-gnu";
 
+/// Slow to optimise, and not what is tested or proved here.
+const UNOPTIMISED: [&str; 5] = ["aws-lc-sys", "rcgen", "rustls", "rustls-webpki", "time"];
+
 /// A core of each kind, as QEMU names it. `max` claims to be no core that is known to be slow.
 const SLOW: &str = "neoverse-n1";
 const FAST: &str = "max";
@@ -49,6 +52,9 @@ pub(crate) fn cargo(arguments: &str) -> Outcome<Command> {
     let program = if arguments.starts_with("clippy ") { "cargo-clippy" } else { "cargo" };
     let mut cargo = command(rustc.with_file_name(program));
     cargo.args(arguments.split(' ')).args(["--locked", "--release", "--target", TARGET]);
+    for name in UNOPTIMISED {
+        cargo.arg("--config").arg(format!("profile.release.package.{name}.opt-level = 0"));
+    }
     cargo.env("CARGO", rustc.with_file_name("cargo")).env("RUSTC", rustc);
     cargo.env("CARGO_TARGET_DIR", workspace().join("target/arm64"));
     cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", linker);

@@ -6,48 +6,46 @@ use std::sync::OnceLock;
 
 use crate::run::{cargo, failed, status, succeed, tests_pass, workspace};
 use crate::schedule::Check;
-use crate::schedule::Lane::{Alone, Debug, Emulated, Release};
+use crate::schedule::Lane::{Arm64, Main, Proofs};
 use crate::{Outcome, Shortfall, arm64, go, interop, lint, prove, tools};
 
 pub(crate) const ALL: &[Check] = &[
-    (Debug, "rustfmt", lint::rustfmt),
-    (Debug, "shellcheck", lint::shellcheck),
-    (Debug, "clippy", lint::clippy),
-    (Debug, "build of the unit and integration tests", || {
+    (Main, "rustfmt", lint::rustfmt),
+    (Main, "shellcheck", lint::shellcheck),
+    (Main, "clippy", lint::clippy),
+    (Main, "build of the unit and integration tests", || {
         succeed(&mut cargo("test --locked --workspace --no-run"))
     }),
-    (Debug, "kernel tests on the assembly backend", assembly_backend),
-    (Debug, "provider without pqcrypto-mlkem", || {
+    (Main, "kernel tests on the assembly backend", assembly_backend),
+    (Main, "provider without pqcrypto-mlkem", || {
         tests_pass(&mut cargo(
             "test --locked --package keyshare-provider --no-default-features --tests",
         ))
     }),
-    (Debug, "handshake on a CPU without AVX2 or ADX", || emulated("Nehalem")),
-    (Debug, "handshake on a CPU with AVX2 but no BMI2", || emulated("Haswell,-bmi2")),
-    (Debug, "interop with OpenSSL 3.5 or newer", interop::post_quantum_openssl),
-    (Debug, "interop with OpenSSL 3.0", interop::classical_openssl),
-    (Debug, "interop with Go", interop::go),
-    (Debug, "interop with curl", interop::curl),
-    (Debug, "interop with nginx", interop::nginx),
-    (Debug, "interop with Chromium", interop::chromium),
-    (Debug, "rustdoc", lint::rustdoc),
-    (Release, "proofs, and valgrind's second opinion", proofs),
-    (Release, "gofmt and go vet", go::lint),
-    (Release, "actionlint", lint::workflow),
-    (Release, "the Compose file", lint::compose_file),
-    (Release, "cargo deny: licences, duplicates and sources", lint::dependencies),
-    (Release, "cargo deny: advisories", lint::advisories),
-    (Emulated, "clippy on the Arm64 backends", arm64::clippy),
-    (Emulated, "kernel tests on the Arm64 backends, emulated", arm64::kernel_tests),
-    (Emulated, "handshake on each Arm64 backend, emulated", arm64::handshakes),
-    // The guest's clock is its own, whatever the load.
-    (Emulated, "netem and the lab in a guest", guest),
-    // Some of these time the server's limits.
-    (Alone, "unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
-    (Alone, "emulated paths and the lab", lab),
-    (Alone, "cost, against OpenSSL's chains and tshark", cost),
-    (Alone, "the lab's variants, with nginx and Go as servers", variants),
-    (Alone, "server under load", load),
+    (Main, "handshake on a CPU without AVX2 or ADX", || emulated("Nehalem")),
+    (Main, "handshake on a CPU with AVX2 but no BMI2", || emulated("Haswell,-bmi2")),
+    (Main, "interop with OpenSSL 3.5 or newer", interop::post_quantum_openssl),
+    (Main, "interop with OpenSSL 3.0", interop::classical_openssl),
+    (Main, "interop with Go", interop::go),
+    (Main, "interop with curl", interop::curl),
+    (Main, "interop with nginx", interop::nginx),
+    (Main, "interop with Chromium", interop::chromium),
+    (Main, "rustdoc", lint::rustdoc),
+    (Main, "netem and the lab in a guest", guest),
+    (Main, "unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
+    (Main, "emulated paths and the lab", lab),
+    (Main, "cost, against OpenSSL's chains and tshark", cost),
+    (Main, "the lab's variants, with nginx and Go as servers", variants),
+    (Main, "server under load", load),
+    (Proofs, "proofs, and valgrind's second opinion", proofs),
+    (Proofs, "gofmt and go vet", go::lint),
+    (Proofs, "actionlint", lint::workflow),
+    (Proofs, "the Compose file", lint::compose_file),
+    (Proofs, "cargo deny: licences, duplicates and sources", lint::dependencies),
+    (Proofs, "cargo deny: advisories", lint::advisories),
+    (Arm64, "clippy on the Arm64 backends", arm64::clippy),
+    (Arm64, "kernel tests on the Arm64 backends, emulated", arm64::kernel_tests),
+    (Arm64, "handshake on each Arm64 backend, emulated", arm64::handshakes),
 ];
 
 fn proofs() -> Outcome {
@@ -119,7 +117,9 @@ fn guest() -> Outcome {
     )?;
     tests_pass(
         cargo("test --locked --workspace --test vm -- --ignored --test-threads 1")
-            .env("XDG_CACHE_HOME", cache),
+            .env("XDG_CACHE_HOME", cache)
+            // A debug build is several times as slow to emulate.
+            .env("KEYSHARE_BINARY", prove::release_binary()?),
     )
 }
 

@@ -2,6 +2,7 @@
 //! read them.
 
 use std::process::Command;
+use std::sync::OnceLock;
 
 use crate::run::{cargo, failed, stdout_of, succeed, succeed_or_quote};
 use crate::{Outcome, Shortfall, arm64, tools};
@@ -36,7 +37,8 @@ pub(crate) fn run(options: &[String]) -> Outcome {
 
 /// Built apart, so that the prover's dependencies add no features to it.
 pub(crate) fn release_binary() -> Outcome<String> {
-    executable(cargo("build --locked --release --package keyshare"))
+    static BUILT: OnceLock<Outcome<String>> = OnceLock::new();
+    BUILT.get_or_init(|| executable(cargo("build --locked --release --package keyshare"))).clone()
 }
 
 pub(crate) fn arm64_subject() -> Outcome<String> {

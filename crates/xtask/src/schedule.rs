@@ -4,18 +4,17 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, panic, thread};
 
-use crate::run::failed;
+use crate::run::{command, failed};
 use crate::{Outcome, transcript};
 
-/// The checks of a lane run in order. Each of the first three builds mostly in a folder of its own,
-/// so they seldom wait for each other's cargo lock.
+/// The checks of a lane run in order. Each lane builds in a folder of its own, so they seldom wait
+/// for each other's cargo lock.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Lane {
-    Debug,
-    Release,
-    Emulated,
-    /// After the others have ended, for checks that depend on the wall clock.
-    Alone,
+    /// Has all that depends on the wall clock. The others get only the CPU time that it leaves.
+    Main,
+    Proofs,
+    Arm64,
 }
 
 pub(crate) type Check = (Lane, &'static str, fn() -> Outcome);
@@ -42,22 +41,34 @@ pub(crate) fn select(checks: &[Check], text: &str) -> Result<Vec<Check>, String>
 /// The results are in the order of `checks`. The output of those under way is in `logs`.
 pub(crate) fn run(checks: &[Check], logs: &Path) -> Vec<Finished> {
     let in_lane = |lane| checks.iter().filter(move |check| check.0 == lane);
-    let mut lanes = vec![Lane::Debug, Lane::Release, Lane::Emulated];
+    let mut lanes = vec![Lane::Main, Lane::Proofs, Lane::Arm64];
     lanes.retain(|&lane| in_lane(lane).next().is_some());
 
     let mut finished: Vec<_> = match lanes[..] {
         [lane] => in_lane(lane).map(live).collect(),
         _ => thread::scope(|scope| {
-            let work = |lane| in_lane(lane).map(|check| recorded(check, logs)).collect::<Vec<_>>();
+            let work = |lane| {
+                if lane != Lane::Main {
+                    give_way();
+                }
+                in_lane(lane).map(|check| recorded(check, logs)).collect::<Vec<_>>()
+            };
             let threads: Vec<_> =
                 lanes.iter().map(|&lane| scope.spawn(move || work(lane))).collect();
             let ended = threads.into_iter().map(|thread| thread.join());
             ended.flat_map(|lane| lane.unwrap_or_else(|why| panic::resume_unwind(why))).collect()
         }),
     };
-    finished.extend(in_lane(Lane::Alone).map(live));
     finished.sort_by_key(|done| checks.iter().position(|check| check.1 == done.name));
     finished
+}
+
+/// Puts this thread, and all that it starts, in Linux's idle class. Unlike the lowest `nice`, that
+/// yields the moment that anything else wakes. Other systems run none of the lab's tests.
+fn give_way() {
+    if let Some(id) = fs::read_link("/proc/thread-self").ok().as_deref().and_then(Path::file_name) {
+        drop(command("chrt").args(["--idle", "--pid", "0"]).arg(id).status());
+    }
 }
 
 fn live(&(_, name, check): &Check) -> Finished {
@@ -86,9 +97,9 @@ mod tests {
     use std::path::PathBuf;
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-    use super::Lane::{Alone, Debug, Emulated, Release};
+    use super::Lane::{Arm64, Main, Proofs};
     use super::*;
-    use crate::run::{command, succeed, tests_pass, workspace};
+    use crate::run::{succeed, tests_pass, workspace};
 
     fn logs(test: &str) -> PathBuf {
         workspace().join("target/tmp/xtask").join(test)
@@ -99,30 +110,26 @@ mod tests {
     }
 
     #[test]
-    fn lanes_overlap_and_end_before_a_check_that_runs_alone() {
+    fn lanes_overlap_and_results_keep_their_order() {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
-        static ENDED: AtomicUsize = AtomicUsize::new(0);
         fn meet() -> Outcome {
             STARTED.fetch_add(1, SeqCst);
             let met = (0..6000).any(|_| {
                 thread::sleep(Duration::from_millis(10));
                 STARTED.load(SeqCst) == 3
             });
-            ENDED.fetch_add(1, SeqCst);
             met.then_some(()).ok_or_else(|| failed("no overlap"))
         }
-        let last = || (ENDED.load(SeqCst) == 3).then_some(()).ok_or_else(|| failed("too soon"));
-        let checks: [Check; 4] =
-            [(Alone, "a", last), (Emulated, "b", meet), (Debug, "c", meet), (Release, "d", meet)];
-        assert_eq!(outcomes(&checks, "overlap"), ["a", "b", "c", "d"].map(|name| (name, Ok(()))));
+        let checks: [Check; 3] = [(Arm64, "a", meet), (Main, "b", meet), (Proofs, "c", meet)];
+        assert_eq!(outcomes(&checks, "overlap"), ["a", "b", "c"].map(|name| (name, Ok(()))));
     }
 
     #[test]
     fn failure_stops_nothing_and_each_check_keeps_its_own_output() {
         let checks: [Check; 3] = [
-            (Debug, "a", || succeed(command("sh").args(["-c", "echo 1; echo 2 >&2; exit 1"]))),
-            (Debug, "b", || succeed(command("echo").arg("3"))),
-            (Release, "c", || tests_pass(command("echo").arg("test result: ok. 4 passed;"))),
+            (Main, "a", || succeed(command("sh").args(["-c", "echo 1; echo 2 >&2; exit 1"]))),
+            (Main, "b", || succeed(command("echo").arg("3"))),
+            (Proofs, "c", || tests_pass(command("echo").arg("test result: ok. 4 passed;"))),
         ];
         let passed = outcomes(&checks, "output").into_iter().map(|(_, outcome)| outcome.is_ok());
         assert_eq!(passed.collect::<Vec<_>>(), [false, true, true]);
@@ -135,7 +142,7 @@ mod tests {
 
     #[test]
     fn selection_is_by_part_of_a_name_and_may_not_be_empty() {
-        let checks: [Check; 2] = [(Debug, "with Go", || Ok(())), (Alone, "with curl", || Ok(()))];
+        let checks: [Check; 2] = [(Main, "with Go", || Ok(())), (Main, "with curl", || Ok(()))];
         let count = |text| select(&checks, text).map(|chosen| chosen.len());
         assert_eq!([count(""), count("with"), count("curl")], [Ok(2), Ok(2), Ok(1)]);
         assert!(count("nginx").unwrap_err().contains("with Go"));

@@ -46,5 +46,5 @@ async fn handshake() -> Result<Fetched> {
         Server::bind((Ipv4Addr::LOCALHOST, 0).into(), &[Identity::of(&issued)?], &settings).await?;
     let target = server.address()?.to_string().parse()?;
     tokio::spawn(server.run());
-    fetch(&target, &settings.tls, Some(Roots::from_pem(&issued.ca)?), None).await
+    fetch(&target, &settings.tls, Roots::from_pem(&issued.ca)?).await
 }

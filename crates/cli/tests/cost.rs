@@ -6,7 +6,7 @@
 mod support;
 
 use serde_json::{Value, json};
-use support::{Folder, KEYSHARE, stdout_of};
+use support::{Folder, keyshare, stdout_of};
 
 fn run(folder: &Folder, variable: &str, arguments: &str) -> String {
     let mut command = folder.command(std::env::var_os(variable).expect(variable), arguments);
@@ -169,7 +169,7 @@ fn sizes_and_predicted_round_trips_come_where_the_lab_cannot_run() {
         // With no user mapped, no further namespace is allowed.
         let confined = |options: &str| {
             let mut command = folder.command("unshare", "--user");
-            command.args([KEYSHARE, "cost", "--chain", "chain.pem", "--network", "LTE"]);
+            command.args([keyshare(), "cost", "--chain", "chain.pem", "--network", "LTE"]);
             stdout_of(command.args(options.split_whitespace()).output().unwrap())
         };
         let answer: Value = serde_json::from_str(&confined("--json")).unwrap();

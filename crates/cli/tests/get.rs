@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use peers::{Mock, listen, parts, run, stay_silent};
 use serde_json::{Value, json};
-use support::{Folder, KEYSHARE};
+use support::{Folder, keyshare};
 
 #[test]
 #[cfg(target_os = "linux")]
@@ -18,7 +18,7 @@ fn system_roots_are_trusted_by_default() {
     folder.succeeds("cert --out b");
     let (_server, port) = folder.serve("");
     let status = |roots: &str| {
-        let mut get = folder.command(KEYSHARE, &format!("get localhost:{port}"));
+        let mut get = folder.command(keyshare(), &format!("get localhost:{port}"));
         parts(get.env("SSL_CERT_FILE", roots).env_remove("SSL_CERT_DIR").output().unwrap()).0
     };
     assert_eq!(["a/ca.pem", "b/ca.pem", "absent"].map(status), [0, 1, 1]);
@@ -61,7 +61,8 @@ fn body_goes_to_standard_output_and_the_summary_aside() {
     assert_eq!((status, body.len()), (0, 70_000));
     assert_eq!(serde_json::from_str::<Value>(&summary).unwrap()["body_bytes"], 70_000);
 
-    let mut child = folder.command(KEYSHARE, &get(1 << 30)).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        folder.command(keyshare(), &get(1 << 30)).stdout(Stdio::piped()).spawn().unwrap();
     child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     assert!(child.wait().unwrap().success(), "a reader that has had enough is no error");
 }
@@ -75,7 +76,7 @@ fn signal_stops_a_body_that_nobody_reads() {
     let (_server, port) = folder.serve("");
     let get = format!("get localhost:{port}/bytes/1073741824 --ca a/ca.pem --output -");
     let mut get =
-        support::Running(folder.command(KEYSHARE, &get).stdout(Stdio::piped()).spawn().unwrap());
+        support::Running(folder.command(keyshare(), &get).stdout(Stdio::piped()).spawn().unwrap());
     get.0.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     get.terminate();
     support::wait_until("it stops", || get.0.try_wait().unwrap().is_some());
@@ -86,7 +87,7 @@ fn signal_stops_a_body_that_nobody_reads() {
 fn key_log_gets_the_secrets_and_the_terminal_does_not() {
     let folder = Folder::with_chain("ed25519");
     let (_server, port) = folder.serve("");
-    let mut get = folder.command(KEYSHARE, &format!("get localhost:{port} --ca a/ca.pem"));
+    let mut get = folder.command(keyshare(), &format!("get localhost:{port} --ca a/ca.pem"));
     let (_, summary, notes) = parts(get.env("SSLKEYLOGFILE", "keys").output().unwrap());
     let log = folder.read("keys");
     let line = log.lines().find(|line| line.starts_with("CLIENT_TRAFFIC_SECRET_0 ")).unwrap();

@@ -13,7 +13,7 @@ use std::process::Command;
 use support::lab::{
     SLOW_LINK, number, run_record, samples, stop, summary, under_way, with_scenario,
 };
-use support::{Folder, KEYSHARE, stdout_of};
+use support::{Folder, keyshare, stdout_of};
 
 const LOSSY: &str = r#"
 samples = 12
@@ -150,7 +150,7 @@ fn path_beyond_the_host_is_flagged_and_a_modest_one_is_not() {
 fn unprivileged(folder: &Folder, arguments: &str) -> Command {
     const NOBODY: u32 = 65534;
     fs::set_permissions(folder.path(""), fs::Permissions::from_mode(0o777)).unwrap();
-    fs::copy(KEYSHARE, folder.path("keyshare")).unwrap();
+    fs::copy(keyshare(), folder.path("keyshare")).unwrap();
     let mut command = folder.command(folder.path("keyshare"), arguments);
     if folder.path("keyshare").metadata().unwrap().uid() == 0 {
         command.uid(NOBODY).gid(NOBODY);
@@ -182,7 +182,7 @@ fn demo_without_namespaces_shows_the_handshake_and_a_command_that_works() {
     // A process that is unmapped in its user namespace has no privilege and cannot make another.
     let folder = Folder::new();
     let printed =
-        stdout_of(folder.command("unshare", "--user").args([KEYSHARE, "demo"]).output().unwrap());
+        stdout_of(folder.command("unshare", "--user").args([keyshare(), "demo"]).output().unwrap());
     for expected in
         ["X25519MLKEM768", "The lab did not run: this host does not let", "sudo ", "keyshare demo`"]
     {
@@ -285,7 +285,7 @@ fn slow_uplink_short_queue_and_provider_reach_the_samples() {
 fn doctor_names_what_is_missing_and_a_run_refuses_for_the_same_reason() {
     let folder = with_scenario(LOSSY);
     let without_a_kernel = |arguments| {
-        folder.command(KEYSHARE, arguments).env("KEYSHARE_KERNEL", "absent").output().unwrap()
+        folder.command(keyshare(), arguments).env("KEYSHARE_KERNEL", "absent").output().unwrap()
     };
     let printed = stdout_of(without_a_kernel("lab doctor"));
     assert!(

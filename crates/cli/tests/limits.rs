@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use rustls::ClientConfig;
 use support::visitor::{HTTP_2_PREFACE, Visitor, config, logged, logged_server, metric, tcp};
-use support::{Folder, KEYSHARE, wait_until};
+use support::{Folder, keyshare, wait_until};
 
 /// More than the sockets' buffers hold.
 const LARGE: u64 = 40_000_000;
@@ -71,7 +71,7 @@ fn connection_that_gets_nowhere_is_closed() {
 fn server_outlives_running_out_of_descriptors() {
     let folder = Folder::with_chain("ed25519");
     let mut command = folder.command("sh", "-c");
-    command.args([r#"ulimit -n 40 && exec "$0" "$@""#, KEYSHARE]);
+    command.args([r#"ulimit -n 40 && exec "$0" "$@""#, keyshare()]);
     command.args("serve --listen 127.0.0.1:0 --cert a/chain.pem --key a/key.pem".split(' '));
     let (_server, port) = logged(&folder, command);
     let mut early = Visitor::connected(&client(&folder, "http/1.1"), port);

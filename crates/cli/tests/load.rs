@@ -6,26 +6,20 @@
 mod support;
 
 use std::io::Write;
-use std::process::Command;
 use std::sync::Arc;
 use std::time::Instant;
 
 use support::visitor::{HTTP_2_PREFACE, Visitor, config, metric, tcp};
-use support::{Folder, Running, stdout_of, wait_until};
+use support::{Folder, Running, keyshare, stdout_of, wait_until};
 
 const MIB: u64 = 1024;
-
-fn keyshare(folder: &Folder, arguments: &str) -> Command {
-    folder.command(
-        std::env::var_os("KEYSHARE_BINARY").expect("KEYSHARE_BINARY is not set"),
-        arguments,
-    )
-}
 
 fn server(folder: &Folder) -> (Running, u16) {
     let files = "--cert a/chain.pem --key a/key.pem";
     let timeouts = "--idle-timeout 600s --handshake-timeout 600s";
-    Running::listening(keyshare(folder, &format!("serve --listen 127.0.0.1:0 {files} {timeouts}")))
+    Running::listening(
+        folder.command(keyshare(), &format!("serve --listen 127.0.0.1:0 {files} {timeouts}")),
+    )
 }
 
 /// The most memory that it has had, in KiB.
@@ -101,7 +95,7 @@ fn memory_stays_flat_over_many_handshakes_and_a_gibibyte() {
     let (server, port) = server(&folder);
     let get = |path_and_options: &str| {
         let arguments = format!("get --json --ca a/ca.pem 127.0.0.1:{port}{path_and_options}");
-        stdout_of(keyshare(&folder, &arguments).output().unwrap())
+        stdout_of(folder.command(keyshare(), &arguments).output().unwrap())
     };
     // Until the store of tickets is full.
     get("/healthz --repeat 5000 --concurrency 8");

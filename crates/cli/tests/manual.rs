@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use keyshare_lab::Scenario;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
-use support::{Folder, KEYSHARE, Running};
+use support::{Folder, Running, keyshare};
 
 #[derive(Default)]
 struct Page {
@@ -88,7 +88,7 @@ fn commands(block: &str) -> impl Iterator<Item = Vec<String>> {
 
 /// `--help` ends the program once the arguments before it have been read.
 fn is_accepted(arguments: &[String]) -> bool {
-    let mut command = Folder::new().command(KEYSHARE, "");
+    let mut command = Folder::new().command(keyshare(), "");
     command
         .current_dir(workspace())
         .args(arguments)
@@ -126,7 +126,7 @@ fn sessions_with_a_server_run_as_written_but_for_the_port() {
             match (&arguments[0][..], &server) {
                 ("serve", _) => {
                     let line = format!("{line} --listen 127.0.0.1:0");
-                    server = Some(Running::listening(folder.command(KEYSHARE, &line)));
+                    server = Some(Running::listening(folder.command(keyshare(), &line)));
                 }
                 (_, None) => drop(folder.succeeds(&line)),
                 (_, Some((_, port))) => {

@@ -15,7 +15,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::{Value, json};
 use support::visitor::{Visitor, config, http_2, logged, logged_server, metric, tcp};
-use support::{Folder, KEYSHARE, stdout_of, wait_until};
+use support::{Folder, keyshare, stdout_of, wait_until};
 use x509_parser::extensions::GeneralName;
 
 fn json_of(text: &str) -> Value {
@@ -46,7 +46,7 @@ async fn http_2_serves_the_same_routes_and_bounds_headers() {
 #[test]
 fn temporary_ca_is_constrained_and_serves_what_the_client_accepts() {
     let folder = Folder::new();
-    let serve = folder.command(KEYSHARE, "serve --listen 127.0.0.1:0 --name Demo.Example");
+    let serve = folder.command(keyshare(), "serve --listen 127.0.0.1:0 --name Demo.Example");
     let (_server, port) = logged(&folder, serve);
     wait_until("it prints how to reach it", || folder.read("log").contains("browser"));
     let log = folder.read("log");
@@ -208,7 +208,7 @@ fn key_log_is_private_and_has_the_secrets_that_the_client_derived() {
     let serve = "serve --listen 127.0.0.1:0 --cert a/chain.pem --key a/key.pem";
     folder.write("old", "# earlier\n");
     for (file, earlier) in [("new", ""), ("old", "# earlier\n")] {
-        let mut command = folder.command(KEYSHARE, serve);
+        let mut command = folder.command(keyshare(), serve);
         command.env("SSLKEYLOGFILE", file);
         let (_server, port) = logged(&folder, command);
         let mut config = config(&folder.read("a/ca.pem"), "http/1.1");

@@ -7,7 +7,7 @@ mod support;
 
 use serde_json::{Value, json};
 use support::lab::{number, samples, summary, with_scenario};
-use support::{Folder, KEYSHARE};
+use support::{Folder, keyshare};
 
 const PATH: &str = "samples = 3\nnetwork = { bandwidth = '20mbit', rtt = '20ms' }\n";
 
@@ -116,9 +116,10 @@ fn bursty_loss_is_a_path_of_its_own_and_its_retransmissions_are_drawn() {
 #[test]
 #[ignore = "needs namespaces"]
 fn server_that_fails_stops_the_run_with_its_own_output() {
+    let program = keyshare();
     let ours = |group| {
         format!(
-            "['{KEYSHARE}', 'serve', '--listen', '{{address}}', '--cert', '{{cert}}', '--key', '{{key}}', '--groups', '{group}']"
+            "['{program}', 'serve', '--listen', '{{address}}', '--cert', '{{cert}}', '--key', '{{key}}', '--groups', '{group}']"
         )
     };
     for (command, cause) in [
@@ -150,7 +151,7 @@ fn server_that_fails_stops_the_run_with_its_own_output() {
 fn shipped(name: &str) {
     let (folder, scenario) =
         (Folder::new(), format!("{}/../../experiments/{name}.toml", env!("CARGO_MANIFEST_DIR")));
-    let mut run = folder.command(KEYSHARE, "lab run --out out --allow-commands --samples 3");
+    let mut run = folder.command(keyshare(), "lab run --out out --allow-commands --samples 3");
     support::stdout_of(run.arg(scenario).output().unwrap());
     let all = samples(&folder, "out");
     assert_eq!(all.len(), 9);

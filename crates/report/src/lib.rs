@@ -21,7 +21,6 @@ mod words;
 use keyshare_lab::{CHARTS_FOLDER, Comparison, REPORT_FILE, ResultsFolder, SUMMARY_FILE, Summary};
 use miette::{IntoDiagnostic, Result};
 
-pub use keyshare_endpoint::thousands;
 pub use terminal::table;
 
 /// No one reads a longer table. The CSV has every row.

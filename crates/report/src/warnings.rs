@@ -77,7 +77,9 @@ fn signs_of_strain(
     let signs = [
         rtt.map(|rtt| format!("its RTT measured {rtt} ms")),
         rate.map(|rate| format!("its rate measured {}", words::rate(rate))),
-        (flagged > 0).then(|| format!("it ran late in {flagged} of its rows, marked *")),
+        (flagged > 0).then(|| {
+            format!("it ran late in {flagged} of its rows, which the lab's table marks *")
+        }),
         (missed > 0).then(|| format!("the host dropped {missed} packets")),
     ];
     signs.into_iter().flatten().collect()

@@ -142,15 +142,9 @@ async fn many(client: Client, requests: u32, arguments: &Arguments) -> Result<()
 }
 
 /// One request with the default settings.
-pub(crate) async fn fetch(
-    target: &Target,
-    tls: &TlsOptions,
-    roots: Option<Roots>,
-    output: Option<&Path>,
-) -> Result<Fetched> {
-    let mut download = open(output)?;
-    let exchange = Client::new(tls, roots, PATIENCE)?.fetch(target, download.writer()).await?;
-    Ok(Fetched::new(tls.provider, keep(exchange, download, output)?))
+pub(crate) async fn fetch(target: &Target, tls: &TlsOptions, roots: Roots) -> Result<Fetched> {
+    let exchange = Client::new(tls, Some(roots), PATIENCE)?.fetch(target, &mut io::sink()).await?;
+    Ok(Fetched::new(tls.provider, exchange))
 }
 
 fn open(output: Option<&Path>) -> Result<Download> {

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use crate::process::fetched;
-use crate::support::{Folder, KEYSHARE, Running, wait_until};
+use crate::support::{Folder, Running, keyshare, wait_until};
 use crate::table::{ALL_GROUPS, Seen};
 
 /// Several records long, so that a cell covers more than the handshake.
@@ -19,7 +19,7 @@ pub(crate) fn server(folder: &Folder) -> (Running, u16) {
 /// Trusts the CA in `a/`.
 pub(crate) fn client(folder: &Folder, port: u16, path: &str, options: &str) -> Seen {
     let arguments = format!("get --json --ca a/ca.pem https://localhost:{port}{path} {options}");
-    fetched(&mut folder.command(KEYSHARE, &arguments))
+    fetched(&mut folder.command(keyshare(), &arguments))
 }
 
 /// Like `client`, for a server that has `/bytes/N`.
@@ -42,7 +42,7 @@ pub(crate) struct Temporary {
 
 impl Temporary {
     pub(crate) fn start(folder: &Folder) -> Self {
-        let mut serve = folder.command(KEYSHARE, "serve --listen 127.0.0.1:0");
+        let mut serve = folder.command(keyshare(), "serve --listen 127.0.0.1:0");
         // It is killed, and so cannot remove its CA's file.
         serve.env("TMPDIR", folder.path(""));
         serve.stdout(Stdio::piped()).stderr(File::create(folder.path("notes")).unwrap());

@@ -19,7 +19,7 @@ use rustls::server::WebPkiClientVerifier;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{RootCertStore, ServerConfig, ServerConnection, StreamOwned};
 
-use crate::support::{Folder, KEYSHARE};
+use crate::support::{Folder, keyshare};
 
 /// Hands each connection to `serve` on a thread of its own, until the tests end.
 pub(crate) fn listen(serve: impl Fn(TcpStream) + Send + Sync + 'static) -> u16 {
@@ -102,7 +102,7 @@ impl Mock {
 
 /// The exit status, standard output and standard error.
 pub(crate) fn run(folder: &Folder, arguments: &str) -> (i32, String, String) {
-    parts(folder.command(KEYSHARE, arguments).output().unwrap())
+    parts(folder.command(keyshare(), arguments).output().unwrap())
 }
 
 pub(crate) fn parts(output: Output) -> (i32, String, String) {

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use super::{Folder, KEYSHARE, Running, stdout_of, wait_until};
+use super::{Folder, Running, keyshare, stdout_of, wait_until};
 
 pub(crate) const SLOW_LINK: &str = include_str!("../../../../experiments/slow-link.toml");
 
@@ -45,7 +45,7 @@ pub(crate) fn under_way(folder: &Folder, arguments: &str) -> Running {
     let before = lines();
     // A shell that started these tests in the background has set SIGINT to be ignored.
     let mut command = folder.command("env", "--default-signal=INT");
-    command.arg(KEYSHARE).args(arguments.split(' ')).stdout(Stdio::null()).stderr(Stdio::null());
+    command.arg(keyshare()).args(arguments.split(' ')).stdout(Stdio::null()).stderr(Stdio::null());
     let run = Running(command.spawn().unwrap());
     wait_until("samples are saved", || lines() > before + 1);
     run

@@ -10,12 +10,18 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub(crate) const KEYSHARE: &str = env!("CARGO_BIN_EXE_keyshare");
+/// The binary under test: cargo's own, unless `KEYSHARE_BINARY` names a release build.
+pub(crate) fn keyshare() -> &'static str {
+    static NAMED: LazyLock<Option<String>> =
+        LazyLock::new(|| std::env::var("KEYSHARE_BINARY").ok());
+    NAMED.as_deref().unwrap_or(env!("CARGO_BIN_EXE_keyshare"))
+}
 
 pub(crate) struct Folder(TempDir);
 
@@ -51,13 +57,13 @@ impl Folder {
 
     #[track_caller]
     pub(crate) fn succeeds(&self, arguments: &str) -> String {
-        stdout_of(self.command(KEYSHARE, arguments).output().unwrap())
+        stdout_of(self.command(keyshare(), arguments).output().unwrap())
     }
 
     /// The error must name `cause` and offer a fix.
     #[track_caller]
     pub(crate) fn fails(&self, arguments: &str, status: i32, cause: &str) {
-        let output = self.command(KEYSHARE, arguments).output().unwrap();
+        let output = self.command(keyshare(), arguments).output().unwrap();
         let error = String::from_utf8_lossy(&output.stderr);
         assert_eq!(output.status.code(), Some(status), "{arguments}: {error}");
         assert!(error.contains(cause) && error.contains("help: "), "{arguments}: {error}");
@@ -70,7 +76,9 @@ impl Folder {
     }
 
     pub(crate) fn serve_files(&self, options: &str) -> (Running, u16) {
-        Running::listening(self.command(KEYSHARE, &format!("serve --listen 127.0.0.1:0 {options}")))
+        Running::listening(
+            self.command(keyshare(), &format!("serve --listen 127.0.0.1:0 {options}")),
+        )
     }
 
     #[track_caller]

@@ -15,7 +15,7 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 
-use super::{Folder, KEYSHARE, Running, wait_until};
+use super::{Folder, Running, keyshare, wait_until};
 
 /// With an empty SETTINGS frame.
 pub(crate) const HTTP_2_PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0";
@@ -24,7 +24,7 @@ pub(crate) const HTTP_2_PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\
 pub(crate) fn logged_server(folder: &Folder, options: &str) -> (Running, u16) {
     let arguments =
         format!("serve --listen 127.0.0.1:0 --cert a/chain.pem --key a/key.pem {options}");
-    logged(folder, folder.command(KEYSHARE, &arguments))
+    logged(folder, folder.command(keyshare(), &arguments))
 }
 
 pub(crate) fn logged(folder: &Folder, mut command: Command) -> (Running, u16) {

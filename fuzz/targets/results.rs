@@ -1,6 +1,6 @@
 //! A results folder is refused with a fix, or read whole and reported on safely.
 //!
-//! The input is `run.json`, a byte 0x1e, and `samples.jsonl`.
+//! The input is `run.json`, `samples.jsonl` and perhaps `timelines.json`, parted by bytes 0x1e.
 
 #![no_main]
 
@@ -9,7 +9,7 @@ use std::fs;
 use keyshare_lab::{REPORT_FILE, RUN_FILE, Results, ResultsFolder, SAMPLES_FILE};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let mut files = bytes.splitn(2, |&byte| byte == 0x1e);
+    let mut files = bytes.splitn(3, |&byte| byte == 0x1e);
     let [run, samples] = [(); 2].map(|()| files.next().unwrap_or_default());
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join(RUN_FILE), run).unwrap();
@@ -32,6 +32,17 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let again = Results::read(copy.path(), &[]).unwrap().summarize();
     assert_eq!(format!("{:?}", again.comparisons), format!("{:?}", summary.comparisons));
 
+    // A merge keeps no time lines, so they come only now.
+    let summary = match files.next() {
+        None => summary,
+        Some(timelines) => {
+            fs::write(folder.path().join("timelines.json"), timelines).unwrap();
+            match Results::read(folder.path(), &[]) {
+                Ok(results) => results.summarize(),
+                Err(error) => return assert!(error.help().is_some(), "no fix for: {error}"),
+            }
+        }
+    };
     let table = keyshare_report::table(&summary);
     assert!(!table.contains("NaN") || run.windows(3).any(|text| text == b"NaN"), "{table}");
     keyshare_report::save(&summary, &copy).unwrap();

@@ -158,8 +158,8 @@ fn nothing_costs_a_round_trip_at_initcwnd_20_and_a_url_gives_the_chain() {
 }
 
 #[test]
-#[ignore = "needs namespaces and OpenSSL"]
-fn sizes_and_predicted_round_trips_come_where_the_lab_cannot_run() {
+#[ignore = "needs user namespaces and OpenSSL"]
+fn without_privilege_or_namespaces_sizes_and_predicted_round_trips_still_come() {
     let [p256, p384] =
         ["P-256", "P-384"].map(|curve| format!("ec -pkeyopt ec_paramgen_curve:{curve}"));
     for (extensions, with_root, trips) in

@@ -159,8 +159,8 @@ fn unprivileged(folder: &Folder, arguments: &str) -> Command {
 }
 
 #[test]
-#[ignore = "needs namespaces"]
-fn demo_runs_without_root_and_finds_the_extra_round_trip() {
+#[ignore = "needs user namespaces"]
+fn without_privilege_demo_runs_and_finds_the_extra_round_trip() {
     let folder = Folder::new();
     let printed = stdout_of(unprivileged(&folder, "demo").env("PATH", "").output().unwrap());
     for expected in
@@ -177,8 +177,8 @@ fn demo_runs_without_root_and_finds_the_extra_round_trip() {
 }
 
 #[test]
-#[ignore = "needs namespaces"]
-fn demo_without_namespaces_shows_the_handshake_and_a_command_that_works() {
+#[ignore = "needs user namespaces"]
+fn without_privilege_or_namespaces_demo_shows_the_handshake_and_a_command_that_works() {
     // A process that is unmapped in its user namespace has no privilege and cannot make another.
     let folder = Folder::new();
     let printed =

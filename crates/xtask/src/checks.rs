@@ -2,12 +2,16 @@
 //! selection changes the features of shared dependencies and builds them again.
 
 use std::ffi::OsStr;
+use std::process::Command;
 use std::sync::OnceLock;
 
-use crate::run::{cargo, failed, status, succeed, tests_pass, workspace};
+use crate::run::{cargo, command, failed, status, succeed, tests_pass, workspace};
 use crate::schedule::Check;
 use crate::schedule::Lane::{Arm64, Main, Proofs};
 use crate::{Outcome, Shortfall, arm64, go, interop, lint, prove, tools};
+
+/// How the names of those tests begin.
+const WITHOUT_PRIVILEGE: &str = "without_privilege";
 
 pub(crate) const ALL: &[Check] = &[
     (Main, "rustfmt", lint::rustfmt),
@@ -35,6 +39,7 @@ pub(crate) const ALL: &[Check] = &[
     (Main, "unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
     (Main, "emulated paths and the lab", lab),
     (Main, "cost, against OpenSSL's chains and tshark", cost),
+    (Main, "the demo and cost without privilege", without_privilege),
     (Main, "the lab's variants, with nginx and Go as servers", variants),
     (Main, "server under load", load),
     (Proofs, "proofs, and valgrind's second opinion", proofs),
@@ -73,13 +78,14 @@ fn load() -> Outcome {
     if !cfg!(target_os = "linux") {
         return Err(Shortfall::NotRun("it reads the server's memory from Linux's /proc".into()));
     }
-    let mut test = cargo("test --locked --workspace --test load -- --ignored --test-threads 1");
+    let mut test = in_turn("--test load");
     tests_pass(test.env("KEYSHARE_BINARY", prove::release_binary()?))
 }
 
 fn cost() -> Outcome {
     namespaces()?;
-    let mut test = cargo("test --locked --workspace --test cost -- --ignored --test-threads 1");
+    let mut test = in_turn("--test cost");
+    test.args(["--skip", WITHOUT_PRIVILEGE]);
     test.env("KEYSHARE_OPENSSL", tools::classical_openssl()?);
     tests_pass(test.env("KEYSHARE_TSHARK", tools::tshark()?))
 }
@@ -90,7 +96,7 @@ fn variants() -> Outcome {
     // The scenario looks for it on PATH.
     let (nginx, path) = (tools::nginx()?, std::env::var_os("PATH").unwrap_or_default());
     let folders = nginx.parent().map(Into::into).into_iter().chain(std::env::split_paths(&path));
-    let mut test = cargo("test --locked --workspace --test variants -- --ignored --test-threads 1");
+    let mut test = in_turn("--test variants");
     tests_pass(test.env("PATH", std::env::join_paths(folders).map_err(failed)?))
 }
 
@@ -102,7 +108,21 @@ fn namespaces() -> Outcome {
 
 fn lab() -> Outcome {
     namespaces()?;
-    tests_pass(&mut cargo("test --locked --workspace --test lab -- --ignored --test-threads 1"))
+    tests_pass(in_turn("--test lab").args(["--skip", WITHOUT_PRIVILEGE]))
+}
+
+/// Root in a chroot or a container may have network namespaces and still no user namespaces.
+fn without_privilege() -> Outcome {
+    namespaces()?;
+    succeed(command("unshare").args(["--user", "true"]))
+        .map_err(|_| Shortfall::NotRun("this host does not allow user namespaces".into()))?;
+    let mut test = in_turn("--test lab --test cost");
+    tests_pass(test.arg(WITHOUT_PRIVILEGE).env("KEYSHARE_OPENSSL", tools::classical_openssl()?))
+}
+
+/// The ignored tests of some files, one at a time.
+fn in_turn(files: &str) -> Command {
+    cargo(&format!("test --locked --workspace {files} -- --ignored --test-threads 1"))
 }
 
 fn guest() -> Outcome {
@@ -116,7 +136,7 @@ fn guest() -> Outcome {
         "there is no guest; `keyshare lab doctor` says why",
     )?;
     tests_pass(
-        cargo("test --locked --workspace --test vm -- --ignored --test-threads 1")
+        in_turn("--test vm")
             .env("XDG_CACHE_HOME", cache)
             // A debug build is several times as slow to emulate.
             .env("KEYSHARE_BINARY", prove::release_binary()?),

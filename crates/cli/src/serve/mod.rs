@@ -63,6 +63,13 @@ enum Need {
 }
 
 fn listen_address(text: &str) -> Result<SocketAddr> {
+    // A bare system may have no hosts file.
+    let text = match text.split_once(':') {
+        Some((host, port)) if host.eq_ignore_ascii_case("localhost") => {
+            &format!("127.0.0.1:{port}")
+        }
+        _ => text,
+    };
     let found = text.to_socket_addrs().ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
     found.ok_or_else(|| {
         miette!(help = "write it like 127.0.0.1:4433 or [::]:4433", "not an address and a port")

@@ -1,7 +1,7 @@
 //! Opening a TCP connection to a target.
 
 use std::io;
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -25,6 +25,10 @@ pub(crate) async fn addresses(
     let (host, port) = (target.name.to_str().into_owned(), target.port());
     if let Ok(address) = host.parse() {
         return Ok(vec![SocketAddr::new(address, port)]);
+    }
+    // RFC 6761, section 6.3. A bare system may have no hosts file to say so.
+    if host.trim_end_matches('.').eq_ignore_ascii_case("localhost") {
+        return Ok(vec![(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()]);
     }
     // A lookup cannot be cancelled, and a runtime would wait for one in its own pool before it ends.
     let (answer, found) = oneshot::channel();
@@ -77,6 +81,14 @@ pub(crate) async fn within<T>(patience: Duration, work: impl Future<Output = T>)
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test]
+    async fn localhost_is_loopback_whatever_the_system_says() {
+        for url in ["localhost:8", "LocalHost.:8"] {
+            let found = addresses(&url.parse().unwrap(), &[], Duration::ZERO).await.unwrap();
+            assert_eq!(found, ["127.0.0.1:8", "[::1]:8"].map(|text| text.parse().unwrap()));
+        }
+    }
 
     #[tokio::test]
     async fn nagle_is_off() {

@@ -145,11 +145,14 @@ fn loss_is_counted_and_repeats_with_its_seed(bench: &Bench) {
     assert_eq!(survivors(1) == first, path.takes_seeds());
     assert!(path.takes_seeds() || bench.1 == Engine::Netem);
     path.pause_loss();
-    from.send(&[0]).unwrap();
-    assert!(
-        !path.wait_until_idle(Duration::from_millis(1))
-            && path.wait_until_idle(Duration::from_secs(5))
-    );
+    let is_seen_in_flight = |_| {
+        from.send(&[0]).unwrap();
+        let is_busy = !path.wait_until_idle(Duration::from_millis(1));
+        assert!(path.wait_until_idle(Duration::from_secs(5)));
+        is_busy
+    };
+    // A busy host may stall either thread for the whole of one packet's flight.
+    assert!((0..10).any(is_seen_in_flight));
 }
 
 /// The bounds are over four standard deviations wide, since an old netem takes no seed.

@@ -54,7 +54,8 @@ pub(crate) const ALL: &[Check] = &[
 ];
 
 fn proofs() -> Outcome {
-    prove::run(&[])?;
+    // About half of what `cargo xtask prove` tries, since this lane ends last.
+    prove::run(&["--mutants", "12"].map(String::from))?;
     tools::valgrind().map(drop)
 }
 

@@ -38,7 +38,7 @@ impl Draw {
 }
 
 fn main() {
-    println!("CPU: {}", keyshare_speed::cpu_name());
+    println!("CPU: {}", keyshare_basics::cpu_name());
     println!("{SAMPLES} samples each; |t| above {THRESHOLD} is evidence of a difference\n");
     println!("{:19}{:30}{:>8}{:>16}", "backend", "operation", "t", "difference, ns");
     for backend in Backend::available() {

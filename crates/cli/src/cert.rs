@@ -5,7 +5,8 @@ use std::str::FromStr;
 use std::time::SystemTime;
 
 use clap::Args;
-use keyshare_endpoint::{Algorithm, ChainSpec, Name, Role, thousands};
+use keyshare_basics::thousands;
+use keyshare_endpoint::{Algorithm, ChainSpec, Name, Role};
 use keyshare_lab::units;
 use miette::Result;
 

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use keyshare_basics::{is_unseen, printable};
 use miette::{IntoDiagnostic, Report, Result, miette};
 use serde::Serialize;
 
@@ -31,12 +32,6 @@ pub(crate) fn warn(warning: &Report) {
     note(&format!("warning: {}", explained(warning)));
 }
 
-/// Text from a file or a peer, which must not get to steer the terminal or hide in it.
-pub(crate) fn printable(text: &str) -> String {
-    let escape = |c: char| if is_unseen(c) { c.escape_default().to_string() } else { c.into() };
-    text.chars().map(escape).collect()
-}
-
 /// One line of JSON that is as safe to show as [`printable`] text, and reads back unchanged.
 pub(crate) fn json(value: &impl Serialize) -> Result<String> {
     let escape = |c: char| match is_unseen(c) {
@@ -44,17 +39,6 @@ pub(crate) fn json(value: &impl Serialize) -> Result<String> {
         false => String::from(c),
     };
     Ok(serde_json::to_string(value).into_diagnostic()?.chars().map(escape).collect())
-}
-
-fn is_unseen(c: char) -> bool {
-    if c.is_ascii() {
-        return c.is_control();
-    }
-    // Unicode calls these letters or marks, yet they draw nothing: fillers and variation selectors.
-    let blank = matches!(c, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}' | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{ffa0}' | '\u{e0100}'..='\u{e01ef}');
-    // The standard library knows the control, format and separator characters. After a letter,
-    // it lets an accent be.
-    blank || format!("a{c}").escape_debug().count() > 2
 }
 
 /// A path as one word of a command that the user can paste.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::{Args, value_parser};
-use keyshare_endpoint::thousands;
+use keyshare_basics::thousands;
 use keyshare_speed::{
     Backend, BackendSpeeds, Comparison, MlKem, backend_named, compare_with, ml_kem_named,
 };

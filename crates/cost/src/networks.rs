@@ -34,6 +34,6 @@ impl FromStr for NamedNetwork {
     type Err = Report;
 
     fn from_str(text: &str) -> Result<Self> {
-        keyshare_endpoint::by_name("network", text, &ALL, |network| network.name)
+        keyshare_basics::by_name("network", text, &ALL, |network| network.name)
     }
 }

@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use keyshare_endpoint::{Algorithm, Group, Levels, MerkleForm, Migration, Scts, by_name};
+use keyshare_basics::by_name;
+use keyshare_endpoint::{Algorithm, Group, Levels, MerkleForm, Migration, Scts};
 use miette::{Report, Result};
 use serde::Serialize;
 

@@ -8,26 +8,24 @@ mod certs;
 mod client;
 mod compression;
 mod explain;
-mod figures;
 mod flights;
 mod key_log;
 mod metered;
 mod negotiated;
 mod options;
 mod probe;
+mod protocol;
 mod server;
-mod text;
 
 pub use certs::*;
 pub use client::*;
-pub use figures::{milliseconds, thousands};
 pub use flights::{Credentials, FlightParts, Flights, HandshakePlan};
 pub use key_log::KeyLog;
-pub use negotiated::Negotiated;
-pub use options::{Group, MlKem, Provider, TlsOptions, by_name};
+pub use negotiated::{HandshakeKind, Negotiated};
+pub use options::{Group, MlKem, Provider, TlsOptions};
 pub use probe::*;
+pub use protocol::Protocol;
 pub use server::*;
-pub use text::{read_bytes, read_text};
 
 /// The application protocol that both sides speak.
 const ALPN_HTTP_1_1: &[u8] = b"http/1.1";

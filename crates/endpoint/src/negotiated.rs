@@ -1,6 +1,8 @@
 //! What a handshake settled on.
 
-use rustls::{CommonState, HandshakeKind};
+use std::fmt;
+
+use rustls::CommonState;
 use serde::{Deserialize, Serialize};
 
 use crate::Group;
@@ -14,8 +16,8 @@ pub struct Negotiated {
     pub post_quantum: bool,
     /// The IANA name of the cipher suite.
     pub cipher_suite: String,
-    /// `full`, `hello-retry` or `resumed`.
-    pub handshake_kind: String,
+    /// Whether it was full, retried or resumed.
+    pub handshake_kind: HandshakeKind,
 }
 
 impl Negotiated {
@@ -27,25 +29,54 @@ impl Negotiated {
             group: group.map_or("unknown", Group::name).into(),
             post_quantum: group.is_some_and(Group::post_quantum),
             cipher_suite: suite.unwrap_or("unknown").replace("TLS13_", "TLS_"),
-            handshake_kind: handshake_kind(connection).into(),
+            handshake_kind: HandshakeKind::of(connection),
         }
     }
 
     /// Whether a full handshake took a second ClientHello.
     pub fn is_retried(&self) -> bool {
-        self.handshake_kind == "hello-retry"
+        self.handshake_kind == HandshakeKind::HelloRetry
     }
 
     /// Whether the server went by a ticket, and so sent no certificate.
     pub(crate) fn is_resumed(&self) -> bool {
-        self.handshake_kind == "resumed"
+        self.handshake_kind == HandshakeKind::Resumed
     }
 }
 
-pub(crate) fn handshake_kind(connection: &CommonState) -> &'static str {
-    match connection.handshake_kind() {
-        Some(HandshakeKind::Resumed) => "resumed",
-        Some(HandshakeKind::FullWithHelloRetryRequest) => "hello-retry",
-        _ => "full",
+/// How a handshake went about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum HandshakeKind {
+    /// The server accepted the first ClientHello, and sent its certificates.
+    Full,
+    /// The server asked for a second ClientHello, and then sent its certificates.
+    HelloRetry,
+    /// The server went by a ticket, and so sent no certificate.
+    Resumed,
+}
+
+impl HandshakeKind {
+    pub(crate) fn of(connection: &CommonState) -> Self {
+        match connection.handshake_kind() {
+            Some(rustls::HandshakeKind::Resumed) => Self::Resumed,
+            Some(rustls::HandshakeKind::FullWithHelloRetryRequest) => Self::HelloRetry,
+            _ => Self::Full,
+        }
+    }
+
+    /// Its name in JSON, logs and metrics.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Full => "full",
+            Self::HelloRetry => "hello-retry",
+            Self::Resumed => "resumed",
+        }
+    }
+}
+
+impl fmt::Display for HandshakeKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
     }
 }

@@ -3,8 +3,9 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use keyshare_basics::by_name;
 use keyshare_kernels::Backend;
-use miette::{Report, Result, bail, miette};
+use miette::{Report, Result, bail};
 use rustls::crypto::{CryptoProvider, SupportedKxGroup, aws_lc_rs};
 use rustls::{CommonState, NamedGroup};
 
@@ -216,22 +217,6 @@ impl TlsOptions {
             ..self.provider.defaults()
         })
     }
-}
-
-/// Finds the choice that `text` names, in any letter case.
-pub fn by_name<T: Copy>(
-    kind: &str,
-    text: &str,
-    choices: &[T],
-    name: fn(T) -> &'static str,
-) -> Result<T> {
-    let choices = choices.iter().copied();
-    choices.clone().find(|&choice| name(choice).eq_ignore_ascii_case(text.trim())).ok_or_else(
-        || {
-            let names: Vec<_> = choices.map(name).collect();
-            miette!(help = format!("use one of {}", names.join(", ")), "unknown {kind} {text:?}")
-        },
-    )
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! A line of `samples.jsonl`. Its shape is part of the stored format, as in `record`.
 
-use keyshare_endpoint::{Handshake, milliseconds};
+use keyshare_basics::milliseconds;
+use keyshare_endpoint::Handshake;
 use keyshare_netsim::Counters;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Reasons not to trust a run's figures.
 
-use keyshare_endpoint::thousands;
+use keyshare_basics::thousands;
 use keyshare_lab::{CellSummary, Comparison, Engine, SAMPLES_FILE, Summary};
 
 use crate::method;

@@ -1,6 +1,6 @@
 //! Numbers and settings, as people read them.
 
-use keyshare_endpoint::thousands;
+use keyshare_basics::thousands;
 use keyshare_lab::record::{Ip, Network, VariantRecord};
 use keyshare_lab::{CellSummary, Comparison, Estimate, PERCENTILES, Summary};
 

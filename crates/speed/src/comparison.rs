@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::time::{Duration, Instant};
 
+use keyshare_basics::cpu_name;
 use keyshare_kernels::Backend;
 use keyshare_provider::MlKem;
 use miette::{Report, Result, miette};
@@ -10,7 +11,7 @@ use serde::Serialize;
 
 use crate::timing::take_turns;
 use crate::workloads::{self, Workload};
-use crate::{Fallible, Timed, Times, cpu_name};
+use crate::{Fallible, Timed, Times};
 
 /// How long one backend runs beside the baseline before the next has its turn. Vector code can
 /// lower the clock for a few milliseconds, and so slows only the start of the next pass.

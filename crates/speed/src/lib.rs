@@ -16,5 +16,5 @@ mod timing;
 pub use comparison::{BackendSpeeds, Comparison, OperationSpeed, compare, compare_with};
 pub use keyshare_kernels::Backend;
 pub use keyshare_provider::MlKem;
-pub use machine::{backend_named, cpu_name, ml_kem_named};
+pub use machine::{backend_named, ml_kem_named};
 pub use timing::{Fallible, Timed, Times, interleave, interleave_groups, time};

@@ -1,17 +1,8 @@
-//! The CPU, and the backends and ML-KEM libraries that it can run.
+//! The backends and ML-KEM libraries that this CPU can run.
 
 use keyshare_kernels::Backend;
 use keyshare_provider::MlKem;
 use miette::{IntoDiagnostic, Result, miette};
-use sysinfo::{CpuRefreshKind, RefreshKind, System};
-
-/// The CPU's model, or its architecture where the system tells no more.
-pub fn cpu_name() -> String {
-    let system =
-        System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
-    let model = system.cpus().first().map(|cpu| cpu.brand().trim());
-    model.filter(|model| !model.is_empty()).unwrap_or(std::env::consts::ARCH).into()
-}
 
 /// The backend that `name` names in any letter case, if this CPU can run it.
 pub fn backend_named(name: &str) -> Result<Backend> {

@@ -8,11 +8,12 @@ mod table;
 use std::time::Duration;
 
 use clap::Parser;
+use keyshare_basics::cpu_name;
 use keyshare_speed::workloads::{
     HANDSHAKES, HYBRID_EXCHANGE, KEY_GENERATION, ML_KEM, PLAIN_EXCHANGE, SHARED_SECRET, SIGN,
     VERIFY, Workload,
 };
-use keyshare_speed::{Backend, Fallible, backend_named, cpu_name};
+use keyshare_speed::{Backend, Fallible, backend_named};
 
 use measurement::{Measurement, Plan};
 

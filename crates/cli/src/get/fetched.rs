@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use keyshare_endpoint::{Exchange, Provider, thousands};
+use keyshare_basics::thousands;
+use keyshare_endpoint::{Exchange, Provider};
 use serde::Serialize;
 
 /// A request, and whose code made it.

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::{fmt, mem};
 
-use keyshare_endpoint::{Provider, Tally, thousands};
+use keyshare_basics::{printable, thousands};
+use keyshare_endpoint::{Provider, Tally};
 use keyshare_lab::Times;
 use serde::Serialize;
 
 use super::Fetched;
-use crate::output::printable;
 
 #[derive(Serialize)]
 pub(super) struct Repeated {
@@ -53,7 +53,7 @@ impl Repeated {
             concurrency,
             failures: tally.failures,
             failure_causes: causes.collect(),
-            elapsed_ms: keyshare_endpoint::milliseconds(tally.elapsed),
+            elapsed_ms: keyshare_basics::milliseconds(tally.elapsed),
             requests_per_second: tally.ttlb_ms.len() as f64 / tally.elapsed.as_secs_f64(),
             first: Fetched::new(provider, tally.first.take()?),
             statuses: mem::take(&mut tally.statuses),

@@ -2,12 +2,11 @@
 
 use std::fmt::{self, Formatter};
 
+use keyshare_basics::{printable, thousands};
 use keyshare_endpoint::{
-    ChainFindings, ClientCertificate, Findings, Outcome, Problem, Trial, Verdict, thousands,
+    ChainFindings, ClientCertificate, Findings, Outcome, Problem, Trial, Verdict,
 };
 use serde::Serialize;
-
-use crate::output::printable;
 
 #[derive(Serialize)]
 pub(super) struct Report {

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use base64::Engine;
+use keyshare_basics::{decode, read_bytes};
 use miette::{Context, Report, Result, bail, ensure, miette};
 use rustls::pki_types::CertificateDer;
 use zeroize::Zeroizing;
 
 use super::pem::{self, BASE64, DAMAGED};
 use super::{Role, der, pkcs7};
-use crate::text::{decode, read_bytes};
 
 /// The labels of PEM blocks that hold a certificate, or a PKCS#7 bundle of them.
 const CERTIFICATE_LABELS: [&str; 6] =

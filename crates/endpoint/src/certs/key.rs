@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::Ed25519KeyPair;
+use keyshare_basics::by_name;
 use miette::{IntoDiagnostic, Report, Result};
 use rcgen::{KeyPair, PublicKeyData, RsaKeySize, SignatureAlgorithm};
 use rustls::SignatureScheme;
@@ -14,7 +15,6 @@ use rustls::sign::Signer;
 use zeroize::Zeroizing;
 
 use super::shape::Holder;
-use crate::options::by_name;
 
 /// The algorithm of a key, and of the signatures that it makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use keyshare_basics::read_text;
 use miette::{Context, Report, Result, miette};
 use rustls::Error;
 use rustls::crypto::CryptoProvider;
@@ -13,7 +14,7 @@ use zeroize::Zeroizing;
 use super::formats::{Bundle, named, reports};
 use super::pem::{DAMAGED, private_key};
 use super::{Issued, check};
-use crate::{Provider, read_text};
+use crate::Provider;
 
 /// A chain and its private key.
 pub struct Identity {

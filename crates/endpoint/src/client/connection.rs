@@ -10,6 +10,7 @@ use hyper::body::Bytes;
 use hyper::client::conn::http1;
 use hyper::header::HOST;
 use hyper_util::rt::TokioIo;
+use keyshare_basics::milliseconds;
 use miette::{Context, IntoDiagnostic, Report, Result, miette};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -18,7 +19,7 @@ use tokio_rustls::client::TlsStream;
 use super::Target;
 use super::dial::within;
 use crate::metered::Metered;
-use crate::{Group, Negotiated, explain, milliseconds};
+use crate::{Group, Negotiated, explain};
 
 /// Enough to read what has arrived already.
 const LAST_READ: Duration = Duration::from_millis(50);

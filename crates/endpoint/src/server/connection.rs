@@ -62,7 +62,7 @@ async fn handshake(stream: TcpStream, peer: SocketAddr, server: Arc<Shared>) -> 
                 group = %negotiated.group,
                 kind = %negotiated.handshake_kind,
                 protocol = %visitor.protocol(),
-                ms = crate::milliseconds(time),
+                ms = keyshare_basics::milliseconds(time),
                 "handshake"
             );
             let activity = Activity::new(stream.get_ref().0.meter.clone());

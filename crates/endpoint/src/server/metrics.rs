@@ -10,8 +10,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use rustls::{AlertDescription as Alert, CommonState, Error, PeerIncompatible, PeerMisbehaved};
 
-use crate::negotiated::handshake_kind;
-use crate::{Group, explain};
+use crate::{Group, HandshakeKind, explain};
 
 /// From the cryptography alone, to a slow link with loss.
 const SECONDS: [f64; 15] =
@@ -47,7 +46,8 @@ impl Metrics {
 
     pub(super) fn handshake_finished(&self, connection: &CommonState, time: Duration) {
         let group = Group::negotiated(connection).map_or("unknown", Group::name);
-        self.finished.add(&[("group", group), ("kind", handshake_kind(connection))], time);
+        self.finished
+            .add(&[("group", group), ("kind", HandshakeKind::of(connection).name())], time);
     }
 
     pub(super) fn handshake_failed(&self, cause: Failure, time: Duration) {

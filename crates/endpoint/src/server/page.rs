@@ -1,9 +1,10 @@
 //! The page that shows visitors their own handshake.
 
+use keyshare_basics::thousands;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::handshake::Visitor;
-use crate::{Group, thousands};
+use crate::Group;
 
 /// A part of a flight: its style, its name and its bytes.
 type Part = (&'static str, &'static str, u64);

@@ -6,7 +6,7 @@ mod variant;
 
 use std::time::Duration;
 
-use keyshare_endpoint::milliseconds;
+use keyshare_basics::milliseconds;
 use keyshare_netsim::{BitRate, Calibration, Probability};
 use serde::{Deserialize, Serialize};
 

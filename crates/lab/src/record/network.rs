@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use keyshare_endpoint::milliseconds;
+use keyshare_basics::milliseconds;
 use keyshare_netsim::{BitRate, Conditions, DropMode, IpVersion, Probability};
 use serde::{Deserialize, Serialize};
 

@@ -11,7 +11,8 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use keyshare_endpoint::{Client, Connection, KeyLog, Target, milliseconds};
+use keyshare_basics::milliseconds;
+use keyshare_endpoint::{Client, Connection, KeyLog, Target};
 use keyshare_netsim::{End, IpVersion, Path};
 use miette::{Report, Result, bail, miette};
 use tokio::runtime::{Builder, Runtime};

@@ -19,7 +19,7 @@ pub(crate) fn calibrate(rig: Rig<'_>, lanes: &[usize]) -> Result<Setup> {
     let mut setup = Setup {
         keyshare: env!("CARGO_PKG_VERSION").into(),
         kernel: kernel(),
-        cpu: keyshare_speed::cpu_name(),
+        cpu: keyshare_basics::cpu_name(),
         backend: Provider::Keyshare.backend().unwrap_or_default().into(),
         ml_kem: Some(Provider::Keyshare.ml_kem().name().into()),
         ..Setup::default()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use keyshare_endpoint::{Connection, KeyLog, MAX_CHAIN_BYTES};
+use keyshare_endpoint::{Connection, HandshakeKind, KeyLog, MAX_CHAIN_BYTES};
 use keyshare_netsim::{Conditions, Counters, End, Frame, Path};
 use miette::{Result, bail};
 
@@ -117,11 +117,11 @@ impl<'a> Lane<'a> {
         self.endpoints.servers_are_alive()?;
         let features = &self.rig.plan.scenario.tls[job.variant].features;
         let expected = match (features.resumption, features.retry) {
-            (true, _) => "resumed",
-            (_, true) => "hello-retry",
-            _ => "full",
+            (true, _) => HandshakeKind::Resumed,
+            (_, true) => HandshakeKind::HelloRetry,
+            _ => HandshakeKind::Full,
         };
-        match outcome.handshake.as_ref().map(|handshake| &handshake.negotiated.handshake_kind) {
+        match outcome.handshake.as_ref().map(|handshake| handshake.negotiated.handshake_kind) {
             Some(kind) if kind != expected => Err(self.endpoints.failure(
                 self.rig.plan,
                 job.variant,

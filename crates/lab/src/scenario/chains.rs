@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use keyshare_endpoint::{
-    Algorithm, ChainSpec, Levels, MerkleForm, Migration, Shape, by_name, read_bytes,
-};
+use keyshare_basics::{by_name, read_bytes};
+use keyshare_endpoint::{Algorithm, ChainSpec, Levels, MerkleForm, Migration, Shape};
 use miette::Result;
 
 use super::document::{Node, help_of};

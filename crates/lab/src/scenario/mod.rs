@@ -12,7 +12,8 @@ mod variants;
 use std::path::Path;
 use std::time::Duration;
 
-use keyshare_endpoint::{Shape, milliseconds, read_text};
+use keyshare_basics::{milliseconds, read_text};
+use keyshare_endpoint::Shape;
 use keyshare_netsim::Conditions;
 use miette::{Report, Result, bail};
 

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use keyshare_endpoint::{Group, MlKem, Provider, Shape, read_text};
+use keyshare_basics::read_text;
+use keyshare_endpoint::{Group, MlKem, Provider, Shape};
 use miette::Result;
 use serde::{Deserialize, Serialize};
 

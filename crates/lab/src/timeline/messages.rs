@@ -12,7 +12,7 @@ const CHANGE_CIPHER_SPEC: u8 = 20;
 const HANDSHAKE: u8 = 22;
 
 pub(super) fn label(segments: &mut [Segment<'_>], handshake: &Handshake) {
-    let retried = handshake.negotiated.handshake_kind == "hello-retry";
+    let retried = handshake.negotiated.is_retried();
     for from_client in [true, false] {
         let own = |segment: &Segment<'_>| {
             segment.packet.from_client == from_client && !segment.range.is_empty()

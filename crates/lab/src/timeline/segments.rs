@@ -48,7 +48,7 @@ pub(super) fn read(frames: &[Frame], unseen_ms: f64) -> Vec<Segment<'_>> {
         let Some((start, _)) = start.filter(|&(_, own)| own == port && !tcp.rst()) else {
             continue;
         };
-        let time_ms = keyshare_endpoint::milliseconds(frame.time - start);
+        let time_ms = keyshare_basics::milliseconds(frame.time - start);
 
         let identity = (side, tcp.sequence_number(), tcp.checksum(), packet_number);
         if from_client != (frame.end == End::Client) {

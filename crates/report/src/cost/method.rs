@@ -1,7 +1,7 @@
 //! What was asked, and how the figures were found.
 
+use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Measured, Step};
-use keyshare_endpoint::thousands;
 use keyshare_lab::record::Ip;
 
 use super::phrases::names;

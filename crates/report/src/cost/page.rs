@@ -1,7 +1,7 @@
 //! The page: what to do first, with the picture, then how to do it, then the figures.
 
+use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Cost, Experiment, Measured, Remedy, SHORTER_CHAIN_FILE};
-use keyshare_endpoint::thousands;
 use keyshare_lab::REPORT_FILE;
 use maud::{Markup, html};
 

@@ -1,7 +1,8 @@
 //! Each step's flight as a bar made of its parts, against the initial window.
 
+use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Cost, Fit};
-use keyshare_endpoint::{FlightParts, thousands};
+use keyshare_endpoint::FlightParts;
 use maud::{Markup, html};
 
 /// How many characters the longest bar takes in a terminal.

@@ -1,7 +1,7 @@
 //! The figures, as rows of text.
 
+use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Change, Cost, Fit, RemedyCost, Step};
-use keyshare_endpoint::thousands;
 
 use super::phrases;
 use crate::words;

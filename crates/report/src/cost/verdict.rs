@@ -1,7 +1,8 @@
 //! The recommendation, in plain words.
 
+use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Cost, Fit, Note, Remedy, Step};
-use keyshare_endpoint::{Scts, thousands};
+use keyshare_endpoint::Scts;
 
 use super::phrases::{action, is_today, list, names, quoted, span, with_closeness, worst};
 

@@ -2,12 +2,13 @@
 
 use std::str::FromStr;
 
+use keyshare_basics::by_name;
 use miette::{Report, Result};
 use serde::Serialize;
 
 use super::MerkleForm;
 use crate::certs::shape::Level;
-use crate::{Algorithm, Levels, by_name};
+use crate::{Algorithm, Levels};
 
 /// The changes that a step of a migration makes to a chain. The default makes none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

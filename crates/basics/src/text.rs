@@ -15,7 +15,8 @@ pub fn read_text(path: &Path) -> Result<Zeroizing<String>> {
     Ok(decode(&read_bytes(path)?))
 }
 
-pub(crate) fn decode(bytes: &[u8]) -> Zeroizing<String> {
+/// The text in these bytes, which are UTF-8 unless a byte-order mark says otherwise.
+pub fn decode(bytes: &[u8]) -> Zeroizing<String> {
     Zeroizing::new(encoding_rs::UTF_8.decode(bytes).0.into_owned())
 }
 

@@ -1,12 +1,12 @@
 //! Turns a plan, and whatever the lab measured for it, into the answer.
 
 use keyshare_endpoint::Flights;
-use keyshare_lab::record::Network;
 use keyshare_lab::timeline::{Content, Timeline};
 use keyshare_lab::{CellSummary, Summary, Times};
+use keyshare_netsim::Conditions;
 
 use crate::plan::Variant;
-use crate::window::Window;
+use crate::window::{Window, initial_windows};
 use crate::{
     Answer, Change, Cost, Fit, LikeForLike, Note, Plan, Question, Remedy, RemedyCost, ResponseCost,
     Step,
@@ -18,16 +18,18 @@ pub struct Measured(pub Vec<Summary>);
 
 impl Measured {
     /// Each cell that timed this variant on this path, after the size of its response.
-    fn cells(&self, variant: &Variant, network: &Network) -> Vec<(u64, &CellSummary)> {
+    fn cells(&self, variant: &Variant, network: &Conditions) -> Vec<(u64, &CellSummary)> {
         let (name, mut found) = (variant.name(), Vec::new());
         for summary in &self.0 {
             let scenario = &summary.run.scenario;
             let index = scenario.tls.iter().position(|tls| tls.name == name);
-            if let Some(index) = index
-                .filter(|_| scenario.networks[0].initial_windows() == network.initial_windows())
+            if let Some(index) =
+                index.filter(|_| scenario.networks[0].initial_windows() == initial_windows(network))
             {
                 let comparisons = summary.comparisons.iter();
-                found.extend(comparisons.map(|one| (one.response_bytes, &one.cells[index])));
+                found.extend(
+                    comparisons.map(|one| (one.transfer.response_bytes, &one.cells[index])),
+                );
             }
         }
         found.sort_by_key(|(response_bytes, _)| *response_bytes);
@@ -38,7 +40,7 @@ impl Measured {
 /// One variant in one window, as the lab saw it or else as its sizes predict.
 struct Outcome<'a> {
     variant: &'a Variant,
-    network: &'a Network,
+    network: &'a Conditions,
     /// The cell of the response that was asked about.
     cell: Option<&'a CellSummary>,
     /// The cells of every size of response.
@@ -68,7 +70,7 @@ impl Plan {
         let (window, facts) = (Window::new(network), chain.facts());
         Answer {
             predicted: measured.0.is_empty(),
-            network: network.clone(),
+            network: network.into(),
             segment_bytes: window.segment_bytes,
             window_bytes: window.bytes(),
             response_bytes: self.question.response_bytes,
@@ -130,7 +132,7 @@ impl Plan {
         &self,
         measured: &'a Measured,
         variant: &'a Variant,
-        network: &'a Network,
+        network: &'a Conditions,
     ) -> Outcome<'a> {
         let (window, cells) = (Window::new(network), measured.cells(variant, network));
         let asked = cells.iter().find(|(bytes, _)| *bytes == self.question.response_bytes);
@@ -185,7 +187,7 @@ impl Plan {
             group: variant.step.group().name(),
             signature: variant.server.key_algorithm().into(),
             initcwnd: own.network.initcwnd,
-            client_initcwnd: own.network.initial_windows()[0],
+            client_initcwnd: initial_windows(own.network)[0],
             chain_bytes: variant.server.chain_bytes(),
             client_flight_bytes: flights.client_hello,
             client_segments: own.segments[0],

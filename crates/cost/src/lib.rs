@@ -8,7 +8,6 @@
 mod answer;
 mod change;
 mod evaluate;
-mod networks;
 mod notes;
 mod plan;
 mod question;
@@ -19,7 +18,6 @@ mod window;
 pub use answer::{Answer, Cost, LikeForLike, RemedyCost, ResponseCost};
 pub use change::Change;
 pub use evaluate::Measured;
-pub use networks::NamedNetwork;
 pub use notes::{Note, Unneeded};
 pub use plan::{Plan, Remedy};
 pub use question::Question;

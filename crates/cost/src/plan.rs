@@ -1,11 +1,11 @@
 //! The size of each step's handshake, and the remedies that are worth trying.
 
 use keyshare_endpoint::{Credentials, Flights, HandshakePlan, Shape, TrustStore};
-use keyshare_lab::record::Network;
+use keyshare_netsim::Conditions;
 use miette::Result;
 use serde::Serialize;
 
-use crate::window::{Fit, Window};
+use crate::window::{Fit, Window, initial_windows};
 use crate::{Note, Outlook, Question, Step, notes};
 
 /// A way to make a handshake fit the window. They are reported in this order.
@@ -44,7 +44,7 @@ pub struct Plan {
     /// The steps come first, in the order of [`Step::ALL`].
     pub(crate) variants: Vec<Variant>,
     /// This is the path with initial windows in which every step fits, if any step needs those.
-    pub(crate) larger_window: Option<Network>,
+    pub(crate) larger_window: Option<Conditions>,
     /// The name of the issuer at the top of a public chain, if this system does not trust it.
     pub(crate) untrusted_issuer: Option<String>,
 }
@@ -82,11 +82,11 @@ impl Plan {
     }
 
     /// Only a side that some step overflows gets a larger window.
-    fn window_for_every_step(&self) -> Option<Network> {
+    fn window_for_every_step(&self) -> Option<Conditions> {
         let network = &self.question.network;
         let needs =
             Step::ALL.map(|step| Window::new(network).least_windows(self.step(step).flights));
-        let mut windows = network.initial_windows();
+        let mut windows = initial_windows(network);
         for (side, initcwnd) in windows.iter_mut().enumerate() {
             let most = needs.iter().map(|need| need[side] as u32).fold(0, u32::max);
             if most > *initcwnd {
@@ -94,8 +94,12 @@ impl Plan {
                 *initcwnd = (most + 1).next_multiple_of(10);
             }
         }
-        (windows != network.initial_windows())
-            .then(|| network.clone().with_initial_windows(windows))
+        (windows != initial_windows(network)).then(|| {
+            let (mut larger, [client, server]) = (network.clone(), windows);
+            (larger.initcwnd, larger.client_initcwnd) =
+                (server, Some(client).filter(|&own| own != server));
+            larger
+        })
     }
 
     pub(crate) fn overflowing(&self) -> impl Iterator<Item = Step> {

@@ -1,7 +1,7 @@
 //! What the user asks about.
 
 use keyshare_endpoint::{Scts, Shape};
-use keyshare_lab::record::Network;
+use keyshare_netsim::Conditions;
 
 /// One service, with its certificates and the path to its clients.
 pub struct Question {
@@ -12,7 +12,7 @@ pub struct Question {
     /// What a migration does to embedded SCTs.
     pub scts: Scts,
     /// The path between the server and a client.
-    pub network: Network,
+    pub network: Conditions,
     /// The size of a typical response's body.
     pub response_bytes: u64,
     /// How many connections are timed for each figure.

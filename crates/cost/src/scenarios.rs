@@ -1,8 +1,7 @@
 //! The scenarios that time a plan, as files from which the user can go on.
 
 use keyshare_endpoint::{Algorithm, MAX_CHAIN_BYTES, MerkleForm, Migration, Scts};
-use keyshare_lab::ResultsFolder;
-use keyshare_lab::record::Ip;
+use keyshare_lab::{NetworkTable, ResultsFolder};
 use miette::{IntoDiagnostic, Result};
 use serde::Serialize;
 
@@ -61,18 +60,6 @@ struct ScenarioFile {
     network: NetworkTable,
     transfer: TransferTable,
     tls: Vec<TlsTable>,
-}
-
-#[derive(Serialize)]
-struct NetworkTable {
-    bandwidth: String,
-    uplink: Option<String>,
-    rtt: String,
-    loss: String,
-    initcwnd: u32,
-    client_initcwnd: Option<u32>,
-    mtu: u32,
-    ip: Ip,
 }
 
 #[derive(Serialize)]
@@ -140,27 +127,17 @@ impl Plan {
                 [Step::Today].into_iter().chain(later).map(|step| self.step(step)).collect()
             }
             Experiment::ResponseSizes => {
-                let most = LONGEST_OTHER_RESPONSE_SECONDS * network.bandwidth_bps / 8;
+                let most = LONGEST_OTHER_RESPONSE_SECONDS * network.bandwidth.bits_per_second() / 8;
                 responses = OTHER_RESPONSE_BYTES.into();
                 responses.retain(|&bytes| bytes != response_bytes && bytes <= most);
                 Step::ALL.map(|step| self.step(step)).into()
             }
         };
-        let megabits = |rate: u64| format!("{}mbit", rate as f64 / 1e6);
         let sendable = variants.into_iter().filter(|variant| self.is_sendable(variant));
         (!responses.is_empty()).then(|| ScenarioFile {
             name: "cost",
             samples,
-            network: NetworkTable {
-                bandwidth: megabits(network.bandwidth_bps),
-                uplink: network.uplink_bps.map(megabits),
-                rtt: format!("{}ms", network.rtt_ms),
-                loss: format!("{}%", network.loss_percent),
-                initcwnd: network.initcwnd,
-                client_initcwnd: network.client_initcwnd,
-                mtu: network.mtu,
-                ip: network.ip,
-            },
+            network: network.into(),
             transfer: TransferTable {
                 response: responses.iter().map(|bytes| format!("{bytes}B")).collect(),
             },

@@ -1,9 +1,10 @@
 //! How the flights of a handshake fit into TCP's slow start.
 
 use std::cmp::Ordering;
+use std::time::Duration;
 
 use keyshare_endpoint::Flights;
-use keyshare_lab::record::Network;
+use keyshare_netsim::Conditions;
 use serde::Serialize;
 
 const TCP_HEADER_BYTES: u32 = 20;
@@ -12,7 +13,7 @@ const TIME_STAMP_BYTES: u32 = 12;
 /// A SYN cannot offer a larger receive window than this, whatever the sender's initcwnd.
 const FIRST_RECEIVE_WINDOW_BYTES: u32 = 65_535;
 /// Linux holds back the acknowledgement of a lone segment for this long.
-const DELAYED_ACK_MS: f64 = 40.0;
+const DELAYED_ACK: Duration = Duration::from_millis(40);
 /// From this rate up, a whole window arrives before the client has begun to delay acknowledgements.
 const RATE_WITHOUT_DELAYED_ACK_BPS: u64 = 1_000_000_000;
 
@@ -28,6 +29,11 @@ pub enum Fit {
     Over,
 }
 
+/// The initial windows of the client and of the server, in segments.
+pub(crate) fn initial_windows(network: &Conditions) -> [u32; 2] {
+    [network.client_initcwnd.unwrap_or(network.initcwnd), network.initcwnd]
+}
+
 /// What each side may send on a new connection before it must wait.
 #[derive(Clone, Copy)]
 pub(crate) struct Window {
@@ -39,16 +45,15 @@ pub(crate) struct Window {
 }
 
 impl Window {
-    pub(crate) fn new(network: &Network) -> Self {
-        let payload = network.mtu - network.ip.version().header_bytes() - TCP_HEADER_BYTES;
-        let [client_segments, server_segments] = network
-            .initial_windows()
+    pub(crate) fn new(network: &Conditions) -> Self {
+        let payload = network.mtu - network.ip.header_bytes() - TCP_HEADER_BYTES;
+        let [client_segments, server_segments] = initial_windows(network)
             .map(|initcwnd| initcwnd.min(FIRST_RECEIVE_WINDOW_BYTES / payload).into());
         // The client acknowledges the ServerHello's segment alone and the others in pairs. If that
         // leaves one over, its acknowledgement can come too late to enlarge the second window.
         let misses_an_ack = u64::is_multiple_of(server_segments, 2)
-            && network.rtt_ms <= DELAYED_ACK_MS
-            && network.bandwidth_bps < RATE_WITHOUT_DELAYED_ACK_BPS;
+            && network.rtt <= DELAYED_ACK
+            && network.bandwidth.bits_per_second() < RATE_WITHOUT_DELAYED_ACK_BPS;
         Self {
             segment_bytes: (payload - TIME_STAMP_BYTES).into(),
             client_segments,
@@ -139,8 +144,8 @@ mod tests {
     #[test]
     fn short_path_loses_two_segments_of_the_second_window_to_a_delayed_acknowledgement() {
         let waits = |bandwidth_bps, rtt_ms| {
-            let window =
-                Window::new(&Network::new(bandwidth_bps, std::time::Duration::from_millis(rtt_ms)));
+            let rate = keyshare_netsim::BitRate::from_bits_per_second(bandwidth_bps).unwrap();
+            let window = Window::new(&Conditions::new(rate, Duration::from_millis(rtt_ms)));
             [28, 29, 30, 31].map(|segments| window.round_trips(flights(segments * 1448, 80)))
         };
         assert_eq!(waits(10_000_000, 20), [1, 2, 2, 2]);

@@ -3,19 +3,27 @@
 //! A *round* takes one sample of each cell of one network. Rounds are numbered through the whole
 //! run, network after network.
 
-use std::ops::Range;
-
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::record::ScenarioRecord;
+/// How many of each thing a scenario has, which is all that its numbering depends on.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Grid {
+    pub(crate) networks: usize,
+    pub(crate) transfers: usize,
+    pub(crate) variants: usize,
+    /// The number of samples in each cell.
+    pub(crate) samples: u32,
+    pub(crate) seed: u64,
+}
 
-/// With indexes into a scenario's lists.
+/// One combination of settings, as indexes into a scenario's lists.
+#[derive(Clone, Copy)]
 pub(crate) struct Cell {
     pub(crate) network: usize,
-    pub(crate) response_bytes: u64,
+    pub(crate) transfer: usize,
     pub(crate) variant: usize,
 }
 
@@ -35,48 +43,60 @@ pub(crate) enum Chance {
     Guest { batch: usize },
 }
 
-impl ScenarioRecord {
+impl Grid {
     pub(crate) fn cells_per_network(&self) -> usize {
-        self.response_bytes.len() * self.tls.len()
+        self.transfers * self.variants
     }
 
     pub(crate) fn total_rounds(&self) -> usize {
-        self.networks.len().saturating_mul(self.samples as usize)
+        self.networks.saturating_mul(self.samples as usize)
     }
 
     pub(crate) fn total_samples(&self) -> usize {
         self.total_rounds().saturating_mul(self.cells_per_network())
     }
 
-    pub(crate) fn rounds_of(&self, network: usize) -> Range<usize> {
-        network * self.samples as usize..(network + 1) * self.samples as usize
-    }
-
-    /// Variants change fastest, then responses, then networks.
-    pub(crate) fn cell_number(&self, network: usize, response: usize, variant: usize) -> usize {
-        network * self.cells_per_network() + response * self.tls.len() + variant
+    /// Variants change fastest, then transfers, then networks.
+    pub(crate) fn number(&self, Cell { network, transfer, variant }: Cell) -> usize {
+        network * self.cells_per_network() + transfer * self.variants + variant
     }
 
     pub(crate) fn cell(&self, number: usize) -> Cell {
         Cell {
             network: number / self.cells_per_network(),
-            response_bytes: self.response_bytes
-                [number / self.tls.len() % self.response_bytes.len()],
-            variant: number % self.tls.len(),
+            transfer: number / self.variants % self.transfers,
+            variant: number % self.variants,
         }
+    }
+
+    /// Cuts a list of rounds wherever the network changes.
+    pub(crate) fn by_network(
+        &self,
+        rounds: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = (usize, Vec<usize>)> {
+        let mut rounds = rounds.peekable();
+        std::iter::from_fn(move || {
+            let (network, _) = self.locate(*rounds.peek()?);
+            let own = std::iter::from_fn(|| rounds.next_if(|&next| self.locate(next).0 == network));
+            Some((network, own.collect()))
+        })
     }
 
     /// From 0 to `total_samples`, by round and then by cell.
     pub(crate) fn position(&self, Turn { cell, round }: Turn) -> usize {
         let cells = self.cells_per_network();
-        (self.rounds_of(cell / cells).start + round as usize) * cells + cell % cells
+        (cell / cells * self.samples as usize + round as usize) * cells + cell % cells
+    }
+
+    /// The network of a round, and the number that its samples have in their cells.
+    fn locate(&self, round: usize) -> (usize, u32) {
+        (round / self.samples as usize, (round % self.samples as usize) as u32)
     }
 
     /// Shuffled, so that no cell always follows the same other.
     pub(crate) fn turns(&self, round: usize) -> Vec<Turn> {
-        let (cells, samples) = (self.cells_per_network(), self.samples as usize);
-        let turn =
-            |cell| Turn { cell: round / samples * cells + cell, round: (round % samples) as u32 };
+        let (cells, (network, number)) = (self.cells_per_network(), self.locate(round));
+        let turn = |cell| Turn { cell: network * cells + cell, round: number };
         let mut turns: Vec<Turn> = (0..cells).map(turn).collect();
         turns.shuffle(&mut self.random(Chance::Order { round }));
         turns

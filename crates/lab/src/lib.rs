@@ -11,17 +11,20 @@ pub mod units;
 
 mod engine;
 mod grid;
+mod lane;
+mod plan;
 mod run;
-mod sample;
 mod scenario;
 mod shard;
 mod statistics;
 mod store;
 mod summary;
+mod transfer;
 
 pub use engine::{Engine, Lab, Unavailable, diagnose, explain};
-pub use run::{MAX_TIMELINES, Progress, RunOptions, rehearse};
-pub use scenario::{MAX_SAMPLES, Scenario, values};
+pub use lane::MAX_TIMELINES;
+pub use run::{Progress, RunOptions, rehearse};
+pub use scenario::{MAX_SAMPLES, NetworkTable, Preset, Scenario, values};
 pub use shard::Shard;
 pub use statistics::{Estimate, PERCENTILES, Times};
 pub use store::{

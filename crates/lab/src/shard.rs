@@ -72,14 +72,14 @@ pub(crate) struct Share {
 
 impl Share {
     pub(crate) fn new(scenario: &ScenarioRecord, engine: Engine, shard: Option<Shard>) -> Self {
-        let rounds = scenario.total_rounds();
+        let grid = scenario.grid();
+        let rounds = grid.total_rounds();
         let batches = match engine {
             Engine::Netem | Engine::Userspace => rounds,
             Engine::Vm => {
-                let costs = scenario
-                    .response_bytes
-                    .iter()
-                    .map(|&bytes| GUEST_SECONDS.0 + GUEST_SECONDS.1 * bytes as f64);
+                let costs = scenario.transfers.iter().map(|transfer| {
+                    GUEST_SECONDS.0 + GUEST_SECONDS.1 * transfer.response_bytes as f64
+                });
                 let seconds = costs.sum::<f64>() * (scenario.tls.len() * rounds) as f64;
                 let batch = (seconds / BATCHES_WANTED).clamp(BATCH_SECONDS.0, BATCH_SECONDS.1);
                 ((seconds / batch).round().max(1.0).min(rounds as f64) as usize)
@@ -88,7 +88,7 @@ impl Share {
             }
         };
         let shard = shard.unwrap_or(Shard { part: 1, parts: 1 });
-        Self { rounds, cells_per_round: scenario.cells_per_network(), batches, shard }
+        Self { rounds, cells_per_round: grid.cells_per_network(), batches, shard }
     }
 
     /// The number and the rounds of each.
@@ -126,9 +126,10 @@ mod tests {
                 let shares: Vec<_> = (1..=parts)
                     .map(|part| Share::new(&scenario, engine, Some(Shard { part, parts })))
                     .collect();
+                let grid = scenario.grid();
                 let turns =
-                    shares.iter().flat_map(Share::rounds).flat_map(|round| scenario.turns(round));
-                let mut positions: Vec<_> = turns.map(|turn| scenario.position(turn)).collect();
+                    shares.iter().flat_map(Share::rounds).flat_map(|round| grid.turns(round));
+                let mut positions: Vec<_> = turns.map(|turn| grid.position(turn)).collect();
                 positions.sort();
                 assert_eq!(positions, Vec::from_iter(0..3 * 4 * samples as usize));
             }

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::Times;
-use crate::record::RunRecord;
-use crate::sample::Digest;
+use crate::record::{Digest, RunRecord, TransferRecord};
 use crate::shard::Share;
 use crate::timeline::Timeline;
 
@@ -13,7 +12,7 @@ use crate::timeline::Timeline;
 pub struct Summary {
     /// How it was made.
     pub run: RunRecord,
-    /// By network, then by response size. One is left out until each variant has a sample.
+    /// By network, then by transfer. One is left out until each variant has a sample.
     pub comparisons: Vec<Comparison>,
     /// Over all cells.
     pub samples: usize,
@@ -26,8 +25,8 @@ pub struct Summary {
 pub struct Comparison {
     /// An index into the scenario's networks.
     pub network: usize,
-    /// The size of the body.
-    pub response_bytes: u64,
+    /// What each sample did.
+    pub transfer: TransferRecord,
     /// One for each variant, the baseline first.
     pub cells: Vec<CellSummary>,
 }
@@ -79,20 +78,19 @@ impl Summary {
     ) -> Self {
         let mut timelines =
             BTreeMap::from_iter(timelines.into_iter().map(|timeline| (timeline.cell, timeline)));
-        let scenario = &run.scenario;
+        let (scenario, grid) = (&run.scenario, run.scenario.grid());
         let samples = tallies.values().map(|tally| tally.ttlb_ms.len()).sum();
         let mut comparisons: Vec<Comparison> = Vec::new();
         for (number, tally) in tallies {
-            let cell = scenario.cell(number);
-            let summary = tally.summarize(timelines.remove(&number));
-            let key = (cell.network, cell.response_bytes);
+            let (cell, summary) = (grid.cell(number), tally.summarize(timelines.remove(&number)));
+            let (network, transfer) = (cell.network, &scenario.transfers[cell.transfer]);
             match comparisons.last_mut() {
-                Some(last) if (last.network, last.response_bytes) == key => {
+                Some(last) if (last.network, &last.transfer) == (network, transfer) => {
                     last.cells.extend(summary)
                 }
                 _ => comparisons.push(Comparison {
-                    network: key.0,
-                    response_bytes: key.1,
+                    network,
+                    transfer: transfer.clone(),
                     cells: Vec::from_iter(summary),
                 }),
             }

@@ -26,7 +26,7 @@ pub(crate) fn conclusion(summary: &Summary) -> (String, Vec<String>) {
         return (lead, Vec::new());
     }
 
-    let sizes = summary.comparisons.iter().map(|comparison| comparison.response_bytes);
+    let sizes = summary.comparisons.iter().map(|comparison| comparison.transfer.response_bytes);
     let mut ends: Vec<u64> = [sizes.clone().min(), sizes.max()].into_iter().flatten().collect();
     ends.dedup();
     let sentences = variants.iter().enumerate().skip(1).flat_map(|(variant, record)| {
@@ -40,8 +40,10 @@ pub(crate) fn conclusion(summary: &Summary) -> (String, Vec<String>) {
 }
 
 fn cost(summary: &Summary, variant: usize, response_bytes: u64) -> String {
-    let of_this_size =
-        summary.comparisons.iter().filter(|comparison| comparison.response_bytes == response_bytes);
+    let of_this_size = summary
+        .comparisons
+        .iter()
+        .filter(|comparison| comparison.transfer.response_bytes == response_bytes);
     let mut increases: Vec<Estimate> = of_this_size
         .clone()
         .filter_map(|comparison| words::increase(comparison, variant, 0))

@@ -80,7 +80,7 @@ fn rows(summary: &Summary, comparison: &Comparison, path: &str) -> Markup {
     let scenario = &summary.run.scenario;
     html! {
         tbody {
-            tr { th colspan="7" { (path) ", " (words::response(comparison.response_bytes)) } }
+            tr { th colspan="7" { (path) ", " (words::response(comparison.transfer.response_bytes)) } }
             @for (variant, cell) in comparison.cells.iter().enumerate() {
                 tr {
                     td {

@@ -56,7 +56,7 @@ fn write_row(
     let times = estimates(cell);
     writer.serialize((
         (as_text(&scenario.tls[variant].name), network.bandwidth_bps, rtt, loss, network.initcwnd),
-        (as_text(&network.congestion), as_text(&network.drop), comparison.response_bytes),
+        (as_text(&network.congestion), as_text(&network.drop), comparison.transfer.response_bytes),
         (cell.samples(), cell.failures(), cell.late_samples, cell.missed_packets),
         Vec::from_iter(times.iter().map(|time| time.value)),
         (

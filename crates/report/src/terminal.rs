@@ -39,7 +39,7 @@ pub fn table(summary: &Summary) -> String {
             table.add_row([""]);
             path.clone_from(&paths[comparison.network]);
         }
-        let mut response = words::response(comparison.response_bytes);
+        let mut response = words::response(comparison.transfer.response_bytes);
         for (variant, cell) in comparison.cells.iter().enumerate() {
             let [change, interval] = words::change(comparison, variant);
             table.add_row([

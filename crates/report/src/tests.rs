@@ -1,5 +1,5 @@
 use keyshare_lab::record::{
-    CalibrationRecord, Network, RunRecord, ScenarioRecord, Setup, VariantRecord,
+    CalibrationRecord, Network, RunRecord, ScenarioRecord, Setup, TransferRecord, VariantRecord,
 };
 use keyshare_lab::{CellSummary, Comparison, Engine, Summary, Times};
 
@@ -55,7 +55,7 @@ fn summary(ttlb_ms: [f64; 4]) -> Summary {
         seed: 1,
         timeout_ms: None,
         networks: vec![network],
-        response_bytes: vec![0, 204_800],
+        transfers: [0, 204_800].map(TransferRecord::download).into(),
         tls: ["old", "new"].map(variant).into(),
     };
     let measured = CalibrationRecord {
@@ -67,7 +67,7 @@ fn summary(ttlb_ms: [f64; 4]) -> Summary {
     let comparisons =
         ttlb_ms.chunks(2).zip([0, 204_800]).map(|(medians, response_bytes)| Comparison {
             network: 0,
-            response_bytes,
+            transfer: TransferRecord::download(response_bytes),
             cells: medians.iter().copied().map(cell).collect(),
         });
     let run = RunRecord {

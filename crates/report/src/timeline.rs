@@ -37,7 +37,7 @@ pub(crate) fn section(summary: &Summary) -> Markup {
                 @let network = &scenario.networks[comparison.network];
                 @let cells = scenario.tls.iter().zip(&comparison.cells);
                 details open[number == 0] {
-                    summary { (paths[comparison.network]) ", " (words::response(comparison.response_bytes)) }
+                    summary { (paths[comparison.network]) ", " (words::response(comparison.transfer.response_bytes)) }
                     (stack(cells.filter_map(|(variant, cell)| Some((variant.name.clone(), cell.timeline.as_ref()?))), network.rtt_ms))
                 }
             }

@@ -6,10 +6,11 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use clap::Args;
-use keyshare_cost::{NamedNetwork, Question, Step};
+use keyshare_cost::{Question, Step};
 use keyshare_endpoint::{Scts, Shape, Target};
-use keyshare_lab::record::{Ip, Network};
-use keyshare_lab::values;
+use keyshare_lab::record::Ip;
+use keyshare_lab::{Preset, values};
+use keyshare_netsim::{BitRate, Conditions, IpVersion, Probability};
 use miette::{Result, ensure};
 
 use crate::arguments::with_help;
@@ -39,20 +40,20 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "STEP", value_parser = with_help(Step::from_str))]
     pub(super) require_fit: Option<Step>,
     /// 3g, lte, cable, satellite or datacenter; the next three flags override its figures
-    #[arg(long, value_name = "NAME", value_parser = with_help(NamedNetwork::from_str))]
-    network: Option<NamedNetwork>,
+    #[arg(long, value_name = "NAME", value_parser = with_help(Preset::from_str))]
+    network: Option<Preset>,
     /// The round trip to a client [default: 100ms]
     #[arg(long, value_name = "TIME", value_parser = with_help(values::round_trip))]
     rtt: Option<Duration>,
     /// The rate toward a client [default: 10mbit]
-    #[arg(long, value_name = "RATE", value_parser = with_help(rate))]
-    bandwidth: Option<u64>,
+    #[arg(long, value_name = "RATE", value_parser = with_help(values::bit_rate))]
+    bandwidth: Option<BitRate>,
     /// The rate from a client [default: the bandwidth]
-    #[arg(long, value_name = "RATE", value_parser = with_help(rate))]
-    uplink: Option<u64>,
+    #[arg(long, value_name = "RATE", value_parser = with_help(values::bit_rate))]
+    uplink: Option<BitRate>,
     /// The share of packets lost, each way
-    #[arg(long, value_name = "PERCENT", default_value = "0%", value_parser = with_help(percent))]
-    loss: f64,
+    #[arg(long, value_name = "PERCENT", default_value = "0%", value_parser = with_help(values::loss_rate))]
+    loss: Probability,
     /// The packets that your server may send before its first wait; 10 unless you changed it
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=1000))]
     initcwnd: u32,
@@ -82,14 +83,6 @@ pub(crate) struct Arguments {
     pub(super) json: bool,
 }
 
-fn rate(text: &str) -> Result<u64> {
-    Ok(values::bit_rate(text)?.bits_per_second())
-}
-
-fn percent(text: &str) -> Result<f64> {
-    Ok(values::loss_rate(text)?.percent())
-}
-
 fn mtu_range() -> RangeInclusive<i64> {
     (*values::MTU_RANGE.start()).into()..=(*values::MTU_RANGE.end()).into()
 }
@@ -99,34 +92,31 @@ impl Arguments {
         self.chain.to_str().filter(|text| text.contains("://")).map(str::parse).transpose()
     }
 
-    pub(super) fn network(&self) -> Result<Network> {
+    pub(super) fn network(&self) -> Result<Conditions> {
         ensure!(
             !self.ipv6 || self.mtu >= Ip::V6_LEAST_MTU,
             help = format!("use an --mtu of {} or more", Ip::V6_LEAST_MTU),
             "an MTU of {} is too small for IPv6",
             self.mtu
         );
-        let named = self.network;
-        let bandwidth_bps =
-            self.bandwidth.or(named.map(|path| path.bandwidth_bps)).unwrap_or(BANDWIDTH_BPS);
-        let uplink_bps = self.uplink.or(named.map(|path| path.uplink_bps));
-        let network = Network {
-            uplink_bps: uplink_bps.filter(|&rate| rate != bandwidth_bps),
-            loss_percent: self.loss,
-            mtu: self.mtu,
-            ip: if self.ipv6 { Ip::V6 } else { Ip::V4 },
-            ..Network::new(bandwidth_bps, self.rtt.or(named.map(|path| path.rtt)).unwrap_or(RTT))
-        };
-        Ok(network.with_initial_windows([self.client_initcwnd, self.initcwnd]))
+        let usual_rate = BitRate::from_bits_per_second(BANDWIDTH_BPS).expect("it is not zero");
+        let mut path = self.network.map_or(Conditions::new(usual_rate, RTT), Preset::conditions);
+        path.bandwidth = self.bandwidth.unwrap_or(path.bandwidth);
+        path.uplink = self.uplink.or(path.uplink).filter(|&rate| rate != path.bandwidth);
+        path.rtt = self.rtt.unwrap_or(path.rtt);
+        (path.loss, path.mtu, path.initcwnd) = (self.loss, self.mtu, self.initcwnd);
+        path.client_initcwnd = Some(self.client_initcwnd).filter(|&own| own != self.initcwnd);
+        path.ip = if self.ipv6 { IpVersion::V6 } else { IpVersion::V4 };
+        Ok(path)
     }
 
     pub(super) fn question(
         &self,
-        network: Network,
+        network: Conditions,
         chain: Shape,
         client_chain: Option<Shape>,
     ) -> Question {
-        let samples = if self.loss > 0.0 { SAMPLES_WITH_LOSS } else { SAMPLES };
+        let samples = if self.loss > Probability::NEVER { SAMPLES_WITH_LOSS } else { SAMPLES };
         Question {
             chain,
             client_chain,

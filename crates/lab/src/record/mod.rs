@@ -1,7 +1,9 @@
-//! `run.json`. These shapes are the stored format: fields may be added, with a default for older
+//! `run.json` and `samples.jsonl`. These shapes are the stored format: fields may be added, with a default for older
 //! files, but none may change its name or its meaning without a new `FORMAT`.
 
 mod network;
+mod sample;
+mod transfer;
 mod variant;
 
 use std::time::Duration;
@@ -10,9 +12,13 @@ use keyshare_basics::milliseconds;
 use keyshare_netsim::{BitRate, Calibration, Probability};
 use serde::{Deserialize, Serialize};
 
+use crate::grid::Grid;
 use crate::{Engine, Shard};
-pub(crate) use network::{DROP_MODES, defaults, drop_mode_named};
+pub(crate) use network::{DROP_MODES, drop_mode_named, paths};
 pub use network::{Ip, Network};
+pub use sample::HandshakeRecord;
+pub(crate) use sample::{CellKey, Digest, LinkRecord, Measurement, Sample};
+pub use transfer::TransferRecord;
 pub use variant::{Features, VariantRecord};
 
 /// The version of `run.json` and `samples.jsonl`.
@@ -39,6 +45,11 @@ pub struct RunRecord {
 }
 
 impl RunRecord {
+    /// A run that begins on this set-up.
+    pub fn new(scenario: ScenarioRecord, engine: Engine, setup: Setup) -> Self {
+        Self { format: FORMAT, scenario, engine, merged: false, setup, other_setups: Vec::new() }
+    }
+
     /// All that took samples.
     pub fn setups(&self) -> impl Iterator<Item = &Setup> + Clone {
         std::iter::once(&self.setup).chain(&self.other_setups)
@@ -64,7 +75,7 @@ impl RunRecord {
         let differences = [
             (own.name != other.name, "name"),
             (own.networks != other.networks, "[network]"),
-            (own.response_bytes != other.response_bytes, "[transfer]"),
+            (own.transfers != other.transfers, "[transfer]"),
             (asked(own) != asked(other), "[[tls]]"),
             (own.samples != other.samples, "number of samples"),
             (own.seed != other.seed, "seed"),
@@ -135,13 +146,26 @@ pub struct ScenarioRecord {
     pub timeout_ms: Option<f64>,
     /// Every combination of the network keys.
     pub networks: Vec<Network>,
-    /// The sizes of the bodies.
-    pub response_bytes: Vec<u64>,
+    /// Every combination of the transfer keys.
+    #[serde(flatten, with = "transfer::list")]
+    pub transfers: Vec<TransferRecord>,
     /// The baseline first.
     pub tls: Vec<VariantRecord>,
 }
 
-pub(crate) fn duration(milliseconds: f64) -> Duration {
+impl ScenarioRecord {
+    pub(crate) fn grid(&self) -> Grid {
+        Grid {
+            networks: self.networks.len(),
+            transfers: self.transfers.len(),
+            variants: self.tls.len(),
+            samples: self.samples,
+            seed: self.seed,
+        }
+    }
+}
+
+fn duration(milliseconds: f64) -> Duration {
     Duration::from_micros((milliseconds * 1e3).round() as u64)
 }
 

@@ -1,7 +1,5 @@
 //! A path, as results state it.
 
-use std::time::Duration;
-
 use keyshare_basics::milliseconds;
 use keyshare_netsim::{BitRate, Conditions, DropMode, IpVersion, Probability};
 use serde::{Deserialize, Serialize};
@@ -99,24 +97,9 @@ impl From<&Conditions> for Network {
 }
 
 impl Network {
-    /// A path with this rate and round trip, and with a scenario's defaults for all else.
-    pub fn new(bandwidth_bps: u64, rtt: Duration) -> Self {
-        let any_rate = BitRate::from_bits_per_second(1).expect("it is not zero");
-        Self { bandwidth_bps, ..Self::from(&Conditions::new(any_rate, rtt)) }
-    }
-
     /// The initial windows of the client and of the server, in segments.
     pub fn initial_windows(&self) -> [u32; 2] {
         [self.client_initcwnd.unwrap_or(self.initcwnd), self.initcwnd]
-    }
-
-    /// The same path with these initial windows.
-    pub fn with_initial_windows(self, [client, server]: [u32; 2]) -> Self {
-        Self {
-            initcwnd: server,
-            client_initcwnd: Some(client).filter(|&own| own != server),
-            ..self
-        }
     }
 
     /// `None` if no path could be like this.
@@ -136,17 +119,41 @@ impl Network {
     }
 }
 
+/// Serialises a list of paths in their stored form.
+pub(crate) mod paths {
+    use keyshare_netsim::Conditions;
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Network;
+
+    pub(crate) fn serialize<S: Serializer>(
+        paths: &[Conditions],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(paths.iter().map(Network::from))
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<Conditions>, D::Error> {
+        let stored = Vec::<Network>::deserialize(deserializer)?;
+        let paths = Option::from_iter(stored.iter().map(Network::conditions));
+        paths.ok_or_else(|| D::Error::custom("no path could be like this"))
+    }
+}
+
 /// What held in files that lack the field.
-pub(crate) mod defaults {
-    pub(crate) fn mtu() -> u32 {
+mod defaults {
+    pub(super) fn mtu() -> u32 {
         1500
     }
 
-    pub(crate) fn queue() -> u32 {
+    pub(super) fn queue() -> u32 {
         1000
     }
 
-    pub(crate) fn burst() -> u32 {
+    pub(super) fn burst() -> u32 {
         1
     }
 }

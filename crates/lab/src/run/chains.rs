@@ -12,39 +12,45 @@ use miette::{Context, Result, miette};
 use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
-use super::{Plan, Props};
 use crate::engine::cache;
-use crate::scenario::Chain;
+use crate::plan::{Plan, Prepared};
+use crate::scenario::{Chain, Variant};
 use crate::{Engine, Scenario};
 
 /// Variants that ask for the same chain share one.
-pub(super) fn plan(scenario: &Scenario, engine: Engine, keys: &Keys) -> Result<Plan> {
-    let mut plan = Plan { scenario: scenario.record(), props: Vec::new() };
+pub(super) fn plan<'a>(scenario: &'a Scenario, engine: Engine, keys: &Keys) -> Result<Plan> {
     let mut made: Vec<(&Chain, Issued)> = Vec::new();
-    for (variant, record) in scenario.variants.iter().zip(&mut plan.scenario.tls) {
-        let mut props = || -> Result<Props> {
-            let whole = match made.iter().find(|(chain, _)| **chain == variant.chain) {
-                Some((_, issued)) => issued.clone(),
-                None => issue(&variant.chain, Role::Server, engine, keys)?,
-            };
-            made.push((&variant.chain, whole.clone()));
-            let client =
-                variant.client_chain.as_ref().map(|chain| issue(chain, Role::Client, engine, keys));
-            Ok(Props {
-                chain: if variant.sends_intermediates {
-                    whole
-                } else {
-                    whole.without_intermediates()?
-                },
-                client_chain: client.transpose()?,
-                server: variant.server.clone(),
-            })
+    let mut prepare = |variant: &'a Variant| -> Result<Prepared> {
+        let whole = match made.iter().find(|(chain, _)| **chain == variant.chain) {
+            Some((_, issued)) => issued.clone(),
+            None => issue(&variant.chain, Role::Server, engine, keys)?,
         };
-        let props = props().wrap_err_with(|| format!("[[tls]] {:?}", variant.name))?;
-        record.chain_bytes = props.chain.chain_bytes;
-        plan.props.push(props);
-    }
-    Ok(plan)
+        made.push((&variant.chain, whole.clone()));
+        let client =
+            variant.client_chain.as_ref().map(|chain| issue(chain, Role::Client, engine, keys));
+        Ok(Prepared {
+            name: variant.name.clone(),
+            tls: variant.tls,
+            chain: if variant.sends_intermediates {
+                whole
+            } else {
+                whole.without_intermediates()?
+            },
+            client_chain: client.transpose()?,
+            server: variant.server.clone(),
+        })
+    };
+    let variants = scenario
+        .variants
+        .iter()
+        .map(|variant| prepare(variant).wrap_err_with(|| format!("[[tls]] {:?}", variant.name)));
+    Ok(Plan {
+        grid: scenario.record().grid(),
+        timeout: scenario.timeout,
+        paths: scenario.networks.clone(),
+        transfers: scenario.transfers.clone(),
+        variants: variants.collect::<Result<_>>()?,
+    })
 }
 
 fn issue(chain: &Chain, role: Role, engine: Engine, keys: &Keys) -> Result<Issued> {

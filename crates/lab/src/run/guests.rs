@@ -8,11 +8,13 @@ use keyshare_netsim::vm::{Guest, Image};
 use miette::{IntoDiagnostic, Result, bail, miette};
 use zeroize::Zeroizing;
 
-use super::{Pending, Plan, Sampler, Save, host};
+use super::job::{Job, Sampler, Save};
 use crate::engine::cache;
 use crate::explain;
 use crate::grid::Chance;
-use crate::guest::{ARGUMENTS, Message};
+use crate::guest::messages::{ARGUMENTS, Message};
+use crate::lane::host;
+use crate::plan::Plan;
 use crate::record::Setup;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -26,7 +28,7 @@ pub(super) struct Guests<'a> {
 impl<'a> Guests<'a> {
     pub(super) fn new(plan: &'a Plan, chosen: Option<NonZeroUsize>) -> Result<Self> {
         let payload = Zeroizing::new(serde_json::to_vec(plan).into_diagnostic()?);
-        let networks = plan.scenario.networks.iter();
+        let networks = plan.paths.iter();
         let congestion: Vec<&str> = networks.map(|network| network.congestion.as_str()).collect();
         let image = Image::build(&cache(), &congestion, &payload).map_err(explain)?;
         Ok(Self { plan, image, at_once: chosen.map_or_else(host::cores, NonZeroUsize::get) })
@@ -68,7 +70,7 @@ impl<'a> Guests<'a> {
 impl Sampler for Guests<'_> {
     fn calibrate(&self) -> Result<Setup> {
         let mut found = None;
-        self.run([(self.plan.scenario.seed, Vec::new())].into_iter(), |message| {
+        self.run([(self.plan.grid.seed, Vec::new())].into_iter(), |message| {
             if let Message::Setup(setup) = message {
                 found = Some(setup);
             }
@@ -84,19 +86,17 @@ impl Sampler for Guests<'_> {
     }
 
     /// A batch that was cut short runs again from its start, and repeats what it had sent.
-    fn sample(&self, pending: &Pending<'_>, save: &mut Save<'_>) -> Result<()> {
-        let unfinished = pending
-            .share
-            .batches()
-            .filter(|(_, rounds)| pending.in_rounds(rounds.clone()).next().is_some());
+    fn sample(&self, job: &Job<'_>, save: &mut Save<'_>) -> Result<()> {
+        let unfinished =
+            job.share.batches().filter(|(_, rounds)| job.turns(rounds.clone()).next().is_some());
         let tasks = unfinished.map(|(batch, rounds)| {
             (
-                self.plan.scenario.seed_for(Chance::Guest { batch }),
+                self.plan.grid.seed_for(Chance::Guest { batch }),
                 vec![rounds.start.to_string(), rounds.end.to_string()],
             )
         });
         self.run(tasks, |message| match message {
-            Message::Sample(turn, measurement) if pending.wants(turn) => save(turn, &measurement),
+            Message::Sample(turn, measurement) if job.wants(turn) => save(turn, &measurement),
             _ => Ok(()),
         })
     }

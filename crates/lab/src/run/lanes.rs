@@ -8,11 +8,10 @@ use std::time::Duration;
 use crossbeam_utils::sync::WaitGroup;
 use miette::Result;
 
-use super::endpoints::cannot_start;
-use super::lane::Lane;
+use super::job::{Job, Sampler, Save};
 use super::load::{Governor, Load};
-use super::{Pending, Rig, Sampler, Save, host};
 use crate::grid::Turn;
+use crate::lane::{Lane, Rig, cannot_start, host};
 use crate::record::Setup;
 
 /// Namespaces, sockets and runtimes, with room for those that come and go. Each variant adds one.
@@ -29,21 +28,17 @@ pub(super) struct Lanes<'a> {
 
 impl<'a> Lanes<'a> {
     /// `pending` has the number of samples to take on each network.
-    pub(super) fn new(
-        rig: Rig<'a>,
-        pending: &[usize],
-        chosen: Option<NonZeroUsize>,
-    ) -> Result<Self> {
+    pub(super) fn new(rig: Rig<'a>, pending: &[usize], chosen: Option<NonZeroUsize>) -> Self {
         let plan = rig.plan;
         let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024) as usize;
-        let room = descriptors / (DESCRIPTORS_PER_LANE + plan.scenario.tls.len());
+        let room = descriptors / (DESCRIPTORS_PER_LANE + plan.variants.len());
         let load = |(network, &samples): (usize, &usize)| {
-            let load = Load::of(&plan.scenario, &plan.conditions(network)?, host::cores());
+            let load = Load::of(plan, &plan.paths[network], host::cores());
             let lanes = chosen.map_or(load.lanes, NonZeroUsize::get).min(room);
-            Ok(Load { lanes: lanes.min(samples).max(1), ..load })
+            Load { lanes: lanes.min(samples).max(1), ..load }
         };
-        let loads = pending.iter().enumerate().map(load).collect::<Result<_>>()?;
-        Ok(Self { rig, loads, adaptive: chosen.is_none() })
+        let loads = pending.iter().enumerate().map(load).collect();
+        Self { rig, loads, adaptive: chosen.is_none() }
     }
 
     /// Hands each turn to whichever lane is free.
@@ -91,8 +86,7 @@ impl<'a> Lanes<'a> {
                 let (turn, measured) = message?;
                 if self.adaptive {
                     governor.observe(
-                        measured.link.was_late(measured.outcome.ttlb_ms)
-                            || measured.link.missed > 0,
+                        measured.link.was_late(measured.ttlb_ms) || measured.link.missed > 0,
                     );
                     queue.allow(governor.lanes);
                 }
@@ -145,12 +139,9 @@ impl Sampler for Lanes<'_> {
         self.loads[network].mean_duration.as_secs_f64() / self.loads[network].lanes as f64
     }
 
-    fn sample(&self, pending: &Pending<'_>, save: &mut Save<'_>) -> Result<()> {
-        let mut rounds = pending.share.rounds().peekable();
-        for network in 0..self.loads.len() {
-            let own = pending.scenario.rounds_of(network);
-            let rounds = std::iter::from_fn(|| rounds.next_if(|round| own.contains(round)));
-            let mut turns = pending.in_rounds(rounds).peekable();
+    fn sample(&self, job: &Job<'_>, save: &mut Save<'_>) -> Result<()> {
+        for (network, rounds) in job.grid.by_network(job.share.rounds()) {
+            let mut turns = job.turns(rounds.into_iter()).peekable();
             if turns.peek().is_some() {
                 self.sample_network(network, turns, save)?;
             }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use keyshare_netsim::Conditions;
 
-use crate::record::ScenarioRecord;
+use crate::plan::Plan;
 
 /// CPU time on a slow core, for both ends and the link together.
 const SECONDS_PER_HANDSHAKE: f64 = 0.003;
@@ -26,11 +26,12 @@ pub(super) struct Load {
 }
 
 impl Load {
-    pub(super) fn of(scenario: &ScenarioRecord, path: &Conditions, cores: usize) -> Self {
+    pub(super) fn of(plan: &Plan, path: &Conditions, cores: usize) -> Self {
         let (rtt, segment) = (path.rtt.as_secs_f64(), f64::from(path.mtu));
         let (mut wall, mut cpu, mut bits, mut shortest) = (0.0, 0.0, 0.0, f64::INFINITY);
-        for cell in (0..scenario.cells_per_network()).map(|number| scenario.cell(number)) {
-            let bytes = cell.response_bytes + scenario.tls[cell.variant].chain_bytes;
+        for cell in (0..plan.grid.cells_per_network()).map(|number| plan.grid.cell(number)) {
+            let bytes = plan.transfers[cell.transfer].workload.response_bytes()
+                + plan.variants[cell.variant].chain.chain_bytes;
             bits += 8.0 * bytes as f64;
             let segments = bytes as f64 / segment;
             let round_trips = 2.0 + (1.0 + segments / f64::from(path.initcwnd)).log2();
@@ -47,7 +48,7 @@ impl Load {
         let rate = (path.bandwidth.bits_per_second() as f64).min(PEAK_OVER_MEAN_RATE * bits / wall);
         let by_bursts = (BITS_PER_SECOND_PER_CORE * cores as f64 / rate) as usize;
         Self {
-            mean_duration: Duration::from_secs_f64(wall / scenario.cells_per_network() as f64),
+            mean_duration: Duration::from_secs_f64(wall / plan.grid.cells_per_network() as f64),
             lanes: by_cpu.min(by_bursts).clamp(1, MAX_LANES),
         }
     }
@@ -86,7 +87,8 @@ impl Governor {
 #[cfg(test)]
 mod tests {
     use super::{Governor, Load};
-    use crate::Scenario;
+    use crate::run::chains;
+    use crate::{Engine, Scenario};
 
     fn lanes_on_two_cores(bandwidth: &str, response: &str) -> usize {
         let text = format!(
@@ -94,7 +96,8 @@ mod tests {
              [[tls]]\nname = 'a'\ngroup = 'X25519'"
         );
         let scenario = Scenario::from_text(&text, "a.toml".as_ref()).unwrap();
-        Load::of(&scenario.record(), &scenario.networks[0], 2).lanes
+        let plan = chains::plan(&scenario, Engine::Userspace, &Default::default()).unwrap();
+        Load::of(&plan, &plan.paths[0], 2).lanes
     }
 
     #[test]

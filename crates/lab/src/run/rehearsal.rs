@@ -8,23 +8,23 @@ use keyshare_endpoint::{Handshake, Keys};
 use keyshare_netsim::End;
 use miette::Result;
 
-use super::endpoints::runtime;
-use super::{chains, tls};
+use super::chains;
+use crate::lane::{runtime, tls};
 use crate::{Engine, Scenario};
 
 /// One real handshake of each variant on loopback, after another that fetches any ticket.
 pub fn rehearse(scenario: &Scenario) -> Result<Vec<Handshake>> {
     let plan = &chains::plan(scenario, Engine::Userspace, &Keys::default())?;
     let rehearsal = async |variant| {
-        let server = tls::bind(plan, variant, (Ipv4Addr::LOCALHOST, 0).into()).await?;
+        let server = tls::bind(variant, (Ipv4Addr::LOCALHOST, 0).into()).await?;
         let address = SocketAddr::new(End::Server.address().into(), server.address()?.port());
         let detour = format!("{address}:{}", Ipv4Addr::LOCALHOST).parse()?;
-        let client = tls::client(plan, variant)?.with_resolve(vec![detour]);
+        let client = tls::client(variant)?.with_resolve(vec![detour]);
         let target = format!("{address}/bytes/1").parse()?;
         tokio::spawn(server.run());
         client.connect(&target).await?.get(&target, &mut io::sink()).await?;
         Ok(client.connect(&target).await?.handshake().clone())
     };
     let runtime = runtime()?;
-    (0..plan.props.len()).map(|variant| runtime.block_on(rehearsal(variant))).collect()
+    plan.variants.iter().map(|variant| runtime.block_on(rehearsal(variant))).collect()
 }

@@ -4,10 +4,12 @@ mod chains;
 mod document;
 mod networks;
 mod parse;
+mod presets;
 #[cfg(test)]
 mod tests;
 pub mod values;
 mod variants;
+mod write;
 
 use std::path::Path;
 use std::time::Duration;
@@ -18,13 +20,16 @@ use keyshare_netsim::Conditions;
 use miette::{Report, Result, bail};
 
 use crate::record::ScenarioRecord;
+use crate::transfer::Transfer;
 pub(crate) use chains::Chain;
-pub(crate) use variants::{OtherServer, Variant};
+pub use presets::Preset;
+pub(crate) use variants::{OtherServer, Tls, Variant};
+pub use write::NetworkTable;
 
 /// The most samples in one run, over all its cells.
 pub const MAX_SAMPLES: u32 = 10_000_000;
 
-/// Every combination of a network, a response size and a TLS variant is one cell.
+/// Every combination of a network, a transfer and a TLS variant is one cell.
 #[derive(Debug, PartialEq)]
 pub struct Scenario {
     pub(crate) name: String,
@@ -33,7 +38,7 @@ pub struct Scenario {
     pub(crate) seed: u64,
     pub(crate) timeout: Option<Duration>,
     pub(crate) networks: Vec<Conditions>,
-    pub(crate) responses: Vec<u64>,
+    pub(crate) transfers: Vec<Transfer>,
     /// The first is the baseline.
     pub(crate) variants: Vec<Variant>,
 }
@@ -78,7 +83,7 @@ impl Scenario {
     }
 
     fn total_samples(&self) -> u64 {
-        (self.networks.len() * self.responses.len() * self.variants.len()) as u64
+        (self.networks.len() * self.transfers.len() * self.variants.len()) as u64
             * u64::from(self.samples)
     }
 
@@ -90,7 +95,7 @@ impl Scenario {
             seed: self.seed,
             timeout_ms: self.timeout.map(milliseconds),
             networks: self.networks.iter().map(Into::into).collect(),
-            response_bytes: self.responses.clone(),
+            transfers: self.transfers.iter().map(Into::into).collect(),
             tls: self.variants.iter().map(Variant::record).collect(),
         }
     }

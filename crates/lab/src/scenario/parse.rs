@@ -9,6 +9,7 @@ use super::networks::networks;
 use super::values::{label, list, response_size, time_limit};
 use super::variants::variants;
 use super::{MAX_SAMPLES, Scenario};
+use crate::transfer::{Transfer, Workload};
 
 const DEFAULT_SAMPLES: u32 = 100;
 
@@ -21,6 +22,12 @@ pub(super) fn scenario(text: &str, origin: &Path) -> Result<Scenario> {
     let network = root.require(network, "[network]", "a [network] table with bandwidth and rtt")?;
     let tls = root.require(tls, "[[tls]]", "a [[tls]] table with name and group")?;
     let [response] = transfer.map_or(Ok([None]), |node| node.table(["response"]))?;
+    let responses =
+        response.map_or(Ok(vec![0]), |node| list(node, |item| item.parse(response_size)))?;
+    let download = |response_bytes| Transfer {
+        protocol: Default::default(),
+        workload: Workload::Download { response_bytes },
+    };
     let file_stem = || origin.file_stem().unwrap_or_default().to_string_lossy().into_owned();
 
     let scenario = Scenario {
@@ -29,8 +36,7 @@ pub(super) fn scenario(text: &str, origin: &Path) -> Result<Scenario> {
         seed: seed.map_or(Ok(1), |node| node.integer(0..=u64::MAX))?,
         timeout: timeout.map(|node| node.parse(time_limit)).transpose()?,
         networks: networks(network)?,
-        responses: response
-            .map_or(Ok(vec![0]), |node| list(node, |item| item.parse(response_size)))?,
+        transfers: responses.into_iter().map(download).collect(),
         variants: variants(tls, origin.parent().unwrap_or(Path::new("")))?,
     };
     let count = samples.map_or(Ok(DEFAULT_SAMPLES), |node| node.integer(1..=MAX_SAMPLES))?;

@@ -36,11 +36,16 @@ fn parse(text: &str) -> miette::Result<Scenario> {
 fn cells_cover_every_combination_once() {
     let scenario = parse(EXAMPLE).unwrap();
     let cells: std::collections::BTreeSet<_> = (0..16)
-        .map(|number| scenario.record().cell(number))
+        .map(|number| scenario.record().grid().cell(number))
         .map(|cell| {
             let network = &scenario.networks[cell.network];
             let chain = scenario.record().tls[cell.variant].padded_to_bytes;
-            (network.rtt.as_millis(), network.loss.percent() as u8, cell.response_bytes, chain)
+            (
+                network.rtt.as_millis(),
+                network.loss.percent() as u8,
+                scenario.transfers[cell.transfer].workload.response_bytes(),
+                chain,
+            )
         })
         .collect();
     assert_eq!((cells.len(), scenario.total_samples()), (16, 1600));

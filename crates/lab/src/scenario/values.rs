@@ -150,10 +150,10 @@ pub(super) fn drop_mode(text: &str) -> Result<DropMode> {
     })
 }
 
-pub(super) fn compression(text: &str) -> Result<Option<&'static str>> {
+pub(super) fn compression(text: &str) -> Result<bool> {
     match text.trim().to_ascii_lowercase().as_str() {
-        "brotli" => Ok(Some("brotli")),
-        "none" => Ok(None),
+        "brotli" => Ok(true),
+        "none" => Ok(false),
         _ => bail!(help = "use \"brotli\" or \"none\"", "{text:?} is unknown"),
     }
 }

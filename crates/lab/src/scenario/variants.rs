@@ -15,17 +15,74 @@ use crate::record::{Features, VariantRecord};
 #[derive(Debug, PartialEq)]
 pub(crate) struct Variant {
     pub(crate) name: String,
-    group: Group,
-    provider: Provider,
-    ml_kem: Option<MlKem>,
+    pub(crate) tls: Tls,
     pub(crate) chain: Chain,
     pub(crate) sends_intermediates: bool,
     pub(crate) client_chain: Option<Chain>,
-    client_hello_bytes: Option<u64>,
-    resumption: bool,
-    retry: bool,
-    compression: Option<&'static str>,
     pub(crate) server: Option<OtherServer>,
+}
+
+/// How a variant's handshakes go, apart from their certificates.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Tls {
+    #[serde(with = "named::group")]
+    pub(crate) group: Group,
+    #[serde(with = "named::provider")]
+    pub(crate) provider: Provider,
+    /// A guest has a CPU of its own, so whether this library runs is asked again there.
+    #[serde(with = "named::ml_kem")]
+    pub(crate) ml_kem: Option<MlKem>,
+    pub(crate) client_hello_bytes: Option<u64>,
+    pub(crate) resumption: bool,
+    pub(crate) retry: bool,
+    /// Whether certificates are compressed with Brotli.
+    pub(crate) compression: bool,
+}
+
+mod named {
+    macro_rules! by_name {
+        ($module:ident, $type:ty, $stored:ty, $write:expr, $read:expr) => {
+            pub(super) mod $module {
+                use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+                pub(crate) fn serialize<S: Serializer>(
+                    value: &$type,
+                    to: S,
+                ) -> Result<S::Ok, S::Error> {
+                    $write(*value).serialize(to)
+                }
+
+                pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
+                    from: D,
+                ) -> Result<$type, D::Error> {
+                    $read(<$stored>::deserialize(from)?).map_err(serde::de::Error::custom)
+                }
+            }
+        };
+    }
+    by_name!(
+        group,
+        keyshare_endpoint::Group,
+        String,
+        keyshare_endpoint::Group::name,
+        |name: String| name.parse::<keyshare_endpoint::Group>()
+    );
+    by_name!(
+        provider,
+        keyshare_endpoint::Provider,
+        String,
+        keyshare_endpoint::Provider::name,
+        |name: String| name.parse::<keyshare_endpoint::Provider>()
+    );
+    by_name!(
+        ml_kem,
+        Option<keyshare_endpoint::MlKem>,
+        Option<String>,
+        |library: Option<_>| library.map(keyshare_endpoint::MlKem::name),
+        |name: Option<String>| name
+            .map(|name| name.parse::<keyshare_endpoint::MlKem>())
+            .transpose()
+    );
 }
 
 /// A program to run in place of our server. Its texts may hold placeholders.
@@ -85,16 +142,18 @@ fn variant(table: Node<'_>, here: &Path) -> Result<Variant> {
     let provider = optional(provider, choice)?.unwrap_or_default();
     let variant = Variant {
         name: table.require(name, "name", "name = \"hybrid\"")?.parse(label)?,
-        group: table.require(group, "group", "group = \"X25519MLKEM768\"")?.parse(choice)?,
-        provider,
-        ml_kem: optional(ml_kem, |text| ml_kem_of(provider, text))?,
+        tls: Tls {
+            group: table.require(group, "group", "group = \"X25519MLKEM768\"")?.parse(choice)?,
+            provider,
+            ml_kem: optional(ml_kem, |text| ml_kem_of(provider, text))?,
+            client_hello_bytes: optional(client_hello_bytes, client_hello_size)?,
+            resumption: is_set(resumption)?,
+            retry: is_set(retry)?,
+            compression: optional(compressed, compression)?.unwrap_or_default(),
+        },
         chain,
         sends_intermediates,
         client_chain: client_chain.map(|node| chains::client_chain(node, here)).transpose()?,
-        client_hello_bytes: optional(client_hello_bytes, client_hello_size)?,
-        resumption: is_set(resumption)?,
-        retry: is_set(retry)?,
-        compression: optional(compressed, compression)?.flatten(),
         server: command.map(|command| other_server(command, template, here)).transpose()?,
     };
     let staples = variant.chain.original().is_some_and(|shape| !shape.ocsp_response().is_empty());
@@ -138,8 +197,8 @@ impl Variant {
         let (server, client) = (&self.chain, self.client_chain.as_ref());
         VariantRecord {
             name: self.name.clone(),
-            group: self.group.name().into(),
-            provider: self.provider.name().into(),
+            group: self.tls.group.name().into(),
+            provider: self.tls.provider.name().into(),
             algorithm: server.algorithms().remove(0),
             padded_to_bytes: server.padded_to_bytes(),
             chain_bytes: 0,
@@ -153,11 +212,11 @@ impl Variant {
                 client_mixed_algorithms: client.and_then(Chain::mixed_algorithms),
                 client_stand_in: client.and_then(Chain::original).map(Shape::fingerprint),
                 client_padding: client.and_then(Chain::padding).map(String::from),
-                client_hello_bytes: self.client_hello_bytes,
-                resumption: self.resumption,
-                retry: self.retry,
-                compression: self.compression.map(String::from),
-                ml_kem: self.ml_kem.map(|library| library.name().into()),
+                client_hello_bytes: self.tls.client_hello_bytes,
+                resumption: self.tls.resumption,
+                retry: self.tls.retry,
+                compression: self.tls.compression.then(|| "brotli".into()),
+                ml_kem: self.tls.ml_kem.map(|library| library.name().into()),
                 command: self.server.as_ref().map(|server| server.command.clone()),
             },
         }

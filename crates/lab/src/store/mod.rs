@@ -1,6 +1,7 @@
 //! The raw files of a results folder: written as samples come, and read to resume, merge or report.
 
 mod folder;
+mod line_parser;
 mod results;
 mod run_file;
 mod sample_file;

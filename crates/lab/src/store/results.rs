@@ -10,7 +10,7 @@ use miette::{Result, bail, miette};
 
 use super::{ResultsFolder, SAMPLES_FILE, run_file, sample_file, timeline_file};
 use crate::Summary;
-use crate::grid::Turn;
+use crate::grid::{Grid, Turn};
 use crate::record::RunRecord;
 use crate::summary::Tally;
 use crate::timeline::Timeline;
@@ -18,6 +18,7 @@ use crate::timeline::Timeline;
 /// Keeps two times and a place for each sample, and leaves the rest on disk.
 pub struct Results {
     pub(crate) run: RunRecord,
+    grid: Grid,
     /// Kept open, since a run may replace one before its lines are copied.
     files: Vec<File>,
     tallies: BTreeMap<usize, Tally>,
@@ -62,11 +63,12 @@ impl Results {
                 files.push(file);
             }
         }
-        let mut taken = vec![false; run.scenario.total_samples()];
+        let grid = run.scenario.grid();
+        let mut taken = vec![false; grid.total_samples()];
         let (mut tallies, mut places) = (BTreeMap::<usize, Tally>::new(), Vec::<Place>::new());
         for (file, path) in paths.iter().enumerate() {
             sample_file::read(&files[file], path, &run.scenario, |line| {
-                let position = run.scenario.position(line.turn);
+                let position = grid.position(line.turn);
                 if std::mem::replace(&mut taken[position], true) {
                     let first = places.iter().find(|place| place.position == position);
                     return Err(miette!(
@@ -84,7 +86,7 @@ impl Results {
         }
         // Those of a part would not show the medians of the whole.
         let timelines = if others.is_empty() { timeline_file::read(first)? } else { Vec::new() };
-        Ok(Self { run, files, tallies, taken, places, timelines })
+        Ok(Self { run, grid, files, tallies, taken, places, timelines })
     }
 
     /// Writes them all to another folder. That may hold an earlier merge of the same parts, and
@@ -133,7 +135,7 @@ impl Results {
     }
 
     pub(crate) fn has(&self, turn: Turn) -> bool {
-        self.taken[self.run.scenario.position(turn)]
+        self.taken[self.grid.position(turn)]
     }
 
     /// Each cell's median sample with its TTLB, unless that one failed.

@@ -48,12 +48,13 @@ pub(super) fn read(folder: &Path) -> Result<RunRecord> {
 fn flaw(run: &RunRecord) -> Option<&'static str> {
     let scenario = &run.scenario;
     let paths: HashSet<_> = scenario.networks.iter().filter_map(|path| path.conditions()).collect();
-    let sizes: HashSet<_> = scenario.response_bytes.iter().collect();
+    let transfers: HashSet<_> = scenario.transfers.iter().collect();
     let names: HashSet<_> = scenario.tls.iter().map(|variant| &variant.name).collect();
-    if !(1..=MAX_SAMPLES as usize).contains(&scenario.total_samples()) {
+    if !(1..=MAX_SAMPLES as usize).contains(&scenario.grid().total_samples()) {
         Some("its scenario has no samples, or too many")
     } else if paths.len() != scenario.networks.len()
-        || sizes.len() * names.len() != scenario.cells_per_network()
+        || transfers.len() != scenario.transfers.len()
+        || names.len() != scenario.tls.len()
     {
         Some("its scenario has an impossible or repeated entry")
     } else if run.setups().any(|setup| setup.calibration.len() != scenario.networks.len()) {

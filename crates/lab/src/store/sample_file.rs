@@ -1,19 +1,17 @@
 //! Reads `samples.jsonl`, a line at a time.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
 
-use keyshare_netsim::Conditions;
 use miette::{Result, miette};
 use serde::de::IgnoredAny;
 
+use super::line_parser::LineParser;
 use super::{BYTE_ORDER_MARK, REPORT_FILE, SUMMARY_FILE, cannot_read};
 use crate::grid::Turn;
-use crate::record::{Network, ScenarioRecord};
-use crate::sample::Digest;
+use crate::record::{Digest, ScenarioRecord};
 
 /// A hundred times a real one.
 const LINE_LIMIT_BYTES: u64 = 1 << 16;
@@ -51,7 +49,7 @@ pub(super) fn read(
     mut take: impl FnMut(Line) -> Result<()>,
 ) -> Result<()> {
     let mut file = BufReader::with_capacity(1 << 16, file);
-    let cells = Cells::of(scenario);
+    let mut parser = LineParser::new(scenario);
     let (mut line, mut end) = (Vec::new(), 0);
     for number in 1.. {
         line.clear();
@@ -70,9 +68,8 @@ pub(super) fn read(
             )
         };
 
-        match parse(text) {
-            Ok(sample) => {
-                let turn = cells.find(&sample);
+        match parser.parse(text) {
+            Ok((turn, sample)) => {
                 let turn = turn
                     .ok_or_else(|| damaged("this is no sample of the folder's scenario".into()))?;
                 take(Line { number, bytes: start..start + text.len() as u64, turn, sample })?;
@@ -94,37 +91,4 @@ fn is_cut_short(text: &[u8]) -> bool {
     zeros_follow
         && serde_json::from_slice::<IgnoredAny>(written)
             .map_or_else(|error| error.is_eof(), |_| written.len() < text.len())
-}
-
-fn parse(text: &[u8]) -> Result<Digest, Box<dyn std::error::Error>> {
-    Ok(serde_json::from_str(str::from_utf8(text)?)?)
-}
-
-/// Finds a sample's place in the scenario.
-struct Cells<'a> {
-    scenario: &'a ScenarioRecord,
-    networks: HashMap<Conditions, usize>,
-}
-
-impl<'a> Cells<'a> {
-    fn of(scenario: &'a ScenarioRecord) -> Self {
-        Self {
-            scenario,
-            networks: scenario.networks.iter().filter_map(Network::conditions).zip(0..).collect(),
-        }
-    }
-
-    fn find(&self, sample: &Digest) -> Option<Turn> {
-        let scenario = self.scenario;
-        let cell = scenario.cell_number(
-            *self.networks.get(&sample.network().conditions()?)?,
-            scenario.response_bytes.iter().position(|&bytes| bytes == sample.response_bytes)?,
-            scenario.tls.iter().position(|variant| variant.name == sample.tls)?,
-        );
-        let possible = [sample.handshake_ms, sample.ttlb_ms]
-            .iter()
-            .flatten()
-            .all(|time| (0.0..1e12).contains(time));
-        (possible && sample.round < scenario.samples).then_some(Turn { cell, round: sample.round })
-    }
 }

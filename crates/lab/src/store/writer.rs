@@ -8,8 +8,7 @@ use miette::Result;
 use super::folder::cannot_write;
 use super::{Results, ResultsFolder, SAMPLES_FILE, run_file};
 use crate::grid::Turn;
-use crate::record::{RunRecord, ScenarioRecord};
-use crate::sample::{Measurement, Sample};
+use crate::record::{Measurement, RunRecord, Sample, ScenarioRecord};
 use crate::{Engine, Shard};
 
 /// Writes nothing until the first sample, so that a run that fails to start can be changed and
@@ -62,12 +61,12 @@ impl<'a> Writer<'a> {
 
     pub(crate) fn append(&mut self, turn: Turn, measurement: &Measurement) -> Result<()> {
         let (scenario, path) = (&self.run.scenario, self.folder.path());
-        let cell = scenario.cell(turn.cell);
+        let cell = scenario.grid().cell(turn.cell);
         let line = serde_json::to_string(&Sample {
             tls: &scenario.tls[cell.variant].name,
             features: &scenario.tls[cell.variant].features,
             network: &scenario.networks[cell.network],
-            response_bytes: cell.response_bytes,
+            transfer: &scenario.transfers[cell.transfer],
             round: turn.round,
             measurement,
         });

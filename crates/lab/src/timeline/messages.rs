@@ -2,17 +2,15 @@
 
 use std::ops::Range;
 
-use keyshare_endpoint::Handshake;
-
 use super::Content;
 use super::segments::Segment;
+use crate::record::HandshakeRecord;
 
 const RECORD_HEADER_BYTES: usize = 5;
 const CHANGE_CIPHER_SPEC: u8 = 20;
 const HANDSHAKE: u8 = 22;
 
-pub(super) fn label(segments: &mut [Segment<'_>], handshake: &Handshake) {
-    let retried = handshake.negotiated.is_retried();
+pub(super) fn label(segments: &mut [Segment<'_>], handshake: &HandshakeRecord, retried: bool) {
     for from_client in [true, false] {
         let own = |segment: &Segment<'_>| {
             segment.packet.from_client == from_client && !segment.range.is_empty()

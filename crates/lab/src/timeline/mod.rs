@@ -5,13 +5,12 @@ mod messages;
 mod segments;
 mod waits;
 
-use keyshare_endpoint::Handshake;
-use keyshare_netsim::{Engine, Frame};
+use keyshare_basics::milliseconds;
+use keyshare_netsim::{Conditions, Engine, Frame};
 use serde::{Deserialize, Serialize};
 
 use crate::grid::Turn;
-use crate::record::Network;
-use crate::sample::Measurement;
+use crate::record::{HandshakeRecord, Measurement};
 
 /// More would be a blur.
 pub(crate) const MAX_PACKETS: usize = 600;
@@ -23,7 +22,7 @@ pub struct Timeline {
     /// Of the sample that it repeats.
     round: u32,
     /// Its own.
-    pub handshake: Handshake,
+    pub handshake: HandshakeRecord,
     /// Its own, which is near the median's.
     pub ttlb_ms: f64,
     /// In the order in which they were sent.
@@ -93,19 +92,23 @@ impl Timeline {
         turn: Turn,
         sample: &Measurement,
         frames: &[Frame],
-        network: &Network,
+        network: &Conditions,
         link: Engine,
+        retried: bool,
     ) -> Option<Self> {
-        let (handshake, ttlb_ms) = (sample.outcome.handshake.as_ref()?, sample.outcome.ttlb_ms?);
+        let (handshake, ttlb_ms) = (sample.handshake.as_ref()?, sample.ttlb_ms?);
         // netem shows a frame only once it has delayed and queued it, and a lost one never.
         let on_netem = link == Engine::Netem;
         let (unseen_ms, unhindered) = if on_netem {
-            (network.rtt_ms / 2.0, network.initial_windows())
+            (
+                milliseconds(network.rtt) / 2.0,
+                [network.client_initcwnd.unwrap_or(network.initcwnd), network.initcwnd],
+            )
         } else {
             (0.0, [0; 2])
         };
         let mut segments = segments::read(frames, unseen_ms);
-        messages::label(&mut segments, handshake);
+        messages::label(&mut segments, handshake, retried);
         let resent = segments.iter().filter(|segment| segment.packet.is_retransmission).count();
         let is_cut_short = segments.len() > MAX_PACKETS;
         segments.truncate(MAX_PACKETS);

@@ -19,7 +19,7 @@ pub(super) fn draw(
     legend: &[(usize, String)],
 ) -> Drawn<Vec<String>> {
     let mut sizes: Vec<&Comparison> = comparisons.iter().collect();
-    sizes.sort_by_key(|comparison| comparison.response_bytes);
+    sizes.sort_by_key(|comparison| comparison.transfer.response_bytes);
     let curve = |variant: usize, which: usize| -> Vec<Option<Estimate>> {
         sizes.iter().map(|comparison| words::increase(comparison, variant, which)).collect()
     };
@@ -53,7 +53,9 @@ pub(super) fn draw(
                 .label_style(text())
                 .x_desc("Response")
                 .y_labels(7)
-                .x_label_formatter(&|x| words::response(sizes[(x / STEP) as usize].response_bytes))
+                .x_label_formatter(&|x| {
+                    words::response(sizes[(x / STEP) as usize].transfer.response_bytes)
+                })
                 .y_label_formatter(&|y| format!("{}%", words::round(*y)))
                 .draw()?;
             chart

@@ -78,7 +78,7 @@ impl Charts {
             let largest = largest(comparisons);
             let times: Vec<&Times> =
                 largest.cells.iter().take(MAX_SERIES).map(|cell| &cell.ttlb).collect();
-            let subtitle = format!("{path}, {}", words::response(largest.response_bytes));
+            let subtitle = format!("{path}, {}", words::response(largest.transfer.response_bytes));
             charts
                 .distributions
                 .push(chart("distribution", distribution::draw(&times, &subtitle, &legend)?));
@@ -101,7 +101,7 @@ fn handshakes(comparisons: &[Comparison], legend: &[(usize, String)]) -> Vec<Tim
 
 fn largest(comparisons: &[Comparison]) -> &Comparison {
     comparisons.iter().fold(&comparisons[0], |largest, next| {
-        if next.response_bytes > largest.response_bytes { next } else { largest }
+        if next.transfer.response_bytes > largest.transfer.response_bytes { next } else { largest }
     })
 }
 
@@ -111,11 +111,11 @@ fn across_paths(
     paths: &[String],
     variants: &[(usize, String)],
 ) -> Drawn<Vec<Chart>> {
-    let bytes = largest(&summary.comparisons).response_bytes;
+    let bytes = largest(&summary.comparisons).transfer.response_bytes;
     let shown: Vec<&Comparison> = summary
         .comparisons
         .iter()
-        .filter(|comparison| comparison.response_bytes == bytes)
+        .filter(|comparison| comparison.transfer.response_bytes == bytes)
         .collect();
     let legend: Vec<_> =
         shown.iter().map(|comparison| paths[comparison.network].clone()).enumerate().collect();

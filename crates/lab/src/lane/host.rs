@@ -10,7 +10,7 @@ use super::Rig;
 use crate::explain;
 use crate::record::{CalibrationRecord, Setup};
 
-pub(super) fn cores() -> usize {
+pub(crate) fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
@@ -25,12 +25,12 @@ pub(crate) fn calibrate(rig: Rig<'_>, lanes: &[usize]) -> Result<Setup> {
         ..Setup::default()
     };
     for (network, &lanes) in lanes.iter().enumerate() {
-        let (path, conditions) = rig.path(network)?;
-        let measured = path.verify(&conditions).map_err(explain).wrap_err_with(|| {
+        let (path, conditions) = (rig.path(network)?, &rig.plan.paths[network]);
+        let measured = path.verify(conditions).map_err(explain).wrap_err_with(|| {
             format!(
                 "path {} of {} ({} bit/s, {:?})",
                 network + 1,
-                rig.plan.scenario.networks.len(),
+                rig.plan.paths.len(),
                 conditions.bandwidth.bits_per_second(),
                 conditions.rtt
             )

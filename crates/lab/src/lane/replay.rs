@@ -11,8 +11,7 @@ use keyshare_netsim::{End, Frame};
 use miette::{IntoDiagnostic, Result};
 use pcap_file::pcap::{PcapHeader, PcapPacket, PcapWriter};
 
-use super::Rig;
-use super::lane::{Focus, Lane};
+use super::{Focus, Lane, Rig};
 use crate::grid::Turn;
 use crate::timeline::Timeline;
 use crate::{CAPTURES_FOLDER, ResultsFolder};
@@ -24,15 +23,15 @@ const TRIES: usize = 4;
 const CLOSE_ENOUGH: f64 = 0.05;
 const MAX_AT_ONCE: usize = 16;
 
-pub(super) struct Replay<'a> {
-    pub(super) rig: Rig<'a>,
+pub(crate) struct Replay<'a> {
+    pub(crate) rig: Rig<'a>,
     /// Where to save captures, if they are wanted.
-    pub(super) captures: Option<&'a ResultsFolder>,
+    pub(crate) captures: Option<&'a ResultsFolder>,
 }
 
 impl Replay<'_> {
     /// `medians` has each turn with its TTLB.
-    pub(super) fn all(&self, medians: &[(Turn, f64)], lanes: usize) -> Result<Vec<Timeline>> {
+    pub(crate) fn all(&self, medians: &[(Turn, f64)], lanes: usize) -> Result<Vec<Timeline>> {
         let queue = Mutex::new(medians.iter().take(MAX_TIMELINES));
         let next = || queue.lock().ok()?.next();
         let work = || -> Result<Vec<_>> {
@@ -53,12 +52,11 @@ impl Replay<'_> {
 
     /// `None` if every try fails.
     fn one(&self, turn: Turn, median_ms: f64) -> Result<Option<Timeline>> {
-        let scenario = &self.rig.plan.scenario;
-        let cell = scenario.cell(turn.cell);
+        let (plan, cell) = (self.rig.plan, self.rig.plan.grid.cell(turn.cell));
         let name = format!(
             "{CAPTURES_FOLDER}/path-{}-response-{}-variant-{}",
             cell.network + 1,
-            cell.response_bytes,
+            plan.transfers[cell.transfer].workload.response_bytes(),
             cell.variant + 1
         );
         let open_keys = |folder: &ResultsFolder| {
@@ -74,8 +72,10 @@ impl Replay<'_> {
         let mut best: Option<(Timeline, Vec<Frame>)> = None;
         for _ in 0..TRIES {
             let (sample, frames) = lane.capture(turn)?;
-            let network = &scenario.networks[cell.network];
-            let Some(timeline) = Timeline::new(turn, &sample, &frames, network, self.rig.link)
+            let (network, retried) =
+                (&plan.paths[cell.network], plan.variants[cell.variant].tls.retry);
+            let Some(timeline) =
+                Timeline::new(turn, &sample, &frames, network, self.rig.link, retried)
             else {
                 continue;
             };

@@ -12,26 +12,28 @@ use std::thread;
 use std::time::Duration;
 
 use keyshare_basics::milliseconds;
-use keyshare_endpoint::{Client, Connection, KeyLog, Target};
+use keyshare_endpoint::{Client, Connection, KeyLog};
 use keyshare_netsim::{End, IpVersion, Path};
-use miette::{Report, Result, bail, miette};
+use miette::{Report, Result, miette};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::oneshot;
 
 use super::other_server::Running;
-use super::{Plan, tls};
+use super::tls;
+use super::workload::{self, Outcome};
 use crate::explain;
-use crate::sample::Outcome;
+use crate::plan::Plan;
+use crate::transfer::Workload;
 
 /// Variant `i` is served on this port plus `i`.
 const FIRST_PORT: u16 = 4433;
 /// Many lanes warm up at once, and may have to share a core for a while.
 const WARM_UP_TIMEOUT: Duration = Duration::from_secs(600);
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Job {
     pub(super) variant: usize,
-    pub(super) response_bytes: u64,
+    pub(super) workload: Workload,
     pub(super) timeout: Duration,
 }
 
@@ -60,9 +62,9 @@ impl Endpoints {
             // Certificates name the IPv4 address, so that they have the same size on any path.
             let (name, address) = (server_name(variant), server_address(ip, variant));
             let detour = format!("{name}:{}", address.ip()).parse()?;
-            let client = tls::client(plan, variant)?.with_resolve(vec![detour]);
+            let client = tls::client(&plan.variants[variant])?.with_resolve(vec![detour]);
             clients.insert(variant, client);
-            if let Some(server) = &plan.props[variant].server {
+            if let Some(server) = &plan.variants[variant].server {
                 other_servers
                     .insert(variant, Running::start(path, plan, variant, server, address)?);
             }
@@ -119,7 +121,7 @@ fn our_failure(plan: &Plan, variant: usize, problem: &str) -> Report {
     miette!(
         help = "try it on a faster path with a longer queue, and with `keyshare serve` and `get`",
         "[[tls]] {:?} {problem}",
-        plan.scenario.tls[variant].name
+        plan.variants[variant].name
     )
 }
 
@@ -128,7 +130,7 @@ fn our_failure(plan: &Plan, variant: usize, problem: &str) -> Report {
 fn warm_up(plan: &Plan, clients: &BTreeMap<usize, Client>, variants: &[usize]) -> Result<()> {
     let runtime = runtime()?;
     for &variant in variants {
-        let job = Job { variant, response_bytes: 1, timeout: WARM_UP_TIMEOUT };
+        let job = Job { variant, workload: Workload::ONE_BYTE, timeout: WARM_UP_TIMEOUT };
         let (outcome, connection) = runtime.block_on(attempt(&clients[&variant], job));
         if let Some(error) = outcome.error {
             return Err(our_failure(plan, variant, &format!("cannot connect at all: {error}")));
@@ -141,7 +143,7 @@ fn warm_up(plan: &Plan, clients: &BTreeMap<usize, Client>, variants: &[usize]) -
 fn start_servers(plan: &Plan, ip: IpVersion, variants: &[usize]) -> Result<oneshot::Sender<()>> {
     let runtime = runtime()?;
     for &variant in variants {
-        let server = tls::bind(plan, variant, server_address(ip, variant));
+        let server = tls::bind(&plan.variants[variant], server_address(ip, variant));
         runtime.spawn(runtime.block_on(server)?.run());
     }
     let (lifeline, cut) = oneshot::channel();
@@ -151,41 +153,14 @@ fn start_servers(plan: &Plan, ip: IpVersion, variants: &[usize]) -> Result<onesh
 
 async fn attempt(client: &Client, job: Job) -> Attempt {
     let (mut outcome, mut connection) = (Outcome::default(), None);
-    let result =
-        tokio::time::timeout(job.timeout, fetch(client, job, &mut outcome, &mut connection)).await;
+    let server = server_name(job.variant);
+    let work = workload::perform(client, server, &job.workload, &mut outcome, &mut connection);
+    let result = tokio::time::timeout(job.timeout, work).await;
     outcome.error = match result {
         Ok(result) => result.err().map(|error| format!("{error:#}")),
         Err(_) => Some(format!("timed out after {} s", milliseconds(job.timeout).round() / 1e3)),
     };
     (outcome, connection)
-}
-
-/// Fills in `outcome` and `open` as it goes, so that a timeout keeps what there is.
-async fn fetch(
-    client: &Client,
-    job: Job,
-    outcome: &mut Outcome,
-    open: &mut Option<Connection>,
-) -> Result<()> {
-    let target: Target =
-        format!("{}/bytes/{}", server_name(job.variant), job.response_bytes).parse()?;
-    let connection = open.insert(client.connect(&target).await?);
-    let handshake = connection.handshake();
-    outcome.handshake = Some(handshake.clone());
-    if job.response_bytes == 0 {
-        outcome.finish(
-            handshake.handshake_ms,
-            handshake.handshake_bytes_sent,
-            handshake.handshake_bytes_received,
-        );
-        return Ok(());
-    }
-    let transfer = connection.get(&target, &mut io::sink()).await?;
-    if (transfer.status, transfer.body_bytes) != (200, job.response_bytes) {
-        bail!("the server answered {} with {} bytes", transfer.status, transfer.body_bytes);
-    }
-    outcome.finish(transfer.ttlb_ms, transfer.bytes_sent, transfer.bytes_received);
-    Ok(())
 }
 
 fn server_address(ip: IpVersion, variant: usize) -> SocketAddr {
@@ -197,7 +172,7 @@ fn server_name(variant: usize) -> SocketAddr {
     server_address(IpVersion::V4, variant)
 }
 
-pub(super) fn runtime() -> Result<Runtime> {
+pub(crate) fn runtime() -> Result<Runtime> {
     Builder::new_current_thread().enable_all().build().map_err(cannot_start)
 }
 
@@ -205,7 +180,7 @@ fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
     thread::Builder::new().name(name.into()).spawn(work).map(drop).map_err(cannot_start)
 }
 
-pub(super) fn cannot_start(error: io::Error) -> Report {
+pub(crate) fn cannot_start(error: io::Error) -> Report {
     miette!(
         help = "use fewer --lanes, or raise `ulimit -n` and `ulimit -u`",
         "cannot start a lane: {error}"

@@ -11,8 +11,8 @@ use keyshare_netsim::{End, Path};
 use miette::{Report, Result, miette};
 use tempfile::TempDir;
 
-use super::Plan;
 use crate::explain;
+use crate::plan::Plan;
 use crate::scenario::OtherServer;
 
 const TIME_TO_START: Duration = Duration::from_secs(30);
@@ -36,7 +36,7 @@ impl Running {
         server: &OtherServer,
         address: SocketAddr,
     ) -> Result<Self> {
-        let name = plan.scenario.tls[variant].name.clone();
+        let name = plan.variants[variant].name.clone();
         let (folder, command) = prepare(plan, variant, server, address).map_err(|error| {
             miette!(
                 help = "set TMPDIR to a folder of your own, on a disk with room",
@@ -112,13 +112,13 @@ fn prepare(
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     let folder = builder.prefix("keyshare-server-").tempdir()?;
-    let (file, props) = (|name: &str| folder.path().join(name), &plan.props[variant]);
+    let (file, prepared) = (|name: &str| folder.path().join(name), &plan.variants[variant]);
     let shown = |name| file(name).display().to_string();
     let fields = [
         ("address", address.to_string()),
         ("host", address.ip().to_string()),
         ("port", address.port().to_string()),
-        ("group", plan.scenario.tls[variant].group.clone()),
+        ("group", prepared.tls.group.name().into()),
         ("cert", shown("chain.pem")),
         ("key", shown("key.pem")),
         ("client_ca", shown("client-ca.pem")),
@@ -127,13 +127,14 @@ fn prepare(
         ("here", server.here.display().to_string()),
     ];
 
-    fs::write(file("chain.pem"), &props.chain.chain)?;
-    fs::write(file("key.pem"), &*props.chain.key)?;
-    fs::write(file("client-ca.pem"), props.client_chain.as_ref().map_or("", |chain| &chain.ca))?;
+    fs::write(file("chain.pem"), &prepared.chain.chain)?;
+    fs::write(file("key.pem"), &*prepared.chain.key)?;
+    fs::write(file("client-ca.pem"), prepared.client_chain.as_ref().map_or("", |chain| &chain.ca))?;
     fs::write(file("template"), fill(server.template.as_deref().unwrap_or_default(), &fields))?;
     fs::create_dir(file("bytes"))?;
     // The warm-up asks for one byte.
-    for &size in plan.scenario.response_bytes.iter().chain(&[1]) {
+    for size in plan.transfers.iter().map(|transfer| transfer.workload.response_bytes()).chain([1])
+    {
         File::create(file(&format!("bytes/{size}")))?.set_len(size)?;
     }
 

@@ -1,0 +1,36 @@
+//! Writes a path as the `[network]` table of a scenario.
+
+use keyshare_netsim::Conditions;
+use serde::Serialize;
+
+use crate::record::{Ip, Network};
+
+/// The keys that a program which writes scenarios can set. Each has the text that a user would type.
+#[derive(Serialize)]
+pub struct NetworkTable {
+    bandwidth: String,
+    uplink: Option<String>,
+    rtt: String,
+    loss: String,
+    initcwnd: u32,
+    client_initcwnd: Option<u32>,
+    mtu: u32,
+    ip: Ip,
+}
+
+impl From<&Conditions> for NetworkTable {
+    fn from(conditions: &Conditions) -> Self {
+        let network = Network::from(conditions);
+        let megabits = |rate: u64| format!("{}mbit", rate as f64 / 1e6);
+        Self {
+            bandwidth: megabits(network.bandwidth_bps),
+            uplink: network.uplink_bps.map(megabits),
+            rtt: format!("{}ms", network.rtt_ms),
+            loss: format!("{}%", network.loss_percent),
+            initcwnd: network.initcwnd,
+            client_initcwnd: network.client_initcwnd,
+            mtu: network.mtu,
+            ip: network.ip,
+        }
+    }
+}

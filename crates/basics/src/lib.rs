@@ -12,4 +12,4 @@ mod text;
 pub use figures::{milliseconds, thousands};
 pub use machine::cpu_name;
 pub use names::{by_name, is_unseen, printable};
-pub use text::{decode, read_bytes, read_text};
+pub use text::{decode, read_bytes, read_long_text, read_text};

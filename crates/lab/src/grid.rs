@@ -1,7 +1,10 @@
 //! Numbers the cells and rounds of a scenario, and puts its samples in order.
 //!
 //! A *round* takes one sample of each cell of one network. Rounds are numbered through the whole
-//! run, network after network.
+//! run, network after network. Each time that a run is extended, it gains a *stage* of further
+//! rounds after all the others, so that the earlier ones keep their numbers.
+
+use std::ops::Range;
 
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
@@ -16,6 +19,8 @@ pub(crate) struct Grid {
     pub(crate) variants: usize,
     /// The number of samples in each cell.
     pub(crate) samples: u32,
+    /// What that number was before each extension.
+    pub(crate) extended_from: Vec<u32>,
     pub(crate) seed: u64,
 }
 
@@ -82,15 +87,28 @@ impl Grid {
         })
     }
 
+    /// The numbers that the samples of each stage have in their cells.
+    pub(crate) fn stages(&self) -> impl Iterator<Item = Range<usize>> {
+        let ends = self.extended_from.iter().chain([&self.samples]).map(|&end| end as usize);
+        ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
+    }
+
     /// From 0 to `total_samples`, by round and then by cell.
     pub(crate) fn position(&self, Turn { cell, round }: Turn) -> usize {
-        let cells = self.cells_per_network();
-        (cell / cells * self.samples as usize + round as usize) * cells + cell % cells
+        let (cells, stage) = (self.cells_per_network(), self.stage_of(round as usize));
+        let first = stage.start * self.networks + cell / cells * stage.len();
+        (first + round as usize - stage.start) * cells + cell % cells
     }
 
     /// The network of a round, and the number that its samples have in their cells.
     fn locate(&self, round: usize) -> (usize, u32) {
-        (round / self.samples as usize, (round % self.samples as usize) as u32)
+        let stage = self.stage_of(round / self.networks);
+        let offset = round - stage.start * self.networks;
+        (offset / stage.len(), (stage.start + offset % stage.len()) as u32)
+    }
+
+    fn stage_of(&self, sample: usize) -> Range<usize> {
+        self.stages().find(|stage| stage.contains(&sample)).expect("the sample is of this run")
     }
 
     /// Shuffled, so that no cell always follows the same other.

@@ -12,13 +12,16 @@ pub mod units;
 mod engine;
 mod grid;
 mod lane;
+mod page;
 mod plan;
+mod round_trips;
 mod run;
 mod scenario;
 mod shard;
 mod statistics;
 mod store;
 mod summary;
+mod tally;
 mod transfer;
 
 pub use engine::{Engine, Lab, Unavailable, diagnose, explain};
@@ -26,7 +29,7 @@ pub use lane::MAX_TIMELINES;
 pub use run::{Progress, RunOptions, rehearse};
 pub use scenario::{MAX_SAMPLES, NetworkTable, Preset, Scenario, values};
 pub use shard::Shard;
-pub use statistics::{Estimate, PERCENTILES, Times};
+pub use statistics::{Estimate, PERCENTILES, Proportion, Times, samples_needed};
 pub use store::{
     CAPTURES_FOLDER, CHARTS_FOLDER, REPORT_FILE, RUN_FILE, Results, ResultsFolder, SAMPLES_FILE,
     SUMMARY_FILE,

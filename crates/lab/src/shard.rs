@@ -8,7 +8,7 @@ use miette::{Report, Result, miette};
 use serde::{Deserialize, Serialize};
 
 use crate::Engine;
-use crate::record::ScenarioRecord;
+use crate::record::{ScenarioRecord, TransferRecord};
 
 /// A guest's samples take about this long on the host: for a handshake, and for each byte.
 const GUEST_SECONDS: (f64, f64) = (0.07, 1e-6);
@@ -64,38 +64,35 @@ impl From<Shard> for String {
 ///
 /// A stopped shard resumes by this arithmetic, so it is part of the stored format.
 pub(crate) struct Share {
-    rounds: usize,
+    /// The rounds of each stage, and how many batches they are cut into.
+    stages: Vec<(Range<usize>, usize)>,
     cells_per_round: usize,
-    batches: usize,
     shard: Shard,
 }
 
 impl Share {
     pub(crate) fn new(scenario: &ScenarioRecord, engine: Engine, shard: Option<Shard>) -> Self {
         let grid = scenario.grid();
-        let rounds = grid.total_rounds();
-        let batches = match engine {
-            Engine::Netem | Engine::Userspace => rounds,
-            Engine::Vm => {
-                let costs = scenario.transfers.iter().map(|transfer| {
-                    GUEST_SECONDS.0 + GUEST_SECONDS.1 * transfer.response_bytes as f64
-                });
-                let seconds = costs.sum::<f64>() * (scenario.tls.len() * rounds) as f64;
-                let batch = (seconds / BATCHES_WANTED).clamp(BATCH_SECONDS.0, BATCH_SECONDS.1);
-                ((seconds / batch).round().max(1.0).min(rounds as f64) as usize)
-                    .next_multiple_of(2)
-                    .min(rounds)
-            }
-        };
+        let stages = grid.stages().map(|samples| {
+            let rounds = samples.start * grid.networks..samples.end * grid.networks;
+            let batches = match engine {
+                Engine::Netem | Engine::Userspace => rounds.len(),
+                Engine::Vm => guest_batches(scenario, rounds.len()),
+            };
+            (rounds, batches)
+        });
         let shard = shard.unwrap_or(Shard { part: 1, parts: 1 });
-        Self { rounds, cells_per_round: grid.cells_per_network(), batches, shard }
+        Self { stages: stages.collect(), cells_per_round: grid.cells_per_network(), shard }
     }
 
-    /// The number and the rounds of each.
+    /// The number and the rounds of each. No two batches of a run have the same number, since a
+    /// guest's seed follows from it.
     pub(crate) fn batches(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
-        let start = |batch: usize| batch * self.rounds / self.batches;
-        let own = (self.shard.part - 1..self.batches).step_by(self.shard.parts);
-        own.map(move |batch| (batch, start(batch)..start(batch + 1)))
+        let all = self.stages.iter().flat_map(|(rounds, batches)| {
+            let start = move |batch: usize| rounds.start + batch * rounds.len() / batches;
+            (0..*batches).map(move |batch| start(batch)..start(batch + 1))
+        });
+        all.enumerate().skip(self.shard.part - 1).step_by(self.shard.parts)
     }
 
     pub(crate) fn rounds(&self) -> impl Iterator<Item = usize> {
@@ -105,6 +102,14 @@ impl Share {
     pub(crate) fn samples(&self) -> usize {
         self.rounds().count() * self.cells_per_round
     }
+}
+
+fn guest_batches(scenario: &ScenarioRecord, rounds: usize) -> usize {
+    let bytes = scenario.transfers.iter().map(TransferRecord::total_bytes);
+    let costs = bytes.map(|bytes| GUEST_SECONDS.0 + GUEST_SECONDS.1 * bytes as f64);
+    let seconds = costs.sum::<f64>() * (scenario.tls.len() * rounds) as f64;
+    let batch = (seconds / BATCHES_WANTED).clamp(BATCH_SECONDS.0, BATCH_SECONDS.1);
+    ((seconds / batch).round().max(1.0).min(rounds as f64) as usize).next_multiple_of(2).min(rounds)
 }
 
 #[cfg(test)]
@@ -133,6 +138,30 @@ mod tests {
                 positions.sort();
                 assert_eq!(positions, Vec::from_iter(0..3 * 4 * samples as usize));
             }
+        }
+    }
+
+    #[test]
+    fn extended_shard_keeps_its_samples_and_gains_only_new_ones() {
+        let text = include_str!("../../../experiments/slow-link.toml")
+            .replace("\"200ms\"", "['1ms', '2ms', '3ms']");
+        let first = Scenario::from_text(&text, "s".as_ref()).unwrap().with_samples(7).unwrap();
+        let first = first.record();
+        let extended = ScenarioRecord { samples: 18, extended_from: vec![7], ..first.clone() };
+        for engine in [Engine::Userspace, Engine::Vm] {
+            let turns = |scenario: &ScenarioRecord, part| {
+                let share = Share::new(scenario, engine, Some(Shard { part, parts: 2 }));
+                Vec::from_iter(share.rounds().flat_map(|round| scenario.grid().turns(round)))
+            };
+            let mut positions = Vec::new();
+            for part in 1..=2 {
+                let (before, after) = (turns(&first, part), turns(&extended, part));
+                assert!(after.starts_with(&before));
+                assert!(after[before.len()..].iter().all(|turn| (7..18).contains(&turn.round)));
+                positions.extend(after.into_iter().map(|turn| extended.grid().position(turn)));
+            }
+            positions.sort();
+            assert_eq!(positions, Vec::from_iter(0..3 * 4 * 18));
         }
     }
 

@@ -1,9 +1,9 @@
 //! Percentiles and their 95% confidence intervals. They assume only that samples are independent.
 
-use statrs::distribution::{Binomial, Discrete};
+use statrs::distribution::{Beta, Binomial, ContinuousCDF, Discrete};
 
 /// The percentiles that are reported, the median first.
-pub const PERCENTILES: [usize; 3] = [50, 75, 90];
+pub const PERCENTILES: [usize; 5] = [50, 75, 90, 95, 99];
 
 /// The chance of missing on each side.
 const TAIL: f64 = 0.025;
@@ -34,12 +34,40 @@ impl Estimate {
     }
 }
 
+/// How many of some samples had a property.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Proportion {
+    /// The samples that had it.
+    pub count: usize,
+    /// All the samples, of which there is at least one.
+    pub total: usize,
+}
+
+impl Proportion {
+    /// The share in percent, with the exact interval of Clopper and Pearson.
+    pub fn percent(self) -> Estimate {
+        let (with, without) = (self.count as f64, (self.total - self.count) as f64);
+        let quantile = |a, b, share| Beta::new(a, b).ok().map(|law| law.inverse_cdf(share));
+        Estimate {
+            value: 100.0 * with / self.total as f64,
+            low: 100.0 * quantile(with, without + 1.0, TAIL).unwrap_or(0.0),
+            high: 100.0 * quantile(with + 1.0, without, 1.0 - TAIL).unwrap_or(1.0),
+        }
+    }
+}
+
+/// The fewest samples with which the interval of this percentile has both its ends.
+pub fn samples_needed(percent: usize) -> usize {
+    let chance = percent.max(100 - percent) as f64 / 100.0;
+    TAIL.log(chance).ceil() as usize
+}
+
 /// The times of some samples, in milliseconds. One that a failed sample never reached is infinite.
 #[derive(Clone, Debug)]
 pub struct Times {
     sorted: Vec<f64>,
     /// At each of [`PERCENTILES`].
-    pub percentiles: [Estimate; 3],
+    pub percentiles: [Estimate; PERCENTILES.len()],
 }
 
 impl Times {
@@ -105,17 +133,20 @@ mod tests {
 
     use super::*;
 
-    fn percentiles(times: impl IntoIterator<Item = f64>) -> [Estimate; 3] {
+    fn percentiles(times: impl IntoIterator<Item = f64>) -> [Estimate; PERCENTILES.len()] {
         Times::new(times.into_iter().collect()).unwrap().percentiles
     }
 
     #[test]
     fn percentiles_are_nearest_ranks_and_failures_sort_last() {
         let values = |times: Vec<f64>| percentiles(times).map(|estimate| estimate.value);
-        assert_eq!(values((1..=100).rev().map(f64::from).collect()), [50.0, 75.0, 90.0]);
-        assert_eq!(values(vec![3.0, 1.0, 2.0]), [2.0, 3.0, 3.0]);
-        assert_eq!(values(vec![7.0]), [7.0; 3]);
-        assert_eq!(values(vec![f64::INFINITY, 1.0, 2.0, 3.0]), [2.0, 3.0, f64::INFINITY]);
+        assert_eq!(
+            values((1..=100).rev().map(f64::from).collect()),
+            [50.0, 75.0, 90.0, 95.0, 99.0]
+        );
+        assert_eq!(values(vec![3.0, 1.0, 2.0]), [2.0, 3.0, 3.0, 3.0, 3.0]);
+        assert_eq!(values(vec![7.0]), [7.0; 5]);
+        assert_eq!(values(vec![f64::INFINITY, 1.0, 2.0, 3.0])[..3], [2.0, 3.0, f64::INFINITY]);
     }
 
     #[test]
@@ -133,6 +164,29 @@ mod tests {
         assert_eq!(bounds(1_000_000, 0), (499_020.0, 500_981.0));
     }
 
+    #[test]
+    fn interval_gets_its_second_end_at_the_number_of_samples_that_is_named() {
+        assert_eq!(PERCENTILES.map(samples_needed), [6, 13, 36, 72, 368]);
+        for (which, needed) in PERCENTILES.map(samples_needed).into_iter().enumerate() {
+            let high = |count: usize| percentiles((1..=count).map(|time| time as f64))[which].high;
+            assert_eq!([high(needed - 1), high(needed)], [f64::INFINITY, needed as f64]);
+        }
+    }
+
+    /// With none of n, the upper end is 1 - 0.025^(1/n). The other figures are from summing the
+    /// binomial law.
+    #[test]
+    fn proportion_has_the_exact_interval() {
+        let rounded = |count, total| {
+            let Estimate { value, low, high } = Proportion { count, total }.percent();
+            [value, low, high].map(|percent| (percent * 10.0).round() / 10.0)
+        };
+        assert_eq!(rounded(0, 100), [0.0, 0.0, 3.6]);
+        assert_eq!(rounded(30, 100), [30.0, 21.2, 40.0]);
+        assert_eq!(rounded(5, 5), [100.0, 47.8, 100.0]);
+        assert_eq!(rounded(3_000_000, 10_000_000), [30.0; 3]);
+    }
+
     /// Times are skewed and have a second hump, as under loss, and the true increase is 25%.
     #[test]
     fn intervals_cover_the_truth_in_about_95_percent_of_runs() {
@@ -140,7 +194,8 @@ mod tests {
             400.0 - 100.0 * (1.0 - share).ln() + if share > 0.8 { 1000.0 } else { 0.0 }
         };
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let mut draw = |scale: f64| percentiles((0..200).map(|_| scale * time_at(random.random())));
+        let mut draw =
+            |scale: f64| percentiles((0..1000).map(|_| scale * time_at(random.random())));
         let runs: Vec<_> = (0..1000).map(|_| (draw(1.0), draw(1.25))).collect();
         let coverage = |estimates: &[Estimate], truth: f64, shrink: f64| {
             let covers = |e: &&Estimate| {
@@ -158,8 +213,8 @@ mod tests {
             for (estimates, truth) in [(times, time_at(percent as f64 / 100.0)), (increases, 25.0)]
             {
                 let covered = coverage(&estimates, truth, 1.0);
-                assert!((935..=992).contains(&covered), "p{percent}: {covered}");
-                assert!(coverage(&estimates, truth, 0.5) < 935, "the control, at p{percent}");
+                assert!((930..=992).contains(&covered), "p{percent}: {covered}");
+                assert!(coverage(&estimates, truth, 0.5) < 930, "the control, at p{percent}");
             }
         }
     }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::Times;
-use crate::record::{Digest, RunRecord, TransferRecord};
+use crate::record::{RunRecord, TransferRecord};
 use crate::shard::Share;
+use crate::tally::Tally;
 use crate::timeline::Timeline;
+use crate::{Proportion, Times};
 
 /// The samples of a run so far.
 #[derive(Debug)]
@@ -36,8 +37,20 @@ pub struct Comparison {
 pub struct CellSummary {
     /// Until the client could send its request.
     pub handshake: Times,
+    /// Until the first response's headers. `None` if the samples are from before that was recorded.
+    pub ttfb: Option<Times>,
     /// Until the last byte.
     pub ttlb: Times,
+    /// The round trips of the median handshake, TCP's own included, as its time shows them. `None`
+    /// if it failed, or if the path is under 10 ms or follows a trace.
+    pub round_trips: Option<u32>,
+    /// The samples whose handshake took more round trips than the fewest of its protocol, or
+    /// failed. `None` on the same paths.
+    pub extra_round_trip: Option<Proportion>,
+    /// The samples in which either end's retransmission timer ran out. `None` if one does not say.
+    pub timed_out: Option<Proportion>,
+    /// The samples that are among either of those two.
+    pub delayed: Option<Proportion>,
     /// Samples in which the link fell behind by over 2% of the TTLB.
     pub late_samples: usize,
     /// Packets dropped because the host fell behind the link.
@@ -46,7 +59,7 @@ pub struct CellSummary {
     pub lost: u64,
     /// Packets or bundles that found the queue full.
     pub queue_drops: u64,
-    /// Segments that TCP sent again. `None` if a sample does not say.
+    /// Packets that had to be sent again. `None` if a sample does not say.
     pub retransmissions: Option<u64>,
     /// The packets of its median sample, if they were captured.
     pub timeline: Option<Timeline>,
@@ -79,7 +92,7 @@ impl Summary {
         let mut timelines =
             BTreeMap::from_iter(timelines.into_iter().map(|timeline| (timeline.cell, timeline)));
         let (scenario, grid) = (&run.scenario, run.scenario.grid());
-        let samples = tallies.values().map(|tally| tally.ttlb_ms.len()).sum();
+        let samples = tallies.values().map(Tally::samples).sum();
         let mut comparisons: Vec<Comparison> = Vec::new();
         for (number, tally) in tallies {
             let (cell, summary) = (grid.cell(number), tally.summarize(timelines.remove(&number)));
@@ -104,53 +117,5 @@ impl Summary {
     pub fn paths(&self) -> impl Iterator<Item = (usize, &[Comparison])> + Clone {
         let paths = self.comparisons.chunk_by(|one, other| one.network == other.network);
         paths.map(|comparisons| (comparisons[0].network, comparisons))
-    }
-}
-
-/// The samples of a cell so far.
-#[derive(Default)]
-pub(crate) struct Tally {
-    handshake_ms: Vec<f64>,
-    ttlb_ms: Vec<f64>,
-    rounds: Vec<u32>,
-    late_samples: usize,
-    /// Missed, lost, dropped from the queue, and sent again.
-    packets: [u64; 4],
-    lacks_retransmissions: bool,
-}
-
-impl Tally {
-    pub(crate) fn add(&mut self, sample: &Digest) {
-        let Digest { handshake_ms, ttlb_ms, retransmissions, link, .. } = sample;
-        self.handshake_ms.push(handshake_ms.unwrap_or(f64::INFINITY));
-        self.ttlb_ms.push(ttlb_ms.unwrap_or(f64::INFINITY));
-        self.rounds.push(sample.round);
-        self.late_samples += usize::from(link.was_late(*ttlb_ms));
-        self.lacks_retransmissions |= retransmissions.is_none();
-        let packets = [link.missed, link.lost, link.queue_drops, retransmissions.unwrap_or(0)];
-        for (sum, count) in self.packets.iter_mut().zip(packets) {
-            *sum = sum.saturating_add(count);
-        }
-    }
-
-    /// Its round and its TTLB, unless it failed.
-    pub(crate) fn median(&self) -> Option<(u32, f64)> {
-        let median = Times::new(self.ttlb_ms.clone())?.at(50);
-        let index = self.ttlb_ms.iter().position(|&time| time == median && time.is_finite())?;
-        Some((self.rounds[index], median))
-    }
-
-    fn summarize(self, timeline: Option<Timeline>) -> Option<CellSummary> {
-        let [missed_packets, lost, queue_drops, retransmissions] = self.packets;
-        Some(CellSummary {
-            handshake: Times::new(self.handshake_ms)?,
-            ttlb: Times::new(self.ttlb_ms)?,
-            late_samples: self.late_samples,
-            missed_packets,
-            lost,
-            queue_drops,
-            retransmissions: (!self.lacks_retransmissions).then_some(retransmissions),
-            timeline,
-        })
     }
 }

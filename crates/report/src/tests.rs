@@ -13,7 +13,12 @@ fn cell(median: f64) -> CellSummary {
         |median: f64| Times::new((-4..=5).map(|step| median + f64::from(step)).collect()).unwrap();
     CellSummary {
         handshake: times(400.0),
+        ttfb: None,
         ttlb: times(median),
+        round_trips: None,
+        extra_round_trip: None,
+        timed_out: None,
+        delayed: None,
         late_samples: 1,
         missed_packets: 0,
         lost: 7,
@@ -39,6 +44,9 @@ fn summary(ttlb_ms: [f64; 4]) -> Summary {
         burst: 1,
         client_initcwnd: None,
         ip: Default::default(),
+        preset: None,
+        trace: None,
+        uplink_trace: None,
     };
     let variant = |name: &str| VariantRecord {
         name: name.into(),
@@ -52,6 +60,8 @@ fn summary(ttlb_ms: [f64; 4]) -> Summary {
     let scenario = ScenarioRecord {
         name: "s".into(),
         samples: 10,
+        extended_from: Vec::new(),
+        pages: Vec::new(),
         seed: 1,
         timeout_ms: None,
         networks: vec![network],

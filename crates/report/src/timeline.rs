@@ -153,7 +153,7 @@ fn flight_path(packet: &Packet, scale: Scale, rtt_ms: f64) -> Markup {
         .map_or((packet.sent_ms + rtt_ms / 4.0, (from + to) / 2.0), |time| (time, to));
     let class = match packet.content {
         _ if packet.is_retransmission => "again",
-        Content::Connect => "connect",
+        Content::Connect | Content::Retry => "connect",
         Content::Acknowledgement => "other",
         Content::ClientHello | Content::HelloRetryRequest | Content::ServerHello => "hello",
         Content::Authentication => "authentication",
@@ -205,6 +205,7 @@ fn name(first: &Packet, bytes: u64) -> &'static str {
     match (first.content, first.from_client) {
         (Content::Connect, true) => "SYN",
         (Content::Connect, false) => "SYN-ACK",
+        (Content::Retry, _) => "Retry",
         (Content::Acknowledgement, _) => "ACK",
         (Content::ClientHello, _) => "ClientHello",
         (Content::HelloRetryRequest, _) => "HelloRetryRequest",

@@ -117,7 +117,7 @@ impl<'a> Lane<'a> {
             self.warm_up(cell.variant)?;
         }
         let workload = plan.transfers[cell.transfer].workload.clone();
-        let timeout = plan.timeout.unwrap_or(self.patience(workload.response_bytes()));
+        let timeout = plan.timeout.unwrap_or(self.patience(workload.bytes()));
         self.path.reseed(plan.grid.seed_for(Chance::Link(turn)));
         Ok(Job { variant: cell.variant, workload, timeout })
     }
@@ -140,6 +140,9 @@ impl<'a> Lane<'a> {
         }
         Ok(Measurement {
             handshake: handshake.as_ref().map(Into::into),
+            ttfb_ms: end.map(|end| end.ttfb_ms),
+            timeouts: 0,
+            quic_initial_window_bytes: None,
             ttlb_ms: end.map(|end| end.ttlb_ms),
             bytes_sent: end.map(|end| end.bytes_sent),
             bytes_received: end.map(|end| end.bytes_received),
@@ -159,13 +162,13 @@ impl<'a> Lane<'a> {
 
     /// Leaves the link empty, with its loss paused.
     fn settle(&mut self, job: &Job, (outcome, connection): Attempt) -> Result<(Outcome, Counters)> {
-        self.has_ticket[job.variant] = job.workload.response_bytes() > 0 && outcome.error.is_none();
+        self.has_ticket[job.variant] = job.workload.bytes() > 0 && outcome.error.is_none();
         let counters = self.path.take_counters().map_err(explain)?;
 
         // A close that met loss would be sent again during the next sample.
         self.path.pause_loss();
         connection.map(Connection::abort).transpose()?;
-        if !self.path.wait_until_idle(self.patience(job.workload.response_bytes())) {
+        if !self.path.wait_until_idle(self.patience(job.workload.bytes())) {
             bail!(
                 help = "run the same command again to resume",
                 "the link stayed busy after a connection had closed"

@@ -133,8 +133,7 @@ fn prepare(
     fs::write(file("template"), fill(server.template.as_deref().unwrap_or_default(), &fields))?;
     fs::create_dir(file("bytes"))?;
     // The warm-up asks for one byte.
-    for size in plan.transfers.iter().map(|transfer| transfer.workload.response_bytes()).chain([1])
-    {
+    for size in plan.transfers.iter().map(|transfer| transfer.workload.bytes()).chain([1]) {
         File::create(file(&format!("bytes/{size}")))?.set_len(size)?;
     }
 

@@ -56,7 +56,7 @@ impl Replay<'_> {
         let name = format!(
             "{CAPTURES_FOLDER}/path-{}-response-{}-variant-{}",
             cell.network + 1,
-            plan.transfers[cell.transfer].workload.response_bytes(),
+            plan.transfers[cell.transfer].workload.bytes(),
             cell.variant + 1
         );
         let open_keys = |folder: &ResultsFolder| {

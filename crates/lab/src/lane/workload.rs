@@ -19,6 +19,7 @@ pub(super) struct Outcome {
 /// The moment at which a workload was done.
 #[derive(Clone, Copy)]
 pub(super) struct End {
+    pub(super) ttfb_ms: f64,
     pub(super) ttlb_ms: f64,
     pub(super) bytes_sent: u64,
     pub(super) bytes_received: u64,
@@ -32,12 +33,13 @@ pub(super) async fn perform(
     outcome: &mut Outcome,
     open: &mut Option<Connection>,
 ) -> Result<()> {
-    let Workload::Download { response_bytes } = *workload;
+    let response_bytes = workload.bytes();
     let target: Target = format!("{server}/bytes/{response_bytes}").parse()?;
     let connection = open.insert(client.connect(&target).await?);
     let handshake = outcome.handshake.insert(connection.handshake().clone());
     if response_bytes == 0 {
         outcome.end = Some(End {
+            ttfb_ms: handshake.handshake_ms,
             ttlb_ms: handshake.handshake_ms,
             bytes_sent: handshake.handshake_bytes_sent,
             bytes_received: handshake.handshake_bytes_received,
@@ -49,6 +51,7 @@ pub(super) async fn perform(
         bail!("the server answered {} with {} bytes", transfer.status, transfer.body_bytes);
     }
     outcome.end = Some(End {
+        ttfb_ms: transfer.headers_ms,
         ttlb_ms: transfer.ttlb_ms,
         bytes_sent: transfer.bytes_sent,
         bytes_received: transfer.bytes_received,

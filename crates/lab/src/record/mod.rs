@@ -15,10 +15,10 @@ use serde::{Deserialize, Serialize};
 use crate::grid::Grid;
 use crate::{Engine, Shard};
 pub(crate) use network::{DROP_MODES, drop_mode_named, paths};
-pub use network::{Ip, Network};
+pub use network::{Ip, Network, TraceRecord};
 pub use sample::HandshakeRecord;
 pub(crate) use sample::{CellKey, Digest, LinkRecord, Measurement, Sample};
-pub use transfer::TransferRecord;
+pub use transfer::{PageRecord, PageRequestRecord, TransferRecord};
 pub use variant::{Features, VariantRecord};
 
 /// The version of `run.json` and `samples.jsonl`.
@@ -60,6 +60,15 @@ impl RunRecord {
         self.setup.shard.filter(|_| !self.merged)
     }
 
+    /// The same run with at least this many samples in each cell.
+    pub(crate) fn extended_to(&self, samples: u32) -> Self {
+        let mut run = self.clone();
+        if samples > run.scenario.samples {
+            run.scenario.extended_from.push(std::mem::replace(&mut run.scenario.samples, samples));
+        }
+        run
+    }
+
     /// The first thing that sets this run apart from one of `other` on `engine`. New chains may
     /// differ by a few bytes.
     pub(crate) fn difference(
@@ -75,7 +84,7 @@ impl RunRecord {
         let differences = [
             (own.name != other.name, "name"),
             (own.networks != other.networks, "[network]"),
-            (own.transfers != other.transfers, "[transfer]"),
+            (own.transfers != other.transfers || own.pages != other.pages, "[transfer]"),
             (asked(own) != asked(other), "[[tls]]"),
             (own.samples != other.samples, "number of samples"),
             (own.seed != other.seed, "seed"),
@@ -140,6 +149,9 @@ pub struct ScenarioRecord {
     pub name: String,
     /// In each cell.
     pub samples: u32,
+    /// What that number was before each time that the run was extended.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extended_from: Vec<u32>,
     /// Of loss, jitter and the order of the cells.
     pub seed: u64,
     /// Of a sample. Without it, each cell has one that suits its path and size.
@@ -149,6 +161,9 @@ pub struct ScenarioRecord {
     /// Every combination of the transfer keys.
     #[serde(flatten, with = "transfer::list")]
     pub transfers: Vec<TransferRecord>,
+    /// The pages that the transfers name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pages: Vec<PageRecord>,
     /// The baseline first.
     pub tls: Vec<VariantRecord>,
 }
@@ -160,6 +175,7 @@ impl ScenarioRecord {
             transfers: self.transfers.len(),
             variants: self.tls.len(),
             samples: self.samples,
+            extended_from: self.extended_from.clone(),
             seed: self.seed,
         }
     }

@@ -73,6 +73,24 @@ pub struct Network {
     /// The client's initial window in segments, if it differs from `initcwnd`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client_initcwnd: Option<u32>,
+    /// The named network that it started from, which other keys may have overridden.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub preset: Option<String>,
+    /// The trace that set the rate toward the client. `bandwidth_bps` is then its mean.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<TraceRecord>,
+    /// The trace that set the rate toward the server. `uplink_bps` is then its mean.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uplink_trace: Option<TraceRecord>,
+}
+
+/// A file of the moments at which a link could deliver a packet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TraceRecord {
+    /// The name of the file.
+    pub name: String,
+    /// The SHA-256 of its times, each on a line that ends in a line feed.
+    pub sha256: String,
 }
 
 impl From<&Conditions> for Network {
@@ -91,6 +109,9 @@ impl From<&Conditions> for Network {
             queue: conditions.queue,
             burst: conditions.burst,
             client_initcwnd: conditions.client_initcwnd,
+            preset: None,
+            trace: None,
+            uplink_trace: None,
             ip: if conditions.ip == IpVersion::V6 { Ip::V6 } else { Ip::V4 },
         }
     }

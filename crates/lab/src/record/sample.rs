@@ -32,12 +32,17 @@ pub(crate) struct Sample<'a> {
 pub(crate) struct Measurement {
     #[serde(flatten)]
     pub(crate) handshake: Option<HandshakeRecord>,
+    pub(crate) ttfb_ms: Option<f64>,
     pub(crate) ttlb_ms: Option<f64>,
     pub(crate) bytes_sent: Option<u64>,
     pub(crate) bytes_received: Option<u64>,
     pub(crate) error: Option<String>,
     /// The packets that either end had to send again.
     pub(crate) retransmissions: u64,
+    /// How often either end's timer ran out for want of an acknowledgement.
+    pub(crate) timeouts: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) quic_initial_window_bytes: Option<u64>,
     pub(crate) link: LinkRecord,
 }
 
@@ -132,7 +137,11 @@ impl CellKey {
 pub(crate) struct Digest {
     pub(crate) round: u32,
     pub(crate) handshake_ms: Option<f64>,
+    pub(crate) handshake_bytes_sent: Option<u64>,
+    pub(crate) handshake_bytes_received: Option<u64>,
+    pub(crate) ttfb_ms: Option<f64>,
     pub(crate) ttlb_ms: Option<f64>,
     pub(crate) retransmissions: Option<u64>,
+    pub(crate) timeouts: Option<u64>,
     pub(crate) link: LinkRecord,
 }

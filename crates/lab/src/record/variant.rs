@@ -33,8 +33,8 @@ pub struct Features {
     pub mixed_algorithms: Option<Vec<String>>,
     /// The SHA-256 of the chain that this one stands in for.
     pub stand_in: Option<String>,
-    /// What in that stand-in is only random bytes of the right size: `migrated-scts`,
-    /// `mtc-landmark` or `mtc-standalone`.
+    /// What in the chain is only random bytes of the right size: `migrated-scts`,
+    /// `mtc-landmark`, `mtc-standalone`, or else `sized-scheme`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub padding: Option<String>,
     /// Whether the server leaves out the intermediates.
@@ -64,6 +64,15 @@ pub struct Features {
     /// The ML-KEM library that was asked for. Without it, each set-up ran its own default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ml_kem: Option<String>,
+    /// Whether a signature scheme in either chain exists only as sizes, and computes nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sized_scheme: bool,
+    /// The sizes of the client's and the server's key share, if the group exists only as those.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group_bytes: Option<[u64; 2]>,
+    /// How a QUIC server learns early that the client's address is real: `token` or `retry`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address_validation: Option<String>,
     /// The server's command, if it is not ours.
     pub command: Option<Vec<String>>,
 }

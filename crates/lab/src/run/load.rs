@@ -30,7 +30,7 @@ impl Load {
         let (rtt, segment) = (path.rtt.as_secs_f64(), f64::from(path.mtu));
         let (mut wall, mut cpu, mut bits, mut shortest) = (0.0, 0.0, 0.0, f64::INFINITY);
         for cell in (0..plan.grid.cells_per_network()).map(|number| plan.grid.cell(number)) {
-            let bytes = plan.transfers[cell.transfer].workload.response_bytes()
+            let bytes = plan.transfers[cell.transfer].workload.bytes()
                 + plan.variants[cell.variant].chain.chain_bytes;
             bits += 8.0 * bytes as f64;
             let segments = bytes as f64 / segment;

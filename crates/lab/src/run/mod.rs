@@ -69,20 +69,27 @@ impl Lab {
     ) -> Result<(Results, Option<Plan>)> {
         let mut record = scenario.record();
         let earlier = Writer::earlier(folder, &record, self.engine, options.shard)?;
+        if let Some(earlier) = &earlier {
+            record.extended_from = earlier.run.extended_to(record.samples).scenario.extended_from;
+        }
         let share = Share::new(&record, self.engine, options.shard);
         let job = Job::new(record.grid(), share, earlier.as_ref());
         if earlier.is_some() {
             let total = job.share.samples();
             show(Progress::Resuming { done: total - job.samples_left(), total });
         }
+        // An extension may give a shard no new samples, and its record must still say the new number.
+        let is_current =
+            earlier.as_ref().is_some_and(|held| held.run.scenario.samples == record.samples);
         if job.samples_left() == 0
+            && is_current
             && let Some(whole) = earlier
         {
             return Ok((whole, None));
         }
 
         show(Progress::Preparing);
-        let plan = chains::plan(scenario, self.engine, &self.keys)?;
+        let plan = Plan { grid: record.grid(), ..chains::plan(scenario, self.engine, &self.keys)? };
         for (variant, prepared) in record.tls.iter_mut().zip(&plan.variants) {
             variant.chain_bytes = prepared.chain.chain_bytes;
         }

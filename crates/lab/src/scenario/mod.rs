@@ -7,6 +7,7 @@ mod parse;
 mod presets;
 #[cfg(test)]
 mod tests;
+mod transfers;
 pub mod values;
 mod variants;
 mod write;
@@ -17,10 +18,11 @@ use std::time::Duration;
 use keyshare_basics::{milliseconds, read_text};
 use keyshare_endpoint::Shape;
 use keyshare_netsim::Conditions;
-use miette::{Report, Result, bail};
+use miette::{Report, Result, bail, miette};
 
+use crate::page::Page;
 use crate::record::ScenarioRecord;
-use crate::transfer::Transfer;
+use crate::transfer::{Transfer, Workload};
 pub(crate) use chains::Chain;
 pub use presets::Preset;
 pub(crate) use variants::{OtherServer, Tls, Variant};
@@ -68,13 +70,30 @@ impl Scenario {
         Ok(scenario)
     }
 
-    /// Names each block of its files of certificates that is not used.
+    /// Names each part of its files of certificates and of its pages that is not used.
     pub fn warnings(&self) -> Vec<Report> {
         let originals = self.variants.iter().flat_map(Variant::originals);
         let mut all = Vec::from_iter(originals.flat_map(Shape::warnings));
         all.sort_by_key(Report::to_string);
         all.dedup_by_key(|warning| warning.to_string());
+        all.extend(self.pages().filter(|page| page.left_out > 0).map(|page| {
+            miette!(
+                help = "for a first visit, record the page with the browser's cache turned off",
+                "{}: {} of its entries failed or never went to the network, and are left out",
+                page.name,
+                page.left_out
+            )
+        }));
         all
+    }
+
+    /// Each page once. Every protocol has them all, so those of the first will do.
+    fn pages(&self) -> impl Iterator<Item = &Page> {
+        let first = self.transfers.iter().filter(|one| one.protocol == self.transfers[0].protocol);
+        first.filter_map(|transfer| match &transfer.workload {
+            Workload::Page(page) => Some(&**page),
+            Workload::Series { .. } => None,
+        })
     }
 
     /// The commands that it would run, each as a list of words.
@@ -92,10 +111,12 @@ impl Scenario {
         ScenarioRecord {
             name: self.name.clone(),
             samples: self.samples,
+            extended_from: Vec::new(),
             seed: self.seed,
             timeout_ms: self.timeout.map(milliseconds),
             networks: self.networks.iter().map(Into::into).collect(),
             transfers: self.transfers.iter().map(Into::into).collect(),
+            pages: self.pages().map(Into::into).collect(),
             tls: self.variants.iter().map(Variant::record).collect(),
         }
     }

@@ -6,10 +6,10 @@ use miette::Result;
 
 use super::document::{Document, help_of};
 use super::networks::networks;
-use super::values::{label, list, response_size, time_limit};
+use super::transfers::transfers;
+use super::values::{label, time_limit};
 use super::variants::variants;
 use super::{MAX_SAMPLES, Scenario};
-use crate::transfer::{Transfer, Workload};
 
 const DEFAULT_SAMPLES: u32 = 100;
 
@@ -21,13 +21,7 @@ pub(super) fn scenario(text: &str, origin: &Path) -> Result<Scenario> {
 
     let network = root.require(network, "[network]", "a [network] table with bandwidth and rtt")?;
     let tls = root.require(tls, "[[tls]]", "a [[tls]] table with name and group")?;
-    let [response] = transfer.map_or(Ok([None]), |node| node.table(["response"]))?;
-    let responses =
-        response.map_or(Ok(vec![0]), |node| list(node, |item| item.parse(response_size)))?;
-    let download = |response_bytes| Transfer {
-        protocol: Default::default(),
-        workload: Workload::Download { response_bytes },
-    };
+    let here = origin.parent().unwrap_or(Path::new(""));
     let file_stem = || origin.file_stem().unwrap_or_default().to_string_lossy().into_owned();
 
     let scenario = Scenario {
@@ -36,8 +30,8 @@ pub(super) fn scenario(text: &str, origin: &Path) -> Result<Scenario> {
         seed: seed.map_or(Ok(1), |node| node.integer(0..=u64::MAX))?,
         timeout: timeout.map(|node| node.parse(time_limit)).transpose()?,
         networks: networks(network)?,
-        transfers: responses.into_iter().map(download).collect(),
-        variants: variants(tls, origin.parent().unwrap_or(Path::new("")))?,
+        transfers: transfers(transfer, here)?,
+        variants: variants(tls, here)?,
     };
     let count = samples.map_or(Ok(DEFAULT_SAMPLES), |node| node.integer(1..=MAX_SAMPLES))?;
     scenario.with_samples(count).map_err(|error| {

@@ -43,7 +43,7 @@ fn cells_cover_every_combination_once() {
             (
                 network.rtt.as_millis(),
                 network.loss.percent() as u8,
-                scenario.transfers[cell.transfer].workload.response_bytes(),
+                scenario.transfers[cell.transfer].workload.bytes(),
                 chain,
             )
         })

@@ -4,9 +4,10 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
 
+use keyshare_basics::printable;
 use keyshare_endpoint::{MAX_BODY_BYTES, MAX_CHAIN_BYTES};
 use keyshare_netsim::{BitRate, DropMode, IpVersion, Probability};
-use miette::{Result, bail};
+use miette::{Result, bail, ensure};
 
 use super::document::{Node, help_of};
 use crate::record::{DROP_MODES, drop_mode_named};
@@ -71,6 +72,14 @@ pub(super) fn label(text: &str) -> Result<String> {
         );
     }
     Ok(text.into())
+}
+
+/// What results call a file that the scenario names. That is its last part, since the folders
+/// above it may be private.
+pub(super) fn file_label(file: &str) -> Result<String> {
+    let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
+    ensure!(!name.is_empty(), help = "name a file", "{file:?} is not the name of a file");
+    Ok(printable(&name))
 }
 
 fn within<T: PartialOrd>(

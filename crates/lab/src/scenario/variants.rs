@@ -217,6 +217,9 @@ impl Variant {
                 retry: self.tls.retry,
                 compression: self.tls.compression.then(|| "brotli".into()),
                 ml_kem: self.tls.ml_kem.map(|library| library.name().into()),
+                sized_scheme: false,
+                group_bytes: None,
+                address_validation: None,
                 command: self.server.as_ref().map(|server| server.command.clone()),
             },
         }

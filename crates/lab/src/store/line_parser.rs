@@ -49,7 +49,7 @@ impl<'a> LineParser<'a> {
         let sample = json.deserialize_map(sieve)?;
         json.end()?;
 
-        let times = [sample.handshake_ms, sample.ttlb_ms];
+        let times = [sample.handshake_ms, sample.ttfb_ms, sample.ttlb_ms];
         let is_possible = times.iter().flatten().all(|time| (0.0..1e12).contains(time))
             && sample.round < self.scenario.samples;
         let cell = self.cell()?.filter(|_| is_possible);

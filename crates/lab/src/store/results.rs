@@ -12,10 +12,10 @@ use super::{ResultsFolder, SAMPLES_FILE, run_file, sample_file, timeline_file};
 use crate::Summary;
 use crate::grid::{Grid, Turn};
 use crate::record::RunRecord;
-use crate::summary::Tally;
+use crate::tally::Tally;
 use crate::timeline::Timeline;
 
-/// Keeps two times and a place for each sample, and leaves the rest on disk.
+/// Keeps three times and a place for each sample, and leaves the rest on disk.
 pub struct Results {
     pub(crate) run: RunRecord,
     grid: Grid,
@@ -79,7 +79,8 @@ impl Results {
                         paths[first.map_or(file, |place| place.file)].display()
                     ));
                 }
-                tallies.entry(line.turn.cell).or_default().add(&line.sample);
+                let first_of_its_cell = || Tally::new(&run.scenario, line.turn.cell);
+                tallies.entry(line.turn.cell).or_insert_with(first_of_its_cell).add(&line.sample);
                 places.push(Place { position, file, bytes: line.bytes });
                 Ok(())
             })?;
@@ -93,11 +94,15 @@ impl Results {
     /// no other results.
     pub fn merge_into(&mut self, folder: &ResultsFolder) -> Result<()> {
         if let Some(earlier) = folder.occupant()? {
-            let same_run = earlier.difference(&self.run.scenario, self.run.engine).is_none();
+            let same_run = earlier
+                .extended_to(self.run.scenario.samples)
+                .difference(&self.run.scenario, self.run.engine)
+                .is_none()
+                && self.run.scenario.extended_from.starts_with(&earlier.scenario.extended_from);
             let same_parts =
                 earlier.setups().all(|setup| self.run.setups().any(|own| own == setup));
             let nothing_lost = || {
-                let is_kept = |place: &Place| self.taken[place.position];
+                let is_kept = |place: &Place| self.taken.get(place.position) == Some(&true);
                 Self::read(folder.path(), &[]).map(|merge| merge.places.iter().all(is_kept))
             };
             if !(earlier.merged && same_run && same_parts && nothing_lost()?) {
@@ -135,7 +140,7 @@ impl Results {
     }
 
     pub(crate) fn has(&self, turn: Turn) -> bool {
-        self.taken[self.grid.position(turn)]
+        turn.round < self.grid.samples && self.taken[self.grid.position(turn)]
     }
 
     /// Each cell's median sample with its TTLB, unless that one failed.

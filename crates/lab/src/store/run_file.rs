@@ -13,6 +13,9 @@ use crate::record::{FORMAT, RunRecord};
 /// Room for a thousand paths on a thousand shards.
 const LIMIT_BYTES: u64 = 256 << 20;
 
+/// Each extension makes every sample a little slower to place.
+pub(super) const MAX_EXTENSIONS: usize = 1000;
+
 pub(super) fn write(folder: &ResultsFolder, run: &RunRecord) -> Result<()> {
     folder.replace(RUN_FILE, |file| writeln!(file, "{}", serde_json::to_string_pretty(run)?))
 }
@@ -47,11 +50,17 @@ pub(super) fn read(folder: &Path) -> Result<RunRecord> {
 
 fn flaw(run: &RunRecord) -> Option<&'static str> {
     let scenario = &run.scenario;
-    let paths: HashSet<_> = scenario.networks.iter().filter_map(|path| path.conditions()).collect();
+    let possible = scenario.networks.iter().filter(|path| path.conditions().is_some());
+    // A path has floating-point numbers, and so no hash of its own.
+    let paths: HashSet<_> = possible.map(|path| format!("{path:?}")).collect();
     let transfers: HashSet<_> = scenario.transfers.iter().collect();
     let names: HashSet<_> = scenario.tls.iter().map(|variant| &variant.name).collect();
     if !(1..=MAX_SAMPLES as usize).contains(&scenario.grid().total_samples()) {
         Some("its scenario has no samples, or too many")
+    } else if scenario.extended_from.len() > MAX_EXTENSIONS
+        || scenario.grid().stages().any(|stage| stage.is_empty())
+    {
+        Some("its numbers of samples do not rise with each extension")
     } else if paths.len() != scenario.networks.len()
         || transfers.len() != scenario.transfers.len()
         || names.len() != scenario.tls.len()

@@ -22,7 +22,8 @@ pub(crate) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// What the folder holds of this very run. Anything else in it is an error.
+    /// What the folder holds of this very run, which may have had fewer samples then. Anything
+    /// else in it is an error.
     pub(crate) fn earlier(
         folder: &ResultsFolder,
         scenario: &ScenarioRecord,
@@ -30,10 +31,13 @@ impl<'a> Writer<'a> {
         shard: Option<Shard>,
     ) -> Result<Option<Results>> {
         let Some(run) = folder.occupant()? else { return Ok(None) };
+        let extended = run.extended_to(scenario.samples);
         let evidence = if run.merged {
             return Err(folder.taken("it is a merge of other folders", None));
-        } else if let Some(what) = run.difference(scenario, engine) {
+        } else if let Some(what) = extended.difference(scenario, engine) {
             format!("its {what} differs")
+        } else if extended.scenario.extended_from.len() > run_file::MAX_EXTENSIONS {
+            format!("it has been extended {} times, which is the limit", run_file::MAX_EXTENSIONS)
         } else if run.shard() != shard {
             run.shard().map_or("it had no --shard".into(), |shard| format!("it is shard {shard}"))
         } else {
@@ -52,7 +56,7 @@ impl<'a> Writer<'a> {
         let Some(earlier) = earlier else {
             return Self { folder, run, keep_bytes: 0, samples: None };
         };
-        let mut resumed = earlier.run.clone();
+        let mut resumed = earlier.run.extended_to(run.scenario.samples);
         if !resumed.setups().any(|setup| *setup == run.setup) {
             resumed.other_setups.push(run.setup);
         }

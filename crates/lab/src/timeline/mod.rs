@@ -15,7 +15,8 @@ use crate::record::{HandshakeRecord, Measurement};
 /// More would be a blur.
 pub(crate) const MAX_PACKETS: usize = 600;
 
-/// A repeat of a cell's median sample. Times are from the first SYN.
+/// A repeat of a cell's median sample. Times are from its first packet. Of a page's connections,
+/// it has the packets of the first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Timeline {
     pub(crate) cell: usize,
@@ -34,9 +35,35 @@ pub struct Timeline {
     /// Whether TCP sent more segments again than the packets show.
     #[serde(default)]
     hides_loss: bool,
+    /// Whether its packets are QUIC's datagrams, and not TCP's segments.
+    #[serde(default)]
+    pub is_quic: bool,
+    /// When each request was under way, if there were several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<RequestSpan>,
+    /// Whether its pcap file was saved, and ends before the connection does.
+    #[serde(default)]
+    pub capture_is_cut_short: bool,
 }
 
-/// A TCP segment.
+/// One of the requests of a sample.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RequestSpan {
+    /// The number of the connection that carried it, from 0.
+    pub origin: usize,
+    /// When the client wanted it, which is when the request that it waited for had ended.
+    pub wanted_ms: f64,
+    /// When its connection was ready for it. That is later only if it waited for the handshake.
+    pub connected_ms: f64,
+    /// When the response's headers had arrived.
+    pub first_byte_ms: f64,
+    /// When the response's body had arrived.
+    pub last_byte_ms: f64,
+    /// The size of that body, as the client counted it.
+    pub response_bytes: u64,
+}
+
+/// A TCP segment, or a UDP datagram of QUIC.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Packet {
     /// Or else from the server.
@@ -45,7 +72,7 @@ pub struct Packet {
     pub sent_ms: f64,
     /// `None` if it was lost, or still on its way at the end.
     pub arrived_ms: Option<f64>,
-    /// Of TLS.
+    /// How many bytes of TLS it carries, or over QUIC how many of TLS and of streams.
     pub bytes: u32,
     /// What most of those belong to, unless some are of a ServerHello.
     pub content: Content,
@@ -59,7 +86,9 @@ pub struct Packet {
 pub enum Content {
     /// TCP's SYN or SYN-ACK.
     Connect,
-    /// Nothing but an acknowledgement, or TLS's empty ChangeCipherSpec.
+    /// QUIC's Retry, with which a server makes the client prove its address.
+    Retry,
+    /// Nothing but an acknowledgement, TLS's empty ChangeCipherSpec, or QUIC's own housekeeping.
     Acknowledgement,
     /// The first, or the one after a retry.
     ClientHello,
@@ -73,7 +102,7 @@ pub enum Content {
     Application,
 }
 
-/// A time in which a side had more to send, but TCP's congestion window was full.
+/// A time in which a side had more to send, but was not allowed to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Wait {
     /// Or else the server's.
@@ -84,6 +113,21 @@ pub struct Wait {
     pub until_ms: f64,
     /// Whether it held up the handshake or the request, and not the response.
     pub in_handshake: bool,
+    /// What held the packets back.
+    #[serde(default)]
+    pub limit: Limit,
+}
+
+/// A reason for which a side may send no more for now.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    /// It has as much unacknowledged as its congestion window allows.
+    #[default]
+    CongestionWindow,
+    /// A QUIC server has sent three times what it has received, and cannot yet tell that the
+    /// client's address is real (RFC 9000, section 8.1).
+    Amplification,
 }
 
 impl Timeline {
@@ -121,6 +165,9 @@ impl Timeline {
             hides_loss: on_netem && sample.retransmissions > resent as u64,
             packets: segments.into_iter().map(|segment| segment.packet).collect(),
             is_cut_short,
+            is_quic: false,
+            requests: Vec::new(),
+            capture_is_cut_short: false,
         })
     }
 

@@ -4,7 +4,7 @@
 //! acknowledged, it was waiting for that.
 
 use super::segments::Segment;
-use super::{Content, Wait};
+use super::{Content, Limit, Wait};
 
 /// Where times include the link's queue, a packet that fitted the window can seem to have waited.
 /// So the first `unhindered` of a handshake's flight never count, nor twice as many after a wait.
@@ -48,6 +48,7 @@ pub(super) fn find(segments: &[Segment<'_>], unhindered: [u32; 2]) -> Vec<Wait> 
                         from_ms: last.packet.sent_ms,
                         until_ms: next.packet.sent_ms,
                         in_handshake,
+                        limit: Limit::CongestionWindow,
                     });
                 }
             }

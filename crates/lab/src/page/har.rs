@@ -1,0 +1,189 @@
+//! Reads the few fields of a HAR file that a page load needs.
+//!
+//! The rest of the file is skipped and never held, since browsers disagree on its shape and it has
+//! the user's cookies. For the same reason, no error quotes the file.
+
+use miette::{Result, ensure, miette};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use time::OffsetDateTime;
+use time::format_description::well_known::Iso8601;
+use url::Url;
+
+const HOW_TO_SAVE: &str = "save it from the Network panel of a browser's developer tools";
+
+/// One entry of the file.
+pub(super) struct Fetch {
+    pub(super) url: Option<Url>,
+    /// The address of the document, style sheet or script that asked for it.
+    pub(super) initiator: Option<Url>,
+    /// The address to which its response sent the browser on.
+    pub(super) redirect: Option<Url>,
+    pub(super) began_ms: f64,
+    pub(super) ended_ms: f64,
+    /// The sizes of the request's body and of the response's as they were sent, which is after any
+    /// compression. It is `None` if the fetch failed or never went to the network.
+    pub(super) body_bytes: Option<[u64; 2]>,
+}
+
+#[derive(Deserialize)]
+struct File {
+    log: Log,
+}
+
+#[derive(Deserialize)]
+struct Log {
+    entries: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry {
+    started_date_time: String,
+    time: Option<f64>,
+    request: EntryRequest,
+    response: Option<EntryResponse>,
+    #[serde(rename = "_initiator")]
+    initiator: Option<Initiator>,
+    #[serde(rename = "_fromCache")]
+    from_cache: Option<CacheMark>,
+}
+
+/// Chromium names the cache that answered, and other writers say true or false.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum CacheMark {
+    Flag(bool),
+    Name(IgnoredAny),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct EntryRequest {
+    url: String,
+    body_size: Option<f64>,
+}
+
+/// A size is -1 where the browser does not know it.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct EntryResponse {
+    status: Option<f64>,
+    body_size: Option<f64>,
+    /// This counts the headers too.
+    #[serde(rename = "_transferSize")]
+    transfer_size: Option<f64>,
+    content: Option<Content>,
+    #[serde(rename = "redirectURL")]
+    redirect_url: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Content {
+    /// This is the size after decompression.
+    size: Option<f64>,
+}
+
+/// Chromium's own export has an object, and tools that are built on it have the address alone.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Initiator {
+    Address(String),
+    Detailed { url: Option<String>, stack: Option<Stack> },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stack {
+    #[serde(default)]
+    call_frames: Vec<CallFrame>,
+}
+
+#[derive(Deserialize)]
+struct CallFrame {
+    #[serde(default)]
+    url: String,
+}
+
+pub(super) fn read(text: &str, most: usize) -> Result<Vec<Fetch>> {
+    let file: File = serde_json::from_str(text).map_err(|error| {
+        let problem = match error.classify() {
+            serde_json::error::Category::Eof => "it is empty or cut short",
+            serde_json::error::Category::Data => "it is not a HAR file, or lacks a part of one",
+            _ => "it is not JSON",
+        };
+        miette!(help = HOW_TO_SAVE, "{problem} (line {}, column {})", error.line(), error.column())
+    })?;
+    ensure!(
+        file.log.entries.len() <= most,
+        help = "record one page, and stop when it has loaded",
+        "it has {} entries, over the limit of {most}",
+        file.log.entries.len()
+    );
+    let fetch = |(entry, number): (&Entry, usize)| {
+        entry.fetch().ok_or_else(|| {
+            miette!(help = HOW_TO_SAVE, "the startedDateTime of entry {number} is not a time")
+        })
+    };
+    file.log.entries.iter().zip(1..).map(fetch).collect()
+}
+
+impl Entry {
+    fn fetch(&self) -> Option<Fetch> {
+        let began = OffsetDateTime::parse(&self.started_date_time, &Iso8601::DEFAULT).ok()?;
+        let began_ms = began.unix_timestamp_nanos() as f64 / 1e6;
+        let url = Url::parse(&self.request.url).ok().map(without_fragment);
+        let resolve = |text: &str| {
+            let base = url.as_ref().filter(|_| !text.is_empty())?;
+            base.join(text).ok().map(without_fragment)
+        };
+        let response = self.response.as_ref();
+        let is_fetched = url.as_ref().is_some_and(|url| matches!(url.scheme(), "http" | "https"))
+            && matches!(self.from_cache, None | Some(CacheMark::Flag(false)));
+        let response_bytes = response.filter(|_| is_fetched).and_then(EntryResponse::body_bytes);
+        Some(Fetch {
+            initiator: self.initiator.as_ref().and_then(Initiator::address).and_then(resolve),
+            redirect: response.and_then(|own| own.redirect_url.as_deref()).and_then(resolve),
+            began_ms,
+            ended_ms: began_ms + self.time.unwrap_or_default().max(0.0),
+            body_bytes: response_bytes
+                .map(|bytes| [known(self.request.body_size).unwrap_or(0), bytes]),
+            url,
+        })
+    }
+}
+
+impl EntryResponse {
+    fn body_bytes(&self) -> Option<u64> {
+        let decoded = known(self.content.as_ref().and_then(|content| content.size));
+        match (known(self.body_size), known(self.transfer_size)) {
+            _ if known(self.status).is_none_or(|status| status == 0) => None,
+            (None | Some(0), Some(0)) => None,
+            (Some(sent), _) => Some(sent),
+            // The size of the headers is not known, so a compressed body is counted with them.
+            (None, Some(with_headers)) => Some(with_headers.min(decoded.unwrap_or(u64::MAX))),
+            (None, None) => Some(decoded.unwrap_or(0)),
+        }
+    }
+}
+
+impl Initiator {
+    fn address(&self) -> Option<&str> {
+        match self {
+            Self::Address(url) | Self::Detailed { url: Some(url), .. } => Some(url),
+            Self::Detailed { stack, .. } => {
+                let frames = &stack.as_ref()?.call_frames;
+                frames.iter().map(|frame| frame.url.as_str()).find(|url| !url.is_empty())
+            }
+        }
+    }
+}
+
+fn known(size: Option<f64>) -> Option<u64> {
+    size.filter(|&size| size >= 0.0).map(|size| size as u64)
+}
+
+fn without_fragment(mut url: Url) -> Url {
+    url.set_fragment(None);
+    url
+}

@@ -46,6 +46,7 @@ pub(crate) enum Chance {
     Link(Turn),
     Order { round: usize },
     Guest { batch: usize },
+    Replays { first: usize },
 }
 
 impl Grid {
@@ -131,6 +132,7 @@ impl Grid {
             Chance::Link(Turn { cell, round }) => (cell as u64) << 32 | u64::from(round),
             Chance::Order { round } => 1 << 62 | round as u64,
             Chance::Guest { batch } => 2 << 62 | batch as u64,
+            Chance::Replays { first } => 3 << 62 | first as u64,
         });
         random
     }

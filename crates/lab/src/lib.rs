@@ -25,8 +25,8 @@ mod tally;
 mod transfer;
 
 pub use engine::{Engine, Lab, Unavailable, diagnose, explain};
-pub use lane::MAX_TIMELINES;
-pub use run::{Progress, RunOptions, rehearse};
+pub use lane::quic::check_quic;
+pub use run::{MAX_TIMELINES, Progress, RunOptions, rehearse};
 pub use scenario::{MAX_SAMPLES, NetworkTable, Preset, Scenario, values};
 pub use shard::Shard;
 pub use statistics::{Estimate, PERCENTILES, Proportion, Times, samples_needed};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use keyshare_endpoint::Issued;
+use keyshare_endpoint::{Issued, Protocol};
 use keyshare_netsim::Conditions;
 use serde::{Deserialize, Serialize};
 
@@ -30,4 +30,17 @@ pub(crate) struct Prepared {
     pub(crate) chain: Issued,
     pub(crate) client_chain: Option<Issued>,
     pub(crate) server: Option<OtherServer>,
+}
+
+impl Plan {
+    /// Each protocol that a transfer has, once.
+    pub(crate) fn protocols(&self) -> impl Iterator<Item = Protocol> {
+        let is_used =
+            |protocol: &Protocol| self.transfers.iter().any(|one| one.protocol == *protocol);
+        Protocol::ALL.into_iter().filter(is_used)
+    }
+
+    pub(crate) fn has_quic(&self) -> bool {
+        self.protocols().any(Protocol::is_quic)
+    }
 }

@@ -35,10 +35,6 @@ pub(crate) struct Request {
 }
 
 impl Workload {
-    /// The least that a client can ask for, which serves to warm a lane up.
-    pub(crate) const ONE_BYTE: Self =
-        Self::Series { request_bytes: 0, response_bytes: 1, requests: 1 };
-
     /// A single request with no bytes either way is left out, so that the sample ends with the
     /// handshake.
     pub(crate) fn requests(&self) -> Vec<Request> {

@@ -11,86 +11,82 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use keyshare_basics::milliseconds;
-use keyshare_endpoint::{Client, Connection, KeyLog};
-use keyshare_netsim::{End, IpVersion, Path};
+use keyshare_endpoint::{Client, KeyLog, QuicCounters, QuicCounts};
+use keyshare_netsim::{Conditions, End, IpVersion, Path};
 use miette::{Report, Result, miette};
 use tokio::runtime::{Builder, Runtime};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::sync::oneshot;
 
 use super::other_server::Running;
-use super::tls;
-use super::workload::{self, Outcome};
+use super::visitors::{Job, Visitors};
+use super::workload::Outcome;
+use super::{quic, tls};
 use crate::explain;
 use crate::plan::Plan;
-use crate::transfer::Workload;
 
 /// Variant `i` is served on this port plus `i`.
 const FIRST_PORT: u16 = 4433;
 /// Many lanes warm up at once, and may have to share a core for a while.
 const WARM_UP_TIMEOUT: Duration = Duration::from_secs(600);
 
-#[derive(Clone)]
-pub(super) struct Job {
-    pub(super) variant: usize,
-    pub(super) workload: Workload,
-    pub(super) timeout: Duration,
+/// Each order has a channel for its answer.
+enum Order {
+    Attempt(Job, mpsc::Sender<Result<Outcome>>),
+    HangUp(mpsc::Sender<Result<()>>),
 }
-
-/// What the client saw, and its connection if it got one.
-pub(super) type Attempt = (Outcome, Option<Connection>);
 
 /// Dropping it ends both threads.
 pub(super) struct Endpoints {
-    jobs: mpsc::Sender<Job>,
-    attempts: mpsc::Receiver<Attempt>,
+    client: UnboundedSender<Order>,
     server: oneshot::Sender<()>,
     /// By variant.
     other_servers: BTreeMap<usize, Running>,
+    quic_counters: Arc<QuicCounters>,
 }
 
 impl Endpoints {
     pub(super) fn start(
         path: &Path,
         plan: &Plan,
-        ip: IpVersion,
+        conditions: &Conditions,
         variants: Range<usize>,
         key_log: Option<Arc<KeyLog>>,
     ) -> Result<Self> {
-        let (mut clients, mut other_servers) = (BTreeMap::new(), BTreeMap::new());
+        let mut other_servers = BTreeMap::new();
         for variant in variants.clone() {
-            // Certificates name the IPv4 address, so that they have the same size on any path.
-            let (name, address) = (server_name(variant), server_address(ip, variant));
-            let detour = format!("{name}:{}", address.ip()).parse()?;
-            let client = tls::client(&plan.variants[variant])?.with_resolve(vec![detour]);
-            clients.insert(variant, client);
             if let Some(server) = &plan.variants[variant].server {
+                let address = server_address(conditions.ip, variant);
                 other_servers
                     .insert(variant, Running::start(path, plan, variant, server, address)?);
             }
         }
-        let ours = Vec::from_iter(variants.filter(|variant| !other_servers.contains_key(variant)));
+        let ours =
+            Vec::from_iter(variants.clone().filter(|variant| !other_servers.contains_key(variant)));
+        let quic_counters = Arc::<QuicCounters>::default();
+        let (mut visitors, mut warmers) = (Visitors::default(), Visitors::default());
+        for variant in variants {
+            // Certificates name the IPv4 address, so that they have the same size on any path.
+            let (name, address) = (server_name(variant), server_address(conditions.ip, variant));
+            for protocol in plan.protocols() {
+                let settings = quic::settings(conditions, End::Client, &quic_counters);
+                let client = tls::client(&plan.variants[variant], protocol, settings)?
+                    .with_resolve(vec![format!("{name}:{}", address.ip()).parse()?]);
+                warmers.add(variant, protocol, name, client.another_visitor());
+                let client = key_log.iter().cloned().fold(client, Client::with_key_log);
+                visitors.add(variant, protocol, name, client);
+            }
+        }
+
         let start_and_warm = || -> Result<_> {
-            let server = start_servers(plan, ip, &ours)?;
-            warm_up(plan, &clients, &ours)?;
+            let server = start_servers(plan, conditions, &ours, &quic_counters)?;
+            warm_up(plan, warmers, &ours)?;
             Ok(server)
         };
         let server = path.enter(End::Server, start_and_warm).map_err(explain)??;
-        let with_log = |client| key_log.iter().cloned().fold(client, Client::with_key_log);
-        let clients = BTreeMap::from_iter(
-            clients.into_iter().map(|(variant, client)| (variant, with_log(client))),
-        );
-
-        let (runtime, (jobs, queue), (report, attempts)) =
-            (runtime()?, mpsc::channel::<Job>(), mpsc::channel());
-        let work = move || {
-            for job in queue {
-                drop(report.send(runtime.block_on(attempt(&clients[&job.variant], job))));
-            }
-        };
         // A new thread inherits the namespace.
-        path.enter(End::Client, || spawn("client", work)).map_err(explain)??;
-        Ok(Self { jobs, attempts, server, other_servers })
+        let client = path.enter(End::Client, || start_client(visitors)).map_err(explain)??;
+        Ok(Self { client, server, other_servers, quic_counters })
     }
 
     pub(super) fn servers_are_alive(&mut self) -> Result<()> {
@@ -105,15 +101,29 @@ impl Endpoints {
         }
     }
 
-    /// The connection is left open, so that the lab can stop the loss before it hangs up.
-    pub(super) fn attempt(&self, job: Job) -> Result<Attempt> {
-        let attempt = self.jobs.send(job).ok().and_then(|()| self.attempts.recv().ok());
-        attempt.filter(|_| !self.server.is_closed()).ok_or_else(|| {
+    /// The connections are left open, so that the lab can stop the loss before it hangs up.
+    pub(super) fn attempt(&self, job: &Job) -> Result<Outcome> {
+        self.ask(|answer| Order::Attempt(job.clone(), answer))
+    }
+
+    pub(super) fn hang_up(&self) -> Result<()> {
+        self.ask(Order::HangUp)
+    }
+
+    /// What QUIC has had to make up for since the last call, at our client and our servers.
+    pub(super) fn take_quic_counts(&self) -> QuicCounts {
+        self.quic_counters.take()
+    }
+
+    fn ask<T>(&self, order: impl FnOnce(mpsc::Sender<Result<T>>) -> Order) -> Result<T> {
+        let (answer, answers) = mpsc::channel();
+        let answer = self.client.send(order(answer)).ok().and_then(|()| answers.recv().ok());
+        answer.filter(|_| !self.server.is_closed()).ok_or_else(|| {
             miette!(
                 help = "run the same command again to resume",
                 "the lab's client or server stopped"
             )
-        })
+        })?
     }
 }
 
@@ -127,40 +137,52 @@ fn our_failure(plan: &Plan, variant: usize, problem: &str) -> Report {
 
 /// Makes a request of each variant from the server's own end, so that no first sample pays for
 /// cold code, and no lane waits several round trips for each variant before it can begin.
-fn warm_up(plan: &Plan, clients: &BTreeMap<usize, Client>, variants: &[usize]) -> Result<()> {
-    let runtime = runtime()?;
-    for &variant in variants {
-        let job = Job { variant, workload: Workload::ONE_BYTE, timeout: WARM_UP_TIMEOUT };
-        let (outcome, connection) = runtime.block_on(attempt(&clients[&variant], job));
-        if let Some(error) = outcome.error {
-            return Err(our_failure(plan, variant, &format!("cannot connect at all: {error}")));
+fn warm_up(plan: &Plan, mut visitors: Visitors, variants: &[usize]) -> Result<()> {
+    runtime()?.block_on(async {
+        for &variant in variants {
+            for protocol in plan.protocols() {
+                let job = Job::warm_up(variant, protocol, 1, WARM_UP_TIMEOUT);
+                if let Some(error) = visitors.attempt(&job).await?.error {
+                    let problem = format!("cannot connect at all over {protocol}: {error}");
+                    return Err(our_failure(plan, variant, &problem));
+                }
+                visitors.hang_up().await?;
+            }
         }
-        connection.map(Connection::abort).transpose()?;
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
-fn start_servers(plan: &Plan, ip: IpVersion, variants: &[usize]) -> Result<oneshot::Sender<()>> {
+/// The runtime runs between samples too, since QUIC's timers and goodbyes are its tasks.
+fn start_client(mut visitors: Visitors) -> Result<UnboundedSender<Order>> {
+    let (runtime, (sender, mut orders)) = (runtime()?, unbounded_channel());
+    let obey = async move {
+        while let Some(order) = orders.recv().await {
+            match order {
+                Order::Attempt(job, answer) => drop(answer.send(visitors.attempt(&job).await)),
+                Order::HangUp(answer) => drop(answer.send(visitors.hang_up().await)),
+            }
+        }
+    };
+    spawn("client", move || runtime.block_on(obey)).map(|()| sender)
+}
+
+fn start_servers(
+    plan: &Plan,
+    conditions: &Conditions,
+    variants: &[usize],
+    counters: &Arc<QuicCounters>,
+) -> Result<oneshot::Sender<()>> {
     let runtime = runtime()?;
     for &variant in variants {
-        let server = tls::bind(&plan.variants[variant], server_address(ip, variant));
+        let quic = plan.has_quic().then(|| quic::settings(conditions, End::Server, counters));
+        let server =
+            tls::bind(&plan.variants[variant], server_address(conditions.ip, variant), quic);
         runtime.spawn(runtime.block_on(server)?.run());
     }
     let (lifeline, cut) = oneshot::channel();
     spawn("server", move || drop(runtime.block_on(cut)))?;
     Ok(lifeline)
-}
-
-async fn attempt(client: &Client, job: Job) -> Attempt {
-    let (mut outcome, mut connection) = (Outcome::default(), None);
-    let server = server_name(job.variant);
-    let work = workload::perform(client, server, &job.workload, &mut outcome, &mut connection);
-    let result = tokio::time::timeout(job.timeout, work).await;
-    outcome.error = match result {
-        Ok(result) => result.err().map(|error| format!("{error:#}")),
-        Err(_) => Some(format!("timed out after {} s", milliseconds(job.timeout).round() / 1e3)),
-    };
-    (outcome, connection)
 }
 
 fn server_address(ip: IpVersion, variant: usize) -> SocketAddr {

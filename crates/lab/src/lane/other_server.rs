@@ -1,5 +1,6 @@
 //! Another program as the server of a variant.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::net::{SocketAddr, TcpStream};
@@ -133,7 +134,8 @@ fn prepare(
     fs::write(file("template"), fill(server.template.as_deref().unwrap_or_default(), &fields))?;
     fs::create_dir(file("bytes"))?;
     // The warm-up asks for one byte.
-    for size in plan.transfers.iter().map(|transfer| transfer.workload.bytes()).chain([1]) {
+    let requests = plan.transfers.iter().flat_map(|transfer| transfer.workload.requests());
+    for size in BTreeSet::from_iter(requests.map(|request| request.response_bytes).chain([1])) {
         File::create(file(&format!("bytes/{size}")))?.set_len(size)?;
     }
 

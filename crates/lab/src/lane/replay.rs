@@ -3,93 +3,76 @@
 //! Which sample is the median is known only at the end, and capturing them all would disturb
 //! their times.
 
-use std::sync::Mutex;
-use std::thread;
-
 use keyshare_endpoint::KeyLog;
 use keyshare_netsim::{End, Frame};
 use miette::{IntoDiagnostic, Result};
 use pcap_file::pcap::{PcapHeader, PcapPacket, PcapWriter};
+use serde::{Deserialize, Serialize};
+use zeroize::Zeroizing;
 
-use super::{Focus, Lane, Rig};
+use super::{Focus, Lane, MAX_FRAMES, Rig};
 use crate::grid::Turn;
-use crate::timeline::Timeline;
-use crate::{CAPTURES_FOLDER, ResultsFolder};
+use crate::timeline::{Recording, Timeline};
 
-/// No one looks at more, and each takes as long as a few samples.
-pub const MAX_TIMELINES: usize = 48;
-/// The same seed loses the same packets only while TCP sends them in the same order.
+/// The same seed loses the same packets only while they are sent in the same order.
 const TRIES: usize = 4;
 const CLOSE_ENOUGH: f64 = 0.05;
-const MAX_AT_ONCE: usize = 16;
 
-pub(crate) struct Replay<'a> {
-    pub(crate) rig: Rig<'a>,
-    /// Where to save captures, if they are wanted.
-    pub(crate) captures: Option<&'a ResultsFolder>,
+/// A cell's median sample, to be taken again.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Replay {
+    pub(crate) turn: Turn,
+    pub(crate) median_ms: f64,
+    /// Whether a pcap file and a key log are wanted, and not only the time line.
+    pub(crate) keeps_capture: bool,
 }
 
-impl Replay<'_> {
-    /// `medians` has each turn with its TTLB.
-    pub(crate) fn all(&self, medians: &[(Turn, f64)], lanes: usize) -> Result<Vec<Timeline>> {
-        let queue = Mutex::new(medians.iter().take(MAX_TIMELINES));
-        let next = || queue.lock().ok()?.next();
-        let work = || -> Result<Vec<_>> {
-            std::iter::from_fn(next).map(|&(turn, ttlb_ms)| self.one(turn, ttlb_ms)).collect()
-        };
-        let found: Result<Vec<_>> = thread::scope(|scope| {
-            let workers =
-                Vec::from_iter((0..lanes.clamp(1, MAX_AT_ONCE)).map(|_| scope.spawn(work)));
-            let join = |worker: thread::ScopedJoinHandle<'_, _>| {
-                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            workers.into_iter().map(join).collect()
-        });
-        let mut timelines = Vec::from_iter(found?.into_iter().flatten().flatten());
-        timelines.sort_by_key(|timeline| timeline.cell);
-        Ok(timelines)
-    }
+/// What a replay found. It can be serialised, so that it can travel from a guest.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Replayed {
+    pub(crate) timeline: Timeline,
+    pub(crate) capture: Option<Capture>,
+}
 
+/// The two files with which Wireshark can show a connection.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Capture {
+    #[serde(with = "hex")]
+    pub(crate) pcap: Vec<u8>,
+    pub(crate) key_log: Zeroizing<String>,
+}
+
+impl Replay {
     /// `None` if every try fails.
-    fn one(&self, turn: Turn, median_ms: f64) -> Result<Option<Timeline>> {
-        let (plan, cell) = (self.rig.plan, self.rig.plan.grid.cell(turn.cell));
-        let name = format!(
-            "{CAPTURES_FOLDER}/path-{}-response-{}-variant-{}",
-            cell.network + 1,
-            plan.transfers[cell.transfer].workload.bytes(),
-            cell.variant + 1
-        );
-        let open_keys = |folder: &ResultsFolder| {
-            let file = format!("{name}.keys");
-            folder.replace(&file, |_| Ok(()))?;
-            KeyLog::open(&folder.path().join(file))
-        };
-        let key_log = self.captures.map(open_keys).transpose()?;
-        let focus = Focus { variant: cell.variant, key_log };
-        let mut lane = Lane::open(self.rig, cell.network, Some(focus))?;
+    pub(crate) fn run(self, rig: Rig<'_>) -> Result<Option<Replayed>> {
+        let (turn, cell, key_log) =
+            (self.turn, rig.plan.grid.cell(self.turn.cell), KeyLog::in_memory());
+        let focus = Focus { variant: cell.variant, key_log: key_log.clone() };
+        let mut lane = Lane::open(rig, cell.network, Some(focus))?;
 
-        let miss = |timeline: &Timeline| (timeline.ttlb_ms / median_ms - 1.0).abs();
+        let miss = |timeline: &Timeline| (timeline.ttlb_ms / self.median_ms - 1.0).abs();
         let mut best: Option<(Timeline, Vec<Frame>)> = None;
         for _ in 0..TRIES {
-            let (sample, frames) = lane.capture(turn)?;
-            let (network, retried) =
-                (&plan.paths[cell.network], plan.variants[cell.variant].tls.retry);
-            let Some(timeline) =
-                Timeline::new(turn, &sample, &frames, network, self.rig.link, retried)
-            else {
-                continue;
+            let (sample, requests, frames) = lane.capture(turn)?;
+            let recording = Recording {
+                turn,
+                sample: &sample,
+                requests,
+                frames: &frames,
+                key_log: &key_log.text(),
             };
+            let Some(timeline) = Timeline::new(recording, rig.plan, rig.link) else { continue };
             let nearer = best.into_iter().chain([(timeline, frames)]);
             best = nearer.min_by(|one, other| miss(&one.0).total_cmp(&miss(&other.0)));
             if best.as_ref().is_some_and(|(timeline, _)| miss(timeline) < CLOSE_ENOUGH) {
                 break;
             }
         }
-        if let (Some(folder), Some((_, frames))) = (self.captures, &best) {
-            let file = pcap(frames)?;
-            folder.replace(&format!("{name}.pcap"), |output| output.write_all(&file))?;
-        }
-        Ok(best.map(|(timeline, _)| timeline))
+        let Some((mut timeline, frames)) = best else { return Ok(None) };
+        timeline.capture_is_cut_short = self.keeps_capture && frames.len() >= MAX_FRAMES;
+        let pcap = self.keeps_capture.then(|| pcap(&frames)).transpose()?;
+        let capture = pcap.map(|pcap| Capture { pcap, key_log: key_log.text() });
+        Ok(Some(Replayed { timeline, capture }))
     }
 }
 

@@ -4,7 +4,8 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use keyshare_endpoint::{
-    Client, ClientAuth, Identity, Limits, Provider, Roots, Server, ServerSettings, TlsOptions,
+    Client, ClientAuth, Identity, Limits, Protocol, Provider, QuicSettings, Roots, Server,
+    ServerSettings, TlsOptions,
 };
 use miette::{Context, Result};
 
@@ -13,9 +14,16 @@ use crate::plan::Prepared;
 /// The lab's own timeout, which is always shorter, is the one that ends a sample.
 const PATIENCE: Duration = Duration::from_secs(365 * 24 * 3600);
 
-pub(crate) fn client(variant: &Prepared) -> Result<Client> {
+pub(crate) fn client(variant: &Prepared, protocol: Protocol, quic: QuicSettings) -> Result<Client> {
     let Prepared { name, tls, chain, client_chain, .. } = variant;
-    let mut client = Client::for_lab(provider(variant)?, tls.group, tls.retry, chain, PATIENCE)?;
+    let mut client = Client::for_lab(provider(variant)?, tls.group, tls.retry, chain, PATIENCE)?
+        .with_protocol(protocol);
+    if protocol.is_quic() {
+        client = client.with_quic(quic);
+    }
+    if tls.uses_token(protocol) {
+        client = client.with_address_token();
+    }
     if tls.resumption {
         client = client.with_resumption();
     }
@@ -33,7 +41,12 @@ pub(crate) fn client(variant: &Prepared) -> Result<Client> {
     }
 }
 
-pub(crate) async fn bind(variant: &Prepared, address: SocketAddr) -> Result<Server> {
+/// With settings for QUIC, it listens on UDP as well as on TCP.
+pub(crate) async fn bind(
+    variant: &Prepared,
+    address: SocketAddr,
+    quic: Option<QuicSettings>,
+) -> Result<Server> {
     let client_roots = variant.client_chain.as_ref().map(Roots::of);
     let settings = ServerSettings {
         tls: TlsOptions::only(provider(variant)?, variant.tls.group),
@@ -42,6 +55,9 @@ pub(crate) async fn bind(variant: &Prepared, address: SocketAddr) -> Result<Serv
         tickets: variant.tls.resumption,
         compression: variant.tls.compression,
         client_auth: client_roots.transpose()?.map(|roots| ClientAuth { roots, required: true }),
+        quic,
+        address_validation: variant.tls.address_validation,
+        uploads: true,
         ..ServerSettings::default()
     };
     Server::bind(address, &[Identity::of(&variant.chain)?], &settings).await

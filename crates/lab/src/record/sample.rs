@@ -57,7 +57,7 @@ pub struct HandshakeRecord {
     pub cipher_suite: String,
     /// Whether it was `full`, `hello-retry` or `resumed`.
     pub handshake_kind: String,
-    /// The time until TCP was connected.
+    /// The time until TCP was connected, which is zero over QUIC.
     pub connect_ms: f64,
     /// The time until the client could send its request.
     pub handshake_ms: f64,
@@ -67,6 +67,9 @@ pub struct HandshakeRecord {
     pub handshake_bytes_received: u64,
     /// The size of the server's certificates in DER.
     pub chain_bytes: u64,
+    /// Over QUIC, the bytes of TLS in the ClientHello, the server's flight and the client's last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tls_flight_bytes: Option<[u64; 3]>,
 }
 
 impl From<&Handshake> for HandshakeRecord {
@@ -82,6 +85,7 @@ impl From<&Handshake> for HandshakeRecord {
             handshake_bytes_sent: handshake.handshake_bytes_sent,
             handshake_bytes_received: handshake.handshake_bytes_received,
             chain_bytes: handshake.chain_bytes,
+            tls_flight_bytes: handshake.tls_flights,
         }
     }
 }

@@ -8,35 +8,45 @@ use keyshare_netsim::vm::{Guest, Image};
 use miette::{IntoDiagnostic, Result, bail, miette};
 use zeroize::Zeroizing;
 
-use super::job::{Job, Sampler, Save};
+use super::job::{Job, Keep, Sampler, Save};
 use crate::engine::cache;
 use crate::explain;
 use crate::grid::Chance;
-use crate::guest::messages::{ARGUMENTS, Message};
+use crate::guest::messages::{ARGUMENTS, Errand, Message};
 use crate::lane::host;
+use crate::lane::replay::Replay;
 use crate::plan::Plan;
 use crate::record::Setup;
 
 const POLL: Duration = Duration::from_millis(50);
 
+/// A fixed number, so that the time lines do not depend on how many cores there are.
+const REPLAYS_PER_GUEST: usize = 8;
+
 pub(super) struct Guests<'a> {
     plan: &'a Plan,
-    image: Image,
     at_once: usize,
+    /// This is what the guests that measure paths and take samples boot.
+    image: Image,
 }
 
 impl<'a> Guests<'a> {
     pub(super) fn new(plan: &'a Plan, chosen: Option<NonZeroUsize>) -> Result<Self> {
-        let payload = Zeroizing::new(serde_json::to_vec(plan).into_diagnostic()?);
-        let networks = plan.paths.iter();
-        let congestion: Vec<&str> = networks.map(|network| network.congestion.as_str()).collect();
-        let image = Image::build(&cache(), &congestion, &payload).map_err(explain)?;
-        Ok(Self { plan, image, at_once: chosen.map_or_else(host::cores, NonZeroUsize::get) })
+        let at_once = chosen.map_or_else(host::cores, NonZeroUsize::get);
+        Ok(Self { plan, at_once, image: Self::build(plan, &[])? })
+    }
+
+    fn build(plan: &Plan, replays: &[Replay]) -> Result<Image> {
+        let errand = Errand { plan, replays: replays.to_vec() };
+        let payload = Zeroizing::new(serde_json::to_vec(&errand).into_diagnostic()?);
+        let congestion = Vec::from_iter(plan.paths.iter().map(|path| path.congestion.as_str()));
+        Image::build(&cache(), &congestion, &payload).map_err(explain)
     }
 
     /// Boots a guest for each seed and its arguments, and hands over what they send.
     fn run(
         &self,
+        image: &Image,
         mut tasks: impl Iterator<Item = (u64, Vec<String>)>,
         mut receive: impl FnMut(Message) -> Result<()>,
     ) -> Result<()> {
@@ -45,7 +55,7 @@ impl<'a> Guests<'a> {
             for (seed, task) in tasks.by_ref().take(self.at_once - running.len()) {
                 let arguments: Vec<&str> =
                     ARGUMENTS.into_iter().chain(task.iter().map(String::as_str)).collect();
-                running.push(Guest::boot(&self.image, seed, &arguments).map_err(explain)?);
+                running.push(Guest::boot(image, seed, &arguments).map_err(explain)?);
             }
             if running.is_empty() {
                 return Ok(());
@@ -70,7 +80,7 @@ impl<'a> Guests<'a> {
 impl Sampler for Guests<'_> {
     fn calibrate(&self) -> Result<Setup> {
         let mut found = None;
-        self.run([(self.plan.grid.seed, Vec::new())].into_iter(), |message| {
+        self.run(&self.image, [(self.plan.grid.seed, Vec::new())].into_iter(), |message| {
             if let Message::Setup(setup) = message {
                 found = Some(setup);
             }
@@ -95,8 +105,22 @@ impl Sampler for Guests<'_> {
                 vec![rounds.start.to_string(), rounds.end.to_string()],
             )
         });
-        self.run(tasks, |message| match message {
+        self.run(&self.image, tasks, |message| match message {
             Message::Sample(turn, measurement) if job.wants(turn) => save(turn, &measurement),
+            _ => Ok(()),
+        })
+    }
+
+    fn replay(&self, replays: &[Replay], keep: &mut Keep<'_>) -> Result<()> {
+        let tasks = (0..replays.len()).step_by(REPLAYS_PER_GUEST).map(|first| {
+            let end = replays.len().min(first + REPLAYS_PER_GUEST);
+            (
+                self.plan.grid.seed_for(Chance::Replays { first }),
+                vec![first.to_string(), end.to_string()],
+            )
+        });
+        self.run(&Self::build(self.plan, replays)?, tasks, |message| match message {
+            Message::Replayed(replayed) => keep(*replayed),
             _ => Ok(()),
         })
     }

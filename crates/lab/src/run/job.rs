@@ -6,11 +6,13 @@ use super::Progress;
 use super::progress::Forecast;
 use crate::Results;
 use crate::grid::{Grid, Turn};
+use crate::lane::replay::{Replay, Replayed};
 use crate::record::{Measurement, Setup};
 use crate::shard::Share;
 use crate::store::Writer;
 
 pub(super) type Save<'a> = dyn FnMut(Turn, &Measurement) -> Result<()> + 'a;
+pub(super) type Keep<'a> = dyn FnMut(Replayed) -> Result<()> + 'a;
 
 /// What differs between real time and guests.
 pub(super) trait Sampler {
@@ -19,6 +21,8 @@ pub(super) trait Sampler {
     /// How long a sample of this network holds the run up, in any one unit.
     fn cost(&self, network: usize) -> f64;
     fn sample(&self, job: &Job<'_>, save: &mut Save<'_>) -> Result<()>;
+    /// Takes samples again with their packets captured. They may end in any order.
+    fn replay(&self, replays: &[Replay], keep: &mut Keep<'_>) -> Result<()>;
 }
 
 /// A shard's share of a run, less the samples that an earlier start of it has saved.

@@ -8,14 +8,17 @@ use std::time::Duration;
 use crossbeam_utils::sync::WaitGroup;
 use miette::Result;
 
-use super::job::{Job, Sampler, Save};
+use super::job::{Job, Keep, Sampler, Save};
 use super::load::{Governor, Load};
 use crate::grid::Turn;
+use crate::lane::replay::Replay;
 use crate::lane::{Lane, Rig, cannot_start, host};
 use crate::record::Setup;
 
-/// Namespaces, sockets and runtimes, with room for those that come and go. Each variant adds one.
+/// Namespaces, sockets and runtimes, with room for those that come and go. Each variant adds its
+/// sockets.
 const DESCRIPTORS_PER_LANE: usize = 28;
+const MAX_REPLAYS_AT_ONCE: usize = 16;
 const MAX_STAGGER: Duration = Duration::from_secs(2);
 
 pub(super) struct Lanes<'a> {
@@ -31,7 +34,9 @@ impl<'a> Lanes<'a> {
     pub(super) fn new(rig: Rig<'a>, pending: &[usize], chosen: Option<NonZeroUsize>) -> Self {
         let plan = rig.plan;
         let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024) as usize;
-        let room = descriptors / (DESCRIPTORS_PER_LANE + plan.variants.len());
+        let origins = plan.transfers.iter().map(|one| one.workload.origins()).fold(1, usize::max);
+        let sockets = plan.variants.len() * if plan.has_quic() { 3 } else { 1 } + 2 * (origins - 1);
+        let room = descriptors / (DESCRIPTORS_PER_LANE + sockets);
         let load = |(network, &samples): (usize, &usize)| {
             let load = Load::of(plan, &plan.paths[network], host::cores());
             let lanes = chosen.map_or(load.lanes, NonZeroUsize::get).min(room);
@@ -147,5 +152,24 @@ impl Sampler for Lanes<'_> {
             }
         }
         Ok(())
+    }
+
+    fn replay(&self, replays: &[Replay], keep: &mut Keep<'_>) -> Result<()> {
+        let lanes = self.loads.iter().map(|load| load.lanes).fold(MAX_REPLAYS_AT_ONCE, usize::min);
+        let queue = Mutex::new(replays.iter());
+        let next = || queue.lock().ok()?.next();
+        thread::scope(|scope| {
+            let (sender, receiver) = mpsc::channel();
+            for _ in 0..lanes {
+                let found = sender.clone();
+                // Once the receiver has met an error and gone, the first result ends the work.
+                let work = move || {
+                    std::iter::from_fn(next).all(|replay| found.send(replay.run(self.rig)).is_ok())
+                };
+                thread::Builder::new().spawn_scoped(scope, work).map_err(cannot_start)?;
+            }
+            drop(sender);
+            receiver.into_iter().try_for_each(|replayed| replayed?.map_or(Ok(()), &mut *keep))
+        })
     }
 }

@@ -8,6 +8,7 @@ use crate::plan::Plan;
 
 /// CPU time on a slow core, for both ends and the link together.
 const SECONDS_PER_HANDSHAKE: f64 = 0.003;
+const SECONDS_PER_REQUEST: f64 = 0.000_3;
 const SECONDS_PER_SEGMENT: f64 = 0.000_06;
 /// The busier a core, the longer a packet waits for it. So lanes may fill this much of it, and
 /// less where samples are so short that a millisecond would show.
@@ -30,12 +31,17 @@ impl Load {
         let (rtt, segment) = (path.rtt.as_secs_f64(), f64::from(path.mtu));
         let (mut wall, mut cpu, mut bits, mut shortest) = (0.0, 0.0, 0.0, f64::INFINITY);
         for cell in (0..plan.grid.cells_per_network()).map(|number| plan.grid.cell(number)) {
-            let bytes = plan.transfers[cell.transfer].workload.bytes()
-                + plan.variants[cell.variant].chain.chain_bytes;
+            let workload = &plan.transfers[cell.transfer].workload;
+            let handshakes = workload.origins() as u64;
+            let bytes =
+                workload.bytes() + handshakes * plan.variants[cell.variant].chain.chain_bytes;
             bits += 8.0 * bytes as f64;
             let segments = bytes as f64 / segment;
-            let round_trips = 2.0 + (1.0 + segments / f64::from(path.initcwnd)).log2();
-            let work = SECONDS_PER_HANDSHAKE + SECONDS_PER_SEGMENT * segments;
+            let round_trips = f64::from(1 + workload.depth().max(1))
+                + (1.0 + segments / f64::from(path.initcwnd)).log2();
+            let work = SECONDS_PER_HANDSHAKE * handshakes as f64
+                + SECONDS_PER_REQUEST * workload.requests().len().saturating_sub(1) as f64
+                + SECONDS_PER_SEGMENT * segments;
             let lossless =
                 work + rtt * round_trips + path.bandwidth.time_to_send(bytes).as_secs_f64();
             // A loss costs about a round trip, or a timeout of 200 ms.

@@ -6,19 +6,21 @@ mod job;
 mod lanes;
 mod load;
 mod options;
+mod packets;
 mod progress;
 mod rehearsal;
 
 use miette::Result;
 
-use crate::lane::{Replay, Rig};
+use crate::lane::Rig;
 use crate::plan::Plan;
 use crate::record::{RunRecord, Setup};
 use crate::shard::Share;
-use crate::store::{CAPTURES_FOLDER, TIMELINES_FILE, Writer, timeline_file};
+use crate::store::{CAPTURES_FOLDER, TIMELINES_FILE, Writer};
 use crate::{Engine, Lab, Results, ResultsFolder, Scenario, Summary, explain};
 use job::{Job, Sampler};
 pub use options::RunOptions;
+pub use packets::MAX_TIMELINES;
 pub use progress::Progress;
 pub use rehearsal::rehearse;
 
@@ -44,17 +46,12 @@ impl Lab {
         // A run may have been stopped after its last sample, and before these were made.
         let lacks_packets =
             !folder.has(TIMELINES_FILE) || (options.capture && !folder.has(CAPTURES_FOLDER));
-        if let Some(privilege) =
-            self.privilege.as_ref().filter(|_| options.shard.is_none() && !options.times_only)
-            && (plan.is_some() || lacks_packets)
-        {
+        if options.shard.is_none() && !options.times_only && (plan.is_some() || lacks_packets) {
             show(Progress::Replaying);
-            let plan = &plan.map_or_else(|| chains::plan(scenario, self.engine, &self.keys), Ok)?;
-            let rig = Rig { plan, privilege, link: self.engine.link() };
-            let replay = Replay { rig, captures: options.capture.then_some(folder) };
-            let lanes = results.run.setup.calibration.iter().map(|path| path.lanes).min();
-            results.timelines = replay.all(&results.medians(), lanes.unwrap_or(1))?;
-            timeline_file::write(folder, &results.timelines)?;
+            let plan = plan.map_or_else(|| chains::plan(scenario, self.engine, &self.keys), Ok)?;
+            let sampler = self.sampler(&plan, &vec![MAX_TIMELINES; plan.paths.len()], options)?;
+            results.timelines =
+                packets::replay_medians(&*sampler, &results, folder, options.capture)?;
         }
         Ok(results.summarize())
     }

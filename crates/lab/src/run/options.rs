@@ -35,9 +35,9 @@ impl RunOptions {
             ensure!(!in_guest, help = "use another --engine", "a guest has no programs but ours");
         }
         ensure!(
-            !(self.capture && (in_guest || self.shard.is_some())),
-            help = "run the whole scenario, on the userspace or netem engine",
-            "--capture cannot go with a guest or a shard"
+            !(self.capture && self.shard.is_some()),
+            help = "run the whole scenario",
+            "--capture cannot go with a shard"
         );
         Ok(())
     }

@@ -1,28 +1,32 @@
 //! Each variant's handshake on loopback, which needs no privilege. It is what the sizes that
 //! `cost` works out are tested against.
 
-use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 
 use keyshare_endpoint::{Handshake, Keys};
 use keyshare_netsim::End;
 use miette::Result;
 
 use super::chains;
-use crate::lane::{runtime, tls};
+use crate::lane::{quic, runtime, tls};
 use crate::{Engine, Scenario};
 
-/// One real handshake of each variant on loopback, after another that fetches any ticket.
+/// One real handshake of each variant on loopback, after another that fetches any ticket. It is over
+/// the scenario's first protocol.
 pub fn rehearse(scenario: &Scenario) -> Result<Vec<Handshake>> {
     let plan = &chains::plan(scenario, Engine::Userspace, &Keys::default())?;
+    let protocol = plan.transfers[0].protocol;
+    let quic = |end| quic::settings(&plan.paths[0], end, &Arc::default());
     let rehearsal = async |variant| {
-        let server = tls::bind(variant, (Ipv4Addr::LOCALHOST, 0).into()).await?;
+        let server_quic = protocol.is_quic().then(|| quic(End::Server));
+        let server = tls::bind(variant, (Ipv4Addr::LOCALHOST, 0).into(), server_quic).await?;
         let address = SocketAddr::new(End::Server.address().into(), server.address()?.port());
         let detour = format!("{address}:{}", Ipv4Addr::LOCALHOST).parse()?;
-        let client = tls::client(variant)?.with_resolve(vec![detour]);
+        let client = tls::client(variant, protocol, quic(End::Client))?.with_resolve(vec![detour]);
         let target = format!("{address}/bytes/1").parse()?;
         tokio::spawn(server.run());
-        client.connect(&target).await?.get(&target, &mut io::sink()).await?;
+        client.connect(&target).await?.request(&target, 0).await?;
         Ok(client.connect(&target).await?.handshake().clone())
     };
     let runtime = runtime()?;

@@ -24,13 +24,14 @@ pub(super) fn scenario(text: &str, origin: &Path) -> Result<Scenario> {
     let here = origin.parent().unwrap_or(Path::new(""));
     let file_stem = || origin.file_stem().unwrap_or_default().to_string_lossy().into_owned();
 
+    let networks = networks(network)?;
     let scenario = Scenario {
         name: name.map_or_else(|| Ok(file_stem()), |node| node.parse(label))?,
         samples: 0,
         seed: seed.map_or(Ok(1), |node| node.integer(0..=u64::MAX))?,
         timeout: timeout.map(|node| node.parse(time_limit)).transpose()?,
-        networks: networks(network)?,
-        transfers: transfers(transfer, here)?,
+        transfers: transfers(transfer, &networks, here)?,
+        networks,
         variants: variants(tls, here)?,
     };
     let count = samples.map_or(Ok(DEFAULT_SAMPLES), |node| node.integer(1..=MAX_SAMPLES))?;

@@ -4,10 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use keyshare_endpoint::Protocol;
+use keyshare_netsim::Conditions;
 use miette::Result;
 
-use super::document::Node;
+use super::document::{Node, help_of};
 use super::values::{choice, file_label, list, named_file, response_size};
+use crate::check_quic;
 use crate::page::Page;
 use crate::transfer::{Transfer, Workload};
 
@@ -15,11 +17,20 @@ const MAX_TRANSFERS: usize = 1000;
 const MAX_REQUESTS: u32 = 1000;
 
 /// The response changes fastest and the protocol slowest. Files are named from the folder `here`.
-pub(super) fn transfers(table: Option<Node<'_>>, here: &Path) -> Result<Vec<Transfer>> {
+pub(super) fn transfers(
+    table: Option<Node<'_>>,
+    paths: &[Conditions],
+    here: &Path,
+) -> Result<Vec<Transfer>> {
     let keys = ["protocol", "response", "request", "requests", "page"];
     let [protocol, response, request, requests, page] =
         table.map_or(Ok([None; 5]), |node| node.table(keys))?;
     let protocols = list_or(protocol, Protocol::Http1, |item| item.parse(choice))?;
+    if let Some(node) = protocol.filter(|_| protocols.iter().any(|one| one.is_quic())) {
+        paths.iter().try_for_each(check_quic).map_err(|error| {
+            node.error(&format!("\"http3\" cannot run here: {error}"), &help_of(&error))
+        })?;
+    }
     let responses = list_or(response, 0, |item| item.parse(response_size))?;
     let uploads = list_or(request, 0, |item| item.parse(response_size))?;
     let counts = list_or(requests, 1, |item| item.integer(1..=MAX_REQUESTS))?;

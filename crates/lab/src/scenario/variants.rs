@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use keyshare_basics::read_text;
-use keyshare_endpoint::{Group, MlKem, Provider, Shape};
+use keyshare_endpoint::{AddressValidation, Group, MlKem, Protocol, Provider, Shape};
 use miette::Result;
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +37,19 @@ pub(crate) struct Tls {
     pub(crate) retry: bool,
     /// Whether certificates are compressed with Brotli.
     pub(crate) compression: bool,
+    /// This has no effect over TCP, whose own handshake proves the client's address.
+    pub(crate) address_validation: AddressValidation,
+}
+
+impl Tls {
+    pub(crate) fn uses_token(self, protocol: Protocol) -> bool {
+        protocol.is_quic() && self.address_validation == AddressValidation::Token
+    }
+
+    /// Whether its client must bring a ticket or a token from an earlier visit.
+    pub(crate) fn returns(self, protocol: Protocol) -> bool {
+        self.resumption || self.uses_token(protocol)
+    }
 }
 
 mod named {
@@ -123,6 +136,7 @@ fn variant(table: Node<'_>, here: &Path) -> Result<Variant> {
         command,
         template,
         client_hello_bytes,
+        address_validation,
     ] = table.table([
         "name",
         "group",
@@ -136,6 +150,7 @@ fn variant(table: Node<'_>, here: &Path) -> Result<Variant> {
         "command",
         "template",
         "client_hello_bytes",
+        "address_validation",
     ])?;
     let is_set = |node: Option<Node<'_>>| node.map_or(Ok(false), Node::boolean);
     let (chain, sends_intermediates) = chains::server_chain(chain, here)?;
@@ -150,6 +165,7 @@ fn variant(table: Node<'_>, here: &Path) -> Result<Variant> {
             resumption: is_set(resumption)?,
             retry: is_set(retry)?,
             compression: optional(compressed, compression)?.unwrap_or_default(),
+            address_validation: optional(address_validation, choice)?.unwrap_or_default(),
         },
         chain,
         sends_intermediates,
@@ -164,6 +180,11 @@ fn variant(table: Node<'_>, here: &Path) -> Result<Variant> {
         (Some(node), _) if staples => {
             Err(node.error("cannot go with chain.ocsp", "only our server staples it; remove one"))
         }
+        (Some(node), _) if variant.tls.address_validation != AddressValidation::None => Err(node
+            .error(
+                "cannot go with address_validation",
+                "only our server takes that key; remove one",
+            )),
         _ => Ok(variant),
     }
 }
@@ -219,7 +240,9 @@ impl Variant {
                 ml_kem: self.tls.ml_kem.map(|library| library.name().into()),
                 sized_scheme: false,
                 group_bytes: None,
-                address_validation: None,
+                address_validation: Some(self.tls.address_validation)
+                    .filter(|&way| way != AddressValidation::None)
+                    .map(|way| way.name().into()),
                 command: self.server.as_ref().map(|server| server.command.clone()),
             },
         }

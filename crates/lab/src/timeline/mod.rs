@@ -1,16 +1,14 @@
 //! The packets of one connection, with what they carried and what held them up. These shapes are
 //! stored in `timelines.json`, under the same rules as those of `record`.
 
-mod messages;
-mod segments;
-mod waits;
+mod quic;
+mod recording;
+mod tcp;
 
-use keyshare_basics::milliseconds;
-use keyshare_netsim::{Conditions, Engine, Frame};
 use serde::{Deserialize, Serialize};
 
-use crate::grid::Turn;
-use crate::record::{HandshakeRecord, Measurement};
+use crate::record::HandshakeRecord;
+pub(crate) use recording::Recording;
 
 /// More would be a blur.
 pub(crate) const MAX_PACKETS: usize = 600;
@@ -32,7 +30,7 @@ pub struct Timeline {
     pub is_cut_short: bool,
     /// In order.
     pub waits: Vec<Wait>,
-    /// Whether TCP sent more segments again than the packets show.
+    /// Whether more was sent again than the packets show.
     #[serde(default)]
     hides_loss: bool,
     /// Whether its packets are QUIC's datagrams, and not TCP's segments.
@@ -131,46 +129,6 @@ pub enum Limit {
 }
 
 impl Timeline {
-    /// `None` for a connection that failed.
-    pub(crate) fn new(
-        turn: Turn,
-        sample: &Measurement,
-        frames: &[Frame],
-        network: &Conditions,
-        link: Engine,
-        retried: bool,
-    ) -> Option<Self> {
-        let (handshake, ttlb_ms) = (sample.handshake.as_ref()?, sample.ttlb_ms?);
-        // netem shows a frame only once it has delayed and queued it, and a lost one never.
-        let on_netem = link == Engine::Netem;
-        let (unseen_ms, unhindered) = if on_netem {
-            (
-                milliseconds(network.rtt) / 2.0,
-                [network.client_initcwnd.unwrap_or(network.initcwnd), network.initcwnd],
-            )
-        } else {
-            (0.0, [0; 2])
-        };
-        let mut segments = segments::read(frames, unseen_ms);
-        messages::label(&mut segments, handshake, retried);
-        let resent = segments.iter().filter(|segment| segment.packet.is_retransmission).count();
-        let is_cut_short = segments.len() > MAX_PACKETS;
-        segments.truncate(MAX_PACKETS);
-        Some(Self {
-            cell: turn.cell,
-            round: turn.round,
-            handshake: handshake.clone(),
-            ttlb_ms,
-            waits: waits::find(&segments, unhindered),
-            hides_loss: on_netem && sample.retransmissions > resent as u64,
-            packets: segments.into_iter().map(|segment| segment.packet).collect(),
-            is_cut_short,
-            is_quic: false,
-            requests: Vec::new(),
-            capture_is_cut_short: false,
-        })
-    }
-
     /// The packets that carried any of this content, and their bytes. A packet that was sent again
     /// counts once.
     pub fn flight(&self, from_client: bool, contents: &[Content]) -> (u64, u64) {
@@ -182,12 +140,19 @@ impl Timeline {
         own.fold((0, 0), |(packets, bytes), packet| (packets + 1, bytes + u64::from(packet.bytes)))
     }
 
-    /// The round trips that the handshake spent waiting for a window. `None` if it may have met
+    /// The round trips that the handshake spent waiting for a limit. `None` if it may have met
     /// loss, which hides that.
     pub fn handshake_waits(&self) -> Option<usize> {
         let mut during =
             self.packets.iter().filter(|packet| packet.content != Content::Application);
-        let met_loss = self.hides_loss || during.any(|packet| packet.is_retransmission);
+        // QUIC may make up for a lost acknowledgement with a packet that repeats no data.
+        let is_early_loss = |packet: &Packet| {
+            self.is_quic
+                && packet.arrived_ms.is_none()
+                && packet.sent_ms < self.handshake.handshake_ms
+        };
+        let met_loss = self.hides_loss
+            || during.any(|packet| packet.is_retransmission || is_early_loss(packet));
         (!met_loss).then(|| self.waits.iter().filter(|wait| wait.in_handshake).count())
     }
 }

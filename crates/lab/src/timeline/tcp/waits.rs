@@ -27,15 +27,17 @@ pub(super) fn find(segments: &[Segment<'_>], unhindered: [u32; 2]) -> Vec<Wait> 
         for sent in data.chunk_by(together) {
             // A lone Finished and the request fit any window, and on a very short path the request
             // can follow the acknowledgement by chance.
-            if of_client && sent[0].packet.content != Content::ClientHello && sent.len() <= 2 {
-                continue;
-            }
+            let certificates = sent.iter().filter(|one| one.packet.content != Content::Application);
+            let has_lone_finished = of_client
+                && sent[0].packet.content != Content::ClientHello
+                && certificates.count() <= 1;
             let ahead = change_cipher_spec_ahead_of(sent[0], segments);
             let (mut round_start, mut fitted) =
                 (ahead.unwrap_or(sent[0]), unhindered.saturating_sub(ahead.iter().len()));
             for (index, (last, next)) in (1..).zip(sent.iter().zip(&sent[1..])) {
                 // The request waits only if the client's certificates have filled its window.
-                let in_handshake = of_client || next.packet.content != Content::Application;
+                let in_handshake =
+                    last.packet.content != Content::Application && !has_lone_finished;
                 if (in_handshake && index < fitted)
                     || !is_acknowledged(round_start, next.packet.sent_ms, segments)
                 {
@@ -54,7 +56,6 @@ pub(super) fn find(segments: &[Segment<'_>], unhindered: [u32; 2]) -> Vec<Wait> 
             }
         }
     }
-    waits.sort_by(|one, other| one.from_ms.total_cmp(&other.from_ms));
     waits
 }
 

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use etherparse::{NetSlice, SlicedPacket, TransportSlice};
-use keyshare_netsim::{End, Frame, IpVersion};
+use etherparse::{SlicedPacket, TransportSlice};
+use keyshare_netsim::{End, Frame};
 
 use super::{Content, Packet};
+use crate::timeline::recording::sender;
 
 pub(super) struct Segment<'a> {
     pub(super) packet: Packet,
@@ -30,15 +31,7 @@ pub(super) fn read(frames: &[Frame], unseen_ms: f64) -> Vec<Segment<'_>> {
             continue;
         };
         // IPv6 does not number its packets, so there the checksum alone tells two copies apart.
-        let (from_client, packet_number) = match ip {
-            NetSlice::Ipv4(ip) => {
-                (ip.header().source_addr() == End::Client.address(), ip.header().identification())
-            }
-            NetSlice::Ipv6(ip) => {
-                (ip.header().source_addr() == End::Client.address_in(IpVersion::V6), 0)
-            }
-            NetSlice::Arp(_) => continue,
-        };
+        let Some((from_client, packet_number)) = sender(&ip) else { continue };
         let (side, port) =
             if from_client { (0, tcp.source_port()) } else { (1, tcp.destination_port()) };
         if tcp.syn() && (from_client || start.is_some()) {

@@ -21,6 +21,9 @@ pub struct Counters {
     pub max_lateness: Duration,
     /// Segments that TCP sent again, SYNs included.
     pub retransmissions: u64,
+    /// TCP's retransmission timer ran out this often, for a SYN or a SYN-ACK too. It is zero where
+    /// the kernel does not tell.
+    pub timeouts: u64,
 }
 
 /// A path as its ends measure it. A figure is `None` if too few probes arrived.

@@ -84,6 +84,7 @@ fn run_all(bench: &Bench, log: &mut dyn Write) {
         capture_shows_each_frame_at_both_ends,
         full_queue_is_counted_apart_from_loss,
         jitter_is_pareto_normal_and_keeps_order,
+        lost_syn_and_lost_syn_ack_count_as_timeouts,
         mtu_sets_the_number_of_packets,
         ipv6_path_is_calibrated_and_carries_nothing_but_its_traffic,
         loss_takes_a_packet_or_a_bundle,
@@ -330,6 +331,34 @@ fn jitter_is_pareto_normal_and_keeps_order(bench: &Bench) {
         {
             assert!((found - table).abs() < margin, "{found} is not {table}");
         }
+    });
+}
+
+fn lost_syn_and_lost_syn_ack_count_as_timeouts(bench: &Bench) {
+    bench.again_if_late(40, || {
+        let mut dead = conditions(100_000_000, 800);
+        dead.loss = Probability::from_percent(100.0).unwrap();
+        // A SYN is on its way for the first 400 ms, and is sent again after a second.
+        let connect_with_loss = |from_ms, until_ms: u64| {
+            let path = bench.path(&dead).unwrap();
+            if from_ms > 0 {
+                path.pause_loss();
+            }
+            let _open = thread::scope(|scope| {
+                let connecting = scope.spawn(|| connect(&path));
+                thread::sleep(Duration::from_millis(from_ms));
+                path.reseed(0);
+                thread::sleep(Duration::from_millis(until_ms - from_ms));
+                path.pause_loss();
+                connecting.join().unwrap()
+            });
+            let counters = path.take_counters().unwrap();
+            assert_eq!(path.take_counters().unwrap().timeouts, 0);
+            (counters.lost, counters.timeouts)
+        };
+        assert_eq!(connect_with_loss(0, 500), (1, 1));
+        // The second SYN is lost too, or it would be answered before the server's timer ran out.
+        assert_eq!(connect_with_loss(200, 1230), (2, 2));
     });
 }
 

@@ -9,9 +9,9 @@ pub(crate) mod init;
 mod namespace;
 mod netem;
 mod probe;
-mod retransmissions;
 mod sys;
 mod tap;
+mod tcp_counters;
 mod userspace;
 mod verify;
 mod wiring;
@@ -30,8 +30,8 @@ use crate::error::failed_to;
 use crate::{Calibration, Conditions, Counters, End, Engine, Error, Frame};
 use namespace::Namespace;
 pub(crate) use namespace::acquire_privilege;
-use retransmissions::Retransmissions;
 pub(crate) use sys::spawn_tied_to_thread;
+use tcp_counters::TcpCounters;
 
 const ENDS: [End; 2] = [End::Client, End::Server];
 const ETHERNET_HEADER_BYTES: usize = 14;
@@ -50,7 +50,7 @@ trait Link: Send + Sync {
 pub(crate) struct Path {
     conditions: Conditions,
     link: Box<dyn Link>,
-    retransmissions: Retransmissions,
+    tcp: TcpCounters,
     ends: [Namespace; 2],
 }
 
@@ -78,8 +78,8 @@ impl Path {
         if engine == Engine::Userspace {
             middle.enter(wiring::await_middle)??;
         }
-        let retransmissions = Retransmissions::open(&ends)?;
-        Ok(Self { conditions: conditions.clone(), link, retransmissions, ends })
+        let tcp = TcpCounters::open(&ends)?;
+        Ok(Self { conditions: conditions.clone(), link, tcp, ends })
     }
 
     pub(crate) fn spawn(&self, end: End, command: Command) -> Result<Child, Error> {
@@ -119,7 +119,7 @@ impl Path {
     }
 
     pub(crate) fn take_counters(&self) -> Result<Counters, Error> {
-        Ok(Counters { retransmissions: self.retransmissions.take()?, ..self.link.take_counters()? })
+        self.tcp.take(self.link.take_counters()?)
     }
 
     pub(crate) fn calibrate(&self) -> Result<Calibration, Error> {

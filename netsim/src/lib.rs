@@ -37,6 +37,14 @@ pub use conditions::{BitRate, Conditions, DropMode, IpVersion, Probability};
 pub use error::Error;
 pub use observations::{Calibration, Counters, Frame};
 
+/// Makes all threads of this process share one heap, for a process whose address space is limited,
+/// as by `ulimit -v`. glibc otherwise reserves 64 MiB for each thread, up to eight times for each
+/// core. Call this before any thread starts. With another C library it does nothing.
+pub fn conserve_address_space() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    platform::share_one_heap();
+}
+
 /// Proof that this process may make network namespaces.
 #[derive(Debug)]
 pub struct Privilege(());

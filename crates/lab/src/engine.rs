@@ -56,6 +56,9 @@ impl Lab {
     /// For the `vm` engine, the program must call [`guest::main`](crate::guest::main) when its
     /// arguments begin with `lab guest`.
     pub fn open(choice: Option<Engine>) -> Result<Self, Unavailable> {
+        if address_space_is_limited() {
+            netsim::conserve_address_space();
+        }
         if choice == Some(Engine::Vm) {
             let lack = vm::lacks(&cache()).into_iter().next();
             return lack.map_or(
@@ -147,4 +150,14 @@ pub fn explain(error: netsim::Error) -> Report {
     };
     let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
     miette!(help = help.to_owned(), "{error}{}", cause.unwrap_or_default())
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn address_space_is_limited() -> bool {
+    rlimit::Resource::AS.get_soft().is_ok_and(|limit| limit != rlimit::INFINITY)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn address_space_is_limited() -> bool {
+    false
 }

@@ -12,6 +12,7 @@ mod probe;
 mod sys;
 mod tap;
 mod tcp_counters;
+mod threads;
 mod userspace;
 mod verify;
 mod wiring;
@@ -24,12 +25,15 @@ mod independence;
 mod model;
 
 use std::process::{Child, Command};
+use std::thread;
 use std::time::Duration;
 
 use crate::error::failed_to;
 use crate::{Calibration, Conditions, Counters, End, Engine, Error, Frame};
 use namespace::Namespace;
 pub(crate) use namespace::acquire_privilege;
+#[cfg(target_env = "gnu")]
+pub(crate) use sys::share_one_heap;
 pub(crate) use sys::spawn_tied_to_thread;
 use tcp_counters::TcpCounters;
 
@@ -91,7 +95,7 @@ impl Path {
         end: End,
         open: impl FnOnce() -> T + Send,
     ) -> Result<T, Error> {
-        self.ends[end as usize].enter(open)
+        self.ends[end as usize].enter_on(thread::Builder::new(), open)
     }
 
     pub(crate) fn capture<T>(

@@ -1,16 +1,17 @@
 //! Anonymous network namespaces. Each lasts as long as a descriptor or a process holds it.
 
 use std::fs::{self, File};
+use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::process::{Child, Command};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Mutex, PoisonError};
-use std::{io, panic, thread};
+use std::thread::Builder;
 
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{CapabilitySet, LinkNameSpaceType, capabilities, move_into_link_name_space};
 
-use super::{failed_to, sys};
+use super::{failed_to, sys, threads};
 use crate::Error;
 
 pub(crate) fn acquire_privilege() -> Result<(), Error> {
@@ -45,7 +46,7 @@ pub(super) struct Namespace {
 
 impl Namespace {
     pub(super) fn new() -> Result<Self, Error> {
-        let file = on_own_thread(|| {
+        let file = threads::run_on(threads::small(), || {
             sys::unshare_network()?;
             File::open("/proc/thread-self/ns/net")
         });
@@ -54,7 +55,16 @@ impl Namespace {
     }
 
     pub(super) fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
-        on_own_thread(|| {
+        self.enter_on(threads::small(), work)
+    }
+
+    /// A namespace belongs to a thread, so the caller's own never changes.
+    pub(super) fn enter_on<T: Send>(
+        &self,
+        thread: Builder,
+        work: impl FnOnce() -> T + Send,
+    ) -> Result<T, Error> {
+        threads::run_on(thread, || {
             move_into_link_name_space(self.descriptor.as_fd(), Some(LinkNameSpaceType::Network))?;
             Ok(work())
         })
@@ -70,17 +80,9 @@ impl Namespace {
             let _ = cut.recv();
         };
         // A new thread inherits the namespace, and hands it on to the child.
-        let child = self.enter(|| thread::Builder::new().spawn(parent))?;
+        let child = self.enter(|| threads::small().spawn(parent))?;
         let child = child.and_then(|_| started.recv().map_err(io::Error::other)?);
         self.lifelines.lock().unwrap_or_else(PoisonError::into_inner).push(lifeline);
         child.map_err(failed_to("start a program in a namespace"))
     }
-}
-
-/// A namespace belongs to a thread, so the caller's own never changes.
-fn on_own_thread<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
-    thread::scope(|scope| {
-        let worker = thread::Builder::new().spawn_scoped(scope, work)?;
-        worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
-    })
 }

@@ -2,11 +2,11 @@
 
 use std::net::UdpSocket;
 use std::time::{Duration, Instant};
-use std::{io, panic, thread};
+use std::{io, thread};
 
 use rustix::net::sockopt;
 
-use super::{ENDS, ETHERNET_HEADER_BYTES, Path, failed_to, sys};
+use super::{ENDS, ETHERNET_HEADER_BYTES, Path, failed_to, sys, threads};
 use crate::{BitRate, Calibration, Conditions, End, Error, Probability};
 
 const UDP_HEADER_BYTES: usize = 8;
@@ -150,7 +150,7 @@ impl<'a> Probes<'a> {
             })
         };
         let arrivals = thread::scope(|scope| {
-            let transmitter = scope.spawn(transmit);
+            let transmitter = threads::small().spawn_scoped(scope, transmit)?;
             to.set_read_timeout(Some(patience))?;
             let (mut arrivals, mut stamp) = (Vec::new(), [0; 8]);
             while arrivals.len() < train.packets as usize {
@@ -169,7 +169,7 @@ impl<'a> Probes<'a> {
                     Err(error) => return Err(error),
                 }
             }
-            transmitter.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+            threads::join(transmitter)?;
             Ok(arrivals)
         });
         arrivals.map_err(failed_to("measure the path"))
@@ -178,9 +178,10 @@ impl<'a> Probes<'a> {
 
 fn both_ways<T: Send>(measure: impl Fn(End) -> Result<T, Error> + Sync) -> Result<[T; 2], Error> {
     thread::scope(|scope| {
-        let up = scope.spawn(|| measure(End::Client));
+        let up = threads::small().spawn_scoped(scope, || measure(End::Client));
+        let up = up.map_err(failed_to("start a thread"))?;
         let down = measure(End::Server)?;
-        Ok([up.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?, down])
+        Ok([threads::join(up)?, down])
     })
 }
 

@@ -99,6 +99,13 @@ pub(super) fn disable_checksum_offload(interface: &str) -> io::Result<()> {
     check(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCETHTOOL as _, &mut request) })
 }
 
+#[cfg(target_env = "gnu")]
+pub(crate) fn share_one_heap() {
+    // SAFETY: `mallopt` takes two integers and holds the allocator's lock. This setting decides
+    // only whether more arenas are made, and leaves those that exist as they are.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+}
+
 fn check(status: libc::c_int) -> io::Result<()> {
     if status < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }

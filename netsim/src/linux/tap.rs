@@ -10,7 +10,7 @@ use rustix::net::{RecvFlags, netdevice, recv, sockopt};
 
 use super::namespace::Namespace;
 use super::wiring::{DEVICE, RECEIVE_BUFFER_BYTES};
-use super::{failed_to, sys};
+use super::{failed_to, sys, threads};
 use crate::{End, Error, Frame};
 
 /// The kernel stamps each frame, so reading late costs no accuracy.
@@ -44,7 +44,7 @@ pub(super) fn capture<T>(
         }
     };
     thread::scope(|scope| {
-        let reader = thread::Builder::new().spawn_scoped(scope, read);
+        let reader = threads::small().spawn_scoped(scope, read);
         let reader = reader.map_err(failed_to("start a thread"))?;
         let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
         done.store(true, Ordering::Release);

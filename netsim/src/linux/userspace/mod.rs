@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 use rustix::io::{Errno, read, write};
 
-use super::{ENDS, ETHERNET_HEADER_BYTES, Link, QUIET, failed_to, sys};
+use super::{ENDS, ETHERNET_HEADER_BYTES, Link, QUIET, failed_to, sys, threads};
 use crate::{Conditions, Counters, Error};
 use queue::{Fate, Queue};
 
@@ -55,7 +55,7 @@ impl Forwarder {
             emptied: Condvar::new(),
         });
         let forwarder = Arc::clone(&shared);
-        let thread = thread::Builder::new()
+        let thread = threads::small()
             .name("link".into())
             .spawn(move || {
                 let outcome = forwarder.forward();

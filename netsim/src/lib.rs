@@ -34,7 +34,7 @@ use std::process::{Child, Command};
 use std::time::Duration;
 
 pub use conditions::{BitRate, Conditions, DropMode, IpVersion, Probability};
-pub use error::Error;
+pub use error::{Error, Lack, Subsystem};
 pub use observations::{Calibration, Counters, Frame};
 
 /// Makes all threads of this process share one heap, for a process whose address space is limited,

@@ -1,4 +1,4 @@
-//! Which engines this host can run, and what to do about those that it cannot.
+//! Which engines this host can run, and what the others lack.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,7 +7,6 @@ use std::{env, fmt, io};
 use etcetera::BaseStrategy;
 use keyshare_endpoint::Keys;
 use keyshare_netsim::{self as netsim, BitRate, Conditions, Path, Privilege, vm};
-use miette::{Report, miette};
 use serde::{Deserialize, Serialize};
 
 /// Why this host cannot run an engine.
@@ -114,42 +113,6 @@ fn try_path(privilege: &Privilege, engine: Engine) -> Result<(), Unavailable> {
 pub(crate) fn cache() -> PathBuf {
     let base = etcetera::choose_base_strategy().map(|folders| folders.cache_dir());
     base.unwrap_or_else(|_| env::current_dir().unwrap_or_default().join(".cache")).join("keyshare")
-}
-
-/// The cause of an error, with its fix.
-pub fn explain(error: netsim::Error) -> Report {
-    use netsim::Error;
-    let help = match &error {
-        Error::Missing { remedy, .. } => remedy,
-        Error::NotLinux => "run this on Linux, for example in a virtual machine",
-        Error::BundlesNeedNetem => "use `--engine vm` or `--engine netem`, or drop = \"packet\"",
-        Error::Miscalibrated(_) => "try a slower path; on a real-time engine, also an idle host",
-        Error::UnknownCongestionControl(_) => {
-            "use \"cubic\", \"bbr\" or \"reno\"; on the host, `sudo modprobe tcp_NAME` adds one"
-        }
-        Error::System { action, .. } if action.contains("IPv6") => {
-            "turn IPv6 on in this kernel, or measure over IPv4"
-        }
-        Error::System { action, .. } if action.contains("cache") => {
-            "set XDG_CACHE_HOME to a folder of your own, on a disk with room"
-        }
-        Error::System { action, .. } if action.contains("guest") || action.contains("QEMU") => {
-            "set TMPDIR to a folder of your own, on a disk with room"
-        }
-        Error::System { source, .. } => match source.kind() {
-            io::ErrorKind::Unsupported => "the kernel needs veth; run `sudo modprobe veth`",
-            io::ErrorKind::PermissionDenied => "a security policy forbids this; try it with sudo",
-            io::ErrorKind::StorageFull => {
-                "use fewer --lanes, or raise the limit in /proc/sys/user/max_net_namespaces"
-            }
-            _ => {
-                "use fewer --lanes or raise `ulimit -u`, and check that the kernel has packet sockets"
-            }
-        },
-        _ => "run `keyshare lab doctor`, and see docs/lab.md for what the lab needs",
-    };
-    let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
-    miette!(help = help.to_owned(), "{error}{}", cause.unwrap_or_default())
 }
 
 #[cfg(target_os = "linux")]

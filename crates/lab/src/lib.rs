@@ -9,6 +9,7 @@ pub mod record;
 pub mod timeline;
 pub mod units;
 
+mod advice;
 mod engine;
 mod grid;
 mod run;
@@ -19,7 +20,8 @@ mod statistics;
 mod store;
 mod summary;
 
-pub use engine::{Engine, Lab, Unavailable, diagnose, explain};
+pub use advice::explain;
+pub use engine::{Engine, Lab, Unavailable, diagnose};
 pub use run::{MAX_TIMELINES, Progress, RunOptions, rehearse};
 pub use scenario::{MAX_SAMPLES, Scenario, values};
 pub use shard::Shard;

@@ -7,8 +7,7 @@ use std::path::PathBuf;
 use rustix::mount::{MountFlags, mount};
 use rustix::system::{RebootCommand, finit_module, reboot};
 
-use super::failed_to;
-use crate::Error;
+use crate::{Error, Subsystem};
 
 /// `MODULE_INIT_COMPRESSED_FILE`: the kernel unpacks the module itself.
 const COMPRESSED: i32 = 4;
@@ -18,10 +17,14 @@ pub(crate) fn start(modules: &str, port: &str) -> Result<impl Write, Error> {
     for (kind, target) in [("proc", "/proc"), ("devtmpfs", "/dev")] {
         fs::create_dir_all(target)
             .and_then(|()| Ok(mount(kind, target, kind, MountFlags::empty(), None)?))
-            .map_err(failed_to("mount the guest's file systems"))?;
+            .map_err(Subsystem::Guest.failed_to("mount the guest's file systems"))?;
     }
-    load_modules(modules).map_err(failed_to("load the guest's kernel modules"))?;
-    File::options().write(true).open(port).map(Port).map_err(failed_to("open the guest's port"))
+    load_modules(modules).map_err(Subsystem::Guest.failed_to("load the guest's kernel modules"))?;
+    File::options()
+        .write(true)
+        .open(port)
+        .map(Port)
+        .map_err(Subsystem::Guest.failed_to("open the guest's port"))
 }
 
 fn load_modules(folder: &str) -> io::Result<()> {
@@ -35,7 +38,7 @@ fn load_modules(folder: &str) -> io::Result<()> {
 
 /// QEMU is told to exit instead of restarting.
 pub(crate) fn shut_down() -> Result<(), Error> {
-    reboot(RebootCommand::Restart).map_err(failed_to("stop the guest"))
+    reboot(RebootCommand::Restart).map_err(Subsystem::Guest.failed_to("stop the guest"))
 }
 
 struct Port(File);

@@ -16,7 +16,7 @@ use rustix::net::sockopt;
 
 use super::namespace::Namespace;
 use super::{ENDS, failed_to, sys};
-use crate::{Conditions, DropMode, End, Error, IpVersion};
+use crate::{Conditions, DropMode, End, Error, IpVersion, Subsystem};
 
 /// The device at each end.
 pub(super) const DEVICE: &str = "eth0";
@@ -87,9 +87,9 @@ pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> 
 
     let peer = ENDS[1 - end as usize];
     let [own_address, peer_address] = [end, peer].map(|end| end.address_in(conditions.ip));
-    let (prefix_length, action) = match conditions.ip {
-        IpVersion::V4 => (32, "give a namespace its address"),
-        IpVersion::V6 => (128, "give a namespace its IPv6 address"),
+    let (prefix_length, subsystem, action) = match conditions.ip {
+        IpVersion::V4 => (32, Subsystem::Other, "give a namespace its address"),
+        IpVersion::V6 => (128, Subsystem::Ipv6, "give a namespace its IPv6 address"),
     };
     let index = netlink(async |handle| {
         // With no link-local address there is no router discovery to share the link. A kernel that has
@@ -119,7 +119,7 @@ pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> 
         neighbour.link_layer_address(&hardware_address(peer)).execute().await?;
         Ok(index)
     })
-    .map_err(failed_to(action))?;
+    .map_err(subsystem.failed_to(action))?;
 
     let mut route = RouteMessageBuilder::<IpAddr>::new()
         .destination_prefix(peer_address, prefix_length)

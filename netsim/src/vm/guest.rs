@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::image::{Image, PROGRAM, TOOLS};
 use super::{BOOT_DATE, FINISHED, STARTED};
-use crate::error::failed_to;
-use crate::{Error, platform, programs};
+use crate::{Error, Subsystem, platform, programs};
 
 /// A guest's time is its count of instructions, so it gets those that make cryptography short.
 /// Linux hangs at boot with `xsave` but not `xsaveopt`, or with `bmi2` but not `abm`.
@@ -77,7 +76,7 @@ impl Guest {
             let qemu = platform::spawn_tied_to_thread(qemu)?;
             io::Result::Ok((qemu, console, port))
         };
-        let (qemu, console, port) = start().map_err(failed_to("start QEMU"))?;
+        let (qemu, console, port) = start().map_err(Subsystem::Guest.failed_to("start QEMU"))?;
         Ok(Self {
             qemu,
             booted: Instant::now(),
@@ -99,8 +98,9 @@ impl Guest {
         if self.finished {
             return Ok(None);
         }
-        let status = self.qemu.try_wait().map_err(failed_to("watch QEMU"))?;
-        let mut lines = self.read_lines().map_err(failed_to("read from the guest"))?;
+        let status = self.qemu.try_wait().map_err(Subsystem::Guest.failed_to("watch QEMU"))?;
+        let mut lines =
+            self.read_lines().map_err(Subsystem::Guest.failed_to("read from the guest"))?;
         self.started |= lines.iter().any(|line| line == STARTED);
         self.finished |= lines.iter().any(|line| line == FINISHED);
         lines.retain(|line| line != STARTED && line != FINISHED);

@@ -10,8 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::kernel::{Kernel, Source};
 use super::{MODULES, PAYLOAD, lacks};
-use crate::error::failed_to;
-use crate::{Error, programs};
+use crate::{Error, Subsystem, programs};
 
 pub(super) const PROGRAM: &str = "/init";
 /// Has `tc`, its table of jitter, and every library.
@@ -62,7 +61,8 @@ impl Image {
             cpio::newc::trailer(output)?.flush()?;
             io::Result::Ok((archive, hex::encode(hash.finalize())))
         };
-        let (archive, fingerprint) = pack().map_err(failed_to("pack the guest's files"))?;
+        let (archive, fingerprint) =
+            pack().map_err(Subsystem::Guest.failed_to("pack the guest's files"))?;
         Ok(Self { kernel, archive, fingerprint })
     }
 

@@ -4,9 +4,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::Error;
-use crate::error::failed_to;
-use crate::programs::{find, matching, output_of};
+use crate::programs::{matching, output_of};
+use crate::{Error, Lack, Subsystem};
 
 /// Names a folder that is laid out like a root, with `boot` and `lib/modules`.
 const VARIABLE: &str = "KEYSHARE_KERNEL";
@@ -46,9 +45,8 @@ pub(super) enum Source {
 impl Source {
     pub(super) fn find(cache: &Path) -> Result<Self, Error> {
         if let Some(root) = std::env::var_os(VARIABLE).filter(|root| !root.is_empty()) {
-            return Kernel::under(root.as_ref()).map(Self::Ready).ok_or_else(|| Error::Missing {
-                what: format!("{VARIABLE} is {root:?}, which has no readable boot/vmlinuz-* with sch_netem in lib/modules"),
-                remedy: format!("unpack a kernel's packages there, or run `unset {VARIABLE}`"),
+            return Kernel::under(root.as_ref()).map(Self::Ready).ok_or_else(|| {
+                Lack::NamedKernel.error(format!("{VARIABLE} is {root:?}, which has no readable boot/vmlinuz-* with sch_netem in lib/modules"))
             });
         }
         let cached = Kernel::under(&cache.join(CACHE_FOLDER)).map(Self::Ready);
@@ -61,14 +59,14 @@ impl Source {
             Self::Debian(package) => package,
         };
         let scratch = fs::create_dir_all(cache).and_then(|()| tempfile::tempdir_in(cache));
-        let scratch = scratch.map_err(failed_to("write to the cache"))?;
+        let scratch = scratch.map_err(Subsystem::Cache.failed_to("write to the cache"))?;
         output_of(
             "apt-get",
             Command::new("apt-get").args(["download", &package]).current_dir(&scratch),
         )
-        .map_err(|error| Error::Missing {
-            what: format!("cannot fetch the guest's kernel, {package}: {error}"),
-            remedy: "check the network, and run `sudo apt-get update`".into(),
+        .map_err(|error| {
+            Lack::KernelDownload
+                .error(format!("cannot fetch the guest's kernel, {package}: {error}"))
         })?;
         let (unpacked, home) = (scratch.path().join(CACHE_FOLDER), cache.join(CACHE_FOLDER));
         let archives = matching(scratch.path(), "*.deb");
@@ -79,9 +77,8 @@ impl Source {
 
         // This fails if another run got there first, whose kernel is then the one to use.
         drop(fs::rename(unpacked, &home));
-        Kernel::under(&home).ok_or_else(|| Error::Missing {
-            what: format!("{} holds no usable kernel", home.display()),
-            remedy: format!("remove that folder, or name another in {VARIABLE}"),
+        Kernel::under(&home).ok_or_else(|| {
+            Lack::CachedKernel.error(format!("{} holds no usable kernel", home.display()))
         })
     }
 }
@@ -96,14 +93,6 @@ fn debian_package() -> Option<String> {
 }
 
 fn no_kernel() -> Error {
-    let remedy = if Kernel::under(Path::new("/")).is_some() {
-        format!("run `export {VARIABLE}=/` to use the installed one")
-    } else if find("apt-get").is_some() {
-        format!(
-            "on Debian run `sudo apt-get update`; elsewhere unpack Debian's {DEBIAN_PACKAGE} image with `dpkg-deb -x FILE DIR` and set {VARIABLE}=DIR"
-        )
-    } else {
-        format!("unpack a kernel's packages into a folder, and name it in {VARIABLE}")
-    };
-    Error::Missing { what: "there is no kernel for the guest".into(), remedy }
+    let lack = Kernel::under(Path::new("/")).map_or(Lack::AnyKernel, |_| Lack::KernelChoice);
+    lack.error("there is no kernel for the guest")
 }

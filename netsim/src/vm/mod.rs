@@ -17,7 +17,7 @@ use std::{fs, process};
 
 use crate::error::failed_to;
 use crate::platform::init;
-use crate::{Error, programs};
+use crate::{Error, Lack, programs};
 pub use guest::Guest;
 pub use image::Image;
 
@@ -41,8 +41,8 @@ pub fn boot_time() -> SystemTime {
 /// All that this host lacks to build and run a guest with its files in `cache`.
 pub fn lacks(cache: &Path) -> Vec<Error> {
     if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
-        let what = "the guest runs this same program, which is not built for x86-64 Linux".into();
-        return vec![Error::Missing { what, remedy: "use an x86-64 Linux host".into() }];
+        let what = "the guest runs this same program, which is not built for x86-64 Linux";
+        return vec![Lack::GuestPlatform.error(what)];
     }
     let programs = [programs::qemu(), programs::tc(), programs::ldd()].map(Result::err);
     programs.into_iter().chain([kernel::Source::find(cache).err()]).flatten().collect()
@@ -56,10 +56,7 @@ pub fn lacks(cache: &Path) -> Vec<Error> {
 /// If this is not the first process of a guest, or the guest cannot be set up.
 pub fn serve(work: impl FnOnce(&[u8], &mut dyn Write)) -> Result<(), Error> {
     let payload = fs::read(PAYLOAD).ok().filter(|_| process::id() == 1);
-    let payload = payload.ok_or_else(|| Error::Missing {
-        what: "this is not a guest".into(),
-        remedy: "let the host's side start it".into(),
-    })?;
+    let payload = payload.ok_or_else(|| Lack::Guest.error("this is not a guest"))?;
     let mut port = init::start(MODULES, PORT)?;
     let mark = |port: &mut dyn Write, line| {
         writeln!(port, "{line}").and_then(|()| port.flush()).map_err(failed_to("reach the host"))

@@ -1,0 +1,128 @@
+//! netsim says what went wrong, and this says what to do about it on this host.
+
+use std::{env, io};
+
+use keyshare_netsim::{Error, Lack, Subsystem};
+use miette::{Report, miette};
+
+use crate::engine::address_space_is_limited;
+
+const DOCTOR: &str = "run `keyshare lab doctor`, and see docs/lab.md for what the lab needs";
+
+/// Gives the cause of an error, with its fix.
+pub fn explain(error: Error) -> Report {
+    let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
+    miette!(help = help(&error), "{error}{}", cause.unwrap_or_default())
+}
+
+fn help(error: &Error) -> String {
+    let help = match error {
+        Error::Missing { lack, remedy, .. } => {
+            return supply(*lack, is_installed).unwrap_or_else(|| remedy.clone());
+        }
+        Error::System { subsystem, source, .. } => {
+            after_system_error(*subsystem, source.kind(), address_space_is_limited())
+        }
+        Error::NotLinux => "run this on Linux, for example in a virtual machine",
+        Error::BundlesNeedNetem => "use `--engine vm` or `--engine netem`, or drop = \"packet\"",
+        Error::Miscalibrated(_) => "try a slower path; on a real-time engine, also an idle host",
+        Error::UnknownCongestionControl(_) => {
+            "use \"cubic\", \"bbr\" or \"reno\"; on the host, `sudo modprobe tcp_NAME` adds one"
+        }
+        _ => DOCTOR,
+    };
+    help.into()
+}
+
+fn after_system_error(
+    subsystem: Subsystem,
+    kind: io::ErrorKind,
+    address_space_is_limited: bool,
+) -> &'static str {
+    use io::ErrorKind::{OutOfMemory, PermissionDenied, StorageFull, Unsupported, WouldBlock};
+    match (subsystem, kind) {
+        (Subsystem::Ipv6, _) => "turn IPv6 on in this kernel, or measure over IPv4",
+        (Subsystem::Cache, _) => "set XDG_CACHE_HOME to a folder of your own, on a disk with room",
+        (Subsystem::Guest, _) => "set TMPDIR to a folder of your own, on a disk with room",
+        (_, Unsupported) => "the kernel needs veth; run `sudo modprobe veth`",
+        (_, PermissionDenied) => "a security policy forbids this; try it with sudo",
+        (_, StorageFull) => {
+            "use fewer --lanes, or raise the limit in /proc/sys/user/max_net_namespaces"
+        }
+        // A thread that finds no room for its stack fails as if there were too many threads.
+        (_, WouldBlock | OutOfMemory) if address_space_is_limited => {
+            "use fewer --lanes, or raise `ulimit -v` and `ulimit -u`"
+        }
+        _ => "use fewer --lanes or raise `ulimit -u`, and check that the kernel has packet sockets",
+    }
+}
+
+/// This gives nothing where netsim's general remedy is all that there is to say.
+fn supply(lack: Lack, is_installed: impl Fn(&str) -> bool) -> Option<String> {
+    let install = |[apt, dnf, pacman]: [&str; 3]| {
+        let ways = [("apt-get", "install", apt), ("dnf", "install", dnf), ("pacman", "-S", pacman)];
+        let here = ways.into_iter().find(|(manager, ..)| is_installed(manager));
+        let (manager, verb, package) = here.unwrap_or(ways[0]);
+        Some(format!("run `sudo {manager} {verb} {package}`"))
+    };
+    let help = match lack {
+        Lack::Tc => return install(["iproute2", "iproute-tc", "iproute2"]),
+        Lack::Qemu => {
+            return install(["qemu-system-x86", "qemu-system-x86-core", "qemu-system-x86"]);
+        }
+        Lack::Ldd => return install(["libc-bin", "glibc-common", "glibc"]),
+        Lack::LoadedNetem => "run `sudo modprobe sch_netem`",
+        Lack::NetemModule if is_installed("dnf") => {
+            "run `sudo dnf install kernel-modules-extra-$(uname -r) && sudo modprobe sch_netem`"
+        }
+        Lack::NetemModule | Lack::HostModules => {
+            "use the vm engine, which brings its own; in a container, run `sudo modprobe sch_netem` on the host"
+        }
+        Lack::NamedKernel => "unpack a kernel's packages there, or run `unset KEYSHARE_KERNEL`",
+        Lack::KernelChoice => "run `export KEYSHARE_KERNEL=/` to use the installed one",
+        Lack::AnyKernel if is_installed("apt-get") => {
+            "on Debian run `sudo apt-get update`; elsewhere unpack Debian's linux-image-cloud-amd64 image with `dpkg-deb -x FILE DIR` and set KEYSHARE_KERNEL=DIR"
+        }
+        Lack::KernelDownload => "check the network, and run `sudo apt-get update`",
+        _ => return None,
+    };
+    Some(help.into())
+}
+
+/// It looks in the administrator's folders too, which an ordinary user's `PATH` may leave out.
+fn is_installed(program: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut folders = env::split_paths(&path).chain(["/usr/sbin".into(), "/sbin".into()]);
+    folders.any(|folder| folder.join(program).is_file())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn command_suits_the_package_manager_of_the_host() {
+        let with = |manager: &str, lack| supply(lack, |program| program == manager);
+        for (manager, command) in [
+            ("apt-get", "run `sudo apt-get install iproute2`"),
+            ("dnf", "run `sudo dnf install iproute-tc`"),
+            ("pacman", "run `sudo pacman -S iproute2`"),
+            ("unknown", "run `sudo apt-get install iproute2`"),
+        ] {
+            assert_eq!(with(manager, Lack::Tc).unwrap(), command);
+        }
+        assert!(with("dnf", Lack::NetemModule).unwrap().contains("kernel-modules-extra"));
+        assert!(with("dnf", Lack::HostModules).unwrap().contains("the vm engine"));
+        assert!(with("apt-get", Lack::AnyKernel).unwrap().contains("apt-get update"));
+        assert_eq!(with("pacman", Lack::AnyKernel), None);
+    }
+
+    #[test]
+    fn limit_on_address_space_is_named_only_where_there_is_one() {
+        let names_it = |is_limited| {
+            after_system_error(Subsystem::Other, io::ErrorKind::WouldBlock, is_limited)
+                .contains("ulimit -v")
+        };
+        assert_eq!([true, false].map(names_it), [true, false]);
+    }
+}

@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::time::Duration;
 
-use crate::End;
+use crate::{End, Trace};
 
 /// The properties of a path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +13,10 @@ pub struct Conditions {
     pub bandwidth: BitRate,
     /// The rate from client to server, if that is not `bandwidth`.
     pub uplink: Option<BitRate>,
+    /// This takes the place of `bandwidth` toward the client, on the userspace link only.
+    pub trace: Option<Trace>,
+    /// This takes the place of `uplink` or `bandwidth` toward the server, in the same way.
+    pub uplink_trace: Option<Trace>,
     /// The round-trip time, before the time that frames take to send.
     pub rtt: Duration,
     /// The scale of netem's Pareto-normal spread of delay. Like `rtt`, each direction has half of
@@ -48,6 +52,8 @@ impl Conditions {
         Self {
             bandwidth,
             uplink: None,
+            trace: None,
+            uplink_trace: None,
             rtt,
             jitter: Duration::ZERO,
             loss: Probability::NEVER,
@@ -73,9 +79,17 @@ impl Conditions {
         [(recovery * loss / (1.0 - loss)).min(1.0), 1.0 - recovery]
     }
 
-    /// The rate at which `sender` can send.
+    /// The rate at which `sender` can send. Where it follows a trace, this is the mean.
     pub fn rate_from(&self, sender: End) -> BitRate {
-        self.uplink.filter(|_| sender == End::Client).unwrap_or(self.bandwidth)
+        let fixed = self.uplink.filter(|_| sender == End::Client).unwrap_or(self.bandwidth);
+        self.trace_from(sender).map_or(fixed, Trace::mean_rate)
+    }
+
+    pub(crate) fn trace_from(&self, sender: End) -> Option<&Trace> {
+        match sender {
+            End::Client => self.uplink_trace.as_ref(),
+            End::Server => self.trace.as_ref(),
+        }
     }
 }
 
@@ -114,6 +128,8 @@ pub enum DropMode {
 pub struct BitRate(NonZeroU64);
 
 impl BitRate {
+    pub(crate) const LEAST: Self = Self(NonZeroU64::MIN);
+
     /// `None` for zero.
     pub fn from_bits_per_second(rate: u64) -> Option<Self> {
         NonZeroU64::new(rate).map(Self)

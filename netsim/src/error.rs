@@ -50,6 +50,12 @@ pub enum Error {
         /// A program can choose its advice by this.
         subsystem: Subsystem,
     },
+    /// netem cannot follow a [`Trace`](crate::Trace).
+    #[error("netem has a fixed rate, so it cannot follow a trace")]
+    TraceNeedsUserspace,
+    /// The text is not a [`Trace`](crate::Trace), for the reason given.
+    #[error("the trace is not valid: {0}")]
+    InvalidTrace(String),
 }
 
 /// This tells the causes of [`Error::Missing`] apart.
@@ -130,4 +136,13 @@ impl Subsystem {
 /// Names the step that a system error came from.
 pub(crate) fn failed_to<E: Into<io::Error>>(action: &'static str) -> impl Fn(E) -> Error {
     Subsystem::Other.failed_to(action)
+}
+
+/// Quotes only the start of `text`, and nothing that could disturb a terminal.
+pub(crate) fn excerpt(text: &str) -> String {
+    const MAX_CHARS: usize = 16;
+    let printable = |letter: char| if matches!(letter, ' '..='~') { letter } else { '?' };
+    let mut letters = text.chars();
+    let start = String::from_iter(letters.by_ref().take(MAX_CHARS).map(printable));
+    format!("\"{start}{}\"", if letters.next().is_some() { "..." } else { "" })
 }

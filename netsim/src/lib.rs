@@ -28,6 +28,7 @@ mod observations;
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod platform;
 mod programs;
+mod trace;
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::process::{Child, Command};
@@ -36,6 +37,7 @@ use std::time::Duration;
 pub use conditions::{BitRate, Conditions, DropMode, IpVersion, Probability};
 pub use error::{Error, Lack, Subsystem};
 pub use observations::{Calibration, Counters, Frame};
+pub use trace::Trace;
 
 /// Makes all threads of this process share one heap, for a process whose address space is limited,
 /// as by `ulimit -v`. glibc otherwise reserves 64 MiB for each thread, up to eight times for each
@@ -105,8 +107,10 @@ impl Engine {
     ///
     /// The first setting that it cannot.
     pub fn honours(self, conditions: &Conditions) -> Result<(), Error> {
+        let is_traced = conditions.trace.is_some() || conditions.uplink_trace.is_some();
         match (self, conditions.drop) {
             (Self::Userspace, DropMode::GsoBundle) => Err(Error::BundlesNeedNetem),
+            (Self::Netem, _) if is_traced => Err(Error::TraceNeedsUserspace),
             _ => Ok(()),
         }
     }
@@ -177,6 +181,9 @@ impl Path {
     /// always drops the same positions in each direction. The two directions are independent, and
     /// so are any two seeds, even consecutive ones.
     ///
+    /// The seed also moves each [`Trace`] to a point of its period, the same share of it for both.
+    /// They run on from there when the next packet is sent, from either end.
+    ///
     /// Every new path starts from seed 0, so paths that are to lose different packets each need a
     /// seed of their own.
     pub fn reseed(&self, seed: u64) {
@@ -188,7 +195,8 @@ impl Path {
         self.0.takes_seeds()
     }
 
-    /// Stops the random loss and jitter, until the next [`reseed`](Self::reseed).
+    /// Stops the random loss and jitter, until the next [`reseed`](Self::reseed). Meanwhile a
+    /// [`Trace`] gives way to its mean rate, also for packets that are waiting out an outage.
     pub fn pause_loss(&self) {
         self.0.pause_loss();
     }
@@ -209,7 +217,7 @@ impl Path {
     }
 
     /// Measures the path's delay and rates from its ends with UDP. It takes about two round trips
-    /// and half a second.
+    /// and half a second, during which a [`Trace`] gives way to its mean rate.
     ///
     /// # Errors
     ///
@@ -219,7 +227,7 @@ impl Path {
     }
 
     /// Measures delay, rates and loss, and checks them against `expected`, in up to three tries.
-    /// It resets the seed and the counters.
+    /// It resets the seed and the counters. Of a [`Trace`], it checks only the mean rate.
     ///
     /// # Errors
     ///

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use keyshare_lateness::again_if_late;
 use keyshare_netsim::{
     BitRate, Conditions, Counters, DropMode, End, Engine, Error, IpVersion, Path, Privilege,
-    Probability, vm,
+    Probability, Trace, vm,
 };
 
 /// What `cargo xtask test` takes to mean "not run".
@@ -84,6 +84,7 @@ fn run_all(bench: &Bench, log: &mut dyn Write) {
         capture_shows_each_frame_at_both_ends,
         full_queue_is_counted_apart_from_loss,
         jitter_is_pareto_normal_and_keeps_order,
+        traced_path_passes_calibration_and_holds_packets_through_an_outage,
         lost_syn_and_lost_syn_ack_count_as_timeouts,
         mtu_sets_the_number_of_packets,
         ipv6_path_is_calibrated_and_carries_nothing_but_its_traffic,
@@ -331,6 +332,48 @@ fn jitter_is_pareto_normal_and_keeps_order(bench: &Bench) {
         {
             assert!((found - table).abs() < margin, "{found} is not {table}");
         }
+    });
+}
+
+fn traced_path_passes_calibration_and_holds_packets_through_an_outage(bench: &Bench) {
+    // Both have a mean rate of 1.2 Mbit/s, with all their opportunities at the end of the period.
+    let bunched = |period_ms: usize| {
+        let mut traced = conditions(50_000_000, 40);
+        traced.trace = Trace::parse(&format!("{period_ms}\n").repeat(period_ms / 10)).ok();
+        traced.uplink_trace = traced.trace.clone();
+        traced
+    };
+    let (brief, mut long) = (bunched(400), bunched(3_600_000));
+    if bench.1 == Engine::Netem {
+        return assert!(matches!(bench.path(&brief), Err(Error::TraceNeedsUserspace)));
+    }
+    long.loss = Probability::from_percent(5.0).unwrap();
+    bench.again_if_late(2, || {
+        let path = bench.path(&long).unwrap();
+        let measured = path.verify(&long).unwrap();
+        assert!((3.0..7.0).contains(&measured.loss.unwrap().percent()), "{measured:?}");
+
+        let [from, to] = datagram_sockets(&path);
+        (0..10).for_each(|tag| drop(from.send(&[tag])));
+        assert!(!path.wait_until_idle(Duration::from_millis(500)));
+        assert_eq!(path.take_counters().unwrap().delivered, 0);
+        path.pause_loss();
+        assert!(next_tag(&to).is_some());
+    });
+    bench.again_if_late(20, || {
+        let path = bench.path(&brief).unwrap();
+        let [from, to] = datagram_sockets(&path);
+        let arrival_ms = |seed| {
+            path.reseed(seed);
+            let start = Instant::now();
+            (0..41).for_each(|_| drop(from.send(&[0; 1472])));
+            Vec::from_iter(
+                (0..41).map(|_| next_tag(&to).map(|_| start.elapsed().as_millis()).unwrap()),
+            )
+        };
+        let (first, again) = (arrival_ms(1), arrival_ms(1));
+        assert!(first[39] - first[0] < 50 && first[40].abs_diff(first[0] + 400) < 50, "{first:?}");
+        assert!(first[0].abs_diff(again[0]) < 50, "{first:?}, {again:?}");
     });
 }
 

@@ -25,6 +25,12 @@ fn help(error: &Error) -> String {
         }
         Error::NotLinux => "run this on Linux, for example in a virtual machine",
         Error::BundlesNeedNetem => "use `--engine vm` or `--engine netem`, or drop = \"packet\"",
+        Error::TraceNeedsUserspace => {
+            "use `--engine userspace`, or a bandwidth in place of the trace"
+        }
+        Error::InvalidTrace(_) => {
+            "give each line one time in whole milliseconds, in order, as mahimahi does; a trace has up to 10 million, and its last is from 1 to 86400000"
+        }
         Error::Miscalibrated(_) => "try a slower path; on a real-time engine, also an idle host",
         Error::UnknownCongestionControl(_) => {
             "use \"cubic\", \"bbr\" or \"reno\"; on the host, `sudo modprobe tcp_NAME` adds one"
@@ -98,6 +104,10 @@ fn is_installed(program: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
+    use keyshare_netsim::{Conditions, Engine, Trace};
+
     use super::*;
 
     #[test]
@@ -124,5 +134,18 @@ mod tests {
                 .contains("ulimit -v")
         };
         assert_eq!([true, false].map(names_it), [true, false]);
+    }
+
+    #[test]
+    fn trace_in_either_direction_is_sent_from_netem_to_the_userspace_engine() {
+        let trace = Trace::parse("1").unwrap();
+        let fixed = Conditions::new(trace.mean_rate(), Duration::ZERO);
+        let (mut down, mut up) = (fixed.clone(), fixed);
+        (down.trace, up.uplink_trace) = (Some(trace.clone()), Some(trace));
+        for traced in [down, up] {
+            assert!(Engine::Userspace.honours(&traced).is_ok());
+            let refusal = Engine::Netem.honours(&traced).unwrap_err();
+            assert!(help(&refusal).contains("`--engine userspace`"));
+        }
     }
 }

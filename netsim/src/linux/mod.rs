@@ -47,6 +47,8 @@ trait Link: Send + Sync {
     fn takes_seeds(&self) -> bool;
     fn reseed(&self, seed: u64);
     fn pause_loss(&self);
+    /// Holds traced directions at their mean rates, whether or not loss is paused.
+    fn suspend_traces(&self, _suspended: bool) {}
     fn wait_until_idle(&self, limit: Duration) -> bool;
     fn take_counters(&self) -> Result<Counters, Error>;
 }

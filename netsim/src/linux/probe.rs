@@ -6,7 +6,7 @@ use std::{io, thread};
 
 use rustix::net::sockopt;
 
-use super::{ENDS, ETHERNET_HEADER_BYTES, Path, failed_to, sys, threads};
+use super::{ENDS, ETHERNET_HEADER_BYTES, Link, Path, failed_to, sys, threads};
 use crate::{BitRate, Calibration, Conditions, End, Error, Probability};
 
 const UDP_HEADER_BYTES: usize = 8;
@@ -14,7 +14,9 @@ const PINGS: u32 = 20;
 /// How much longer than its due a probe is waited for.
 const GRACE: Duration = Duration::from_millis(250);
 
+/// While these exist, a traced link runs at its mean rate. An outage would look like loss.
 pub(super) struct Probes<'a> {
+    link: &'a dyn Link,
     sockets: [UdpSocket; 2],
     /// Sizes and paces the probes.
     expected: &'a Conditions,
@@ -47,7 +49,7 @@ struct Arrival {
 }
 
 impl<'a> Probes<'a> {
-    pub(super) fn open(path: &Path, expected: &'a Conditions) -> Result<Self, Error> {
+    pub(super) fn open(path: &'a Path, expected: &'a Conditions) -> Result<Self, Error> {
         let [client, server] =
             ENDS.map(|end| path.enter(end, || UdpSocket::bind((end.address_in(expected.ip), 0))));
         let (client, server) = (client?, server?);
@@ -57,7 +59,8 @@ impl<'a> Probes<'a> {
                 socket.connect(peer.local_addr()?)?;
                 sockopt::set_socket_recv_buffer_size(socket, 1 << 20)?;
             }
-            io::Result::Ok(Self { sockets, expected })
+            path.link.suspend_traces(true);
+            io::Result::Ok(Self { link: &*path.link, sockets, expected })
         };
         connect().map_err(failed_to("open a probe"))
     }
@@ -173,6 +176,12 @@ impl<'a> Probes<'a> {
             Ok(arrivals)
         });
         arrivals.map_err(failed_to("measure the path"))
+    }
+}
+
+impl Drop for Probes<'_> {
+    fn drop(&mut self) {
+        self.link.suspend_traces(false);
     }
 }
 

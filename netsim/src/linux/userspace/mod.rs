@@ -1,6 +1,7 @@
 //! The thread that carries frames between two packet sockets, through a `Queue` each way.
 
 mod jitter;
+mod playback;
 mod queue;
 
 use std::num::NonZeroU64;
@@ -26,7 +27,8 @@ pub(super) struct Forwarder {
 
 struct Shared {
     sockets: [OwnedFd; 2],
-    stop: OwnedFd,
+    /// Writing to this wakes the thread, to stop or to look at its deadlines again.
+    alarm: OwnedFd,
     largest_frame: usize,
     state: Mutex<State>,
     emptied: Condvar,
@@ -38,19 +40,21 @@ struct State {
     counters: Counters,
     last_delivery: Instant,
     failure: Option<Errno>,
+    stopping: bool,
 }
 
 impl Forwarder {
     pub(super) fn start(sockets: [OwnedFd; 2], conditions: &Conditions) -> Result<Self, Error> {
         let shared = Arc::new(Shared {
             sockets,
-            stop: eventfd(0, EventfdFlags::CLOEXEC).map_err(failed_to("start the link"))?,
+            alarm: eventfd(0, EventfdFlags::CLOEXEC).map_err(failed_to("start the link"))?,
             largest_frame: conditions.mtu as usize + ETHERNET_HEADER_BYTES,
             state: Mutex::new(State {
                 queues: ENDS.map(|sender| Queue::new(conditions, sender)),
                 counters: Counters::default(),
                 last_delivery: Instant::now(),
                 failure: None,
+                stopping: false,
             }),
             emptied: Condvar::new(),
         });
@@ -64,6 +68,19 @@ impl Forwarder {
             .map_err(failed_to("start the link"))?;
         Ok(Self { shared, thread: Some(thread) })
     }
+
+    /// Makes a change that may take the queues off their traces, and so bring a delivery forward.
+    fn change_pace(&self, change: impl Fn(&mut Queue)) {
+        let mut state = self.shared.state();
+        let (now, deadline) = (Instant::now(), state.next_deadline());
+        for queue in &mut state.queues {
+            change(queue);
+            queue.release_from_trace(now);
+        }
+        if state.next_deadline() != deadline {
+            state.failure = state.failure.or(self.shared.wake().err());
+        }
+    }
 }
 
 impl Link for Forwarder {
@@ -76,7 +93,11 @@ impl Link for Forwarder {
     }
 
     fn pause_loss(&self) {
-        self.shared.state().queues.iter_mut().for_each(Queue::pause_loss);
+        self.change_pace(Queue::pause_loss);
+    }
+
+    fn suspend_traces(&self, suspended: bool) {
+        self.change_pace(|queue| queue.suspend_trace(suspended));
     }
 
     fn wait_until_idle(&self, limit: Duration) -> bool {
@@ -106,7 +127,8 @@ impl Link for Forwarder {
 
 impl Drop for Forwarder {
     fn drop(&mut self) {
-        if write(&self.shared.stop, &1_u64.to_ne_bytes()).is_ok() {
+        self.shared.state().stopping = true;
+        if self.shared.wake().is_ok() {
             drop(self.thread.take().map(JoinHandle::join));
         }
     }
@@ -117,12 +139,19 @@ impl Shared {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn wake(&self) -> Result<(), Errno> {
+        write(&self.alarm, &1_u64.to_ne_bytes()).map(drop)
+    }
+
     fn forward(&self) -> Result<(), Errno> {
         // By default the kernel may wake a thread 50 microseconds late.
         rustix::thread::set_current_timer_slack(Some(NonZeroU64::MIN))?;
         let mut frame = vec![0; self.largest_frame];
         loop {
             let mut state = self.state();
+            if state.stopping {
+                return Ok(());
+            }
             for from in 0..2 {
                 state.receive(from, &self.sockets[from], &mut frame)?;
                 state.deliver(from, &self.sockets[1 - from])?;
@@ -135,10 +164,10 @@ impl Shared {
 
             let wait = deadline.map(|due| due.saturating_duration_since(Instant::now()));
             let wait = wait.and_then(|wait| Timespec::try_from(wait).ok());
-            let mut watched = [&self.stop, &self.sockets[0], &self.sockets[1]]
+            let mut watched = [&self.alarm, &self.sockets[0], &self.sockets[1]]
                 .map(|descriptor| PollFd::new(descriptor, PollFlags::IN));
             match poll(&mut watched, wait.as_ref()) {
-                Ok(_) if !watched[0].revents().is_empty() => return Ok(()),
+                Ok(_) if !watched[0].revents().is_empty() => drop(read(&self.alarm, &mut [0; 8])?),
                 Ok(_) | Err(Errno::INTR) => {}
                 Err(error) => return Err(error),
             }
@@ -159,7 +188,9 @@ impl State {
                 other => other?,
             };
             // From when it was sent, so that a slow read here shows as lateness and not as delay.
-            match self.queues[direction].enqueue(sys::arrival_of_last(socket), &frame[..length]) {
+            let sent = sys::arrival_of_last(socket);
+            self.queues.iter_mut().for_each(|queue| queue.start_trace(sent));
+            match self.queues[direction].enqueue(sent, &frame[..length]) {
                 Fate::Queued => {}
                 Fate::Lost => self.counters.lost += 1,
                 Fate::Overflowed => self.counters.queue_drops += 1,

@@ -8,6 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::jitter::pareto_normal;
+use super::playback::Playback;
 use crate::{BitRate, Conditions, End};
 
 #[derive(Debug, PartialEq)]
@@ -19,7 +20,10 @@ pub(super) enum Fate {
 
 /// A frame is lost or not, is delayed, waits its turn, and takes its time to send.
 pub(super) struct Queue {
+    /// With a trace, this is its mean rate.
     bandwidth: BitRate,
+    playback: Option<Playback>,
+    trace_suspended: bool,
     delay: Duration,
     jitter: Duration,
     /// Of frames that are past their delay.
@@ -30,8 +34,15 @@ pub(super) struct Queue {
     lost_last: Option<bool>,
     loss_paused: bool,
     random: ChaCha8Rng,
-    /// With the time at which each is due at the far end.
-    frames: VecDeque<(Instant, Vec<u8>)>,
+    frames: VecDeque<InFlight>,
+}
+
+struct InFlight {
+    /// Its delay is over at this time.
+    earliest: Instant,
+    /// It reaches the far end at this time.
+    due: Instant,
+    bytes: Vec<u8>,
 }
 
 impl Queue {
@@ -41,6 +52,8 @@ impl Queue {
         random.set_stream(sender as u64);
         Self {
             bandwidth: conditions.rate_from(sender),
+            playback: conditions.trace_from(sender).map(|trace| Playback::seeded(trace.clone(), 0)),
+            trace_suspended: false,
             delay: conditions.rtt / 2,
             jitter: conditions.jitter / 2,
             limit: conditions.queue as usize,
@@ -58,10 +71,41 @@ impl Queue {
         self.random = ChaCha8Rng::seed_from_u64(seed);
         self.random.set_stream(stream);
         (self.loss_paused, self.lost_last) = (false, None);
+        if let Some(playback) = &mut self.playback {
+            playback.reseed(seed);
+        }
     }
 
     pub(super) fn pause_loss(&mut self) {
         self.loss_paused = true;
+    }
+
+    pub(super) fn suspend_trace(&mut self, suspended: bool) {
+        self.trace_suspended = suspended;
+    }
+
+    /// Both directions hear of every frame, so that their traces start together.
+    pub(super) fn start_trace(&mut self, now: Instant) {
+        if let Some(playback) = self.running_trace() {
+            playback.start(now);
+        }
+    }
+
+    /// If the trace has given way to its mean rate, no frame goes on waiting out an outage.
+    pub(super) fn release_from_trace(&mut self, now: Instant) {
+        if self.playback.is_none() || self.running_trace().is_some() {
+            return;
+        }
+        let mut free = now;
+        for frame in &mut self.frames {
+            let sending = self.bandwidth.time_to_send(frame.bytes.len() as u64);
+            frame.due = frame.due.min(free.max(frame.earliest) + sending);
+            free = free.max(frame.due);
+        }
+    }
+
+    fn running_trace(&mut self) -> Option<&mut Playback> {
+        self.playback.as_mut().filter(|_| !self.loss_paused && !self.trace_suspended)
     }
 
     pub(super) fn enqueue(&mut self, now: Instant, frame: &[u8]) -> Fate {
@@ -69,13 +113,16 @@ impl Queue {
             return Fate::Lost;
         }
         let earliest = now + self.next_delay();
-        let on_the_wire = self.frames.partition_point(|(due, _)| *due <= earliest);
+        let on_the_wire = self.frames.partition_point(|ahead| ahead.due <= earliest);
         if self.frames.len() - on_the_wire >= self.limit {
             return Fate::Overflowed;
         }
-        let turn = self.frames.back().map_or(earliest, |(due, _)| earliest.max(*due));
-        let due = turn + self.bandwidth.time_to_send(frame.len() as u64);
-        self.frames.push_back((due, frame.to_vec()));
+        let turn = self.frames.back().map_or(earliest, |ahead| earliest.max(ahead.due));
+        let due = match self.running_trace() {
+            Some(playback) => playback.send(turn, frame.len()),
+            None => turn + self.bandwidth.time_to_send(frame.len() as u64),
+        };
+        self.frames.push_back(InFlight { earliest, due, bytes: frame.to_vec() });
         Fate::Queued
     }
 
@@ -94,20 +141,20 @@ impl Queue {
 
     /// The next frame that is due, and how late it is.
     pub(super) fn pop_due(&mut self, now: Instant) -> Option<(Vec<u8>, Duration)> {
-        let (due, frame) = self.frames.pop_front_if(|(due, _)| *due <= now)?;
-        Some((frame, now - due))
+        let frame = self.frames.pop_front_if(|frame| frame.due <= now)?;
+        Some((frame.bytes, now - frame.due))
     }
 
     pub(super) fn next_deadline(&self) -> Option<Instant> {
-        self.frames.front().map(|(due, _)| *due)
+        self.frames.front().map(|frame| frame.due)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Probability;
     use crate::platform::{ENDS, independence};
+    use crate::{Probability, Trace};
 
     /// 1,250 bytes take 10 ms to send, and the delay is 100 ms.
     fn slow(loss_percent: f64) -> Conditions {
@@ -141,6 +188,101 @@ mod tests {
             |now| (0..2000).filter(|_| queue.enqueue(now, &[0; 1250]) == Fate::Queued).count();
         assert_eq!(accepted(start), 1000);
         assert_eq!(accepted(start + Duration::from_millis(50)), 5);
+    }
+
+    /// This frame holds an IP packet of 1,500 bytes.
+    const FULL: usize = 1514;
+
+    /// The delay is 100 ms, and the trace is at `offset_ms` at the time that comes with the queue.
+    fn traced(text: &str, offset_ms: u64) -> (Queue, Instant) {
+        let trace = Trace::parse(text).unwrap();
+        let conditions = Conditions { trace: Some(trace.clone()), ..slow(0.0) };
+        let (mut queue, start) = (Queue::new(&conditions, End::Server), Instant::now());
+        queue.playback = Some(Playback::from_offset(trace, Duration::from_millis(offset_ms)));
+        queue.start_trace(start);
+        (queue, start)
+    }
+
+    /// Each frame is a time of sending and a length. The result is for all that the queue holds.
+    fn due_ms(queue: &mut Queue, start: Instant, frames: &[(u64, usize)]) -> Vec<u128> {
+        for &(sent, bytes) in frames {
+            queue.enqueue(start + Duration::from_millis(sent), &vec![0; bytes]);
+        }
+        queue.frames.iter().map(|frame| (frame.due - start).as_millis()).collect()
+    }
+
+    #[test]
+    fn full_packets_take_one_opportunity_each_after_their_delay_and_the_trace_repeats() {
+        let (mut queue, start) = traced("50\n110\n110\n200", 0);
+        assert_eq!(due_ms(&mut queue, start, &[(0, FULL); 6]), [110, 110, 200, 250, 310, 310]);
+        let (mut queue, start) = traced("50\n110\n110\n200", 130);
+        assert_eq!(due_ms(&mut queue, start, &[(0, FULL); 4]), [120, 180, 180, 270]);
+    }
+
+    #[test]
+    fn small_packets_share_an_opportunity_and_a_large_one_spans_several() {
+        // With mahimahi's header in place of Ethernet's, four of these make 1,504 bytes.
+        let (mut queue, start) = traced("10", 5);
+        assert_eq!(due_ms(&mut queue, start, &[(0, 386); 5]), [105, 105, 105, 105, 115]);
+        let (mut queue, start) = traced("10", 5);
+        let frames = [(0, 4014), (0, 518), (0, 15)];
+        assert_eq!(due_ms(&mut queue, start, &frames), [125, 125, 135]);
+    }
+
+    #[test]
+    fn unused_opportunity_is_lost_and_so_is_the_rest_of_a_used_one() {
+        let (mut queue, start) = traced("10", 0);
+        let frames = [(0, 100), (1, 100), (55, FULL), (55, FULL)];
+        assert_eq!(due_ms(&mut queue, start, &frames), [100, 110, 160, 170]);
+    }
+
+    #[test]
+    fn queue_fills_during_an_outage_and_a_dropped_frame_takes_no_opportunity() {
+        let (mut queue, start) = traced("1000\n1000\n1001\n1002", 0);
+        queue.limit = 2;
+        let frames = [(0, FULL), (1, FULL), (500, FULL), (900, FULL)];
+        assert_eq!(due_ms(&mut queue, start, &frames), [1000, 1000, 1001]);
+    }
+
+    #[test]
+    fn pause_sends_waiting_and_new_frames_at_the_mean_rate() {
+        // At the mean rate, 1,504 bytes take 10 ms.
+        let (mut queue, start) = traced(&"5000\n".repeat(500), 0);
+        assert_eq!(due_ms(&mut queue, start, &[(0, 1504), (0, 1504), (150, 1504)]), [5000; 3]);
+        queue.pause_loss();
+        queue.release_from_trace(start + Duration::from_millis(200));
+        assert_eq!(due_ms(&mut queue, start, &[(200, 1504)]), [210, 220, 260, 310]);
+    }
+
+    #[test]
+    fn seed_picks_one_point_of_the_period_for_both_directions_from_the_first_packet_on() {
+        let trace = Trace::parse("1000").ok();
+        let conditions = Conditions { uplink_trace: trace.clone(), trace, ..slow(0.0) };
+        let wait = |seed, sender, idle_ms| {
+            let (mut queue, start) = (Queue::new(&conditions, sender), Instant::now());
+            queue.start_trace(start);
+            queue.reseed(seed);
+            let first = start + Duration::from_millis(idle_ms);
+            queue.start_trace(first);
+            due_ms(&mut queue, first, &[(0, FULL)])[0] - 100
+        };
+        let mut quarters = [0; 4];
+        for seed in 0..400 {
+            assert_eq!(wait(seed, End::Client, 0), wait(seed, End::Server, 12_345));
+            quarters[wait(seed, End::Client, 0) as usize / 250] += 1;
+        }
+        assert!(quarters.iter().all(|count| (70..130).contains(count)), "{quarters:?}");
+    }
+
+    #[test]
+    fn trace_does_not_change_which_packets_a_seed_loses() {
+        let fates = |trace| {
+            let conditions = Conditions { trace, jitter: Duration::from_millis(20), ..slow(30.0) };
+            let (mut queue, start) = (Queue::new(&conditions, End::Server), Instant::now());
+            queue.reseed(7);
+            Vec::from_iter((0..200).map(|_| queue.enqueue(start, &[0; 100])))
+        };
+        assert_eq!(fates(Trace::parse("3\n40").ok()), fates(None));
     }
 
     #[test]

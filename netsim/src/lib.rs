@@ -23,6 +23,7 @@ pub mod vm;
 
 mod conditions;
 mod error;
+mod limits;
 mod observations;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
@@ -36,6 +37,7 @@ use std::time::Duration;
 
 pub use conditions::{BitRate, Conditions, DropMode, IpVersion, Probability};
 pub use error::{Error, Lack, Subsystem};
+pub use limits::{Invalid, Setting};
 pub use observations::{Calibration, Counters, Frame};
 pub use trace::Trace;
 

@@ -9,6 +9,7 @@ pub mod record;
 pub mod timeline;
 pub mod units;
 
+mod advice;
 mod engine;
 mod grid;
 mod lane;
@@ -24,7 +25,8 @@ mod summary;
 mod tally;
 mod transfer;
 
-pub use engine::{Engine, Lab, Unavailable, diagnose, explain};
+pub use advice::explain;
+pub use engine::{Engine, Lab, Unavailable, diagnose};
 pub use lane::MAX_TIMELINES;
 pub use run::{Progress, RunOptions, rehearse};
 pub use scenario::{MAX_SAMPLES, NetworkTable, Preset, Scenario, values};

@@ -9,9 +9,10 @@ pub(crate) mod init;
 mod namespace;
 mod netem;
 mod probe;
-mod retransmissions;
 mod sys;
 mod tap;
+mod tcp_counters;
+mod threads;
 mod userspace;
 mod verify;
 mod wiring;
@@ -24,14 +25,17 @@ mod independence;
 mod model;
 
 use std::process::{Child, Command};
+use std::thread;
 use std::time::Duration;
 
 use crate::error::failed_to;
 use crate::{Calibration, Conditions, Counters, End, Engine, Error, Frame};
 use namespace::Namespace;
 pub(crate) use namespace::acquire_privilege;
-use retransmissions::Retransmissions;
+#[cfg(target_env = "gnu")]
+pub(crate) use sys::share_one_heap;
 pub(crate) use sys::spawn_tied_to_thread;
+use tcp_counters::TcpCounters;
 
 const ENDS: [End; 2] = [End::Client, End::Server];
 const ETHERNET_HEADER_BYTES: usize = 14;
@@ -43,6 +47,8 @@ trait Link: Send + Sync {
     fn takes_seeds(&self) -> bool;
     fn reseed(&self, seed: u64);
     fn pause_loss(&self);
+    /// Holds traced directions at their mean rates, whether or not loss is paused.
+    fn suspend_traces(&self, _suspended: bool) {}
     fn wait_until_idle(&self, limit: Duration) -> bool;
     fn take_counters(&self) -> Result<Counters, Error>;
 }
@@ -50,7 +56,7 @@ trait Link: Send + Sync {
 pub(crate) struct Path {
     conditions: Conditions,
     link: Box<dyn Link>,
-    retransmissions: Retransmissions,
+    tcp: TcpCounters,
     ends: [Namespace; 2],
 }
 
@@ -78,8 +84,8 @@ impl Path {
         if engine == Engine::Userspace {
             middle.enter(wiring::await_middle)??;
         }
-        let retransmissions = Retransmissions::open(&ends)?;
-        Ok(Self { conditions: conditions.clone(), link, retransmissions, ends })
+        let tcp = TcpCounters::open(&ends)?;
+        Ok(Self { conditions: conditions.clone(), link, tcp, ends })
     }
 
     pub(crate) fn spawn(&self, end: End, command: Command) -> Result<Child, Error> {
@@ -91,7 +97,7 @@ impl Path {
         end: End,
         open: impl FnOnce() -> T + Send,
     ) -> Result<T, Error> {
-        self.ends[end as usize].enter(open)
+        self.ends[end as usize].enter_on(thread::Builder::new(), open)
     }
 
     pub(crate) fn capture<T>(
@@ -119,7 +125,7 @@ impl Path {
     }
 
     pub(crate) fn take_counters(&self) -> Result<Counters, Error> {
-        Ok(Counters { retransmissions: self.retransmissions.take()?, ..self.link.take_counters()? })
+        self.tcp.take(self.link.take_counters()?)
     }
 
     pub(crate) fn calibrate(&self) -> Result<Calibration, Error> {

@@ -2,11 +2,11 @@
 
 use std::net::UdpSocket;
 use std::time::{Duration, Instant};
-use std::{io, panic, thread};
+use std::{io, thread};
 
 use rustix::net::sockopt;
 
-use super::{ENDS, ETHERNET_HEADER_BYTES, Path, failed_to, sys};
+use super::{ENDS, ETHERNET_HEADER_BYTES, Link, Path, failed_to, sys, threads};
 use crate::{BitRate, Calibration, Conditions, End, Error, Probability};
 
 const UDP_HEADER_BYTES: usize = 8;
@@ -14,7 +14,9 @@ const PINGS: u32 = 20;
 /// How much longer than its due a probe is waited for.
 const GRACE: Duration = Duration::from_millis(250);
 
+/// While these exist, a traced link runs at its mean rate. An outage would look like loss.
 pub(super) struct Probes<'a> {
+    link: &'a dyn Link,
     sockets: [UdpSocket; 2],
     /// Sizes and paces the probes.
     expected: &'a Conditions,
@@ -47,7 +49,7 @@ struct Arrival {
 }
 
 impl<'a> Probes<'a> {
-    pub(super) fn open(path: &Path, expected: &'a Conditions) -> Result<Self, Error> {
+    pub(super) fn open(path: &'a Path, expected: &'a Conditions) -> Result<Self, Error> {
         let [client, server] =
             ENDS.map(|end| path.enter(end, || UdpSocket::bind((end.address_in(expected.ip), 0))));
         let (client, server) = (client?, server?);
@@ -57,7 +59,8 @@ impl<'a> Probes<'a> {
                 socket.connect(peer.local_addr()?)?;
                 sockopt::set_socket_recv_buffer_size(socket, 1 << 20)?;
             }
-            io::Result::Ok(Self { sockets, expected })
+            path.link.suspend_traces(true);
+            io::Result::Ok(Self { link: &*path.link, sockets, expected })
         };
         connect().map_err(failed_to("open a probe"))
     }
@@ -150,7 +153,7 @@ impl<'a> Probes<'a> {
             })
         };
         let arrivals = thread::scope(|scope| {
-            let transmitter = scope.spawn(transmit);
+            let transmitter = threads::small().spawn_scoped(scope, transmit)?;
             to.set_read_timeout(Some(patience))?;
             let (mut arrivals, mut stamp) = (Vec::new(), [0; 8]);
             while arrivals.len() < train.packets as usize {
@@ -169,18 +172,25 @@ impl<'a> Probes<'a> {
                     Err(error) => return Err(error),
                 }
             }
-            transmitter.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+            threads::join(transmitter)?;
             Ok(arrivals)
         });
         arrivals.map_err(failed_to("measure the path"))
     }
 }
 
+impl Drop for Probes<'_> {
+    fn drop(&mut self) {
+        self.link.suspend_traces(false);
+    }
+}
+
 fn both_ways<T: Send>(measure: impl Fn(End) -> Result<T, Error> + Sync) -> Result<[T; 2], Error> {
     thread::scope(|scope| {
-        let up = scope.spawn(|| measure(End::Client));
+        let up = threads::small().spawn_scoped(scope, || measure(End::Client));
+        let up = up.map_err(failed_to("start a thread"))?;
         let down = measure(End::Server)?;
-        Ok([up.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?, down])
+        Ok([threads::join(up)?, down])
     })
 }
 

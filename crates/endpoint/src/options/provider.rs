@@ -1,0 +1,117 @@
+//! The choice of provider and of ML-KEM library.
+
+use std::str::FromStr;
+
+use keyshare_basics::by_name;
+use keyshare_kernels::Backend;
+use miette::{Report, Result, bail};
+use rustls::crypto::{CryptoProvider, SupportedKxGroup, aws_lc_rs};
+
+const AVAILABLE: &str = "`with_ml_kem` accepts only an available library";
+
+/// Whose cryptography runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Provider {
+    /// Our provider, with the ML-KEM library that is its default on this CPU.
+    #[default]
+    Keyshare,
+    /// Our provider, with a chosen ML-KEM library. Only [`Provider::with_ml_kem`] makes one.
+    #[non_exhaustive]
+    KeyshareWith(MlKem),
+    /// The baseline.
+    AwsLc,
+}
+
+impl Provider {
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Keyshare | Self::KeyshareWith(_) => "keyshare",
+            Self::AwsLc => "aws-lc",
+        }
+    }
+
+    /// The kernel backend, for the provider that has them.
+    pub fn backend(self) -> Option<&'static str> {
+        (self != Self::AwsLc).then(keyshare_provider::backend_name)
+    }
+
+    /// The library that supplies ML-KEM-768.
+    pub fn ml_kem(self) -> MlKem {
+        match self {
+            Self::Keyshare => MlKem(keyshare_provider::MlKem::default_for(Backend::detect())),
+            Self::KeyshareWith(chosen) => chosen,
+            Self::AwsLc => MlKem(keyshare_provider::MlKem::AwsLc),
+        }
+    }
+
+    /// The same provider with the ML-KEM of a chosen library, if that is built in and runs on this
+    /// CPU. The baseline has only its own.
+    pub fn with_ml_kem(self, ml_kem: MlKem) -> Result<Self> {
+        match self {
+            Self::Keyshare | Self::KeyshareWith(_) => {
+                match keyshare_provider::provider_with(Backend::detect(), ml_kem.0) {
+                    Ok(_) => Ok(Self::KeyshareWith(ml_kem)),
+                    Err(why) => {
+                        bail!(help = why.to_string(), "{:?} is not available", ml_kem.name())
+                    }
+                }
+            }
+            Self::AwsLc if ml_kem == self.ml_kem() => Ok(self),
+            Self::AwsLc => bail!(
+                help = "that provider has only its own ML-KEM, so remove one of the two settings",
+                "{:?} cannot go with the provider {:?}",
+                ml_kem.name(),
+                self.name()
+            ),
+        }
+    }
+
+    pub(crate) fn defaults(self) -> CryptoProvider {
+        match self {
+            Self::Keyshare => keyshare_provider::default_provider(),
+            Self::KeyshareWith(MlKem(chosen)) => {
+                keyshare_provider::provider_with(Backend::detect(), chosen).expect(AVAILABLE)
+            }
+            Self::AwsLc => aws_lc_rs::default_provider(),
+        }
+    }
+
+    pub(super) fn all_groups(self) -> &'static [&'static dyn SupportedKxGroup] {
+        match self {
+            Self::Keyshare => keyshare_provider::ALL_KX_GROUPS,
+            Self::KeyshareWith(MlKem(chosen)) => {
+                keyshare_provider::all_kx_groups_with(Backend::detect(), chosen).expect(AVAILABLE)
+            }
+            Self::AwsLc => aws_lc_rs::ALL_KX_GROUPS,
+        }
+    }
+}
+
+impl FromStr for Provider {
+    type Err = Report;
+
+    fn from_str(text: &str) -> Result<Self> {
+        by_name("provider", text, &[Self::Keyshare, Self::AwsLc], Self::name)
+    }
+}
+
+/// An ML-KEM library, which this build or this CPU may lack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MlKem(keyshare_provider::MlKem);
+
+impl MlKem {
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        self.0.name()
+    }
+}
+
+impl FromStr for MlKem {
+    type Err = Report;
+
+    fn from_str(text: &str) -> Result<Self> {
+        use keyshare_provider::MlKem::{self as Library, AwsLc, Keyshare, PqCrypto};
+        by_name("ML-KEM library", text, &[Keyshare, PqCrypto, AwsLc], Library::name).map(Self)
+    }
+}

@@ -8,7 +8,7 @@ use x509_parser::parse_x509_certificate;
 use x509_parser::public_key::PublicKey;
 use x509_parser::x509::SubjectPublicKeyInfo;
 
-use super::Algorithm;
+use super::{Algorithm, sized};
 
 const NAMES: &[(&str, &str)] = &[
     ("1.3.101.112", "ed25519"),
@@ -136,7 +136,7 @@ impl CertificateFacts {
             Err(_) if self.key_algorithm.starts_with("rsa-") => {
                 self.key_bytes.checked_sub(RSA_KEY_OVERHEAD)
             }
-            Err(_) => None,
+            Err(_) => sized::signature_bytes_named_by(&self.key_algorithm),
         }
     }
 }

@@ -5,20 +5,19 @@ use std::time::SystemTime;
 
 use miette::{IntoDiagnostic, Report, Result, bail, miette};
 use rcgen::{
-    BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, CustomExtension, DnType,
-    ExtendedKeyUsagePurpose, IsCa, KeyUsagePurpose,
+    BasicConstraints, CertificateParams, CustomExtension, DnType, ExtendedKeyUsagePurpose, IsCa,
+    KeyUsagePurpose,
 };
-use rustls::pki_types::ServerName;
+use rustls::pki_types::{CertificateDer, ServerName};
 use serde::{Deserialize, Serialize};
 use time::{Duration, OffsetDateTime};
 use zeroize::Zeroizing;
 
-use super::Shape;
-use super::key::{Algorithm, Key};
+use super::key::Key;
+use super::limits::check_flight;
 use super::pem::encode;
-
-/// rustls refuses a handshake message from about 64 KiB up.
-pub const MAX_CHAIN_BYTES: u64 = 60_000;
+use super::subject::Subject;
+use super::{Algorithm, Levels, MAX_CHAIN_BYTES, MerkleForm, Shape};
 
 const LIFETIME: Duration = Duration::days(365);
 /// Allows for clocks that are behind ours.
@@ -75,6 +74,8 @@ pub struct ChainSpec {
     pub root: Option<Algorithm>,
     /// The DER bytes of leaf and intermediate together, if they are to be padded.
     pub size: Option<u64>,
+    /// The leaf alone is sent, as a Merkle Tree Certificate of this form.
+    pub merkle_tree: Option<MerkleForm>,
 }
 
 /// A new chain in PEM. The keys of its two CAs are gone.
@@ -91,7 +92,8 @@ pub struct Issued {
     pub ocsp_response: Vec<u8>,
     /// The DER bytes of `chain`.
     pub chain_bytes: u64,
-    /// Whether it copies another chain, and so fits no name or date of ours.
+    /// Whether only the lab's verifier takes it: it copies another chain, and so fits no name or
+    /// date of ours, or it has padding in place of a signature.
     #[serde(default)]
     pub stand_in: bool,
 }
@@ -120,33 +122,35 @@ impl ChainSpec {
                 "a chain of {size} bytes is too large"
             );
         }
-        let new_key = |own: Option<Algorithm>| Key::generate(own.unwrap_or(self.algorithm));
-        let root =
-            CertifiedIssuer::self_signed(authority("Keyshare root", 1, now), new_key(self.root)?)
-                .into_diagnostic()?;
-        let intermediate = CertifiedIssuer::signed_by(
-            authority("Keyshare intermediate", 0, now),
-            new_key(self.intermediate)?,
-            &root,
-        )
-        .into_diagnostic()?;
-        let key = new_key(None)?;
+        let issuer = |name, levels_below, own: Option<Algorithm>| -> Result<_> {
+            Ok((authority(name, levels_below, now), Key::generate(own.unwrap_or(self.algorithm))?))
+        };
+        let (root, root_key) = issuer("Keyshare root", 1, self.root)?;
+        let (intermediate, intermediate_key) =
+            issuer("Keyshare intermediate", 0, self.intermediate)?;
+        let root = Subject { params: &root, key: &root_key };
+        let intermediate = Subject { params: &intermediate, key: &intermediate_key };
+        let issuers = match self.merkle_tree {
+            Some(_) => Vec::new(),
+            None => vec![intermediate.signed_by(root)?],
+        };
+        let key = Key::generate(self.algorithm)?;
 
         let sign_leaf = |padding: Option<usize>| {
-            let leaf = leaf(role, names, padding, now)?
-                .signed_by(&key, &intermediate)
-                .into_diagnostic()?;
-            Ok(((leaf.der().len() + intermediate.der().len()) as u64, leaf))
+            let leaf = Subject { params: &leaf(role, names, padding, now)?, key: &key };
+            let leaf = match self.merkle_tree {
+                Some(form) => leaf.logged_by(intermediate, form)?,
+                None => leaf.signed_by(intermediate)?,
+            };
+            Ok((issuers.iter().chain([&leaf]).map(|der| der.len() as u64).sum::<u64>(), leaf))
         };
         let natural = sign_leaf(None)?;
+        let remedy = match self.has_sized_scheme() {
+            true => "use smaller keys or signatures at some level, or a smaller size",
+            false => "use fewer names",
+        };
+        check_flight(natural.0.max(self.size.unwrap_or(0)), self.algorithm, remedy)?;
         let (chain_bytes, leaf) = match self.size {
-            _ if natural.0 > MAX_CHAIN_BYTES => {
-                bail!(
-                    help = "use fewer names",
-                    "the chain would have {} bytes, over the limit of 60KB",
-                    natural.0
-                )
-            }
             None => natural,
             Some(size) if size < natural.0 => bail!(
                 help = format!(
@@ -154,24 +158,35 @@ impl ChainSpec {
                     natural.0 as f64 / 1e3 + 0.1
                 ),
                 "this {} chain has {} bytes with no padding, so it cannot have {size}",
-                self.algorithm.name(),
+                self.algorithm,
                 natural.0
             ),
             Some(size) => pad(size, natural, sign_leaf)?,
         };
+        let trusted = match self.merkle_tree {
+            // The proof is only padding, so the peer trusts the leaf outright.
+            Some(_) => leaf.clone(),
+            None => root.signed_by(root)?,
+        };
         Ok(Issued {
-            ca: root.pem(),
-            chain: leaf.pem() + &intermediate.pem(),
+            ca: encode(&[trusted]),
+            chain: encode(&[leaf]) + &encode(&issuers),
             key: key.to_pem(),
             ocsp_response: Vec::new(),
             chain_bytes,
-            stand_in: false,
+            stand_in: self.merkle_tree.is_some() || self.has_sized_scheme(),
         })
+    }
+
+    /// Whether a scheme that exists only as sizes is at any level.
+    pub fn has_sized_scheme(&self) -> bool {
+        let (intermediate, root) = (self.intermediate, self.root);
+        Levels { leaf: Some(self.algorithm), intermediate, root }.has_sized_scheme()
     }
 }
 
 /// A leaf, after the size of its chain.
-type SizedLeaf = (u64, Certificate);
+type SizedLeaf = (u64, CertificateDer<'static>);
 
 /// The leaf that brings the chain nearest to `target`. That is exact, except for the few sizes
 /// that DER skips and those too close to the natural size to fit an extension.

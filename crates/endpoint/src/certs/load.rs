@@ -13,7 +13,7 @@ use zeroize::Zeroizing;
 
 use super::formats::{Bundle, named, reports};
 use super::pem::{DAMAGED, private_key};
-use super::{Issued, check};
+use super::{Issued, check, sized};
 use crate::Provider;
 
 /// A chain and its private key.
@@ -30,7 +30,10 @@ impl Identity {
     /// Reads a chain, leaf first, and its key. They may be in one file. It refuses what no peer
     /// would accept; see [`Self::warnings`] for the rest.
     pub fn from_files(chain: &Path, key: &Path) -> Result<Self> {
-        let bundle = Bundle::read(chain, version_3_only)?;
+        let bundle = Bundle::read(chain, |bundle| {
+            sized::refuse(&bundle.certificates)?;
+            version_3_only(bundle)
+        })?;
         let identity = Self {
             chain: bundle.certificates,
             key: private_key(&read_text(key)?).wrap_err_with(|| key.display().to_string())?,
@@ -66,10 +69,15 @@ impl Identity {
         let certify = |chain: &[CertificateDer<'static>]| {
             let (chain, key) = (chain.to_vec(), self.key.clone_key());
             match self.stand_in {
-                true => Ok(CertifiedKey {
-                    ocsp: Some(self.ocsp_response.clone()).filter(|response| !response.is_empty()),
-                    ..CertifiedKey::new(chain, provider.key_provider.load_private_key(key)?)
-                }),
+                true => {
+                    let signer = match sized::signer(&key) {
+                        Some(signer) => signer,
+                        None => provider.key_provider.load_private_key(key)?,
+                    };
+                    let ocsp =
+                        Some(self.ocsp_response.clone()).filter(|response| !response.is_empty());
+                    Ok(CertifiedKey { ocsp, ..CertifiedKey::new(chain, signer) })
+                }
                 false => CertifiedKey::from_der(chain, key, provider),
             }
         };

@@ -1,5 +1,6 @@
 //! Certificates: reading them from files, making chains, and making stand-ins for a user's chain.
 
+mod algorithm;
 mod check;
 mod der;
 mod facts;
@@ -7,19 +8,24 @@ mod files;
 mod formats;
 mod issue;
 mod key;
+mod limits;
 mod load;
 mod pem;
 mod pkcs7;
 mod roots;
 mod shape;
+mod sized;
 mod stand_in;
+mod subject;
 mod temporary;
 mod trust_store;
 
+pub use algorithm::{Algorithm, Levels};
 pub use facts::CertificateFacts;
 pub(crate) use facts::date;
 pub use issue::*;
-pub use key::{Algorithm, Keys, Levels};
+pub use key::Keys;
+pub use limits::MAX_CHAIN_BYTES;
 pub use load::Identity;
 pub use roots::Roots;
 pub use shape::Shape;

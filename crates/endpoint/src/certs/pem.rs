@@ -119,7 +119,10 @@ pub(super) fn private_key(text: &str) -> Result<Zeroizing<PrivateKeyDer<'static>
 }
 
 pub(super) fn encode(certificates: &[CertificateDer<'_>]) -> String {
-    let block = |der: &CertificateDer<'_>| ::pem::Pem::new("CERTIFICATE", der.to_vec());
+    certificates.iter().map(|der| encode_block("CERTIFICATE", der)).collect()
+}
+
+pub(super) fn encode_block(label: &str, content: &[u8]) -> String {
     let style = ::pem::EncodeConfig::new().set_line_ending(::pem::LineEnding::LF);
-    certificates.iter().map(|der| ::pem::encode_config(&block(der), style)).collect()
+    ::pem::encode_config(&::pem::Pem::new(label, content), style)
 }

@@ -15,7 +15,7 @@ use rustls::server::danger::ClientCertVerifier;
 use super::formats::{Bundle, named, reports};
 use super::load::not_x509;
 use super::stand_in::SignaturesOnly;
-use super::{Issued, Role};
+use super::{Issued, Role, sized};
 
 /// The certificate authorities that a client or a server trusts.
 pub struct Roots {
@@ -26,7 +26,10 @@ pub struct Roots {
 enum Trust {
     Store(Arc<RootCertStore>),
     /// Only the signatures of a stand-in are checked, and they must lead to this certificate.
-    StandIn(CertificateDer<'static>),
+    StandIn {
+        root: CertificateDer<'static>,
+        has_sized_scheme: bool,
+    },
 }
 
 impl Roots {
@@ -47,10 +50,13 @@ impl Roots {
             return Self::from_pem(&issued.ca);
         }
         let root = Bundle::parse(issued.ca.as_bytes())?.certificates.remove(0);
-        Ok(Self { trust: Trust::StandIn(root), warnings: Vec::new() })
+        let chain = Bundle::parse(issued.chain.as_bytes())?.certificates;
+        let has_sized_scheme = chain.iter().any(sized::is_used_by);
+        Ok(Self { trust: Trust::StandIn { root, has_sized_scheme }, warnings: Vec::new() })
     }
 
     fn from_bundle(mut bundle: Bundle, peer: Option<Role>) -> Result<Self> {
+        sized::refuse(&bundle.certificates)?;
         let (mut store, mut distrusted) = (RootCertStore::empty(), Vec::new());
         for (index, certificate) in bundle.certificates.into_iter().enumerate() {
             if peer.is_some_and(|peer| bundle.distrusted.contains(&(index, peer))) {
@@ -88,7 +94,9 @@ impl Roots {
                 let builder = WebPkiServerVerifier::builder_with_provider(store.clone(), provider);
                 builder.build().into_diagnostic()?
             }
-            Trust::StandIn(root) => Arc::new(SignaturesOnly::new(root.clone(), &provider)?),
+            Trust::StandIn { root, has_sized_scheme } => {
+                Arc::new(SignaturesOnly::new(root.clone(), *has_sized_scheme, &provider)?)
+            }
         })
     }
 
@@ -104,7 +112,9 @@ impl Roots {
                 let builder = if required { builder } else { builder.allow_unauthenticated() };
                 builder.build().into_diagnostic()
             }
-            Trust::StandIn(root) => Ok(Arc::new(SignaturesOnly::new(root.clone(), &provider)?)),
+            Trust::StandIn { root, has_sized_scheme } => {
+                Ok(Arc::new(SignaturesOnly::new(root.clone(), *has_sized_scheme, &provider)?))
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ const SIGNATURE_ALGORITHM: usize = 1;
 const PUBLIC_KEY: usize = 5;
 const EXTENSIONS_TAG: u8 = der::context(3);
 
-pub(super) struct Draft {
+pub(in crate::certs) struct Draft {
     /// The DER of each field of the part that is signed.
     fields: Vec<Vec<u8>>,
     /// The index of the serial number, which follows the version if there is one.
@@ -18,19 +18,19 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub(super) fn parse(certificate: &[u8]) -> Option<Self> {
+    pub(in crate::certs) fn parse(certificate: &[u8]) -> Option<Self> {
         let fields = der::children(der::children(certificate)?.first()?)?;
         let serial = usize::from(fields.first()?[0] == der::context(0));
         let fields = Vec::from_iter(fields.into_iter().map(<[u8]>::to_vec));
         (fields.len() > serial + PUBLIC_KEY).then_some(Self { fields, serial })
     }
 
-    pub(super) fn set_key(&mut self, subject_public_key_info: Vec<u8>) {
+    pub(in crate::certs) fn set_key(&mut self, subject_public_key_info: Vec<u8>) {
         self.fields[self.serial + PUBLIC_KEY] = subject_public_key_info;
     }
 
     /// `identifier` is the content of an AlgorithmIdentifier, without its SEQUENCE.
-    pub(super) fn set_signature_algorithm(&mut self, identifier: &[u8]) {
+    pub(in crate::certs) fn set_signature_algorithm(&mut self, identifier: &[u8]) {
         self.fields[self.serial + SIGNATURE_ALGORITHM] = der::wrap(der::SEQUENCE, identifier);
     }
 
@@ -62,11 +62,11 @@ impl Draft {
         Some(())
     }
 
-    pub(super) fn signed_part(&self) -> Vec<u8> {
+    pub(in crate::certs) fn signed_part(&self) -> Vec<u8> {
         der::wrap(der::SEQUENCE, &self.fields.concat())
     }
 
-    pub(super) fn with_signature(&self, signature: &[u8]) -> CertificateDer<'static> {
+    pub(in crate::certs) fn with_signature(&self, signature: &[u8]) -> CertificateDer<'static> {
         let identifier = self.fields[self.serial + SIGNATURE_ALGORITHM].clone();
         let parts = [self.signed_part(), identifier, der::bit_string(signature)];
         der::wrap(der::SEQUENCE, &parts.concat()).into()

@@ -56,7 +56,7 @@ impl MerkleForm {
     }
 
     /// The certificate needs no SCTs, because its proof already shows that it was logged.
-    pub(super) fn certify(self, mut leaf: Draft) -> Option<CertificateDer<'static>> {
+    pub(in crate::certs) fn certify(self, mut leaf: Draft) -> Option<CertificateDer<'static>> {
         leaf.remove_scts()?;
         leaf.set_signature_algorithm(&der::object_identifier(PROOF_ALGORITHM));
         Some(leaf.with_signature(&self.proof()?))

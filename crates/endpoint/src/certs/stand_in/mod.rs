@@ -11,19 +11,22 @@ mod verify;
 
 use std::time::SystemTime;
 
-use miette::{IntoDiagnostic, Report, Result, ensure, miette};
+use miette::{IntoDiagnostic, Report, Result, miette};
 use rcgen::{PublicKeyData, SigningKey};
 use rustls::pki_types::CertificateDer;
 
 use super::issue::authority;
 use super::key::Key;
+use super::limits::check_flight;
 use super::pem::{DAMAGED, encode};
 use super::shape::Holder;
-use super::{Algorithm, Issued, Keys, MAX_CHAIN_BYTES, Shape};
+use super::subject::Subject;
+use super::{Algorithm, Issued, Keys, Shape};
 use crate::Credentials;
-use draft::Draft;
+pub(super) use draft::Draft;
 pub use merkle::MerkleForm;
 pub use migration::{Migration, Scts};
+pub(super) use padding::noise;
 pub(super) use verify::SignaturesOnly;
 
 /// The common name of the root that a stand-in leads to.
@@ -32,7 +35,7 @@ pub(crate) const ROOT_NAME: &str = "Keyshare stand-in root";
 /// What a remade chain is for.
 #[derive(Clone, Copy)]
 enum Purpose<'a> {
-    /// Every key is a new one from here, and every signature is valid.
+    /// Every key is a new one from here, and every signature of a real algorithm is valid.
     Handshake(&'a Keys),
     /// Signatures are padding, and so are the keys that the migration changes.
     Sizes,
@@ -44,20 +47,22 @@ impl Shape {
         let key = |holder: Holder| keys.get(holder, self.algorithm_of(holder, migration)?);
         let (chain, ocsp_response) = self.remake(migration, Purpose::Handshake(keys))?;
         let chain_bytes = chain.iter().map(|der| der.len() as u64).sum();
-        ensure!(
-            chain_bytes + ocsp_response.len() as u64 <= MAX_CHAIN_BYTES,
-            help = "leave out certificates that clients do not need",
-            "the chain would have {chain_bytes} bytes, over the limit of 60KB"
-        );
+        let remedy = match migration.levels.has_sized_scheme() {
+            true => "use smaller keys or signatures at some level, or a shorter chain",
+            false => "leave out certificates that clients do not need",
+        };
+        let leaf_key = key(Holder::LEAF)?;
+        check_flight(chain_bytes + ocsp_response.len() as u64, leaf_key.algorithm, remedy)?;
         let ca = match migration.merkle_tree {
             // The proof is only padding, so the client trusts the leaf outright.
             Some(_) => encode(&chain),
             None => {
-                let root = authority(ROOT_NAME, 0, SystemTime::now());
-                root.self_signed(&*key(self.anchor())?).into_diagnostic()?.pem()
+                let params = authority(ROOT_NAME, 0, SystemTime::now());
+                let root = Subject { params: &params, key: &*key(self.anchor())? };
+                encode(&[root.signed_by(root)?])
             }
         };
-        let key = key(Holder::LEAF)?.to_pem();
+        let key = leaf_key.to_pem();
         Ok(Issued { ca, chain: encode(&chain), key, ocsp_response, chain_bytes, stand_in: true })
     }
 
@@ -80,7 +85,7 @@ impl Shape {
     /// The name of the algorithm of each key in a stand-in, from the leaf's to the root's.
     pub fn algorithms(&self, migration: Migration) -> Vec<String> {
         let name = |holder| match self.new_algorithm(holder, migration) {
-            Some(algorithm) => algorithm.name().into(),
+            Some(algorithm) => algorithm.to_string(),
             None => self.algorithm_name(holder),
         };
         if migration.merkle_tree.is_some() {

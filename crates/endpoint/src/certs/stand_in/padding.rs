@@ -11,7 +11,7 @@ use crate::certs::key::Key;
 
 /// Certificate compression can shrink these bytes no more than a real signature. They follow from
 /// `seed`, so that the same chain always gets the same sizes.
-pub(super) fn noise(seed: &[u8], length: usize) -> Vec<u8> {
+pub(in crate::certs) fn noise(seed: &[u8], length: usize) -> Vec<u8> {
     let mut key = [0; 32];
     key.copy_from_slice(digest(&SHA256, seed).as_ref());
     let mut bytes = vec![0; length];

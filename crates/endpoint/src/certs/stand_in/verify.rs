@@ -1,7 +1,8 @@
 //! Verifies a stand-in chain, in the lab only.
 //!
 //! A stand-in has its original's names, dates and extensions, which say nothing of the lab's
-//! ends. So only the signatures are checked, and they are what takes the time.
+//! ends. So only the signatures are checked, and they are what takes the time. The signature of a
+//! scheme that exists only as sizes is checked for its length.
 
 use miette::{IntoDiagnostic, Result};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -18,6 +19,7 @@ use x509_parser::certificate::X509Certificate;
 
 use crate::Algorithm;
 use crate::certs::facts::key_algorithm;
+use crate::certs::sized;
 
 #[derive(Debug)]
 pub(in crate::certs) struct SignaturesOnly {
@@ -25,15 +27,19 @@ pub(in crate::certs) struct SignaturesOnly {
     /// A server names the root when it asks for a client's certificate.
     root_name: [DistinguishedName; 1],
     algorithms: WebPkiSupportedAlgorithms,
+    /// Offering the scheme adds two bytes to a hello, which other chains must not pay.
+    offers_sized_scheme: bool,
 }
 
 impl SignaturesOnly {
     pub(in crate::certs) fn new(
         root: CertificateDer<'static>,
+        offers_sized_scheme: bool,
         provider: &CryptoProvider,
     ) -> Result<Self> {
         let root_name = [parse(&root).into_diagnostic()?.subject().as_raw().to_vec().into()];
-        Ok(Self { root, root_name, algorithms: provider.signature_verification_algorithms })
+        let algorithms = provider.signature_verification_algorithms;
+        Ok(Self { root, root_name, algorithms, offers_sized_scheme })
     }
 
     /// Follows issuers' names from the leaf to the root's key, and checks each signature on the way.
@@ -66,10 +72,13 @@ impl SignaturesOnly {
         issuer: &X509Certificate<'_>,
     ) -> bool {
         let key = issuer.public_key();
+        if let Some(length) = sized::signature_bytes_of(key) {
+            return certificate.signature_value.data.len() == length;
+        }
         let Ok(signer) = key_algorithm(key).parse::<Algorithm>() else { return false };
         let key_has = |part: &[u8]| key.raw.windows(part.len()).any(|window| window == part);
         let mut candidates = self.algorithms.all.iter().filter(|algorithm| {
-            algorithm.signature_alg_id() == signer.signature_identifier()
+            *algorithm.signature_alg_id() == *signer.signature_identifier()
                 && key_has(&algorithm.public_key_alg_id())
         });
         let (key, signature) = (&key.subject_public_key.data, &certificate.signature_value.data);
@@ -102,12 +111,20 @@ macro_rules! handshake_signatures {
             signature: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, Error> {
             let leaf = parse(leaf)?;
+            if let Some(length) = sized::signature_bytes_of(leaf.public_key()) {
+                let fits =
+                    signature.scheme == sized::SCHEME && signature.signature().len() == length;
+                let verdict = fits.then(HandshakeSignatureValid::assertion);
+                return verdict.ok_or(CertificateError::BadSignature.into());
+            }
             let key = leaf.public_key().raw.into();
             verify_tls13_signature_with_raw_key(message, &key, signature, &self.algorithms)
         }
 
         fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-            self.algorithms.supported_schemes()
+            let mut schemes = self.algorithms.supported_schemes();
+            schemes.extend(self.offers_sized_scheme.then_some(sized::SCHEME));
+            schemes
         }
     };
 }
@@ -163,8 +180,11 @@ mod tests {
             let nth = |pem: &str, n| {
                 CertificateDer::pem_slice_iter(pem.as_bytes()).nth(n).unwrap().unwrap()
             };
-            let verifier =
-                SignaturesOnly::new(nth(&root.ca, 0), &keyshare_provider::default_provider());
+            let verifier = SignaturesOnly::new(
+                nth(&root.ca, 0),
+                false,
+                &keyshare_provider::default_provider(),
+            );
             let (leaf, rest) = (nth(&leaf.chain, 0), [nth(&intermediate.chain, 1)]);
             verifier.unwrap().verify_path(&leaf, &rest).is_ok()
         };

@@ -33,7 +33,6 @@ fn settings_that_make_no_sense_are_refused_with_their_line() {
         ("chain = { like = 'a/key.pem' }", "holds a private key"),
         ("chain = { like = 'a/chain.pem', size = '8KB' }", "cannot go with like"),
         ("chain = { scts = 'migrated' }", "scts applies only to a stand-in"),
-        ("chain = { algorithm = 'mtc-landmark' }", "algorithm applies only to a stand-in"),
         ("chain = { like = 'a/chain.pem', scts = 'none' }", "scts \"none\" is unknown"),
         (
             "chain = { like = 'a/chain.pem', algorithm = 'mtc-landmark', root = 'ed25519' }",

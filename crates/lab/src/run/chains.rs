@@ -69,10 +69,9 @@ fn file_name(chain: &Chain, role: Role) -> String {
             }
             size.map_or("natural".into(), |bytes| bytes.to_string())
         }
-        Chain::StandIn(shape, _) => {
-            chain.padding().into_iter().fold(shape.fingerprint(), |name, kind| name + "-" + kind)
-        }
+        Chain::StandIn(shape, _) => shape.fingerprint(),
     };
+    let rest = chain.padding().into_iter().fold(rest, |name, kind| name + "-" + kind);
     let algorithms = algorithms.join("+");
     format!("{}{algorithms}-{rest}.json", if role == Role::Client { "client-" } else { "" })
 }

@@ -1,13 +1,15 @@
 //! The `chain` and `client_chain` tables of a `[[tls]]`.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use keyshare_basics::{by_name, read_bytes};
 use keyshare_endpoint::{Algorithm, ChainSpec, Levels, MerkleForm, Migration, Shape};
-use miette::Result;
+use miette::{Report, Result, miette};
 
 use super::document::{Node, help_of};
-use super::values::{chain_size, choice, named_file, optional};
+use super::values::{chain_size, choice, list, named_file, optional};
+use crate::units;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Chain {
@@ -18,6 +20,8 @@ pub(crate) enum Chain {
 /// The keys that the chains of both sides have.
 struct ChainTable<'a> {
     algorithm: Option<Node<'a>>,
+    key_bytes: Option<Node<'a>>,
+    signature_bytes: Option<Node<'a>>,
     size: Option<Node<'a>>,
     leaf: Option<Node<'a>>,
     intermediate: Option<Node<'a>>,
@@ -26,10 +30,12 @@ struct ChainTable<'a> {
     scts: Option<Node<'a>>,
 }
 
-/// The server's chain, and whether it sends more of it than the leaf.
-pub(super) fn server_chain(table: Option<Node<'_>>, here: &Path) -> Result<(Chain, bool)> {
+/// The server's chain at each of its sizes, and whether it sends more of it than the leaf.
+pub(super) fn server_chain(table: Option<Node<'_>>, here: &Path) -> Result<(Vec<Chain>, bool)> {
     let names = [
         "algorithm",
+        "key_bytes",
+        "signature_bytes",
         "size",
         "leaf",
         "intermediate",
@@ -39,54 +45,78 @@ pub(super) fn server_chain(table: Option<Node<'_>>, here: &Path) -> Result<(Chai
         "ocsp",
         "send_intermediates",
     ];
-    let [algorithm, size, leaf, intermediate, root, like, scts, ocsp, send] =
-        table.map_or(Ok([None; 9]), |node| node.table(names))?;
-    let chain = ChainTable { algorithm, size, leaf, intermediate, root, like, scts }.read(here)?;
-    let chain = match (chain, ocsp) {
-        (chain, None) => chain,
+    let [shared @ .., ocsp, send] = table.map_or(Ok([None; 11]), |node| node.table(names))?;
+    let table = ChainTable::new(shared);
+    let chains = match (table.read(here)?, ocsp) {
+        (Chain::Made(spec), None) => match table.size {
+            Some(node) => {
+                let sizes = list(node, |item| item.parse(chain_size))?.into_iter();
+                sizes.map(|size| Chain::Made(ChainSpec { size: Some(size), ..spec })).collect()
+            }
+            None => vec![Chain::Made(spec)],
+        },
+        (Chain::Made(_), Some(node)) => return Err(needs_original(node)),
         (Chain::StandIn(shape, migration), Some(node)) => {
             let response = node.parse(|file| named_file(read_bytes, here, file))?;
-            Chain::StandIn(shape.with_ocsp_response(response.to_vec()), migration)
+            vec![Chain::StandIn(shape.with_ocsp_response(response.to_vec()), migration)]
         }
-        (Chain::Made(_), Some(node)) => return Err(needs_original(node)),
+        (stand_in, None) => vec![stand_in],
     };
-    Ok((chain, send.map_or(Ok(true), Node::boolean)?))
+    Ok((chains, send.map_or(Ok(true), Node::boolean)?))
 }
 
 pub(super) fn client_chain(table: Node<'_>, here: &Path) -> Result<Chain> {
-    let [algorithm, size, leaf, intermediate, root, like, scts] =
-        table.table(["algorithm", "size", "leaf", "intermediate", "root", "like", "scts"])?;
-    ChainTable { algorithm, size, leaf, intermediate, root, like, scts }.read(here)
+    let table = ChainTable::new(table.table([
+        "algorithm",
+        "key_bytes",
+        "signature_bytes",
+        "size",
+        "leaf",
+        "intermediate",
+        "root",
+        "like",
+        "scts",
+    ])?);
+    Ok(match table.read(here)? {
+        Chain::Made(spec) => {
+            Chain::Made(ChainSpec { size: optional(table.size, chain_size)?, ..spec })
+        }
+        stand_in => stand_in,
+    })
 }
 
-impl ChainTable<'_> {
-    fn read(self, here: &Path) -> Result<Chain> {
+impl<'a> ChainTable<'a> {
+    fn new(nodes: [Option<Node<'a>>; 9]) -> Self {
+        let [algorithm, key_bytes, signature_bytes, size, leaf, intermediate, root, like, scts] =
+            nodes;
+        Self { algorithm, key_bytes, signature_bytes, size, leaf, intermediate, root, like, scts }
+    }
+
+    /// The chain before any padding to a size, which the two sides read differently.
+    fn read(&self, here: &Path) -> Result<Chain> {
         let form = |text: &str| Ok(by_name("form", text, &MerkleForm::ALL, MerkleForm::name).ok());
         let merkle_tree = optional(self.algorithm, form)?.flatten();
-        let (merkle_node, plain_node) = match merkle_tree {
-            Some(_) => (self.algorithm, None),
-            None => (None, self.algorithm),
-        };
-        let all = optional(plain_node, choice)?;
-        let level = |node| optional(node, choice).map(|own| own.or(all));
+        if let Some(issuer) = merkle_tree.and(self.intermediate.or(self.root)) {
+            let help = "a Merkle Tree Certificate has no issuers; remove this key";
+            return Err(issuer.error("cannot go with that algorithm", help));
+        }
+        let named = self.algorithm.filter(|_| merkle_tree.is_none());
+        let all = self.free_sizes()?.or(optional(named, algorithm_or_form)?);
+        let level = |node| optional(node, algorithm).map(|own| own.or(all));
         let levels = Levels {
             leaf: level(self.leaf)?,
             intermediate: level(self.intermediate)?,
             root: level(self.root)?,
         };
         let Some(like) = self.like else {
-            return match merkle_node.or(self.scts) {
+            return match self.scts {
                 Some(node) => Err(needs_original(node)),
-                None => Ok(Chain::Made(made(levels, optional(self.size, chain_size)?))),
+                None => Ok(Chain::Made(made(levels, merkle_tree))),
             };
         };
         if let Some(size) = self.size {
             let help = "a stand-in has its original's size; remove one";
             return Err(size.error("cannot go with like", help));
-        }
-        if let Some(issuer) = merkle_node.and(self.intermediate.or(self.root)) {
-            let help = "a Merkle Tree Certificate has no issuers; remove this key";
-            return Err(issuer.error("cannot go with that algorithm", help));
         }
         let scts = optional(self.scts, choice)?.unwrap_or_default();
         let migration = Migration { levels, scts, merkle_tree };
@@ -96,14 +126,61 @@ impl ChainTable<'_> {
             .map_err(|error| like.error(&format!("cannot be used: {error}"), &help_of(&error)))?;
         Ok(Chain::StandIn(shape, migration))
     }
+
+    /// The scheme that `key_bytes` and `signature_bytes` describe, if they are given.
+    fn free_sizes(&self) -> Result<Option<Algorithm>> {
+        let (key, signature) = match (self.key_bytes, self.signature_bytes, self.algorithm) {
+            (None, None, _) => return Ok(None),
+            (Some(node), _, Some(_)) | (_, Some(node), Some(_)) => {
+                let help = "the two sizes take the place of an algorithm; remove it, or them";
+                return Err(node.error("cannot go with algorithm", help));
+            }
+            (Some(key), None, None) => {
+                return Err(key.error("needs signature_bytes too", "add signature_bytes = 666"));
+            }
+            (None, Some(signature), None) => {
+                return Err(signature.error("needs key_bytes too", "add key_bytes = 897"));
+            }
+            (Some(key), Some(signature), None) => (key, signature),
+        };
+        let key_bytes = key.parse(|text| bytes_within(text, Algorithm::KEY_BYTES))?;
+        let signature_bytes =
+            signature.parse(|text| bytes_within(text, Algorithm::SIGNATURE_BYTES))?;
+        Algorithm::sized(key_bytes, signature_bytes).map(Some)
+    }
 }
 
-fn needs_original(node: Node<'_>) -> miette::Report {
+fn algorithm(text: &str) -> Result<Algorithm> {
+    Algorithm::for_lab(text).map_err(|error| miette!(help = help_of(&error), "{text:?} is unknown"))
+}
+
+/// Only `algorithm` takes the forms of a Merkle Tree Certificate, so only its help lists them.
+fn algorithm_or_form(text: &str) -> Result<Algorithm> {
+    algorithm(text).map_err(|error| {
+        let forms = MerkleForm::ALL.map(MerkleForm::name).join(", ");
+        miette!(help = format!("{}, {forms}", help_of(&error)), "{error}")
+    })
+}
+
+/// The key's name gives the unit, so a bare number will do.
+fn bytes_within(text: &str, range: RangeInclusive<usize>) -> Result<usize> {
+    let bytes = text.trim().parse().or_else(|_| units::size(text))?;
+    usize::try_from(bytes).ok().filter(|bytes| range.contains(bytes)).ok_or_else(|| {
+        let help = format!("use {} to {} bytes", range.start(), range.end());
+        miette!(help = help, "{text:?} is out of range")
+    })
+}
+
+fn needs_original(node: Node<'_>) -> Report {
     node.error("applies only to a stand-in", "add like = \"FILE\", with the chain to stand in for")
 }
 
 /// A level with no algorithm of its own gets the default one.
-fn made(levels: Levels, size: Option<u64>) -> ChainSpec {
+fn made(levels: Levels, merkle_tree: Option<MerkleForm>) -> ChainSpec {
+    if merkle_tree.is_some() {
+        let algorithm = levels.leaf.unwrap_or(Algorithm::ML_DSA_44);
+        return ChainSpec { algorithm, merkle_tree, ..ChainSpec::default() };
+    }
     let algorithm = levels.leaf.unwrap_or_default();
     let different =
         |own: Option<Algorithm>| Some(own.unwrap_or_default()).filter(|&own| own != algorithm);
@@ -111,7 +188,7 @@ fn made(levels: Levels, size: Option<u64>) -> ChainSpec {
         algorithm,
         intermediate: different(levels.intermediate),
         root: different(levels.root),
-        size,
+        ..ChainSpec::default()
     }
 }
 
@@ -119,8 +196,9 @@ impl Chain {
     /// The name of the algorithm of each key, from the leaf's to the root's.
     pub(crate) fn algorithms(&self) -> Vec<String> {
         match self {
+            Self::Made(spec) if spec.merkle_tree.is_some() => vec![spec.algorithm.to_string()],
             Self::Made(spec) => [None, spec.intermediate, spec.root]
-                .map(|own| own.unwrap_or(spec.algorithm).name().into())
+                .map(|own| own.unwrap_or(spec.algorithm).to_string())
                 .into(),
             Self::StandIn(shape, migration) => shape.algorithms(*migration),
         }
@@ -148,9 +226,46 @@ impl Chain {
 
     /// The parts that are only random bytes of the right size, if there are any.
     pub(crate) fn padding(&self) -> Option<&'static str> {
-        let Self::StandIn(shape, migration) = self else { return None };
-        let has_scts = shape.facts().iter().any(|certificate| certificate.scts > 0);
-        let scts = (has_scts && migration.sct_algorithm().is_some()).then_some("migrated-scts");
-        migration.merkle_tree.map(MerkleForm::name).or(scts)
+        let (merkle_tree, migrates_scts) = match self {
+            Self::Made(spec) => (spec.merkle_tree, false),
+            Self::StandIn(shape, migration) => {
+                let has_scts = shape.facts().iter().any(|certificate| certificate.scts > 0);
+                (migration.merkle_tree, has_scts && migration.sct_algorithm().is_some())
+            }
+        };
+        merkle_tree
+            .map(MerkleForm::name)
+            .or(migrates_scts.then_some("migrated-scts"))
+            .or(self.has_sized_scheme().then_some("sized-scheme"))
+    }
+
+    /// Whether a scheme that exists only as sizes is at any level.
+    pub(crate) fn has_sized_scheme(&self) -> bool {
+        match self {
+            Self::Made(spec) => spec.has_sized_scheme(),
+            Self::StandIn(_, migration) => migration.levels.has_sized_scheme(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::document::Document;
+    use super::*;
+
+    #[test]
+    fn list_of_sizes_gives_a_chain_for_each_in_order() {
+        let sizes = |text| {
+            let document = Document::parse(text, Path::new("s.toml")).unwrap();
+            let (chains, _) = server_chain(Some(document.root()), Path::new("")).unwrap();
+            assert!(chains.iter().all(|chain| chain.algorithms() == ["fn-dsa-512"; 3]));
+            Vec::from_iter(chains.iter().map(Chain::padded_to_bytes))
+        };
+        assert_eq!(sizes("algorithm = 'fn-dsa-512'"), [None]);
+        assert_eq!(sizes("algorithm = 'fn-dsa-512'\nsize = '5KB'"), [Some(5000)]);
+        assert_eq!(
+            sizes("algorithm = 'fn-dsa-512'\nsize = ['9KB', '5KB']"),
+            [Some(9000), Some(5000)]
+        );
     }
 }

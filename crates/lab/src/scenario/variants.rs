@@ -81,7 +81,8 @@ fn variant(table: Node<'_>, here: &Path) -> Result<Variant> {
         "client_hello_bytes",
     ])?;
     let is_set = |node: Option<Node<'_>>| node.map_or(Ok(false), Node::boolean);
-    let (chain, sends_intermediates) = chains::server_chain(chain, here)?;
+    let (mut chains, sends_intermediates) = chains::server_chain(chain, here)?;
+    let chain = chains.remove(0);
     let provider = optional(provider, choice)?.unwrap_or_default();
     let variant = Variant {
         name: table.require(name, "name", "name = \"hybrid\"")?.parse(label)?,

@@ -5,7 +5,7 @@ use std::{env, io};
 use keyshare_netsim::{Error, Lack, Subsystem};
 use miette::{Report, miette};
 
-use crate::engine::address_space_is_limited;
+use crate::engine::address_space_limit;
 
 const DOCTOR: &str = "run `keyshare lab doctor`, and see docs/lab.md for what the lab needs";
 
@@ -21,7 +21,7 @@ fn help(error: &Error) -> String {
             return supply(*lack, is_installed).unwrap_or_else(|| remedy.clone());
         }
         Error::System { subsystem, source, .. } => {
-            after_system_error(*subsystem, source.kind(), address_space_is_limited())
+            after_system_error(*subsystem, source.kind(), address_space_limit().is_some())
         }
         Error::NotLinux => "run this on Linux, for example in a virtual machine",
         Error::BundlesNeedNetem => "use `--engine vm` or `--engine netem`, or drop = \"packet\"",

@@ -55,7 +55,7 @@ impl Lab {
     /// For the `vm` engine, the program must call [`guest::main`](crate::guest::main) when its
     /// arguments begin with `lab guest`.
     pub fn open(choice: Option<Engine>) -> Result<Self, Unavailable> {
-        if address_space_is_limited() {
+        if address_space_limit().is_some() {
             netsim::conserve_address_space();
         }
         if choice == Some(Engine::Vm) {
@@ -115,12 +115,13 @@ pub(crate) fn cache() -> PathBuf {
     base.unwrap_or_else(|_| env::current_dir().unwrap_or_default().join(".cache")).join("keyshare")
 }
 
+/// The bytes that `ulimit -v` allows, if it sets a limit.
 #[cfg(target_os = "linux")]
-pub(crate) fn address_space_is_limited() -> bool {
-    rlimit::Resource::AS.get_soft().is_ok_and(|limit| limit != rlimit::INFINITY)
+pub(crate) fn address_space_limit() -> Option<u64> {
+    rlimit::Resource::AS.get_soft().ok().filter(|&limit| limit != rlimit::INFINITY)
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn address_space_is_limited() -> bool {
-    false
+pub(crate) fn address_space_limit() -> Option<u64> {
+    None
 }

@@ -1,6 +1,5 @@
 //! The flags of `cost`. Their ranges are those of a scenario.
 
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
@@ -8,10 +7,9 @@ use std::time::Duration;
 use clap::Args;
 use keyshare_cost::{Question, Step};
 use keyshare_endpoint::{Scts, Shape, Target};
-use keyshare_lab::record::Ip;
 use keyshare_lab::{Preset, values};
 use keyshare_netsim::{BitRate, Conditions, IpVersion, Probability};
-use miette::{Result, ensure};
+use miette::{Result, miette};
 
 use crate::arguments::with_help;
 
@@ -61,7 +59,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(4..=1000))]
     client_initcwnd: u32,
     /// The largest IP packet on the path, in bytes
-    #[arg(long, value_name = "BYTES", default_value_t = 1500, value_parser = clap::value_parser!(u32).range(mtu_range()))]
+    #[arg(long, value_name = "BYTES", default_value_t = 1500, value_parser = with_help(values::mtu))]
     mtu: u32,
     /// Use IPv6, whose packets hold 20 bytes less
     #[arg(long)]
@@ -83,22 +81,12 @@ pub(crate) struct Arguments {
     pub(super) json: bool,
 }
 
-fn mtu_range() -> RangeInclusive<i64> {
-    (*values::MTU_RANGE.start()).into()..=(*values::MTU_RANGE.end()).into()
-}
-
 impl Arguments {
     pub(super) fn url(&self) -> Result<Option<Target>> {
         self.chain.to_str().filter(|text| text.contains("://")).map(str::parse).transpose()
     }
 
     pub(super) fn network(&self) -> Result<Conditions> {
-        ensure!(
-            !self.ipv6 || self.mtu >= Ip::V6_LEAST_MTU,
-            help = format!("use an --mtu of {} or more", Ip::V6_LEAST_MTU),
-            "an MTU of {} is too small for IPv6",
-            self.mtu
-        );
         let usual_rate = BitRate::from_bits_per_second(BANDWIDTH_BPS).expect("it is not zero");
         let mut path = self.network.map_or(Conditions::new(usual_rate, RTT), Preset::conditions);
         path.bandwidth = self.bandwidth.unwrap_or(path.bandwidth);
@@ -107,6 +95,9 @@ impl Arguments {
         (path.loss, path.mtu, path.initcwnd) = (self.loss, self.mtu, self.initcwnd);
         path.client_initcwnd = Some(self.client_initcwnd).filter(|&own| own != self.initcwnd);
         path.ip = if self.ipv6 { IpVersion::V6 } else { IpVersion::V4 };
+        // Each flag has been held to its own range, which leaves only the MTU's fit with IPv6.
+        path.validate()
+            .map_err(|invalid| miette!(help = invalid.allowed, "an MTU {}", invalid.problem))?;
         Ok(path)
     }
 

@@ -29,7 +29,7 @@ pub(crate) enum Command {
         /// What emulates the network
         #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
         engine: EngineChoice,
-        /// Samples in each cell, in place of the scenario's number
+        /// Samples in each cell, in place of the scenario's number; a larger one extends a run
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
         samples: Option<u32>,
         /// Take only part K of N; `lab report` merges the parts
@@ -63,7 +63,7 @@ pub(crate) enum Command {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum EngineChoice {
-    /// netem if the host has it, and else userspace
+    /// netem if the host has it and the scenario has no trace, and else userspace
     Auto,
     /// The host's netem
     Netem,
@@ -82,7 +82,7 @@ pub(crate) fn run(command: Command) -> Result<()> {
                 scenario = scenario.with_samples(samples)?;
             }
             let engine = match engine {
-                EngineChoice::Auto => None,
+                EngineChoice::Auto => scenario.has_traces().then_some(Engine::Userspace),
                 EngineChoice::Netem => Some(Engine::Netem),
                 EngineChoice::Vm => Some(Engine::Vm),
                 EngineChoice::Userspace => Some(Engine::Userspace),

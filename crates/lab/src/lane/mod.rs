@@ -179,7 +179,10 @@ impl<'a> Lane<'a> {
     /// Far beyond a healthy transfer, even with the backoffs that heavy loss brings.
     fn patience(&self, body_bytes: u64, origins: usize, requests: u32) -> Duration {
         let slower = self.conditions.bandwidth.min(self.conditions.rate_from(End::Client));
+        // A trace may deliver nothing for nearly all of its period, in each round trip of a handshake.
+        let traces = self.conditions.trace.iter().chain(&self.conditions.uplink_trace);
         Duration::from_secs(120)
+            + 4 * traces.map(|trace| trace.period()).sum::<Duration>()
             + (100 + 10 * requests.saturating_sub(1)) * self.conditions.rtt
             + 4 * slower.time_to_send(body_bytes + origins as u64 * MAX_CHAIN_BYTES)
     }

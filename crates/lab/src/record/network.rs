@@ -1,10 +1,11 @@
 //! A path, as results state it.
 
 use keyshare_basics::milliseconds;
-use keyshare_netsim::{BitRate, Conditions, DropMode, IpVersion, Probability};
+use keyshare_netsim::{BitRate, Conditions, DropMode, IpVersion, Probability, Trace};
 use serde::{Deserialize, Serialize};
 
 use super::duration;
+use crate::scenario::NamedPath;
 
 pub(crate) const DROP_MODES: [(DropMode, &str); 2] =
     [(DropMode::Packet, "packet"), (DropMode::GsoBundle, "gso-bundle")];
@@ -26,9 +27,6 @@ pub enum Ip {
 }
 
 impl Ip {
-    /// The least MTU that a link must have to carry IPv6 (RFC 8200, section 5).
-    pub const V6_LEAST_MTU: u32 = 1280;
-
     /// The same version, as the network emulator names it.
     pub fn version(self) -> IpVersion {
         match self {
@@ -117,13 +115,27 @@ impl From<&Conditions> for Network {
     }
 }
 
+impl From<&NamedPath> for Network {
+    fn from(path: &NamedPath) -> Self {
+        let stored = |name: &Option<String>, trace: &Option<Trace>| {
+            Some(TraceRecord { name: name.clone()?, sha256: trace.as_ref()?.fingerprint() })
+        };
+        Self {
+            preset: path.preset.map(|preset| preset.name().into()),
+            trace: stored(&path.trace_name, &path.conditions.trace),
+            uplink_trace: stored(&path.uplink_trace_name, &path.conditions.uplink_trace),
+            ..Self::from(&path.conditions)
+        }
+    }
+}
+
 impl Network {
     /// The initial windows of the client and of the server, in segments.
     pub fn initial_windows(&self) -> [u32; 2] {
         [self.client_initcwnd.unwrap_or(self.initcwnd), self.initcwnd]
     }
 
-    /// `None` if no path could be like this.
+    /// `None` if no path could be like this. A trace is not stored, so its mean rate stands for it.
     pub(crate) fn conditions(&self) -> Option<Conditions> {
         let bandwidth = BitRate::from_bits_per_second(self.bandwidth_bps)?;
         let mut conditions = Conditions::new(bandwidth, duration(self.rtt_ms));

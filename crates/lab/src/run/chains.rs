@@ -47,7 +47,7 @@ pub(super) fn plan<'a>(scenario: &'a Scenario, engine: Engine, keys: &Keys) -> R
     Ok(Plan {
         grid: scenario.record().grid(),
         timeout: scenario.timeout,
-        paths: scenario.networks.clone(),
+        paths: scenario.paths().cloned().collect(),
         transfers: scenario.transfers.clone(),
         variants: variants.collect::<Result<_>>()?,
     })

@@ -10,14 +10,16 @@ use miette::Result;
 
 use super::job::{Job, Keep, Sampler, Save};
 use super::load::{Governor, Load};
+use crate::engine::address_space_limit;
 use crate::grid::Turn;
 use crate::lane::replay::Replay;
 use crate::lane::{Lane, Rig, cannot_start, host};
+use crate::plan::Plan;
 use crate::record::Setup;
 
 /// Namespaces, sockets and runtimes, with room for those that come and go. Each variant adds its
 /// sockets.
-const DESCRIPTORS_PER_LANE: usize = 28;
+const DESCRIPTORS_PER_LANE: usize = 30;
 const MAX_REPLAYS_AT_ONCE: usize = 16;
 const MAX_STAGGER: Duration = Duration::from_secs(2);
 
@@ -36,7 +38,8 @@ impl<'a> Lanes<'a> {
         let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024) as usize;
         let origins = plan.transfers.iter().map(|one| one.workload.origins()).fold(1, usize::max);
         let sockets = plan.variants.len() * if plan.has_quic() { 3 } else { 1 } + 2 * (origins - 1);
-        let room = descriptors / (DESCRIPTORS_PER_LANE + sockets);
+        let room =
+            (descriptors / (DESCRIPTORS_PER_LANE + sockets)).min(lanes_in_address_space(plan));
         let load = |(network, &samples): (usize, &usize)| {
             let load = Load::of(plan, &plan.paths[network], host::cores());
             let lanes = chosen.map_or(load.lanes, NonZeroUsize::get).min(room);
@@ -101,6 +104,18 @@ impl<'a> Lanes<'a> {
             outcome
         })
     }
+}
+
+/// A failed allocation would abort the process, so lanes must stay well within `ulimit -v`.
+fn lanes_in_address_space(plan: &Plan) -> usize {
+    const BASE_MIB: u64 = 160;
+    /// Most of this is the stacks of its threads.
+    const LANE_MIB: u64 = 9;
+    /// quinn reserves a buffer of 3 MiB for each socket, and a lane has two for a while at the client.
+    const QUIC_VARIANT_MIB: u64 = 10;
+    let limit_mib = address_space_limit().unwrap_or(u64::MAX) >> 20;
+    let quic_variants = if plan.has_quic() { plan.variants.len() as u64 } else { 0 };
+    (limit_mib.saturating_sub(BASE_MIB) / (LANE_MIB + QUIC_VARIANT_MIB * quic_variants)) as usize
 }
 
 /// The turns that are left, and how many lanes may take them. No lanes means that it is closed.

@@ -35,8 +35,10 @@ impl Lab {
         mut show: impl FnMut(Progress),
     ) -> Result<Summary> {
         options.permit(scenario, Some(self.engine))?;
-        let mut networks = scenario.networks.iter();
-        networks.try_for_each(|network| self.engine.link().honours(network)).map_err(explain)?;
+        scenario
+            .paths()
+            .try_for_each(|network| self.engine.link().honours(network))
+            .map_err(explain)?;
 
         let (mut results, plan) = self.fill(scenario, folder, options, &mut show)?;
         // Guests finish in any order. In real time, the order of the lines is itself a result.

@@ -1,6 +1,5 @@
 //! The `chain` and `client_chain` tables of a `[[tls]]`.
 
-use std::ops::RangeInclusive;
 use std::path::Path;
 
 use keyshare_basics::{by_name, read_bytes};
@@ -8,10 +7,9 @@ use keyshare_endpoint::{Algorithm, ChainSpec, Levels, MerkleForm, Migration, Sha
 use miette::{Report, Result, miette};
 
 use super::document::{Node, help_of};
-use super::values::{chain_size, choice, list, named_file, optional};
-use crate::units;
+use super::values::{bytes_within, chain_size, choice, list, named_file, optional};
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Chain {
     Made(ChainSpec),
     StandIn(Shape, Migration),
@@ -159,15 +157,6 @@ fn algorithm_or_form(text: &str) -> Result<Algorithm> {
     algorithm(text).map_err(|error| {
         let forms = MerkleForm::ALL.map(MerkleForm::name).join(", ");
         miette!(help = format!("{}, {forms}", help_of(&error)), "{error}")
-    })
-}
-
-/// The key's name gives the unit, so a bare number will do.
-fn bytes_within(text: &str, range: RangeInclusive<usize>) -> Result<usize> {
-    let bytes = text.trim().parse().or_else(|_| units::size(text))?;
-    usize::try_from(bytes).ok().filter(|bytes| range.contains(bytes)).ok_or_else(|| {
-        let help = format!("use {} to {} bytes", range.start(), range.end());
-        miette!(help = help, "{text:?} is out of range")
     })
 }
 

@@ -124,6 +124,10 @@ impl<'a> Node<'a> {
         parse(&text).map_err(|error| self.error(&error.to_string(), &help_of(&error)))
     }
 
+    pub(super) fn is_table(self) -> bool {
+        self.value.get_ref().is_table()
+    }
+
     pub(super) fn is_list(self) -> bool {
         self.value.get_ref().is_array()
     }

@@ -24,6 +24,7 @@ use crate::page::Page;
 use crate::record::ScenarioRecord;
 use crate::transfer::{Transfer, Workload};
 pub(crate) use chains::Chain;
+pub(crate) use networks::NamedPath;
 pub use presets::Preset;
 pub(crate) use variants::{OtherServer, Tls, Variant};
 pub use write::NetworkTable;
@@ -39,7 +40,7 @@ pub struct Scenario {
     pub(crate) samples: u32,
     pub(crate) seed: u64,
     pub(crate) timeout: Option<Duration>,
-    pub(crate) networks: Vec<Conditions>,
+    pub(crate) networks: Vec<NamedPath>,
     pub(crate) transfers: Vec<Transfer>,
     /// The first is the baseline.
     pub(crate) variants: Vec<Variant>,
@@ -94,6 +95,15 @@ impl Scenario {
             Workload::Page(page) => Some(&**page),
             Workload::Series { .. } => None,
         })
+    }
+
+    /// Whether the rate of any path follows a trace, which only the userspace engine can do.
+    pub fn has_traces(&self) -> bool {
+        self.paths().any(|path| path.trace.is_some() || path.uplink_trace.is_some())
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Conditions> {
+        self.networks.iter().map(|path| &path.conditions)
     }
 
     /// The commands that it would run, each as a list of words.

@@ -24,7 +24,7 @@ pub(super) fn scenario(text: &str, origin: &Path) -> Result<Scenario> {
     let here = origin.parent().unwrap_or(Path::new(""));
     let file_stem = || origin.file_stem().unwrap_or_default().to_string_lossy().into_owned();
 
-    let networks = networks(network)?;
+    let networks = networks(network, here)?;
     let scenario = Scenario {
         name: name.map_or_else(|| Ok(file_stem()), |node| node.parse(label))?,
         samples: 0,

@@ -38,7 +38,7 @@ fn cells_cover_every_combination_once() {
     let cells: std::collections::BTreeSet<_> = (0..16)
         .map(|number| scenario.record().grid().cell(number))
         .map(|cell| {
-            let network = &scenario.networks[cell.network];
+            let network = &scenario.networks[cell.network].conditions;
             let chain = scenario.record().tls[cell.variant].padded_to_bytes;
             (
                 network.rtt.as_millis(),
@@ -51,7 +51,7 @@ fn cells_cover_every_combination_once() {
     assert_eq!((cells.len(), scenario.total_samples()), (16, 1600));
     assert_eq!(cells.first(), Some(&(35, 0, 0, Some(2500))));
     assert_eq!(cells.last(), Some(&(200, 10, 204_800, Some(16_000))));
-    assert!(scenario.networks.iter().all(|network| network.initcwnd == 20));
+    assert!(scenario.paths().all(|network| network.initcwnd == 20));
 }
 
 #[test]
@@ -88,7 +88,10 @@ fn every_setting_of_a_path_survives_its_record() {
     let stored = serde_json::to_string(&scenario.record()).unwrap();
     let read: crate::record::ScenarioRecord = serde_json::from_str(&stored).unwrap();
     assert!(
-        read.networks.iter().map(|network| network.conditions().unwrap()).eq(scenario.networks)
+        read.networks
+            .iter()
+            .map(|network| network.conditions().unwrap())
+            .eq(scenario.paths().cloned())
     );
 }
 
@@ -97,6 +100,64 @@ fn several_network_tables_add_up() {
     let extra = "[[network]]\nbandwidth = '1gbit'\nrtt = '1ms'\n[transfer]";
     let text = EXAMPLE.replace("[network]", "[[network]]").replace("[transfer]", extra);
     assert_eq!(parse(&text).unwrap().networks.len(), 5);
+}
+
+#[test]
+fn preset_gives_the_figures_that_no_key_overrides() {
+    let text =
+        "network = { preset = ['LTE', '3g'], rtt = '5ms' }\ntls = { name = 'a', group = 'X25519' }";
+    let figures = parse(text).unwrap().record().networks.into_iter().map(|network| {
+        (network.preset.unwrap(), network.bandwidth_bps, network.uplink_bps, network.rtt_ms)
+    });
+    let expected = [
+        ("lte".into(), 12_000_000, Some(5_000_000), 5.0),
+        ("3g".into(), 1_600_000, Some(768_000), 5.0),
+    ];
+    assert_eq!(Vec::from_iter(figures), expected);
+}
+
+#[test]
+fn transfers_cover_every_combination_and_survive_their_record() {
+    let keys = "[transfer]\nprotocol = ['HTTP/1.1', 'h3']\nrequest = '2KiB'\nrequests = [1, 4]";
+    let record = parse(&EXAMPLE.replace("[transfer]", keys)).unwrap().record();
+    let read: crate::record::ScenarioRecord =
+        serde_json::from_value(serde_json::json!(record)).unwrap();
+    assert_eq!(read.transfers, record.transfers);
+    let bytes = Vec::from_iter(read.transfers.iter().map(|transfer| transfer.total_bytes() >> 10));
+    assert_eq!(bytes, [2, 202, 8, 808].repeat(2));
+    assert!(!read.transfers[3].protocol.is_quic() && read.transfers[4].protocol.is_quic());
+}
+
+#[test]
+fn list_of_sizes_makes_a_variant_of_each() {
+    let record = parse(&EXAMPLE.replace("\"16KB\"", "['12.9KB', '16KiB']")).unwrap().record();
+    let variants = record.tls.iter().map(|variant| (&variant.name[..], variant.padded_to_bytes));
+    let expected = [
+        ("classical", Some(2500)),
+        ("post-quantum, 12.9 KB", Some(12_900)),
+        ("post-quantum, 16.384 KB", Some(16_384)),
+    ];
+    assert_eq!(Vec::from_iter(variants), expected);
+}
+
+#[test]
+fn path_that_quic_cannot_use_is_refused_only_for_quic() {
+    for (setting, cause) in [
+        ("mtu = 1227", "too small for QUIC"),
+        ("congestion = 'vegas'", "no congestion control named"),
+        ("client_initcwnd = 1", "too small for QUIC"),
+        ("drop = 'gso-bundle'", "no bundles to drop"),
+    ] {
+        let text = |protocol| {
+            format!(
+                "network = {{ preset = 'lte', {setting} }}\ntransfer.protocol = '{protocol}'\n\
+                 tls = {{ name = 'a', group = 'X25519' }}"
+            )
+        };
+        assert!(parse(&text("http2")).is_ok());
+        let error = parse(&text("http3")).unwrap_err().to_string();
+        assert!(error.starts_with("slow.toml:2: protocol") && error.contains(cause), "{error}");
+    }
 }
 
 #[test]
@@ -110,7 +171,7 @@ fn errors_name_the_line_the_cause_and_a_fix() {
         ("rtt = ", "rtt =\u{a0}", "7: ", "U+00A0"),
         ("\"1mbit\"", "\u{201c}1mbit\u{201d}", "6: ", "U+201C"),
         ("\"35ms\"", "\"0.2s\"", "7: rtt has the same entry twice", "remove"),
-        ("\"35ms\"", "\"11s\"", "7: rtt \"11s\" is out of range", "10s"),
+        ("\"35ms\"", "\"11s\"", "7: rtt of 11s is out of range", "10s"),
         ("\"35ms\"", "true", "7: rtt cannot be of type boolean", "one value"),
         ("[\"0%\", \"10%\"]", "[]", "8: loss is an empty list", "at least one"),
         ("initcwnd", "initcwd", "9: initcwd is an unknown key", "initcwnd"),
@@ -135,6 +196,34 @@ fn errors_name_the_line_the_cause_and_a_fix() {
         ("initcwnd = 20", "ip = 'v6'\nmtu = 1279", "10: mtu of 1279 is too small for IPv6", "1280"),
         ("initcwnd = 20", "ip = 'v5'", "9: ip \"v5\" is unknown", "v6"),
         ("initcwnd = 20", "queue = 0", "9: queue cannot be 0", "from 4"),
+        ("initcwnd = 20", "mtu = -1", "9: mtu cannot be -1", "whole number"),
+        ("initcwnd = 20", "preset = '5g'", "9: preset \"5g\" is unknown", "lte"),
+        ("initcwnd = 20", "trace = 'a'", "9: trace cannot go with bandwidth", "remove one"),
+        (
+            "[transfer]",
+            "[transfer]\nprotocol = 'spdy'",
+            "14: protocol \"spdy\" is unknown",
+            "http3",
+        ),
+        ("[transfer]", "[transfer]\nrequests = 0", "14: requests cannot be 0", "1 to 1000"),
+        (
+            "[transfer]",
+            "[transfer]\npage = 'a.har'",
+            "15: response cannot go with page",
+            "remove one",
+        ),
+        (
+            "\"X25519\"",
+            "{ client_bytes = 800 }",
+            "18: group has no server_bytes",
+            "add server_bytes",
+        ),
+        (
+            "\"X25519\"",
+            "{ client_bytes = 0, server_bytes = 1 }",
+            "18: client_bytes \"0\" is out",
+            "1 to 48000",
+        ),
         ("seed = 1", "timeout = '0s'", "3: timeout \"0s\" is out of range", "1ms"),
         (
             "group = \"X25519\"",

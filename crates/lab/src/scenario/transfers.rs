@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use keyshare_endpoint::Protocol;
-use keyshare_netsim::Conditions;
 use miette::Result;
 
+use super::NamedPath;
 use super::document::{Node, help_of};
 use super::values::{choice, file_label, list, named_file, response_size};
 use crate::check_quic;
@@ -19,7 +19,7 @@ const MAX_REQUESTS: u32 = 1000;
 /// The response changes fastest and the protocol slowest. Files are named from the folder `here`.
 pub(super) fn transfers(
     table: Option<Node<'_>>,
-    paths: &[Conditions],
+    paths: &[NamedPath],
     here: &Path,
 ) -> Result<Vec<Transfer>> {
     let keys = ["protocol", "response", "request", "requests", "page"];
@@ -27,7 +27,7 @@ pub(super) fn transfers(
         table.map_or(Ok([None; 5]), |node| node.table(keys))?;
     let protocols = list_or(protocol, Protocol::Http1, |item| item.parse(choice))?;
     if let Some(node) = protocol.filter(|_| protocols.iter().any(|one| one.is_quic())) {
-        paths.iter().try_for_each(check_quic).map_err(|error| {
+        paths.iter().try_for_each(|path| check_quic(&path.conditions)).map_err(|error| {
             node.error(&format!("\"http3\" cannot run here: {error}"), &help_of(&error))
         })?;
     }

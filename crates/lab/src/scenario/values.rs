@@ -6,15 +6,13 @@ use std::time::Duration;
 
 use keyshare_basics::printable;
 use keyshare_endpoint::{MAX_BODY_BYTES, MAX_CHAIN_BYTES};
-use keyshare_netsim::{BitRate, DropMode, IpVersion, Probability};
+use keyshare_netsim::{BitRate, Conditions, DropMode, IpVersion, Probability};
 use miette::{Result, bail, ensure};
 
+use super::Preset;
 use super::document::{Node, help_of};
 use crate::record::{DROP_MODES, drop_mode_named};
 use crate::units;
-
-/// The sizes that the largest packet of a path may have, in bytes.
-pub const MTU_RANGE: RangeInclusive<u32> = 576..=9000;
 
 const MAX_LIST: usize = 100;
 const MAX_NAME_CHARS: usize = 64;
@@ -94,22 +92,34 @@ fn within<T: PartialOrd>(
     Ok(())
 }
 
-/// A rate of a path.
-pub fn bit_rate(text: &str) -> Result<BitRate> {
-    let rate = units::bit_rate(text)?;
-    within(text, rate.bits_per_second(), 8_000..=10_000_000_000, "8kbit to 10gbit").map(|()| rate)
+/// Holds one setting to its limits, on a path that is otherwise sound.
+fn path_setting<T: Copy>(text: &str, value: T, field: fn(&mut Conditions) -> &mut T) -> Result<T> {
+    let mut path = Preset::Lte.conditions();
+    *field(&mut path) = value;
+    match path.validate() {
+        Ok(()) => Ok(value),
+        Err(invalid) => bail!(help = invalid.allowed, "{text:?} is out of range"),
+    }
 }
 
-/// An RTT, or its jitter.
+/// A rate of a path.
+pub fn bit_rate(text: &str) -> Result<BitRate> {
+    path_setting(text, units::bit_rate(text)?, |path| &mut path.bandwidth)
+}
+
+/// A path's round-trip time.
 pub fn round_trip(text: &str) -> Result<Duration> {
-    let rtt = units::duration(text)?;
-    within(text, rtt, Duration::ZERO..=Duration::from_secs(10), "10s or less").map(|()| rtt)
+    path_setting(text, units::duration(text)?, |path| &mut path.rtt)
 }
 
 /// A share of the packets.
 pub fn loss_rate(text: &str) -> Result<Probability> {
-    let loss = units::probability(text)?;
-    within(text, loss.percent(), 0.0..=50.0, "50% or less").map(|()| loss)
+    path_setting(text, units::probability(text)?, |path| &mut path.loss)
+}
+
+/// The size of a path's largest packet, in bytes.
+pub fn mtu(text: &str) -> Result<u32> {
+    path_setting(text, text.trim().parse().unwrap_or(0), |path| &mut path.mtu)
 }
 
 /// The bytes of a body.
@@ -130,26 +140,21 @@ pub(super) fn client_hello_size(text: &str) -> Result<u64> {
     within(text, size, 0..=16_000, "16KB or less, which fits one TLS record").map(|()| size)
 }
 
+/// The key's name gives the unit, so a bare number will do.
+pub(super) fn bytes_within(text: &str, range: RangeInclusive<usize>) -> Result<usize> {
+    let bytes = text.trim().parse().or_else(|_| units::size(text))?;
+    usize::try_from(bytes).ok().filter(|bytes| range.contains(bytes)).ok_or_else(|| {
+        let help = format!("use {} to {} bytes", range.start(), range.end());
+        miette::miette!(help = help, "{text:?} is out of range")
+    })
+}
+
 pub(super) fn ip_version(text: &str) -> Result<IpVersion> {
     match text.trim().to_ascii_lowercase().as_str() {
         "v4" | "ipv4" | "4" => Ok(IpVersion::V4),
         "v6" | "ipv6" | "6" => Ok(IpVersion::V6),
         _ => bail!(help = "use \"v4\" or \"v6\"", "{text:?} is unknown"),
     }
-}
-
-pub(super) fn congestion_name(text: &str) -> Result<String> {
-    let name = text.trim().to_ascii_lowercase();
-    // The kernel's names have at most 15 characters.
-    if !(1..=15).contains(&name.len())
-        || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    {
-        bail!(
-            help = "use a name such as \"cubic\" or \"bbr\"",
-            "{text:?} is not a congestion control"
-        );
-    }
-    Ok(name)
 }
 
 pub(super) fn drop_mode(text: &str) -> Result<DropMode> {

@@ -9,10 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::chains::{self, Chain};
 use super::document::Node;
-use super::values::{choice, client_hello_size, compression, label, list, named_file, optional};
+use super::values::{
+    bytes_within, choice, client_hello_size, compression, label, list, named_file, optional,
+};
 use crate::record::{Features, VariantRecord};
 
-#[derive(Debug, PartialEq)]
+const MAX_VARIANTS: usize = 100;
+
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Variant {
     pub(crate) name: String,
     pub(crate) tls: Tls,
@@ -25,12 +29,9 @@ pub(crate) struct Variant {
 /// How a variant's handshakes go, apart from their certificates.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Tls {
-    #[serde(with = "named::group")]
     pub(crate) group: Group,
-    #[serde(with = "named::provider")]
     pub(crate) provider: Provider,
     /// A guest has a CPU of its own, so whether this library runs is asked again there.
-    #[serde(with = "named::ml_kem")]
     pub(crate) ml_kem: Option<MlKem>,
     pub(crate) client_hello_bytes: Option<u64>,
     pub(crate) resumption: bool,
@@ -52,52 +53,6 @@ impl Tls {
     }
 }
 
-mod named {
-    macro_rules! by_name {
-        ($module:ident, $type:ty, $stored:ty, $write:expr, $read:expr) => {
-            pub(super) mod $module {
-                use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-                pub(crate) fn serialize<S: Serializer>(
-                    value: &$type,
-                    to: S,
-                ) -> Result<S::Ok, S::Error> {
-                    $write(*value).serialize(to)
-                }
-
-                pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
-                    from: D,
-                ) -> Result<$type, D::Error> {
-                    $read(<$stored>::deserialize(from)?).map_err(serde::de::Error::custom)
-                }
-            }
-        };
-    }
-    by_name!(
-        group,
-        keyshare_endpoint::Group,
-        String,
-        keyshare_endpoint::Group::name,
-        |name: String| name.parse::<keyshare_endpoint::Group>()
-    );
-    by_name!(
-        provider,
-        keyshare_endpoint::Provider,
-        String,
-        keyshare_endpoint::Provider::name,
-        |name: String| name.parse::<keyshare_endpoint::Provider>()
-    );
-    by_name!(
-        ml_kem,
-        Option<keyshare_endpoint::MlKem>,
-        Option<String>,
-        |library: Option<_>| library.map(keyshare_endpoint::MlKem::name),
-        |name: Option<String>| name
-            .map(|name| name.parse::<keyshare_endpoint::MlKem>())
-            .transpose()
-    );
-}
-
 /// A program to run in place of our server. Its texts may hold placeholders.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct OtherServer {
@@ -110,19 +65,27 @@ pub(crate) struct OtherServer {
 
 /// Files are named from the folder `here`.
 pub(super) fn variants(node: Node<'_>, here: &Path) -> Result<Vec<Variant>> {
-    let variants = list(node, |table| variant(table, here))?;
-    for (index, item) in node.items()?.into_iter().enumerate() {
-        let name = &variants[index].name;
-        if variants[..index].iter().any(|earlier| earlier.name == *name) {
-            return Err(
-                item.error(&format!("repeats the name {name:?}"), "give each [[tls]] its own name")
-            );
+    let mut all: Vec<Variant> = Vec::new();
+    for (table, variants) in
+        node.items()?.into_iter().zip(list(node, |table| at_each_size(table, here))?)
+    {
+        for variant in variants {
+            if all.iter().any(|earlier| earlier.name == variant.name) {
+                let problem = format!("repeats the name {:?}", variant.name);
+                return Err(table.error(&problem, "give each [[tls]] its own name"));
+            }
+            all.push(variant);
+        }
+        if all.len() > MAX_VARIANTS {
+            let problem = format!("makes more variants than the limit of {MAX_VARIANTS}");
+            return Err(table.error(&problem, "list fewer sizes, or split the scenario"));
         }
     }
-    Ok(variants)
+    Ok(all)
 }
 
-fn variant(table: Node<'_>, here: &Path) -> Result<Variant> {
+/// One table is one variant, unless its chain has a list of sizes.
+fn at_each_size(table: Node<'_>, here: &Path) -> Result<Vec<Variant>> {
     let [
         name,
         group,
@@ -153,13 +116,12 @@ fn variant(table: Node<'_>, here: &Path) -> Result<Variant> {
         "address_validation",
     ])?;
     let is_set = |node: Option<Node<'_>>| node.map_or(Ok(false), Node::boolean);
-    let (mut chains, sends_intermediates) = chains::server_chain(chain, here)?;
-    let chain = chains.remove(0);
+    let (chains, sends_intermediates) = chains::server_chain(chain, here)?;
     let provider = optional(provider, choice)?.unwrap_or_default();
     let variant = Variant {
         name: table.require(name, "name", "name = \"hybrid\"")?.parse(label)?,
         tls: Tls {
-            group: table.require(group, "group", "group = \"X25519MLKEM768\"")?.parse(choice)?,
+            group: key_exchange(table.require(group, "group", "group = \"X25519MLKEM768\"")?)?,
             provider,
             ml_kem: optional(ml_kem, |text| ml_kem_of(provider, text))?,
             client_hello_bytes: optional(client_hello_bytes, client_hello_size)?,
@@ -168,26 +130,37 @@ fn variant(table: Node<'_>, here: &Path) -> Result<Variant> {
             compression: optional(compressed, compression)?.unwrap_or_default(),
             address_validation: optional(address_validation, choice)?.unwrap_or_default(),
         },
-        chain,
+        chain: chains[0].clone(),
         sends_intermediates,
         client_chain: client_chain.map(|node| chains::client_chain(node, here)).transpose()?,
         server: command.map(|command| other_server(command, template, here)).transpose()?,
     };
-    let staples = variant.chain.original().is_some_and(|shape| !shape.ocsp_response().is_empty());
-    match (command, template) {
-        (None, Some(node)) => {
-            Err(node.error("has no command to use it", "add one, or remove this"))
-        }
-        (Some(node), _) if staples => {
-            Err(node.error("cannot go with chain.ocsp", "only our server staples it; remove one"))
-        }
-        (Some(node), _) if variant.tls.address_validation != AddressValidation::None => Err(node
-            .error(
-                "cannot go with address_validation",
-                "only our server takes that key; remove one",
-            )),
-        _ => Ok(variant),
+    if let (None, Some(node)) = (command, template) {
+        return Err(node.error("has no command to use it", "add one, or remove this"));
     }
+    if let Some((node, feature)) = command.zip(variant.feature_of_our_server()) {
+        return Err(node
+            .error(&format!("cannot go with {feature}"), "only our server has that; remove one"));
+    }
+    let sized = |chain: &Chain| {
+        let kilobytes = chain.padded_to_bytes().unwrap_or_default() as f64 / 1e3;
+        let name = format!("{}, {kilobytes} KB", variant.name);
+        Variant { name, chain: chain.clone(), ..variant.clone() }
+    };
+    Ok(if chains.len() > 1 { chains.iter().map(sized).collect() } else { vec![variant] })
+}
+
+/// A group is a name, or a table with the sizes of the two key shares.
+fn key_exchange(node: Node<'_>) -> Result<Group> {
+    if !node.is_table() {
+        return node.parse(choice);
+    }
+    let [client, server] = node.table(["client_bytes", "server_bytes"])?;
+    let size = |found, key: &str| {
+        let share = node.require(found, key, &format!("{key} = 800"))?;
+        share.parse(|text| bytes_within(text, 1..=Group::MAX_SHARE_BYTES))
+    };
+    Group::sized(size(client, "client_bytes")?, size(server, "server_bytes")?)
 }
 
 fn ml_kem_of(provider: Provider, text: &str) -> Result<MlKem> {
@@ -209,6 +182,22 @@ fn other_server(command: Node<'_>, template: Option<Node<'_>>, here: &Path) -> R
 }
 
 impl Variant {
+    /// The first of its settings that another program could not follow.
+    fn feature_of_our_server(&self) -> Option<&'static str> {
+        let staples = self.chain.original().is_some_and(|shape| !shape.ocsp_response().is_empty());
+        let features = [
+            (staples, "chain.ocsp"),
+            (self.tls.address_validation != AddressValidation::None, "address_validation"),
+            (self.has_sized_scheme(), "a signature scheme that exists only as sizes"),
+            (self.tls.group.sizes_only().is_some(), "a group that exists only as sizes"),
+        ];
+        features.into_iter().find_map(|(is_used, feature)| is_used.then_some(feature))
+    }
+
+    fn has_sized_scheme(&self) -> bool {
+        self.client_chain.iter().chain([&self.chain]).any(Chain::has_sized_scheme)
+    }
+
     /// The user's own chains that it stands in for.
     pub(super) fn originals(&self) -> impl Iterator<Item = &Shape> {
         self.client_chain.iter().chain([&self.chain]).filter_map(Chain::original)
@@ -239,8 +228,8 @@ impl Variant {
                 retry: self.tls.retry,
                 compression: self.tls.compression.then(|| "brotli".into()),
                 ml_kem: self.tls.ml_kem.map(|library| library.name().into()),
-                sized_scheme: false,
-                group_bytes: None,
+                sized_scheme: self.has_sized_scheme(),
+                group_bytes: self.tls.group.sizes_only().map(|sizes| sizes.map(|size| size as u64)),
                 address_validation: Some(self.tls.address_validation)
                     .filter(|&way| way != AddressValidation::None)
                     .map(|way| way.name().into()),

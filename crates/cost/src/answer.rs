@@ -1,8 +1,8 @@
 //! What each step costs. These shapes are the JSON of `keyshare cost`.
 
-use keyshare_endpoint::{FlightParts, Scts};
+use keyshare_endpoint::{FlightParts, Protocol, Scts};
 use keyshare_lab::record::Network;
-use keyshare_lab::timeline::Timeline;
+use keyshare_lab::timeline::{Limit, Timeline};
 use serde::Serialize;
 
 use crate::{Change, Fit, Note, Outlook, Remedy, Step};
@@ -14,9 +14,11 @@ pub struct Answer {
     pub predicted: bool,
     /// The path that was asked about.
     pub network: Network,
+    /// The version of HTTP that was asked about.
+    pub protocol: Protocol,
     /// How many bytes of TLS one packet holds on that path.
     pub segment_bytes: u64,
-    /// How many bytes of TLS the initial window holds.
+    /// How many bytes of TLS the server may send at first to a client that offers the hybrid.
     pub window_bytes: u64,
     /// The size of the response that was asked about.
     pub response_bytes: u64,
@@ -77,19 +79,24 @@ pub struct Cost {
     pub chain_bytes: u64,
     /// The size of the ClientHello, in bytes of TLS.
     pub client_flight_bytes: u64,
-    /// The TCP segments that the ClientHello takes.
+    /// The packets that the ClientHello takes.
     pub client_segments: u64,
     /// The size of the server's flight from ServerHello to Finished, in bytes of TLS.
     pub server_flight_bytes: u64,
-    /// The TCP segments that this flight takes.
+    /// The packets that this flight takes.
     pub server_segments: u64,
     /// What this flight is made of, unless it is compressed.
     pub server_flight_parts: Option<FlightParts>,
     /// The size of the client's last flight, with any certificates and its Finished.
     pub client_last_flight_bytes: u64,
-    /// The TCP segments that this flight takes.
+    /// The packets that this flight takes.
     pub client_last_segments: u64,
-    /// What the initial window holds beyond the server's flight. It is negative if that overflows.
+    /// How many bytes of TLS the server may send before its first wait. Over QUIC that depends on
+    /// the ClientHello.
+    pub allowed_bytes: u64,
+    /// What allows it no more.
+    pub limit: Limit,
+    /// What that leaves beyond the server's flight. It is negative if that overflows.
     pub room_bytes: i64,
     /// Whether all three flights fit the initial window.
     pub fit: Fit,
@@ -99,10 +106,12 @@ pub struct Cost {
     pub least_initcwnd: u64,
     /// The smallest window in which the client's flights and its request fit.
     pub least_client_initcwnd: u64,
-    /// The round trips that each new connection spends waiting for the window.
+    /// The round trips that each new connection spends waiting for a limit, or on a Retry.
     pub window_round_trips: u32,
     /// How many more those are than today's.
     pub extra_round_trips: i64,
+    /// The round trips that it is predicted to wait over QUIC, if the question is about TCP.
+    pub quic_round_trips: Option<u32>,
     /// Whether the round trips are worked out from the sizes, and not counted in a capture.
     pub round_trips_predicted: bool,
     /// The median time until the client has written its last flight. A wait for the client's own

@@ -5,8 +5,8 @@ use keyshare_lab::timeline::{Content, Timeline};
 use keyshare_lab::{CellSummary, Summary, Times};
 use keyshare_netsim::Conditions;
 
-use crate::plan::Variant;
-use crate::window::{Window, initial_windows};
+use crate::prediction::{Prediction, initial_windows};
+use crate::variant::Variant;
 use crate::{
     Answer, Change, Cost, Fit, LikeForLike, Note, Plan, Question, Remedy, RemedyCost, ResponseCost,
     Step,
@@ -46,6 +46,8 @@ struct Outcome<'a> {
     /// The cells of every size of response.
     cells: Vec<(u64, &'a CellSummary)>,
     flights: Flights,
+    /// What the sizes of those flights predict.
+    prediction: Prediction,
     /// The segments of the ClientHello and of the server's flight.
     segments: [u64; 2],
     round_trips: u32,
@@ -67,12 +69,13 @@ impl Plan {
             Cost { remedies, ..self.cost(&own, &today) }
         };
         let overflow = Note::OverflowsToday { round_trips: today.round_trips };
-        let (window, facts) = (Window::new(network), chain.facts());
+        let (hybrid, facts) = (self.predict(self.step(Step::Hybrid), network), chain.facts());
         Answer {
             predicted: measured.0.is_empty(),
             network: network.into(),
-            segment_bytes: window.segment_bytes,
-            window_bytes: window.bytes(),
+            protocol: self.question.protocol,
+ segment_bytes: hybrid.packet_bytes,
+ window_bytes: hybrid.allowed_bytes,
             response_bytes: self.question.response_bytes,
             samples: self.question.samples,
             chain_bytes: chain.bytes(),
@@ -109,11 +112,12 @@ impl Plan {
             let [own, alike] = [step, Step::Today].map(|step| self.find(step, Some(remedy)));
             Some(tried(remedy, own?, alike?, network))
         }));
-        all.extend(
-            self.larger_window
-                .as_ref()
-                .map(|larger| tried(Remedy::Initcwnd, own, today.variant, larger)),
-        );
+        all.extend(self.larger_window.as_ref().and_then(|larger| {
+            let companion = self.companion_of_larger_window();
+            let [own, alike] = [step, Step::Today].map(|step| self.find(step, companion));
+            let remedy = companion.map_or(Remedy::Initcwnd, |_| Remedy::AddressTokenAndInitcwnd);
+            Some(tried(remedy, own?, alike?, larger))
+        }));
 
         // The names of the levels sort as their sizes do.
         let algorithm = own.server.key_algorithm();
@@ -134,7 +138,7 @@ impl Plan {
         variant: &'a Variant,
         network: &'a Conditions,
     ) -> Outcome<'a> {
-        let (window, cells) = (Window::new(network), measured.cells(variant, network));
+        let cells = measured.cells(variant, network);
         let asked = cells.iter().find(|(bytes, _)| *bytes == self.question.response_bytes);
         let cell = asked.map(|(_, cell)| *cell);
         // Loss hides the waits for the window, and can change how a flight is cut into packets.
@@ -142,17 +146,13 @@ impl Plan {
             let timeline = cell.timeline.as_ref()?;
             Some((captured_flights(timeline), timeline.handshake_waits()?))
         });
-        let (flights, segments, round_trips) = match counted {
-            Some(((flights, segments), waits)) => (flights, segments, waits as u32),
-            None => {
-                let flights = variant.flights;
-                let sizes = [flights.client_hello, flights.server];
-                (
-                    flights,
-                    sizes.map(|bytes| window.segments_for(bytes)),
-                    window.round_trips(flights),
-                )
+        let flights = counted.map_or(variant.flights, |((flights, _), _)| flights);
+        let prediction = Prediction::new(network, self.question.protocol, variant.validation(), flights);
+        let (segments, round_trips) = match counted {
+            Some(((_, segments), waits)) => {
+                (segments, waits as u32 + u32::from(variant.remedy == Some(Remedy::Retry)))
             }
+            None => ([prediction.packets[0], prediction.packets[1]], prediction.round_trips),
         };
         Outcome {
             variant,
@@ -160,6 +160,7 @@ impl Plan {
             cell,
             cells,
             flights,
+ prediction,
             segments,
             round_trips,
             is_counted: counted.is_some(),
@@ -167,10 +168,9 @@ impl Plan {
     }
 
     fn cost(&self, own: &Outcome<'_>, today: &Outcome<'_>) -> Cost {
-        let Outcome { variant, flights, cell, .. } = *own;
-        let window = Window::new(own.network);
-        let room_bytes = window.bytes() as i64 - flights.server as i64;
-        let [least_client_initcwnd, least_initcwnd] = window.least_windows(flights);
+        let Outcome { variant, flights, prediction, cell, .. } = *own;
+        let room_bytes = prediction.allowed_bytes as i64 - flights.server as i64;
+        let [least_client_initcwnd, least_initcwnd] = prediction.least_windows;
         let [handshake_change, ttlb_change] = own.changes_from(today);
         let response = |&(response_bytes, cell): &(u64, &CellSummary)| {
             let baseline = today.cells.iter().find(|(bytes, _)| *bytes == response_bytes);
@@ -193,20 +193,25 @@ impl Plan {
             client_segments: own.segments[0],
             server_flight_bytes: flights.server,
             server_segments: own.segments[1],
-            server_flight_parts: variant.handshake().parts(flights.server),
+            server_flight_parts: variant.handshake(self.question.protocol).parts(flights.server),
             client_last_flight_bytes: flights.client_finished,
-            client_last_segments: window.segments_for(flights.client_finished),
+            client_last_segments: prediction.packets[2],
+ allowed_bytes: prediction.allowed_bytes,
+ limit: prediction.limit,
             room_bytes,
-            fit: match window.fit(flights) {
+            fit: match prediction.fit {
                 // A client saves a packet if it sends its ChangeCipherSpec with its certificates.
                 Fit::Over if own.round_trips == 0 && room_bytes >= 0 => Fit::Close,
+                // What a capture shows counts for more than a prediction.
+                _ if own.round_trips > 0 => Fit::Over,
                 fit => fit,
             },
-            client_overflows: own.round_trips > 0 && window.client_overflows(flights),
+            client_overflows: own.round_trips > 0 && prediction.client_overflows,
             least_initcwnd,
             least_client_initcwnd,
             window_round_trips: own.round_trips,
             extra_round_trips: own.round_trips_beyond(today),
+            quic_round_trips: self.round_trips_over_quic(variant, own.network),
             round_trips_predicted: !own.is_counted,
             handshake_p50_ms: cell.and_then(|cell| time_at(&cell.handshake, 50)),
             handshake_p95_ms: cell.and_then(|cell| time_at(&cell.handshake, 95)),
@@ -244,11 +249,12 @@ fn captured_flights(timeline: &Timeline) -> (Flights, [u64; 2]) {
     let (hello_segments, client_hello) = timeline.flight(true, &[Content::ClientHello]);
     let (server_segments, _) =
         timeline.flight(false, &[Content::ServerHello, Content::Authentication]);
-    let flights = Flights {
-        client_hello,
-        server: timeline.handshake.handshake_bytes_received,
-        client_finished: timeline.handshake.handshake_bytes_sent.saturating_sub(client_hello),
-    };
+    let handshake = &timeline.handshake;
+    let last_over_tcp = handshake.handshake_bytes_sent.saturating_sub(client_hello);
+    let [client_hello, server, client_finished] = handshake
+        .tls_flight_bytes
+        .unwrap_or([client_hello, handshake.handshake_bytes_received, last_over_tcp]);
+    let flights = Flights { client_hello, server, client_finished };
     (flights, [hello_segments, server_segments])
 }
 

@@ -1,40 +1,15 @@
 //! The size of each step's handshake, and the remedies that are worth trying.
 
-use keyshare_endpoint::{Credentials, Flights, HandshakePlan, Shape, TrustStore};
+use keyshare_endpoint::{AddressValidation, Flights, Protocol, Shape, TrustStore};
 use keyshare_netsim::Conditions;
 use miette::Result;
-use serde::Serialize;
 
-use crate::window::{Fit, Window, initial_windows};
-use crate::{Note, Outlook, Question, Step, notes};
+use crate::prediction::{Fit, Prediction, initial_windows};
+use crate::variant::Variant;
+use crate::{Note, Outlook, Question, Remedy, Step, notes, quic};
 
-/// A way to make a handshake fit the window. They are reported in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Remedy {
-    /// The server leaves out the certificates that clients do not need.
-    ShorterChain,
-    /// The side that overflows gets a larger initial window.
-    Initcwnd,
-    /// The chain takes the next ML-DSA level that fits, or else the smallest.
-    SmallerLevel,
-    /// The server sends the leaf alone.
-    NoIntermediate,
-    /// Certificates are compressed with Brotli.
-    Compression,
-    /// The client resumes a session, so that no certificates are sent.
-    Resumption,
-}
-
-/// One kind of handshake, which is one `[[tls]]` of a scenario.
-pub(crate) struct Variant {
-    pub(crate) step: Step,
-    /// A larger window and a smaller level need no variant of their own, so they never stand here.
-    pub(crate) remedy: Option<Remedy>,
-    pub(crate) server: Credentials,
-    pub(crate) client: Option<Credentials>,
-    pub(crate) flights: Flights,
-}
+/// quinn paces even a large window, and no operator would go beyond this to make up for that.
+const MAX_QUIC_INITCWND: u32 = 100;
 
 /// Every handshake that the answer needs, with its size.
 pub struct Plan {
@@ -67,7 +42,10 @@ impl Plan {
             plan.variants.push(plan.variant(step, None)?);
         }
 
-        plan.larger_window = plan.window_for_every_step();
+        plan.larger_window = match plan.question.protocol.is_quic() {
+            true => plan.quic_window_for_most_steps(),
+            false => plan.window_for_every_step(),
+        };
         for step in Vec::from_iter(plan.overflowing()) {
             for remedy in plan.remedies_for(step) {
                 // Today's chain gets each remedy too, so that the two compare like for like.
@@ -84,8 +62,7 @@ impl Plan {
     /// Only a side that some step overflows gets a larger window.
     fn window_for_every_step(&self) -> Option<Conditions> {
         let network = &self.question.network;
-        let needs =
-            Step::ALL.map(|step| Window::new(network).least_windows(self.step(step).flights));
+        let needs = Step::ALL.map(|step| self.predict(self.step(step), network).least_windows);
         let mut windows = initial_windows(network);
         for (side, initcwnd) in windows.iter_mut().enumerate() {
             let most = needs.iter().map(|need| need[side] as u32).fold(0, u32::max);
@@ -94,17 +71,44 @@ impl Plan {
                 *initcwnd = (most + 1).next_multiple_of(10);
             }
         }
-        (windows != initial_windows(network)).then(|| {
-            let (mut larger, [client, server]) = (network.clone(), windows);
-            (larger.initcwnd, larger.client_initcwnd) =
-                (server, Some(client).filter(|&own| own != server));
-            larger
+        (windows != initial_windows(network)).then(|| with_windows(network, windows))
+    }
+
+    /// The server's window is the smallest that leaves the fewest waits for a client with a token.
+    fn quic_window_for_most_steps(&self) -> Option<Conditions> {
+        let Question { network, protocol, .. } = &self.question;
+        let [client, _] = initial_windows(self.window_for_every_step().as_ref()?);
+        let waits = |path: &Conditions| {
+            let predict = |step| Prediction::new(path, *protocol, AddressValidation::Token, self.step(step).flights);
+            Step::ALL.map(predict).iter().map(|one| (one.round_trips, one.fit != Fit::Fits)).fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + u32::from(one.1)))
+        };
+        let larger = (10..=MAX_QUIC_INITCWND).step_by(10).filter(|&size| size > network.initcwnd);
+        let paths = [network.initcwnd].into_iter().chain(larger);
+        let best = paths.map(|server| with_windows(network, [client, server])).min_by_key(waits)?;
+        (best != *network).then_some(best)
+    }
+
+    pub(crate) fn predict(&self, variant: &Variant, network: &Conditions) -> Prediction {
+        Prediction::new(network, self.question.protocol, variant.validation(), variant.flights)
+    }
+
+    /// The round trips that a variant should wait over QUIC, if the question is about TCP and the
+    /// path could carry QUIC.
+    pub(crate) fn round_trips_over_quic(&self, variant: &Variant, network: &Conditions) -> Option<u32> {
+        (!self.question.protocol.is_quic() && keyshare_lab::check_quic(network).is_ok()).then(|| {
+            let flights = variant.handshake(Protocol::Http3).flights();
+            quic::predict(network, variant.validation(), flights).round_trips
         })
     }
 
     pub(crate) fn overflowing(&self) -> impl Iterator<Item = Step> {
-        let window = Window::new(&self.question.network);
-        Step::ALL.into_iter().filter(move |&step| window.fit(self.step(step).flights) == Fit::Over)
+        let fit = |step| self.predict(self.step(step), &self.question.network).fit;
+        Step::ALL.into_iter().filter(move |&step| fit(step) == Fit::Over)
+    }
+
+    /// The remedy that a larger window is tried with, which over TCP is none.
+    pub(crate) fn companion_of_larger_window(&self) -> Option<Remedy> {
+        self.question.protocol.is_quic().then_some(Remedy::AddressToken)
     }
 
     pub(crate) fn step(&self, step: Step) -> &Variant {
@@ -118,9 +122,13 @@ impl Plan {
     /// The remedies that change what this step sends.
     pub(crate) fn remedies_for(&self, step: Step) -> Vec<Remedy> {
         let has_issuers = step.outlook() != Outlook::Public && self.question.chain.depth() > 1;
+        let is_quic = self.question.protocol.is_quic();
         let possible = [
             (Remedy::ShorterChain, has_issuers && self.shorter_chain.is_some()),
             (Remedy::NoIntermediate, has_issuers),
+            (Remedy::PaddedHello, is_quic),
+            (Remedy::AddressToken, is_quic),
+            (Remedy::Retry, is_quic),
             (Remedy::Compression, true),
             (Remedy::Resumption, true),
         ];
@@ -147,40 +155,18 @@ impl Plan {
             Some(Remedy::NoIntermediate) => server.without_intermediates(),
             _ => server,
         };
-        let flights = handshake(step, remedy, &server, client.as_ref()).flights();
-        Ok(Variant { step, remedy, server, client, flights })
-    }
-}
-
-impl Variant {
-    pub(crate) fn name(&self) -> String {
-        let suffix = match self.remedy {
-            Some(Remedy::ShorterChain) => ", shorter chain",
-            Some(Remedy::NoIntermediate) => ", leaf only",
-            Some(Remedy::Compression) => ", compressed",
-            Some(Remedy::Resumption) => ", resumed",
-            Some(Remedy::Initcwnd | Remedy::SmallerLevel) | None => "",
+        let client_hello_bytes = match remedy {
+            Some(Remedy::PaddedHello) => quic::padded_client_hello_bytes(&self.question.network),
+            _ => step.client_hello_bytes(),
         };
-        format!("{}{suffix}", self.step.name())
-    }
-
-    pub(crate) fn handshake(&self) -> HandshakePlan<'_> {
-        handshake(self.step, self.remedy, &self.server, self.client.as_ref())
+        let mut variant = Variant { step, remedy, server, client, client_hello_bytes, flights: Flights::default() };
+        variant.flights = variant.handshake(self.question.protocol).flights();
+        Ok(variant)
     }
 }
 
-fn handshake<'a>(
-    step: Step,
-    remedy: Option<Remedy>,
-    server: &'a Credentials,
-    client: Option<&'a Credentials>,
-) -> HandshakePlan<'a> {
-    HandshakePlan {
-        group: step.group(),
-        client_hello_bytes: step.client_hello_bytes(),
-        server,
-        client,
-        compression: remedy == Some(Remedy::Compression),
-        resumption: remedy == Some(Remedy::Resumption),
-    }
+fn with_windows(network: &Conditions, [client, server]: [u32; 2]) -> Conditions {
+    let mut path = network.clone();
+    (path.initcwnd, path.client_initcwnd) = (server, Some(client).filter(|&own| own != server));
+    path
 }

@@ -1,6 +1,6 @@
 //! What the user asks about.
 
-use keyshare_endpoint::{Scts, Shape};
+use keyshare_endpoint::{Protocol, Scts, Shape};
 use keyshare_netsim::Conditions;
 
 /// One service, with its certificates and the path to its clients.
@@ -13,6 +13,8 @@ pub struct Question {
     pub scts: Scts,
     /// The path between the server and a client.
     pub network: Conditions,
+    /// The version of HTTP, which settles whether the handshake is over TCP or QUIC.
+    pub protocol: Protocol,
     /// The size of a typical response's body.
     pub response_bytes: u64,
     /// How many connections are timed for each figure.

@@ -1,11 +1,11 @@
 //! The scenarios that time a plan, as files from which the user can go on.
 
-use keyshare_endpoint::{Algorithm, MAX_CHAIN_BYTES, MerkleForm, Migration, Scts};
+use keyshare_endpoint::{AddressValidation, Algorithm, MAX_CHAIN_BYTES, MerkleForm, Migration, Protocol, Scts};
 use keyshare_lab::{NetworkTable, ResultsFolder};
 use miette::{IntoDiagnostic, Result};
 use serde::Serialize;
 
-use crate::plan::Variant;
+use crate::variant::Variant;
 use crate::{Plan, Question, Remedy, Step};
 
 const CHAIN_FILE: &str = "certificates.pem";
@@ -64,6 +64,7 @@ struct ScenarioFile {
 
 #[derive(Serialize)]
 struct TransferTable {
+    protocol: Option<Protocol>,
     response: Vec<String>,
 }
 
@@ -74,6 +75,7 @@ struct TlsTable {
     client_hello_bytes: u64,
     compression: Option<&'static str>,
     resumption: Option<bool>,
+    address_validation: Option<AddressValidation>,
     chain: ChainTable,
     client_chain: Option<ChainTable>,
 }
@@ -124,7 +126,8 @@ impl Plan {
             Experiment::LargerWindow => {
                 network = self.larger_window.as_ref()?;
                 let later = self.overflowing().filter(|&step| step != Step::Today);
-                [Step::Today].into_iter().chain(later).map(|step| self.step(step)).collect()
+                let steps = [Step::Today].into_iter().chain(later);
+ steps.filter_map(|step| self.find(step, self.companion_of_larger_window())).collect()
             }
             Experiment::ResponseSizes => {
                 let most = LONGEST_OTHER_RESPONSE_SECONDS * network.bandwidth.bits_per_second() / 8;
@@ -134,14 +137,16 @@ impl Plan {
             }
         };
         let sendable = variants.into_iter().filter(|variant| self.is_sendable(variant));
-        (!responses.is_empty()).then(|| ScenarioFile {
+        let tls = Vec::from_iter(sendable.map(|variant| self.table(variant)));
+(!responses.is_empty() && !tls.is_empty()).then(|| ScenarioFile {
             name: "cost",
             samples,
             network: network.into(),
             transfer: TransferTable {
+ protocol: Some(self.question.protocol).filter(|&own| own != Protocol::default()),
                 response: responses.iter().map(|bytes| format!("{bytes}B")).collect(),
             },
-            tls: sendable.map(|variant| self.table(variant)).collect(),
+            tls,
         })
     }
 
@@ -166,7 +171,8 @@ impl Plan {
         TlsTable {
             name: variant.name(),
             group: step.group().name(),
-            client_hello_bytes: step.client_hello_bytes(),
+            client_hello_bytes: variant.client_hello_bytes,
+ address_validation: Some(variant.validation()).filter(|&way| way != AddressValidation::None),
             compression: has(Remedy::Compression).then_some("brotli"),
             resumption: has(Remedy::Resumption).then_some(true),
             chain: ChainTable {

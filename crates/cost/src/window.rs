@@ -4,8 +4,10 @@ use std::cmp::Ordering;
 use std::time::Duration;
 
 use keyshare_endpoint::Flights;
+use keyshare_lab::timeline::Limit;
 use keyshare_netsim::Conditions;
-use serde::Serialize;
+
+use crate::prediction::{Fit, Prediction, initial_windows};
 
 const TCP_HEADER_BYTES: u32 = 20;
 /// Linux and most other systems put a time stamp in every segment.
@@ -17,27 +19,10 @@ const DELAYED_ACK: Duration = Duration::from_millis(40);
 /// From this rate up, a whole window arrives before the client has begun to delay acknowledgements.
 const RATE_WITHOUT_DELAYED_ACK_BPS: u64 = 1_000_000_000;
 
-/// Whether a handshake fits the initial window.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Fit {
-    /// It fits with a whole packet to spare.
-    Fits,
-    /// It fits by less than a packet, so a server that fills its packets less well may overflow.
-    Close,
-    /// It overflows, and the handshake waits for an acknowledgement.
-    Over,
-}
-
-/// The initial windows of the client and of the server, in segments.
-pub(crate) fn initial_windows(network: &Conditions) -> [u32; 2] {
-    [network.client_initcwnd.unwrap_or(network.initcwnd), network.initcwnd]
-}
-
 /// What each side may send on a new connection before it must wait.
 #[derive(Clone, Copy)]
 pub(crate) struct Window {
-    pub(crate) segment_bytes: u64,
+    segment_bytes: u64,
     client_segments: u64,
     server_segments: u64,
     /// What the server may send after its first wait.
@@ -62,17 +47,27 @@ impl Window {
         }
     }
 
-    /// The size of the server's window.
-    pub(crate) fn bytes(self) -> u64 {
-        self.server_segments * self.segment_bytes
+    pub(crate) fn predict(self, flights: Flights) -> Prediction {
+        let least_windows = self.least_windows(flights);
+        let sizes = [flights.client_hello, flights.server, flights.client_finished];
+        Prediction {
+            packet_bytes: self.segment_bytes,
+            allowed_bytes: self.server_segments * self.segment_bytes,
+            limit: Limit::CongestionWindow,
+            packets: sizes.map(|bytes| self.segments_for(bytes)),
+            round_trips: self.round_trips(flights),
+            fit: self.fit(flights),
+            client_overflows: least_windows[0] > self.client_segments,
+            least_windows,
+        }
     }
 
-    pub(crate) fn segments_for(self, bytes: u64) -> u64 {
+    fn segments_for(self, bytes: u64) -> u64 {
         bytes.div_ceil(self.segment_bytes)
     }
 
     /// The round trips that the handshake and the request spend waiting, in both directions.
-    pub(crate) fn round_trips(self, flights: Flights) -> u32 {
+    fn round_trips(self, flights: Flights) -> u32 {
         // The first wait lets the second window go, and each further wait twice as much as the last.
         let waits = |(needed, first): (u64, u64), second: u64| {
             let second_windows = needed.saturating_sub(first).div_ceil(second);
@@ -84,7 +79,7 @@ impl Window {
             + waits(last, 2 * self.client_segments)
     }
 
-    pub(crate) fn fit(self, flights: Flights) -> Fit {
+    fn fit(self, flights: Flights) -> Fit {
         match self.loads(flights).map(|(needed, window)| needed.cmp(&window)).into_iter().max() {
             Some(Ordering::Greater) => Fit::Over,
             Some(Ordering::Equal) => Fit::Close,
@@ -92,14 +87,8 @@ impl Window {
         }
     }
 
-    /// Whether a flight of the client's is over its window, or would be once the server's fits.
-    /// No setting of the server's can mend that.
-    pub(crate) fn client_overflows(self, flights: Flights) -> bool {
-        self.least_windows(flights)[0] > self.client_segments
-    }
-
     /// The smallest windows of the client and of the server, in segments, in which all flights fit.
-    pub(crate) fn least_windows(self, flights: Flights) -> [u64; 2] {
+    fn least_windows(self, flights: Flights) -> [u64; 2] {
         let [hello, server, last] = Self { server_segments: u64::MAX, ..self }.loads(flights);
         [hello.0.max(last.0), server.0]
     }

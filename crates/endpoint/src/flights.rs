@@ -9,7 +9,7 @@ use rustls::pki_types::CertificateDer;
 use serde::Serialize;
 
 use crate::certs::ROOT_NAME;
-use crate::{ALPN_HTTP_1_1, CertificateFacts, Group, Provider};
+use crate::{CertificateFacts, Group, Protocol, Provider};
 
 const MESSAGE_HEADER: usize = 4;
 const EXTENSION_HEADER: usize = 4;
@@ -17,9 +17,14 @@ const RECORD_PAYLOAD: usize = 1 << 14;
 /// Each encrypted record adds a header, a content type and a tag.
 const RECORD_OVERHEAD: usize = 5 + 1 + 16;
 const CHANGE_CIPHER_SPEC: usize = 6;
-/// A ServerHello's record has this many bytes besides the key share.
-const SERVER_HELLO: usize = 95;
-const ENCRYPTED_EXTENSIONS: usize = MESSAGE_HEADER + 2 + EXTENSION_HEADER + 3 + ALPN_HTTP_1_1.len();
+/// A ServerHello has this many bytes besides the key share.
+const SERVER_HELLO: usize = 58;
+/// Over TCP it has a record's header too, and repeats the client's session ID.
+const SERVER_HELLO_OVER_TCP: usize = SERVER_HELLO + 5 + 32;
+/// The name of the application protocol comes on top.
+const ENCRYPTED_EXTENSIONS: usize = MESSAGE_HEADER + 2 + EXTENSION_HEADER + 3;
+/// quinn adds a parameter of random size to its own, and this counts it at its longest.
+const QUIC_TRANSPORT_PARAMETERS: usize = EXTENSION_HEADER + 130;
 const FINISHED: usize = MESSAGE_HEADER + 48;
 /// The client's extension holds a ticket of 32 bytes, its age, and a binder of 48.
 const PRE_SHARED_KEY_OFFER: usize = EXTENSION_HEADER + (2 + 2 + 32 + 4) + (2 + 1 + 48);
@@ -37,6 +42,8 @@ pub struct Credentials {
 /// A handshake, described as far as its size depends on it.
 #[derive(Clone, Copy)]
 pub struct HandshakePlan<'a> {
+    /// The version of HTTP. Over QUIC, TLS has no records.
+    pub protocol: Protocol,
     /// The key exchange.
     pub group: Group,
     /// The size to which the ClientHello is padded, before any ticket.
@@ -52,7 +59,7 @@ pub struct HandshakePlan<'a> {
 }
 
 /// The bytes of TLS in each of the three flights of a handshake.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Flights {
     /// The client's first flight.
     pub client_hello: u64,
@@ -158,8 +165,8 @@ impl Credentials {
 }
 
 impl HandshakePlan<'_> {
-    /// The sizes are exact, except that an ECDSA signature counts at its longest, which is up to
-    /// a few bytes more, and that compression is an estimate.
+    /// The sizes are exact, except that an ECDSA signature and QUIC's transport parameters count at
+    /// their longest, which is some bytes more, and that compression is an estimate.
     pub fn flights(&self) -> Flights {
         let (mut offer, mut choice, mut from_server, mut from_client) = (0, 0, 0, 0);
         if self.resumption {
@@ -171,11 +178,17 @@ impl HandshakePlan<'_> {
                 from_client = client.message_bytes(self.compression);
             }
         }
-        let server_hello = SERVER_HELLO + self.group.share_bytes()[1] + choice;
+        from_server += ENCRYPTED_EXTENSIONS + self.protocol.alpn().len() + FINISHED;
+        from_client += FINISHED;
+        let (server, client) = if self.protocol.is_quic() {
+            (SERVER_HELLO + QUIC_TRANSPORT_PARAMETERS + from_server, from_client)
+        } else {
+            (SERVER_HELLO_OVER_TCP + encrypted(from_server), encrypted(from_client))
+        };
         Flights {
             client_hello: self.client_hello_bytes + offer as u64,
-            server: server_hello as u64 + encrypted(ENCRYPTED_EXTENSIONS + from_server + FINISHED),
-            client_finished: encrypted(from_client + FINISHED),
+            server: (server + self.group.share_bytes()[1] + choice) as u64,
+            client_finished: client as u64,
         }
     }
 
@@ -208,6 +221,6 @@ impl HandshakePlan<'_> {
 }
 
 /// Handshake messages as records, after the ChangeCipherSpec that each side sends for middleboxes.
-fn encrypted(messages: usize) -> u64 {
-    (CHANGE_CIPHER_SPEC + messages + RECORD_OVERHEAD * messages.div_ceil(RECORD_PAYLOAD)) as u64
+fn encrypted(messages: usize) -> usize {
+    CHANGE_CIPHER_SPEC + messages + RECORD_OVERHEAD * messages.div_ceil(RECORD_PAYLOAD)
 }

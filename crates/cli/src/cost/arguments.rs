@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use clap::Args;
 use keyshare_cost::{Question, Step};
-use keyshare_endpoint::{Scts, Shape, Target};
-use keyshare_lab::{Preset, values};
+use keyshare_endpoint::{Protocol, Scts, Shape, Target};
+use keyshare_lab::{Preset, check_quic, values};
 use keyshare_netsim::{BitRate, Conditions, IpVersion, Probability};
 use miette::{Result, miette};
 
@@ -37,6 +37,9 @@ pub(crate) struct Arguments {
     /// Exit with 1 if this step overflows the initial window, such as hybrid or ML-DSA-44
     #[arg(long, value_name = "STEP", value_parser = with_help(Step::from_str))]
     pub(super) require_fit: Option<Step>,
+    /// http1, http2, or http3 for QUIC, which has limits and remedies of its own
+    #[arg(long, value_name = "NAME", default_value = "http1", value_parser = with_help(Protocol::from_str))]
+    protocol: Protocol,
     /// 3g, lte, cable, satellite or datacenter; the next three flags override its figures
     #[arg(long, value_name = "NAME", value_parser = with_help(Preset::from_str))]
     network: Option<Preset>,
@@ -98,6 +101,9 @@ impl Arguments {
         // Each flag has been held to its own range, which leaves only the MTU's fit with IPv6.
         path.validate()
             .map_err(|invalid| miette!(help = invalid.allowed, "an MTU {}", invalid.problem))?;
+        if self.protocol.is_quic() {
+ check_quic(&path)?;
+ }
         Ok(path)
     }
 
@@ -113,6 +119,7 @@ impl Arguments {
             client_chain,
             scts: self.scts,
             network,
+            protocol: self.protocol,
             response_bytes: self.response,
             samples: self.samples.unwrap_or(samples),
         }

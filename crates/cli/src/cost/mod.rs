@@ -134,6 +134,15 @@ fn publish(
 
 fn require_fit(answer: &Answer, step: Step) -> Result<()> {
     let cost = answer.of(step);
+    if cost.fit == Fit::Over && answer.protocol.is_quic() && cost.room_bytes < 0 {
+        bail!(
+            help = "apply one of the remedies in the answer",
+            "{} overflows QUIC's first flight: the server needs {} bytes, and may send {}",
+            cost.name,
+            cost.server_flight_bytes,
+            cost.allowed_bytes
+        );
+    }
     if cost.fit == Fit::Over {
         let (side, needed, flag, held) = match cost.room_bytes < 0 {
             true => (

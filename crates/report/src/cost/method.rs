@@ -2,6 +2,7 @@
 
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Measured, Step};
+use keyshare_endpoint::Protocol;
 use keyshare_lab::record::Ip;
 
 use super::phrases::names;
@@ -24,7 +25,7 @@ pub(super) fn setting(answer: &Answer) -> String {
         network.initcwnd
     );
     let segments = answer.window_bytes / answer.segment_bytes;
-    let limit = (segments < network.initcwnd.into()).then(|| {
+    let limit = (!answer.protocol.is_quic() && segments < network.initcwnd.into()).then(|| {
         format!(" The client's first receive window, of 64 KB, limits that to {segments} packets.")
     });
     let path = match answer.predicted {
@@ -37,14 +38,16 @@ pub(super) fn setting(answer: &Answer) -> String {
             network.loss_percent
         ),
     };
+    let protocol = (answer.protocol != Protocol::Http1).then(|| format!(" The protocol is {}.", answer.protocol));
     format!(
-        "Your {} chain has {} bytes, and its stand-in {}.{}{} {path}{}",
+        "Your {} chain has {} bytes, and its stand-in {}.{}{} {path}{}{}",
         today.signature,
         thousands(answer.chain_bytes),
         thousands(today.chain_bytes),
         part(ocsp),
         part(client),
-        part(limit)
+        part(limit),
+ part(protocol)
     )
 }
 
@@ -54,10 +57,17 @@ pub(super) fn method(answer: &Answer) -> Vec<String> {
         date, and a standalone one serves the rest.";
     let window = "initcwnd is how many packets one side may send before it must wait for the other's \
         acknowledgement. Your own server and its clients will send some tens of bytes more or less.";
+    let quic = "Until a QUIC server knows that the client's address is real, it may send three times what it \
+        has received. It also has an initial window of initcwnd datagrams, and paces them. These figures are \
+        quinn's, with datagrams of 1,200 bytes; other QUIC libraries differ, and some ignore the limit.";
+    let (window, start) = match answer.protocol.is_quic() {
+        true => (quic, "the first datagram"),
+        false => (window, "the start of the TCP connect"),
+    };
     let times = match answer.predicted {
         true => "The lab did not run, so sizes and round trips are worked out from your certificates, and there are no times.".into(),
         false => format!(
-            "Times are medians of {} real connections, from the start of the TCP connect. \"No clear \
+            "Times are medians of {} real connections, from {start}. \"No clear \
              difference\" means that the 95% interval includes zero. Migrated SCTs and OCSP responses, and the \
              proofs of MTCs, are random bytes of the right size, so the time to check them is left out.",
             answer.samples

@@ -61,13 +61,18 @@ fn explanation(answer: &Answer) -> Markup {
     let can_shorten = answer.notes.iter().any(|note| note.unneeded().is_some());
     html! {
         h2 { "Why size matters" }
-        p {
+        @if answer.protocol.is_quic() { p {
+            "Anyone can forge the sender of a UDP datagram. So until a QUIC server has heard back from a \
+            client, it may send only three times what it has received, which here is " (thousands(answer.window_bytes))
+            " bytes of TLS. That is called the " b { "amplification limit" } ". Post-quantum certificates are \
+            large. If they do not fit, the server waits one round trip to the client before it sends the rest."
+        } } @else { p {
             "On a new connection, a server may send only " (answer.window_bytes / answer.segment_bytes)
             " packets, or " (thousands(answer.window_bytes)) " bytes, before it must wait for the client \
             to confirm them. That number of packets is called " b { "initcwnd" } ". Post-quantum \
             certificates are large. If they do not fit, the server waits one round trip to the client \
             before it sends the rest."
-        }
+        } }
         @if can_shorten || phrases::working_remedies(answer).next().is_some() {
             h2 { "How to change it" }
             ul {
@@ -93,7 +98,22 @@ fn explanation(answer: &Answer) -> Markup {
     }
 }
 
-const HOW: [(Remedy, &str, &str); 4] = [
+const HOW: [(Remedy, &str, &str); 7] = [
+    (
+        Remedy::PaddedHello,
+        "Pad the client's first flight.",
+        "Each further datagram from the client lets the server send three. That suits only clients that you control.",
+    ),
+    (
+        Remedy::AddressToken,
+        "Give out address tokens.",
+        "Have your QUIC server send NEW_TOKEN frames, with the same key on all servers. A client's first visit still pays, and so does one from a new address.",
+    ),
+    (
+        Remedy::AddressTokenAndInitcwnd,
+        "Raise QUIC's initial window, and give out address tokens.",
+        "The window is a setting of your QUIC library, and not of the route. It helps only a client that brings a token from an earlier visit.",
+    ),
     (
         Remedy::SmallerLevel,
         "Use a smaller level.",
@@ -119,7 +139,7 @@ const HOW: [(Remedy, &str, &str); 4] = [
 /// Draws each step, and the first that overflows once more with a larger window.
 fn packets(answer: &Answer) -> Markup {
     let mut tried = answer.options.iter().flat_map(|step| &step.remedies);
-    let window = tried.find(|tried| tried.remedy == Remedy::Initcwnd);
+    let window = tried.find(|tried| matches!(tried.remedy, Remedy::Initcwnd | Remedy::AddressTokenAndInitcwnd));
     let named = |cost: &Cost| match cost.initcwnd == answer.network.initcwnd {
         true => cost.name.clone(),
         false => format!("{} with initcwnd {}", cost.name, cost.initcwnd),

@@ -74,6 +74,10 @@ pub(super) fn remedy_name(step: &Cost, tried: &RemedyCost) -> String {
             format!("initcwnd {}, clients' {}", tried.cost.initcwnd, tried.cost.client_initcwnd)
         }
         Remedy::Initcwnd => format!("initcwnd {}", tried.cost.initcwnd),
+        Remedy::PaddedHello => "padded ClientHello".into(),
+        Remedy::AddressToken => "address token".into(),
+        Remedy::AddressTokenAndInitcwnd => format!("token, initcwnd {}", tried.cost.initcwnd),
+        Remedy::Retry => "Retry".into(),
         Remedy::SmallerLevel => format!("{} instead", tried.cost.name),
         Remedy::NoIntermediate => "no intermediate".into(),
         Remedy::Compression => "compression".into(),
@@ -95,6 +99,20 @@ pub(super) fn action(step: &Cost, tried: &RemedyCost) -> String {
             format!("raise the clients' initcwnd to {client_initcwnd}")
         }
         Remedy::Initcwnd => format!("raise the server's initcwnd to {initcwnd}"),
+        Remedy::PaddedHello => format!(
+            "have clients pad their first flight to {} datagrams",
+            tried.cost.client_segments
+        ),
+        Remedy::AddressToken => "give out address tokens, which helps only clients that return".into(),
+        Remedy::AddressTokenAndInitcwnd => {
+            let clients = (client_initcwnd != step.client_initcwnd).then(|| format!(" (the clients' to {client_initcwnd})"));
+            format!(
+                "raise the QUIC library's initial window to {initcwnd} datagrams{} and give out address \
+                 tokens, which helps only clients that return",
+                clients.unwrap_or_default()
+            )
+        }
+        Remedy::Retry => "answer new clients with a Retry".into(),
         Remedy::SmallerLevel => format!("use {}", tried.cost.name),
         Remedy::NoIntermediate => "send the leaf alone, if clients have its issuer".into(),
         Remedy::Compression => "compress certificates".into(),
@@ -105,6 +123,11 @@ pub(super) fn action(step: &Cost, tried: &RemedyCost) -> String {
 
 pub(super) fn with_closeness(text: String, tried: &RemedyCost) -> String {
     if tried.cost.fit == Fit::Close { text + " (a close fit)" } else { text }
+}
+
+/// What a handshake fits or overflows. Over QUIC that is not only a window.
+pub(super) fn room(answer: &Answer) -> &'static str {
+    if answer.protocol.is_quic() { "QUIC's first flight" } else { "the window" }
 }
 
 pub(super) fn is_today(step: &Cost) -> bool {
@@ -119,7 +142,7 @@ pub(super) fn working_remedies(answer: &Answer) -> impl Iterator<Item = &RemedyC
 /// The shell command for a larger window on the server, if that worked.
 pub(super) fn window_command(answer: &Answer) -> Option<String> {
     let window =
-        working_remedies(answer).find(|tried| tried.cost.initcwnd > answer.network.initcwnd)?;
+        working_remedies(answer).find(|tried| tried.remedy == Remedy::Initcwnd && tried.cost.initcwnd > answer.network.initcwnd)?;
     let ip = if answer.network.ip == Ip::V6 { "ip -6" } else { "ip" };
     let initcwnd = window.cost.initcwnd;
     Some(format!("{ip} route change $({ip} route show default | head -n 1) initcwnd {initcwnd}"))

@@ -45,7 +45,10 @@ impl Part {
 
 pub(super) fn title(answer: &Answer) -> String {
     let window = thousands(answer.window_bytes);
-    format!("What the server sends, against its initial window of {window} bytes")
+    match answer.protocol.is_quic() {
+        true => format!("What the server sends, against the {window} bytes that QUIC lets it send at first"),
+        false => format!("What the server sends, against its initial window of {window} bytes"),
+    }
 }
 
 /// The parts that any step has.
@@ -59,7 +62,7 @@ fn longest(answer: &Answer) -> u64 {
 }
 
 fn outcome(answer: &Answer, step: &Cost) -> String {
-    match step.fit {
+    let outcome = match step.fit {
         Fit::Over if step.room_bytes < 0 => {
             format!("{} over", thousands(step.room_bytes.unsigned_abs()))
         }
@@ -69,6 +72,11 @@ fn outcome(answer: &Answer, step: &Cost) -> String {
         }
         Fit::Close => "close".into(),
         Fit::Fits => "fits".into(),
+    };
+    // Over QUIC, today's smaller ClientHello earns the server less than the line shows.
+    match step.allowed_bytes == answer.window_bytes {
+        true => outcome,
+        false => format!("{outcome} (its limit is {})", thousands(step.allowed_bytes)),
     }
 }
 
@@ -102,7 +110,7 @@ pub(super) fn markup(answer: &Answer) -> Markup {
     html! {
         figure.flights style={ "--window:" (share(answer.window_bytes)) } {
             figcaption { (title(answer)) }
-            div.flight.scale { span.bar { span.edge { "window" } } }
+            div.flight.scale { span.bar { span.edge { @if answer.protocol.is_quic() { "limit" } @else { "window" } } } }
             @for step in &answer.options {
                 div.flight {
                     span.name { (step.name) }

@@ -1,10 +1,12 @@
 //! The recommendation, in plain words.
 
+use std::collections::BTreeMap;
+
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Cost, Fit, Note, Remedy, Step};
 use keyshare_endpoint::Scts;
 
-use super::phrases::{action, is_today, list, names, quoted, span, with_closeness, worst};
+use super::phrases::{action, is_today, list, names, quoted, room, span, with_closeness, worst};
 
 /// One paragraph for each thing to do or to know, in the order in which to act on them.
 pub fn verdict(answer: &Answer) -> Vec<String> {
@@ -15,14 +17,15 @@ pub fn verdict(answer: &Answer) -> Vec<String> {
 pub(super) fn recommendation(answer: &Answer) -> Vec<String> {
     let first =
         [missing_certificates(answer), unneeded_certificates(answer), overflow_today(answer)];
-    first.into_iter().flatten().chain([key_exchange(answer)]).chain(certificates(answer)).collect()
+    let steps = [key_exchange(answer)].into_iter().chain(certificates(answer));
+    first.into_iter().flatten().chain(steps).collect()
 }
 
 /// The part of the verdict that stands after the picture.
 pub(super) fn details(answer: &Answer) -> Vec<String> {
     let prediction = "This is predicted from the sizes, and not measured.";
     let last =
-        [Some(leaf_key(answer)), lucky_sizes(answer), answer.predicted.then(|| prediction.into())];
+        [Some(leaf_key(answer)), over_quic(answer), lucky_sizes(answer), answer.predicted.then(|| prediction.into())];
     let later_steps = Vec::from_iter(&answer.options[Step::MlDsa44 as usize..]);
     remedies(&later_steps, names).into_iter().chain(last.into_iter().flatten()).collect()
 }
@@ -73,9 +76,9 @@ fn unneeded_certificates(answer: &Answer) -> Option<String> {
         tried.worked.then(|| with_closeness(name.into(), tried))
     });
     let outcome = match list(mended, "and") {
-        names if !names.is_empty() => format!(", and is enough to make {names} fit the window"),
+        names if !names.is_empty() => format!(", and is enough to make {names} fit {}", room(answer)),
         _ if answer.options.iter().any(|step| !step.remedies.is_empty()) => {
-            ", though the steps that overflow the window still will".into()
+            format!(", though the steps that overflow {} still will", room(answer))
         }
         _ => String::new(),
     };
@@ -92,7 +95,8 @@ fn overflow_today(answer: &Answer) -> Option<String> {
     let today = answer.of(Step::Today);
     (today.window_round_trips > 0).then(|| {
         format!(
-            "Your handshake overflows the initial window today, so each new connection already waits {}. {}",
+            "Your handshake overflows {} today, so each new connection already waits {}. {}",
+ if answer.protocol.is_quic() { room(answer) } else { "the initial window" },
             round_trips(today.window_round_trips.into()),
             remedies(&[today], |_| "it".into()).concat()
         )
@@ -110,7 +114,7 @@ fn key_exchange(answer: &Answer) -> String {
     };
     let opening = format!(
         "Hybrid key exchange: {advice}. It protects today's traffic from a future quantum computer, and {}.",
-        price(&[hybrid])
+        price(answer, &[hybrid])
     );
     // If today overflows too, the same remedies have most likely been named already.
     let is_news =
@@ -154,7 +158,7 @@ fn leaf_key(answer: &Answer) -> String {
              quantum attacker, who could forge the issuer's signature."
         }
     };
-    format!("{caveat} That step {}.", price(&[answer.of(Step::LeafKey)]))
+    format!("{caveat} That step {}.", price(answer, &[answer.of(Step::LeafKey)]))
 }
 
 fn assumptions(answer: &Answer) -> String {
@@ -185,19 +189,20 @@ fn prices(answer: &Answer, steps: &[Step]) -> String {
         (one.window_round_trips, one.fit, one.client_overflows)
             == (next.window_round_trips, next.fit, next.client_overflows)
     };
-    let sentence = |alike: &[&Cost]| format!(" Moving to {} {}.", names(alike), price(alike));
+    let sentence = |alike: &[&Cost]| format!(" Moving to {} {}.", names(alike), price(answer, alike));
     steps.chunk_by(fare_alike).map(sentence).collect()
 }
 
 /// What some steps cost, which all wait for the window equally often.
-fn price(steps: &[&Cost]) -> String {
+fn price(answer: &Answer, steps: &[&Cost]) -> String {
     let Cost { window_round_trips, extra_round_trips, fit, client_overflows, .. } = *steps[0];
+    let room = room(answer);
     let mut text = match (window_round_trips, extra_round_trips) {
         (0, 0) => "costs no extra round trip".into(),
-        (0, saved) => format!("saves {}, since it fits the window", round_trips(-saved)),
-        (_, 0) => "still overflows the window, as today's handshake does".into(),
+        (0, saved) => format!("saves {}, since it fits {room}", round_trips(-saved)),
+        (_, 0) => format!("still overflows {room}, as today's handshake does"),
         (_, saved @ ..0) => {
-            format!("saves {}, but still overflows the window", round_trips(-saved))
+            format!("saves {}, but still overflows {room}", round_trips(-saved))
         }
         (_, 1) => "costs each new connection an extra round trip".into(),
         (_, more) => format!("costs each new connection {more} extra round trips"),
@@ -238,6 +243,29 @@ fn actions(step: &Cost) -> Vec<String> {
     step.remedies.iter().filter(|tried| tried.worked).map(|tried| action(step, tried)).collect()
 }
 
+/// Says in one sentence for which steps QUIC would wait more or less often than TCP does.
+fn over_quic(answer: &Answer) -> Option<String> {
+    let mut by_waits = BTreeMap::<u32, Vec<&Cost>>::new();
+    for step in &answer.options {
+        let waits = step.quic_round_trips?;
+        if waits != step.window_round_trips {
+            by_waits.entry(waits).or_default().push(step);
+        }
+    }
+    let differences = by_waits.iter().map(|(&waits, steps)| {
+        let names = list(steps.iter().map(|step| if is_today(step) { "today's chain".into() } else { step.name.clone() }), "and");
+        format!("{} with {names}", if waits == 0 { "no round trip".into() } else { round_trips(waits.into()) })
+    });
+    Some(match list(differences, "and") {
+        none if none.is_empty() => {
+            "Over QUIC (HTTP/3), the sizes predict the same waits; --protocol http3 measures that.".into()
+        }
+        some => format!(
+            "QUIC (HTTP/3) would differ: the sizes predict that it waits {some}; --protocol http3 measures that."
+        ),
+    })
+}
+
 /// Explains a gain that comes from a larger flight, and not one that comes from a faster handshake.
 fn lucky_sizes(answer: &Answer) -> Option<String> {
     let today = answer.of(Step::Today);
@@ -248,7 +276,7 @@ fn lucky_sizes(answer: &Answer) -> Option<String> {
     };
     (answer.network.loss_percent == 0.0 && answer.options.iter().any(is_lucky)).then(|| {
         "Some sizes of response finish sooner after a larger handshake, which has already brought \
-         TCP up to speed. That is luck with the size, so do not count on it."
+         the connection up to speed. That is luck with the size, so do not count on it."
             .into()
     })
 }

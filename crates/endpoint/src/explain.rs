@@ -6,6 +6,7 @@ use miette::{Report, miette};
 use rustls::pki_types::UnixTime;
 use rustls::{AlertDescription, CertificateError, Error, PeerIncompatible, PeerMisbehaved};
 
+use crate::Protocol;
 use crate::certs::date;
 
 /// Who is at the other end.
@@ -29,6 +30,13 @@ pub(crate) fn connect_failure(error: &io::Error) -> Report {
 pub(crate) fn refusal(error: &Error) -> Report {
     let (cause, help) = tls_failure(error, Peer::Server);
     miette!(help = help, "{cause}")
+}
+
+pub(crate) fn protocol_refused(protocol: Protocol) -> Report {
+    miette!(
+        help = format!("enable {protocol} on the server, or ask for another protocol"),
+        "the server does not speak {protocol}"
+    )
 }
 
 /// `None` if it was the connection that failed.
@@ -130,6 +138,11 @@ fn tls_failure(error: &Error, peer: Peer) -> (String, &'static str) {
         Error::AlertReceived(AlertDescription::UnknownCA) => {
             ("the peer does not trust our certificate", "give it the ca.pem that signed the chain")
         }
+        Error::NoApplicationProtocol
+        | Error::AlertReceived(AlertDescription::NoApplicationProtocol) => (
+            "the peer speaks none of the versions of HTTP that we offer on this port",
+            "check that it is a web server or client, and which versions it has enabled",
+        ),
         Error::InvalidMessage(_) => (
             "what the peer sent is not valid TLS",
             "check that it uses https, not http, on this port",

@@ -1,16 +1,24 @@
-//! A file of session secrets, with which Wireshark can decrypt a capture.
+//! A log of session secrets, with which Wireshark can decrypt a capture.
 
+use std::fmt;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use miette::{Result, miette};
 use zeroize::Zeroizing;
 
+use crate::locked;
+
 /// An open key log. rustls has one too, but lets other users read the file.
-#[derive(Debug)]
-pub struct KeyLog(File);
+pub struct KeyLog(Store);
+
+enum Store {
+    File(File),
+    /// The lines are kept apart, since a string that grows leaves copies of itself behind.
+    Memory(Mutex<Vec<Zeroizing<String>>>),
+}
 
 impl KeyLog {
     /// The file that `SSLKEYLOGFILE` names, if it is set.
@@ -19,9 +27,20 @@ impl KeyLog {
         path.map(|path| Self::open(path.as_ref())).transpose()
     }
 
+    /// Keeps the secrets for [`Self::text`], and writes them nowhere.
+    pub fn in_memory() -> Arc<Self> {
+        Arc::new(Self(Store::Memory(Mutex::default())))
+    }
+
+    /// Gives the lines so far in the format of NSS, or nothing if they went to a file.
+    pub fn text(&self) -> Zeroizing<String> {
+        let Store::Memory(lines) = &self.0 else { return Zeroizing::default() };
+        Zeroizing::new(Vec::from_iter(locked(lines).iter().map(|line| line.as_str())).concat())
+    }
+
     /// Appends to the file, which only its owner can read from now on.
     pub fn open(path: &Path) -> Result<Arc<Self>> {
-        open_private(path).map(|file| Arc::new(Self(file))).map_err(|error| {
+        open_private(path).map(|file| Arc::new(Self(Store::File(file)))).map_err(|error| {
             miette!(
                 help = "name a file of your own in SSLKEYLOGFILE, or unset it",
                 "cannot write the key log {}: {error}",
@@ -52,9 +71,22 @@ impl rustls::KeyLog for KeyLog {
     fn log(&self, label: &str, client_random: &[u8], secret: &[u8]) {
         let secret = Zeroizing::new(hex::encode(secret));
         let parts = [label, " ", &hex::encode(client_random), " ", &secret, "\n"];
-        // In one write, so that the lines of two connections do not mix.
-        if let Err(error) = (&self.0).write_all(Zeroizing::new(parts.concat()).as_bytes()) {
-            tracing::warn!("cannot write the key log: {error}");
+        let line = Zeroizing::new(parts.concat());
+        match &self.0 {
+            Store::Memory(lines) => locked(lines).push(line),
+            Store::File(file) => {
+                // In one write, so that the lines of two connections do not mix.
+                if let Err(error) = { file }.write_all(line.as_bytes()) {
+                    tracing::warn!("cannot write the key log: {error}");
+                }
+            }
         }
+    }
+}
+
+/// Shows none of the secrets.
+impl fmt::Debug for KeyLog {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("KeyLog").finish_non_exhaustive()
     }
 }

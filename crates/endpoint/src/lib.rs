@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod body;
 mod certs;
 mod client;
 mod compression;
@@ -15,7 +16,11 @@ mod negotiated;
 mod options;
 mod probe;
 mod protocol;
+mod quic;
 mod server;
+mod windows;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use certs::*;
 pub use client::*;
@@ -25,7 +30,13 @@ pub use negotiated::{HandshakeKind, Negotiated};
 pub use options::{Group, MlKem, Provider, TlsOptions};
 pub use probe::*;
 pub use protocol::Protocol;
+pub use quic::{QUIC_DATAGRAM_BYTES, QuicCongestion, QuicCounters, QuicCounts, QuicSettings};
 pub use server::*;
 
-/// The application protocol that both sides speak.
-const ALPN_HTTP_1_1: &[u8] = b"http/1.1";
+/// The application protocol that both sides speak unless they are told otherwise.
+const ALPN_HTTP_1_1: &[u8] = Protocol::Http1.alpn();
+
+/// No lock here guards anything that a panic could leave half changed.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

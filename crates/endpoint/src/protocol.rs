@@ -35,6 +35,14 @@ impl Protocol {
         }
     }
 
+    pub(crate) const fn alpn(self) -> &'static [u8] {
+        match self {
+            Self::Http1 => b"http/1.1",
+            Self::Http2 => b"h2",
+            Self::Http3 => b"h3",
+        }
+    }
+
     /// Whether it runs over QUIC, and not over TCP.
     pub fn is_quic(self) -> bool {
         self == Self::Http3

@@ -25,7 +25,7 @@ impl Fetched {
 
 impl fmt::Display for Fetched {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Exchange { handshake, transfer, client_share_bytes, server_share_bytes } =
+        let Exchange { protocol, handshake, transfer, client_share_bytes, server_share_bytes } =
             &self.exchange;
         let negotiated = &handshake.negotiated;
         let strength = if negotiated.post_quantum { "post-quantum" } else { "classical" };
@@ -40,6 +40,9 @@ impl fmt::Display for Fetched {
         )?;
         writeln!(f, " Cipher suite  {}", negotiated.cipher_suite)?;
         writeln!(f, " Handshake     TLS 1.3, {}", negotiated.handshake_kind)?;
+        if protocol.is_quic() {
+            writeln!(f, " Protocol      {protocol} over QUIC; bytes are UDP payloads")?;
+        }
         writeln!(f, " Certificates  {} bytes, verified", thousands(handshake.chain_bytes))?;
         writeln!(f, " Provider      {}{}", self.provider, parts.unwrap_or_default())?;
         writeln!(
@@ -53,12 +56,14 @@ impl fmt::Display for Fetched {
         let total_bytes = [transfer.bytes_sent, transfer.bytes_received];
         let http_bytes = [0, 1].map(|way| total_bytes[way] - handshake_bytes[way]);
         write!(f, "\n {:20}{:>12}{:>12}{:>16}", "", "time", "bytes sent", "bytes received")?;
-        for (phase, time, bytes) in [
-            ("TCP connect", handshake.connect_ms, [0, 0]),
-            ("TLS handshake", handshake.handshake_ms - handshake.connect_ms, handshake_bytes),
+        let connect =
+            (!protocol.is_quic()).then_some(("TCP connect", handshake.connect_ms, [0, 0]));
+        let handshake_name = if protocol.is_quic() { "QUIC handshake" } else { "TLS handshake" };
+        for (phase, time, bytes) in connect.into_iter().chain([
+            (handshake_name, handshake.handshake_ms - handshake.connect_ms, handshake_bytes),
             ("Request and response", transfer.ttlb_ms - handshake.handshake_ms, http_bytes),
             ("Total", transfer.ttlb_ms, total_bytes),
-        ] {
+        ]) {
             let [sent, received] = bytes.map(thousands);
             write!(f, "\n {phase:20}{time:9.2} ms{sent:>12}{received:>16}")?;
         }

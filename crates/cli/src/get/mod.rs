@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use indicatif::ProgressBar;
-use keyshare_endpoint::{Client, Exchange, Identity, KeyLog, Roots, Target, TlsOptions};
+use keyshare_endpoint::{Client, Exchange, Identity, KeyLog, Protocol, Roots, Target, TlsOptions};
 use miette::{IntoDiagnostic, Result, bail, miette};
 use tokio::runtime::Builder;
 
@@ -35,6 +35,9 @@ pub(crate) struct Arguments {
     reach: ReachArguments,
     #[command(flatten)]
     tls: TlsArguments,
+    /// Use HTTP/3 over QUIC, and never fall back to TCP
+    #[arg(long)]
+    http3: bool,
     /// A client certificate chain in PEM, DER or PKCS#7, leaf first
     #[arg(long, value_name = "FILE", requires = "key")]
     cert: Option<PathBuf>,
@@ -75,6 +78,9 @@ impl Arguments {
     fn client(&self) -> Result<Client> {
         let mut client = Client::new(&self.tls.options(), self.reach.roots()?, PATIENCE)?
             .with_resolve(self.reach.rules(&self.url));
+        if self.http3 {
+            client = client.with_protocol(Protocol::Http3);
+        }
         if let Some((chain, key)) = self.cert.as_ref().zip(self.key.as_ref()) {
             let identity = Identity::from_files(chain, key)?;
             identity.warnings().iter().for_each(warn);

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
 use keyshare_endpoint::{
-    ClientAuth, Identity, KeyLog, Name, Role, Server, ServerSettings, TemporaryCa,
+    ClientAuth, Identity, KeyLog, Name, QuicSettings, Role, Server, ServerSettings, TemporaryCa,
 };
 use miette::{Context, IntoDiagnostic, Result, bail, miette};
 use tempfile::NamedTempFile;
@@ -47,6 +47,9 @@ pub(crate) struct Arguments {
         ignore_case = true
     )]
     client_auth: Need,
+    /// Also serve HTTP/3, over QUIC on the UDP port of the same number
+    #[arg(long)]
+    http3: bool,
     /// Answer /metrics for any client, and not only for those on loopback
     #[arg(long)]
     public_metrics: bool,
@@ -98,6 +101,9 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         client_auth: client_roots.map(|roots| ClientAuth { roots, required }),
         public_metrics: arguments.public_metrics,
         key_log: KeyLog::from_environment()?,
+        quic: arguments.http3.then(QuicSettings::default),
+        advertises_quic: true,
+        ..ServerSettings::default()
     };
     if settings.key_log.is_some() {
         tracing::warn!("SSLKEYLOGFILE is set: whoever reads that file can decrypt every session");
@@ -110,7 +116,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
 
     print(&format!("Listening on https://{}/", server.address()?))?;
     if let Some(root) = &temporary_root {
-        note(&invitation(server.address()?, root.path()));
+        note(&invitation(server.address()?, root.path(), arguments.http3));
     }
 
     let (begin_stopping, begun) = tokio::sync::oneshot::channel::<()>();
@@ -153,16 +159,17 @@ fn temporary_ca(arguments: &Arguments) -> Result<(Vec<Identity>, NamedTempFile)>
     Ok((identities, root))
 }
 
-fn invitation(mut address: SocketAddr, root: &Path) -> String {
+fn invitation(mut address: SocketAddr, root: &Path, http3: bool) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
     let [page, json] = ["", "connection.json"]
         .map(|path| shell_word(format!("https://{address}/{path}").as_ref()));
     let (root, days) = (shell_word(root), TemporaryCa::DAYS);
+    let flag = if http3 { " --http3" } else { "" };
     format!(
         "The certificate is temporary, and lasts {days} days. Try:\n  \
-         {} get {page} --ca {root}\n  \
+         {} get {page} --ca {root}{flag}\n  \
          curl --cacert {root} {json}\n\
          or open the page in a browser, which will warn that it does not know the issuer.",
         this_program()

@@ -1,36 +1,26 @@
 //! A client's connection, from the end of the handshake on.
 
-use std::io::Write;
-use std::sync::Arc;
+use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use http_body_util::{BodyExt, Empty};
-use hyper::Request;
-use hyper::body::Bytes;
-use hyper::client::conn::http1;
-use hyper::header::HOST;
-use hyper_util::rt::TokioIo;
-use keyshare_basics::milliseconds;
-use miette::{Context, IntoDiagnostic, Report, Result, miette};
+use miette::Result;
 use serde::{Deserialize, Serialize};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio_rustls::client::TlsStream;
 
 use super::Target;
 use super::dial::within;
-use crate::metered::Metered;
-use crate::{Group, Negotiated, explain};
+use super::http3::Http3;
+use super::request::Reception;
+use super::tcp::Tcp;
+use crate::{Group, Negotiated, Protocol};
 
-/// Enough to read what has arrived already.
-const LAST_READ: Duration = Duration::from_millis(50);
-
-/// A finished handshake. Its bytes are TLS records, without TCP and IP headers.
+/// A finished handshake. Its bytes are TLS records, without TCP and IP headers, or over QUIC
+/// the payloads of UDP.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Handshake {
     /// What it settled on.
     #[serde(flatten)]
     pub negotiated: Negotiated,
-    /// Until TCP was connected.
+    /// Until TCP was connected. It is 0 over QUIC.
     pub connect_ms: f64,
     /// Until the client could send its request.
     pub handshake_ms: f64,
@@ -40,10 +30,15 @@ pub struct Handshake {
     pub handshake_bytes_received: u64,
     /// The DER bytes of the server's certificates.
     pub chain_bytes: u64,
+    /// Over QUIC, these are the bytes of TLS messages in the ClientHello, in the server's flight
+    /// through its Finished, and in the client's last flight. After a HelloRetryRequest the first
+    /// has both ClientHellos, and the second has that request too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tls_flights: Option<[u64; 3]>,
 }
 
 /// A finished request.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Transfer {
     /// The HTTP status.
     pub status: u16,
@@ -62,6 +57,8 @@ pub struct Transfer {
 /// One request, from its connect to its last byte.
 #[derive(Clone, Debug, Serialize)]
 pub struct Exchange {
+    /// The version of HTTP that it used.
+    pub protocol: Protocol,
     /// How the handshake went.
     #[serde(flatten)]
     pub handshake: Handshake,
@@ -76,47 +73,38 @@ pub struct Exchange {
 
 /// A connection that is ready for a request.
 pub struct Connection {
-    stream: TlsStream<Metered>,
-    start: Instant,
-    patience: Duration,
-    handshake: Handshake,
+    pub(super) link: Link,
+    pub(super) start: Instant,
+    pub(super) patience: Duration,
+    pub(super) handshake: Handshake,
+    pub(super) group: Option<Group>,
+}
+
+pub(super) enum Link {
+    Tcp(Tcp),
+    Quic(Http3),
 }
 
 impl Connection {
-    pub(super) fn new(
-        stream: TlsStream<Metered>,
-        start: Instant,
-        connected: Duration,
-        patience: Duration,
-    ) -> Self {
-        let handshake_ms = milliseconds(start.elapsed());
-        let (Metered { meter, .. }, tls) = stream.get_ref();
-        let handshake = Handshake {
-            negotiated: Negotiated::of(tls),
-            connect_ms: milliseconds(connected),
-            handshake_ms,
-            handshake_bytes_sent: meter.sent(),
-            handshake_bytes_received: meter.received(),
-            chain_bytes: tls
-                .peer_certificates()
-                .into_iter()
-                .flatten()
-                .map(|der| der.len() as u64)
-                .sum(),
-        };
-        Self { stream, start, patience, handshake }
-    }
-
     /// How the handshake went.
     pub fn handshake(&self) -> &Handshake {
         &self.handshake
     }
 
+    /// All times of the handshake and of each transfer run from this moment.
+    pub fn started(&self) -> Instant {
+        self.start
+    }
+
     pub(super) fn exchange(&self, transfer: Transfer) -> Exchange {
-        let group = Group::negotiated(self.stream.get_ref().1);
-        let [client_share_bytes, server_share_bytes] = group.map_or([0; 2], Group::share_bytes);
+        let [client_share_bytes, server_share_bytes] =
+            self.group.map_or([0; 2], Group::share_bytes);
+        let protocol = match &self.link {
+            Link::Tcp(tcp) => tcp.protocol(),
+            Link::Quic(_) => Protocol::Http3,
+        };
         let handshake = self.handshake.clone();
-        Exchange { handshake, client_share_bytes, server_share_bytes, transfer }
+        Exchange { protocol, handshake, client_share_bytes, server_share_bytes, transfer }
     }
 
     /// Requests `target` and streams the body to `sink`.
@@ -125,92 +113,59 @@ impl Connection {
         target: &Target,
         sink: &mut W,
     ) -> Result<Transfer> {
-        let error = match self.request(target, sink).await {
-            Ok(transfer) => return Ok(transfer),
-            Err(error) => error,
-        };
-        // In TLS 1.3 the verdict on our certificate comes after our side of the handshake is
-        // over. hyper may lose that alert, or meet a reset before it reads it.
-        drop(within(LAST_READ, self.stream.read(&mut [0])).await);
-        Err(match self.stream.get_mut().1.process_new_packets() {
-            Err(alert @ rustls::Error::AlertReceived(_)) => explain::refusal(&alert),
-            _ => error,
-        })
+        self.transfer(target, 0, sink).await
     }
 
-    async fn request<W: Write + ?Sized>(
-        &mut self,
+    /// Makes a GET, or a POST of `upload_bytes` zeros if there are any, and discards the body.
+    ///
+    /// Several may be under way at once. HTTP/2 and HTTP/3 interleave them, and HTTP/1.1 runs them
+    /// one after another, in the order in which they were first polled.
+    pub async fn request(&self, target: &Target, upload_bytes: u64) -> Result<Transfer> {
+        self.transfer(target, upload_bytes, &mut io::sink()).await
+    }
+
+    async fn transfer<W: Write + ?Sized>(
+        &self,
         target: &Target,
+        upload_bytes: u64,
         sink: &mut W,
     ) -> Result<Transfer> {
-        let (stream, start, patience) = (&mut self.stream, self.start, self.patience);
-        let meter = Arc::clone(&stream.get_ref().0.meter);
-        let request = Request::get(target.path_and_query())
-            .header(HOST, target.host_header())
-            .header(hyper::header::USER_AGENT, "keyshare")
-            .body(Empty::<Bytes>::new())
-            .into_diagnostic()?;
-        let (mut sender, driver) =
-            http1::handshake(TokioIo::new(stream)).await.map_err(http_failure)?;
-
-        let exchange = async move {
-            let mut response =
-                within(patience, sender.send_request(request)).await?.map_err(http_failure)?;
-            let headers_ms = milliseconds(start.elapsed());
-            let (mut body_bytes, mut ttlb_ms) = (0, headers_ms);
-            while let Some(frame) = within(patience, response.frame()).await? {
-                if let Some(data) = frame.map_err(http_failure)?.data_ref() {
-                    ttlb_ms = milliseconds(start.elapsed());
-                    body_bytes += data.len() as u64;
-                    sink.write_all(data)
-                        .and_then(|()| sink.flush())
-                        .into_diagnostic()
-                        .wrap_err("cannot save the body")?;
-                }
+        let mut reception = Reception::new(self.start, self.patience, sink);
+        let bytes = match &self.link {
+            Link::Tcp(tcp) => {
+                tcp.request(target, upload_bytes, &mut reception).await?;
+                tcp.bytes()
             }
-            let (bytes_sent, bytes_received) = (meter.sent(), meter.received());
-            Ok(Transfer {
-                status: response.status().as_u16(),
-                body_bytes,
-                headers_ms,
-                ttlb_ms,
-                bytes_sent,
-                bytes_received,
-            })
+            Link::Quic(http3) => {
+                http3.request(target, upload_bytes, &mut reception).await?;
+                http3.bytes()
+            }
         };
-        let drive = async {
-            // Its failures reach `exchange`. How the connection ends is the caller's choice.
-            drop(driver.without_shutdown().await);
-            std::future::pending().await
-        };
-        tokio::select! {
-            transfer = exchange => transfer,
-            never = drive => never,
-        }
+        Ok(reception.finish(bytes))
     }
 
     /// Says goodbye. What was measured stands, whether or not the server hears it.
-    pub async fn close(mut self) {
-        drop(within(self.patience, self.stream.shutdown()).await);
+    pub async fn close(self) {
+        match self.link {
+            Link::Tcp(tcp) => drop(within(self.patience, tcp.close()).await),
+            Link::Quic(http3) => http3.close().await,
+        }
     }
 
-    /// Says goodbye in TLS alone. A FIN from us would hold our port in TIME_WAIT.
-    pub(super) async fn leave(mut self) {
-        self.stream.get_mut().1.send_close_notify();
-        drop(within(self.patience, self.stream.flush()).await);
+    /// Says goodbye in a way that frees our port at once.
+    pub(super) async fn leave(self) {
+        match self.link {
+            Link::Tcp(tcp) => drop(within(self.patience, tcp.leave()).await),
+            Link::Quic(http3) => http3.close().await,
+        }
     }
 
-    /// Resets the connection, so that neither end has anything left to send again.
+    /// Ends the connection so that neither end has anything left to send again. TCP is reset before
+    /// this returns. QUIC's CONNECTION_CLOSE leaves when the connection's runtime next runs.
     pub fn abort(self) -> Result<()> {
-        self.stream.get_ref().0.stream.set_zero_linger().into_diagnostic()
+        match self.link {
+            Link::Tcp(tcp) => tcp.reset(),
+            Link::Quic(_closed_when_dropped) => Ok(()),
+        }
     }
-}
-
-fn http_failure(error: hyper::Error) -> Report {
-    let cause =
-        std::error::Error::source(&error).map(|cause| format!(": {cause}")).unwrap_or_default();
-    miette!(
-        help = "check that the server speaks HTTP/1.1, and see its log",
-        "the request failed: {error}{cause}"
-    )
 }

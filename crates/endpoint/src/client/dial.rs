@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use miette::{IntoDiagnostic, Result, miette};
+use miette::{IntoDiagnostic, Report, Result, miette};
 use tokio::net::TcpStream;
 use tokio::sync::oneshot;
 
@@ -56,7 +56,11 @@ pub(crate) async fn connect(
             Err(timeout) => timeout,
         });
     }
-    Err(failure.unwrap_or_else(|| miette!(help = SPELLING, "the host has no address")))
+    Err(failure.unwrap_or_else(no_address))
+}
+
+pub(super) fn no_address() -> Report {
+    miette!(help = SPELLING, "the host has no address")
 }
 
 fn advice(error: &io::Error) -> &'static str {

@@ -35,7 +35,25 @@ impl Client {
     /// Keeps the server's tickets, and resumes with one if it has any.
     pub fn with_resumption(mut self) -> Self {
         Arc::make_mut(&mut self.config).resumption = Resumption::default();
-        self
+        Self { keeps_tickets: true, ..self }
+    }
+
+    /// Keeps the last address token that a QUIC server sent, and presents it on every later
+    /// connection.
+    pub fn with_address_token(self) -> Self {
+        Self { quic: self.quic.with_token(), ..self }
+    }
+
+    /// Makes a client with the same settings, which has no tickets and no token yet. It shares the
+    /// UDP socket of this one if that is bound already, and otherwise binds its own.
+    pub fn another_visitor(&self) -> Self {
+        let visitor = Self {
+            config: self.config.clone(),
+            rules: self.rules.clone(),
+            quic: self.quic.for_another_visitor(),
+            ..*self
+        };
+        if self.keeps_tickets { visitor.with_resumption() } else { visitor }
     }
 
     /// Offers to take certificates compressed with Brotli (RFC 8879), and compresses its own.
@@ -48,16 +66,21 @@ impl Client {
     }
 
     /// Pads the first ClientHello to this many bytes, or to one fewer if only one is missing. A
-    /// ticket comes on top. Call this last, since other settings add to the ClientHello.
+    /// ticket comes on top. Call this last, since other settings add to the ClientHello. Over
+    /// TCP the size includes the header of the record, and QUIC has no records.
     ///
     /// rustls has no padding extension, so the padding is names of application protocols that
     /// no server speaks.
     pub fn with_client_hello_bytes(mut self, bytes: u64) -> Result<Self> {
         /// A name has 1 to 255 bytes after its length, so the last entry must be left at least two.
         const LONGEST_ENTRY: usize = 256;
-        let mut trial = ClientConnection::new(self.config.clone(), Ipv4Addr::LOCALHOST.into())
-            .into_diagnostic()?;
-        let natural = trial.write_tls(&mut Vec::new()).into_diagnostic()?;
+        let name = Ipv4Addr::LOCALHOST.into();
+        let natural = if self.protocol.is_quic() {
+            self.quic_client_hello_bytes(name)?
+        } else {
+            let mut trial = ClientConnection::new(self.config.clone(), name).into_diagnostic()?;
+            trial.write_tls(&mut Vec::new()).into_diagnostic()?
+        };
         let Some(mut missing) = (bytes as usize).checked_sub(natural) else {
             bail!(
                 help = format!("ask for {natural} or more, or leave client_hello_bytes out"),

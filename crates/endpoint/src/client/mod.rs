@@ -1,12 +1,17 @@
 //! A client that makes one full handshake for each request, and accounts for time and bytes.
-//! Every time runs from just before the TCP `connect`.
+//! Every time runs from just before the TCP `connect`, or from the first datagram of QUIC.
 
 mod connection;
 pub(crate) mod dial;
 mod experiments;
+mod http3;
+mod quic;
 mod repeat;
+mod request;
 mod resolve;
+mod shared_stream;
 mod target;
+mod tcp;
 
 use std::io::Write;
 use std::net::SocketAddr;
@@ -14,27 +19,35 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use miette::{Context, IntoDiagnostic, Result, miette};
-use rustls::ClientConfig;
 use rustls::client::Resumption;
 use rustls::client::danger::ServerCertVerifier;
 use rustls::crypto::CryptoProvider;
 use rustls::sign::SingleCertAndKey;
+use rustls::{AlertDescription, ClientConfig};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
 use crate::metered::Metered;
-use crate::{ALPN_HTTP_1_1, Group, Identity, KeyLog, Roots, TlsOptions, explain};
+use crate::{
+    ALPN_HTTP_1_1, Group, Identity, KeyLog, Protocol, QuicSettings, Roots, TlsOptions, explain,
+};
 pub use connection::{Connection, Exchange, Handshake, Transfer};
+use quic::{Knock, Quic};
 pub use repeat::{Failure, Tally};
 pub use resolve::Resolve;
 pub use target::Target;
+use tcp::Tcp;
 
-/// Opens connections. It carries nothing over from one to the next.
+/// Opens connections. Unless it is asked to, it carries nothing over from one to the next but the
+/// UDP socket of QUIC.
 pub struct Client {
     config: Arc<ClientConfig>,
     patience: Duration,
     deadline: Option<Duration>,
     rules: Vec<Resolve>,
+    protocol: Protocol,
+    quic: Quic,
+    keeps_tickets: bool,
 }
 
 impl Client {
@@ -44,7 +57,26 @@ impl Client {
         // If any crate turns on TLS 1.2, rustls lists its suites too, and the lab's bytes would move.
         Arc::make_mut(&mut provider).cipher_suites.retain(|suite| suite.tls13().is_some());
         let config = configuration(Arc::clone(&provider), verifier(provider, roots)?)?;
-        Ok(Self { config: Arc::new(config), patience, deadline: None, rules: Vec::new() })
+        Ok(Self {
+            config: Arc::new(config),
+            patience,
+            deadline: None,
+            rules: Vec::new(),
+            protocol: Protocol::Http1,
+            quic: Quic::default(),
+            keeps_tickets: false,
+        })
+    }
+
+    /// Offers this protocol and no other.
+    pub fn with_protocol(mut self, protocol: Protocol) -> Self {
+        Arc::make_mut(&mut self.config).alpn_protocols = vec![protocol.alpn().to_vec()];
+        Self { protocol, ..self }
+    }
+
+    /// These settings matter only for HTTP/3.
+    pub fn with_quic(self, settings: QuicSettings) -> Self {
+        Self { quic: self.quic.with_settings(settings), ..self }
     }
 
     /// Shows this certificate to a server that asks for one.
@@ -71,11 +103,29 @@ impl Client {
         Self { deadline: Some(deadline), patience: Duration::MAX, ..self }
     }
 
+    /// Binds the UDP socket for `target` now, on this thread's runtime and in its network namespace,
+    /// as the first connection otherwise would. TCP needs no such thing.
+    pub async fn prepare(&self, target: &Target) -> Result<()> {
+        if !self.protocol.is_quic() {
+            return Ok(());
+        }
+        let addresses = self.addresses(target).await.wrap_err_with(|| cannot_connect(target))?;
+        let bound = addresses.into_iter().map(|address| self.quic.socket_for(address).map(drop));
+        bound.reduce(Result::or).unwrap_or(Ok(()))
+    }
+
     /// Connects, and verifies the server's certificate and name.
     pub async fn connect(&self, target: &Target) -> Result<Connection> {
+        self.reach(target, Knock::Never).await
+    }
+
+    async fn reach(&self, target: &Target, knock: Knock) -> Result<Connection> {
         let open = async {
-            let (stream, start) =
-                dial::connect(&self.addresses(target).await?, self.patience).await?;
+            let addresses = self.addresses(target).await?;
+            if self.protocol.is_quic() {
+                return Ok(self.connect_quic(target, &addresses, knock).await?.0);
+            }
+            let (stream, start) = dial::connect(&addresses, self.patience).await?;
             self.handshake(target, stream, start).await
         };
         open.await.wrap_err_with(|| cannot_connect(target))
@@ -84,7 +134,7 @@ impl Client {
     /// Connects, streams the body to `sink`, and closes.
     pub async fn fetch(&self, target: &Target, sink: &mut dyn Write) -> Result<Exchange> {
         let request = async {
-            let mut connection = self.connect(target).await?;
+            let mut connection = self.reach(target, Knock::AfterSilence).await?;
             Ok((connection.get(target, sink).await?, connection))
         };
         let (transfer, connection) = self.in_time(request).await?;
@@ -106,20 +156,26 @@ impl Client {
         let connected = start.elapsed();
         let connector = TlsConnector::from(Arc::clone(&self.config));
         let handshake = connector.connect(target.name.clone(), Metered::new(stream));
-        let stream = dial::within(self.patience, handshake)
-            .await?
-            .map_err(|error| explain::connect_failure(&error))?;
-        Ok(Connection::new(stream, start, connected, self.patience))
+        let stream =
+            dial::within(self.patience, handshake).await?.map_err(
+                |error| match explain::tls_error(&error) {
+                    Some(rustls::Error::AlertReceived(AlertDescription::NoApplicationProtocol)) => {
+                        explain::protocol_refused(self.protocol)
+                    }
+                    _ => explain::connect_failure(&error),
+                },
+            )?;
+        Tcp::over(stream, self.protocol, start, connected, self.patience).await
     }
 
     async fn in_time<T>(&self, request: impl Future<Output = Result<T>>) -> Result<T> {
         let Some(deadline) = self.deadline else { return request.await };
         tokio::time::timeout(deadline, request).await.map_err(|_| {
-            miette!(
-                help = "check the server and any firewall on the way, or raise --timeout",
-                "timed out: no whole answer in {} s",
-                deadline.as_secs_f64()
-            )
+            let help = match self.protocol {
+                Protocol::Http3 => format!("raise --timeout, or {}", quic::IS_IT_HTTP_3),
+                _ => "check the server and any firewall on the way, or raise --timeout".into(),
+            };
+            miette!(help = help, "timed out: no whole answer in {} s", deadline.as_secs_f64())
         })?
     }
 }

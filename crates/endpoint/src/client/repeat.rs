@@ -11,6 +11,7 @@ use miette::{Context, IntoDiagnostic, Report, Result};
 use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
+use super::quic::Knock;
 use super::{Client, Connection, Exchange, Target, Transfer, cannot_connect, dial};
 
 /// A message can quote the server, which could make every one differ.
@@ -133,6 +134,13 @@ impl Run {
 
     async fn connect(&self) -> Result<Connection> {
         let addresses = self.answered.get().map_or(&self.addresses[..], std::slice::from_ref);
+        if self.client.protocol.is_quic() {
+            let knock = self.answered.get().map_or(Knock::AfterSilence, |_| Knock::Never);
+            let (connection, address) =
+                self.client.connect_quic(&self.target, addresses, knock).await?;
+            self.answered.get_or_init(|| address);
+            return Ok(connection);
+        }
         let (stream, start) = dial::connect(addresses, self.client.patience).await?;
         if let Ok(address) = stream.peer_addr() {
             self.answered.get_or_init(|| address);

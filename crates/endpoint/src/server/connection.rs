@@ -1,4 +1,4 @@
-//! One connection, from its accept to its end.
+//! One TCP connection, from its accept to its end.
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use http_body_util::BodyExt;
 use http_body_util::combinators::BoxBody;
 use hyper::body::{Bytes, Incoming};
-use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
 use hyper::{Request, Response};
@@ -20,25 +19,10 @@ use tokio::time::{sleep, timeout};
 use tokio_rustls::server::TlsStream;
 
 use super::activity::Activity;
-use super::handshake::Visitor;
-use super::metrics::Failure;
+use super::session::{LINGER, MAX_HEADER_BYTES, MAX_STREAMS, Refusal, Session};
 use super::{Shared, routes};
-use crate::explain;
 use crate::metered::Metered;
-
-/// The most that the headers of one request may take.
-const MAX_HEADER_BYTES: u32 = 32 * 1024;
-/// The most requests at once on one HTTP/2 connection.
-const MAX_STREAMS: u32 = 100;
-/// Time for what is already on the wire to arrive.
-const LINGER: Duration = Duration::from_secs(1);
-
-/// What the requests of a connection share.
-struct Session {
-    server: Arc<Shared>,
-    visitor: Visitor,
-    activity: Activity,
-}
+use crate::{Protocol, windows};
 
 pub(super) async fn serve(stream: TcpStream, peer: SocketAddr, server: Arc<Shared>) {
     // Each stage is boxed, so that a connection holds the memory of one only.
@@ -53,26 +37,15 @@ type Http = Pin<Box<dyn Future<Output = hyper::Result<()>> + Send>>;
 
 async fn handshake(stream: TcpStream, peer: SocketAddr, server: Arc<Shared>) -> Option<Http> {
     let (start, patience) = (Instant::now(), server.limits.handshake);
-    let (cause, error) = match timeout(patience, server.acceptor.accept(stream, peer)).await {
+    let refusal = match timeout(patience, server.acceptor.accept(stream, peer)).await {
         Ok(Ok((stream, visitor))) => {
-            let (negotiated, time) = (&visitor.negotiated, start.elapsed());
-            server.metrics.handshake_finished(stream.get_ref().1, time);
-            tracing::info!(
-                %peer,
-                group = %negotiated.group,
-                kind = %negotiated.handshake_kind,
-                protocol = %visitor.protocol(),
-                ms = keyshare_basics::milliseconds(time),
-                "handshake"
-            );
             let activity = Activity::new(stream.get_ref().0.meter.clone());
-            return Some(http(stream, Arc::new(Session { server, visitor, activity })));
+            return Some(http(stream, Session::begin(server, visitor, activity, start.elapsed())));
         }
-        Ok(Err(error)) => (Failure::of(&error), explain::handshake_failure(&error).to_string()),
-        Err(_) => (Failure::TIMEOUT, format!("it did not finish in {patience:?}")),
+        Ok(Err(error)) => Refusal::of(&error),
+        Err(_) => Refusal::timeout(patience),
     };
-    server.metrics.handshake_failed(cause, start.elapsed());
-    tracing::warn!(%peer, cause = %cause.name(), error, "handshake failed");
+    refusal.report(&server, peer, start.elapsed());
     None
 }
 
@@ -80,12 +53,15 @@ fn http(mut stream: TlsStream<Metered>, session: Arc<Session>) -> Http {
     Box::pin(async move {
         let io = TokioIo::new(&mut stream);
         let answering = session.clone();
-        let service = service_fn(move |request| {
-            std::future::ready(Ok::<_, Infallible>(answering.respond(&request)))
-        });
-        let ending = if session.visitor.speaks_http_2 {
+        let service = service_fn(move |request| answering.clone().answer(request));
+        let speaks_http_2 = session.visitor.protocol == Protocol::Http2;
+        let ending = if speaks_http_2 {
             let mut builder = http2::Builder::new(TokioExecutor::new());
             builder.max_header_list_size(MAX_HEADER_BYTES).max_concurrent_streams(MAX_STREAMS);
+            if session.server.uploads {
+                builder.initial_stream_window_size(windows::STREAM_BYTES);
+                builder.initial_connection_window_size(windows::CONNECTION_BYTES);
+            }
             let connection = Box::pin(builder.serve_connection(io, service));
             session.drive(connection, http2::Connection::graceful_shutdown).await
         } else {
@@ -97,7 +73,7 @@ fn http(mut stream: TlsStream<Metered>, session: Arc<Session>) -> Http {
         let Some(ending) = ending else { return Ok(()) };
         let (Metered { stream: socket, .. }, tls) = stream.get_mut();
         if !tls.process_new_packets().is_ok_and(|state| state.peer_has_closed()) {
-            let quiet = if session.visitor.speaks_http_2 { 5 * LINGER } else { LINGER };
+            let quiet = if speaks_http_2 { 5 * LINGER } else { LINGER };
             drop(timeout(session.server.limits.idle, discard_input(socket, quiet)).await);
         }
         ending
@@ -112,30 +88,22 @@ async fn discard_input(socket: &mut TcpStream, quiet: Duration) {
 }
 
 impl Session {
-    fn respond(
-        self: &Arc<Self>,
-        request: &Request<Incoming>,
-    ) -> Response<BoxBody<Bytes, Infallible>> {
-        self.activity.request_arrived();
-        let mut response = routes::respond(request, &self.visitor, &self.server);
-        tracing::debug!(
-            peer = %self.visitor.address,
-            // JSON would pass on the control characters beyond ASCII.
-            path = request.uri().path().escape_default().to_string(),
-            status = response.status().as_u16(),
-            "request"
-        );
-        if self.server.stopping.is_cancelled() && !self.visitor.speaks_http_2 {
-            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    async fn answer(
+        self: Arc<Self>,
+        mut request: Request<Incoming>,
+    ) -> hyper::Result<Response<BoxBody<Bytes, Infallible>>> {
+        if routes::is_upload(&request, &self.server) {
+            while request.frame().await.transpose()?.is_some() {
+                self.activity.progressed();
+            }
         }
-        let session = self.clone();
-        response.map(|body| {
+        Ok(self.respond(&request).map(|body| {
             let taken = move |frame| {
-                session.activity.progressed();
+                self.activity.progressed();
                 frame
             };
             body.map_frame(taken).boxed()
-        })
+        }))
     }
 
     /// Runs `connection` to its end, or gives `None` if it idles. `wind_down` makes it take no
@@ -145,28 +113,15 @@ impl Session {
         mut connection: Pin<Box<C>>,
         wind_down: fn(Pin<&mut C>),
     ) -> Option<hyper::Result<()>> {
-        let idle = || self.activity.idle_for(self.server.limits.idle);
         tokio::select! {
             ended = &mut connection => return Some(ended),
-            () = idle() => {}
+            () = self.idle() => {}
             () = self.may_stop() => {}
         }
         wind_down(connection.as_mut());
         tokio::select! {
             ended = connection => Some(ended),
-            () = async { idle().await; sleep(LINGER).await } => None,
-        }
-    }
-
-    /// Ends when the server is stopping, and no request of this client can be on its way.
-    async fn may_stop(&self) {
-        self.server.stopping.cancelled().await;
-        // HTTP/2 settles that with the client. HTTP/1.1 would just hang up between requests.
-        if !self.visitor.speaks_http_2 {
-            sleep(LINGER).await;
-            while self.activity.has_part_of_a_request() {
-                sleep(LINGER).await;
-            }
+            () = async { self.idle().await; sleep(LINGER).await } => None,
         }
     }
 }

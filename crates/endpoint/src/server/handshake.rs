@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use miette::{IntoDiagnostic, Result, ensure};
 use rustls::ServerConfig;
-use rustls::server::{ServerSessionMemoryCache, WebPkiClientVerifier};
+use rustls::server::{ClientHello, ServerSessionMemoryCache, WebPkiClientVerifier};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use tokio::net::TcpStream;
 use tokio_rustls::LazyConfigAcceptor;
@@ -14,14 +14,22 @@ use tokio_rustls::server::TlsStream;
 
 use super::{ClientAuth, ServerSettings};
 use crate::metered::Metered;
-use crate::{ALPN_HTTP_1_1, Group, Identity, Negotiated, compression};
+use crate::quic::ServerTls;
+use crate::{ALPN_HTTP_1_1, Group, Identity, Negotiated, Protocol, compression};
 
-const ALPN_HTTP_2: &[u8] = b"h2";
+const ALPN_HTTP_2: &[u8] = Protocol::Http2.alpn();
 /// A client is given two. The oldest make way, so the memory that they take is bounded.
 const TICKETS_KEPT: usize = 4096;
 
 /// A configuration for each identity.
 pub(super) struct Acceptor(Vec<(Arc<CertifiedKey>, Arc<ServerConfig>)>);
+
+/// What the server makes of a ClientHello.
+pub(super) struct Choice {
+    pub(super) key: Arc<CertifiedKey>,
+    config: Arc<ServerConfig>,
+    pub(super) offered_post_quantum: bool,
+}
 
 /// What a handshake showed of a client.
 pub(super) struct Visitor {
@@ -30,7 +38,7 @@ pub(super) struct Visitor {
     pub(super) group: Option<Group>,
     /// Whether or not this server has that group.
     pub(super) offered_post_quantum: bool,
-    pub(super) speaks_http_2: bool,
+    pub(super) protocol: Protocol,
     pub(super) has_certificate: bool,
     /// The DER bytes of the certificates that it was sent.
     pub(super) chain_bytes: u64,
@@ -74,17 +82,18 @@ impl Acceptor {
         identities.iter().map(configured).collect::<Result<_>>().map(Self)
     }
 
-    pub(super) async fn accept(
-        &self,
-        stream: TcpStream,
-        address: SocketAddr,
-    ) -> io::Result<(TlsStream<Metered>, Visitor)> {
-        // On Linux it has this from the listener.
-        if !cfg!(target_os = "linux") {
-            stream.set_nodelay(true)?;
+    /// The identities differ only in their certificates, which QUIC chooses for each client.
+    pub(super) fn for_quic(&self, settings: &ServerSettings) -> Result<ServerTls> {
+        let mut config = ServerConfig::clone(&self.0[0].1);
+        config.alpn_protocols = vec![Protocol::Http3.alpn().to_vec()];
+        if settings.tickets {
+            // A ticket from TCP must not resume a session over QUIC.
+            config.session_storage = ServerSessionMemoryCache::new(TICKETS_KEPT);
         }
-        let start = LazyConfigAcceptor::new(Default::default(), Metered::new(stream)).await?;
-        let hello = start.client_hello();
+        ServerTls::new(config.into())
+    }
+
+    pub(super) fn choose(&self, hello: &ClientHello<'_>) -> Choice {
         let offered_post_quantum = hello
             .named_groups()
             .into_iter()
@@ -95,19 +104,32 @@ impl Acceptor {
         let (last, others) = self.0.split_last().expect("there is an identity");
         let offered = hello.signature_schemes();
         let acceptable = others.iter().find(|(key, _)| key.key.choose_scheme(offered).is_some());
-        let (key, config) = acceptable.unwrap_or(last);
+        let (key, config) = acceptable.unwrap_or(last).clone();
+        Choice { key, config, offered_post_quantum }
+    }
 
-        let stream = start.into_stream(config.clone()).await?;
+    pub(super) async fn accept(
+        &self,
+        stream: TcpStream,
+        address: SocketAddr,
+    ) -> io::Result<(TlsStream<Metered>, Visitor)> {
+        // On Linux it has this from the listener.
+        if !cfg!(target_os = "linux") {
+            stream.set_nodelay(true)?;
+        }
+        let start = LazyConfigAcceptor::new(Default::default(), Metered::new(stream)).await?;
+        let choice = self.choose(&start.client_hello());
+        let stream = start.into_stream(choice.config.clone()).await?;
         let (metered, tls) = stream.get_ref();
         let negotiated = Negotiated::of(tls);
-        let chain = key.cert.iter().filter(|_| !negotiated.is_resumed());
+        let speaks_http_2 = tls.alpn_protocol() == Some(ALPN_HTTP_2);
         let visitor = Visitor {
             address,
             group: Group::negotiated(tls),
-            offered_post_quantum,
-            speaks_http_2: tls.alpn_protocol() == Some(ALPN_HTTP_2),
+            offered_post_quantum: choice.offered_post_quantum,
+            protocol: if speaks_http_2 { Protocol::Http2 } else { Protocol::Http1 },
             has_certificate: tls.peer_certificates().is_some(),
-            chain_bytes: chain.map(|der| der.len() as u64).sum(),
+            chain_bytes: choice.chain_bytes(&negotiated),
             flights: metered.flights().to_vec(),
             negotiated,
         };
@@ -115,9 +137,11 @@ impl Acceptor {
     }
 }
 
-impl Visitor {
-    pub(super) fn protocol(&self) -> &'static str {
-        if self.speaks_http_2 { "HTTP/2" } else { "HTTP/1.1" }
+impl Choice {
+    /// Gives the DER bytes of the certificates that the client was sent.
+    pub(super) fn chain_bytes(&self, negotiated: &Negotiated) -> u64 {
+        let sent = self.key.cert.iter().filter(|_| !negotiated.is_resumed());
+        sent.map(|der| der.len() as u64).sum()
     }
 }
 
@@ -133,7 +157,7 @@ mod tests {
         let issued = ChainSpec::default().issue(&Name::loopback()).unwrap();
         let settings = ServerSettings::default();
         let acceptor = Acceptor::new(&[Identity::of(&issued).unwrap()], &settings).unwrap();
-        let listener = crate::server::listen(([127, 0, 0, 1], 0).into()).unwrap();
+        let listener = crate::server::listeners::listen(([127, 0, 0, 1], 0).into()).unwrap();
         let target = listener.local_addr().unwrap().to_string().parse().unwrap();
         let roots = Some(Roots::from_pem(&issued.ca).unwrap());
         let client = Client::new(&settings.tls, roots, Duration::from_secs(60)).unwrap();

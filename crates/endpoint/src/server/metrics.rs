@@ -8,9 +8,10 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
-use rustls::{AlertDescription as Alert, CommonState, Error, PeerIncompatible, PeerMisbehaved};
+use rustls::{AlertDescription as Alert, Error, PeerIncompatible, PeerMisbehaved};
 
-use crate::{Group, HandshakeKind, explain};
+use super::handshake::Visitor;
+use crate::{Group, explain};
 
 /// From the cryptography alone, to a slow link with loss.
 const SECONDS: [f64; 15] =
@@ -22,6 +23,7 @@ pub(super) struct Metrics {
     registry: Registry,
     finished: Timed<2>,
     failed: Timed<1>,
+    protocols: Family<Labels<1>, Counter>,
     open: Gauge,
     accept_errors: Counter,
 }
@@ -41,13 +43,17 @@ impl Metrics {
         registry.register("open_connections", "Connections open now", open.clone());
         let help = "Failed accepts, mostly for want of file descriptors";
         registry.register("accept_errors", help, accept_errors.clone());
-        Self { registry, finished, failed, open, accept_errors }
+        let protocols = Family::default();
+        let help = "Finished handshakes, by their version of HTTP";
+        registry.register("connections", help, protocols.clone());
+        Self { registry, finished, failed, protocols, open, accept_errors }
     }
 
-    pub(super) fn handshake_finished(&self, connection: &CommonState, time: Duration) {
-        let group = Group::negotiated(connection).map_or("unknown", Group::name);
-        self.finished
-            .add(&[("group", group), ("kind", HandshakeKind::of(connection).name())], time);
+    pub(super) fn handshake_finished(&self, visitor: &Visitor, time: Duration) {
+        let group = visitor.group.map_or("unknown", Group::name);
+        let kind = visitor.negotiated.handshake_kind.name();
+        self.finished.add(&[("group", group), ("kind", kind)], time);
+        self.protocols.get_or_create(&[("protocol", visitor.protocol.name())]).inc();
     }
 
     pub(super) fn handshake_failed(&self, cause: Failure, time: Duration) {
@@ -103,11 +109,13 @@ pub(super) struct Failure(&'static str);
 
 impl Failure {
     pub(super) const TIMEOUT: Self = Self("timeout");
+    pub(super) const CLOSED: Self = Self("closed");
+    pub(super) const OTHER: Self = Self("other");
 
     pub(super) fn of(error: &io::Error) -> Self {
         use PeerIncompatible::*;
         let Some(error) = explain::tls_error(error) else {
-            return Self("closed");
+            return Self::CLOSED;
         };
         Self(match error {
             Error::InvalidMessage(_) => "not_tls",
@@ -125,7 +133,7 @@ impl Failure {
                 | Alert::UnsupportedCertificate
                 | Alert::DecryptError,
             ) => "certificate_refused",
-            _ => "other",
+            _ => return Self::OTHER,
         })
     }
 

@@ -1,12 +1,16 @@
-//! An HTTP/1.1 and HTTP/2 server over TLS 1.3.
+//! A server of HTTP/1.1 and HTTP/2 over TLS 1.3, and of HTTP/3 over QUIC.
 
 mod activity;
-mod body;
 mod connection;
 mod handshake;
+mod http3;
+mod listeners;
 mod metrics;
 mod page;
+mod quic;
+mod rationed;
 mod routes;
+mod session;
 mod settings;
 
 use std::convert::Infallible;
@@ -16,8 +20,9 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use miette::{IntoDiagnostic, Result, miette};
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use hyper::header::HeaderValue;
+use miette::{IntoDiagnostic, Result};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -31,10 +36,13 @@ pub use settings::*;
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(50);
 /// Room for a burst of connects. One that finds the queue full waits a second to try again.
 const BACKLOG: u32 = 4096;
+/// quinn's tasks get this long to send the last goodbyes before the program may end.
+const GOODBYES: Duration = Duration::from_millis(100);
 
 /// A server that is listening.
 pub struct Server {
     listener: TcpListener,
+    quic: Option<Arc<quic::Listener>>,
     /// One for each connection that may yet be opened.
     slots: Arc<Semaphore>,
     shared: Arc<Shared>,
@@ -42,14 +50,21 @@ pub struct Server {
 
 /// What every connection sees of the server.
 struct Shared {
-    acceptor: Acceptor,
+    acceptor: Arc<Acceptor>,
     limits: Limits,
     metrics: Metrics,
     public_metrics: bool,
+    uploads: bool,
+    alt_svc: Option<HeaderValue>,
     stopping: CancellationToken,
+    /// This is cancelled when the time to stop has run out.
+    cutting_off: CancellationToken,
 }
 
-type Accepted = (TcpStream, SocketAddr, OwnedSemaphorePermit);
+enum Accepted {
+    Tcp(TcpStream, SocketAddr),
+    Quic(Arc<quic::Listener>, Box<quinn::Incoming>),
+}
 
 impl Server {
     /// Checks the identities and starts to listen. A client gets the first that it can verify.
@@ -58,24 +73,24 @@ impl Server {
         identities: &[Identity],
         settings: &ServerSettings,
     ) -> Result<Self> {
+        let acceptor = Arc::new(Acceptor::new(identities, settings)?);
+        let (listener, quic) = listeners::bind(address, &acceptor, settings)?;
+        let port = listener.local_addr().into_diagnostic()?.port();
+        // The default of a day would keep browsers trying UDP long after a restart without it.
+        let alt_svc =
+            HeaderValue::try_from(format!("h3=\":{port}\"; ma=3600")).into_diagnostic()?;
         let shared = Shared {
-            acceptor: Acceptor::new(identities, settings)?,
+            acceptor,
             limits: settings.limits,
             metrics: Metrics::new(),
             public_metrics: settings.public_metrics,
+            uploads: settings.uploads,
+            alt_svc: (settings.advertises_quic && quic.is_some()).then_some(alt_svc),
             stopping: CancellationToken::new(),
+            cutting_off: CancellationToken::new(),
         };
-        let listener = listen(address).map_err(|error| {
-            let help = match error.kind() {
-                io::ErrorKind::AddrInUse => {
-                    "stop the program that has the port, or choose another with --listen"
-                }
-                _ => "give --listen an address of this machine and a port above 1023",
-            };
-            miette!(help = help, "cannot listen on {address}: {error}")
-        })?;
         let slots = Arc::new(Semaphore::new(settings.limits.connections as usize));
-        Ok(Self { listener, slots, shared: Arc::new(shared) })
+        Ok(Self { listener, quic: quic.map(Arc::new), slots, shared: Arc::new(shared) })
     }
 
     /// Where it listens, with the real port if 0 was asked for.
@@ -95,7 +110,7 @@ impl Server {
             never = self.accept_for_ever() => match never {},
             () = pin!(stop) => {}
         }
-        let Self { listener, slots, shared } = self;
+        let Self { listener, quic, slots, shared } = self;
         shared.stopping.cancel();
         // These clients are connected, and closing the listener would reset them.
         let waiting = listener.into_std().into_iter().flat_map(|listener| {
@@ -104,22 +119,34 @@ impl Server {
         for (stream, peer) in waiting {
             let stream = stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream));
             if let (Ok(stream), Ok(slot)) = (stream, slots.clone().try_acquire_owned()) {
-                spawn((stream, peer, slot), &shared);
+                spawn(Accepted::Tcp(stream, peer), slot, &shared);
             }
         }
         tracing::info!(open_connections = shared.metrics.open_connections(), "stopping");
-        let all_closed = slots.acquire_many(shared.limits.connections);
-        drop(timeout(shared.limits.shutdown, all_closed).await);
-        shared.metrics.open_connections()
+        let all_closed =
+            timeout(shared.limits.shutdown, slots.acquire_many(shared.limits.connections));
+        let Some(quic) = quic else {
+            drop(all_closed.await);
+            return shared.metrics.open_connections();
+        };
+        tokio::select! {
+            _ = all_closed => {}
+            () = quic.refuse_all() => {}
+        }
+        let cut_off = shared.metrics.open_connections();
+        // The kernel tells TCP's clients when the program ends, but nobody would tell QUIC's.
+        shared.cutting_off.cancel();
+        drop(timeout(GOODBYES, quic.endpoint.wait_idle()).await);
+        cut_off
     }
 
     async fn accept_for_ever(&self) -> Infallible {
         let mut is_failing = false;
         loop {
             match self.accept().await {
-                Ok(accepted) => {
+                Ok((accepted, slot)) => {
                     is_failing = false;
-                    spawn(accepted, &self.shared);
+                    spawn(accepted, slot, &self.shared);
                 }
                 Err(error) => {
                     self.shared.metrics.accept_failed();
@@ -132,27 +159,30 @@ impl Server {
         }
     }
 
-    async fn accept(&self) -> io::Result<Accepted> {
+    async fn accept(&self) -> io::Result<(Accepted, OwnedSemaphorePermit)> {
         let slot = self.slots.clone().acquire_owned().await.map_err(io::Error::other)?;
-        let (stream, peer) = self.listener.accept().await?;
-        Ok((stream, peer, slot))
+        let over_quic = async {
+            let Some(quic) = &self.quic else { return std::future::pending().await };
+            let half = self.shared.limits.connections as usize / 2;
+            let incoming = quic.accept(|| self.shared.metrics.open_connections() > half).await;
+            Accepted::Quic(quic.clone(), incoming.into())
+        };
+        let accepted = tokio::select! {
+            tcp = self.listener.accept() => tcp.map(|(stream, peer)| Accepted::Tcp(stream, peer))?,
+            quic = over_quic => quic,
+        };
+        Ok((accepted, slot))
     }
 }
 
-fn listen(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    // On Windows this would let two servers share the port.
-    socket.set_reuseaddr(cfg!(unix))?;
-    // With Nagle's algorithm, the tail of a large flight would wait a round trip.
-    socket.set_nodelay(true)?;
-    socket.bind(address)?;
-    socket.listen(BACKLOG)
-}
-
-fn spawn((stream, peer, slot): Accepted, shared: &Arc<Shared>) {
+fn spawn(accepted: Accepted, slot: OwnedSemaphorePermit, shared: &Arc<Shared>) {
     let (open, shared) = (shared.metrics.opened(), shared.clone());
     tokio::spawn(async move {
-        connection::serve(stream, peer, shared).await;
+        match accepted {
+            Accepted::Tcp(stream, peer) => connection::serve(stream, peer, shared).await,
+            // It is boxed so that a TCP connection does not hold memory for it.
+            Accepted::Quic(listener, incoming) => Box::pin(listener.serve(*incoming, shared)).await,
+        }
         drop((open, slot));
     });
 }

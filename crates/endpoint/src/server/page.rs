@@ -19,6 +19,7 @@ struct Flight {
 pub(super) fn render(visitor: &Visitor) -> String {
     let negotiated = &visitor.negotiated;
     let verdict = if negotiated.post_quantum { "post-quantum" } else { "classical" };
+    let is_quic = visitor.protocol.is_quic();
     let flights = flights(visitor);
     let largest = flights.iter().map(|flight| flight.bytes).max().unwrap_or(1);
     html! {
@@ -39,13 +40,16 @@ pub(super) fn render(visitor: &Visitor) -> String {
             h2 { "Your handshake, to scale" }
             div.ends { span { "You" } span { "This server" } }
             ol { @for flight in &flights { (draw(flight, largest)) } }
-            p.aside { "Sizes are bytes of TLS, as the server read and wrote them." }
+            p.aside {
+                "Sizes are bytes of TLS, as the server read and wrote them."
+                @if is_quic { " QUIC's own headers, padding and acknowledgements come on top." }
+            }
             h2 { "Details" }
             dl {
                 dt { "Group" } dd { (negotiated.group) }
                 dt { "Cipher suite" } dd { (negotiated.cipher_suite) }
                 dt { "Handshake" } dd { "TLS 1.3, " (negotiated.handshake_kind) }
-                dt { "Protocol" } dd { (visitor.protocol()) }
+                dt { "Protocol" } dd { (visitor.protocol) @if is_quic { ", over QUIC" } }
                 @if visitor.has_certificate { dt { "Your certificate" } dd { "verified" } }
             }
             p.aside {
@@ -101,6 +105,7 @@ fn flights(visitor: &Visitor) -> Vec<Flight> {
     let flights = visitor.flights.iter().rev().enumerate().map(|(from_end, &bytes)| {
         let from_client = from_end % 2 == 0;
         let (name, mut parts) = match from_end {
+            0 if visitor.protocol.is_quic() => ("Finished", vec![]),
             0 => ("Finished, and any of the request that came with it", vec![]),
             1 if visitor.chain_bytes == 0 => {
                 ("ServerHello, resuming your session", vec![server_share])

@@ -7,9 +7,9 @@ use hyper::header::{ACCEPT, ALLOW, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE, 
 use hyper::{Method, Request, Response, StatusCode};
 use serde_json::json;
 
-use super::body::Body;
 use super::handshake::Visitor;
 use super::{Shared, page};
+use crate::body::Body;
 
 const PLAIN: &str = "text/plain; charset=utf-8";
 
@@ -21,12 +21,20 @@ pub(super) fn respond<B>(
     match *request.method() {
         Method::GET => get(request, visitor, server),
         Method::HEAD => get(request, visitor, server).map(|_| Body::default()),
+        _ if is_upload(request, server) => get(request, visitor, server),
         _ => {
             let mut response = text(StatusCode::METHOD_NOT_ALLOWED, PLAIN, "use GET or HEAD\n");
             response.headers_mut().insert(ALLOW, HeaderValue::from_static("GET, HEAD"));
             response
         }
     }
+}
+
+/// The body of such a request is read to its end before the answer.
+pub(super) fn is_upload<B>(request: &Request<B>, server: &Shared) -> bool {
+    server.uploads
+        && request.method() == Method::POST
+        && request.uri().path().starts_with("/bytes/")
 }
 
 fn get<B>(request: &Request<B>, visitor: &Visitor, server: &Shared) -> Response<Body> {
@@ -59,7 +67,7 @@ fn get<B>(request: &Request<B>, visitor: &Visitor, server: &Shared) -> Response<
 
 fn description(visitor: &Visitor) -> String {
     let mut object = json!(visitor.negotiated);
-    object["protocol"] = visitor.protocol().into();
+    object["protocol"] = visitor.protocol.to_string().into();
     object["client_certificate"] = visitor.has_certificate.into();
     object["chain_bytes"] = visitor.chain_bytes.into();
     object["flight_bytes"] = json!(visitor.flights);

@@ -1,9 +1,14 @@
 //! How a server behaves.
 
+use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{KeyLog, Roots, TlsOptions};
+use keyshare_basics::by_name;
+use miette::{Report, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::{KeyLog, QuicSettings, Roots, TlsOptions};
 
 /// The largest N of `/bytes/N`.
 pub const MAX_BODY_BYTES: u64 = 1 << 30;
@@ -25,6 +30,48 @@ pub struct ServerSettings {
     pub public_metrics: bool,
     /// Where it writes the secrets of each session.
     pub key_log: Option<Arc<KeyLog>>,
+    /// With these it also serves HTTP/3, on the UDP port of the same number.
+    pub quic: Option<QuicSettings>,
+    /// Whether its answers over TCP name that port in an Alt-Svc header, which adds to their bytes.
+    pub advertises_quic: bool,
+    /// How a QUIC client can prove its address before the handshake does.
+    pub address_validation: AddressValidation,
+    /// Whether `POST /bytes/N` reads the whole body and then answers as GET does. Only the lab
+    /// sets it, since it lifts the bounds on what a client may send.
+    pub uploads: bool,
+}
+
+/// Until a client has proved its address, a QUIC server may send it only three times what it has
+/// received (RFC 9000, section 8.1).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AddressValidation {
+    /// The handshake is the proof, unless more than half of the server's places are taken.
+    #[default]
+    None,
+    /// The server sends a token, and accepts it any number of times, which only suits the lab.
+    Token,
+    /// The server answers every client with a Retry first, which costs a round trip.
+    Retry,
+}
+
+impl AddressValidation {
+    /// Its name in scenarios and in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Token => "token",
+            Self::Retry => "retry",
+        }
+    }
+}
+
+impl FromStr for AddressValidation {
+    type Err = Report;
+
+    fn from_str(text: &str) -> Result<Self> {
+        by_name("address validation", text, &[Self::None, Self::Token, Self::Retry], Self::name)
+    }
 }
 
 /// Which clients' certificates a server accepts.

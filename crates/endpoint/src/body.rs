@@ -1,4 +1,4 @@
-//! The body of a response.
+//! The body of a response or of an upload.
 
 use std::convert::Infallible;
 use std::pin::Pin;
@@ -8,23 +8,33 @@ use hyper::body::{Bytes, Frame};
 
 /// A chunk, repeated up to a length, so that a large body takes no memory.
 #[derive(Default)]
-pub(super) struct Body {
+pub(crate) struct Body {
     chunk: Bytes,
     remaining: u64,
 }
 
 impl Body {
-    pub(super) fn once(chunk: Bytes) -> Self {
+    pub(crate) fn once(chunk: Bytes) -> Self {
         Self { remaining: chunk.len() as u64, chunk }
     }
 
-    pub(super) fn zeros(count: u64) -> Self {
+    pub(crate) fn zeros(count: u64) -> Self {
         static ZEROS: [u8; 64 * 1024] = [0; 64 * 1024];
         Self { chunk: Bytes::from_static(&ZEROS), remaining: count }
     }
 
-    pub(super) fn remaining(&self) -> u64 {
+    pub(crate) fn remaining(&self) -> u64 {
         self.remaining
+    }
+}
+
+impl Iterator for Body {
+    type Item = Bytes;
+
+    fn next(&mut self) -> Option<Bytes> {
+        let length = self.remaining.min(self.chunk.len() as u64);
+        self.remaining -= length;
+        (length > 0).then(|| self.chunk.slice(..length as usize))
     }
 }
 
@@ -36,9 +46,7 @@ impl hyper::body::Body for Body {
         mut self: Pin<&mut Self>,
         _: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
-        let length = self.remaining.min(self.chunk.len() as u64);
-        self.remaining -= length;
-        Poll::Ready((length > 0).then(|| Ok(Frame::data(self.chunk.slice(..length as usize)))))
+        Poll::Ready(self.next().map(|chunk| Ok(Frame::data(chunk))))
     }
 
     fn is_end_stream(&self) -> bool {

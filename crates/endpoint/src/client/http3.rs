@@ -1,0 +1,181 @@
+//! Requests over a QUIC connection.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use h3::client::{RequestStream, SendRequest};
+use h3::error::StreamError;
+use hyper::body::{Buf, Bytes};
+use hyper::header::CONTENT_LENGTH;
+use keyshare_basics::milliseconds;
+use miette::{Report, Result, ensure, miette};
+
+use super::connection::Link;
+use super::dial::within;
+use super::request::{self, Reception};
+use super::{Connection, Handshake, Target};
+use crate::body::Body;
+use crate::quic::{self, Failure, Observation, Watch};
+use crate::{Protocol, QuicSettings, explain};
+
+/// A server's headers are held in memory, so they need a bound.
+const MAX_HEADER_BYTES: u64 = 256 * 1024;
+/// quinn's task gets this many milliseconds to send a goodbye before the program may end.
+const GOODBYE_MS: u32 = 50;
+const SEE_ITS_LOG: &str = "see the server's log, or leave out --http3";
+
+type Stream = RequestStream<h3_quinn::BidiStream<Bytes>, Bytes>;
+
+/// Dropping it closes the connection.
+pub(super) struct Http3 {
+    connection: quinn::Connection,
+    sender: SendRequest<h3_quinn::OpenStreams, Bytes>,
+    observation: Observation,
+    _watch: Option<Watch>,
+}
+
+impl Http3 {
+    /// Takes the measure of a handshake that has just finished, and starts HTTP/3.
+    pub(super) async fn over(
+        connection: quinn::Connection,
+        observation: Observation,
+        settings: &QuicSettings,
+        patience: Duration,
+    ) -> Result<Connection> {
+        let (now, stats, _watch) =
+            (Instant::now(), connection.stats(), settings.watch(&connection));
+        let (start, settled) = Option::zip(observation.began(), observation.settled())
+            .ok_or_else(|| miette!("QUIC reported a connection before TLS had finished"))?;
+        let handshake = Handshake {
+            negotiated: settled.negotiated,
+            connect_ms: 0.,
+            handshake_ms: milliseconds(now - start),
+            handshake_bytes_sent: stats.udp_tx.bytes,
+            handshake_bytes_received: stats.udp_rx.bytes,
+            chain_bytes: settled.peer_chain_bytes,
+            tls_flights: three_of(&observation.flights()),
+        };
+
+        let mut builder = h3::client::builder();
+        // Grease has a random length, which would give each connection another size.
+        builder.send_grease(false).max_field_section_size(MAX_HEADER_BYTES);
+        let started =
+            within(patience, builder.build(h3_quinn::Connection::new(connection.clone())));
+        let (mut driver, sender) = started.await?.map_err(|_| match connection.close_reason() {
+            Some(reason) => failure(&reason, &observation),
+            None => miette!(help = SEE_ITS_LOG, "the server did not let HTTP/3 start"),
+        })?;
+        tokio::spawn(async move { driver.wait_idle().await });
+        let link = Link::Quic(Self { connection, sender, observation, _watch });
+        Ok(Connection { link, start, patience, handshake, group: settled.group })
+    }
+
+    /// Gives the UDP payload that was sent and received so far.
+    pub(super) fn bytes(&self) -> [u64; 2] {
+        let stats = self.connection.stats();
+        [stats.udp_tx.bytes, stats.udp_rx.bytes]
+    }
+
+    pub(super) async fn request<W: Write + ?Sized>(
+        &self,
+        target: &Target,
+        upload_bytes: u64,
+        reception: &mut Reception<'_, W>,
+    ) -> Result<()> {
+        let (patience, explained) = (reception.patience, |error| self.explain(error));
+        let (head, body) = request::to(target, Protocol::Http3, upload_bytes)?.into_parts();
+        let (head, mut sender) = (hyper::Request::from_parts(head, ()), self.sender.clone());
+        let mut stream = within(patience, sender.send_request(head)).await?.map_err(explained)?;
+        // A server may stop an upload and still answer. Any other failure comes up again below.
+        drop(within(patience, upload(&mut stream, body)).await?);
+
+        let response = loop {
+            let response = within(patience, stream.recv_response()).await?.map_err(explained)?;
+            if !response.status().is_informational() {
+                break response;
+            }
+        };
+        reception.headers_arrived(response.status());
+        while let Some(mut data) = within(patience, stream.recv_data()).await?.map_err(explained)? {
+            reception.data_arrived(&data.copy_to_bytes(data.remaining()))?;
+        }
+        // Unlike hyper, h3 does not hold a body to its stated length.
+        let stated = response.headers().get(CONTENT_LENGTH);
+        let stated = stated.and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+        let received = reception.body_bytes();
+        if let Some(stated) = stated.filter(|_| response.status() != 304) {
+            ensure!(
+                stated == received,
+                help = SEE_ITS_LOG,
+                "the request failed: the body has {received} bytes, and not the stated {stated}"
+            );
+        }
+        Ok(())
+    }
+
+    /// Waits until the goodbye has left, but not for an answer to it.
+    pub(super) async fn close(self) {
+        let datagrams_sent = || self.connection.stats().udp_tx.datagrams;
+        let (before, was_open) = (datagrams_sent(), self.connection.close_reason().is_none());
+        quic::close(&self.connection);
+        tokio::task::yield_now().await;
+        for _ in 0..GOODBYE_MS {
+            if !was_open || datagrams_sent() > before {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+    }
+
+    fn explain(&self, error: StreamError) -> Report {
+        if let Some(reason) = self.connection.close_reason() {
+            return failure(&reason, &self.observation);
+        }
+        let cause = match error {
+            StreamError::RemoteTerminate { code, .. } => {
+                format!("the server cancelled it with code {:#x}", code.value())
+            }
+            StreamError::RemoteClosing { .. } => "the server takes no more requests".into(),
+            StreamError::HeaderTooBig { actual_size, max_size, .. } => {
+                format!("headers of {actual_size} bytes are over the limit of {max_size}")
+            }
+            _ => "the server's answer is not valid HTTP/3".into(),
+        };
+        miette!(help = SEE_ITS_LOG, "the request failed: {cause}")
+    }
+}
+
+impl Drop for Http3 {
+    fn drop(&mut self) {
+        quic::close(&self.connection);
+    }
+}
+
+async fn upload(stream: &mut Stream, body: Body) -> Result<(), StreamError> {
+    for chunk in body {
+        stream.send_data(chunk).await?;
+    }
+    stream.finish().await
+}
+
+/// After a HelloRetryRequest, the two flights that it added count with the next two.
+fn three_of(flights: &[u64]) -> Option<[u64; 3]> {
+    match *flights {
+        [hello, server, finished] => Some([hello, server, finished]),
+        [first, retry, second, server, finished] => {
+            Some([first + second, retry + server, finished])
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn failure(error: &quinn::ConnectionError, observation: &Observation) -> Report {
+    match Failure::of(error, observation) {
+        Failure::Tls(error) => explain::refusal(&error),
+        Failure::Silence => miette!(
+            help = "check the server, and any firewall on the way",
+            "the server stopped answering"
+        ),
+        Failure::Other(report) => report,
+    }
+}

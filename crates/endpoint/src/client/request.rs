@@ -1,0 +1,63 @@
+//! What a request and its answer have in common over every protocol.
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use hyper::header::{CONTENT_LENGTH, HOST, USER_AGENT};
+use hyper::{Request, StatusCode};
+use keyshare_basics::milliseconds;
+use miette::{Context, IntoDiagnostic, Result};
+
+use super::{Target, Transfer};
+use crate::Protocol;
+use crate::body::Body;
+
+/// Makes a GET, or a POST of zeros if there is anything to upload.
+pub(super) fn to(target: &Target, protocol: Protocol, upload_bytes: u64) -> Result<Request<Body>> {
+    let (host, path) = (target.host_header(), target.path_and_query());
+    let mut request = match protocol {
+        Protocol::Http1 => Request::get(path).header(HOST, host),
+        Protocol::Http2 | Protocol::Http3 => Request::get(format!("https://{host}{path}")),
+    };
+    request = request.header(USER_AGENT, "keyshare");
+    if upload_bytes > 0 {
+        request = request.method("POST").header(CONTENT_LENGTH, upload_bytes);
+    }
+    request.body(Body::zeros(upload_bytes)).into_diagnostic()
+}
+
+/// Times an answer as it arrives, and passes its body on.
+pub(super) struct Reception<'a, W: ?Sized> {
+    /// This bounds each wait for the server.
+    pub(super) patience: Duration,
+    start: Instant,
+    sink: &'a mut W,
+    transfer: Transfer,
+}
+
+impl<'a, W: Write + ?Sized> Reception<'a, W> {
+    pub(super) fn new(start: Instant, patience: Duration, sink: &'a mut W) -> Self {
+        Self { patience, start, sink, transfer: Transfer::default() }
+    }
+
+    pub(super) fn headers_arrived(&mut self, status: StatusCode) {
+        self.transfer.status = status.as_u16();
+        self.transfer.headers_ms = milliseconds(self.start.elapsed());
+        self.transfer.ttlb_ms = self.transfer.headers_ms;
+    }
+
+    pub(super) fn data_arrived(&mut self, data: &[u8]) -> Result<()> {
+        self.transfer.ttlb_ms = milliseconds(self.start.elapsed());
+        self.transfer.body_bytes += data.len() as u64;
+        let saved = self.sink.write_all(data).and_then(|()| self.sink.flush());
+        saved.into_diagnostic().wrap_err("cannot save the body")
+    }
+
+    pub(super) fn body_bytes(&self) -> u64 {
+        self.transfer.body_bytes
+    }
+
+    pub(super) fn finish(self, [bytes_sent, bytes_received]: [u64; 2]) -> Transfer {
+        Transfer { bytes_sent, bytes_received, ..self.transfer }
+    }
+}

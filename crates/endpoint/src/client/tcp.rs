@@ -1,0 +1,212 @@
+//! Requests over TLS and TCP, in HTTP/1.1 or HTTP/2.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper::client::conn::{http1, http2};
+use hyper::{Request, Response};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use keyshare_basics::milliseconds;
+use miette::{IntoDiagnostic, Report, Result, ensure, miette};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::sync::Mutex;
+use tokio_rustls::client::TlsStream;
+
+use super::connection::Link;
+use super::dial::within;
+use super::request::{self, Reception};
+use super::shared_stream::SharedStream;
+use super::{Connection, Handshake, Target};
+use crate::body::Body;
+use crate::metered::{Meter, Metered};
+use crate::{Group, Negotiated, Protocol, explain, windows};
+
+/// Enough to read what has arrived already.
+const LAST_READ: Duration = Duration::from_millis(50);
+
+/// Dropping it closes the socket.
+pub(super) struct Tcp {
+    stream: SharedStream,
+    meter: Arc<Meter>,
+    http: Http,
+}
+
+enum Http {
+    /// Requests queue for the lock, which holds whether the last one ran to its end.
+    One(Mutex<bool>),
+    Two(http2::SendRequest<Body>),
+}
+
+impl Tcp {
+    /// Takes the measure of a handshake that has just finished, and starts `protocol`.
+    pub(super) async fn over(
+        stream: TlsStream<Metered>,
+        protocol: Protocol,
+        start: Instant,
+        connected: Duration,
+        patience: Duration,
+    ) -> Result<Connection> {
+        let handshake_ms = milliseconds(start.elapsed());
+        let (Metered { meter, .. }, tls) = stream.get_ref();
+        let chain = tls.peer_certificates().unwrap_or_default();
+        let handshake = Handshake {
+            negotiated: Negotiated::of(tls),
+            connect_ms: milliseconds(connected),
+            handshake_ms,
+            handshake_bytes_sent: meter.sent(),
+            handshake_bytes_received: meter.received(),
+            chain_bytes: chain.iter().map(|der| der.len() as u64).sum(),
+            tls_flights: None,
+        };
+        // A server that ignores ALPN speaks HTTP/1.1.
+        if protocol == Protocol::Http2 && tls.alpn_protocol() != Some(protocol.alpn()) {
+            return Err(explain::protocol_refused(protocol));
+        }
+        let (group, meter) = (Group::negotiated(tls), meter.clone());
+        let stream = SharedStream::new(stream);
+        let http = match protocol {
+            Protocol::Http2 => Http::Two(within(patience, start_http_2(stream.clone())).await??),
+            _ => Http::One(Mutex::new(true)),
+        };
+        let link = Link::Tcp(Self { stream, meter, http });
+        Ok(Connection { link, start, patience, handshake, group })
+    }
+
+    pub(super) fn protocol(&self) -> Protocol {
+        match self.http {
+            Http::One(_) => Protocol::Http1,
+            Http::Two(_) => Protocol::Http2,
+        }
+    }
+
+    /// Gives the bytes of TLS records that were sent and received so far.
+    pub(super) fn bytes(&self) -> [u64; 2] {
+        [self.meter.sent(), self.meter.received()]
+    }
+
+    pub(super) async fn request<W: Write + ?Sized>(
+        &self,
+        target: &Target,
+        upload_bytes: u64,
+        reception: &mut Reception<'_, W>,
+    ) -> Result<()> {
+        let request = request::to(target, self.protocol(), upload_bytes)?;
+        match &self.http {
+            Http::One(turn) => {
+                let mut is_between_requests = turn.lock().await;
+                ensure!(
+                    std::mem::take(&mut *is_between_requests),
+                    help = "open another connection",
+                    "an earlier request on this HTTP/1.1 connection did not finish"
+                );
+                if let Err(error) = self.request_in_http_1(request, reception).await {
+                    return Err(self.alert().await.unwrap_or(error));
+                }
+                *is_between_requests = true;
+                Ok(())
+            }
+            Http::Two(sender) => {
+                let response = sender.clone().send_request(request);
+                match receive(response, Protocol::Http2, reception).await {
+                    // While the connection lives, a read of ours would take bytes from its task.
+                    Err(error) if sender.is_closed() => Err(self.alert().await.unwrap_or(error)),
+                    result => result.map_err(|error| self.alert_so_far().unwrap_or(error)),
+                }
+            }
+        }
+    }
+
+    async fn request_in_http_1<W: Write + ?Sized>(
+        &self,
+        request: Request<Body>,
+        reception: &mut Reception<'_, W>,
+    ) -> Result<()> {
+        let (mut sender, driver) = http1::handshake(TokioIo::new(self.stream.clone()))
+            .await
+            .map_err(|error| http_failure(&error, Protocol::Http1))?;
+        let response = sender.send_request(request);
+        let drive = async {
+            // Its failures reach the response. How the connection ends is the caller's choice.
+            drop(driver.without_shutdown().await);
+            std::future::pending().await
+        };
+        tokio::select! {
+            received = receive(response, Protocol::Http1, reception) => received,
+            never = drive => never,
+        }
+    }
+
+    /// In TLS 1.3 the verdict on our certificate comes after our side of the handshake is over.
+    /// hyper may lose that alert, or meet a reset before it reads it.
+    async fn alert(&self) -> Option<Report> {
+        drop(within(LAST_READ, self.stream.clone().read(&mut [0])).await);
+        self.alert_so_far()
+    }
+
+    fn alert_so_far(&self) -> Option<Report> {
+        match self.stream.with(|stream| stream.get_mut().1.process_new_packets())? {
+            Err(alert @ rustls::Error::AlertReceived(_)) => Some(explain::refusal(&alert)),
+            _ => None,
+        }
+    }
+
+    pub(super) async fn close(mut self) {
+        drop(self.stream.shutdown().await);
+    }
+
+    /// Says goodbye in TLS alone. A FIN from us would hold our port in TIME_WAIT.
+    pub(super) async fn leave(mut self) {
+        self.stream.with(|stream| stream.get_mut().1.send_close_notify());
+        drop(self.stream.flush().await);
+    }
+
+    pub(super) fn reset(self) -> Result<()> {
+        let lingerless = self.stream.with(|stream| stream.get_ref().0.stream.set_zero_linger());
+        lingerless.unwrap_or(Ok(())).into_diagnostic()
+    }
+}
+
+impl Drop for Tcp {
+    fn drop(&mut self) {
+        self.stream.close();
+    }
+}
+
+async fn start_http_2(stream: SharedStream) -> Result<http2::SendRequest<Body>> {
+    let (sender, driver) = http2::Builder::new(TokioExecutor::new())
+        .initial_stream_window_size(windows::STREAM_BYTES)
+        .initial_connection_window_size(windows::CONNECTION_BYTES)
+        .handshake(TokioIo::new(stream))
+        .await
+        .map_err(|error| http_failure(&error, Protocol::Http2))?;
+    tokio::spawn(driver);
+    Ok(sender)
+}
+
+async fn receive<W: Write + ?Sized>(
+    response: impl Future<Output = hyper::Result<Response<Incoming>>>,
+    protocol: Protocol,
+    reception: &mut Reception<'_, W>,
+) -> Result<()> {
+    let (patience, explained) = (reception.patience, |error| http_failure(&error, protocol));
+    let mut response = within(patience, response).await?.map_err(explained)?;
+    reception.headers_arrived(response.status());
+    while let Some(frame) = within(patience, response.frame()).await? {
+        if let Some(data) = frame.map_err(explained)?.data_ref() {
+            reception.data_arrived(data)?;
+        }
+    }
+    Ok(())
+}
+
+fn http_failure(error: &hyper::Error, protocol: Protocol) -> Report {
+    let cause =
+        std::error::Error::source(error).map(|cause| format!(": {cause}")).unwrap_or_default();
+    miette!(
+        help = format!("check that the server speaks {protocol}, and see its log"),
+        "the request failed: {error}{cause}"
+    )
+}

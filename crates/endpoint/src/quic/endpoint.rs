@@ -1,0 +1,46 @@
+//! The UDP socket under a client's or a server's connections.
+
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
+use std::sync::Arc;
+
+use quinn::{Endpoint, EndpointConfig, ServerConfig, TokioRuntime};
+use socket2::SockRef;
+
+use super::{QuicSettings, VERSION};
+
+/// A burst that overflows the socket is lost, though the path delivered it.
+const SOCKET_BUFFER_BYTES: usize = 7 << 20;
+/// RFC 9000, section 18.2, allows no more.
+const LARGEST_DATAGRAM_BYTES: u16 = 65_527;
+
+impl QuicSettings {
+    /// Binds in the calling thread's network namespace, and runs on its runtime.
+    pub(crate) fn bind(
+        &self,
+        address: SocketAddr,
+        server: Option<ServerConfig>,
+    ) -> io::Result<Endpoint> {
+        let socket = UdpSocket::bind(address)?;
+        // The system may grant less or refuse, and QUIC works with whatever there is.
+        drop(SockRef::from(&socket).set_recv_buffer_size(SOCKET_BUFFER_BYTES));
+        drop(SockRef::from(&socket).set_send_buffer_size(SOCKET_BUFFER_BYTES));
+        let runtime = match &self.counters {
+            Some(counters) => counters.runtime(),
+            None => Arc::new(TokioRuntime),
+        };
+        Endpoint::new(self.endpoint()?, server, socket, runtime)
+    }
+
+    pub(crate) fn endpoint(&self) -> io::Result<EndpointConfig> {
+        let mut config = EndpointConfig::default();
+        config.supported_versions(vec![VERSION]);
+        config.rng_seed(self.counters.as_ref().map(|_| [0; 32]));
+        let usual = config.get_max_udp_payload_size();
+        if let Some(bytes) = self.max_datagram_bytes.filter(|&bytes| u64::from(bytes) > usual) {
+            let bytes = bytes.min(LARGEST_DATAGRAM_BYTES);
+            config.max_udp_payload_size(bytes).map_err(io::Error::other)?;
+        }
+        Ok(config)
+    }
+}

@@ -1,0 +1,68 @@
+//! Why a QUIC connection ended.
+
+use keyshare_basics::printable;
+use miette::{Report, miette};
+use quinn::{ConnectionError, TransportErrorCode};
+
+use super::Observation;
+
+const SEE_ITS_LOG: &str = "the peer's log may say more";
+
+/// A failure of TLS is told apart, since it reads the same over QUIC as over TCP.
+pub(crate) enum Failure {
+    Tls(rustls::Error),
+    Silence,
+    Other(Report),
+}
+
+impl Failure {
+    pub(crate) fn of(error: &ConnectionError, observation: &Observation) -> Self {
+        if let Some(objection) = observation.objection() {
+            return Self::Tls(objection);
+        }
+        let (cause, help) = match error {
+            ConnectionError::TimedOut => return Self::Silence,
+            ConnectionError::ConnectionClosed(close) => match alert_in(close.error_code) {
+                Some(alert) => return Self::Tls(rustls::Error::AlertReceived(alert.into())),
+                None if close.error_code == TransportErrorCode::CONNECTION_REFUSED => (
+                    "the peer refused the connection".into(),
+                    "it may be stopping or full, so try again later",
+                ),
+                None => (closed(close.error_code.into(), &close.reason), SEE_ITS_LOG),
+            },
+            ConnectionError::ApplicationClosed(close) => {
+                (closed(close.error_code.into(), &close.reason), SEE_ITS_LOG)
+            }
+            ConnectionError::VersionMismatch => (
+                "the peer does not speak QUIC version 1".into(),
+                "enable that version on the peer, or leave out --http3",
+            ),
+            ConnectionError::Reset => {
+                ("the peer reset the connection".into(), "it may have restarted, so try again")
+            }
+            ConnectionError::TransportError(fault) => (
+                format!("the peer broke the rules of QUIC: {}", printable(&fault.to_string())),
+                "the peer, or something on the path, is faulty; leave out --http3",
+            ),
+            ConnectionError::LocallyClosed => (
+                "the peer broke the rules of HTTP/3, so we closed the connection".into(),
+                "the peer is faulty; leave out --http3",
+            ),
+            ConnectionError::CidsExhausted => {
+                ("too many QUIC connections are open".into(), "open fewer at once")
+            }
+        };
+        Self::Other(miette!(help = help, "{cause}"))
+    }
+}
+
+/// QUIC carries a TLS alert as an error code from 0x100 to 0x1ff (RFC 9001, section 4.8).
+fn alert_in(code: TransportErrorCode) -> Option<u8> {
+    u64::from(code).checked_sub(0x100)?.try_into().ok()
+}
+
+fn closed(code: u64, reason: &[u8]) -> String {
+    let reason = printable(&String::from_utf8_lossy(reason));
+    let said = if reason.is_empty() { reason } else { format!(", saying \"{reason}\"") };
+    format!("the peer closed the connection with code {code:#x}{said}")
+}

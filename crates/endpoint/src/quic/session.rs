@@ -1,0 +1,212 @@
+//! Joins rustls to quinn. quinn has such an adapter too, but keeps the TLS connection to itself,
+//! and with it the group, the kind of handshake and the cause of a failure.
+
+use std::any::Any;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use quinn::crypto::{self, ExportKeyingMaterialError, HeaderKey, KeyPair, Keys, PacketKey};
+use quinn::{ConnectionId, Side, TransportErrorCode};
+use quinn_proto::TransportError;
+use quinn_proto::transport_parameters::TransportParameters;
+use rustls::quic::{Connection, KeyChange, Secrets, Space, Suite, Version};
+
+use super::retry;
+use crate::{Group, Negotiated, locked};
+
+/// What a session has seen so far. Its clones all show the same.
+#[derive(Clone, Default)]
+pub(crate) struct Observation(Arc<Mutex<Seen>>);
+
+#[derive(Default)]
+struct Seen {
+    began: Option<Instant>,
+    flights: Vec<u64>,
+    settled: Option<Settled>,
+    objection: Option<rustls::Error>,
+}
+
+/// What a finished handshake came to.
+#[derive(Clone)]
+pub(crate) struct Settled {
+    pub(crate) negotiated: Negotiated,
+    pub(crate) group: Option<Group>,
+    /// This counts the DER of the peer's certificates, and is 0 if it showed none.
+    pub(crate) peer_chain_bytes: u64,
+}
+
+impl Observation {
+    /// For a client, this is when its ClientHello was ready to leave.
+    pub(crate) fn began(&self) -> Option<Instant> {
+        locked(&self.0).began
+    }
+
+    /// Gives the bytes of TLS in each flight, from the ClientHello to the client's Finished.
+    pub(crate) fn flights(&self) -> Vec<u64> {
+        locked(&self.0).flights.clone()
+    }
+
+    pub(crate) fn settled(&self) -> Option<Settled> {
+        locked(&self.0).settled.clone()
+    }
+
+    /// Tells why our own side of TLS gave up, if it did.
+    pub(crate) fn objection(&self) -> Option<rustls::Error> {
+        locked(&self.0).objection.clone()
+    }
+
+    pub(super) fn objected(&self, error: rustls::Error) {
+        locked(&self.0).objection.get_or_insert(error);
+    }
+
+    fn count(&self, sender: Side, bytes: usize) {
+        if bytes == 0 {
+            return;
+        }
+        let mut seen = locked(&self.0);
+        seen.began.get_or_insert_with(Instant::now);
+        let is_clients_turn = seen.flights.len() % 2 == 1;
+        match seen.flights.last_mut() {
+            Some(flight) if is_clients_turn == sender.is_client() => *flight += bytes as u64,
+            _ => seen.flights.push(bytes as u64),
+        }
+    }
+}
+
+pub(super) struct Session {
+    tls: Connection,
+    side: Side,
+    initial: Suite,
+    has_handshake_keys: bool,
+    /// The keys of each later key update come from these.
+    secrets: Option<Secrets>,
+    observation: Observation,
+}
+
+impl Session {
+    pub(super) fn start(tls: Connection, initial: Suite, observation: &Observation) -> Box<Self> {
+        let side = if matches!(tls, Connection::Client(_)) { Side::Client } else { Side::Server };
+        Box::new(Self {
+            tls,
+            side,
+            initial,
+            has_handshake_keys: false,
+            secrets: None,
+            observation: observation.clone(),
+        })
+    }
+
+    /// Tickets come after the handshake, and are no part of a flight.
+    fn count(&self, sender: Side, bytes: usize) {
+        if sender.is_client() || self.tls.is_handshaking() {
+            self.observation.count(sender, bytes);
+        }
+    }
+
+    fn object(&self, error: rustls::Error) -> TransportError {
+        let alert = self.tls.alert().map(|alert| TransportErrorCode::crypto(alert.into()));
+        self.observation.objected(error);
+        let code = alert.unwrap_or(TransportErrorCode::PROTOCOL_VIOLATION);
+        TransportError { code, frame: None, reason: String::new() }
+    }
+}
+
+impl crypto::Session for Session {
+    fn read_handshake(&mut self, bytes: &[u8]) -> Result<bool, TransportError> {
+        let was_handshaking = self.tls.is_handshaking();
+        if was_handshaking {
+            self.count(!self.side, bytes.len());
+        }
+        // quinn does not name the space, but refuses new data in any other than this.
+        let space = match (self.has_handshake_keys, was_handshaking) {
+            (false, _) => Space::Initial,
+            (true, true) => Space::Handshake,
+            (true, false) => Space::ApplicationData,
+        };
+        self.tls.read_hs_in_space(bytes, space).map_err(|error| self.object(error))?;
+        let has_just_finished = was_handshaking && !self.tls.is_handshaking();
+        if has_just_finished {
+            let chain = self.tls.peer_certificates().unwrap_or_default();
+            locked(&self.observation.0).settled = Some(Settled {
+                negotiated: Negotiated::of(&self.tls),
+                group: Group::negotiated(&self.tls),
+                peer_chain_bytes: chain.iter().map(|der| der.len() as u64).sum(),
+            });
+        }
+        Ok(has_just_finished)
+    }
+
+    fn write_handshake(&mut self, outgoing: &mut Vec<u8>) -> Option<Keys> {
+        let before = outgoing.len();
+        let change = self.tls.write_hs(outgoing);
+        self.count(self.side, outgoing.len() - before);
+        let (keys, secrets) = match change? {
+            KeyChange::Handshake { keys } => (keys, None),
+            KeyChange::OneRtt { keys, next } => (keys, Some(next)),
+        };
+        (self.has_handshake_keys, self.secrets) = (true, secrets);
+        Some(for_quinn(keys))
+    }
+
+    fn is_handshaking(&self) -> bool {
+        self.tls.is_handshaking()
+    }
+
+    fn transport_parameters(&self) -> Result<Option<TransportParameters>, TransportError> {
+        let read = |mut bytes: &[u8]| TransportParameters::read(self.side, &mut bytes);
+        Ok(self.tls.quic_transport_parameters().map(read).transpose()?)
+    }
+
+    fn initial_keys(&self, id: &ConnectionId, side: Side) -> Keys {
+        initial_keys(self.initial, id, side)
+    }
+
+    fn next_1rtt_keys(&mut self) -> Option<KeyPair<Box<dyn PacketKey>>> {
+        let next = self.secrets.as_mut().map(Secrets::next_packet_keys)?;
+        Some(KeyPair { local: Box::new(next.local), remote: Box::new(next.remote) })
+    }
+
+    fn is_valid_retry(&self, original_id: &ConnectionId, header: &[u8], payload: &[u8]) -> bool {
+        payload
+            .split_last_chunk()
+            .is_some_and(|(token, tag)| retry::tag(original_id, &[header, token].concat()) == *tag)
+    }
+
+    /// Neither side sends or takes 0-RTT data.
+    fn early_crypto(&self) -> Option<(Box<dyn HeaderKey>, Box<dyn PacketKey>)> {
+        None
+    }
+
+    fn early_data_accepted(&self) -> Option<bool> {
+        Some(false)
+    }
+
+    /// The observation tells this and more, so quinn is never asked.
+    fn handshake_data(&self) -> Option<Box<dyn Any>> {
+        Some(Box::new(()))
+    }
+
+    fn peer_identity(&self) -> Option<Box<dyn Any>> {
+        None
+    }
+
+    fn export_keying_material(
+        &self,
+        _: &mut [u8],
+        _: &[u8],
+        _: &[u8],
+    ) -> Result<(), ExportKeyingMaterialError> {
+        Err(ExportKeyingMaterialError)
+    }
+}
+
+pub(super) fn initial_keys(suite: Suite, id: &ConnectionId, side: Side) -> Keys {
+    for_quinn(suite.keys(id, side.into(), Version::V1))
+}
+
+fn for_quinn(rustls::quic::Keys { local, remote }: rustls::quic::Keys) -> Keys {
+    Keys {
+        header: KeyPair { local: Box::new(local.header), remote: Box::new(remote.header) },
+        packet: KeyPair { local: Box::new(local.packet), remote: Box::new(remote.packet) },
+    }
+}

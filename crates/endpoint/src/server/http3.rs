@@ -1,0 +1,122 @@
+//! The requests of one QUIC connection.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use h3::error::{Code, StreamError};
+use hyper::Response;
+use hyper::body::Bytes;
+use hyper::header::{DATE, HeaderValue};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use super::rationed::Rationed;
+use super::routes;
+use super::session::{LINGER, MAX_HEADER_BYTES, Session};
+use crate::quic;
+
+type Transport = Rationed<h3_quinn::Connection>;
+type Http = h3::server::Connection<Transport, Bytes>;
+type Arrival = h3::server::RequestResolver<Transport, Bytes>;
+
+pub(super) async fn serve(connection: &quinn::Connection, session: Arc<Session>) {
+    // Compressed headers can be a little longer than plain ones, and must still earn their 431.
+    let ration = if session.server.uploads { u64::MAX } else { 2 * u64::from(MAX_HEADER_BYTES) };
+    let transport = Rationed::new(h3_quinn::Connection::new(connection.clone()), ration);
+    let mut builder = h3::server::builder();
+    // Grease has a random length, which would give each connection another size.
+    builder.send_grease(false).max_field_section_size(MAX_HEADER_BYTES.into());
+    let mut started = timeout(session.server.limits.idle, builder.build(transport)).await;
+    if let Ok(Ok(http)) = &mut started {
+        tokio::select! {
+            biased;
+            // Clients hang up without ceremony all the time.
+            error = connection.closed() => {
+                let error = error.to_string().escape_default().to_string();
+                tracing::debug!(peer = %session.visitor.address, error, "connection ended");
+            }
+            () = session.server.cutting_off.cancelled() => {}
+            () = answer_all(http, connection, &session) => {}
+            never = note_progress(connection, &session) => match never {},
+        }
+    }
+    quic::close(connection);
+}
+
+async fn answer_all(http: &mut Http, connection: &quinn::Connection, session: &Arc<Session>) {
+    let mut answers = JoinSet::new();
+    let take_requests = async {
+        while let Ok(Some(arrival)) = http.accept().await {
+            while answers.try_join_next().is_some() {}
+            answers.spawn(answer(arrival, session.clone()));
+        }
+    };
+    tokio::select! {
+        biased;
+        () = take_requests => {}
+        () = session.idle() => {}
+        () = session.may_stop() => {}
+    }
+    let wind_down = async {
+        // A GOAWAY names the first request that is not served, which is one past the last taken.
+        drop(http.shutdown(1).await);
+        answers.join_all().await;
+        all_sent(connection).await;
+    };
+    tokio::select! {
+        () = wind_down => {}
+        () = async { session.idle().await; sleep(LINGER).await } => {}
+    }
+}
+
+async fn answer(arrival: Arrival, session: Arc<Session>) -> Result<(), StreamError> {
+    let (request, mut stream) = arrival.resolve_request().await?;
+    if routes::is_upload(&request, &session.server) {
+        while stream.recv_data().await?.is_some() {
+            session.activity.progressed();
+        }
+    } else if request.method().is_safe() {
+        // Unless the end of the request is read, quinn asks the client to stop sending it.
+        drop(stream.recv_data().now_or_never());
+    } else {
+        stream.stop_sending(Code::H3_NO_ERROR);
+    }
+    let (mut head, body) = session.respond(&request).into_parts();
+    // hyper adds this to the responses of the other protocols.
+    let date = httpdate::fmt_http_date(std::time::SystemTime::now());
+    head.headers.extend(HeaderValue::try_from(date).map(|date| (DATE, date)));
+    stream.send_response(Response::from_parts(head, ())).await?;
+    for chunk in body {
+        stream.send_data(chunk).await?;
+        session.activity.progressed();
+    }
+    stream.finish().await
+}
+
+/// quinn takes megabytes of a response at once, so a slow client may be busy with them for long.
+async fn note_progress(connection: &quinn::Connection, session: &Session) -> Infallible {
+    let mut sent = frames_sent(connection);
+    loop {
+        sleep(session.server.limits.idle / 8).await;
+        if std::mem::replace(&mut sent, frames_sent(connection)) < sent {
+            session.activity.progressed();
+        }
+    }
+}
+
+/// A close discards whatever is not delivered yet, and h3 does not tell when that is nothing. So
+/// this waits until there has been time for several retransmissions, and none was needed.
+async fn all_sent(connection: &quinn::Connection) {
+    loop {
+        let before = frames_sent(connection);
+        sleep(LINGER + 8 * connection.rtt()).await;
+        if frames_sent(connection) == before {
+            return;
+        }
+    }
+}
+
+fn frames_sent(connection: &quinn::Connection) -> u64 {
+    connection.stats().frame_tx.stream
+}

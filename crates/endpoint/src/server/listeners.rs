@@ -1,0 +1,57 @@
+//! Binding the server's ports.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use miette::{IntoDiagnostic, Report, Result, miette};
+use tokio::net::{TcpListener, TcpSocket};
+
+use super::handshake::Acceptor;
+use super::{BACKLOG, ServerSettings, quic};
+
+/// The system chooses a free TCP port without a look at the UDP port of that number.
+const TRIES_FOR_A_FREE_PAIR: u32 = 20;
+
+/// Listens on TCP, and if the settings ask for QUIC, on the UDP port of the same number.
+pub(super) fn bind(
+    address: SocketAddr,
+    acceptor: &Acceptor,
+    settings: &ServerSettings,
+) -> Result<(TcpListener, Option<quic::Listener>)> {
+    let bind_tcp = || listen(address).map_err(|error| cannot_listen(&address.to_string(), &error));
+    let Some(quic) = &settings.quic else { return Ok((bind_tcp()?, None)) };
+    let tls = Arc::new(acceptor.for_quic(settings)?);
+    let mut tries_left = if address.port() == 0 { TRIES_FOR_A_FREE_PAIR } else { 0 };
+    loop {
+        let tcp = bind_tcp()?;
+        let same = tcp.local_addr().into_diagnostic()?;
+        match quic::Listener::bind(same, tls.clone(), quic, settings) {
+            Ok(udp) => return Ok((tcp, Some(udp))),
+            Err(error) if error.kind() == io::ErrorKind::AddrInUse && tries_left > 0 => {
+                tries_left -= 1;
+            }
+            Err(error) => return Err(cannot_listen(&format!("{same} over UDP"), &error)),
+        }
+    }
+}
+
+pub(super) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this would let two servers share the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    // With Nagle's algorithm, the tail of a large flight would wait a round trip.
+    socket.set_nodelay(true)?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+fn cannot_listen(place: &str, error: &io::Error) -> Report {
+    let help = match error.kind() {
+        io::ErrorKind::AddrInUse => {
+            "stop the program that has the port, or choose another with --listen"
+        }
+        _ => "give --listen an address of this machine and a port above 1023",
+    };
+    miette!(help = help, "cannot listen on {place}: {error}")
+}

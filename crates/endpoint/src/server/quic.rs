@@ -1,0 +1,169 @@
+//! The server's UDP port, and the handshakes that arrive at it.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant, SystemTime};
+
+use quinn::{ConnectionError, Endpoint, Incoming, TokenLog, TokenReuseError};
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
+use tokio::time::timeout;
+
+use super::activity::Activity;
+use super::handshake::{Acceptor, Choice, Visitor};
+use super::metrics::Failure;
+use super::session::{LINGER, MAX_HEADER_BYTES, MAX_STREAMS, Refusal, Session};
+use super::{AddressValidation, BACKLOG, ServerSettings, Shared, http3};
+use crate::quic::{self, Observation, ServerTls, Watch};
+use crate::{Protocol, QuicSettings};
+
+pub(super) struct Listener {
+    pub(super) endpoint: Endpoint,
+    config: quinn::ServerConfig,
+    tls: Arc<ServerTls>,
+    settings: QuicSettings,
+    always_retries: bool,
+}
+
+impl Listener {
+    pub(super) fn bind(
+        address: SocketAddr,
+        tls: Arc<ServerTls>,
+        settings: &QuicSettings,
+        server: &ServerSettings,
+    ) -> io::Result<Self> {
+        let limits = server.limits;
+        // Our own timers must come first, since they tell the client and the log.
+        let idle = limits.handshake.max(limits.idle).saturating_mul(2).saturating_add(2 * LINGER);
+        let mut transport = settings.transport(idle);
+        transport.max_concurrent_bidi_streams(MAX_STREAMS.into());
+        if !server.uploads {
+            transport.stream_receive_window((2 * MAX_HEADER_BYTES).into());
+            transport.receive_window((32 * MAX_HEADER_BYTES).into());
+        }
+        let mut config = quinn::ServerConfig::with_crypto(tls.clone());
+        config
+            .transport_config(transport.into())
+            .max_incoming(BACKLOG as usize)
+            .retry_token_lifetime(limits.handshake.saturating_add(LINGER));
+        match server.address_validation {
+            AddressValidation::Token => config.validation_token.sent(1).log(Arc::new(AnyReuse)),
+            AddressValidation::None | AddressValidation::Retry => config.validation_token.sent(0),
+        };
+        Ok(Self {
+            endpoint: settings.bind(address, Some(config.clone()))?,
+            config,
+            tls,
+            settings: settings.clone(),
+            always_retries: server.address_validation == AddressValidation::Retry,
+        })
+    }
+
+    /// While the server `is_crowded`, a client must prove its address first, so that forged
+    /// datagrams cannot take the last places.
+    pub(super) async fn accept(&self, is_crowded: impl Fn() -> bool) -> Incoming {
+        while let Some(incoming) = self.endpoint.accept().await {
+            if incoming.remote_address_validated() || !(self.always_retries || is_crowded()) {
+                return incoming;
+            }
+            drop(incoming.retry());
+        }
+        std::future::pending().await
+    }
+
+    /// Tells each new client at once that it will not be served.
+    pub(super) async fn refuse_all(&self) {
+        while let Some(incoming) = self.endpoint.accept().await {
+            incoming.refuse();
+        }
+        std::future::pending().await
+    }
+
+    pub(super) async fn serve(self: Arc<Self>, incoming: Incoming, server: Arc<Shared>) {
+        let (start, peer) = (Instant::now(), incoming.remote_address());
+        match self.handshake(incoming, &server).await {
+            Ok((connection, _watch, visitor)) => {
+                // QUIC hands over whole requests only, so there are no bytes to meter.
+                let activity = Activity::new(Arc::default());
+                let session = Session::begin(server, visitor, activity, start.elapsed());
+                Box::pin(http3::serve(&connection, session)).await;
+            }
+            Err(refusal) => refusal.report(&server, peer, start.elapsed()),
+        }
+    }
+
+    async fn handshake(
+        &self,
+        incoming: Incoming,
+        server: &Arc<Shared>,
+    ) -> Result<(quinn::Connection, Option<Watch>, Visitor), Refusal> {
+        let chooser =
+            Arc::new(Chooser { acceptor: server.acceptor.clone(), made: OnceLock::new() });
+        let tls = self.tls.for_client(chooser.clone());
+        let (observation, address) = (tls.observation.clone(), incoming.remote_address());
+        let mut config = self.config.clone();
+        config.crypto = Arc::new(tls);
+        let connecting =
+            incoming.accept_with(config.into()).map_err(|error| refusal(&error, &observation))?;
+        // Nothing is sent early. This only gives a handle by which to count and to close.
+        let Ok((connection, ended)) = connecting.into_0rtt() else {
+            return Err(Refusal(Failure::OTHER, "quinn gave no handle on the connection".into()));
+        };
+        let (watch, patience) = (self.settings.watch(&connection), server.limits.handshake);
+        if timeout(patience, ended).await.is_err() {
+            quic::close(&connection);
+            return Err(Refusal::timeout(patience));
+        }
+        let Some((settled, choice)) = observation.settled().zip(chooser.made.get()) else {
+            let error = connection.close_reason().unwrap_or(ConnectionError::LocallyClosed);
+            return Err(refusal(&error, &observation));
+        };
+        let visitor = Visitor {
+            address,
+            group: settled.group,
+            offered_post_quantum: choice.offered_post_quantum,
+            protocol: Protocol::Http3,
+            has_certificate: settled.peer_chain_bytes > 0,
+            chain_bytes: choice.chain_bytes(&settled.negotiated),
+            flights: observation.flights(),
+            negotiated: settled.negotiated,
+        };
+        Ok((connection, watch, visitor))
+    }
+}
+
+fn refusal(error: &ConnectionError, observation: &Observation) -> Refusal {
+    match quic::Failure::of(error, observation) {
+        quic::Failure::Tls(error) => Refusal::of(&io::Error::other(error)),
+        quic::Failure::Silence => Refusal(Failure::TIMEOUT, "the client fell silent".into()),
+        quic::Failure::Other(report) => Refusal(Failure::CLOSED, report.to_string()),
+    }
+}
+
+/// Chooses the identity for one client, and remembers the choice.
+struct Chooser {
+    acceptor: Arc<Acceptor>,
+    made: OnceLock<Choice>,
+}
+
+impl ResolvesServerCert for Chooser {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        Some(self.made.get_or_init(|| self.acceptor.choose(&hello)).key.clone())
+    }
+}
+
+impl std::fmt::Debug for Chooser {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Chooser").finish_non_exhaustive()
+    }
+}
+
+/// Lets a token be spent again and again, which would let a stranger replay it.
+struct AnyReuse;
+
+impl TokenLog for AnyReuse {
+    fn check_and_insert(&self, _: u128, _: SystemTime, _: Duration) -> Result<(), TokenReuseError> {
+        Ok(())
+    }
+}

@@ -1,0 +1,157 @@
+//! Checks QUIC through a relay that drops datagrams.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use keyshare_endpoint::Protocol::Http3;
+use keyshare_endpoint::{
+    AddressValidation, Client, MAX_CHAIN_BYTES, QUIC_DATAGRAM_BYTES, QuicCongestion, QuicCounters,
+    QuicCounts, QuicSettings, ServerSettings,
+};
+use tokio::time::{sleep, timeout};
+
+use crate::pair::{Site, settings, soon, until, url};
+use crate::relay::{Relay, Sender};
+
+struct Lane {
+    site: Site,
+    relay: Relay,
+    client: Client,
+    counters: Arc<QuicCounters>,
+}
+
+impl Lane {
+    async fn new(chain_bytes: Option<u64>, quic: QuicSettings, server: ServerSettings) -> Self {
+        let counters = Arc::<QuicCounters>::default();
+        let quic = QuicSettings { counters: Some(counters.clone()), ..quic };
+        let server = ServerSettings { quic: Some(quic.clone()), ..server };
+        let site = Site::start(chain_bytes, server).await;
+        let client = site.client(Http3).with_quic(quic).with_address_token();
+        Self { relay: Relay::to(site.address).await, site, client, counters }
+    }
+
+    async fn plain() -> Self {
+        Self::new(None, QuicSettings::default(), settings()).await
+    }
+
+    async fn fetch(&self, bytes: u64) {
+        let target = url(self.relay.address, &format!("/bytes/{bytes}"));
+        let exchange = soon(self.client.fetch(&target, &mut std::io::sink())).await.unwrap();
+        assert_eq!(exchange.transfer.body_bytes, bytes);
+    }
+
+    /// Gives what the server sends in answer to a ClientHello, to a client that hears nothing.
+    async fn first_flight_bytes(&self) -> usize {
+        until(async || self.site.open_connections().await == 0).await;
+        let relay = Relay::to(self.site.address).await;
+        relay.drop_if(|sender, earlier| sender == Sender::Server || earlier >= 2);
+        let sent = || relay.sent_by(Sender::Server).concat().len();
+        let target = url(relay.address, "/");
+        tokio::select! {
+            _ = self.client.connect(&target) => panic!("the client heard the server"),
+            () = async { until(async || sent() > 0).await; sleep(Duration::from_millis(500)).await } => {}
+        }
+        sent()
+    }
+}
+
+/// This fails if quinn renames the trace event by which probe timeouts are counted.
+#[tokio::test]
+async fn probe_timeout_is_counted_though_the_handshake_never_finishes() {
+    let lane = Lane::plain().await;
+    // A connection that is not counted meets the event first, and must not switch it off.
+    let uncounted = lane.site.client(Http3);
+    for (client, expected) in [(&uncounted, 0), (&lane.client, 1)] {
+        let relay = Relay::to(lane.site.address).await;
+        relay.drop_if(|_, _| true);
+        let target = url(relay.address, "/");
+        let mut connecting = Box::pin(client.connect(&target));
+        // The ClientHello takes two datagrams, so a third is a probe.
+        let probed = until(async || relay.sent_by(Sender::Client).len() > 2);
+        tokio::select! {
+            _ = &mut connecting => panic!("nothing can have answered"),
+            () = probed => {}
+        }
+        assert_eq!(lane.counters.take(), QuicCounts { lost_packets: 0, probe_timeouts: expected });
+    }
+}
+
+#[tokio::test]
+async fn losses_of_both_ends_are_counted_once_while_the_connection_is_open() {
+    let quic = QuicSettings { max_datagram_bytes: Some(1200), ..QuicSettings::default() };
+    let lane = Lane::new(None, quic, settings()).await;
+    let target = url(lane.relay.address, "/bytes/60000");
+    let connection = soon(lane.client.connect(&target)).await.unwrap();
+    for loser in [Sender::Client, Sender::Server] {
+        lane.relay.drop_if(move |sender, earlier| sender == loser && (30..33).contains(&earlier));
+        soon(connection.request(&target, 60_000)).await.unwrap();
+        assert!(lane.counters.take().lost_packets >= 3, "{loser:?}");
+        assert_eq!(lane.counters.take(), QuicCounts::default());
+    }
+}
+
+#[tokio::test]
+async fn largest_chain_arrives_though_its_start_is_lost_again_and_again() {
+    let quic = QuicSettings { initial_window_bytes: Some(100_000), ..QuicSettings::default() };
+    let server = ServerSettings { address_validation: AddressValidation::Token, ..settings() };
+    let lane = Lane::new(Some(MAX_CHAIN_BYTES), quic, server).await;
+    lane.fetch(1).await;
+    lane.relay.drop_if(|sender, earlier| sender == Sender::Server && earlier % 4 == 3);
+    lane.fetch(1).await;
+    assert!(lane.counters.take().lost_packets > 0);
+}
+
+#[tokio::test]
+async fn token_lifts_the_amplification_limit_up_to_the_initial_window() {
+    for (address_validation, expected) in
+        [(AddressValidation::None, 7_200..7_201), (AddressValidation::Token, 15_000..30_000)]
+    {
+        let quic = QuicSettings { initial_window_bytes: Some(18_000), ..QuicSettings::default() };
+        let server = ServerSettings { address_validation, ..settings() };
+        let lane = Lane::new(Some(40_000), quic, server).await;
+        lane.fetch(50_000).await;
+        let bytes = lane.first_flight_bytes().await;
+        assert!(expected.contains(&bytes), "{address_validation:?}: {bytes}");
+    }
+}
+
+#[tokio::test]
+async fn datagrams_start_at_1200_bytes_and_grow_only_to_the_bound() {
+    use QuicCongestion::*;
+    for (bound, congestion) in [(QUIC_DATAGRAM_BYTES, Cubic), (1350, NewReno), (4000, Bbr)] {
+        let quic = QuicSettings {
+            max_datagram_bytes: Some(bound),
+            initial_window_bytes: Some(1),
+            congestion,
+            segmentation_offload: false,
+            counters: None,
+        };
+        let lane = Lane::new(None, quic, settings()).await;
+        lane.fetch(1_000_000).await;
+        assert_eq!(lane.relay.sent_by(Sender::Client)[0].len(), 1200);
+        let largest = lane.relay.sent_by(Sender::Server).iter().map(Vec::len).max().unwrap() as u16;
+        assert!(largest <= bound && (largest > 1200) == (bound > 1200), "{largest} of {bound}");
+    }
+}
+
+#[tokio::test]
+async fn abort_reaches_the_server_though_the_congestion_window_is_full() {
+    let lane = Lane::plain().await;
+    let target = url(lane.relay.address, "/bytes/1");
+    let connection = soon(lane.client.connect(&target)).await.unwrap();
+    soon(connection.request(&target, 0)).await.unwrap();
+    sleep(Duration::from_millis(200)).await;
+
+    // With nothing of the upload delivered, the server has no reason to speak first.
+    lane.relay.drop_if(|_, _| true);
+    let upload = connection.request(&target, 1_000_000);
+    assert!(timeout(Duration::from_millis(300), upload).await.is_err());
+    lane.relay.drop_if(|_, _| false);
+    connection.abort().unwrap();
+    until(async || lane.site.open_connections().await == 0).await;
+
+    sleep(Duration::from_millis(200)).await;
+    lane.relay.drop_if(|_, _| false);
+    sleep(Duration::from_secs(2)).await;
+    assert_eq!([Sender::Client, Sender::Server].map(|end| lane.relay.sent_by(end).len()), [0, 0]);
+}

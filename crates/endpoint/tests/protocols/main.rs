@@ -1,0 +1,7 @@
+//! Runs the client against the server over each protocol, as the lab does.
+
+mod handshakes;
+mod loss;
+mod pair;
+mod relay;
+mod requests;

@@ -74,8 +74,8 @@ impl Plan {
             predicted: measured.0.is_empty(),
             network: network.into(),
             protocol: self.question.protocol,
- segment_bytes: hybrid.packet_bytes,
- window_bytes: hybrid.allowed_bytes,
+            segment_bytes: hybrid.packet_bytes,
+            window_bytes: hybrid.allowed_bytes,
             response_bytes: self.question.response_bytes,
             samples: self.question.samples,
             chain_bytes: chain.bytes(),
@@ -147,7 +147,8 @@ impl Plan {
             Some((captured_flights(timeline), timeline.handshake_waits()?))
         });
         let flights = counted.map_or(variant.flights, |((flights, _), _)| flights);
-        let prediction = Prediction::new(network, self.question.protocol, variant.validation(), flights);
+        let prediction =
+            Prediction::new(network, self.question.protocol, variant.validation(), flights);
         let (segments, round_trips) = match counted {
             Some(((_, segments), waits)) => {
                 (segments, waits as u32 + u32::from(variant.remedy == Some(Remedy::Retry)))
@@ -160,7 +161,7 @@ impl Plan {
             cell,
             cells,
             flights,
- prediction,
+            prediction,
             segments,
             round_trips,
             is_counted: counted.is_some(),
@@ -196,8 +197,8 @@ impl Plan {
             server_flight_parts: variant.handshake(self.question.protocol).parts(flights.server),
             client_last_flight_bytes: flights.client_finished,
             client_last_segments: prediction.packets[2],
- allowed_bytes: prediction.allowed_bytes,
- limit: prediction.limit,
+            allowed_bytes: prediction.allowed_bytes,
+            limit: prediction.limit,
             room_bytes,
             fit: match prediction.fit {
                 // A client saves a packet if it sends its ChangeCipherSpec with its certificates.
@@ -251,9 +252,11 @@ fn captured_flights(timeline: &Timeline) -> (Flights, [u64; 2]) {
         timeline.flight(false, &[Content::ServerHello, Content::Authentication]);
     let handshake = &timeline.handshake;
     let last_over_tcp = handshake.handshake_bytes_sent.saturating_sub(client_hello);
-    let [client_hello, server, client_finished] = handshake
-        .tls_flight_bytes
-        .unwrap_or([client_hello, handshake.handshake_bytes_received, last_over_tcp]);
+    let [client_hello, server, client_finished] = handshake.tls_flight_bytes.unwrap_or([
+        client_hello,
+        handshake.handshake_bytes_received,
+        last_over_tcp,
+    ]);
     let flights = Flights { client_hello, server, client_finished };
     (flights, [hello_segments, server_segments])
 }

@@ -79,8 +79,14 @@ impl Plan {
         let Question { network, protocol, .. } = &self.question;
         let [client, _] = initial_windows(self.window_for_every_step().as_ref()?);
         let waits = |path: &Conditions| {
-            let predict = |step| Prediction::new(path, *protocol, AddressValidation::Token, self.step(step).flights);
-            Step::ALL.map(predict).iter().map(|one| (one.round_trips, one.fit != Fit::Fits)).fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + u32::from(one.1)))
+            let predict = |step| {
+                Prediction::new(path, *protocol, AddressValidation::Token, self.step(step).flights)
+            };
+            Step::ALL
+                .map(predict)
+                .iter()
+                .map(|one| (one.round_trips, one.fit != Fit::Fits))
+                .fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + u32::from(one.1)))
         };
         let larger = (10..=MAX_QUIC_INITCWND).step_by(10).filter(|&size| size > network.initcwnd);
         let paths = [network.initcwnd].into_iter().chain(larger);
@@ -94,11 +100,17 @@ impl Plan {
 
     /// The round trips that a variant should wait over QUIC, if the question is about TCP and the
     /// path could carry QUIC.
-    pub(crate) fn round_trips_over_quic(&self, variant: &Variant, network: &Conditions) -> Option<u32> {
-        (!self.question.protocol.is_quic() && keyshare_lab::check_quic(network).is_ok()).then(|| {
-            let flights = variant.handshake(Protocol::Http3).flights();
-            quic::predict(network, variant.validation(), flights).round_trips
-        })
+    pub(crate) fn round_trips_over_quic(
+        &self,
+        variant: &Variant,
+        network: &Conditions,
+    ) -> Option<u32> {
+        (!self.question.protocol.is_quic() && keyshare_lab::check_quic(network).is_ok()).then(
+            || {
+                let flights = variant.handshake(Protocol::Http3).flights();
+                quic::predict(network, variant.validation(), flights).round_trips
+            },
+        )
     }
 
     pub(crate) fn overflowing(&self) -> impl Iterator<Item = Step> {
@@ -159,7 +171,14 @@ impl Plan {
             Some(Remedy::PaddedHello) => quic::padded_client_hello_bytes(&self.question.network),
             _ => step.client_hello_bytes(),
         };
-        let mut variant = Variant { step, remedy, server, client, client_hello_bytes, flights: Flights::default() };
+        let mut variant = Variant {
+            step,
+            remedy,
+            server,
+            client,
+            client_hello_bytes,
+            flights: Flights::default(),
+        };
         variant.flights = variant.handshake(self.question.protocol).flights();
         Ok(variant)
     }

@@ -60,4 +60,3 @@ impl Prediction {
 pub(crate) fn initial_windows(network: &Conditions) -> [u32; 2] {
     [network.client_initcwnd.unwrap_or(network.initcwnd), network.initcwnd]
 }
-

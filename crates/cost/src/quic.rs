@@ -25,7 +25,11 @@ const BURST: u64 = 10;
 /// Before its first measurement, quinn paces a window over four fifths of an RTT of 333 ms.
 const FIRST_PACING_TIME: Duration = Duration::from_micros(266_400);
 
-pub(crate) fn predict(network: &Conditions, validation: AddressValidation, flights: Flights) -> Prediction {
+pub(crate) fn predict(
+    network: &Conditions,
+    validation: AddressValidation,
+    flights: Flights,
+) -> Prediction {
     let [client_window, server_window] = initial_windows(network).map(u64::from);
     let hello = flights.client_hello.div_ceil(HELLO_DATAGRAM_BYTES);
     let server = (flights.server + SERVER_HELLO_OVERHEAD_BYTES).div_ceil(DATAGRAM_BYTES);
@@ -46,8 +50,10 @@ pub(crate) fn predict(network: &Conditions, validation: AddressValidation, fligh
     let client_allowed = client_window - 1;
     let client_waits = |needed| waits(needed, client_allowed, 2 * client_allowed);
     let is_retried = validation == AddressValidation::Retry;
-    let round_trips =
-        u32::from(is_retried) + client_waits(hello) + waits(server, allowed, second) + client_waits(last);
+    let round_trips = u32::from(is_retried)
+        + client_waits(hello)
+        + waits(server, allowed, second)
+        + client_waits(last);
     let is_close = server == allowed || hello.max(last) == client_allowed;
     Prediction {
         packet_bytes: DATAGRAM_BYTES,
@@ -68,7 +74,8 @@ pub(crate) fn predict(network: &Conditions, validation: AddressValidation, fligh
 /// The size to which a client must pad its ClientHello, so that only the server's window limits it.
 pub(crate) fn padded_client_hello_bytes(network: &Conditions) -> u64 {
     const MOST_DATAGRAMS: u64 = 9;
-    let datagrams = first_flight(network.initcwnd.into(), network.rtt).div_ceil(AMPLIFICATION_FACTOR);
+    let datagrams =
+        first_flight(network.initcwnd.into(), network.rtt).div_ceil(AMPLIFICATION_FACTOR);
     // The last datagram is padded to its full size in any case.
     datagrams.clamp(3, MOST_DATAGRAMS) * HELLO_DATAGRAM_BYTES - HELLO_DATAGRAM_BYTES / 2
 }
@@ -82,7 +89,11 @@ fn first_flight(window: u64, rtt: Duration) -> u64 {
 
 /// The first wait lets `second` datagrams go, and each further wait twice as many as the last.
 fn waits(needed: u64, first: u64, second: u64) -> u32 {
-    needed.saturating_sub(first).div_ceil(second).checked_ilog2().map_or(0, |doublings| doublings + 1)
+    needed
+        .saturating_sub(first)
+        .div_ceil(second)
+        .checked_ilog2()
+        .map_or(0, |doublings| doublings + 1)
 }
 
 #[cfg(test)]
@@ -105,7 +116,8 @@ mod tests {
 
     #[test]
     fn token_leaves_the_window_and_a_retry_always_costs_its_round_trip() {
-        let waits = |validation| [3000, 10_000, 11_000].map(|bytes| round_trips(validation, 1900, bytes));
+        let waits =
+            |validation| [3000, 10_000, 11_000].map(|bytes| round_trips(validation, 1900, bytes));
         assert_eq!(waits(AddressValidation::Token), [0, 0, 1]);
         assert_eq!(waits(AddressValidation::Retry), [1, 1, 2]);
     }

@@ -1,6 +1,8 @@
 //! The scenarios that time a plan, as files from which the user can go on.
 
-use keyshare_endpoint::{AddressValidation, Algorithm, MAX_CHAIN_BYTES, MerkleForm, Migration, Protocol, Scts};
+use keyshare_endpoint::{
+    AddressValidation, Algorithm, MAX_CHAIN_BYTES, MerkleForm, Migration, Protocol, Scts,
+};
 use keyshare_lab::{NetworkTable, ResultsFolder};
 use miette::{IntoDiagnostic, Result};
 use serde::Serialize;
@@ -127,7 +129,9 @@ impl Plan {
                 network = self.larger_window.as_ref()?;
                 let later = self.overflowing().filter(|&step| step != Step::Today);
                 let steps = [Step::Today].into_iter().chain(later);
- steps.filter_map(|step| self.find(step, self.companion_of_larger_window())).collect()
+                steps
+                    .filter_map(|step| self.find(step, self.companion_of_larger_window()))
+                    .collect()
             }
             Experiment::ResponseSizes => {
                 let most = LONGEST_OTHER_RESPONSE_SECONDS * network.bandwidth.bits_per_second() / 8;
@@ -138,12 +142,12 @@ impl Plan {
         };
         let sendable = variants.into_iter().filter(|variant| self.is_sendable(variant));
         let tls = Vec::from_iter(sendable.map(|variant| self.table(variant)));
-(!responses.is_empty() && !tls.is_empty()).then(|| ScenarioFile {
+        (!responses.is_empty() && !tls.is_empty()).then(|| ScenarioFile {
             name: "cost",
             samples,
             network: network.into(),
             transfer: TransferTable {
- protocol: Some(self.question.protocol).filter(|&own| own != Protocol::default()),
+                protocol: Some(self.question.protocol).filter(|&own| own != Protocol::default()),
                 response: responses.iter().map(|bytes| format!("{bytes}B")).collect(),
             },
             tls,
@@ -172,7 +176,8 @@ impl Plan {
             name: variant.name(),
             group: step.group().name(),
             client_hello_bytes: variant.client_hello_bytes,
- address_validation: Some(variant.validation()).filter(|&way| way != AddressValidation::None),
+            address_validation: Some(variant.validation())
+                .filter(|&way| way != AddressValidation::None),
             compression: has(Remedy::Compression).then_some("brotli"),
             resumption: has(Remedy::Resumption).then_some(true),
             chain: ChainTable {

@@ -52,7 +52,8 @@ impl Variant {
             Some(Remedy::PaddedHello) => ", padded hello",
             Some(Remedy::AddressToken) => ", with a token",
             Some(Remedy::Retry) => ", after a Retry",
-            Some(Remedy::Initcwnd | Remedy::AddressTokenAndInitcwnd | Remedy::SmallerLevel) | None => "",
+            Some(Remedy::Initcwnd | Remedy::AddressTokenAndInitcwnd | Remedy::SmallerLevel)
+            | None => "",
         };
         format!("{}{suffix}", self.step.name())
     }
@@ -77,4 +78,3 @@ impl Variant {
         }
     }
 }
-

@@ -102,8 +102,8 @@ impl Arguments {
         path.validate()
             .map_err(|invalid| miette!(help = invalid.allowed, "an MTU {}", invalid.problem))?;
         if self.protocol.is_quic() {
- check_quic(&path)?;
- }
+            check_quic(&path)?;
+        }
         Ok(path)
     }
 

@@ -38,7 +38,8 @@ pub(super) fn setting(answer: &Answer) -> String {
             network.loss_percent
         ),
     };
-    let protocol = (answer.protocol != Protocol::Http1).then(|| format!(" The protocol is {}.", answer.protocol));
+    let protocol = (answer.protocol != Protocol::Http1)
+        .then(|| format!(" The protocol is {}.", answer.protocol));
     format!(
         "Your {} chain has {} bytes, and its stand-in {}.{}{} {path}{}{}",
         today.signature,
@@ -47,7 +48,7 @@ pub(super) fn setting(answer: &Answer) -> String {
         part(ocsp),
         part(client),
         part(limit),
- part(protocol)
+        part(protocol)
     )
 }
 

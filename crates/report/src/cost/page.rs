@@ -139,7 +139,8 @@ const HOW: [(Remedy, &str, &str); 7] = [
 /// Draws each step, and the first that overflows once more with a larger window.
 fn packets(answer: &Answer) -> Markup {
     let mut tried = answer.options.iter().flat_map(|step| &step.remedies);
-    let window = tried.find(|tried| matches!(tried.remedy, Remedy::Initcwnd | Remedy::AddressTokenAndInitcwnd));
+    let window = tried
+        .find(|tried| matches!(tried.remedy, Remedy::Initcwnd | Remedy::AddressTokenAndInitcwnd));
     let named = |cost: &Cost| match cost.initcwnd == answer.network.initcwnd {
         true => cost.name.clone(),
         false => format!("{} with initcwnd {}", cost.name, cost.initcwnd),

@@ -103,9 +103,12 @@ pub(super) fn action(step: &Cost, tried: &RemedyCost) -> String {
             "have clients pad their first flight to {} datagrams",
             tried.cost.client_segments
         ),
-        Remedy::AddressToken => "give out address tokens, which helps only clients that return".into(),
+        Remedy::AddressToken => {
+            "give out address tokens, which helps only clients that return".into()
+        }
         Remedy::AddressTokenAndInitcwnd => {
-            let clients = (client_initcwnd != step.client_initcwnd).then(|| format!(" (the clients' to {client_initcwnd})"));
+            let clients = (client_initcwnd != step.client_initcwnd)
+                .then(|| format!(" (the clients' to {client_initcwnd})"));
             format!(
                 "raise the QUIC library's initial window to {initcwnd} datagrams{} and give out address \
                  tokens, which helps only clients that return",
@@ -141,8 +144,9 @@ pub(super) fn working_remedies(answer: &Answer) -> impl Iterator<Item = &RemedyC
 
 /// The shell command for a larger window on the server, if that worked.
 pub(super) fn window_command(answer: &Answer) -> Option<String> {
-    let window =
-        working_remedies(answer).find(|tried| tried.remedy == Remedy::Initcwnd && tried.cost.initcwnd > answer.network.initcwnd)?;
+    let window = working_remedies(answer).find(|tried| {
+        tried.remedy == Remedy::Initcwnd && tried.cost.initcwnd > answer.network.initcwnd
+    })?;
     let ip = if answer.network.ip == Ip::V6 { "ip -6" } else { "ip" };
     let initcwnd = window.cost.initcwnd;
     Some(format!("{ip} route change $({ip} route show default | head -n 1) initcwnd {initcwnd}"))

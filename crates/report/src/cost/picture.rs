@@ -46,7 +46,9 @@ impl Part {
 pub(super) fn title(answer: &Answer) -> String {
     let window = thousands(answer.window_bytes);
     match answer.protocol.is_quic() {
-        true => format!("What the server sends, against the {window} bytes that QUIC lets it send at first"),
+        true => format!(
+            "What the server sends, against the {window} bytes that QUIC lets it send at first"
+        ),
         false => format!("What the server sends, against its initial window of {window} bytes"),
     }
 }

@@ -24,8 +24,12 @@ pub(super) fn recommendation(answer: &Answer) -> Vec<String> {
 /// The part of the verdict that stands after the picture.
 pub(super) fn details(answer: &Answer) -> Vec<String> {
     let prediction = "This is predicted from the sizes, and not measured.";
-    let last =
-        [Some(leaf_key(answer)), over_quic(answer), lucky_sizes(answer), answer.predicted.then(|| prediction.into())];
+    let last = [
+        Some(leaf_key(answer)),
+        over_quic(answer),
+        lucky_sizes(answer),
+        answer.predicted.then(|| prediction.into()),
+    ];
     let later_steps = Vec::from_iter(&answer.options[Step::MlDsa44 as usize..]);
     remedies(&later_steps, names).into_iter().chain(last.into_iter().flatten()).collect()
 }
@@ -76,7 +80,9 @@ fn unneeded_certificates(answer: &Answer) -> Option<String> {
         tried.worked.then(|| with_closeness(name.into(), tried))
     });
     let outcome = match list(mended, "and") {
-        names if !names.is_empty() => format!(", and is enough to make {names} fit {}", room(answer)),
+        names if !names.is_empty() => {
+            format!(", and is enough to make {names} fit {}", room(answer))
+        }
         _ if answer.options.iter().any(|step| !step.remedies.is_empty()) => {
             format!(", though the steps that overflow {} still will", room(answer))
         }
@@ -96,7 +102,7 @@ fn overflow_today(answer: &Answer) -> Option<String> {
     (today.window_round_trips > 0).then(|| {
         format!(
             "Your handshake overflows {} today, so each new connection already waits {}. {}",
- if answer.protocol.is_quic() { room(answer) } else { "the initial window" },
+            if answer.protocol.is_quic() { room(answer) } else { "the initial window" },
             round_trips(today.window_round_trips.into()),
             remedies(&[today], |_| "it".into()).concat()
         )
@@ -189,7 +195,8 @@ fn prices(answer: &Answer, steps: &[Step]) -> String {
         (one.window_round_trips, one.fit, one.client_overflows)
             == (next.window_round_trips, next.fit, next.client_overflows)
     };
-    let sentence = |alike: &[&Cost]| format!(" Moving to {} {}.", names(alike), price(answer, alike));
+    let sentence =
+        |alike: &[&Cost]| format!(" Moving to {} {}.", names(alike), price(answer, alike));
     steps.chunk_by(fare_alike).map(sentence).collect()
 }
 
@@ -253,12 +260,21 @@ fn over_quic(answer: &Answer) -> Option<String> {
         }
     }
     let differences = by_waits.iter().map(|(&waits, steps)| {
-        let names = list(steps.iter().map(|step| if is_today(step) { "today's chain".into() } else { step.name.clone() }), "and");
-        format!("{} with {names}", if waits == 0 { "no round trip".into() } else { round_trips(waits.into()) })
+        let names = list(
+            steps.iter().map(|step| {
+                if is_today(step) { "today's chain".into() } else { step.name.clone() }
+            }),
+            "and",
+        );
+        format!(
+            "{} with {names}",
+            if waits == 0 { "no round trip".into() } else { round_trips(waits.into()) }
+        )
     });
     Some(match list(differences, "and") {
         none if none.is_empty() => {
-            "Over QUIC (HTTP/3), the sizes predict the same waits; --protocol http3 measures that.".into()
+            "Over QUIC (HTTP/3), the sizes predict the same waits; --protocol http3 measures that."
+                .into()
         }
         some => format!(
             "QUIC (HTTP/3) would differ: the sizes predict that it waits {some}; --protocol http3 measures that."

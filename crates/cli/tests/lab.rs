@@ -118,7 +118,7 @@ fn results_hold_every_sample_and_are_never_overwritten() {
     folder.succeeds("lab run s.toml --out out --engine userspace");
     assert!(folder.read("out/report.html").contains("<figure"));
     folder.fails(
-        "lab run s.toml --out out --engine userspace --samples 13",
+        "lab run s.toml --out out --engine userspace --samples 11",
         1,
         "another run: its number of samples differs",
     );
@@ -234,6 +234,29 @@ fn run_of_format_1_resumes_from_its_stored_scenario() {
     let rows = summary(&folder, "out");
     assert_eq!(rows.len(), 4);
     assert!(rows.iter().all(|row| row["samples"] == "3" && row["failures"] == "0"));
+}
+
+#[test]
+#[ignore = "needs namespaces"]
+fn larger_number_of_samples_extends_a_run_and_its_shards() {
+    let folder = with_scenario(&LOSSY.replace(r#""3%""#, r#"["0%", "1%"]"#));
+    let both_paths = |count: u64| Vec::from_iter((0..count).flat_map(|round| [round; 2]));
+    folder.succeeds("lab run s.toml --out out --samples 3");
+    let before = folder.read("out/samples.jsonl");
+    assert!(!folder.succeeds("lab run s.toml --out out --samples 5").contains("samples are here"));
+    assert!(folder.read("out/samples.jsonl").starts_with(&before));
+    assert_eq!(rounds(&folder, "out"), both_paths(5));
+    assert_eq!(run_record(&folder, "out")["scenario"]["samples"], 5);
+
+    for count in [3, 4] {
+        for part in 1..=2 {
+            folder.succeeds(&format!(
+                "lab run s.toml --out {part} --samples {count} --shard {part}/2"
+            ));
+        }
+        folder.succeeds("lab report 1 2 --out all");
+        assert_eq!(rounds(&folder, "all"), both_paths(count));
+    }
 }
 
 #[test]

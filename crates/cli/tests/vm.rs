@@ -6,7 +6,8 @@ mod support;
 
 use keyshare_lateness::again_if_late;
 use support::lab::{
-    SLOW_LINK, children, number, run_record, samples, stop, summary, under_way, with_scenario,
+    SLOW_LINK, assert_quic_waits_where_tcp_does_not, children, number, run_record, samples, stop,
+    summary, under_way, with_scenario,
 };
 
 const ROUGH: &str = r#"
@@ -92,6 +93,28 @@ fn real_netem_gives_the_published_times() {
 }
 
 #[test]
+#[ignore = "needs QEMU and tshark"]
+fn quic_waits_for_the_amplification_limit_in_a_guest_too() {
+    assert_quic_waits_where_tcp_does_not("vm");
+}
+
+#[test]
+#[ignore = "needs QEMU"]
+fn quic_under_loss_repeats_to_the_byte() {
+    let over_quic = ROUGH.replace("response =", "protocol = 'http3', response =");
+    let folder = with_scenario(&over_quic.replace("gso-bundle", "packet").replace("bbr", "cubic"));
+    std::thread::scope(|scope| {
+        for out in ["one", "other"] {
+            let folder = &folder;
+            scope
+                .spawn(move || folder.succeeds(&format!("lab run s.toml --engine vm --out {out}")));
+        }
+    });
+    assert!(samples(&folder, "one").iter().any(|sample| sample["retransmissions"] != 0));
+    assert_eq!(folder.read("one/samples.jsonl"), folder.read("other/samples.jsonl"));
+}
+
+#[test]
 #[ignore = "needs QEMU"]
 fn setting_that_the_guest_lacks_fails_before_any_result_is_written() {
     let folder = with_scenario(&ROUGH.replace("bbr", "nonesuch"));
@@ -100,6 +123,9 @@ fn setting_that_the_guest_lacks_fails_before_any_result_is_written() {
         1,
         "no TCP congestion control named \"nonesuch\"",
     );
+    folder.write("a.trace", "1");
+    folder.write("s.toml", ROUGH.replace(r#"bandwidth = "10mbit""#, "trace = 'a.trace'"));
+    folder.fails("lab run s.toml --engine vm --out out", 1, "--engine userspace");
     folder.fails("lab guest", 1, "this is not a guest");
     assert!(!folder.path("out").exists());
 }

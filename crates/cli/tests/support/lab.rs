@@ -73,3 +73,39 @@ pub(crate) fn stop(mut run: Running, signal: &str) -> usize {
     wait_until("its children end", || children.iter().all(is_gone));
     children.len()
 }
+
+pub(crate) fn timelines(folder: &Folder, out: &str) -> Vec<Value> {
+    serde_json::from_str(&folder.read(&format!("{out}/timelines.json"))).unwrap()
+}
+
+/// For each cell, what its handshake waited for.
+pub(crate) fn handshake_waits(folder: &Folder, out: &str) -> Vec<Vec<String>> {
+    let limits = |timeline: &Value| {
+        let waits = timeline["waits"].as_array().unwrap().iter();
+        let in_handshake = waits.filter(|wait| wait["in_handshake"] == true);
+        in_handshake.map(|wait| wait["limit"].as_str().unwrap().to_owned()).collect()
+    };
+    timelines(folder, out).iter().map(limits).collect()
+}
+
+/// Runs `experiments/quic.toml`, whose four chains fare alike over TCP and not over QUIC.
+pub(crate) fn assert_quic_waits_where_tcp_does_not(engine: &str) {
+    let folder = with_scenario(include_str!("../../../../experiments/quic.toml"));
+    folder.succeeds(&format!("lab run s.toml --out out --engine {engine} --samples 3 --capture"));
+    let round_trips = summary(&folder, "out")
+        .into_iter()
+        .map(|row| number(&row, "handshake_p50_ms") as u32 / 100);
+    assert_eq!(Vec::from_iter(round_trips), [2, 2, 2, 2, 1, 1, 2, 2]);
+    let waits =
+        Vec::from_iter(handshake_waits(&folder, "out").iter().map(|limits| limits.concat()));
+    assert_eq!(waits, ["", "", "", "", "", "", "amplification", "amplification"]);
+
+    let decrypted = |options: &str| {
+        let name = "out/captures/path-1-http3-response-2048-variant-4";
+        let arguments = format!("-r {name}.pcap -Y http3 {}", options.replace("NAME", name));
+        let tshark = std::env::var_os("KEYSHARE_TSHARK").expect("KEYSHARE_TSHARK names tshark");
+        stdout_of(folder.command(tshark, &arguments).output().unwrap()).contains("HEADERS")
+    };
+    assert!(decrypted("-o tls.keylog_file:NAME.keys"));
+    assert!(!decrypted(""), "the control");
+}

@@ -3,6 +3,7 @@
 //! Which sample is the median is known only at the end, and capturing them all would disturb
 //! their times.
 
+use etherparse::{SlicedPacket, TransportSlice};
 use keyshare_endpoint::KeyLog;
 use keyshare_netsim::{End, Frame};
 use miette::{IntoDiagnostic, Result};
@@ -82,10 +83,17 @@ fn pcap(frames: &[Frame]) -> Result<Vec<u8>> {
     let start = frames.first().map(|frame| (frame.time, now.saturating_sub(frame.time.elapsed())));
     let header = PcapHeader { snaplen: 1 << 18, ..PcapHeader::default() };
     let mut writer = PcapWriter::with_header(Vec::new(), header).into_diagnostic()?;
-    for frame in frames.iter().filter(|frame| frame.end == End::Client) {
+    for frame in frames.iter().filter(|frame| frame.end == End::Client && is_tcp_or_udp(frame)) {
         let time = start.map_or(now, |(first, then)| then + (frame.time - first));
         let packet = PcapPacket::new(time, frame.bytes.len() as u32, &frame.bytes[..]);
         writer.write_packet(&packet.into_diagnostic()?).into_diagnostic()?;
     }
     Ok(writer.into_inner())
+}
+
+/// A new link's devices announce themselves over ICMPv6, which is no part of a connection.
+fn is_tcp_or_udp(frame: &Frame) -> bool {
+    let transport =
+        SlicedPacket::from_ethernet(&frame.bytes).ok().and_then(|packet| packet.transport);
+    matches!(transport, Some(TransportSlice::Tcp(_) | TransportSlice::Udp(_)))
 }

@@ -97,6 +97,8 @@ enum Initiator {
 struct Stack {
     #[serde(default)]
     call_frames: Vec<CallFrame>,
+    /// This is the stack of the code that arranged for this one to run later.
+    parent: Option<Box<Stack>>,
 }
 
 #[derive(Deserialize)]
@@ -172,8 +174,9 @@ impl Initiator {
         match self {
             Self::Address(url) | Self::Detailed { url: Some(url), .. } => Some(url),
             Self::Detailed { stack, .. } => {
-                let frames = &stack.as_ref()?.call_frames;
-                frames.iter().map(|frame| frame.url.as_str()).find(|url| !url.is_empty())
+                let stacks = std::iter::successors(stack.as_ref(), |stack| stack.parent.as_deref());
+                let frames = stacks.flat_map(|stack| &stack.call_frames);
+                frames.map(|frame| frame.url.as_str()).find(|url| !url.is_empty())
             }
         }
     }

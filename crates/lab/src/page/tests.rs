@@ -29,8 +29,8 @@ fn structure(entries: &[Value]) -> Vec<(usize, Option<usize>, u64)> {
 
 #[test]
 fn request_waits_for_its_redirect_or_its_initiator_whatever_ended_last() {
-    let script =
-        json!({ "stack": { "callFrames": [{ "url": "" }, { "url": "https://b.test/a.js" }] } });
+    let caller = json!({ "callFrames": [{ "url": "" }, { "url": "https://b.test/a.js" }] });
+    let script = json!({ "stack": { "callFrames": [], "parent": caller } });
     let entries = [
         with(entry("http://a.test/", [0, 10], 0), "/response/redirectURL", json!("https://a.test")),
         entry("https://a.test/#top", [10, 20], 1),

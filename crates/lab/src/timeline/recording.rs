@@ -81,10 +81,14 @@ impl Wait {
     /// A pause between two requests looks just like a wait, but no body is under way all through it.
     fn held_up_a_body(&self, requests: &[RequestSpan], uploads: bool) -> bool {
         requests.iter().filter(|request| request.origin == 0).any(|request| {
-            let end_ms = if self.of_client { request.first_byte_ms } else { request.last_byte_ms };
+            // A server's body waits for the acknowledgement of its first bytes, so those came before.
+            let body = match self.of_client {
+                true => request.wanted_ms..request.first_byte_ms,
+                false => request.first_byte_ms..request.last_byte_ms,
+            };
             (uploads || !self.of_client)
                 && request.wanted_ms <= self.from_ms
-                && self.until_ms < end_ms
+                && body.contains(&self.until_ms)
         })
     }
 }

@@ -1,7 +1,8 @@
 //! Turns a failed handshake into its cause and a fix.
 
-use std::io;
+use std::{fmt, io};
 
+use keyshare_basics::printable;
 use miette::{Report, miette};
 use rustls::pki_types::UnixTime;
 use rustls::{AlertDescription, CertificateError, Error, PeerIncompatible, PeerMisbehaved};
@@ -75,6 +76,7 @@ fn failure(error: &io::Error, peer: Peer) -> Report {
 
 fn tls_failure(error: &Error, peer: Peer) -> (String, &'static str) {
     const GROUPS: &str = "give both sides a group in common with --groups";
+    const SEE_ITS_LOG: &str = "the peer's log may say more";
     const TLS_1_3: &str = "Keyshare speaks TLS 1.3 only; enable it on the peer";
     const CERTIFICATE_TYPE: &str = "use a certificate of another algorithm, such as ecdsa-p256";
 
@@ -147,7 +149,16 @@ fn tls_failure(error: &Error, peer: Peer) -> (String, &'static str) {
             "what the peer sent is not valid TLS",
             "check that it uses https, not http, on this port",
         ),
-        other => return (other.to_string(), "the peer's log may say more"),
+        Error::AlertReceived(alert) => {
+            return (format!("the peer sent the alert \"{}\"", in_words(alert)), SEE_ITS_LOG);
+        }
+        Error::PeerMisbehaved(how) => {
+            return (format!("the peer broke the rules of TLS: {}", in_words(how)), SEE_ITS_LOG);
+        }
+        Error::PeerIncompatible(how) => {
+            return (format!("the peer is incompatible: {}", in_words(how)), SEE_ITS_LOG);
+        }
+        other => return (other.to_string(), SEE_ITS_LOG),
     };
     (cause.into(), help)
 }
@@ -160,14 +171,14 @@ fn certificate_failure(problem: &CertificateError, peer: Peer) -> (String, &'sta
         Peer::Server => ("server", "pass the certificate of the CA that signed it with --ca FILE"),
         Peer::Client => ("client", "give the client a certificate from a CA in --client-ca"),
     };
-    let refused =
-        |why: &dyn std::fmt::Display| format!("the {whose}'s certificate was refused: {why}");
+    let refused = |why: &dyn fmt::Display| format!("the {whose}'s certificate was refused: {why}");
     let day = |time: &UnixTime| date(time.as_secs() as i64);
     let help = match problem {
         UnknownIssuer => {
             return (format!("the {whose}'s certificate has an unknown issuer"), trust);
         }
-        BadSignature => {
+        // A trusted CA of the same name may have a key of another algorithm.
+        BadSignature | UnsupportedSignatureAlgorithmForPublicKeyContext { .. } => {
             let cause = format!(
                 "a signature of the {whose} or its chain does not verify against the trusted CA"
             );
@@ -191,12 +202,66 @@ fn certificate_failure(problem: &CertificateError, peer: Peer) -> (String, &'sta
         }
         _ => "the server needs a valid leaf certificate; `keyshare cert` makes one",
     };
-    (refused(problem), help)
+    let why = match problem {
+        NotValidForNameContext { expected, presented } => {
+            let names = Vec::from_iter(presented.iter().map(|name| bare_name(name)));
+            let names = if names.is_empty() { "no name".into() } else { names.join(", ") };
+            format!("certificate not valid for name {:?}; it is for {names}", expected.to_str())
+        }
+        InvalidPurposeContext { .. } => problem.to_string(),
+        // The system's verifier gives a sentence here, and webpki the name of a variant.
+        Other(other) if other.to_string().contains(' ') => other.to_string(),
+        Other(other) => in_words(&format_args!("{other}")),
+        _ => in_words(problem),
+    };
+    (refused(&why), help)
+}
+
+/// rustls has no words for many errors, but their names will do: `BadEncoding` is "bad encoding".
+fn in_words(variant: &dyn fmt::Debug) -> String {
+    let text = format!("{variant:?}");
+    let name = text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    let (mut words, mut is_inside_a_word) = (String::new(), false);
+    for letter in name.trim_end_matches("Context").chars() {
+        if letter.is_uppercase() && is_inside_a_word {
+            words.push(' ');
+        }
+        is_inside_a_word = !letter.is_uppercase();
+        words.push(letter.to_ascii_lowercase());
+    }
+    words
+}
+
+/// webpki writes a name as `DnsName("localhost")` or `IpAddress(127.0.0.1)`.
+fn bare_name(name: &str) -> String {
+    let inner = name.split_once('(').and_then(|(_, rest)| rest.strip_suffix(')'));
+    printable(inner.unwrap_or(name).trim_matches('"'))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn errors_that_rustls_only_names_are_put_in_words() {
+        let wrong_name = CertificateError::NotValidForNameContext {
+            expected: "a.test".try_into().unwrap(),
+            presented: [r#"DnsName("b.test")"#, "IpAddress(127.0.0.1)"].map(String::from).into(),
+        };
+        let unsupported = CertificateError::UnsupportedSignatureAlgorithmContext {
+            signature_algorithm_id: vec![6],
+            supported_algorithms: Vec::new(),
+        };
+        for (error, ending) in [
+            (Error::from(wrong_name), r#""a.test"; it is for b.test, 127.0.0.1"#),
+            (unsupported.into(), "refused: unsupported signature algorithm"),
+            (Error::AlertReceived(AlertDescription::InternalError), r#"alert "internal error""#),
+            (PeerMisbehaved::MissingKeyShare.into(), "rules of TLS: missing key share"),
+        ] {
+            let cause = refusal(&error).to_string();
+            assert!(cause.ends_with(ending), "{cause}");
+        }
+    }
 
     #[test]
     fn each_side_blames_the_certificate_of_the_other() {

@@ -64,5 +64,7 @@ fn alert_in(code: TransportErrorCode) -> Option<u8> {
 fn closed(code: u64, reason: &[u8]) -> String {
     let reason = printable(&String::from_utf8_lossy(reason));
     let said = if reason.is_empty() { reason } else { format!(", saying \"{reason}\"") };
-    format!("the peer closed the connection with code {code:#x}{said}")
+    let is_orderly = code == 0 || code == h3::error::Code::H3_NO_ERROR.value();
+    let error = if is_orderly { String::new() } else { format!(" with error {code:#x}") };
+    format!("the peer closed the connection{error}{said}")
 }

@@ -22,11 +22,14 @@ const UNLIMITED_WINDOW: u64 = 1 << 40;
 
 /// Sends CONNECTION_CLOSE at once, whatever is in flight.
 pub(crate) fn close(connection: &quinn::Connection) {
-    let no_error = VarInt::from_u64(Code::H3_NO_ERROR.value()).unwrap_or_default();
+    close_with(connection, Code::H3_NO_ERROR);
+}
+
+pub(crate) fn close_with(connection: &quinn::Connection, code: Code) {
     if let Ok(controller) = connection.congestion_state().into_any().downcast::<Closable>() {
         controller.is_closing.store(true, Relaxed);
     }
-    connection.close(no_error, b"");
+    connection.close(VarInt::from_u64(code.value()).unwrap_or_default(), b"");
 }
 
 pub(super) struct Factory(Arc<dyn ControllerFactory + Send + Sync>);

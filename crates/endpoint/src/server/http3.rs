@@ -23,7 +23,7 @@ type Arrival = h3::server::RequestResolver<Transport, Bytes>;
 pub(super) async fn serve(connection: &quinn::Connection, session: Arc<Session>) {
     // Compressed headers can be a little longer than plain ones, and must still earn their 431.
     let ration = if session.server.uploads { u64::MAX } else { 2 * u64::from(MAX_HEADER_BYTES) };
-    let transport = Rationed::new(h3_quinn::Connection::new(connection.clone()), ration);
+    let transport = Rationed::new(connection, ration);
     let mut builder = h3::server::builder();
     // Grease has a random length, which would give each connection another size.
     builder.send_grease(false).max_field_section_size(MAX_HEADER_BYTES.into());

@@ -1,4 +1,4 @@
-//! Bounds what a client can send on each QUIC stream.
+//! Bounds what a client can send on each QUIC stream, and closes a connection that goes past it.
 //!
 //! h3 holds a frame in memory until it is whole, however long it claims to be, and checks the size
 //! of headers only then. Flow control is no help, since reading renews it.
@@ -13,17 +13,27 @@ use h3::quic::{
 };
 use hyper::body::{Buf, Bytes};
 
+use crate::quic;
+
 type Polled<T, E = StreamErrorIncoming> = Poll<Result<T, E>>;
 
 /// A stream may yet bring this many bytes, and a connection gives that many to each new stream.
 pub(super) struct Rationed<T> {
     inner: T,
     bytes: u64,
+    connection: quinn::Connection,
+}
+
+impl Rationed<h3_quinn::Connection> {
+    pub(super) fn new(connection: &quinn::Connection, bytes: u64) -> Self {
+        let inner = h3_quinn::Connection::new(connection.clone());
+        Self { inner, bytes, connection: connection.clone() }
+    }
 }
 
 impl<T> Rationed<T> {
-    pub(super) fn new(inner: T, bytes: u64) -> Self {
-        Self { inner, bytes }
+    fn pass_on<U>(&self, inner: U) -> Rationed<U> {
+        Rationed { inner, bytes: self.bytes, connection: self.connection.clone() }
     }
 }
 
@@ -35,18 +45,18 @@ impl<T: Connection<Bytes>> Connection<Bytes> for Rationed<T> {
         &mut self,
         cx: &mut Context<'_>,
     ) -> Polled<Self::RecvStream, ConnectionErrorIncoming> {
-        self.inner.poll_accept_recv(cx).map_ok(|stream| Rationed::new(stream, self.bytes))
+        self.inner.poll_accept_recv(cx).map_ok(|stream| self.pass_on(stream))
     }
 
     fn poll_accept_bidi(
         &mut self,
         cx: &mut Context<'_>,
     ) -> Polled<Self::BidiStream, ConnectionErrorIncoming> {
-        self.inner.poll_accept_bidi(cx).map_ok(|stream| Rationed::new(stream, self.bytes))
+        self.inner.poll_accept_bidi(cx).map_ok(|stream| self.pass_on(stream))
     }
 
     fn opener(&self) -> Self::OpenStreams {
-        Rationed::new(self.inner.opener(), self.bytes)
+        self.pass_on(self.inner.opener())
     }
 }
 
@@ -55,7 +65,7 @@ impl<T: OpenStreams<Bytes>> OpenStreams<Bytes> for Rationed<T> {
     type SendStream = T::SendStream;
 
     fn poll_open_bidi(&mut self, cx: &mut Context<'_>) -> Polled<Self::BidiStream> {
-        self.inner.poll_open_bidi(cx).map_ok(|stream| Rationed::new(stream, self.bytes))
+        self.inner.poll_open_bidi(cx).map_ok(|stream| self.pass_on(stream))
     }
 
     fn poll_open_send(&mut self, cx: &mut Context<'_>) -> Polled<Self::SendStream> {
@@ -74,7 +84,7 @@ impl<T: RecvStream> RecvStream for Rationed<T> {
         let data = ready!(self.inner.poll_data(cx))?;
         let length = data.as_ref().map_or(0, Buf::remaining);
         let Some(left) = self.bytes.checked_sub(length as u64) else {
-            self.inner.stop_sending(Code::H3_EXCESSIVE_LOAD.value());
+            quic::close_with(&self.connection, Code::H3_EXCESSIVE_LOAD);
             let excess = io::Error::other("the client sent too much on one stream");
             return Poll::Ready(Err(StreamErrorIncoming::Unknown(excess.into())));
         };

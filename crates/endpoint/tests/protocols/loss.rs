@@ -58,11 +58,13 @@ impl Lane {
 /// This fails if quinn renames the trace event by which probe timeouts are counted.
 #[tokio::test]
 async fn probe_timeout_is_counted_though_the_handshake_never_finishes() {
-    let lane = Lane::plain().await;
+    let (site, counters) = (Site::start(None, settings()).await, Arc::<QuicCounters>::default());
+    let quic = QuicSettings { counters: Some(counters.clone()), ..QuicSettings::default() };
+    let (counted, uncounted) = (site.client(Http3).with_quic(quic), site.client(Http3));
+    counted.prepare(&site.url("/")).await.unwrap();
     // A connection that is not counted meets the event first, and must not switch it off.
-    let uncounted = lane.site.client(Http3);
-    for (client, expected) in [(&uncounted, 0), (&lane.client, 1)] {
-        let relay = Relay::to(lane.site.address).await;
+    for (client, expected) in [(&uncounted, 0), (&counted, 1)] {
+        let relay = Relay::to(site.address).await;
         relay.drop_if(|_, _| true);
         let target = url(relay.address, "/");
         let mut connecting = Box::pin(client.connect(&target));
@@ -72,7 +74,7 @@ async fn probe_timeout_is_counted_though_the_handshake_never_finishes() {
             _ = &mut connecting => panic!("nothing can have answered"),
             () = probed => {}
         }
-        assert_eq!(lane.counters.take(), QuicCounts { lost_packets: 0, probe_timeouts: expected });
+        assert_eq!(counters.take(), QuicCounts { lost_packets: 0, probe_timeouts: expected });
     }
 }
 

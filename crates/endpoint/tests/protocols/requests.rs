@@ -1,12 +1,16 @@
 //! Checks requests, uploads and aborts over every protocol.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use keyshare_endpoint::{Client, Connection, Protocol, ServerSettings};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use tokio::net::{TcpListener, UdpSocket};
 use tokio::time::timeout;
 
-use crate::pair::{Site, settings, soon, until};
+use crate::pair::{Site, settings, soon, until, url};
 
 const _: () = {
     const fn crosses_threads<T: Send + Sync>() {}
@@ -85,4 +89,47 @@ async fn http_1_refuses_a_request_after_one_that_was_dropped() {
     assert!(timeout(Duration::from_millis(20), connection.request(&target, 0)).await.is_err());
     let error = connection.request(&site.url("/"), 0).await.unwrap_err();
     assert!(error.to_string().contains("an earlier request"), "{error}");
+}
+
+#[tokio::test]
+async fn server_that_refuses_or_ignores_http_2_is_named_as_the_cause() {
+    let site = Site::start(None, settings()).await;
+    for protocols in [vec![b"http/1.1".to_vec()], Vec::new()] {
+        let chain = CertificateDer::pem_slice_iter(site.chain.chain.as_bytes()).flatten().collect();
+        let key = PrivateKeyDer::from_pem_slice(site.chain.key.as_bytes()).unwrap();
+        let provider = Arc::new(keyshare_provider::default_provider());
+        let builder = rustls::ServerConfig::builder_with_provider(provider);
+        let builder = builder.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+        let mut config = builder.with_single_cert(chain, key).unwrap();
+        config.alpn_protocols = protocols;
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let target = url(listener.local_addr().unwrap(), "/");
+        let accept = async {
+            let stream = listener.accept().await.unwrap().0;
+            tokio_rustls::TlsAcceptor::from(Arc::new(config)).accept(stream).await
+        };
+        let client = site.client(Protocol::Http2);
+        let error = tokio::join!(client.connect(&target), accept).0.err().unwrap();
+        assert!(format!("{error:#}").contains("does not speak HTTP/2"), "{error:#}");
+    }
+}
+
+#[tokio::test]
+async fn visitor_shares_a_socket_only_if_it_was_bound_before() {
+    let site = Site::start(None, settings()).await;
+    let client = site.client(Protocol::Http3);
+    let before = client.another_visitor();
+    client.prepare(&site.url("/")).await.unwrap();
+    let after = client.another_visitor();
+    // Each has a listener of its own, where no datagram of another can arrive.
+    let bind = async |_| UdpSocket::bind("127.0.0.1:0").await;
+    let (listeners, mut ports) = (try_join_all((0..3).map(bind)).await.unwrap(), Vec::new());
+    for (visitor, listener) in [&client, &after, &before].into_iter().zip(&listeners) {
+        let target = url(listener.local_addr().unwrap(), "/");
+        tokio::select! {
+            _ = visitor.connect(&target) => panic!("nothing can have answered"),
+            sender = listener.peek_sender() => ports.push(sender.unwrap().port()),
+        }
+    }
+    assert!(ports[0] == ports[1] && ports[0] != ports[2], "{ports:?}");
 }

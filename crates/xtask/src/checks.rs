@@ -29,6 +29,7 @@ pub(crate) const ALL: &[Check] = &[
     (Main, "interop with OpenSSL 3.5 or newer", interop::post_quantum_openssl),
     (Main, "interop with OpenSSL 3.0", interop::classical_openssl),
     (Main, "interop with Go", interop::go),
+    (Main, "interop with quic-go", interop::quic_go),
     (Main, "interop with curl", interop::curl),
     (Main, "interop with nginx", interop::nginx),
     (Main, "interop with Chromium", interop::chromium),

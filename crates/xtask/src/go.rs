@@ -1,32 +1,53 @@
-//! Builds and lints the Go peer in `peers/go`.
+//! Builds and lints the Go peers in `peers`.
 
 use std::path::PathBuf;
 use std::process::Command;
 
 use crate::run::{command, failed, stdout_of, succeed, workspace};
-use crate::{Outcome, tools};
+use crate::{Outcome, Shortfall, tools};
 
-const SOURCE: &str = "peers/go";
+const TLS_SOURCE: &str = "peers/go";
+/// This is a module of its own, so that the other needs nothing but Go's standard library.
+const QUIC_SOURCE: &str = "peers/quic-go";
 
 /// It is linked statically, so it runs in a guest too.
 pub(crate) fn peer() -> Outcome<PathBuf> {
-    let peer = workspace().join("target/go/peer");
-    succeed(go()?.args(["build", "-o"]).arg(&peer))?;
+    build(TLS_SOURCE, "peer")
+}
+
+pub(crate) fn quic_peer() -> Outcome<PathBuf> {
+    fetch_quic_go()?;
+    build(QUIC_SOURCE, "quic-peer")
+}
+
+fn build(source: &str, name: &str) -> Outcome<PathBuf> {
+    let peer = workspace().join("target/go").join(name);
+    succeed(go(source)?.args(["build", "-o"]).arg(&peer))?;
     Ok(peer)
+}
+
+/// A machine that is offline cannot run the check, which is no failure of ours.
+fn fetch_quic_go() -> Outcome {
+    succeed(go(QUIC_SOURCE)?.args(["mod", "download"]))
+        .map_err(|_| Shortfall::NotRun("`go mod download` could not fetch quic-go".into()))
 }
 
 pub(crate) fn lint() -> Outcome {
     // It succeeds whatever it finds.
-    let untidy = stdout_of(command(tools::go()?.with_file_name("gofmt")).args(["-l", SOURCE]))?;
+    let untidy = stdout_of(command(tools::go()?.with_file_name("gofmt")).args(["-l", "peers"]))?;
     if !untidy.is_empty() {
         return Err(failed(format!("gofmt would change {}", untidy.trim().replace('\n', ", "))));
     }
-    succeed(go()?.arg("vet"))
+    succeed(go(TLS_SOURCE)?.arg("vet"))?;
+    fetch_quic_go()?;
+    succeed(go(QUIC_SOURCE)?.arg("vet"))
 }
 
-fn go() -> Outcome<Command> {
+fn go(source: &str) -> Outcome<Command> {
     let mut go = tools::go_at_home(&tools::go()?);
-    go.current_dir(workspace().join(SOURCE));
-    go.envs([("CGO_ENABLED", "0"), ("GOFLAGS", "-buildvcs=false"), ("GOWORK", "off")]);
+    go.current_dir(workspace().join(source));
+    // Go makes what it downloads read-only, which would stop `cargo clean`.
+    let flags = "-buildvcs=false -modcacherw";
+    go.envs([("CGO_ENABLED", "0"), ("GOFLAGS", flags), ("GOWORK", "off")]);
     Ok(go)
 }

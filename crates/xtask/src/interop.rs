@@ -17,6 +17,10 @@ pub(crate) fn go() -> Outcome {
     run("go::", &[("KEYSHARE_GO_PEER", go::peer()?)])
 }
 
+pub(crate) fn quic_go() -> Outcome {
+    run("http3::", &[("KEYSHARE_QUIC_PEER", go::quic_peer()?)])
+}
+
 pub(crate) fn curl() -> Outcome {
     run("curl::", &[("KEYSHARE_CURL", tools::curl()?)])
 }

@@ -53,6 +53,19 @@ fn page_opens_under_the_temporary_ca() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn page_opens_over_http_3_with_the_hybrid() {
+    let folder = Folder::with_chain("ecdsa-p256");
+    trust(&folder, "a/ca.pem");
+    let (_ours, port) = folder.serve("--http3");
+    // Otherwise Chromium uses QUIC only under a public root.
+    let forced = format!("--enable-quic --origin-to-force-quic-on=127.0.0.1:{port}");
+    let page = dom_with(&folder, &format!("https://127.0.0.1:{port}/"), &forced).unwrap();
+    assert_says_hybrid(&page);
+    assert!(page.contains("HTTP/3"), "{page}");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn wrong_ca_or_no_common_group_is_refused() {
     let [folder, stranger] = ["ecdsa-p256"; 2].map(Folder::with_chain);
     trust(&folder, "a/ca.pem");
@@ -83,10 +96,15 @@ fn connection(home: &Folder, port: u16) -> Seen {
 }
 
 fn dom(home: &Folder, url: &str) -> Result<String, String> {
-    let options = "--headless --disable-gpu --disable-quic --no-first-run --no-proxy-server \
+    dom_with(home, url, "--disable-quic")
+}
+
+fn dom_with(home: &Folder, url: &str, quic_options: &str) -> Result<String, String> {
+    let options = "--headless --disable-gpu --no-first-run --no-proxy-server \
         --disable-background-networking --disable-component-update --disable-sync \
         --disable-dev-shm-usage --password-store=basic --dump-dom";
     let mut chromium = home.command(program("KEYSHARE_CHROMIUM"), options);
+    chromium.args(quic_options.split(' '));
     chromium.arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1");
     let profile = Folder::new();
     chromium.arg(format!("--user-data-dir={}", profile.path("").display()));

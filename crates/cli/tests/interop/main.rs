@@ -9,6 +9,7 @@ mod aws_lc;
 mod chromium;
 mod curl;
 mod go;
+mod http3;
 #[cfg(target_os = "linux")]
 mod nginx;
 mod openssl;

@@ -267,3 +267,31 @@ fn without_privilege_or_namespaces_sizes_and_predicted_round_trips_still_come() 
         assert!(confined("").contains("1 (predicted)"));
     }
 }
+
+#[test]
+#[ignore = "needs namespaces"]
+fn quic_is_measured_as_its_sizes_predict_and_so_are_its_remedies() {
+    again_if_late(20, || {
+        let folder = Folder::with_chain("ecdsa-p256");
+        let options = "--chain a/chain.pem --protocol http3 --rtt 60ms --response 2KiB";
+        let [measured, predicted] =
+            ["", "--sizes-only"].map(|more| cost(&folder, &format!("{options} {more}")));
+        assert_eq!(
+            column(&measured["options"], "round_trips_predicted"),
+            json!([false; 8].to_vec())
+        );
+        assert_eq!(
+            column(&measured["options"], "window_round_trips"),
+            json!([0, 0, 1, 1, 2, 0, 0, 1])
+        );
+        for step in [2, 7] {
+            let [own, foreseen] =
+                [&measured, &predicted].map(|answer| &answer["options"][step]["remedies"]);
+            assert_eq!(column(own, "worked"), column(foreseen, "worked"));
+            for remedy in own.as_array().unwrap() {
+                let is_slower = remedy["handshake_increase_ms"].as_f64().unwrap() > 45.0;
+                assert_eq!(remedy["worked"], !is_slower, "{remedy}");
+            }
+        }
+    });
+}

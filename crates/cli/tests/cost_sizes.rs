@@ -117,8 +117,10 @@ fn errors(folder: &Folder, options: &str) -> Vec<(String, [i64; 2])> {
             let sent =
                 number(&cost["client_flight_bytes"]) + number(&cost["client_last_flight_bytes"]);
             let received = number(&cost["server_flight_bytes"]);
-            let errors =
-                [(sent, real.handshake_bytes_sent), (received, real.handshake_bytes_received)];
+            let over_tcp = [real.handshake_bytes_sent, real.handshake_bytes_received];
+            let real =
+                real.tls_flights.map_or(over_tcp, |[hello, server, last]| [hello + last, server]);
+            let errors = [(sent, real[0]), (received, real[1])];
             Some((variant.name, errors.map(|(predicted, real)| predicted as i64 - real as i64)))
         };
     real.filter_map(error).collect()
@@ -138,6 +140,9 @@ fn predicted_bytes_are_those_of_real_handshakes() {
         ("--chain alone.pem --client-chain untidy.pem --scts classical", 0),
         // The lengths of ECDSA signatures are random.
         ("--chain a/chain.pem --client-chain a/chain.pem", 10),
+        ("--chain untidy.pem --protocol http2", 0),
+        // A Retry adds a connection ID to the server's transport parameters.
+        ("--chain alone.pem --client-chain untidy.pem --protocol http3", 10),
     ] {
         let errors = errors(&folder, options);
         assert!(errors.len() >= 12, "{options}: {errors:?}");
@@ -338,4 +343,38 @@ fn step_that_rustls_would_refuse_is_predicted_and_left_out_of_the_scenario() {
     assert!(scenario.contains("\"ML-DSA-44\"") && !scenario.contains("ML-DSA-87"));
     // No initcwnd lets a server send past the client's first receive window.
     assert_eq!(column(&answer["options"][4]["remedies"], "worked")[0], false);
+}
+
+#[test]
+fn chain_that_fits_the_window_of_tcp_can_overflow_the_first_flight_of_quic() {
+    let folder = Folder::with_chain("ecdsa-p256");
+    let [tcp, quic] = ["", "--protocol HTTP/3"]
+        .map(|option| answer(&folder, &format!("--chain a/chain.pem {option}")));
+    assert_eq!(column(&tcp["options"], "window_round_trips"), json!([0, 0, 0, 1, 1, 0, 0, 0]));
+    assert_eq!(column(&quic["options"], "window_round_trips"), json!([0, 0, 1, 1, 2, 0, 0, 1]));
+    assert_eq!(
+        column(&tcp["options"], "quic_round_trips"),
+        column(&quic["options"], "window_round_trips")
+    );
+    assert!(
+        paragraph(&tcp, "Over QUIC")
+            .contains("1 for ML-DSA-44 and MTC standalone; 2 for ML-DSA-87.")
+    );
+    assert_eq!(quic["options"][2]["limit"], "amplification");
+    let remedies = column(&quic["options"][7]["remedies"], "remedy");
+    let expected = [
+        "padded_hello",
+        "address_token",
+        "address_token_and_initcwnd",
+        "retry",
+        "compression",
+        "resumption",
+    ];
+    assert_eq!(remedies, json!(expected));
+
+    let status = |options| {
+        sizes_only(&folder, &format!("--chain a/chain.pem --require-fit ML-DSA-44 {options}"))
+    };
+    assert_eq!([status("").0, status("--protocol http3").0], [0, 1]);
+    assert!(status("--protocol http3 --mtu 1200").2.contains("too small for QUIC"));
 }

@@ -1,7 +1,7 @@
 //! Turns a plan, and whatever the lab measured for it, into the answer.
 
 use keyshare_endpoint::Flights;
-use keyshare_lab::timeline::{Content, Timeline};
+use keyshare_lab::timeline::{Content, Limit, Timeline};
 use keyshare_lab::{CellSummary, Summary, Times};
 use keyshare_netsim::Conditions;
 
@@ -149,6 +149,14 @@ impl Plan {
         let flights = counted.map_or(variant.flights, |((flights, _), _)| flights);
         let prediction =
             Prediction::new(network, self.question.protocol, variant.validation(), flights);
+        // A capture shows the waits for an acknowledgement, and QUIC's pacer can hold a flight as long.
+        let is_paced = |waits| {
+            self.question.protocol.is_quic()
+                && waits == 0
+                && flights.server > prediction.allowed_bytes
+                && prediction.limit == Limit::CongestionWindow
+        };
+        let counted = counted.filter(|&(_, waits)| !is_paced(waits));
         let (segments, round_trips) = match counted {
             Some(((_, segments), waits)) => {
                 (segments, waits as u32 + u32::from(variant.remedy == Some(Remedy::Retry)))

@@ -80,11 +80,12 @@ pub(crate) fn padded_client_hello_bytes(network: &Conditions) -> u64 {
     datagrams.clamp(3, MOST_DATAGRAMS) * HELLO_DATAGRAM_BYTES - HELLO_DATAGRAM_BYTES / 2
 }
 
-/// The datagrams that leave before the first acknowledgement is back. quinn keeps a window from
-/// filling to its last byte, so one fewer fits than its size says.
+/// The datagrams that leave without a wait. A burst that the pacer holds back for over half a round
+/// trip counts as waiting. quinn keeps a window from filling to its last byte, so one fewer fits
+/// than its size says.
 fn first_flight(window: u64, rtt: Duration) -> u64 {
     let between_bursts = FIRST_PACING_TIME.mul_f64(BURST as f64 / window as f64);
-    (window - 1).min(BURST * (1 + rtt.div_duration_f64(between_bursts) as u64))
+    (window - 1).min(BURST * (1 + (rtt / 2).div_duration_f64(between_bursts) as u64))
 }
 
 /// The first wait lets `second` datagrams go, and each further wait twice as many as the last.

@@ -38,6 +38,8 @@ pub(crate) const ALL: &[Check] = &[
     (Main, "emulated paths and the lab", lab),
     (Main, "the demo and cost without privilege", without_privilege),
     (Main, "the lab's variants, with nginx and Go as servers", variants),
+    (Main, "QUIC, workloads and traces in the lab", workloads),
+    (Main, "a page that Chromium recorded, replayed in the lab", page_load),
     (Main, "seeded netem in a guest", crate::seeded_netem::check),
     // These three need the release binary. They come last, so that it is built in the time that
     // the checks above spend waiting for their paths.
@@ -146,6 +148,17 @@ fn variants() -> Outcome {
     tests_pass(test.env("PATH", std::env::join_paths(folders).map_err(failed)?))
 }
 
+fn workloads() -> Outcome {
+    namespaces()?;
+    tests_pass(in_turn("--test workloads").env("KEYSHARE_TSHARK", tools::tshark()?))
+}
+
+fn page_load() -> Outcome {
+    namespaces()?;
+    let mut test = cargo("test --locked --workspace --test page_load");
+    succeed(test.env("KEYSHARE_CHROMIUM", tools::chromium()?))
+}
+
 /// Runs the tests of the paths once, for all the checks that need a path.
 fn namespaces() -> Outcome {
     static TRIED: OnceLock<Outcome> = OnceLock::new();
@@ -184,6 +197,7 @@ fn guest() -> Outcome {
     tests_pass(
         in_turn("--test vm")
             .env("XDG_CACHE_HOME", cache)
+            .env("KEYSHARE_TSHARK", tools::tshark()?)
             // A debug build is several times as slow to emulate.
             .env("KEYSHARE_BINARY", prove::release_binary()?),
     )

@@ -66,6 +66,7 @@ impl Http3 {
             None => miette!(help = SEE_ITS_LOG, "the server did not let HTTP/3 start"),
         })?;
         tokio::spawn(async move { driver.wait_idle().await });
+        tokio::spawn(quic::see_handshake_through(connection.clone()));
         let link = Link::Quic(Self { connection, sender, observation, _watch });
         Ok(Connection { link, start, patience, handshake, group: settled.group })
     }

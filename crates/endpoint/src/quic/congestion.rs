@@ -1,12 +1,13 @@
-//! quinn's congestion controllers, made to let a CONNECTION_CLOSE through.
+//! quinn's congestion controllers, made to let through two things that quinn would hold back for ever.
 //!
-//! While data waits to be sent, quinn holds that frame back until the window has room. A closed
-//! connection reads no acknowledgements, so the room never comes, and the peer is never told.
+//! Both wait for room in a window that no acknowledgement will ever empty. One is a CONNECTION_CLOSE,
+//! since a closed connection reads no acknowledgements. The other is a lost part of the client's last
+//! flight, since the server cannot acknowledge the request that fills the window until it has that part.
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Instant;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use h3::error::Code;
 use quinn::VarInt;
@@ -26,10 +27,31 @@ pub(crate) fn close(connection: &quinn::Connection) {
 }
 
 pub(crate) fn close_with(connection: &quinn::Connection, code: Code) {
-    if let Ok(controller) = connection.congestion_state().into_any().downcast::<Closable>() {
-        controller.is_closing.store(true, Relaxed);
-    }
+    allow_beyond_window(connection, u64::MAX);
     connection.close(VarInt::from_u64(code.value()).unwrap_or_default(), b"");
+}
+
+/// Runs at a client until the server has confirmed the handshake. Whenever the server falls silent,
+/// the next probe may carry the missing part of the handshake, as RFC 9002, section 6.2.4, advises.
+pub(crate) async fn see_handshake_through(connection: quinn::Connection) {
+    const SHORTEST_SILENCE: Duration = Duration::from_millis(25);
+    let mut datagrams_before = None;
+    loop {
+        let stats = connection.stats();
+        if stats.frame_rx.handshake_done > 0 || connection.close_reason().is_some() {
+            return;
+        }
+        if datagrams_before.replace(stats.udp_rx.datagrams) == Some(stats.udp_rx.datagrams) {
+            allow_beyond_window(&connection, SMALLEST_WINDOW);
+        }
+        tokio::time::sleep(SHORTEST_SILENCE.max(2 * connection.rtt())).await;
+    }
+}
+
+fn allow_beyond_window(connection: &quinn::Connection, bytes: u64) {
+    if let Ok(controller) = connection.congestion_state().into_any().downcast::<Lenient>() {
+        controller.spare_bytes.fetch_max(bytes, Relaxed);
+    }
 }
 
 pub(super) struct Factory(Arc<dyn ControllerFactory + Send + Sync>);
@@ -56,23 +78,24 @@ impl Factory {
 
 impl ControllerFactory for Factory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Closable { inner: self.0.clone().build(now, mtu), is_closing: Arc::default() })
+        Box::new(Lenient { inner: self.0.clone().build(now, mtu), spare_bytes: Arc::default() })
     }
 }
 
-struct Closable {
+struct Lenient {
     inner: Box<dyn Controller>,
-    /// Copies share it, since quinn hands out only a copy of a connection's controller.
-    is_closing: Arc<AtomicBool>,
+    /// This much may be sent whatever the window says. Copies share it, since quinn hands out only a
+    /// copy of a connection's controller.
+    spare_bytes: Arc<AtomicU64>,
 }
 
-impl Controller for Closable {
+impl Controller for Lenient {
     fn window(&self) -> u64 {
-        if self.is_closing.load(Relaxed) { UNLIMITED_WINDOW } else { self.inner.window() }
+        if self.spare_bytes.load(Relaxed) > 0 { UNLIMITED_WINDOW } else { self.inner.window() }
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Self { inner: self.inner.clone_box(), is_closing: self.is_closing.clone() })
+        Box::new(Self { inner: self.inner.clone_box(), spare_bytes: self.spare_bytes.clone() })
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {
@@ -84,6 +107,7 @@ impl Controller for Closable {
     }
 
     fn on_sent(&mut self, now: Instant, bytes: u64, packet: u64) {
+        self.spare_bytes.store(self.spare_bytes.load(Relaxed).saturating_sub(bytes), Relaxed);
         self.inner.on_sent(now, bytes, packet);
     }
 

@@ -1,12 +1,13 @@
 //! Checks QUIC through a relay that drops datagrams.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use keyshare_endpoint::Protocol::Http3;
 use keyshare_endpoint::{
-    AddressValidation, Client, MAX_CHAIN_BYTES, QUIC_DATAGRAM_BYTES, QuicCongestion, QuicCounters,
-    QuicCounts, QuicSettings, ServerSettings,
+    AddressValidation, ChainSpec, Client, ClientAuth, Identity, MAX_CHAIN_BYTES, Name,
+    QUIC_DATAGRAM_BYTES, QuicCongestion, QuicCounters, QuicCounts, QuicSettings, Role, Roots,
+    ServerSettings,
 };
 use tokio::time::{sleep, timeout};
 
@@ -156,4 +157,20 @@ async fn abort_reaches_the_server_though_the_congestion_window_is_full() {
     lane.relay.drop_if(|_, _| false);
     sleep(Duration::from_secs(2)).await;
     assert_eq!([Sender::Client, Sender::Server].map(|end| lane.relay.sent_by(end).len()), [0, 0]);
+}
+
+#[tokio::test]
+async fn lost_part_of_the_last_flight_is_sent_again_though_an_upload_fills_the_window() {
+    let spec = ChainSpec { size: Some(12_000), ..ChainSpec::default() };
+    let chain = spec.issue_for(Role::Client, &Name::loopback(), SystemTime::now()).unwrap();
+    for lost in 4..16 {
+        let client_auth = Some(ClientAuth { roots: Roots::of(&chain).unwrap(), required: true });
+        let server = ServerSettings { client_auth, uploads: true, ..settings() };
+        let Lane { relay, client, .. } = Lane::new(None, QuicSettings::default(), server).await;
+        let client = client.with_identity(&Identity::of(&chain).unwrap()).unwrap();
+        relay.drop_if(move |sender, earlier| sender == Sender::Client && earlier == lost);
+        let target = url(relay.address, "/bytes/1");
+        let connection = soon(client.connect(&target)).await.unwrap();
+        assert_eq!(soon(connection.request(&target, 100_000)).await.unwrap().status, 200);
+    }
 }

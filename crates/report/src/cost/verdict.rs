@@ -247,10 +247,14 @@ fn remedies(steps: &[&Cost], call: fn(&[&Cost]) -> String) -> Vec<String> {
 }
 
 fn actions(step: &Cost) -> Vec<String> {
-    step.remedies.iter().filter(|tried| tried.worked).map(|tried| action(step, tried)).collect()
+    let working = step.remedies.iter().filter(|tried| tried.worked);
+    let token_is_enough = working.clone().any(|tried| tried.remedy == Remedy::AddressToken);
+    let needed = working
+        .filter(|tried| !(token_is_enough && tried.remedy == Remedy::AddressTokenAndInitcwnd));
+    needed.map(|tried| action(step, tried)).collect()
 }
 
-/// Says in one sentence for which steps QUIC would wait more or less often than TCP does.
+/// Says for which steps QUIC would wait more or less often than TCP does.
 fn over_quic(answer: &Answer) -> Option<String> {
     let mut by_waits = BTreeMap::<u32, Vec<&Cost>>::new();
     for step in &answer.options {
@@ -259,27 +263,16 @@ fn over_quic(answer: &Answer) -> Option<String> {
             by_waits.entry(waits).or_default().push(step);
         }
     }
-    let differences = by_waits.iter().map(|(&waits, steps)| {
-        let names = list(
-            steps.iter().map(|step| {
-                if is_today(step) { "today's chain".into() } else { step.name.clone() }
-            }),
-            "and",
-        );
-        format!(
-            "{} with {names}",
-            if waits == 0 { "no round trip".into() } else { round_trips(waits.into()) }
-        )
-    });
-    Some(match list(differences, "and") {
-        none if none.is_empty() => {
-            "Over QUIC (HTTP/3), the sizes predict the same waits; --protocol http3 measures that."
-                .into()
-        }
-        some => format!(
-            "QUIC (HTTP/3) would differ: the sizes predict that it waits {some}; --protocol http3 measures that."
-        ),
-    })
+    let differences = Vec::from_iter(by_waits.iter().map(|(waits, steps)| {
+        format!("{waits} for {}", list(steps.iter().map(|step| step.name.clone()), "and"))
+    }));
+    let prediction = match differences.is_empty() {
+        true => "the same waits".into(),
+        false => format!("other numbers of round trips spent waiting: {}", differences.join("; ")),
+    };
+    Some(format!(
+        "Over QUIC (HTTP/3), the sizes predict {prediction}. To measure that, add --protocol http3."
+    ))
 }
 
 /// Explains a gain that comes from a larger flight, and not one that comes from a faster handshake.

@@ -23,7 +23,7 @@ const SERVER_HELLO: usize = 58;
 const SERVER_HELLO_OVER_TCP: usize = SERVER_HELLO + 5 + 32;
 /// The name of the application protocol comes on top.
 const ENCRYPTED_EXTENSIONS: usize = MESSAGE_HEADER + 2 + EXTENSION_HEADER + 3;
-/// quinn adds a parameter of random size to its own, and this counts it at its longest.
+/// This is what the lab's server sends. Another server's parameters differ by some tens of bytes.
 const QUIC_TRANSPORT_PARAMETERS: usize = EXTENSION_HEADER + 130;
 const FINISHED: usize = MESSAGE_HEADER + 48;
 /// The client's extension holds a ticket of 32 bytes, its age, and a binder of 48.
@@ -165,8 +165,8 @@ impl Credentials {
 }
 
 impl HandshakePlan<'_> {
-    /// The sizes are exact, except that an ECDSA signature and QUIC's transport parameters count at
-    /// their longest, which is some bytes more, and that compression is an estimate.
+    /// The sizes are exact, except that an ECDSA signature counts at its longest, which is up to
+    /// a few bytes more, and that compression is an estimate.
     pub fn flights(&self) -> Flights {
         let (mut offer, mut choice, mut from_server, mut from_client) = (0, 0, 0, 0);
         if self.resumption {

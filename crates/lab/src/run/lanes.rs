@@ -111,11 +111,13 @@ fn lanes_in_address_space(plan: &Plan) -> usize {
     const BASE_MIB: u64 = 160;
     /// Most of this is the stacks of its threads.
     const LANE_MIB: u64 = 9;
-    /// quinn reserves a buffer of 3 MiB for each socket, and a lane has two for a while at the client.
-    const QUIC_VARIANT_MIB: u64 = 10;
+    /// For each byte of the MTU, quinn reserves 2 KiB at each socket, and a variant has up to three.
+    const QUIC_BYTES_PER_MTU_BYTE: u64 = 7 << 10;
+    let mtu = plan.paths.iter().map(|path| path.mtu).fold(1500, u32::max);
+    let quic_variant_mib = (u64::from(mtu) * QUIC_BYTES_PER_MTU_BYTE) >> 20;
     let limit_mib = address_space_limit().unwrap_or(u64::MAX) >> 20;
     let quic_variants = if plan.has_quic() { plan.variants.len() as u64 } else { 0 };
-    (limit_mib.saturating_sub(BASE_MIB) / (LANE_MIB + QUIC_VARIANT_MIB * quic_variants)) as usize
+    (limit_mib.saturating_sub(BASE_MIB) / (LANE_MIB + quic_variant_mib * quic_variants)) as usize
 }
 
 /// The turns that are left, and how many lanes may take them. No lanes means that it is closed.

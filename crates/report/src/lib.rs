@@ -8,43 +8,44 @@ pub mod cost;
 
 mod chart;
 mod conclusion;
+mod families;
+mod figures;
 mod method;
+mod names;
 mod page;
 mod spreadsheet;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod ticks;
 mod timeline;
 mod warnings;
 mod words;
 
-use keyshare_lab::{CHARTS_FOLDER, Comparison, REPORT_FILE, ResultsFolder, SUMMARY_FILE, Summary};
+use keyshare_lab::{Comparison, REPORT_FILE, ResultsFolder, SUMMARY_FILE, Summary};
 use miette::{IntoDiagnostic, Result};
 
+use names::Names;
 pub use terminal::table;
 
 /// No one reads a longer table. The CSV has every row.
 const MAX_ROWS: usize = 2000;
 
-/// Writes `summary.csv`, `report.html` and its charts.
+/// Writes `summary.csv`, `report.html` and the charts, and removes an earlier report's other charts.
 pub fn save(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
     folder.replace(SUMMARY_FILE, |file| Ok(spreadsheet::write(summary, file)?))?;
-    let charts = chart::Charts::of(summary).into_diagnostic()?;
-    for chart in charts.all() {
-        folder.replace(&format!("{CHARTS_FOLDER}/{}.svg", chart.name), |file| {
-            file.write_all(chart.svg.as_bytes())
-        })?;
-    }
-    folder.replace(REPORT_FILE, |file| file.write_all(page::render(summary, &charts).as_bytes()))
+    let names = Names::of(summary);
+    let charts = chart::Charts::of(summary, &names).into_diagnostic()?;
+    chart::save(&charts, folder)?;
+    let page = page::render(summary, &names, &charts);
+    folder.replace(REPORT_FILE, |file| file.write_all(page.as_bytes()))
 }
 
 /// The comparisons that a table has room for, and a remark if that is not all.
 fn tabled(summary: &Summary) -> (&[Comparison], Option<String>) {
-    let room = (MAX_ROWS / summary.run.scenario.tls.len()).max(1);
-    match summary.comparisons.get(..room).filter(|first| first.len() < summary.comparisons.len()) {
-        Some(first) => {
-            (first, Some(format!("The table stops here; {SUMMARY_FILE} has every row.")))
-        }
-        None => (&summary.comparisons, None),
-    }
+    let (all, variants) = (&summary.comparisons, summary.run.scenario.tls.len());
+    let room = (MAX_ROWS / variants).max(1);
+    let remark = (all.len() * variants > MAX_ROWS)
+        .then(|| format!("The table stops here; {SUMMARY_FILE} has every row."));
+    (&all[..room.min(all.len())], remark)
 }

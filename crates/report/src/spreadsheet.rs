@@ -1,81 +1,184 @@
 //! `summary.csv`. Its columns are part of the stored format, so new ones go at the end.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::Write;
 
-use keyshare_lab::{CellSummary, Comparison, Estimate, PERCENTILES, Summary};
+use keyshare_lab::record::{Ip, Network, TraceRecord, TransferRecord, VariantRecord};
+use keyshare_lab::{CellSummary, Estimate, Proportion, Summary, Times};
 
-const FIRST_COLUMNS: &str = "tls,bandwidth_bps,rtt_ms,loss_percent,initcwnd,congestion,drop,response_bytes,\
-    samples,failures,late_samples,missed_packets";
-const LATER_COLUMNS: &str =
-    "scenario,engine,uplink_bps,jitter_ms,mtu,queue,lost,queue_drops,retransmissions";
-const BOUNDS_AND_INCREASE: [&str; 5] =
-    ["low_ms", "high_ms", "increase_percent", "increase_low_percent", "increase_high_percent"];
+use crate::figures::Percentile;
+use crate::words;
+
+/// All that one line is made from.
+struct Row<'a> {
+    summary: &'a Summary,
+    network: &'a Network,
+    transfer: &'a TransferRecord,
+    variant: &'a VariantRecord,
+    cell: &'a CellSummary,
+    /// This is `None` in the baseline's own row.
+    baseline: Option<&'a CellSummary>,
+    /// An exact interval is slow to find, and many cells have the same counts.
+    known_shares: &'a RefCell<HashMap<(usize, usize), Estimate>>,
+}
+
+type Plain = (&'static str, fn(&Row<'_>) -> String);
+type Column = (String, Box<dyn Fn(&Row<'_>) -> String>);
+type Time = (&'static str, fn(&CellSummary) -> Option<&Times>);
+type Share = (&'static str, fn(&CellSummary) -> Option<Proportion>);
+type End = (&'static str, fn(Estimate) -> f64);
+
+const CELL: [Plain; 12] = [
+    ("tls", |row| as_text(&row.variant.name)),
+    ("bandwidth_bps", |row| row.network.bandwidth_bps.to_string()),
+    ("rtt_ms", |row| row.network.rtt_ms.to_string()),
+    ("loss_percent", |row| row.network.loss_percent.to_string()),
+    ("initcwnd", |row| row.network.initcwnd.to_string()),
+    ("congestion", |row| as_text(&row.network.congestion)),
+    ("drop", |row| as_text(&row.network.drop)),
+    ("response_bytes", |row| row.transfer.response_bytes.to_string()),
+    ("samples", |row| row.cell.samples().to_string()),
+    ("failures", |row| row.cell.failures().to_string()),
+    ("late_samples", |row| row.cell.late_samples.to_string()),
+    ("missed_packets", |row| row.cell.missed_packets.to_string()),
+];
+const RUN_AND_LINK: [Plain; 9] = [
+    ("scenario", |row| as_text(&row.summary.run.scenario.name)),
+    ("engine", |row| row.summary.run.engine.to_string()),
+    ("uplink_bps", |row| row.network.uplink_bps.unwrap_or(row.network.bandwidth_bps).to_string()),
+    ("jitter_ms", |row| row.network.jitter_ms.to_string()),
+    ("mtu", |row| row.network.mtu.to_string()),
+    ("queue", |row| row.network.queue.to_string()),
+    ("lost", |row| row.cell.lost.to_string()),
+    ("queue_drops", |row| row.cell.queue_drops.to_string()),
+    ("retransmissions", |row| or_empty(row.cell.retransmissions)),
+];
+const LATER_SETTINGS: [Plain; 11] = [
+    ("burst", |row| row.network.burst.to_string()),
+    ("ip", |row| if row.network.ip == Ip::V6 { "v6" } else { "v4" }.into()),
+    ("client_initcwnd", |row| row.network.initial_windows()[0].to_string()),
+    ("protocol", |row| row.transfer.protocol.name().into()),
+    ("requests", |row| row.transfer.requests.to_string()),
+    ("request_bytes", |row| row.transfer.request_bytes.to_string()),
+    ("page", |row| or_empty(row.transfer.page.as_deref().map(as_text))),
+    ("trace", |row| trace_name(row.network.trace.as_ref())),
+    ("uplink_trace", |row| trace_name(row.network.uplink_trace.as_ref())),
+    ("preset", |row| or_empty(row.network.preset.as_deref().map(as_text))),
+    ("chain_bytes", |row| row.variant.chain_bytes.to_string()),
+];
+const ROUND_TRIPS: Plain = ("handshake_round_trips", |row| or_empty(row.cell.round_trips));
+const SIZE_ONLY: Plain = ("size_only", |row| words::is_size_only(row.variant).to_string());
+
+const HANDSHAKE: Time = ("handshake", |cell| Some(&cell.handshake));
+const FIRST_BYTE: Time = ("ttfb", |cell| cell.ttfb.as_ref());
+const LAST_BYTE: Time = ("ttlb", |cell| Some(&cell.ttlb));
+const SHARES: [Share; 3] = [
+    ("extra_round_trip", |cell| cell.extra_round_trip),
+    ("timeout", |cell| cell.timed_out),
+    ("delayed", |cell| cell.delayed),
+];
+
+const VALUE: End = ("", |estimate| estimate.value);
+const LOW: End = ("_low", |estimate| estimate.low);
+const HIGH: End = ("_high", |estimate| estimate.high);
 
 pub(crate) fn write(summary: &Summary, output: impl Write) -> csv::Result<()> {
-    let times =
-        ["handshake", "ttlb"].map(|time| PERCENTILES.map(|percent| format!("{time}_p{percent}")));
-    let times = times.as_flattened();
-    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(output);
-    writer.serialize((
-        Vec::from_iter(FIRST_COLUMNS.split(',')),
-        Vec::from_iter(times.iter().map(|time| format!("{time}_ms"))),
-        Vec::from_iter(LATER_COLUMNS.split(',')),
-        Vec::from_iter(
-            times
-                .iter()
-                .flat_map(|time| BOUNDS_AND_INCREASE.map(|figure| format!("{time}_{figure}"))),
-        ),
-        ["burst", "ip", "client_initcwnd"],
-    ))?;
+    let (scenario, columns, known_shares) = (&summary.run.scenario, columns(), RefCell::default());
+    let mut writer = csv::Writer::from_writer(output);
+    writer.write_record(columns.iter().map(|(name, _)| name))?;
     for comparison in &summary.comparisons {
-        for variant in 0..comparison.cells.len() {
-            write_row(&mut writer, summary, comparison, variant)?;
+        for (index, (variant, cell)) in scenario.tls.iter().zip(&comparison.cells).enumerate() {
+            let row = Row {
+                summary,
+                network: &scenario.networks[comparison.network],
+                transfer: &comparison.transfer,
+                variant,
+                cell,
+                baseline: (index > 0).then_some(&comparison.cells[0]),
+                known_shares: &known_shares,
+            };
+            writer.write_record(columns.iter().map(|(_, field)| field(&row)))?;
         }
     }
     Ok(writer.flush()?)
 }
 
-fn write_row(
-    writer: &mut csv::Writer<impl Write>,
-    summary: &Summary,
-    comparison: &Comparison,
-    variant: usize,
-) -> csv::Result<()> {
-    let (scenario, cell) = (&summary.run.scenario, &comparison.cells[variant]);
-    let network = &scenario.networks[comparison.network];
-    // As text, a whole number of milliseconds has no ".0".
-    let [rtt, loss, jitter] =
-        [network.rtt_ms, network.loss_percent, network.jitter_ms].map(|number| number.to_string());
-    let figures = |(time, baseline): (&Estimate, Estimate)| {
-        let increase = time.increase_over(baseline).filter(|_| variant > 0);
-        let percents = increase.map_or([None; 3], |e| {
-            [e.value, e.low, e.high].map(|percent| Some((percent * 1e3).round() / 1e3))
-        });
-        (time.low, time.high, percents)
+fn columns() -> Vec<Column> {
+    let plain = |(name, field): Plain| -> Column { (name.into(), Box::new(field)) };
+    let pairs = |times: &[Time], is_wanted: fn(&Percentile) -> bool| {
+        let percentiles = |&time| Percentile::all().filter(is_wanted).map(move |one| (time, one));
+        Vec::from_iter(times.iter().flat_map(percentiles))
     };
-    let times = estimates(cell);
-    writer.serialize((
-        (as_text(&scenario.tls[variant].name), network.bandwidth_bps, rtt, loss, network.initcwnd),
-        (as_text(&network.congestion), as_text(&network.drop), comparison.transfer.response_bytes),
-        (cell.samples(), cell.failures(), cell.late_samples, cell.missed_packets),
-        Vec::from_iter(times.iter().map(|time| time.value)),
-        (
-            as_text(&scenario.name),
-            summary.run.engine,
-            network.uplink_bps.unwrap_or(network.bandwidth_bps),
-        ),
-        (jitter, network.mtu, network.queue, cell.lost, cell.queue_drops, cell.retransmissions),
-        Vec::from_iter(times.iter().zip(estimates(&comparison.cells[0])).map(figures)),
-        (network.burst, network.ip, network.initial_windows()[0]),
-    ))
+    // The first release stopped at p90, and had no time to first byte.
+    let early = pairs(&[HANDSHAKE, LAST_BYTE], |one| *one <= Percentile::P90);
+    let mut late = pairs(&[FIRST_BYTE], |_| true);
+    late.extend(pairs(&[HANDSHAKE, LAST_BYTE], |one| *one > Percentile::P90));
+
+    let mut columns = Vec::from(CELL.map(plain));
+    columns.extend(early.iter().map(|&(time, one)| time_column(time, one, VALUE)));
+    columns.extend(RUN_AND_LINK.map(plain));
+    columns.extend(early.iter().flat_map(|&(time, one)| bounds_and_increase(time, one)));
+    columns.extend(LATER_SETTINGS.map(plain));
+    for (time, percentile) in late {
+        columns.push(time_column(time, percentile, VALUE));
+        columns.extend(bounds_and_increase(time, percentile));
+    }
+    columns.push(plain(ROUND_TRIPS));
+    for share in SHARES {
+        columns.extend([VALUE, LOW, HIGH].map(|end| share_column(share, end)));
+    }
+    columns.push(plain(SIZE_ONLY));
+    columns
 }
 
-fn estimates(cell: &CellSummary) -> Vec<Estimate> {
-    [cell.handshake.percentiles, cell.ttlb.percentiles].concat()
+fn time_column((name, times): Time, percentile: Percentile, (suffix, end): End) -> Column {
+    let field = move |row: &Row<'_>| number(times(row.cell).map(|all| end(percentile.of(all))));
+    (format!("{name}_{percentile}{suffix}_ms"), Box::new(field))
+}
+
+fn bounds_and_increase(time: Time, percentile: Percentile) -> impl Iterator<Item = Column> {
+    let (name, times) = time;
+    let increase = move |row: &Row<'_>| {
+        percentile.of(times(row.cell)?).increase_over(percentile.of(times(row.baseline?)?))
+    };
+    let increases = [VALUE, LOW, HIGH].map(|(suffix, end)| -> Column {
+        let field = move |row: &Row<'_>| percent(increase(row).map(end));
+        (format!("{name}_{percentile}_increase{suffix}_percent"), Box::new(field))
+    });
+    [LOW, HIGH].map(|end| time_column(time, percentile, end)).into_iter().chain(increases)
+}
+
+fn share_column((name, share): Share, (suffix, end): End) -> Column {
+    let field = move |row: &Row<'_>| {
+        let mut known = row.known_shares.borrow_mut();
+        let estimate = share(row.cell).map(|share| {
+            *known.entry((share.count, share.total)).or_insert_with(|| share.percent())
+        });
+        percent(estimate.map(end))
+    };
+    (format!("{name}{suffix}_percent"), Box::new(field))
+}
+
+/// A whole number keeps its `.0`, as it did in the first release.
+fn number(figure: Option<f64>) -> String {
+    or_empty(figure.map(|figure| format!("{figure:?}")))
+}
+
+fn percent(figure: Option<f64>) -> String {
+    number(figure.map(|percent| (percent * 1e3).round() / 1e3))
+}
+
+fn or_empty(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+fn trace_name(trace: Option<&TraceRecord>) -> String {
+    or_empty(trace.map(|trace| as_text(&trace.name)))
 }
 
 /// A leading apostrophe keeps a spreadsheet from running a name as a formula.
 fn as_text(name: &str) -> String {
     let formula = name.trim_start().starts_with(['=', '+', '-', '@']);
-    format!("{}{name}", if formula { "'" } else { "" })
+    format!("{}{}", if formula { "'" } else { "" }, words::shown(name))
 }

@@ -1,75 +1,169 @@
 //! The summary for a terminal.
 
 use comfy_table::{CellAlignment, Table, presets};
-use keyshare_lab::Summary;
+use keyshare_lab::{CellSummary, Comparison, Summary};
 
-use crate::conclusion::conclusion;
+use crate::conclusion::{Conclusion, conclusion};
+use crate::figures::{Percentile, cells, highest_percentile, is_unsteady};
+use crate::names::Names;
 use crate::warnings::warnings;
 use crate::{tabled, words};
 
-/// The variants, a table of medians, and the conclusion.
-pub fn table(summary: &Summary) -> String {
-    let scenario = &summary.run.scenario;
-    let mut legend = plain_table();
-    legend.add_rows(
-        scenario.tls.iter().map(|variant| [variant.name.clone(), words::variant(variant)]),
-    );
+const WIDTH: usize = 108;
 
-    let mut table = plain_table();
-    let versus = if scenario.tls.len() > 1 {
-        [format!("vs {}", scenario.tls[0].name), "95% interval".into()]
-    } else {
-        Default::default()
-    };
-    table.add_row([
-        "Path (rate, RTT)",
-        "Response",
-        "TLS",
-        "Handshake",
-        "Last byte",
-        &versus[0],
-        &versus[1],
-    ]);
+/// The variants, a table of medians, one of tails if the run has any, and the conclusion.
+pub fn table(summary: &Summary) -> String {
+    let (scenario, names) = (&summary.run.scenario, Names::of(summary));
+    let mut legend = plain_table();
+    let described = names.variants.iter().zip(&scenario.tls);
+    legend.add_rows(described.map(|(name, variant)| [name.clone(), words::variant(variant)]));
+
     let (comparisons, remark) = tabled(summary);
-    let paths = words::paths(summary);
-    let mut previous_network = None;
+    let mut paragraphs = vec![legend.trim_fmt(), medians(&names, comparisons)];
+    paragraphs.extend(remark);
+    paragraphs.push(wrapped(
+        &format!(
+            "Times are medians, {}, on the {} engine. {}",
+            words::start_of_times(scenario),
+            summary.run.engine,
+            words::counts(summary)
+        ),
+        "",
+    ));
+    let highest = Some(highest_percentile(summary)).filter(|&highest| highest >= Percentile::P95);
+    let has_shares =
+        cells(comparisons).any(|cell| cell.extra_round_trip.or(cell.timed_out).is_some());
+    if highest.is_some() || (has_shares && comparisons.iter().any(|one| is_unsteady(summary, one)))
+    {
+        paragraphs.push(tails(&names, comparisons, highest));
+        paragraphs.push(wrapped(TAILS_GUIDE, ""));
+    }
+    paragraphs.extend(words::missing_intervals(summary).map(|advice| advice.replace(". ", ".\n")));
+    let doubts = warnings(summary, highest.unwrap_or(Percentile::MEDIAN).percent());
+    paragraphs.extend(doubts.into_iter().map(|warning| format!("Warning: {warning}")));
+    paragraphs.push(findings(conclusion(summary, &names)));
+    paragraphs.extend(names.size_only_note.map(String::from));
+    paragraphs.join("\n\n")
+}
+
+const TAILS_GUIDE: &str = "Brackets hold 95% intervals. The shares are of connections whose handshake \
+    took more round trips than its protocol needs, and of those in which a retransmission timer ran out.";
+
+fn medians(names: &Names<'_>, comparisons: &[Comparison]) -> String {
+    let has_first_bytes = cells(comparisons).any(|cell| cell.ttfb.is_some());
+    let has_round_trips = cells(comparisons).any(|cell| cell.round_trips.is_some());
+    let is_compared = names.variants.len() > 1;
+    let versus = format!("vs {}", names.variants[0]);
+    let columns = [
+        ("Handshake", true),
+        ("Round trips", has_round_trips),
+        ("First byte", has_first_bytes),
+        ("Last byte", true),
+        (&versus, is_compared),
+        ("95% interval", is_compared),
+    ];
+    let median = |times| words::time(Percentile::MEDIAN.of(times).value);
+    grouped(names, comparisons, columns, |comparison, variant| {
+        let cell = &comparison.cells[variant];
+        let [change, interval] = change(comparison, variant);
+        [
+            median(&cell.handshake),
+            cell.round_trips.map(|count| count.to_string()).unwrap_or_default(),
+            cell.ttfb.as_ref().map(median).unwrap_or_default(),
+            median(&cell.ttlb) + Percentile::MEDIAN.flag(cell),
+            change,
+            interval,
+        ]
+    })
+}
+
+/// The change in median TTLB, such as `+21.3 ms (+5.0%)`, and its interval.
+fn change(comparison: &Comparison, variant: usize) -> [String; 2] {
+    let median = Percentile::MEDIAN;
+    let Some(increase) = median.increase(comparison, variant) else { return Default::default() };
+    let [own, baseline] = [variant, 0].map(|cell| median.of(&comparison.cells[cell].ttlb).value);
+    let (time, percent) = (words::signed_time(own - baseline), words::percent(increase.value));
+    [format!("{time} ({percent})"), words::interval(increase)]
+}
+
+/// `highest` is the last percentile for which there are enough samples, if p95 is among those.
+fn tails(names: &Names<'_>, comparisons: &[Comparison], highest: Option<Percentile>) -> String {
+    let any = |is_known: fn(&CellSummary) -> bool| cells(comparisons).any(is_known);
+    let columns = [
+        ("Last byte, p95", highest.is_some()),
+        ("Last byte, p99", highest == Some(Percentile::P99)),
+        ("Extra round trip", any(|cell| cell.extra_round_trip.is_some())),
+        ("Timeout", any(|cell| cell.timed_out.is_some())),
+    ];
+    grouped(names, comparisons, columns, |comparison, variant| {
+        let cell = &comparison.cells[variant];
+        let [extra, timeout] = [cell.extra_round_trip, cell.timed_out]
+            .map(|share| share.map(words::share_with_interval).unwrap_or_default());
+        [tail(cell, Percentile::P95), tail(cell, Percentile::P99), extra, timeout]
+    })
+}
+
+fn tail(cell: &CellSummary, percentile: Percentile) -> String {
+    let (time, needed) = (percentile.of(&cell.ttlb), percentile.samples_needed());
+    if cell.samples() < needed {
+        format!("needs {needed} samples")
+    } else if time.value.is_infinite() {
+        words::time(time.value)
+    } else {
+        let flag = percentile.flag(cell);
+        format!("{}{flag} ({})", words::time(time.value), words::time_interval(time))
+    }
+}
+
+/// A table with a row for each variant, under a line that names the path and the transfer. Each
+/// column comes with whether this run has anything to put in it.
+fn grouped<'a, const N: usize>(
+    names: &Names<'_>,
+    comparisons: &'a [Comparison],
+    columns: [(&str, bool); N],
+    figures: impl Fn(&'a Comparison, usize) -> [String; N],
+) -> String {
+    let row = |name: String, fields: [String; N]| {
+        let kept = fields.into_iter().zip(columns).filter(|(_, (_, is_used))| *is_used);
+        Vec::from_iter([name].into_iter().chain(kept.map(|(field, _)| field)))
+    };
+    let mut table = plain_table();
+    table.add_row(row("Path: transfer".into(), columns.map(|(name, _)| name.into())));
     for comparison in comparisons {
-        let mut path = String::new();
-        if previous_network.replace(comparison.network) != Some(comparison.network) {
-            table.add_row([""]);
-            path.clone_from(&paths[comparison.network]);
-        }
-        let mut response = words::response(comparison.transfer.response_bytes);
-        for (variant, cell) in comparison.cells.iter().enumerate() {
-            let [change, interval] = words::change(comparison, variant);
-            table.add_row([
-                std::mem::take(&mut path),
-                std::mem::take(&mut response),
-                scenario.tls[variant].name.clone() + words::flag(cell, 0),
-                words::time(cell.handshake.percentiles[0].value),
-                words::time(cell.ttlb.percentiles[0].value),
-                change,
-                interval,
-            ]);
+        for (variant, name) in names.variants.iter().enumerate() {
+            table.add_row(row(format!("  {name}"), figures(comparison, variant)));
         }
     }
-    for column in table.column_iter_mut().filter(|column| ![0, 2].contains(&column.index)) {
+    for column in table.column_iter_mut().skip(1) {
         column.set_cell_alignment(CellAlignment::Right);
     }
 
-    let method = format!(
-        "Times are medians, from the start of the TCP connect, on the {} engine. {}",
-        summary.run.engine,
-        words::counts(summary)
-    );
-    let mut paragraphs = vec![legend.trim_fmt(), table.trim_fmt()];
-    paragraphs.extend(remark.into_iter().chain([method]));
-    paragraphs
-        .extend(warnings(summary, 50).into_iter().map(|warning| format!("Warning: {warning}")));
-    let (lead, findings) = conclusion(summary);
-    paragraphs.push(findings.iter().fold(lead, |text, finding| text + "\n  " + finding));
-    // A results folder may come from anyone, and must not get to steer the terminal.
-    paragraphs.join("\n\n").replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    // The table has no cells that span columns, so the headings go between its finished lines.
+    let mut lines = table.lines().map(|line| line.trim_end().to_owned());
+    let mut text = Vec::from_iter(lines.next());
+    for comparison in comparisons {
+        text.push(format!("\n {}", names.comparison(comparison)));
+        text.extend(lines.by_ref().take(names.variants.len()));
+    }
+    text.join("\n")
+}
+
+fn findings(Conclusion { lead, sections }: Conclusion) -> String {
+    let mut lines = vec![lead];
+    for section in sections {
+        lines.extend(section.heading.map(|heading| format!("\n{heading}:")));
+        lines.extend(section.findings.iter().map(|finding| wrapped(finding, "* ")));
+    }
+    lines.join("\n")
+}
+
+fn wrapped(text: &str, bullet: &str) -> String {
+    let indent = " ".repeat(bullet.len());
+    let options = textwrap::Options::new(WIDTH)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .initial_indent(bullet)
+        .subsequent_indent(&indent);
+    textwrap::fill(text, options)
 }
 
 pub(crate) fn plain_table() -> Table {

@@ -1,10 +1,11 @@
 //! Reasons not to trust a run's figures.
 
 use keyshare_basics::thousands;
-use keyshare_lab::{CellSummary, Comparison, Engine, SAMPLES_FILE, Summary};
+use keyshare_lab::record::TransferRecord;
+use keyshare_lab::{CAPTURES_FOLDER, CellSummary, Comparison, Engine, SAMPLES_FILE, Summary};
 
-use crate::method;
-use crate::words;
+use crate::figures::cells;
+use crate::{method, words};
 
 /// A path that passed calibration may still be this far off, if the host was late.
 const TOLERANCE: f64 = 0.1;
@@ -34,6 +35,8 @@ pub(crate) fn warnings(summary: &Summary, percent: usize) -> Vec<String> {
         (short && summary.run.engine == Engine::Vm).then(|| {
             format!("Cryptography is several times slower in a guest, which shows in times under {SHORT_IN_A_GUEST_MS} ms. Measure those on another engine.")
         }),
+        untimed_client_chain(summary),
+        cut_captures(summary),
     ];
     let advice = if summary.run.engine == Engine::Vm { "" } else { "an idle host or " };
     let paths = words::paths(summary);
@@ -49,8 +52,30 @@ pub(crate) fn warnings(summary: &Summary, percent: usize) -> Vec<String> {
     general.into_iter().flatten().chain(strained).collect()
 }
 
-fn cells(comparisons: &[Comparison]) -> impl Iterator<Item = &CellSummary> {
-    comparisons.iter().flat_map(|comparison| &comparison.cells)
+/// A client sends its certificates as its handshake ends, so only a response can show their cost.
+fn untimed_client_chain(summary: &Summary) -> Option<String> {
+    let scenario = &summary.run.scenario;
+    let sends_chain = scenario
+        .tls
+        .iter()
+        .any(|variant| variant.features.client_algorithm.is_some() && !variant.features.resumption);
+    (sends_chain && scenario.transfers.iter().any(TransferRecord::is_handshake_only)).then(|| {
+        "A client certificate looks free with a response of 0 KiB, because the clock stops before \
+         the server has it. Ask for a response of 1 B or more to see its cost."
+            .into()
+    })
+}
+
+fn cut_captures(summary: &Summary) -> Option<String> {
+    let timelines = cells(&summary.comparisons).filter_map(|cell| cell.timeline.as_ref());
+    let count = timelines.filter(|timeline| timeline.capture_is_cut_short).count();
+    (count > 0).then(|| {
+        format!(
+            "In {CAPTURES_FOLDER}/, {count} of the pcap files {} cut short before the end of the \
+             connection. The times are not affected. Capture a smaller transfer to get a whole one.",
+            if count == 1 { "is" } else { "are" }
+        )
+    })
 }
 
 fn signs_of_strain(

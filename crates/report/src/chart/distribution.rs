@@ -1,81 +1,102 @@
 //! The share of samples that had finished by each time.
 
-use keyshare_lab::Times;
-use plotters::prelude::*;
+use keyshare_lab::{Estimate, Times};
 
-use super::canvas::{Drawn, Heading, colour, grid, mark, svg, text};
-use crate::words;
+use super::figure::{Figure, Kind, Lines, MAX_SERIES, Place, Point, Quantity, Series, Topic};
+use super::side_by_side::heaviest;
+use super::subject::Subject;
 
 const MAX_STEPS: usize = 250;
-/// Times that span more than this factor get a logarithmic axis.
-const LINEAR_SPAN: f64 = 10.0;
 
-/// `times` has an entry for each of `legend`. A curve with failures stops short of 100%.
-pub(super) fn draw(times: &[&Times], subtitle: &str, legend: &[(usize, String)]) -> Drawn<String> {
-    let finite = times.iter().flat_map(|times| times.sorted()).filter(|time| time.is_finite());
-    let (least, most) = finite.fold((f64::INFINITY, 1e-3), |(least, most): (f64, f64), &time| {
-        (least.min(time), most.max(time))
-    });
-    let least = least.clamp(1e-3, most);
-    let logarithmic = most / least > LINEAR_SPAN;
-    let place = |time: f64| if logarithmic { time.max(least).log10() } else { time };
-    let room = (0.04 * (place(most) - place(least))).max(0.005 * place(most).abs());
-
-    let heading = Heading { title: "Share finished by each time".into(), subtitle, legend };
-    svg(&heading, 400, |area| {
-        let mut chart = ChartBuilder::on(area)
-            .margin(14)
-            .margin_right(44)
-            .x_label_area_size(80)
-            .y_label_area_size(90)
-            .build_cartesian_2d(place(least) - room..place(most) + room, 0.0..100.0)?;
-        let decades = (place(most) + room).floor() - (place(least) - room).ceil();
-        chart
-            .configure_mesh()
-            .max_light_lines(0)
-            .bold_line_style(grid())
-            .axis_style(grid())
-            .label_style(text())
-            .x_desc(if logarithmic {
-                "Time to last byte in ms (logarithmic)"
-            } else {
-                "Time to last byte in ms"
-            })
-            .x_labels(if logarithmic { (decades as usize + 1).max(5) } else { 5 })
-            .y_labels(6)
-            .x_label_formatter(&|&x| {
-                words::round(if logarithmic { two_digits(10_f64.powf(x)) } else { x })
-            })
-            .y_label_formatter(&|y| format!("{y}%"))
-            .draw()?;
-
-        for (order, (times, (series, _))) in times.iter().zip(legend).enumerate() {
-            let sorted = times.sorted();
-            let finished = sorted.partition_point(|time| time.is_finite());
-            let steps = finished.min(MAX_STEPS);
-            let share = |count: usize| count as f64 / sorted.len() as f64 * 100.0;
-            let stairs = (0..steps).flat_map(|step| {
-                let [before, after] = [step, step + 1].map(|step| step * finished / steps);
-                [(before, before), (after - 1, after)]
-                    .map(|(sample, count)| (place(sorted[sample]), share(count)))
-            });
-            chart.draw_series([PathElement::new(
-                Vec::from_iter(stairs),
-                colour(*series).stroke_width(3),
-            )])?;
-            // At heights that differ between series, so that curves on top of each other all show.
-            for half in [0.1, 0.55] {
-                let height = half + 0.4 * order as f64 / legend.len() as f64;
-                if let Some(&time) = sorted[..finished].get((height * sorted.len() as f64) as usize)
-                {
-                    mark(area, *series, chart.backend_coord(&(place(time), height * 100.0)))?;
-                }
-            }
+/// For the heaviest transfer of each protocol, there is one that compares the variants on each
+/// path, and one that compares the paths for each variant.
+pub(super) fn figures(subject: &Subject<'_>) -> Vec<Figure> {
+    let (summary, names) = (subject.summary, subject.names);
+    let mut figures = Vec::new();
+    for comparison in subject.paths().flat_map(|(_, of_path)| heaviest(of_path)) {
+        let suffix = subject.file_suffix(comparison.transfer.protocol);
+        let curves = subject
+            .variants
+            .iter()
+            .map(|&one| (names.variants[one].clone(), &comparison.cells[one].ttlb));
+        figures.push(figure(
+            format!("path-{}-distribution{suffix}", comparison.network + 1),
+            names.comparison(comparison),
+            subject.notes(&subject.variants),
+            curves.collect(),
+        ));
+    }
+    if !(2..=MAX_SERIES).contains(&summary.paths().count()) {
+        return figures;
+    }
+    for chosen in heaviest(&summary.comparisons) {
+        let suffix = subject.file_suffix(chosen.transfer.protocol);
+        let on_each_path = summary.comparisons.iter().filter(|one| one.transfer == chosen.transfer);
+        for variant in &subject.variants {
+            let curves = on_each_path
+                .clone()
+                .map(|one| (names.short_path(one.network), &one.cells[*variant].ttlb));
+            figures.push(figure(
+                format!("distribution-variant-{}{suffix}", variant + 1),
+                format!(
+                    "{}, {}",
+                    names.variants[*variant],
+                    names.transfers.label(&chosen.transfer)
+                ),
+                subject.notes([variant]),
+                curves.collect(),
+            ));
         }
-        Ok(())
-    })
+    }
+    figures
 }
 
-fn two_digits(number: f64) -> f64 {
-    format!("{number:.1e}").parse().unwrap_or(number)
+fn figure(
+    name: String,
+    setting: String,
+    mut notes: Vec<String>,
+    curves: Vec<(String, &Times)>,
+) -> Figure {
+    if curves.iter().any(|(_, times)| times.at(100).is_infinite()) {
+        notes.push("A curve that stops short of 100% had failures.".into());
+    }
+    let count = curves.len();
+    let series = curves.into_iter().enumerate().map(|(style, (name, times))| Series {
+        name,
+        style,
+        points: marks(times, style as f64 / count as f64),
+        stairs: stairs(times),
+    });
+    let lines = Lines {
+        x: Quantity::new("Time to last byte", "ms", Kind::Spread),
+        y: Quantity::new("Connections finished", "%", Kind::Share),
+        series: series.collect(),
+        levels: Vec::new(),
+    };
+    let (place, title) = (Place::Folded(Topic::Tails), "Share finished by each time".into());
+    Figure { name, place, title, setting, notes, plot: lines.into_plot() }
+}
+
+fn stairs(times: &Times) -> Vec<(f64, f64)> {
+    let sorted = times.sorted();
+    let finished = sorted.partition_point(|time| time.is_finite());
+    let steps = finished.min(MAX_STEPS);
+    let share = |count: usize| count as f64 / sorted.len() as f64 * 100.0;
+    let corners = (0..steps).flat_map(|step| {
+        let [before, after] = [step, step + 1].map(|step| step * finished / steps);
+        [(sorted[before], share(before)), (sorted[after - 1], share(after))]
+    });
+    corners.collect()
+}
+
+/// `lift` differs between series, from 0 to 1, so that curves on top of each other all show.
+fn marks(times: &Times, lift: f64) -> Vec<Point> {
+    let mark = |half: f64| {
+        let share = half + 0.4 * lift;
+        let time = times.sorted().get((share * times.sorted().len() as f64) as usize)?;
+        let value = 100.0 * share;
+        let y = Some(Estimate { value, low: value, high: value });
+        time.is_finite().then_some(Point { x: *time, y, label: None })
+    };
+    [0.1, 0.55].into_iter().filter_map(mark).collect()
 }

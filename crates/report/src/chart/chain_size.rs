@@ -1,0 +1,109 @@
+//! Charts along the size of the chain, which show where each window or limit is reached.
+
+use std::collections::BTreeSet;
+
+use keyshare_lab::Comparison;
+
+use super::along::MAX_CHARTS;
+use super::curve::{self, Curve, MAX_POINTS, Measure, Sweep};
+use super::dimensions::CHAIN_SIZE;
+use super::figure::{Figure, Lines, MAX_SERIES, Plot};
+use super::subject::Subject;
+use crate::families::Family;
+use crate::figures::{Percentile, handshakes};
+use crate::words::{self, Key};
+
+/// More lines across the plot would have no room for their names.
+const MAX_LEVELS: usize = 6;
+
+/// The result is `None` unless some variants differ only in the size of their chain.
+pub(super) fn sweep(subject: &Subject<'_>) -> Option<Sweep> {
+    let (varied, fixed): (Vec<_>, Vec<_>) =
+        subject.names.families.iter().partition(|one| one.varies);
+    let values = varied.iter().map(|family| family.members.len()).max()?;
+    let mut sweep = Sweep { values, best: Vec::new(), figures: Vec::new(), is_partial: false };
+    let transfers =
+        subject.summary.comparisons.iter().filter(|one| !one.transfer.is_handshake_only());
+
+    for (measure, comparisons) in [
+        (Measure::Handshake, handshakes(subject.summary)),
+        (Measure::LastByte, transfers.collect()),
+    ] {
+        // A variant of one size is a point to compare with, but on several paths it is clutter.
+        let points = fixed.iter().filter(|_| comparisons.len() == 1);
+        let families = Vec::from_iter(varied.iter().chain(points).copied().take(MAX_SERIES));
+        let charts = comparisons.chunks(MAX_SERIES / families.len());
+        sweep.is_partial |= charts.len() > MAX_CHARTS || varied.len() > MAX_SERIES;
+        for (number, chart) in (1..).zip(charts.take(MAX_CHARTS)) {
+            let curves = curves(subject, chart, &families, measure);
+            for percentile in curve::percentiles(subject) {
+                let mut figure =
+                    curve::figure(subject, &CHAIN_SIZE, &curves, (measure, percentile), number);
+                if (measure, percentile) == (Measure::Handshake, Percentile::MEDIAN) {
+                    name_round_trips(subject, &mut figure, &curves);
+                    sweep.best.push(figure.name.clone());
+                }
+                sweep.figures.extend(Some(figure).filter(|figure| !figure.is_empty()));
+            }
+        }
+    }
+    Some(sweep)
+}
+
+fn curves<'a>(
+    subject: &Subject<'_>,
+    comparisons: &[&'a Comparison],
+    families: &[&Family],
+    measure: Measure,
+) -> Vec<Curve<'a>> {
+    let (names, variants) = (subject.names, &subject.summary.run.scenario.tls);
+    let mut curves = Vec::new();
+    for &comparison in comparisons {
+        let mut parts = names.path_parts[comparison.network].clone();
+        match measure {
+            Measure::Handshake => {
+                parts.extend(names.transfers.protocol(comparison.transfer.protocol))
+            }
+            _ => parts.extend(names.transfers.parts(&comparison.transfer)),
+        }
+        for family in families {
+            let cell = |&member: &usize| (variants[member].chain_bytes as f64, comparison, member);
+            curves.push(Curve {
+                parts: [&parts[..], &[Key::Other.part(&family.name)]].concat(),
+                style: (curves.len() + 1) % MAX_SERIES,
+                cells: family.members.iter().take(MAX_POINTS).map(cell).collect(),
+            });
+        }
+    }
+    curves
+}
+
+/// Labels each size that first takes another round trip. If the curves share an RTT, a line across
+/// the plot also marks each number of round trips.
+fn name_round_trips(subject: &Subject<'_>, figure: &mut Figure, curves: &[Curve<'_>]) {
+    let Plot::Lines(Lines { series, levels, .. }) = &mut figure.plot else { return };
+    let count = |&(_, comparison, variant): &(f64, &Comparison, usize)| {
+        comparison.cells[variant].round_trips
+    };
+    for series in series {
+        let cells = curves
+            .iter()
+            .filter(|curve| curve.style == series.style)
+            .flat_map(|curve| curve.cells.windows(2));
+        for (pair, point) in cells.zip(series.points.iter_mut().skip(1)) {
+            let rises = count(&pair[0]).zip(count(&pair[1])).is_some_and(|(from, to)| to > from);
+            point.label = rises.then(|| words::chain_size(pair[1].0 as u64));
+        }
+    }
+
+    let cells = curves.iter().flat_map(|curve| &curve.cells);
+    let networks = &subject.summary.run.scenario.networks;
+    let mut rtts = cells.clone().map(|(_, comparison, _)| networks[comparison.network].rtt_ms);
+    let Some(rtt_ms) = rtts.next().filter(|&first| rtts.all(|rtt| rtt == first)) else { return };
+    let counts = BTreeSet::from_iter(cells.filter_map(count));
+    if counts.len() <= MAX_LEVELS {
+        levels.extend(
+            counts.into_iter().map(|count| (f64::from(count) * rtt_ms, words::round_trips(count))),
+        );
+    }
+}

@@ -1,0 +1,161 @@
+//! The settings that a chart's level axis can run along.
+
+use keyshare_lab::record::{Network, TransferRecord};
+
+use super::figure::{Kind, Quantity};
+use crate::words::Key;
+
+pub(super) struct Dimension {
+    pub(super) key: Key,
+    /// This is the scenario's key, as the names of files spell it.
+    pub(super) file: &'static str,
+    /// This follows "by" in a title.
+    pub(super) noun: &'static str,
+    axis: &'static str,
+    unit: Unit,
+    /// The result is `None` where the setting does not apply, such as the rate of a trace.
+    pub(super) value: fn(&Network, &TransferRecord) -> Option<f64>,
+}
+
+enum Unit {
+    Bytes,
+    /// The unit comes with how many of the stored values make one of it.
+    Scaled(&'static str, f64),
+    Whole(Option<&'static str>),
+}
+
+impl Dimension {
+    /// The axis for these stored values, and how many of them make one of its units.
+    pub(super) fn quantity(&self, mut values: impl Iterator<Item = f64>) -> (Quantity, f64) {
+        let (unit, size, kind) = match self.unit {
+            Unit::Bytes if values.all(|bytes| bytes % 1000.0 == 0.0) => {
+                (Some("KB"), 1e3, Kind::Setting)
+            }
+            Unit::Bytes => (Some("KiB"), 1024.0, Kind::Setting),
+            Unit::Scaled(unit, size) => (Some(unit), size, Kind::Setting),
+            Unit::Whole(unit) => (unit, 1.0, Kind::Count),
+        };
+        (Quantity { name: self.axis.into(), unit, kind }, size)
+    }
+}
+
+/// Its values are those of the variants, and not of a path or a transfer.
+pub(super) const CHAIN_SIZE: Dimension = Dimension {
+    key: Key::ChainSize,
+    file: "chain-size",
+    noun: "chain size",
+    axis: "Certificate chain",
+    unit: Unit::Scaled("KB", 1e3),
+    value: |_, _| None,
+};
+
+pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
+    Dimension {
+        key: Key::Response,
+        file: "response",
+        noun: "response size",
+        axis: "Response",
+        unit: Unit::Bytes,
+        value: |_, transfer| transfer.page.is_none().then_some(transfer.response_bytes as f64),
+    },
+    Dimension {
+        key: Key::Request,
+        file: "request",
+        noun: "upload size",
+        axis: "Upload",
+        unit: Unit::Bytes,
+        value: |_, transfer| transfer.page.is_none().then_some(transfer.request_bytes as f64),
+    },
+    Dimension {
+        key: Key::Requests,
+        file: "requests",
+        noun: "number of requests",
+        axis: "Requests on the connection",
+        unit: Unit::Whole(None),
+        value: |_, transfer| transfer.page.is_none().then_some(transfer.requests.into()),
+    },
+    Dimension {
+        key: Key::Rtt,
+        file: "rtt",
+        noun: "RTT",
+        axis: "Round-trip time",
+        unit: Unit::Scaled("ms", 1.0),
+        value: |path, _| Some(path.rtt_ms),
+    },
+    Dimension {
+        key: Key::Loss,
+        file: "loss",
+        noun: "loss",
+        axis: "Loss in each direction",
+        unit: Unit::Scaled("%", 1.0),
+        value: |path, _| Some(path.loss_percent),
+    },
+    Dimension {
+        key: Key::Bandwidth,
+        file: "bandwidth",
+        noun: "bandwidth",
+        axis: "Bandwidth",
+        unit: Unit::Scaled("Mbit/s", 1e6),
+        value: |path, _| path.trace.is_none().then_some(path.bandwidth_bps as f64),
+    },
+    Dimension {
+        key: Key::Initcwnd,
+        file: "initcwnd",
+        noun: "initial window",
+        axis: "initcwnd",
+        unit: Unit::Whole(Some("packets")),
+        value: |path, _| Some(path.initcwnd.into()),
+    },
+    Dimension {
+        key: Key::ClientInitcwnd,
+        file: "client-initcwnd",
+        noun: "the client's initial window",
+        axis: "The client's initcwnd",
+        unit: Unit::Whole(Some("packets")),
+        value: |path, _| Some(path.initial_windows()[0].into()),
+    },
+    Dimension {
+        key: Key::Uplink,
+        file: "uplink",
+        noun: "uplink rate",
+        axis: "Uplink",
+        unit: Unit::Scaled("Mbit/s", 1e6),
+        value: |path, _| {
+            path.uplink_trace
+                .is_none()
+                .then_some(path.uplink_bps.unwrap_or(path.bandwidth_bps) as f64)
+        },
+    },
+    Dimension {
+        key: Key::Jitter,
+        file: "jitter",
+        noun: "jitter",
+        axis: "Jitter",
+        unit: Unit::Scaled("ms", 1.0),
+        value: |path, _| Some(path.jitter_ms),
+    },
+    Dimension {
+        key: Key::Burst,
+        file: "burst",
+        noun: "length of loss bursts",
+        axis: "Mean burst of losses",
+        unit: Unit::Whole(Some("packets")),
+        value: |path, _| Some(path.burst.into()),
+    },
+    Dimension {
+        key: Key::Mtu,
+        file: "mtu",
+        noun: "MTU",
+        axis: "MTU",
+        unit: Unit::Whole(Some("bytes")),
+        value: |path, _| Some(path.mtu.into()),
+    },
+    Dimension {
+        key: Key::Queue,
+        file: "queue",
+        noun: "queue length",
+        axis: "Queue",
+        unit: Unit::Whole(Some("packets")),
+        value: |path, _| Some(path.queue.into()),
+    },
+];

@@ -1,0 +1,85 @@
+//! What a variant costs the typical connection, on its best path and its worst.
+
+use keyshare_lab::{Comparison, Estimate};
+
+use crate::figures::Percentile;
+use crate::names::Names;
+use crate::words;
+
+/// `on_each_path` has the comparisons of one transfer. The baseline gets its time, not an increase.
+pub(super) fn finding(names: &Names<'_>, on_each_path: &[&Comparison], variant: usize) -> String {
+    let (name, is_baseline) = (&names.variants[variant], variant == 0);
+    let subject = names.transfers.subject(&on_each_path[0].transfer);
+    let figure = |comparison: &Comparison| match is_baseline {
+        true => Some(Percentile::MEDIAN.of(&comparison.cells[0].ttlb))
+            .filter(|time| time.value.is_finite()),
+        false => Percentile::MEDIAN.increase(comparison, variant),
+    };
+    let mut figures =
+        Vec::from_iter(on_each_path.iter().filter_map(|one| Some((one.network, figure(one)?))));
+    figures.sort_by(|one, other| one.1.value.total_cmp(&other.1.value));
+
+    let clause = |figure: Estimate, subject: Option<&str>| match is_baseline {
+        true => time_clause(figure, subject),
+        false => increase_clause(figure, subject),
+    };
+    let finding = match figures[..] {
+        [] => {
+            return format!("{name} takes an unknown time for {subject} (most samples failed).");
+        }
+        [(_, only)] if on_each_path.len() == 1 => clause(only, Some(&subject)),
+        [(path, only)] => format!("{} on {}", clause(only, Some(&subject)), names.short_path(path)),
+        [(best_path, best), .., (worst_path, worst)]
+            if !is_baseline && is_unclear(best) && is_unclear(worst) =>
+        {
+            format!(
+                "{} on the best path, {}, or on the worst, {} ({})",
+                clause(best, Some(&subject)),
+                names.short_path(best_path),
+                names.short_path(worst_path),
+                words::interval(worst),
+            )
+        }
+        [(best_path, best), .., (worst_path, worst)] => format!(
+            "{} on the best path, {}, and {} on the worst, {}",
+            clause(best, Some(&subject)),
+            names.short_path(best_path),
+            clause(worst, None),
+            names.short_path(worst_path),
+        ),
+    };
+    match on_each_path.len() - figures.len() {
+        0 => format!("{name} {finding}."),
+        failed => {
+            format!(
+                "{name} {finding}, leaving out {failed} of the paths, where most samples failed."
+            )
+        }
+    }
+}
+
+fn is_unclear(increase: Estimate) -> bool {
+    words::is_bounded(increase) && (increase.low..=increase.high).contains(&0.0)
+}
+
+fn time_clause(time: Estimate, subject: Option<&str>) -> String {
+    let object = subject.map(|subject| format!(" for {subject}")).unwrap_or_default();
+    format!("takes {}{object}", words::time(time.value))
+}
+
+/// Only an interval that leaves out zero shows that a variant adds or saves anything.
+fn increase_clause(increase: Estimate, subject: Option<&str>) -> String {
+    let object = |link: &str| subject.map(|name| format!(" {link} {name}")).unwrap_or_default();
+    let signed = words::percent(increase.value);
+    let amount = signed.trim_start_matches(['+', '-']);
+    let claim = if !words::is_bounded(increase) {
+        format!("changes {} by {signed}", subject.unwrap_or("it"))
+    } else if is_unclear(increase) {
+        format!("makes no clear difference{}", object("to"))
+    } else if increase.low > 0.0 {
+        format!("adds {amount}{}", object("to"))
+    } else {
+        format!("saves {amount}{}", object("of"))
+    };
+    format!("{claim} ({})", words::interval(increase))
+}

@@ -1,0 +1,87 @@
+//! What a run shows.
+
+mod medians;
+mod round_trips;
+mod tails;
+
+use keyshare_lab::{Comparison, Summary};
+
+use crate::figures::{by_protocol, handshakes, is_unsteady, lightest_and_heaviest};
+use crate::names::Names;
+
+/// Over all protocols, this many variants get a sentence. The table has the rest.
+const MAX_VARIANTS: usize = 12;
+/// With more variants than this over all protocols, each gets a sentence on one transfer, not two.
+const MAX_VARIANTS_AT_LENGTH: usize = 4;
+
+pub(crate) struct Conclusion {
+    pub(crate) lead: String,
+    /// There is one for each protocol.
+    pub(crate) sections: Vec<Section>,
+}
+
+pub(crate) struct Section {
+    /// This names the protocol, unless the whole run is over HTTP/1.1.
+    pub(crate) heading: Option<String>,
+    pub(crate) findings: Vec<String>,
+}
+
+pub(crate) fn conclusion(summary: &Summary, names: &Names<'_>) -> Conclusion {
+    let baseline = &names.variants[0];
+    let lead = match (summary.comparisons.len(), names.variants.len()) {
+        (0, _) => "There are too few samples here to compare.".into(),
+        (_, 1) => format!("Median time to last byte with {baseline}:"),
+        _ => format!("Median time to last byte compared with {baseline}, with 95% intervals:"),
+    };
+    let (protocols, handshakes) = (by_protocol(&summary.comparisons), handshakes(summary));
+    let variants = discussed(names);
+    // A sentence on the tail makes each finding about twice as long.
+    let has_tails = summary.comparisons.iter().any(|one| is_unsteady(summary, one));
+    let length = variants.len() * protocols.len() * if has_tails { 2 } else { 1 };
+    let is_brief = length > MAX_VARIANTS_AT_LENGTH;
+    let room = MAX_VARIANTS / protocols.len().max(1);
+
+    let section = |(protocol, comparisons): (_, Vec<&Comparison>)| {
+        let own = handshakes.iter().copied().filter(|one| one.transfer.protocol == protocol);
+        let mut findings = round_trips::findings(summary, names, &Vec::from_iter(own));
+        let transfers = chosen_transfers(&comparisons, is_brief);
+        for &variant in variants.iter().take(room) {
+            findings.extend(transfers.iter().map(|on_each_path| {
+                let median = medians::finding(names, on_each_path, variant);
+                let tail = tails::finding(summary, names, on_each_path, variant);
+                tail.into_iter().fold(median, |median, tail| median + " " + &tail)
+            }));
+        }
+        findings
+            .extend((variants.len() > room).then(|| "The table has the other variants.".into()));
+        let heading = names.transfers.protocol(protocol).map(|name| format!("Over {}", name.text));
+        Section { heading, findings }
+    };
+    Conclusion { lead, sections: protocols.into_iter().map(section).collect() }
+}
+
+/// A sweep of chain sizes is represented by its largest, and the baseline only if it is alone.
+fn discussed(names: &Names<'_>) -> Vec<usize> {
+    let representatives = names.families.iter().flat_map(|family| {
+        &family.members[if family.is_sweep() { family.members.len() - 1 } else { 0 }..]
+    });
+    let mut variants = Vec::from_iter(representatives.copied().filter(|&variant| variant > 0));
+    variants.sort_unstable();
+    if variants.is_empty() {
+        variants.push(names.variants.len() - 1);
+    }
+    variants
+}
+
+/// The comparisons of the lightest transfer, and those of the heaviest.
+fn chosen_transfers<'a>(
+    comparisons: &[&'a Comparison],
+    only_heaviest: bool,
+) -> Vec<Vec<&'a Comparison>> {
+    let ends = lightest_and_heaviest(comparisons).into_iter().flatten();
+    let mut transfers = Vec::from_iter(ends.skip(only_heaviest.into()).map(|end| &end.transfer));
+    transfers.dedup();
+    let on_each_path =
+        |transfer| comparisons.iter().copied().filter(|one| one.transfer == transfer).collect();
+    transfers.into_iter().cloned().map(on_each_path).collect()
+}

@@ -1,0 +1,79 @@
+//! What a variant costs the slow connections, where those are far from the median.
+
+use keyshare_lab::{CellSummary, Comparison, Proportion, Summary};
+
+use crate::figures::{Percentile, is_unsteady};
+use crate::names::Names;
+use crate::words;
+
+/// A tail that takes less than this many times the median tells nothing new.
+const NOTABLE_RATIO: f64 = 1.2;
+
+/// Describes the path whose tail is furthest from its median, if that is far.
+pub(super) fn finding(
+    summary: &Summary,
+    names: &Names<'_>,
+    on_each_path: &[&Comparison],
+    variant: usize,
+) -> Option<String> {
+    let ratio = |comparison: &Comparison| {
+        let ratios = [variant, 0].map(|cell| tail_over_median(&comparison.cells[cell]));
+        ratios[0].max(ratios[1])
+    };
+    let notable =
+        on_each_path.iter().filter(|one| is_unsteady(summary, one) && ratio(one) >= NOTABLE_RATIO);
+    let comparison = notable.max_by(|one, other| ratio(one).total_cmp(&ratio(other)))?;
+    let place = match on_each_path.len() {
+        1 => String::new(),
+        _ => format!(" on {}", names.short_path(comparison.network)),
+    };
+    let (own, baseline) = (&comparison.cells[variant], &comparison.cells[0]);
+    let versus =
+        |text: String| if variant > 0 { format!(" against {text}") } else { String::new() };
+
+    let tail = Percentile::tail(own.samples().min(baseline.samples()));
+    let [time, baseline_time] = [own, baseline].map(|cell| match slow_time(cell, tail) {
+        f64::INFINITY => "a failure".into(),
+        time => words::time(time),
+    });
+    let label = tail.map_or("slowest connection".into(), |tail| tail.to_string());
+    let increase = tail.and_then(|tail| tail.increase(comparison, variant));
+    let interval = increase.map(|increase| {
+        let change = match increase.low > 0.0 || increase.high < 0.0 {
+            true => words::percent(increase.value),
+            false => "no clear difference".into(),
+        };
+        format!(" ({change}: {})", words::interval(increase))
+    });
+    let shares =
+        delays(own).zip(delays(baseline)).filter(|(own, other)| own.0.count + other.0.count > 0);
+    let shares = shares.map(|((share, cause), (baseline_share, _))| {
+        let [share, baseline_share] = [share, baseline_share].map(words::share);
+        format!(", and {share} of connections paid {cause}{}", versus(baseline_share))
+    });
+    Some(format!(
+        "Its {label}{place} is {time}{}{}{}.",
+        versus(baseline_time),
+        interval.unwrap_or_default(),
+        shares.unwrap_or_default()
+    ))
+}
+
+/// With too few samples for a high percentile, the slowest of them is all that shows the tail.
+fn slow_time(cell: &CellSummary, tail: Option<Percentile>) -> f64 {
+    cell.ttlb.at(tail.map_or(100, Percentile::percent))
+}
+
+fn tail_over_median(cell: &CellSummary) -> f64 {
+    slow_time(cell, Percentile::tail(cell.samples())) / cell.ttlb.at(50)
+}
+
+/// The share of connections that were held up, and by what, as far as the samples tell.
+fn delays(cell: &CellSummary) -> Option<(Proportion, &'static str)> {
+    let known = [
+        (cell.delayed, "an extra round trip or a timeout"),
+        (cell.extra_round_trip, "an extra round trip"),
+        (cell.timed_out, "a timeout"),
+    ];
+    known.into_iter().find_map(|(share, cause)| Some((share?, cause)))
+}

@@ -1,0 +1,58 @@
+//! What a run's paths, transfers and variants are called, worked out once for a whole report.
+
+use keyshare_lab::{Comparison, Summary};
+
+use crate::MAX_ROWS;
+use crate::families::{Family, families};
+use crate::words::{self, Key, Part, TransferNames};
+
+/// All of these are safe to show.
+pub(crate) struct Names<'a> {
+    pub(crate) path_parts: Vec<Vec<Part>>,
+    /// The settings that every path has, and that a sentence can therefore leave out.
+    shared_by_paths: Vec<Part>,
+    pub(crate) transfers: TransferNames<'a>,
+    /// The name of a size-only variant is marked. Variants that no table has room for are left out.
+    pub(crate) variants: Vec<String>,
+    pub(crate) families: Vec<Family>,
+    /// This explains the mark, if any variant has it.
+    pub(crate) size_only_note: Option<&'static str>,
+}
+
+impl<'a> Names<'a> {
+    pub(crate) fn of(summary: &'a Summary) -> Self {
+        let scenario = &summary.run.scenario;
+        let variants = &scenario.tls[..scenario.tls.len().min(MAX_ROWS)];
+        let path_parts = words::path_parts(summary);
+        Self {
+            shared_by_paths: words::shared(path_parts.iter().map(Vec::as_slice)),
+            path_parts,
+            transfers: TransferNames::new(scenario),
+            variants: variants.iter().map(|one| words::marked(&one.name, one)).collect(),
+            families: families(variants),
+            size_only_note: variants
+                .iter()
+                .any(words::is_size_only)
+                .then_some(words::SIZE_ONLY_NOTE),
+        }
+    }
+
+    pub(crate) fn path(&self, network: usize) -> String {
+        words::phrase(&self.path_parts[network])
+    }
+
+    /// Names a path by what sets it apart from the others, such as `3% loss` or `lte`.
+    pub(crate) fn short_path(&self, network: usize) -> String {
+        let first = &self.path_parts[network][0];
+        let is_unique = || self.path_parts.iter().filter(|parts| parts[0] == *first).count() == 1;
+        match first.key == Key::NamedPath && is_unique() {
+            true => first.text.clone(),
+            false => words::without(&self.path_parts[network], &self.shared_by_paths),
+        }
+    }
+
+    /// Names its path and its transfer.
+    pub(crate) fn comparison(&self, comparison: &Comparison) -> String {
+        format!("{}: {}", self.path(comparison.network), self.transfers.label(&comparison.transfer))
+    }
+}

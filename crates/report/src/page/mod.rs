@@ -1,0 +1,108 @@
+//! `report.html`: one page with no outside assets and no scripts.
+
+mod percentiles;
+
+use keyshare_lab::{CHARTS_FOLDER, Summary};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::chart::{Chart, Charts, PAPER_FOLDER, Place, Topic};
+use crate::conclusion::{Conclusion, conclusion};
+use crate::figures::highest_percentile;
+use crate::names::Names;
+use crate::warnings::warnings;
+use crate::{method, timeline, words};
+
+/// A longer list of variants is folded, so that it does not push the charts down.
+const MAX_UNFOLDED_VARIANTS: usize = 8;
+
+pub(crate) fn render(summary: &Summary, names: &Names<'_>, charts: &Charts) -> String {
+    let (scenario, title) = (&summary.run.scenario, words::shown(&summary.run.scenario.name));
+    let mut leading = charts.placed(Place::Lead);
+    let body = html! {
+        h1 { "Keyshare lab: " (title) }
+        div.lead {
+            div {
+                (findings(conclusion(summary, names)))
+                @if let Some(note) = names.size_only_note { p.note { (note) } }
+                @for warning in warnings(summary, highest_percentile(summary).percent()) { p.warning { (warning) } }
+            }
+            div.charts.leading { @for chart in leading.by_ref().take(2) { (PreEscaped(&chart.svg)) } }
+        }
+        (grid(leading))
+        p.note {
+            "In the charts, whiskers are 95% intervals, and an arrow is one that runs off the scale. \
+            A figure whose interval lacks an end is left out. " (missing_intervals(summary))
+        }
+        details open[scenario.tls.len() <= MAX_UNFOLDED_VARIANTS] {
+            summary { "Variants" }
+            dl { @for (name, variant) in names.variants.iter().zip(&scenario.tls) { dt { (name) } dd { (words::variant(variant)) } } }
+        }
+        (more_charts(charts))
+        h2 { "Percentiles" }
+        (percentiles::render(summary, names))
+        (timeline::section(summary, names))
+        h2 { "Method" }
+        (method::render(summary, names))
+    };
+    document(&format!("{title} · Keyshare lab"), body)
+}
+
+pub(crate) fn document(title: &str, body: Markup) -> String {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                style { (PreEscaped(include_str!("../page.css"))) }
+            }
+            body { (body) }
+        }
+    }
+    .into_string()
+}
+
+/// The advice has its command between backticks, as a terminal shows it.
+fn missing_intervals(summary: &Summary) -> Markup {
+    let advice = words::missing_intervals(summary).unwrap_or_default();
+    html! { @for (place, text) in advice.split('`').enumerate() { @if place % 2 == 1 { code { (text) } } @else { (text) } } }
+}
+
+fn findings(Conclusion { lead, sections }: Conclusion) -> Markup {
+    html! {
+        div.conclusion {
+            p { (lead) }
+            @for section in sections {
+                @if let Some(heading) = section.heading { h3 { (heading) } }
+                ul { @for finding in section.findings { li { (finding) } } }
+            }
+        }
+    }
+}
+
+fn more_charts(charts: &Charts) -> Markup {
+    let topics = [
+        (Topic::Settings, "Along each setting"),
+        (Topic::Variants, "Variants side by side"),
+        (Topic::Tails, "Tails and distributions"),
+    ];
+    html! {
+        h2 { "More charts" }
+        p {
+            "Each chart is a file in " code { (CHARTS_FOLDER) "/" } ", and has a version for a paper in "
+            code { (CHARTS_FOLDER) "/" (PAPER_FOLDER) "/" } ". Each has its own scale. "
+            (charts.remark.as_deref().unwrap_or_default())
+        }
+        @for (topic, heading) in topics {
+            @let count = charts.placed(Place::Folded(topic)).count();
+            @if count > 0 {
+                details { summary { (heading) " (" (count) ")" } (grid(charts.placed(Place::Folded(topic)))) }
+            }
+        }
+    }
+}
+
+fn grid<'a>(charts: impl Iterator<Item = &'a Chart>) -> Markup {
+    html! { div.charts { @for chart in charts { (PreEscaped(&chart.svg)) } } }
+}

@@ -1,0 +1,207 @@
+//! Reports on made-up runs.
+
+mod charts;
+mod conclusions;
+mod spreadsheet;
+mod tables;
+mod timelines;
+mod warnings;
+
+use keyshare_endpoint::Protocol;
+use keyshare_lab::record::{
+    CalibrationRecord, Network, RunRecord, ScenarioRecord, Setup, TransferRecord, VariantRecord,
+};
+use keyshare_lab::{CellSummary, Comparison, Engine, Proportion, Summary, Times};
+
+use crate::chart::Charts;
+use crate::names::Names;
+use crate::{page, table};
+
+/// Its samples are 1 ms apart, around `median`.
+fn times(median: f64, samples: usize) -> Times {
+    let middle = ((samples - 1) / 2) as f64;
+    Times::new((0..samples).map(|rank| median + rank as f64 - middle).collect()).unwrap()
+}
+
+fn cell(median: f64, samples: usize) -> CellSummary {
+    CellSummary {
+        handshake: times(400.0, samples),
+        ttfb: None,
+        ttlb: times(median, samples),
+        round_trips: None,
+        extra_round_trip: None,
+        timed_out: None,
+        delayed: None,
+        late_samples: 0,
+        missed_packets: 0,
+        lost: 7,
+        queue_drops: 0,
+        retransmissions: Some(9),
+        timeline: None,
+    }
+}
+
+/// Of its 400 samples, the slowest `delayed` take a second longer.
+fn lossy_cell(delayed: usize) -> CellSummary {
+    let time = |rank: usize| {
+        500.0 + rank as f64 / 100.0 + if rank + delayed >= 400 { 1000.0 } else { 0.0 }
+    };
+    let share = |count| Some(Proportion { count, total: 400 });
+    CellSummary {
+        ttfb: Some(times(450.0, 400)),
+        ttlb: Times::new((0..400).map(time).collect()).unwrap(),
+        round_trips: Some(2),
+        extra_round_trip: share(delayed),
+        timed_out: share(delayed / 2),
+        delayed: share(delayed),
+        ..cell(0.0, 400)
+    }
+}
+
+/// It has 1 Mbit/s and 200 ms, unless `change` says otherwise.
+fn path(change: impl FnOnce(&mut Network)) -> Network {
+    let mut network = Network {
+        bandwidth_bps: 1_000_000,
+        rtt_ms: 200.0,
+        loss_percent: 0.0,
+        initcwnd: 20,
+        congestion: "cubic".into(),
+        drop: "packet".into(),
+        uplink_bps: None,
+        jitter_ms: 0.0,
+        mtu: 1500,
+        queue: 1000,
+        burst: 1,
+        client_initcwnd: None,
+        ip: Default::default(),
+        preset: None,
+        trace: None,
+        uplink_trace: None,
+    };
+    change(&mut network);
+    network
+}
+
+fn variant(name: &str) -> VariantRecord {
+    VariantRecord {
+        name: name.into(),
+        group: "X25519".into(),
+        provider: "keyshare".into(),
+        algorithm: "ed25519".into(),
+        padded_to_bytes: None,
+        chain_bytes: 700,
+        features: Default::default(),
+    }
+}
+
+fn old_and_new() -> Vec<VariantRecord> {
+    ["old", "new"].map(variant).into()
+}
+
+fn downloads(sizes: &[u64]) -> Vec<TransferRecord> {
+    sizes.iter().copied().map(TransferRecord::download).collect()
+}
+
+fn over(protocol: Protocol, response_bytes: u64) -> TransferRecord {
+    TransferRecord { protocol, ..TransferRecord::download(response_bytes) }
+}
+
+/// `cell` gets the indexes of a path, a transfer and a variant.
+fn run(
+    networks: Vec<Network>,
+    transfers: Vec<TransferRecord>,
+    tls: Vec<VariantRecord>,
+    cell: impl Fn(usize, usize, usize) -> CellSummary,
+) -> Summary {
+    let mut comparisons = Vec::new();
+    for network in 0..networks.len() {
+        comparisons.extend(transfers.iter().enumerate().map(|(index, transfer)| Comparison {
+            network,
+            transfer: transfer.clone(),
+            cells: (0..tls.len()).map(|variant| cell(network, index, variant)).collect(),
+        }));
+    }
+    let calibration = vec![CalibrationRecord::default(); networks.len()];
+    let scenario = ScenarioRecord {
+        name: "s".into(),
+        samples: 10,
+        extended_from: Vec::new(),
+        pages: Vec::new(),
+        seed: 1,
+        timeout_ms: None,
+        networks,
+        transfers,
+        tls,
+    };
+    let run =
+        RunRecord::new(scenario, Engine::Userspace, Setup { calibration, ..Setup::default() });
+    Summary { run, comparisons, samples: 40, expected_samples: 40 }
+}
+
+/// The variants `old` and `new` on one path, at 0 and 200 KiB, with these medians of ten samples.
+fn summary(ttlb_ms: [f64; 4]) -> Summary {
+    run(vec![path(|_| {})], downloads(&[0, 204_800]), old_and_new(), |_, transfer, variant| {
+        cell(ttlb_ms[2 * transfer + variant], 10)
+    })
+}
+
+/// Loss of 0% and 3% delays none of the connections, and then 10% of `old`'s and 30% of `new`'s.
+fn lossy_run() -> Summary {
+    let paths = [0.0, 3.0].map(|loss| path(|network| network.loss_percent = loss));
+    run(paths.into(), downloads(&[2048]), old_and_new(), |path, _, variant| {
+        lossy_cell(path * [40, 120][variant])
+    })
+}
+
+/// An initcwnd of 10 holds the chains up to 12 KB, and one of 20 those up to 24 KB.
+fn chain_sweep() -> Summary {
+    const SIZES_KB: [u64; 5] = [6, 12, 18, 24, 30];
+    let paths = [10, 20].map(|initcwnd| path(|network| network.initcwnd = initcwnd));
+    let variants = SIZES_KB.map(|size| VariantRecord {
+        padded_to_bytes: Some(1000 * size),
+        chain_bytes: 1000 * size,
+        ..variant(&format!("hybrid, {size} KB"))
+    });
+    run(paths.into(), downloads(&[0]), variants.into(), |path, _, variant| {
+        let count = 2 + u32::from(SIZES_KB[variant] > [12, 24][path]);
+        let time = 200.0 * f64::from(count) + 5.0;
+        CellSummary { handshake: times(time, 10), round_trips: Some(count), ..cell(time, 10) }
+    })
+}
+
+/// Only over QUIC does `new` take a round trip more than `old`.
+fn tcp_and_quic() -> Summary {
+    let transfers = vec![over(Protocol::Http1, 2048), over(Protocol::Http3, 2048)];
+    run(vec![path(|_| {})], transfers, old_and_new(), |_, transfer, variant| {
+        let count = [[2, 2], [1, 2]][transfer][variant];
+        let time = 200.0 * f64::from(count);
+        CellSummary {
+            handshake: times(time, 10),
+            round_trips: Some(count),
+            ..cell(time + 200.0, 10)
+        }
+    })
+}
+
+fn charts(summary: &Summary) -> Charts {
+    Charts::of(summary, &Names::of(summary)).unwrap()
+}
+
+/// Lines are joined, so that a test does not depend on where the terminal's text is wrapped.
+fn table_and_page(summary: &Summary) -> [String; 2] {
+    [table(summary), page::render(summary, &Names::of(summary), &charts(summary))]
+        .map(|text| Vec::from_iter(text.split_whitespace()).join(" "))
+}
+
+fn csv(summary: &Summary) -> String {
+    let mut bytes = Vec::new();
+    crate::spreadsheet::write(summary, &mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+#[track_caller]
+fn assert_has(text: &str, expected: &[&str]) {
+    for part in expected {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}

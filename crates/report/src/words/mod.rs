@@ -1,0 +1,21 @@
+//! Numbers and settings, as people read them.
+
+mod intervals;
+mod numbers;
+mod parts;
+mod paths;
+mod text;
+mod transfers;
+mod variants;
+
+pub(crate) use intervals::{
+    counts, interval, is_bounded, missing_intervals, share, share_with_interval, time_interval,
+};
+pub(crate) use numbers::{
+    chain_size, percent, rate, response, round, round_trips, signed_time, size, time,
+};
+pub(crate) use parts::{Key, Part, phrase, shared, without};
+pub(crate) use paths::{path_parts, paths, settings};
+pub(crate) use text::{list, shown};
+pub(crate) use transfers::{TransferNames, start_of_times};
+pub(crate) use variants::{SIZE_ONLY_NOTE, is_size_only, marked, variant};

@@ -1,0 +1,75 @@
+//! The names of emulated paths.
+
+use keyshare_lab::Summary;
+use keyshare_lab::record::{Ip, Network};
+
+use super::{Key, Part, phrase, rate, shown};
+
+type Setting = fn(&Network) -> Part;
+
+const LESSER_SETTINGS: [Setting; 6] = [
+    |network| Key::Initcwnd.part(format!("initcwnd {}", network.initcwnd)),
+    |network| Key::Other.part(shown(&network.congestion)),
+    |network| Key::Other.part(format!("{} drops", shown(&network.drop))),
+    |network| Key::Mtu.part(format!("MTU {}", network.mtu)),
+    |network| Key::Queue.part(format!("queue {}", network.queue)),
+    |network| Key::Other.part(if network.ip == Ip::V6 { "IPv6" } else { "IPv4" }),
+];
+
+/// A name for each of the scenario's networks, without the lesser settings that they all share.
+pub(crate) fn paths(summary: &Summary) -> Vec<String> {
+    path_parts(summary).iter().map(phrase).collect()
+}
+
+/// The same names, setting by setting.
+pub(crate) fn path_parts(summary: &Summary) -> Vec<Vec<Part>> {
+    let all = &summary.run.scenario.networks;
+    let lossy = all.iter().any(|network| network.loss_percent > 0.0 || network.burst > 1);
+    let varies =
+        |setting: &Setting| all.windows(2).any(|pair| setting(&pair[0]) != setting(&pair[1]));
+    let varied = Vec::from_iter(LESSER_SETTINGS.into_iter().filter(varies));
+    let name = |network: &Network| {
+        let Network { jitter_ms, loss_percent, burst, .. } = *network;
+        let main = [
+            network.preset.as_deref().map(|name| Key::NamedPath.part(shown(name))),
+            network
+                .trace
+                .as_ref()
+                .map(|trace| Key::NamedPath.part(format!("trace {}", shown(&trace.name)))),
+            Some(downlink(network)),
+            uplink(network),
+            Some(Key::Rtt.part(format!("{} ms", network.rtt_ms))),
+            (jitter_ms > 0.0).then(|| Key::Jitter.part(format!("{jitter_ms} ms jitter"))),
+            lossy.then(|| Key::Loss.part(format!("{loss_percent}% loss"))),
+            (burst > 1).then(|| Key::Burst.part(format!("bursts of {burst}"))),
+        ];
+        let lesser = varied.iter().map(|setting| setting(network));
+        main.into_iter().flatten().chain(lesser).chain(client_window(network)).collect()
+    };
+    all.iter().map(name).collect()
+}
+
+fn downlink(network: &Network) -> Part {
+    let rate = rate(network.bandwidth_bps);
+    match network.trace {
+        Some(_) => Key::Other.part(format!("{rate} on average")),
+        None => Key::Bandwidth.part(rate),
+    }
+}
+
+fn uplink(network: &Network) -> Option<Part> {
+    match &network.uplink_trace {
+        Some(trace) => Some(Key::Other.part(format!("trace {} up", shown(&trace.name)))),
+        None => Some(Key::Uplink.part(format!("{} up", rate(network.uplink_bps?)))),
+    }
+}
+
+fn client_window(network: &Network) -> Option<Part> {
+    Some(Key::ClientInitcwnd.part(format!("client initcwnd {}", network.client_initcwnd?)))
+}
+
+/// The lesser settings of a path, whether or not others share them.
+pub(crate) fn settings(network: &Network) -> String {
+    let lesser = LESSER_SETTINGS.iter().map(|setting| setting(network));
+    phrase(&Vec::from_iter(lesser.chain(client_window(network))))
+}

@@ -1,0 +1,39 @@
+//! Text that a user wrote, and lists in a sentence.
+
+use keyshare_basics::is_unseen;
+
+/// A folder may come from anyone, and a report repeats a name in every row.
+const MAX_CHARACTERS: usize = 500;
+
+/// Escapes whatever could steer a terminal, reorder the figures beside it or make an SVG invalid.
+/// All text from a results folder passes through here.
+pub(crate) fn shown(text: &str) -> String {
+    let (mut safe, mut characters) = (String::new(), text.chars());
+    for character in characters.by_ref().take(MAX_CHARACTERS) {
+        if is_unseen(character) && !is_part_of_writing(character) {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    safe.extend(characters.next().map(|_| '\u{2026}'));
+    safe
+}
+
+/// Persian, Indic scripts, Mongolian, Japanese and emoji need these, and they move no other text.
+fn is_part_of_writing(character: char) -> bool {
+    let is_joiner = matches!(character, '\u{34f}' | '\u{200c}' | '\u{200d}');
+    let is_space = matches!(character, '\u{a0}' | '\u{202f}' | '\u{3000}');
+    let selects_a_variation = matches!(
+        character,
+        '\u{180b}'..='\u{180f}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}'
+    );
+    is_joiner || is_space || selects_a_variation
+}
+
+/// Joins items as in `a, b and c`.
+pub(crate) fn list(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = Vec::from_iter(items);
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}

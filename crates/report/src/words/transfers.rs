@@ -1,0 +1,104 @@
+//! The names of what a sample did after its handshake.
+
+use std::collections::HashMap;
+
+use keyshare_endpoint::Protocol;
+use keyshare_lab::record::{PageRecord, ScenarioRecord, TransferRecord};
+
+use super::{Key, Part, phrase, response, shown, size};
+
+/// Names the transfers of one scenario, without what would be the same in all of them.
+pub(crate) struct TransferNames<'a> {
+    names_protocols: bool,
+    /// Whether any transfer uploads, so that a bare size would not say which way it goes.
+    names_directions: bool,
+    /// Whether any transfer is a series of requests.
+    names_counts: bool,
+    origins_by_page: HashMap<&'a str, usize>,
+}
+
+impl<'a> TransferNames<'a> {
+    pub(crate) fn new(scenario: &'a ScenarioRecord) -> Self {
+        let any = |holds: fn(&TransferRecord) -> bool| scenario.transfers.iter().any(holds);
+        let origins = |page: &'a PageRecord| {
+            let last = page.requests.iter().map(|request| request.origin).max()?;
+            Some((page.name.as_str(), last.saturating_add(1)))
+        };
+        Self {
+            names_protocols: any(|transfer| transfer.protocol != Protocol::Http1),
+            names_directions: any(|transfer| transfer.page.is_none() && transfer.request_bytes > 0),
+            names_counts: any(|transfer| transfer.page.is_none() && transfer.requests != 1),
+            origins_by_page: scenario.pages.iter().filter_map(origins).collect(),
+        }
+    }
+
+    /// The result is `None` if the whole scenario is over HTTP/1.1.
+    pub(crate) fn protocol(&self, protocol: Protocol) -> Option<Part> {
+        self.names_protocols.then(|| Key::Other.part(protocol.to_string()))
+    }
+
+    pub(crate) fn parts(&self, transfer: &TransferRecord) -> Vec<Part> {
+        let TransferRecord { response_bytes, request_bytes, requests, .. } = *transfer;
+        let protocol = self.protocol(transfer.protocol);
+        if let Some(page) = self.page(transfer) {
+            return protocol.into_iter().chain([Key::Other.part(page)]).collect();
+        }
+        let direction = if self.names_directions { " down" } else { "" };
+        let parts = [
+            protocol,
+            self.names_directions
+                .then(|| Key::Request.part(format!("{} up", response(request_bytes)))),
+            Some(Key::Response.part(response(response_bytes) + direction)),
+            self.names_counts.then(|| Key::Requests.part(counted(requests as usize, "request"))),
+        ];
+        parts.into_iter().flatten().collect()
+    }
+
+    /// A name for a heading, such as `HTTP/3, 2 KiB up, 50 KiB down, 4 requests`.
+    pub(crate) fn label(&self, transfer: &TransferRecord) -> String {
+        phrase(&self.parts(transfer))
+    }
+
+    /// A name for a sentence, without the protocol, such as `a 200 KiB download`.
+    pub(crate) fn subject(&self, transfer: &TransferRecord) -> String {
+        if let Some(page) = &transfer.page {
+            return format!("a load of {}", shown(page));
+        }
+        let [up, down] = [transfer.request_bytes, transfer.response_bytes].map(size);
+        match (transfer.requests, transfer.request_bytes, transfer.response_bytes) {
+            (1, 0, 0) => "a bare handshake".into(),
+            (1, 0, _) => format!("a {down} download"),
+            (1, _, 0) => format!("a {up} upload"),
+            (1, _, _) => format!("a {up} upload with a {down} response"),
+            (count, 0, 0) => format!("{count} empty requests"),
+            (count, 0, _) => format!("{count} downloads of {down}"),
+            (count, _, 0) => format!("{count} uploads of {up}"),
+            (count, _, _) => format!("{count} uploads of {up} with {down} responses"),
+        }
+    }
+
+    fn page(&self, transfer: &TransferRecord) -> Option<String> {
+        let name = transfer.page.as_deref()?;
+
+        let origins = self
+            .origins_by_page
+            .get(name)
+            .map(|&count| format!(" to {}", counted(count, "origin")));
+        let requests = counted(transfer.requests as usize, "request");
+        Some(format!("{} ({requests}{})", shown(name), origins.unwrap_or_default()))
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The moment at which the clock starts, as in `from the first datagram`.
+pub(crate) fn start_of_times(scenario: &ScenarioRecord) -> &'static str {
+    let has = |is_quic| scenario.transfers.iter().any(|one| one.protocol.is_quic() == is_quic);
+    match (has(false), has(true)) {
+        (true, true) => "from the start of the TCP connect, or over QUIC from the first datagram",
+        (false, true) => "from the first datagram",
+        (_, false) => "from the start of the TCP connect",
+    }
+}

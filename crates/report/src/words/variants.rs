@@ -1,0 +1,77 @@
+//! The descriptions of TLS variants.
+
+use keyshare_basics::thousands;
+use keyshare_lab::record::{Features, VariantRecord};
+
+use super::shown;
+
+/// Explains the mark that [`marked`] puts after a name.
+pub(crate) const SIZE_ONLY_NOTE: &str =
+    "\u{2020} A size-only scheme: padding with no real computation.";
+
+/// Whether a scheme of this variant exists only as sizes.
+pub(crate) fn is_size_only(variant: &VariantRecord) -> bool {
+    let Features { padding, client_padding, sized_scheme, group_bytes, .. } = &variant.features;
+    let mut paddings = padding.iter().chain(client_padding);
+    *sized_scheme
+        || group_bytes.is_some()
+        || paddings.any(|kind| kind == "sized-scheme" || kind.starts_with("mtc-"))
+}
+
+/// A name to put beside the figures of this variant, or of a series that it stands for.
+pub(crate) fn marked(name: &str, variant: &VariantRecord) -> String {
+    shown(name) + if is_size_only(variant) { "\u{2020}" } else { "" }
+}
+
+pub(crate) fn variant(variant: &VariantRecord) -> String {
+    let VariantRecord { group, algorithm, provider, features, .. } = variant;
+    let algorithm =
+        features.mixed_algorithms.as_ref().map_or(algorithm.clone(), |all| all.join(" / "));
+    let kind = if features.stand_in.is_some() { "stand-in chain" } else { "chain" };
+    let shares = features.group_bytes.map(|bytes| {
+        let [client, server] = bytes.map(thousands);
+        format!(" ({client} bytes from the client and {server} from the server)")
+    });
+    let main = format!(
+        "{group} key exchange{}, {algorithm} {kind} of {} bytes",
+        shares.unwrap_or_default(),
+        thousands(variant.chain_bytes)
+    );
+    let remarks =
+        [
+            features.padding.as_deref().and_then(padding),
+            features
+                .client_hello_bytes
+                .map(|bytes| format!("ClientHello of {} bytes", thousands(bytes))),
+            features.leaf_only.then(|| "without intermediates".into()),
+            features.compression.as_ref().map(|name| format!("{name} compression offered")),
+            features.client_algorithm.as_ref().map(|name| format!("{name} client certificate")),
+            features.client_padding.as_deref().and_then(padding),
+            features.retry.then(|| "after a HelloRetryRequest".into()),
+            features.resumption.then(|| "resumed".into()),
+            features.address_validation.as_deref().map(address_validation),
+            (provider != "keyshare").then(|| format!("on {provider}")),
+            features.ml_kem.as_ref().map(|library| format!("with ML-KEM from {library}")),
+            features.command.iter().flatten().next().map(|program| {
+                format!("served by {}", program.rsplit('/').next().unwrap_or(program))
+            }),
+        ];
+    remarks.into_iter().flatten().fold(shown(&main), |text, remark| text + ", " + &shown(&remark))
+}
+
+/// A size-only signature scheme needs no remark, since the variant's name is marked.
+fn padding(kind: &str) -> Option<String> {
+    match kind.strip_prefix("mtc-") {
+        Some(form) => Some(format!("as a {form} MTC whose proof is random bytes")),
+        None if kind == "sized-scheme" => None,
+        None => Some("with migrated SCTs whose signatures are random bytes".into()),
+    }
+}
+
+fn address_validation(way: &str) -> String {
+    match way {
+        "token" => "over QUIC with an address token from an earlier visit".into(),
+        "retry" => "over QUIC after a Retry that validates the client's address".into(),
+        other => format!("over QUIC with address validation by {other}"),
+    }
+}

@@ -232,3 +232,92 @@ fn folder_from_someone_else_runs_no_command_and_overwrites_no_other_file() {
     assert_eq!(folder.read("mine"), "kept");
     assert_has_the_stored_summary(&folder, "a");
 }
+
+#[test]
+fn unseen_characters_in_stored_names_are_accepted_and_shown_escaped() {
+    let rename = |text: &str| text.replace("classical", "a\u{202e}b\u{fffe}");
+    let folder = Folder::new();
+    put(&folder, "a", &rename(RUN), &rename(SAMPLES));
+    let printed = folder.succeeds("lab report a");
+    let files = ["report.html", "summary.csv", "charts/paper/path-1-distribution.svg"];
+    for text in files.map(|name| folder.read(&format!("a/{name}"))).into_iter().chain([printed]) {
+        assert!(text.contains(r"a\u{202e}b\u{fffe}") && !text.contains(['\u{202e}', '\u{fffe}']));
+    }
+}
+
+#[test]
+fn charts_of_an_earlier_report_go_and_the_users_own_files_stay() {
+    let folder = Folder::new();
+    put(&folder, "a", RUN, SAMPLES);
+    folder.succeeds("lab report a");
+    let chart = folder.read("a/charts/path-1-distribution.svg");
+    let stale =
+        ["path-12-increase-p99.svg", "paper/along-rtt-1-ttlb-p50.svg", "path-1-tail-http3.svg"];
+    let copies = ["figure-1.svg", "path-1-distribution-2.svg", "paper/path-1-tail.svg.bak"];
+    for name in stale.into_iter().chain(copies) {
+        folder.write(&format!("a/charts/{name}"), &chart);
+    }
+    folder.write("a/charts/path-2-handshake.svg", "<svg>drawn by the user</svg>".repeat(9));
+
+    folder.succeeds("lab report a");
+    let exists = |name| folder.path("a/charts").join(name).exists();
+    assert_eq!([stale.map(exists), copies.map(exists)], [[false; 3], [true; 3]]);
+    assert!(exists("path-2-handshake.svg") && exists("path-1-distribution.svg"));
+}
+
+#[test]
+#[cfg(unix)]
+fn no_chart_is_removed_through_a_link_to_another_folder() {
+    let folder = Folder::new();
+    for name in ["a", "mine"] {
+        put(&folder, name, RUN, SAMPLES);
+    }
+    folder.succeeds("lab report mine");
+    let kept = ["mine/charts/path-2-tail.svg", "mine/charts/paper/path-2-tail.svg"];
+    for name in kept {
+        folder.write(name, folder.read("mine/charts/path-1-distribution.svg"));
+    }
+    std::os::unix::fs::symlink("../mine/charts", folder.path("a/charts")).unwrap();
+    folder.succeeds("lab report a");
+    assert!(kept.iter().all(|name| folder.path(name).exists()));
+}
+
+#[test]
+#[cfg(unix)]
+fn read_only_folder_gives_the_table_and_a_note() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+    const NOBODY: u32 = 65534;
+
+    let folder = Folder::new();
+    put(&folder, "a", RUN, SAMPLES);
+    let allow = |name, mode| {
+        fs::set_permissions(folder.path(name), PermissionsExt::from_mode(mode)).unwrap()
+    };
+    let mut command = folder.command(support::keyshare(), "lab report a");
+    // Root may write anywhere, so another user runs a copy of the program that it can reach.
+    if folder.path("a").metadata().unwrap().uid() == 0 {
+        fs::copy(support::keyshare(), folder.path("keyshare")).unwrap();
+        allow("", 0o755);
+        command = folder.command(folder.path("keyshare"), "lab report a");
+        command.uid(NOBODY).gid(NOBODY);
+    }
+    allow("a", 0o555);
+    let output = command.output().unwrap();
+    allow("a", 0o755);
+
+    let note = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert!(support::stdout_of(output).contains("compared with classical"));
+    assert!(note.contains("Nothing was saved: cannot write to a (permission denied)"), "{note}");
+    assert_eq!(fs::read_dir(folder.path("a")).unwrap().count(), 2);
+}
+
+#[test]
+fn table_is_printed_even_if_a_file_of_the_report_cannot_be_written() {
+    let folder = Folder::new();
+    put(&folder, "a", RUN, SAMPLES);
+    fs::create_dir(folder.path("a/report.html")).unwrap();
+    let output = folder.command(support::keyshare(), "lab report a").output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stdout).contains("compared with classical"));
+}

@@ -170,7 +170,7 @@ fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
     let same_folder = |out: &Path| out.canonicalize().ok() == first.canonicalize().ok();
     // Claimed before it is read, or a run that ends in between would get a stale summary.
     let in_place = (others.is_empty() && first.is_dir() && out.is_none_or(same_folder))
-        .then(|| ResultsFolder::claim(first));
+        .then(|| ResultsFolder::claim(first).and_then(if_writable));
     let mut results = Results::read(first, others)?;
     let folder = match (in_place, out) {
         (Some(claimed), _) => claimed,
@@ -195,9 +195,22 @@ fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
     }
 }
 
+/// A folder that is already there can be claimed although it is read-only.
+fn if_writable(folder: ResultsFolder) -> Result<ResultsFolder> {
+    // The error's own text would name the temporary file, which means nothing to the user.
+    match tempfile::tempfile_in(folder.path()) {
+        Ok(_) => Ok(folder),
+        Err(error) => {
+            Err(miette!("cannot write to {} ({})", folder.path().display(), error.kind()))
+        }
+    }
+}
+
 fn publish(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
-    keyshare_report::save(summary, folder)?;
+    // The figures are worth having even if the files cannot be written, and the reverse.
+    let saved = keyshare_report::save(summary, folder);
     print(&keyshare_report::table(summary))?;
+    saved?;
     print(&format!(
         "\nResults: {} (with {SUMMARY_FILE}, {CHARTS_FOLDER}/, {SAMPLES_FILE} and {RUN_FILE})",
         folder.path().join(REPORT_FILE).display()

@@ -13,8 +13,8 @@ use crate::families::Family;
 use crate::figures::{Percentile, handshakes};
 use crate::words::{self, Key};
 
-/// More lines across the plot would have no room for their names.
-const MAX_LEVELS: usize = 6;
+/// More lines across the plot would have no room for their numbers.
+const MAX_LEVELS: usize = 8;
 
 /// The result is `None` unless some variants differ only in the size of their chain.
 pub(super) fn sweep(subject: &Subject<'_>) -> Option<Sweep> {
@@ -81,7 +81,7 @@ fn curves<'a>(
 /// Labels each size that first takes another round trip. If the curves share an RTT, a line across
 /// the plot also marks each number of round trips.
 fn name_round_trips(subject: &Subject<'_>, figure: &mut Figure, curves: &[Curve<'_>]) {
-    let Plot::Lines(Lines { series, levels, .. }) = &mut figure.plot else { return };
+    let Plot::Lines(Lines { series, round_trips, .. }) = &mut figure.plot else { return };
     let count = |&(_, comparison, variant): &(f64, &Comparison, usize)| {
         comparison.cells[variant].round_trips
     };
@@ -102,8 +102,6 @@ fn name_round_trips(subject: &Subject<'_>, figure: &mut Figure, curves: &[Curve<
     let Some(rtt_ms) = rtts.next().filter(|&first| rtts.all(|rtt| rtt == first)) else { return };
     let counts = BTreeSet::from_iter(cells.filter_map(count));
     if counts.len() <= MAX_LEVELS {
-        levels.extend(
-            counts.into_iter().map(|count| (f64::from(count) * rtt_ms, words::round_trips(count))),
-        );
+        round_trips.extend(counts.into_iter().map(|count| (count, f64::from(count) * rtt_ms)));
     }
 }

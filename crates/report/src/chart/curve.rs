@@ -107,14 +107,18 @@ pub(super) fn figure(
         })),
         stairs: Vec::new(),
     });
-    let lines =
-        Lines { x, y: measure.quantity(percentile), series: series.collect(), levels: Vec::new() };
+    let lines = Lines {
+        x,
+        y: measure.quantity(percentile),
+        series: series.collect(),
+        round_trips: Vec::new(),
+    };
     let (setting, is_compared) = (words::phrase(&common), measure == Measure::Increase);
     let is_on_the_page = percentile == Percentile::MEDIAN || Some(percentile) == subject.tail;
     Figure {
         name: format!("along-{}-{number}-{}", dimension.file, measure.file(percentile)),
         place: if is_on_the_page { Place::Folded(Topic::Settings) } else { Place::Nowhere },
-        title: format!("{}, by {}", measure.title(percentile), dimension.noun),
+        title: measure.title(percentile),
         setting: if is_compared { subject.compared(setting) } else { setting },
         notes: subject.notes(cells().map(|cell| &cell.2).chain(is_compared.then_some(&0))),
         plot: lines.into_plot(),

@@ -9,8 +9,6 @@ pub(super) struct Dimension {
     pub(super) key: Key,
     /// This is the scenario's key, as the names of files spell it.
     pub(super) file: &'static str,
-    /// This follows "by" in a title.
-    pub(super) noun: &'static str,
     axis: &'static str,
     unit: Unit,
     /// The result is `None` where the setting does not apply, such as the rate of a trace.
@@ -43,7 +41,6 @@ impl Dimension {
 pub(super) const CHAIN_SIZE: Dimension = Dimension {
     key: Key::ChainSize,
     file: "chain-size",
-    noun: "chain size",
     axis: "Certificate chain",
     unit: Unit::Scaled("KB", 1e3),
     value: |_, _| None,
@@ -53,7 +50,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Response,
         file: "response",
-        noun: "response size",
         axis: "Response",
         unit: Unit::Bytes,
         value: |_, transfer| transfer.page.is_none().then_some(transfer.response_bytes as f64),
@@ -61,7 +57,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Request,
         file: "request",
-        noun: "upload size",
         axis: "Upload",
         unit: Unit::Bytes,
         value: |_, transfer| transfer.page.is_none().then_some(transfer.request_bytes as f64),
@@ -69,7 +64,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Requests,
         file: "requests",
-        noun: "number of requests",
         axis: "Requests on the connection",
         unit: Unit::Whole(None),
         value: |_, transfer| transfer.page.is_none().then_some(transfer.requests.into()),
@@ -77,7 +71,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Rtt,
         file: "rtt",
-        noun: "RTT",
         axis: "Round-trip time",
         unit: Unit::Scaled("ms", 1.0),
         value: |path, _| Some(path.rtt_ms),
@@ -85,7 +78,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Loss,
         file: "loss",
-        noun: "loss",
         axis: "Loss in each direction",
         unit: Unit::Scaled("%", 1.0),
         value: |path, _| Some(path.loss_percent),
@@ -93,7 +85,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Bandwidth,
         file: "bandwidth",
-        noun: "bandwidth",
         axis: "Bandwidth",
         unit: Unit::Scaled("Mbit/s", 1e6),
         value: |path, _| path.trace.is_none().then_some(path.bandwidth_bps as f64),
@@ -101,7 +92,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Initcwnd,
         file: "initcwnd",
-        noun: "initial window",
         axis: "initcwnd",
         unit: Unit::Whole(Some("packets")),
         value: |path, _| Some(path.initcwnd.into()),
@@ -109,7 +99,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::ClientInitcwnd,
         file: "client-initcwnd",
-        noun: "the client's initial window",
         axis: "The client's initcwnd",
         unit: Unit::Whole(Some("packets")),
         value: |path, _| Some(path.initial_windows()[0].into()),
@@ -117,7 +106,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Uplink,
         file: "uplink",
-        noun: "uplink rate",
         axis: "Uplink",
         unit: Unit::Scaled("Mbit/s", 1e6),
         value: |path, _| {
@@ -129,7 +117,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Jitter,
         file: "jitter",
-        noun: "jitter",
         axis: "Jitter",
         unit: Unit::Scaled("ms", 1.0),
         value: |path, _| Some(path.jitter_ms),
@@ -137,7 +124,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Burst,
         file: "burst",
-        noun: "length of loss bursts",
         axis: "Mean burst of losses",
         unit: Unit::Whole(Some("packets")),
         value: |path, _| Some(path.burst.into()),
@@ -145,7 +131,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Mtu,
         file: "mtu",
-        noun: "MTU",
         axis: "MTU",
         unit: Unit::Whole(Some("bytes")),
         value: |path, _| Some(path.mtu.into()),
@@ -153,7 +138,6 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
     Dimension {
         key: Key::Queue,
         file: "queue",
-        noun: "queue length",
         axis: "Queue",
         unit: Unit::Whole(Some("packets")),
         value: |path, _| Some(path.queue.into()),

@@ -71,7 +71,7 @@ fn figure(
         x: Quantity::new("Time to last byte", "ms", Kind::Spread),
         y: Quantity::new("Connections finished", "%", Kind::Share),
         series: series.collect(),
-        levels: Vec::new(),
+        round_trips: Vec::new(),
     };
     let (place, title) = (Place::Folded(Topic::Tails), "Share finished by each time".into());
     Figure { name, place, title, setting, notes, plot: lines.into_plot() }

@@ -46,8 +46,8 @@ pub(super) struct Lines {
     pub(super) x: Quantity,
     pub(super) y: Quantity,
     pub(super) series: Vec<Series>,
-    /// Each is a height at which a named line runs across the plot.
-    pub(super) levels: Vec<(f64, String)>,
+    /// Each is a number of round trips with the time that they take, for a second upright axis.
+    pub(super) round_trips: Vec<(u32, f64)>,
 }
 
 /// What an axis measures.

@@ -34,7 +34,7 @@ fn figure(subject: &Subject<'_>, comparison: &Comparison) -> Figure {
         x: Quantity { name: "Percentile".into(), unit: None, kind: Kind::Percentile },
         y: Quantity::new("Time to last byte", "ms", Kind::Amount),
         series: series.collect(),
-        levels: Vec::new(),
+        round_trips: Vec::new(),
     };
     let suffix = subject.file_suffix(comparison.transfer.protocol);
     Figure {

@@ -29,7 +29,7 @@ fn sweep_of_chain_sizes_leads_with_the_size_at_which_each_window_is_full() {
     assert_eq!(leading(&chain_sweep()), ["along-chain-size-1-handshake-p50"]);
     assert_draws(
         &chart(&chain_sweep(), "along-chain-size-1-handshake-p50").svg,
-        &["initcwnd 10", "initcwnd 20", "18 KB", "30 KB", "2 round trips", "3 round trips"],
+        &["initcwnd 10", "initcwnd 20", "18 KB", "30 KB", "Round trips", "2", "3"],
     );
 }
 

@@ -6,8 +6,7 @@ use keyshare_lab::record::{Features, VariantRecord};
 use super::shown;
 
 /// Explains the mark that [`marked`] puts after a name.
-pub(crate) const SIZE_ONLY_NOTE: &str =
-    "\u{2020} A size-only scheme: padding with no real computation.";
+pub(crate) const SIZE_ONLY_NOTE: &str = "\u{2020} Size only: padding with no real computation.";
 
 /// Whether a scheme of this variant exists only as sizes.
 pub(crate) fn is_size_only(variant: &VariantRecord) -> bool {

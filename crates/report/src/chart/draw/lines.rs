@@ -2,11 +2,12 @@
 
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::axis::Axis;
 use super::canvas::{
-    Area, Drawn, LINE, Pixel, arrow, colour, ending, grid, ink, line, mark, small, text,
-    text_width, whisker,
+    Area, Drawn, LINE, MARGIN, Pixel, WIDTH, arrow, colour, ending, grid, ink, line, mark, small,
+    text, text_width, whisker,
 };
 use crate::chart::figure::{Lines, Series};
 
@@ -30,7 +31,7 @@ pub(super) fn draw(root: &Area<'_>, area: &Area<'_>, plot: &Lines) -> Drawn {
 
     let mut chart = ChartBuilder::on(area)
         .margin(10)
-        .margin_right(36)
+        .margin_right(if plot.round_trips.is_empty() { 36 } else { 76 })
         .x_label_area_size(72)
         .y_label_area_size(widest_label.min(200) + 48)
         .build_cartesian_2d(across.clone(), up.clone())?;
@@ -45,17 +46,22 @@ pub(super) fn draw(root: &Area<'_>, area: &Area<'_>, plot: &Lines) -> Drawn {
         .y_label_formatter(&|&tick| up.label(tick))
         .draw()?;
     let place = |x: f64, y: f64| chart.backend_coord(&(x, y));
-    let (columns, _) = chart.plotting_area().get_pixel_range();
+    let (columns, rows) = chart.plotting_area().get_pixel_range();
     let level = |height: f64| [columns.start, columns.end].map(|x| (x, place(0.0, height).1));
 
     root.draw(&PathElement::new(level(0.0), ink(1)))?;
-    let mut labels = Vec::new();
-    for (height, name) in plot.levels.iter().filter(|(height, _)| up.holds(*height)) {
-        let [left, right] = level(*height);
+    for &(count, time) in plot.round_trips.iter().filter(|(_, time)| up.holds(*time)) {
+        let [left, right] = level(time);
         root.draw(&DashedPathElement::new([left, right], 3, 9, ink(1)))?;
-        labels.push((name, 0, (left.0 + 6 + small_width(name), left.1 + 14)));
+        root.draw_text(&count.to_string(), &text(), (right.0 + 8, right.1 - 9))?;
+    }
+    if !plot.round_trips.is_empty() {
+        let upright =
+            text().transform(FontTransform::Rotate90).pos(Pos::new(HPos::Center, VPos::Top));
+        root.draw_text("Round trips", &upright, (WIDTH - MARGIN, (rows.start + rows.end) / 2))?;
     }
 
+    let mut labels = Vec::new();
     let has_long_whiskers = points().any(|(x, y)| place(x, y.low).1 - place(x, y.high).1 > LINE);
     let is_sparse = plot.series.iter().all(|series| series.points.len() <= MAX_MARKS);
     let sidestep = if has_long_whiskers && is_sparse { SIDESTEP } else { 0 };
@@ -106,15 +112,11 @@ fn draw_series(
     marked.try_for_each(|(x, y)| mark(root, series.style, place(x, y.value)))
 }
 
-fn small_width(label: &str) -> i32 {
-    text_width(label) * 9 / 10
-}
-
 /// Each label ends at its pixel. One that would cover an earlier one is left out.
 fn draw_labels(root: &Area<'_>, labels: Vec<(&String, usize, Pixel)>) -> Drawn {
     let mut taken: Vec<(i32, i32, i32)> = Vec::new();
     for (label, style, (right, top)) in labels {
-        let left = right - small_width(label);
+        let left = right - text_width(label) * 9 / 10;
         let covers =
             |&(from, to, y): &(i32, i32, i32)| left < to && from < right && (y - top).abs() < 22;
         if !taken.iter().any(covers) {

@@ -14,6 +14,8 @@ use crate::{method, timeline, words};
 
 /// A longer list of variants is folded, so that it does not push the charts down.
 const MAX_UNFOLDED_VARIANTS: usize = 8;
+/// More would make a page of many megabytes. The others are still files.
+const MAX_CHARTS_IN_A_TOPIC: usize = 36;
 
 pub(crate) fn render(summary: &Summary, names: &Names<'_>, charts: &Charts) -> String {
     let (scenario, title) = (&summary.run.scenario, words::shown(&summary.run.scenario.name));
@@ -97,7 +99,10 @@ fn more_charts(charts: &Charts) -> Markup {
         @for (topic, heading) in topics {
             @let count = charts.placed(Place::Folded(topic)).count();
             @if count > 0 {
-                details { summary { (heading) " (" (count) ")" } (grid(charts.placed(Place::Folded(topic)))) }
+                details {
+                    summary { (heading) " (" @if count > MAX_CHARTS_IN_A_TOPIC { (MAX_CHARTS_IN_A_TOPIC) " of " } (count) ")" }
+                    (grid(charts.placed(Place::Folded(topic)).take(MAX_CHARTS_IN_A_TOPIC)))
+                }
             }
         }
     }

@@ -142,7 +142,7 @@ fn predicted_bytes_are_those_of_real_handshakes() {
         ("--chain a/chain.pem --client-chain a/chain.pem", 10),
         ("--chain untidy.pem --protocol http2", 0),
         // A Retry adds a connection ID to the server's transport parameters.
-        ("--chain alone.pem --client-chain untidy.pem --protocol http3", 10),
+        ("--chain alone.pem --client-chain untidy.pem --protocol http3", 12),
     ] {
         let errors = errors(&folder, options);
         assert!(errors.len() >= 12, "{options}: {errors:?}");

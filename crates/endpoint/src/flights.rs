@@ -24,7 +24,7 @@ const SERVER_HELLO_OVER_TCP: usize = SERVER_HELLO + 5 + 32;
 /// The name of the application protocol comes on top.
 const ENCRYPTED_EXTENSIONS: usize = MESSAGE_HEADER + 2 + EXTENSION_HEADER + 3;
 /// This is what the lab's server sends. Another server's parameters differ by some tens of bytes.
-const QUIC_TRANSPORT_PARAMETERS: usize = EXTENSION_HEADER + 130;
+const QUIC_TRANSPORT_PARAMETERS: usize = EXTENSION_HEADER + 112;
 const FINISHED: usize = MESSAGE_HEADER + 48;
 /// The client's extension holds a ticket of 32 bytes, its age, and a binder of 48.
 const PRE_SHARED_KEY_OFFER: usize = EXTENSION_HEADER + (2 + 2 + 32 + 4) + (2 + 1 + 48);

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use miette::{IntoDiagnostic, Report, Result, bail, miette};
 use rcgen::{
     BasicConstraints, CertificateParams, CustomExtension, DnType, ExtendedKeyUsagePurpose, IsCa,
-    KeyUsagePurpose,
+    KeyUsagePurpose, SerialNumber,
 };
 use rustls::pki_types::{CertificateDer, ServerName};
 use serde::{Deserialize, Serialize};
@@ -210,10 +210,20 @@ fn pad(
 fn named(common_name: &str, now: SystemTime) -> CertificateParams {
     let mut params = CertificateParams::default();
     params.distinguished_name.push(DnType::CommonName, common_name);
+    params.serial_number = Some(serial_number());
     params.not_before = OffsetDateTime::from(now) - BACKDATING;
     params.not_after = OffsetDateTime::from(now) + LIFETIME;
     params.use_authority_key_identifier_extension = true;
     params
+}
+
+/// rcgen's own is a byte shorter now and then, which would move the size of a chain.
+fn serial_number() -> SerialNumber {
+    let mut bytes = [0; 20];
+    // If the random source is broken, making the certificate's key says so.
+    let _ = aws_lc_rs::rand::fill(&mut bytes);
+    bytes[0] = bytes[0] & 0x3f | 0x40;
+    SerialNumber::from_slice(&bytes)
 }
 
 pub(super) fn authority(common_name: &str, levels_below: u8, now: SystemTime) -> CertificateParams {

@@ -73,7 +73,7 @@ async fn share_of_the_wrong_length_is_refused_by_either_side() {
         let error = handshake(Provider::Keyshare, sized(800, 768), other).await.unwrap_err();
         let error = format!("{error:#}");
         assert!(
-            error.contains("invalid key share") || error.contains("IllegalParameter"),
+            error.contains("invalid key share") || error.contains("illegal parameter"),
             "{error}"
         );
     }

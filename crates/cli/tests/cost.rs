@@ -295,3 +295,18 @@ fn quic_is_measured_as_its_sizes_predict_and_so_are_its_remedies() {
         }
     });
 }
+
+#[test]
+#[ignore = "needs namespaces"]
+fn clients_flight_that_overflows_does_not_pass_for_want_of_a_request() {
+    let folder = Folder::with_chain("ecdsa-p256");
+    let options = "--chain a/chain.pem --client-chain a/chain.pem --rtt 20ms --response 0 --client-initcwnd 5";
+    for protocol in ["http1", "http3"] {
+        let answer = cost(&folder, &format!("{options} --protocol {protocol} --bandwidth 50mbit"));
+        let landmark = &answer["options"][6];
+        assert_eq!(
+            [&landmark["fit"], &landmark["client_overflows"]],
+            [&json!("over"), &json!(true)]
+        );
+    }
+}

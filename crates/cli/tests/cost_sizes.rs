@@ -360,6 +360,11 @@ fn chain_that_fits_the_window_of_tcp_can_overflow_the_first_flight_of_quic() {
         paragraph(&tcp, "Over QUIC")
             .contains("1 for ML-DSA-44 and MTC standalone; 2 for ML-DSA-87.")
     );
+    let wide_route = answer(&folder, "--chain a/chain.pem --initcwnd 40");
+    assert_eq!(
+        column(&wide_route["options"], "quic_round_trips"),
+        column(&tcp["options"], "quic_round_trips")
+    );
     assert_eq!(quic["options"][2]["limit"], "amplification");
     let remedies = column(&quic["options"][7]["remedies"], "remedy");
     let expected = [

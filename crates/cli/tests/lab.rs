@@ -241,11 +241,14 @@ fn run_of_format_1_resumes_from_its_stored_scenario() {
 fn larger_number_of_samples_extends_a_run_and_its_shards() {
     let folder = with_scenario(&LOSSY.replace(r#""3%""#, r#"["0%", "1%"]"#));
     let both_paths = |count: u64| Vec::from_iter((0..count).flat_map(|round| [round; 2]));
-    folder.succeeds("lab run s.toml --out out --samples 3");
+    folder.succeeds("lab run s.toml --out out --samples 3 --capture");
+    let keys = || folder.read("out/captures/path-1-response-51200-variant-1.keys");
+    let first_keys = keys();
     let before = folder.read("out/samples.jsonl");
     assert!(!folder.succeeds("lab run s.toml --out out --samples 5").contains("samples are here"));
     assert!(folder.read("out/samples.jsonl").starts_with(&before));
     assert_eq!(rounds(&folder, "out"), both_paths(5));
+    assert_ne!(keys(), first_keys, "the captures follow the new medians");
     assert_eq!(run_record(&folder, "out")["scenario"]["samples"], 5);
 
     for count in [3, 4] {
@@ -257,6 +260,8 @@ fn larger_number_of_samples_extends_a_run_and_its_shards() {
         folder.succeeds("lab report 1 2 --out all");
         assert_eq!(rounds(&folder, "all"), both_paths(count));
     }
+    folder.succeeds("lab run s.toml --out at-once --samples 4 --shard 2/2");
+    folder.fails("lab report 1 at-once", 1, "were extended in different steps");
 }
 
 #[test]

@@ -183,7 +183,7 @@ fn capture_that_is_cut_short_says_so() {
         ));
         let printed = folder.succeeds(&format!("{RUN} --capture"));
         let is_marked = timelines(&folder, "out")[0]["capture_is_cut_short"] == true;
-        [is_marked, printed.contains("Warning") && printed.contains("pcap")]
+        [is_marked, printed.contains("cut short")]
     };
     assert_eq!([says_so("16MiB"), says_so("1KiB")], [[true; 2], [false; 2]]);
 }

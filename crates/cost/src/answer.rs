@@ -102,8 +102,8 @@ pub struct Cost {
     pub fit: Fit,
     /// Whether a flight of the client's overflows.
     pub client_overflows: bool,
-    /// The smallest window in which the server's flight fits.
-    pub least_initcwnd: u64,
+    /// The smallest window in which the server's flight fits. Over QUIC, no window alone settles that.
+    pub least_initcwnd: Option<u64>,
     /// The smallest window in which the client's flights and its request fit.
     pub least_client_initcwnd: u64,
     /// The round trips that each new connection spends waiting for a limit, or on a Retry.

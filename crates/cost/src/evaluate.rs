@@ -147,16 +147,19 @@ impl Plan {
             Some((captured_flights(timeline), timeline.handshake_waits()?))
         });
         let flights = counted.map_or(variant.flights, |((flights, _), _)| flights);
-        let prediction =
-            Prediction::new(network, self.question.protocol, variant.validation(), flights);
-        // A capture shows the waits for an acknowledgement, and QUIC's pacer can hold a flight as long.
-        let is_paced = |waits| {
-            self.question.protocol.is_quic()
-                && waits == 0
-                && flights.server > prediction.allowed_bytes
-                && prediction.limit == Limit::CongestionWindow
-        };
-        let counted = counted.filter(|&(_, waits)| !is_paced(waits));
+        let protocol = self.question.protocol;
+        let mut prediction = Prediction::new(network, protocol, variant.validation(), flights);
+        let counted =
+            counted.filter(|&(_, waits)| !self.may_hide_a_wait(&prediction, flights, waits));
+        if let Some((_, waits)) =
+            counted.filter(|_| protocol.is_quic() && !prediction.client_overflows)
+        {
+            // A datagram's room is known only to some bytes, and at the very limit the capture decides.
+            prediction.allowed_bytes = match waits {
+                0 => prediction.allowed_bytes.max(flights.server),
+                _ => prediction.allowed_bytes.min(flights.server - 1),
+            };
+        }
         let (segments, round_trips) = match counted {
             Some(((_, segments), waits)) => {
                 (segments, waits as u32 + u32::from(variant.remedy == Some(Remedy::Retry)))
@@ -174,6 +177,16 @@ impl Plan {
             round_trips,
             is_counted: counted.is_some(),
         }
+    }
+
+    /// A capture shows the waits for an acknowledgement that came before the client was done.
+    fn may_hide_a_wait(&self, prediction: &Prediction, flights: Flights, waits: usize) -> bool {
+        let is_paced = self.question.protocol.is_quic()
+            && waits == 0
+            && flights.server > prediction.allowed_bytes
+            && prediction.limit == Limit::CongestionWindow;
+        // With no request to make, a client is done before its own flight has left.
+        is_paced || (prediction.client_overflows && self.question.response_bytes == 0)
     }
 
     fn cost(&self, own: &Outcome<'_>, today: &Outcome<'_>) -> Cost {
@@ -209,14 +222,15 @@ impl Plan {
             limit: prediction.limit,
             room_bytes,
             fit: match prediction.fit {
-                // A client saves a packet if it sends its ChangeCipherSpec with its certificates.
+                // A client saves a packet if it sends its ChangeCipherSpec with its certificates, and
+                // QUIC may fit a few bytes more than was predicted.
                 Fit::Over if own.round_trips == 0 && room_bytes >= 0 => Fit::Close,
                 // What a capture shows counts for more than a prediction.
                 _ if own.round_trips > 0 => Fit::Over,
                 fit => fit,
             },
             client_overflows: own.round_trips > 0 && prediction.client_overflows,
-            least_initcwnd,
+            least_initcwnd: Some(least_initcwnd).filter(|_| !self.question.protocol.is_quic()),
             least_client_initcwnd,
             window_round_trips: own.round_trips,
             extra_round_trips: own.round_trips_beyond(today),

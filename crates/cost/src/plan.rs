@@ -10,6 +10,7 @@ use crate::{Note, Outlook, Question, Remedy, Step, notes, quic};
 
 /// quinn paces even a large window, and no operator would go beyond this to make up for that.
 const MAX_QUIC_INITCWND: u32 = 100;
+const USUAL_INITCWND: u32 = 10;
 
 /// Every handshake that the answer needs, with its size.
 pub struct Plan {
@@ -105,6 +106,8 @@ impl Plan {
         variant: &Variant,
         network: &Conditions,
     ) -> Option<u32> {
+        // The window of a route does not reach QUIC, whose library has the usual one.
+        let network = &with_windows(network, [USUAL_INITCWND; 2]);
         (!self.question.protocol.is_quic() && keyshare_lab::check_quic(network).is_ok()).then(
             || {
                 let flights = variant.handshake(Protocol::Http3).flights();

@@ -17,7 +17,7 @@ pub enum Remedy {
     PaddedHello,
     /// Over QUIC, the client brings a token from an earlier visit, which lifts that limit.
     AddressToken,
-    /// Over QUIC, a larger initial window is of use only together with such a token.
+    /// Over QUIC, a larger initial window lets more go at first only together with such a token.
     AddressTokenAndInitcwnd,
     /// Over QUIC, the server lifts that limit with a Retry, which takes a round trip of its own.
     Retry,

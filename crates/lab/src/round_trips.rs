@@ -9,10 +9,12 @@ use crate::record::Network;
 
 /// On a shorter path, the time to compute cannot be told from a round trip.
 const SHORTEST_RTT_MS: f64 = 10.0;
-/// This is allowed for the cryptography, and for the headers of a handshake's small packets.
+/// This is allowed for the cryptography.
 const SLACK_MS: f64 = 5.0;
 /// The headers of a full packet add about this much to its bytes.
 const WITH_HEADERS: f64 = 1.07;
+/// Each side also sends a few packets that are nearly all headers, such as a SYN and its ACK.
+const SMALL_PACKETS_BYTES: f64 = 250.0;
 /// Whatever the client sends beyond this is taken for its certificates, which it does not wait for.
 const CERTIFICATE_FREE_BYTES: u64 = 2500;
 
@@ -46,8 +48,9 @@ impl Yardstick {
     /// A round trip counts if the time has room for it, and sending the bytes does not explain that.
     /// A wait overlaps with the sending, so a quarter of a round trip unexplained is enough.
     pub(crate) fn round_trips(&self, handshake_ms: f64, [sent, received]: [u64; 2]) -> u32 {
-        let sending_ms = sent.min(self.most_bytes_sent) as f64 * self.ms_per_byte[0]
-            + received as f64 * self.ms_per_byte[1];
+        let sending_ms = (sent.min(self.most_bytes_sent) as f64 + SMALL_PACKETS_BYTES)
+            * self.ms_per_byte[0]
+            + (received as f64 + SMALL_PACKETS_BYTES) * self.ms_per_byte[1];
         let room = (handshake_ms / self.rtt_ms + 0.25).floor();
         let unexplained = ((handshake_ms - sending_ms - SLACK_MS) / self.rtt_ms - 0.25).ceil();
         (room.min(unexplained) as u32).max(self.fewest)
@@ -83,6 +86,12 @@ mod tests {
             yardstick(1, rtt_ms, Protocol::Http1).unwrap().round_trips(ms, [1500, 15_700])
         };
         assert_eq!([count(20, 188.0), count(200, 548.0), count(200, 635.0)], [2, 2, 3]);
+        let crawl = Conditions::new(
+            BitRate::from_bits_per_second(64_000).unwrap(),
+            Duration::from_millis(50),
+        );
+        let crawl = Yardstick::new(&Network::from(&crawl), Protocol::Http1, false).unwrap();
+        assert_eq!(crawl.round_trips(310.0, [309, 1019]), 2, "the headers of small packets");
         assert!(yardstick(1000, 1, Protocol::Http1).is_none());
     }
 }

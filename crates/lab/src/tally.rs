@@ -19,7 +19,7 @@ pub(crate) struct Tally {
     extra_round_trip: usize,
     timed_out: usize,
     delayed: usize,
-    /// Missed, lost, dropped from the queue, and sent again.
+    /// These count the packets that were missed, lost, dropped from the queue, and sent again.
     packets: [u64; 4],
     lacks_retransmissions: bool,
     lacks_timeouts: bool,
@@ -74,7 +74,7 @@ impl Tally {
         self.delayed += usize::from(took_extra || timed_out);
     }
 
-    /// Its round and its TTLB, unless it failed.
+    /// Gives the round and the TTLB of the median sample, unless that one failed.
     pub(crate) fn median(&self) -> Option<(u32, f64)> {
         let median = Times::new(self.ttlb_ms.clone())?.at(50);
         let index = self.ttlb_ms.iter().position(|&time| time == median && time.is_finite())?;

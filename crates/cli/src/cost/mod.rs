@@ -147,7 +147,7 @@ fn require_fit(answer: &Answer, step: Step) -> Result<()> {
         let (side, needed, flag, held) = match cost.room_bytes < 0 {
             true => (
                 "server",
-                cost.least_initcwnd,
+                cost.least_initcwnd.unwrap_or(cost.server_segments),
                 "--initcwnd",
                 answer.window_bytes / answer.segment_bytes,
             ),

@@ -40,7 +40,7 @@ enum Order {
 pub(super) struct Endpoints {
     client: UnboundedSender<Order>,
     server: oneshot::Sender<()>,
-    /// By variant.
+    /// These are the variants that another program serves.
     other_servers: BTreeMap<usize, Running>,
     quic_counters: Arc<QuicCounters>,
 }

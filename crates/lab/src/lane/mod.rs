@@ -28,7 +28,7 @@ pub(crate) use rig::Rig;
 use visitors::Job;
 use workload::Outcome;
 
-/// About 10 MB of a transfer, as both ends see it.
+/// A capture stops after this many, which is about 10 MB of a transfer as both ends see it.
 const MAX_FRAMES: usize = 20_000;
 
 /// The one variant that a lane serves, and where its keys go.
@@ -176,7 +176,7 @@ impl<'a> Lane<'a> {
         })
     }
 
-    /// Far beyond a healthy transfer, even with the backoffs that heavy loss brings.
+    /// The default timeout is far beyond a healthy transfer, even with the backoffs that heavy loss brings.
     fn patience(&self, body_bytes: u64, origins: usize, requests: u32) -> Duration {
         let slower = self.conditions.bandwidth.min(self.conditions.rate_from(End::Client));
         // A trace may deliver nothing for nearly all of its period, in each round trip of a handshake.

@@ -28,7 +28,7 @@ impl Job {
         origins: usize,
         timeout: Duration,
     ) -> Self {
-        // One after another, so that they do not overrun a short queue.
+        // The requests go one after another, so that they do not overrun a short queue.
         let request = |origin: usize| Request {
             origin,
             after: origin.checked_sub(1),

@@ -3,13 +3,19 @@
 //! The rest of the file is skipped and never held, since browsers disagree on its shape and it has
 //! the user's cookies. For the same reason, no error quotes the file.
 
+use std::fmt;
+
 use miette::{Result, ensure, miette};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 use time::OffsetDateTime;
 use time::format_description::well_known::Iso8601;
 use url::Url;
 
+const MAX_ENTRIES: usize = 2000;
+/// A real stack of calls has a few KB, and a far larger one could take much memory to read.
+const MAX_INITIATOR_BYTES: usize = 1 << 20;
 const HOW_TO_SAVE: &str = "save it from the Network panel of a browser's developer tools";
 
 /// One entry of the file.
@@ -27,34 +33,36 @@ pub(super) struct Fetch {
 }
 
 #[derive(Deserialize)]
-struct File {
-    log: Log,
+struct File<'a> {
+    #[serde(borrow)]
+    log: Log<'a>,
 }
 
 #[derive(Deserialize)]
-struct Log {
-    entries: Vec<Entry>,
+struct Log<'a> {
+    #[serde(borrow)]
+    entries: Entries<'a>,
+}
+
+/// Entries beyond the limit are only counted, so that they take no memory.
+#[derive(Default)]
+struct Entries<'a> {
+    kept: Vec<Entry<'a>>,
+    beyond_limit: usize,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Entry {
+struct Entry<'a> {
     started_date_time: String,
     time: Option<f64>,
     request: EntryRequest,
     response: Option<EntryResponse>,
-    #[serde(rename = "_initiator")]
-    initiator: Option<Initiator>,
-    #[serde(rename = "_fromCache")]
-    from_cache: Option<CacheMark>,
-}
-
-/// Chromium names the cache that answered, and other writers say true or false.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum CacheMark {
-    Flag(bool),
-    Name(IgnoredAny),
+    #[serde(borrow, rename = "_initiator")]
+    initiator: Option<&'a RawValue>,
+    /// Chromium names the cache that answered, and other writers say true or false.
+    #[serde(borrow, rename = "_fromCache")]
+    from_cache: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -107,8 +115,8 @@ struct CallFrame {
     url: String,
 }
 
-pub(super) fn read(text: &str, most: usize) -> Result<Vec<Fetch>> {
-    let file: File = serde_json::from_str(text).map_err(|error| {
+pub(super) fn read(text: &str) -> Result<Vec<Fetch>> {
+    let file: File<'_> = serde_json::from_str(text).map_err(|error| {
         let problem = match error.classify() {
             serde_json::error::Category::Eof => "it is empty or cut short",
             serde_json::error::Category::Data => "it is not a HAR file, or lacks a part of one",
@@ -116,21 +124,47 @@ pub(super) fn read(text: &str, most: usize) -> Result<Vec<Fetch>> {
         };
         miette!(help = HOW_TO_SAVE, "{problem} (line {}, column {})", error.line(), error.column())
     })?;
+    let Entries { kept, beyond_limit } = file.log.entries;
     ensure!(
-        file.log.entries.len() <= most,
+        beyond_limit == 0,
         help = "record one page, and stop when it has loaded",
-        "it has {} entries, over the limit of {most}",
-        file.log.entries.len()
+        "it has {} entries, over the limit of {MAX_ENTRIES}",
+        kept.len() + beyond_limit
     );
-    let fetch = |(entry, number): (&Entry, usize)| {
+    let fetch = |(entry, number): (&Entry<'_>, usize)| {
         entry.fetch().ok_or_else(|| {
             miette!(help = HOW_TO_SAVE, "the startedDateTime of entry {number} is not a time")
         })
     };
-    file.log.entries.iter().zip(1..).map(fetch).collect()
+    kept.iter().zip(1..).map(fetch).collect()
 }
 
-impl Entry {
+impl<'de: 'a, 'a> Deserialize<'de> for Entries<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de: 'a, 'a> Visitor<'de> for Entries<'a> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a list of entries")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        while self.kept.len() < MAX_ENTRIES {
+            let Some(entry) = entries.next_element()? else { return Ok(self) };
+            self.kept.push(entry);
+        }
+        while entries.next_element::<IgnoredAny>()?.is_some() {
+            self.beyond_limit += 1;
+        }
+        Ok(self)
+    }
+}
+
+impl Entry<'_> {
     fn fetch(&self) -> Option<Fetch> {
         let began = OffsetDateTime::parse(&self.started_date_time, &Iso8601::DEFAULT).ok()?;
         let began_ms = began.unix_timestamp_nanos() as f64 / 1e6;
@@ -141,10 +175,13 @@ impl Entry {
         };
         let response = self.response.as_ref();
         let is_fetched = url.as_ref().is_some_and(|url| matches!(url.scheme(), "http" | "https"))
-            && matches!(self.from_cache, None | Some(CacheMark::Flag(false)));
+            && self.from_cache.is_none_or(|mark| mark.get() == "false");
         let response_bytes = response.filter(|_| is_fetched).and_then(EntryResponse::body_bytes);
+        let initiator =
+            self.initiator.map(RawValue::get).filter(|text| text.len() <= MAX_INITIATOR_BYTES);
+        let initiator = initiator.and_then(|text| serde_json::from_str(text).ok());
         Some(Fetch {
-            initiator: self.initiator.as_ref().and_then(Initiator::address).and_then(resolve),
+            initiator: initiator.as_ref().and_then(Initiator::address).and_then(resolve),
             redirect: response.and_then(|own| own.redirect_url.as_deref()).and_then(resolve),
             began_ms,
             ended_ms: began_ms + self.time.unwrap_or_default().max(0.0),

@@ -16,7 +16,6 @@ use crate::transfer::Request;
 use har::Fetch;
 
 const MAX_FILE_MIB: u64 = 128;
-const MAX_ENTRIES: usize = 2000;
 const MAX_ORIGINS: usize = 200;
 
 /// It keeps no address, header or content of the file, which may hold cookies and tokens.
@@ -35,7 +34,7 @@ impl Page {
     }
 
     fn from_text(text: &str, name: String) -> Result<Self> {
-        let mut fetches = har::read(text, MAX_ENTRIES)?;
+        let mut fetches = har::read(text)?;
         fetches.sort_by(|one, other| one.began_ms.total_cmp(&other.began_ms));
 
         let (mut requests, mut origins) = (Vec::new(), HashMap::new());

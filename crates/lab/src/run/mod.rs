@@ -52,8 +52,10 @@ impl Lab {
             show(Progress::Replaying);
             let plan = plan.map_or_else(|| chains::plan(scenario, self.engine, &self.keys), Ok)?;
             let sampler = self.sampler(&plan, &vec![MAX_TIMELINES; plan.paths.len()], options)?;
+            // Captures that are there already must go on showing what the time lines do.
+            let keeps_capture = options.capture || folder.has(CAPTURES_FOLDER);
             results.timelines =
-                packets::replay_medians(&*sampler, &results, folder, options.capture)?;
+                packets::replay_medians(&*sampler, &results, folder, keeps_capture)?;
         }
         Ok(results.summarize())
     }

@@ -112,7 +112,7 @@ fn grid(table: Table<'_>, room: usize, here: &Path) -> Result<Vec<NamedPath>> {
     Ok(paths)
 }
 
-/// Its range is for the whole path's check to hold.
+/// Reads a whole number. Its range is checked later, with the rest of the path.
 fn count(item: Node<'_>) -> Result<u32> {
     item.parse(|text| {
         let help = "use a whole number above zero, with no unit";

@@ -1,5 +1,6 @@
 //! The `[transfer]` table, as a list of workloads over protocols.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -74,8 +75,13 @@ fn series(counts: &[u32], uploads: &[u64], responses: &[u64]) -> Vec<Workload> {
 }
 
 fn pages(node: Node<'_>, here: &Path) -> Result<Vec<Workload>> {
-    // Results know a page by its name, so no two may share one.
-    let names = list(node, |item| item.parse(file_label))?;
+    list(node, |item| item.parse(|file| Ok(file.to_owned())))?;
+    let names = node.items()?.into_iter().map(|item| item.parse(file_label));
+    let names = names.collect::<Result<Vec<_>>>()?;
+    if BTreeSet::from_iter(&names).len() < names.len() {
+        let help = "results know a page by the name of its file alone, so rename one";
+        return Err(node.error("has two files of the same name", help));
+    }
     let read = |(item, name): (Node<'_>, String)| {
         let read = |path: &Path| Page::from_file(path, name.clone());
         Ok(Workload::Page(Arc::new(item.parse(|file| named_file(read, here, file))?)))

@@ -49,6 +49,14 @@ impl Results {
                     folder.display()
                 );
             }
+            if run.scenario.extended_from != part.scenario.extended_from {
+                bail!(
+                    help = "run one of them again, with the same series of --samples as the other",
+                    "{} and {} were extended in different steps, so they split the samples differently",
+                    first.display(),
+                    folder.display()
+                );
+            }
             run.merged = true;
             run.other_setups.extend(part.setups().cloned());
         }

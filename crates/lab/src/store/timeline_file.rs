@@ -8,7 +8,8 @@ use miette::{Result, miette};
 use super::{ResultsFolder, TIMELINES_FILE, cannot_read, read_capped};
 use crate::timeline::{MAX_PACKETS, Timeline};
 
-const LIMIT_BYTES: u64 = 16 << 20;
+/// The largest pages make a file of about a third of this.
+const LIMIT_BYTES: u64 = 64 << 20;
 
 pub(crate) fn write(folder: &ResultsFolder, timelines: &[Timeline]) -> Result<()> {
     folder.replace(TIMELINES_FILE, |file| Ok(serde_json::to_writer(file, timelines)?))

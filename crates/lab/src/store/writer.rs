@@ -1,12 +1,12 @@
 //! Saves samples as they come, after any that an earlier start of the same run left.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
 
 use miette::Result;
 
 use super::folder::cannot_write;
-use super::{Results, ResultsFolder, SAMPLES_FILE, run_file};
+use super::{Results, ResultsFolder, SAMPLES_FILE, TIMELINES_FILE, run_file};
 use crate::grid::Turn;
 use crate::record::{Measurement, RunRecord, Sample, ScenarioRecord};
 use crate::{Engine, Shard};
@@ -91,6 +91,8 @@ impl<'a> Writer<'a> {
         let file = match self.samples.take() {
             Some(file) => file,
             None => {
+                // New samples move the medians, and a run that is stopped must not keep the old ones.
+                drop(fs::remove_file(self.folder.path().join(TIMELINES_FILE)));
                 run_file::write(self.folder, &self.run)?;
                 self.open().map_err(|error| cannot_write(self.folder.path(), &error))?
             }

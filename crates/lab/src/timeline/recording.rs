@@ -39,13 +39,14 @@ impl Timeline {
         let (handshake, ttlb_ms) = (sample.handshake.as_ref()?, sample.ttlb_ms?);
         let cell = plan.grid.cell(turn.cell);
         let (path, transfer) = (&plan.paths[cell.network], &plan.transfers[cell.transfer]);
+        let rtt_ms = milliseconds(path.rtt);
         // netem shows a frame only once it has delayed and queued it, and a lost one never.
         let on_netem = link == Engine::Netem;
         let windows = [path.client_initcwnd.unwrap_or(path.initcwnd), path.initcwnd];
         let setting = Setting {
             handshake,
             retried: plan.variants[cell.variant].tls.retry,
-            unseen_ms: if on_netem { milliseconds(path.rtt) / 2.0 } else { 0.0 },
+            unseen_ms: if on_netem { rtt_ms / 2.0 } else { 0.0 },
             unhindered: if on_netem { windows } else { [0; 2] },
         };
         let is_quic = transfer.protocol.is_quic();
@@ -53,7 +54,7 @@ impl Timeline {
             if is_quic { quic::read(frames, key_log, setting) } else { tcp::read(frames, setting) };
 
         let uploads = transfer.workload.requests().iter().any(|request| request.request_bytes > 0);
-        waits.retain(|wait| wait.in_handshake || wait.held_up_a_body(&requests, uploads));
+        waits.retain(|wait| wait.in_handshake || wait.held_up_a_body(&requests, uploads, rtt_ms));
         waits.sort_by(|one, other| one.from_ms.total_cmp(&other.from_ms));
         let resent = packets.iter().filter(|packet| packet.is_retransmission).count();
         let is_cut_short = packets.len() > MAX_PACKETS;
@@ -79,11 +80,12 @@ impl Timeline {
 
 impl Wait {
     /// A pause between two requests looks just like a wait, but no body is under way all through it.
-    fn held_up_a_body(&self, requests: &[RequestSpan], uploads: bool) -> bool {
+    fn held_up_a_body(&self, requests: &[RequestSpan], uploads: bool, rtt_ms: f64) -> bool {
         requests.iter().filter(|request| request.origin == 0).any(|request| {
+            // The rest of an upload has to reach the server before the first byte can come back.
             // A server's body waits for the acknowledgement of its first bytes, so those came before.
             let body = match self.of_client {
-                true => request.wanted_ms..request.first_byte_ms,
+                true => request.wanted_ms..request.first_byte_ms - rtt_ms / 2.0,
                 false => request.first_byte_ms..request.last_byte_ms,
             };
             (uploads || !self.of_client)

@@ -29,6 +29,9 @@ pub(super) fn setting(answer: &Answer) -> String {
         format!(" The client's first receive window, of 64 KB, limits that to {segments} packets.")
     });
     let path = match answer.predicted {
+        true if answer.protocol.is_quic() => {
+            format!("The path is {packets}, and its round trip takes {} ms.", network.rtt_ms)
+        }
         true => format!("The path is {packets}."),
         false => format!(
             "The path is {}{}, with a round trip of {} ms and {}% loss, over {packets}.",

@@ -76,7 +76,7 @@ fn outcome(answer: &Answer, step: &Cost) -> String {
         Fit::Fits => "fits".into(),
     };
     // Over QUIC, today's smaller ClientHello earns the server less than the line shows.
-    match step.allowed_bytes == answer.window_bytes {
+    match step.allowed_bytes.abs_diff(answer.window_bytes) < answer.segment_bytes {
         true => outcome,
         false => format!("{outcome} (its limit is {})", thousands(step.allowed_bytes)),
     }

@@ -267,18 +267,20 @@ fn charts_of_an_earlier_report_go_and_the_users_own_files_stay() {
 
 #[test]
 #[cfg(unix)]
-fn no_chart_is_removed_through_a_link_to_another_folder() {
+fn no_chart_is_written_or_removed_through_a_link_to_another_folder() {
     let folder = Folder::new();
     for name in ["a", "mine"] {
         put(&folder, name, RUN, SAMPLES);
     }
     folder.succeeds("lab report mine");
     let kept = ["mine/charts/path-2-tail.svg", "mine/charts/paper/path-2-tail.svg"];
+    folder.write("mine/charts/path-1-handshake.svg", "mine");
     for name in kept {
         folder.write(name, folder.read("mine/charts/path-1-distribution.svg"));
     }
     std::os::unix::fs::symlink("../mine/charts", folder.path("a/charts")).unwrap();
-    folder.succeeds("lab report a");
+    drop(folder.command(support::keyshare(), "lab report a").output().unwrap());
+    assert_eq!(folder.read("mine/charts/path-1-handshake.svg"), "mine");
     assert!(kept.iter().all(|name| folder.path(name).exists()));
 }
 

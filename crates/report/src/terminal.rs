@@ -47,7 +47,7 @@ pub fn table(summary: &Summary) -> String {
 }
 
 const TAILS_GUIDE: &str = "Brackets hold 95% intervals. The shares are of connections whose handshake \
-    took more round trips than its protocol needs, and of those in which a retransmission timer ran out.";
+    took more round trips than its protocol needs or failed, and of those in which a retransmission timer ran out.";
 
 fn medians(names: &Names<'_>, comparisons: &[Comparison]) -> String {
     let has_first_bytes = cells(comparisons).any(|cell| cell.ttfb.is_some());

@@ -1,10 +1,12 @@
 //! Requests over a QUIC connection.
 
 use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use h3::client::{RequestStream, SendRequest};
-use h3::error::StreamError;
+use h3::error::{Code, StreamError};
 use hyper::body::{Buf, Bytes};
 use hyper::header::CONTENT_LENGTH;
 use keyshare_basics::milliseconds;
@@ -22,6 +24,7 @@ use crate::{Protocol, QuicSettings, explain};
 const MAX_HEADER_BYTES: u64 = 256 * 1024;
 /// quinn's task gets this many milliseconds to send a goodbye before the program may end.
 const GOODBYE_MS: u32 = 50;
+const MAX_EMPTY_FRAMES: u32 = 32;
 const SEE_ITS_LOG: &str = "see the server's log, or leave out --http3";
 
 type Stream = RequestStream<h3_quinn::BidiStream<Bytes>, Bytes>;
@@ -31,6 +34,8 @@ pub(super) struct Http3 {
     connection: quinn::Connection,
     sender: SendRequest<h3_quinn::OpenStreams, Bytes>,
     observation: Observation,
+    /// This counts the pieces of bodies that have been read, on all streams.
+    chunks_read: Arc<AtomicU64>,
     _watch: Option<Watch>,
 }
 
@@ -67,7 +72,9 @@ impl Http3 {
         })?;
         tokio::spawn(async move { driver.wait_idle().await });
         tokio::spawn(quic::see_handshake_through(connection.clone()));
-        let link = Link::Quic(Self { connection, sender, observation, _watch });
+        let chunks_read = Arc::<AtomicU64>::default();
+        tokio::spawn(close_if_flooded(connection.clone(), chunks_read.clone()));
+        let link = Link::Quic(Self { connection, sender, observation, chunks_read, _watch });
         Ok(Connection { link, start, patience, handshake, group: settled.group })
     }
 
@@ -97,8 +104,17 @@ impl Http3 {
             }
         };
         reception.headers_arrived(response.status());
-        while let Some(mut data) = within(patience, stream.recv_data()).await?.map_err(explained)? {
-            reception.data_arrived(&data.copy_to_bytes(data.remaining()))?;
+        // h3 reports an empty DATA frame just as it does the end, which only the end keeps doing.
+        let mut ends_in_a_row = 0;
+        while ends_in_a_row < MAX_EMPTY_FRAMES {
+            ends_in_a_row += 1;
+            if let Some(mut data) =
+                within(patience, stream.recv_data()).await?.map_err(explained)?
+            {
+                ends_in_a_row = 0;
+                self.chunks_read.fetch_add(1, Relaxed);
+                reception.data_arrived(&data.copy_to_bytes(data.remaining()))?;
+            }
         }
         // Unlike hyper, h3 does not hold a body to its stated length.
         let stated = response.headers().get(CONTENT_LENGTH);
@@ -149,6 +165,22 @@ impl Http3 {
 impl Drop for Http3 {
     fn drop(&mut self) {
         quic::close(&self.connection);
+    }
+}
+
+/// h3 holds any frame but DATA in memory until it is whole, however long it claims to be. So a server
+/// that sends tens of megabytes with no body among them is cut off.
+async fn close_if_flooded(connection: quinn::Connection, chunks_read: Arc<AtomicU64>) {
+    const MAX_STREAM_FRAMES: u64 = 50_000;
+    const POLL: Duration = Duration::from_millis(250);
+    let (mut chunks_before, mut frames_before) = (0, 0);
+    while tokio::time::timeout(POLL, connection.closed()).await.is_err() {
+        let (chunks, frames) = (chunks_read.load(Relaxed), connection.stats().frame_rx.stream);
+        if chunks > chunks_before {
+            (chunks_before, frames_before) = (chunks, frames);
+        } else if frames - frames_before > MAX_STREAM_FRAMES {
+            quic::close_with(&connection, Code::H3_EXCESSIVE_LOAD);
+        }
     }
 }
 

@@ -125,6 +125,12 @@ impl Client {
                 let silence = miette!(help = IS_IT_HTTP_3, "no answer over UDP in {seconds} s");
                 return Err(Miss::Unreachable(silence));
             }
+            // A server that is stopping or full says nothing of the name's other addresses.
+            Ok(Err(ref error @ quinn::ConnectionError::ConnectionClosed(ref close)))
+                if close.error_code == quinn::TransportErrorCode::CONNECTION_REFUSED =>
+            {
+                return Err(Miss::Unreachable(http3::failure(error, &observation)));
+            }
             Ok(Err(error)) => return Err(Miss::Refused(http3::failure(&error, &observation))),
         };
         let link = Http3::over(connection, observation, &self.quic.settings, self.patience);

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use h3::error::{Code, StreamError};
-use hyper::Response;
 use hyper::body::Bytes;
 use hyper::header::{DATE, HeaderValue};
+use hyper::{Request, Response};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
@@ -19,6 +19,10 @@ use crate::quic;
 type Transport = Rationed<h3_quinn::Connection>;
 type Http = h3::server::Connection<Transport, Bytes>;
 type Arrival = h3::server::RequestResolver<Transport, Bytes>;
+type Stream = h3::server::RequestStream<Rationed<h3_quinn::BidiStream<Bytes>>, Bytes>;
+
+/// h3 remembers each such stream for as long as the connection lasts.
+const MAX_STREAMS_WITHOUT_REQUEST: u32 = 1000;
 
 pub(super) async fn serve(connection: &quinn::Connection, session: Arc<Session>) {
     // Compressed headers can be a little longer than plain ones, and must still earn their 431.
@@ -47,9 +51,14 @@ pub(super) async fn serve(connection: &quinn::Connection, session: Arc<Session>)
 async fn answer_all(http: &mut Http, connection: &quinn::Connection, session: &Arc<Session>) {
     let mut answers = JoinSet::new();
     let take_requests = async {
-        while let Ok(Some(arrival)) = http.accept().await {
-            while answers.try_join_next().is_some() {}
-            answers.spawn(answer(arrival, session.clone()));
+        let mut streams_without_request = 0;
+        while streams_without_request < MAX_STREAMS_WITHOUT_REQUEST
+            && let Ok(Some(arrival)) = http.accept().await
+        {
+            while let Some(had_request) = answers.try_join_next() {
+                streams_without_request += u32::from(matches!(had_request, Ok(false)));
+            }
+            answers.spawn(receive(arrival, session.clone()));
         }
     };
     tokio::select! {
@@ -70,8 +79,18 @@ async fn answer_all(http: &mut Http, connection: &quinn::Connection, session: &A
     }
 }
 
-async fn answer(arrival: Arrival, session: Arc<Session>) -> Result<(), StreamError> {
-    let (request, mut stream) = arrival.resolve_request().await?;
+/// Tells whether the stream brought a request. A client may cancel that at any time.
+async fn receive(arrival: Arrival, session: Arc<Session>) -> bool {
+    let Ok((request, stream)) = arrival.resolve_request().await else { return false };
+    drop(answer(request, stream, session).await);
+    true
+}
+
+async fn answer(
+    request: Request<()>,
+    mut stream: Stream,
+    session: Arc<Session>,
+) -> Result<(), StreamError> {
     if routes::is_upload(&request, &session.server) {
         while stream.recv_data().await?.is_some() {
             session.activity.progressed();

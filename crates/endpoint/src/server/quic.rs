@@ -18,6 +18,9 @@ use super::{AddressValidation, BACKLOG, ServerSettings, Shared, http3};
 use crate::quic::{self, Observation, ServerTls, Watch};
 use crate::{Protocol, QuicSettings};
 
+/// Each client can make the server hold this much, which is half of what Linux allows a TCP socket.
+const PUBLIC_SEND_WINDOW_BYTES: u64 = 2 << 20;
+
 pub(super) struct Listener {
     pub(super) endpoint: Endpoint,
     config: quinn::ServerConfig,
@@ -41,6 +44,7 @@ impl Listener {
         if !server.uploads {
             transport.stream_receive_window((2 * MAX_HEADER_BYTES).into());
             transport.receive_window((32 * MAX_HEADER_BYTES).into());
+            transport.send_window(PUBLIC_SEND_WINDOW_BYTES);
         }
         let mut config = quinn::ServerConfig::with_crypto(tls.clone());
         config

@@ -2,6 +2,7 @@
 
 mod handshakes;
 mod loss;
+mod odd_servers;
 mod pair;
 mod relay;
 mod requests;

@@ -1,7 +1,7 @@
 //! A line of `samples.jsonl`.
 
 use keyshare_basics::milliseconds;
-use keyshare_endpoint::Handshake;
+use keyshare_endpoint::{Handshake, HandshakeKind};
 use keyshare_netsim::Counters;
 use serde::{Deserialize, Serialize};
 use serde_aux::serde_introspection::serde_introspect;
@@ -70,6 +70,13 @@ pub struct HandshakeRecord {
     /// Over QUIC, the bytes of TLS in the ClientHello, the server's flight and the client's last.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tls_flight_bytes: Option<[u64; 3]>,
+}
+
+impl HandshakeRecord {
+    /// Whether the server went by a ticket, and so sent no certificate.
+    pub fn is_resumed(&self) -> bool {
+        self.handshake_kind == HandshakeKind::Resumed.name()
+    }
 }
 
 impl From<&Handshake> for HandshakeRecord {

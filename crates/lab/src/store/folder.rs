@@ -96,6 +96,16 @@ impl ResultsFolder {
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         let (path, partial) = (self.path.join(name), self.path.join(format!("{name}.partial")));
+        // A folder may come from anyone, with a link that leads to other files of the user's.
+        let mut folders =
+            Path::new(name).ancestors().skip(1).filter(|folder| folder.file_name().is_some());
+        if let Some(link) = folders.find(|folder| self.path.join(folder).is_symlink()) {
+            bail!(
+                help = "remove the link, and a folder will be made in its place",
+                "{} is a link, and results are not written through one",
+                self.path.join(link).display()
+            );
+        }
         let replace = || {
             fs::create_dir_all(path.parent().unwrap_or(&self.path))?;
             // A folder may come from anyone, with a link of this name to a file of the user's.

@@ -44,14 +44,19 @@ fn by_count(names: &Names<'_>, variants: &[usize], on_each_path: &[&Comparison])
         let counts = on_each_path
             .iter()
             .filter_map(|one| Some((one.cells[variant].round_trips?, one.network)));
-        if let (Some((fewest, _)), Some((most, path))) = (counts.clone().min(), counts.max()) {
-            let worst_path = (most > fewest).then_some(path);
+        if let (Some((fewest, _)), Some((most, path))) =
+            (counts.clone().min(), counts.clone().max())
+        {
+            // A path is named only if it alone stands out.
+            let slower_paths = counts.filter(|&(count, _)| count > fewest).count();
+            let worst_path = (slower_paths == 1).then_some(path);
             groups
                 .entry((fewest, most, worst_path))
                 .or_default()
                 .push(names.variants[variant].clone());
         }
     }
+    let is_cut = groups.len() > MAX_NAMED;
     let clauses =
         groups.into_iter().take(MAX_NAMED).map(|((fewest, most, worst_path), mut who)| {
             if who.len() > MAX_NAMED {
@@ -63,10 +68,13 @@ fn by_count(names: &Names<'_>, variants: &[usize], on_each_path: &[&Comparison])
                 Some(path) => {
                     format!("{count} with {who}, but {most} on {}", names.short_path(path))
                 }
+                None if most > fewest => {
+                    format!("{fewest} to {most} round trips with {who}, depending on the path")
+                }
                 None => format!("{count} with {who}"),
             }
         });
-    let clauses = Vec::from_iter(clauses);
+    let clauses = Vec::from_iter(clauses.chain(is_cut.then(|| "the table has the rest".into())));
     (!clauses.is_empty()).then(|| format!("The handshake takes {}.", clauses.join("; ")))
 }
 
@@ -79,6 +87,7 @@ fn steps(summary: &Summary, sweep: &Family, comparison: &Comparison) -> Option<S
     let mut runs = counted.chunk_by(|one, next| one.0 == next.0);
     let (count, largest) = runs.next()?.last()?;
     let first = format!("{} up to a chain of {largest}", words::round_trips(*count));
+    let rest = runs.clone().nth(MAX_NAMED).map(|_| "so on, as the table shows".to_owned());
     let later = runs.take(MAX_NAMED).filter_map(|run| match run {
         [(count, only)] => Some(format!("{count} at {only}")),
         [(count, smallest), .., (_, largest)] => {
@@ -86,5 +95,5 @@ fn steps(summary: &Summary, sweep: &Family, comparison: &Comparison) -> Option<S
         }
         [] => None,
     });
-    Some(words::list([first].into_iter().chain(later)))
+    Some(words::list([first].into_iter().chain(later).chain(rest)))
 }

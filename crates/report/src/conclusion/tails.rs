@@ -49,7 +49,8 @@ pub(super) fn finding(
         delays(own).zip(delays(baseline)).filter(|(own, other)| own.0.count + other.0.count > 0);
     let shares = shares.map(|((share, cause), (baseline_share, _))| {
         let [share, baseline_share] = [share, baseline_share].map(words::share);
-        format!(", and {share} of connections paid {cause}{}", versus(baseline_share))
+        let failures = if own.failures() + baseline.failures() > 0 { ", or failed," } else { "" };
+        format!(", and {share} of connections paid {cause}{failures}{}", versus(baseline_share))
     });
     Some(format!(
         "Its {label}{place} is {time}{}{}{}.",

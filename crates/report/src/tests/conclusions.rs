@@ -63,6 +63,22 @@ fn each_protocol_has_its_own_round_trips_and_costs() {
 }
 
 #[test]
+fn path_that_costs_more_round_trips_is_named_only_if_no_other_does() {
+    let with = |counts: [u32; 3]| {
+        let paths = [20.0, 50.0, 90.0].map(|rtt_ms| path(|network| network.rtt_ms = rtt_ms));
+        let summary = run(paths.into(), downloads(&[0]), vec![variant("one")], |path, _, _| {
+            CellSummary { round_trips: Some(counts[path]), ..cell(500.0, 10) }
+        });
+        findings(&summary).remove(0)
+    };
+    assert_eq!(with([2, 3, 2]), "The handshake takes 2 round trips with one, but 3 on 50 ms.");
+    assert_eq!(
+        with([2, 3, 3]),
+        "The handshake takes 2 to 3 round trips with one, depending on the path."
+    );
+}
+
+#[test]
 fn tail_is_given_where_loss_sets_it_apart_from_the_median() {
     assert_has(
         &findings(&lossy_run())[1],

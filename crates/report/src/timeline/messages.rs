@@ -65,7 +65,7 @@ fn flights(timeline: &Timeline, from_client: bool) -> Vec<Flight> {
 }
 
 fn label(timeline: &Timeline, flight: &Flight, from_client: bool) -> String {
-    let is_resumed = timeline.handshake.handshake_kind == "resumed";
+    let is_resumed = timeline.handshake.is_resumed();
     let has_several = timeline.requests.len() > 1;
     let name = match (flight.content, from_client) {
         (Content::Connect, true) => "SYN",

@@ -1,12 +1,13 @@
 //! quinn's congestion controllers, made to let through two things that quinn would hold back for ever.
 //!
 //! Both wait for room in a window that no acknowledgement will ever empty. One is a CONNECTION_CLOSE,
-//! since a closed connection reads no acknowledgements. The other is a lost part of the client's last
-//! flight, since the server cannot acknowledge the request that fills the window until it has that part.
+//! since a closed connection reads no acknowledgements. The other is a lost part of the handshake that
+//! holds the keys to what fills the window: the ServerHello ahead of a large chain, or the client's
+//! last flight ahead of an upload. quinn's probes carry only what the peer cannot read without it.
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use h3::error::Code;
@@ -27,30 +28,27 @@ pub(crate) fn close(connection: &quinn::Connection) {
 }
 
 pub(crate) fn close_with(connection: &quinn::Connection, code: Code) {
-    allow_beyond_window(connection, u64::MAX);
+    mark(connection, |stage| &stage.is_closing);
     connection.close(VarInt::from_u64(code.value()).unwrap_or_default(), b"");
 }
 
-/// Runs at a client until the server has confirmed the handshake. Whenever the server falls silent,
-/// the next probe may carry the missing part of the handshake, as RFC 9002, section 6.2.4, advises.
-pub(crate) async fn see_handshake_through(connection: quinn::Connection) {
-    const SHORTEST_SILENCE: Duration = Duration::from_millis(25);
-    let mut datagrams_before = None;
-    loop {
-        let stats = connection.stats();
-        if stats.frame_rx.handshake_done > 0 || connection.close_reason().is_some() {
-            return;
-        }
-        if datagrams_before.replace(stats.udp_rx.datagrams) == Some(stats.udp_rx.datagrams) {
-            allow_beyond_window(&connection, SMALLEST_WINDOW);
-        }
-        tokio::time::sleep(SHORTEST_SILENCE.max(2 * connection.rtt())).await;
-    }
+/// From now on, lost data waits for the window like any other.
+pub(crate) fn confirm_handshake(connection: &quinn::Connection) {
+    mark(connection, |stage| &stage.is_confirmed);
 }
 
-fn allow_beyond_window(connection: &quinn::Connection, bytes: u64) {
+/// A client's handshake is confirmed by a frame from the server, which shows only in quinn's counts.
+pub(crate) async fn await_confirmation(connection: quinn::Connection) {
+    const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
+    while connection.stats().frame_rx.handshake_done == 0 && connection.close_reason().is_none() {
+        tokio::time::sleep(SHORTEST_PAUSE.max(connection.rtt() / 2)).await;
+    }
+    confirm_handshake(&connection);
+}
+
+fn mark(connection: &quinn::Connection, flag: fn(&Stage) -> &AtomicBool) {
     if let Ok(controller) = connection.congestion_state().into_any().downcast::<Lenient>() {
-        controller.spare_bytes.fetch_max(bytes, Relaxed);
+        flag(&controller.stage).store(true, Relaxed);
     }
 }
 
@@ -78,24 +76,36 @@ impl Factory {
 
 impl ControllerFactory for Factory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Lenient { inner: self.0.clone().build(now, mtu), spare_bytes: Arc::default() })
+        let inner = self.0.clone().build(now, mtu);
+        Box::new(Lenient { inner, stage: Arc::default(), spare_bytes: 0 })
     }
+}
+
+#[derive(Default)]
+struct Stage {
+    is_confirmed: AtomicBool,
+    is_closing: AtomicBool,
 }
 
 struct Lenient {
     inner: Box<dyn Controller>,
-    /// This much may be sent whatever the window says. Copies share it, since quinn hands out only a
-    /// copy of a connection's controller.
-    spare_bytes: Arc<AtomicU64>,
+    /// Copies share it, since quinn hands out only a copy of a connection's controller.
+    stage: Arc<Stage>,
+    /// Until the handshake is confirmed, this much may be sent whatever the window says.
+    spare_bytes: u64,
 }
 
 impl Controller for Lenient {
     fn window(&self) -> u64 {
-        if self.spare_bytes.load(Relaxed) > 0 { UNLIMITED_WINDOW } else { self.inner.window() }
+        let may_resend = self.spare_bytes > 0 && !self.stage.is_confirmed.load(Relaxed);
+        match may_resend || self.stage.is_closing.load(Relaxed) {
+            true => UNLIMITED_WINDOW,
+            false => self.inner.window(),
+        }
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Self { inner: self.inner.clone_box(), spare_bytes: self.spare_bytes.clone() })
+        Box::new(Self { inner: self.inner.clone_box(), stage: self.stage.clone(), ..*self })
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {
@@ -107,7 +117,7 @@ impl Controller for Lenient {
     }
 
     fn on_sent(&mut self, now: Instant, bytes: u64, packet: u64) {
-        self.spare_bytes.store(self.spare_bytes.load(Relaxed).saturating_sub(bytes), Relaxed);
+        self.spare_bytes = self.spare_bytes.saturating_sub(bytes);
         self.inner.on_sent(now, bytes, packet);
     }
 
@@ -120,6 +130,10 @@ impl Controller for Lenient {
     }
 
     fn on_congestion_event(&mut self, now: Instant, sent: Instant, persistent: bool, lost: u64) {
+        // Lost data can spill into one more datagram when it is sent again with an acknowledgement.
+        if lost > 0 {
+            self.spare_bytes = self.spare_bytes.max(QUIC_DATAGRAM_BYTES.into()) + lost;
+        }
         self.inner.on_congestion_event(now, sent, persistent, lost);
     }
 

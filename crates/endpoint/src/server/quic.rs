@@ -119,6 +119,7 @@ impl Listener {
             quic::close(&connection);
             return Err(Refusal::timeout(patience));
         }
+        quic::confirm_handshake(&connection);
         let Some((settled, choice)) = observation.settled().zip(chooser.made.get()) else {
             let error = connection.close_reason().unwrap_or(ConnectionError::LocallyClosed);
             return Err(refusal(&error, &observation));

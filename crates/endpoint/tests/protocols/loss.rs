@@ -174,3 +174,16 @@ async fn lost_part_of_the_last_flight_is_sent_again_though_an_upload_fills_the_w
         assert_eq!(soon(connection.request(&target, 100_000)).await.unwrap().status, 200);
     }
 }
+
+#[tokio::test]
+async fn lost_part_of_the_server_hello_is_sent_again_though_the_chain_fills_the_window() {
+    let Lane { site, client, .. } =
+        Lane::new(Some(20_000), QuicSettings::default(), settings()).await;
+    for lost in 0..12 {
+        let relay = Relay::to(site.address).await;
+        relay.drop_if(move |sender, earlier| sender == Sender::Server && earlier == lost);
+        let exchange =
+            soon(client.fetch(&url(relay.address, "/bytes/1"), &mut std::io::sink())).await;
+        assert_eq!(exchange.unwrap().transfer.status, 200);
+    }
+}

@@ -1,6 +1,7 @@
 //! The packets of one connection, with what they carried and what held them up. These shapes are
 //! stored in `timelines.json`, under the same rules as those of `record`.
 
+mod bodies;
 mod quic;
 mod recording;
 mod tcp;

@@ -4,7 +4,8 @@ use etherparse::NetSlice;
 use keyshare_basics::milliseconds;
 use keyshare_netsim::{End, Engine, Frame, IpVersion};
 
-use super::{MAX_PACKETS, RequestSpan, Timeline, Wait, quic, tcp};
+use super::bodies::Exchange;
+use super::{MAX_PACKETS, RequestSpan, Timeline, quic, tcp};
 use crate::grid::Turn;
 use crate::plan::Plan;
 use crate::record::{HandshakeRecord, Measurement};
@@ -53,8 +54,14 @@ impl Timeline {
         let (mut packets, mut waits) =
             if is_quic { quic::read(frames, key_log, setting) } else { tcp::read(frames, setting) };
 
-        let uploads = transfer.workload.requests().iter().any(|request| request.request_bytes > 0);
-        waits.retain(|wait| wait.in_handshake || wait.held_up_a_body(&requests, uploads, rtt_ms));
+        let planned = transfer.workload.requests();
+        let on_this_connection = requests.iter().zip(&planned).filter(|(span, _)| span.origin == 0);
+        let exchanges = on_this_connection
+            .map(|(span, request)| Exchange { span, request_bytes: request.request_bytes });
+        waits.retain(|wait| {
+            wait.in_handshake
+                || exchanges.clone().any(|exchange| exchange.was_held_up_by(wait, &packets, rtt_ms))
+        });
         waits.sort_by(|one, other| one.from_ms.total_cmp(&other.from_ms));
         let resent = packets.iter().filter(|packet| packet.is_retransmission).count();
         let is_cut_short = packets.len() > MAX_PACKETS;
@@ -74,23 +81,6 @@ impl Timeline {
             is_quic,
             requests,
             capture_is_cut_short: false,
-        })
-    }
-}
-
-impl Wait {
-    /// A pause between two requests looks just like a wait, but no body is under way all through it.
-    fn held_up_a_body(&self, requests: &[RequestSpan], uploads: bool, rtt_ms: f64) -> bool {
-        requests.iter().filter(|request| request.origin == 0).any(|request| {
-            // The rest of an upload has to reach the server before the first byte can come back.
-            // A server's body waits for the acknowledgement of its first bytes, so those came before.
-            let body = match self.of_client {
-                true => request.wanted_ms..request.first_byte_ms - rtt_ms / 2.0,
-                false => request.first_byte_ms..request.last_byte_ms,
-            };
-            (uploads || !self.of_client)
-                && request.wanted_ms <= self.from_ms
-                && body.contains(&self.until_ms)
         })
     }
 }

@@ -200,3 +200,20 @@ fn run_fits_its_lanes_into_a_limited_address_space() {
     support::stdout_of(limited.output().unwrap());
     assert_eq!(samples(&folder, "out").len(), 128);
 }
+
+/// Left to itself, quinn stalls for good in about one of these connections in twenty.
+#[test]
+#[ignore = "needs namespaces"]
+fn client_chain_that_outgrows_the_window_arrives_under_heavy_loss() {
+    let folder = with_scenario(
+        "samples = 120\ntimeout = '90s'\n\
+         network = { bandwidth = '50mbit', rtt = '10ms', loss = '8%', initcwnd = 4 }\n\
+         transfer = { protocol = 'http3', request = '30KiB', response = '1KiB' }\n\
+         [[tls]]\nname = 'a'\ngroup = 'X25519MLKEM768'\n\
+         chain.algorithm = 'ml-dsa-44'\nclient_chain.algorithm = 'ml-dsa-65'",
+    );
+    folder.succeeds(RUN);
+    let errors =
+        Vec::from_iter(samples(&folder, "out").into_iter().map(|one| one["error"].clone()));
+    assert_eq!(errors, vec![json!(null); 120]);
+}

@@ -71,7 +71,7 @@ impl Http3 {
             None => miette!(help = SEE_ITS_LOG, "the server did not let HTTP/3 start"),
         })?;
         tokio::spawn(async move { driver.wait_idle().await });
-        tokio::spawn(quic::await_confirmation(connection.clone()));
+        tokio::spawn(quic::see_handshake_through(connection.clone()));
         let chunks_read = Arc::<AtomicU64>::default();
         tokio::spawn(close_if_flooded(connection.clone(), chunks_read.clone()));
         let link = Link::Quic(Self { connection, sender, observation, chunks_read, _watch });

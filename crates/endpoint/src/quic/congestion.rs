@@ -1,13 +1,13 @@
 //! quinn's congestion controllers, made to let through two things that quinn would hold back for ever.
 //!
 //! Both wait for room in a window that no acknowledgement will ever empty. One is a CONNECTION_CLOSE,
-//! since a closed connection reads no acknowledgements. The other is a lost part of the handshake that
+//! since a closed connection reads no acknowledgements. The other is a missing part of the handshake that
 //! holds the keys to what fills the window: the ServerHello ahead of a large chain, or the client's
 //! last flight ahead of an upload. quinn's probes carry only what the peer cannot read without it.
 
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use h3::error::Code;
@@ -28,28 +28,39 @@ pub(crate) fn close(connection: &quinn::Connection) {
 }
 
 pub(crate) fn close_with(connection: &quinn::Connection, code: Code) {
-    mark(connection, |stage| &stage.is_closing);
+    stage(connection).is_closing.store(true, Relaxed);
     connection.close(VarInt::from_u64(code.value()).unwrap_or_default(), b"");
 }
 
 /// From now on, lost data waits for the window like any other.
 pub(crate) fn confirm_handshake(connection: &quinn::Connection) {
-    mark(connection, |stage| &stage.is_confirmed);
+    stage(connection).is_confirmed.store(true, Relaxed);
 }
 
-/// A client's handshake is confirmed by a frame from the server, which shows only in quinn's counts.
-pub(crate) async fn await_confirmation(connection: quinn::Connection) {
+/// Runs at a client until the server has confirmed the handshake. Probes with a request can fill the
+/// window before the last flight has all left, and then no loss is ever declared. So when the server
+/// falls silent, the next probe may carry that flight, as RFC 9002, section 6.2.4, advises.
+pub(crate) async fn see_handshake_through(connection: quinn::Connection) {
     const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
-    while connection.stats().frame_rx.handshake_done == 0 && connection.close_reason().is_none() {
+    const PAUSES_IN_A_SILENCE: u32 = 4;
+    let (mut datagrams, mut silent_pauses) = (0, 0);
+    while connection.close_reason().is_none() {
+        let stats = connection.stats();
+        if stats.frame_rx.handshake_done > 0 {
+            return confirm_handshake(&connection);
+        }
+        silent_pauses = if stats.udp_rx.datagrams == datagrams { silent_pauses + 1 } else { 0 };
+        datagrams = stats.udp_rx.datagrams;
+        if silent_pauses >= PAUSES_IN_A_SILENCE {
+            stage(&connection).spare_bytes.fetch_max(SMALLEST_WINDOW, Relaxed);
+        }
         tokio::time::sleep(SHORTEST_PAUSE.max(connection.rtt() / 2)).await;
     }
-    confirm_handshake(&connection);
 }
 
-fn mark(connection: &quinn::Connection, flag: fn(&Stage) -> &AtomicBool) {
-    if let Ok(controller) = connection.congestion_state().into_any().downcast::<Lenient>() {
-        flag(&controller.stage).store(true, Relaxed);
-    }
+fn stage(connection: &quinn::Connection) -> Arc<Stage> {
+    let controller = connection.congestion_state().into_any().downcast::<Lenient>();
+    controller.map(|controller| controller.stage).unwrap_or_default()
 }
 
 pub(super) struct Factory(Arc<dyn ControllerFactory + Send + Sync>);
@@ -76,8 +87,7 @@ impl Factory {
 
 impl ControllerFactory for Factory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        let inner = self.0.clone().build(now, mtu);
-        Box::new(Lenient { inner, stage: Arc::default(), spare_bytes: 0 })
+        Box::new(Lenient { inner: self.0.clone().build(now, mtu), stage: Arc::default() })
     }
 }
 
@@ -85,27 +95,28 @@ impl ControllerFactory for Factory {
 struct Stage {
     is_confirmed: AtomicBool,
     is_closing: AtomicBool,
+    /// Until the handshake is confirmed, this much may be sent whatever the window says.
+    spare_bytes: AtomicU64,
 }
 
 struct Lenient {
     inner: Box<dyn Controller>,
     /// Copies share it, since quinn hands out only a copy of a connection's controller.
     stage: Arc<Stage>,
-    /// Until the handshake is confirmed, this much may be sent whatever the window says.
-    spare_bytes: u64,
 }
 
 impl Controller for Lenient {
     fn window(&self) -> u64 {
-        let may_resend = self.spare_bytes > 0 && !self.stage.is_confirmed.load(Relaxed);
-        match may_resend || self.stage.is_closing.load(Relaxed) {
+        let Stage { is_confirmed, is_closing, spare_bytes } = &*self.stage;
+        let has_spare_bytes = spare_bytes.load(Relaxed) > 0 && !is_confirmed.load(Relaxed);
+        match has_spare_bytes || is_closing.load(Relaxed) {
             true => UNLIMITED_WINDOW,
             false => self.inner.window(),
         }
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Self { inner: self.inner.clone_box(), stage: self.stage.clone(), ..*self })
+        Box::new(Self { inner: self.inner.clone_box(), stage: self.stage.clone() })
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {
@@ -117,7 +128,8 @@ impl Controller for Lenient {
     }
 
     fn on_sent(&mut self, now: Instant, bytes: u64, packet: u64) {
-        self.spare_bytes = self.spare_bytes.saturating_sub(bytes);
+        let spare_bytes = &self.stage.spare_bytes;
+        spare_bytes.store(spare_bytes.load(Relaxed).saturating_sub(bytes), Relaxed);
         self.inner.on_sent(now, bytes, packet);
     }
 
@@ -132,7 +144,8 @@ impl Controller for Lenient {
     fn on_congestion_event(&mut self, now: Instant, sent: Instant, persistent: bool, lost: u64) {
         // Lost data can spill into one more datagram when it is sent again with an acknowledgement.
         if lost > 0 {
-            self.spare_bytes = self.spare_bytes.max(QUIC_DATAGRAM_BYTES.into()) + lost;
+            self.stage.spare_bytes.fetch_max(QUIC_DATAGRAM_BYTES.into(), Relaxed);
+            self.stage.spare_bytes.fetch_add(lost, Relaxed);
         }
         self.inner.on_congestion_event(now, sent, persistent, lost);
     }

@@ -9,7 +9,7 @@ mod session;
 mod settings;
 mod tls;
 
-pub(crate) use congestion::{await_confirmation, close, close_with, confirm_handshake};
+pub(crate) use congestion::{close, close_with, confirm_handshake, see_handshake_through};
 pub(crate) use counters::Watch;
 pub use counters::{QuicCounters, QuicCounts};
 pub(crate) use failure::Failure;

@@ -42,7 +42,7 @@ pub(super) fn last_bytes(subject: &Subject<'_>, network: usize, of_path: &[Compa
             let bars = bars(subject, comparison, Measure::LastByte, |variant, time| {
                 with_increase(time, MEDIAN.increase(comparison, variant))
             });
-            (subject.names.transfers.label(&comparison.transfer), bars)
+            (subject.names.transfers.short_label(&comparison.transfer), bars)
         });
     let setting = subject.compared(subject.names.path(network));
     figure(subject, format!("path-{}-last-byte", network + 1), Measure::LastByte, setting, groups)

@@ -59,6 +59,13 @@ impl<'a> TransferNames<'a> {
         phrase(&self.parts(transfer))
     }
 
+    /// The same for a chart's one line, which has no room for the counts of a page.
+    pub(crate) fn short_label(&self, transfer: &TransferRecord) -> String {
+        let Some(page) = &transfer.page else { return self.label(transfer) };
+        let protocol = self.protocol(transfer.protocol).into_iter();
+        phrase(&Vec::from_iter(protocol.chain([Key::Other.part(shown(page))])))
+    }
+
     /// A name for a sentence, without the protocol, such as `a 200 KiB download`.
     pub(crate) fn subject(&self, transfer: &TransferRecord) -> String {
         if let Some(page) = &transfer.page {
@@ -79,7 +86,6 @@ impl<'a> TransferNames<'a> {
 
     fn page(&self, transfer: &TransferRecord) -> Option<String> {
         let name = transfer.page.as_deref()?;
-
         let origins = self
             .origins_by_page
             .get(name)

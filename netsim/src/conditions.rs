@@ -85,6 +85,11 @@ impl Conditions {
         self.trace_from(sender).map_or(fixed, Trace::mean_rate)
     }
 
+    /// The initial windows of the client and of the server, in packets.
+    pub fn initial_windows(&self) -> [u32; 2] {
+        [self.client_initcwnd.unwrap_or(self.initcwnd), self.initcwnd]
+    }
+
     pub(crate) fn trace_from(&self, sender: End) -> Option<&Trace> {
         match sender {
             End::Client => self.uplink_trace.as_ref(),

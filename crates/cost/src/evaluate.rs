@@ -5,7 +5,7 @@ use keyshare_lab::timeline::{Content, Limit, Timeline};
 use keyshare_lab::{CellSummary, Summary, Times};
 use keyshare_netsim::Conditions;
 
-use crate::prediction::{Prediction, initial_windows};
+use crate::prediction::Prediction;
 use crate::variant::Variant;
 use crate::{
     Answer, Change, Cost, Fit, LikeForLike, Note, Plan, Question, Remedy, RemedyCost, ResponseCost,
@@ -23,8 +23,8 @@ impl Measured {
         for summary in &self.0 {
             let scenario = &summary.run.scenario;
             let index = scenario.tls.iter().position(|tls| tls.name == name);
-            if let Some(index) =
-                index.filter(|_| scenario.networks[0].initial_windows() == initial_windows(network))
+            if let Some(index) = index
+                .filter(|_| scenario.networks[0].initial_windows() == network.initial_windows())
             {
                 let comparisons = summary.comparisons.iter();
                 found.extend(
@@ -209,7 +209,7 @@ impl Plan {
             group: variant.step.group().name(),
             signature: variant.server.key_algorithm().into(),
             initcwnd: own.network.initcwnd,
-            client_initcwnd: initial_windows(own.network)[0],
+            client_initcwnd: own.network.initial_windows()[0],
             chain_bytes: variant.server.chain_bytes(),
             client_flight_bytes: flights.client_hello,
             client_segments: own.segments[0],

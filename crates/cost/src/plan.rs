@@ -4,7 +4,7 @@ use keyshare_endpoint::{AddressValidation, Flights, Protocol, Shape, TrustStore}
 use keyshare_netsim::Conditions;
 use miette::Result;
 
-use crate::prediction::{Fit, Prediction, initial_windows};
+use crate::prediction::{Fit, Prediction};
 use crate::variant::Variant;
 use crate::{Note, Outlook, Question, Remedy, Step, notes, quic};
 
@@ -64,7 +64,7 @@ impl Plan {
     fn window_for_every_step(&self) -> Option<Conditions> {
         let network = &self.question.network;
         let needs = Step::ALL.map(|step| self.predict(self.step(step), network).least_windows);
-        let mut windows = initial_windows(network);
+        let mut windows = network.initial_windows();
         for (side, initcwnd) in windows.iter_mut().enumerate() {
             let most = needs.iter().map(|need| need[side] as u32).fold(0, u32::max);
             if most > *initcwnd {
@@ -72,13 +72,13 @@ impl Plan {
                 *initcwnd = (most + 1).next_multiple_of(10);
             }
         }
-        (windows != initial_windows(network)).then(|| with_windows(network, windows))
+        (windows != network.initial_windows()).then(|| with_windows(network, windows))
     }
 
     /// The server's window is the smallest that leaves the fewest waits for a client with a token.
     fn quic_window_for_most_steps(&self) -> Option<Conditions> {
         let Question { network, protocol, .. } = &self.question;
-        let [client, _] = initial_windows(self.window_for_every_step().as_ref()?);
+        let [client, _] = self.window_for_every_step()?.initial_windows();
         let waits = |path: &Conditions| {
             let predict = |step| {
                 Prediction::new(path, *protocol, AddressValidation::Token, self.step(step).flights)

@@ -55,8 +55,3 @@ impl Prediction {
         }
     }
 }
-
-/// The initial windows of the client and of the server, in segments.
-pub(crate) fn initial_windows(network: &Conditions) -> [u32; 2] {
-    [network.client_initcwnd.unwrap_or(network.initcwnd), network.initcwnd]
-}

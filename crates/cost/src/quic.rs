@@ -9,7 +9,7 @@ use keyshare_endpoint::{AddressValidation, Flights};
 use keyshare_lab::timeline::Limit;
 use keyshare_netsim::Conditions;
 
-use crate::prediction::{Fit, Prediction, initial_windows};
+use crate::prediction::{Fit, Prediction};
 
 const AMPLIFICATION_FACTOR: u64 = 3;
 /// A datagram of 1,200 bytes holds this much TLS, after its header, its frame's and its tag.
@@ -30,7 +30,7 @@ pub(crate) fn predict(
     validation: AddressValidation,
     flights: Flights,
 ) -> Prediction {
-    let [client_window, server_window] = initial_windows(network).map(u64::from);
+    let [client_window, server_window] = network.initial_windows().map(u64::from);
     let hello = flights.client_hello.div_ceil(HELLO_DATAGRAM_BYTES);
     let server = (flights.server + SERVER_HELLO_OVERHEAD_BYTES).div_ceil(DATAGRAM_BYTES);
     let last = (flights.client_finished + CLIENT_OVERHEAD_BYTES).div_ceil(DATAGRAM_BYTES);

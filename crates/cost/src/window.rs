@@ -7,7 +7,7 @@ use keyshare_endpoint::Flights;
 use keyshare_lab::timeline::Limit;
 use keyshare_netsim::Conditions;
 
-use crate::prediction::{Fit, Prediction, initial_windows};
+use crate::prediction::{Fit, Prediction};
 
 const TCP_HEADER_BYTES: u32 = 20;
 /// Linux and most other systems put a time stamp in every segment.
@@ -32,7 +32,8 @@ pub(crate) struct Window {
 impl Window {
     pub(crate) fn new(network: &Conditions) -> Self {
         let payload = network.mtu - network.ip.header_bytes() - TCP_HEADER_BYTES;
-        let [client_segments, server_segments] = initial_windows(network)
+        let [client_segments, server_segments] = network
+            .initial_windows()
             .map(|initcwnd| initcwnd.min(FIRST_RECEIVE_WINDOW_BYTES / payload).into());
         // The client acknowledges the ServerHello's segment alone and the others in pairs. If that
         // leaves one over, its acknowledgement can come too late to enlarge the second window.

@@ -74,9 +74,10 @@ fn failure(error: &io::Error, peer: Peer) -> Report {
     miette!(help = help, "{cause}")
 }
 
+pub(crate) const SEE_ITS_LOG: &str = "the peer's log may say more";
+
 fn tls_failure(error: &Error, peer: Peer) -> (String, &'static str) {
     const GROUPS: &str = "give both sides a group in common with --groups";
-    const SEE_ITS_LOG: &str = "the peer's log may say more";
     const TLS_1_3: &str = "Keyshare speaks TLS 1.3 only; enable it on the peer";
     const CERTIFICATE_TYPE: &str = "use a certificate of another algorithm, such as ecdsa-p256";
 

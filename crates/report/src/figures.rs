@@ -61,7 +61,7 @@ impl std::fmt::Display for Percentile {
     }
 }
 
-pub(crate) fn cells(comparisons: &[Comparison]) -> impl Iterator<Item = &CellSummary> {
+pub(crate) fn cells(comparisons: &[Comparison]) -> impl Iterator<Item = &CellSummary> + Clone {
     comparisons.iter().flat_map(|comparison| &comparison.cells)
 }
 

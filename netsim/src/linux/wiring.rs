@@ -127,9 +127,8 @@ pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> 
         .output_interface(index)
         .scope(RouteScope::Link)
         .build();
-    let own_initcwnd = conditions.client_initcwnd.filter(|_| end == End::Client);
     route.attributes.push(RouteAttribute::Metrics(vec![
-        RouteMetric::InitCwnd(own_initcwnd.unwrap_or(conditions.initcwnd)),
+        RouteMetric::InitCwnd(conditions.initial_windows()[end as usize]),
         RouteMetric::CcAlgo(conditions.congestion.clone()),
         RouteMetric::Lock(UNCACHED_METRICS),
     ]));

@@ -1,7 +1,7 @@
 //! New keys, which sign certificates.
 
 use std::collections::hash_map::{Entry, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::Ed25519KeyPair;
@@ -15,6 +15,7 @@ use zeroize::Zeroizing;
 use super::algorithm::{Algorithm, Kind};
 use super::shape::Holder;
 use super::sized::SizedKey;
+use crate::locked;
 
 /// The throw-away keys of stand-ins. Each is made once and then shared by all the stand-ins that
 /// need its like, since an RSA key can take seconds to find.
@@ -23,7 +24,7 @@ pub struct Keys(Mutex<HashMap<(Holder, String), Arc<Key>>>);
 
 impl Keys {
     pub(super) fn get(&self, holder: Holder, algorithm: Algorithm) -> Result<Arc<Key>> {
-        let mut made = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut made = locked(&self.0);
         Ok(match made.entry((holder, algorithm.to_string())) {
             Entry::Occupied(found) => found.get().clone(),
             Entry::Vacant(place) => place.insert(Key::generate(algorithm)?.into()).clone(),

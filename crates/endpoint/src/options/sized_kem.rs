@@ -5,10 +5,12 @@
 mod tests;
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rustls::crypto::{ActiveKeyExchange, CompletedKeyExchange, SharedSecret, SupportedKxGroup};
 use rustls::{Error, NamedGroup, PeerMisbehaved};
+
+use crate::locked;
 
 /// All such KEMs share this code from the range for private use (RFC 8446, section 4.2.7).
 pub(super) const CODE: NamedGroup = NamedGroup::Unknown(0xfe53);
@@ -19,7 +21,7 @@ pub(super) fn with_shares(share_bytes: [usize; 2]) -> &'static dyn SupportedKxGr
     static LEAKED: Mutex<BTreeMap<[usize; 2], &SizedKem>> = Mutex::new(BTreeMap::new());
     let [client_bytes, server_bytes] = share_bytes;
     let leak = || &*Box::leak(Box::new(SizedKem { client_bytes, server_bytes }));
-    *LEAKED.lock().unwrap_or_else(PoisonError::into_inner).entry(share_bytes).or_insert_with(leak)
+    *locked(&LEAKED).entry(share_bytes).or_insert_with(leak)
 }
 
 #[derive(Debug)]

@@ -5,8 +5,7 @@ use miette::{Report, miette};
 use quinn::{ConnectionError, TransportErrorCode};
 
 use super::Observation;
-
-const SEE_ITS_LOG: &str = "the peer's log may say more";
+use crate::explain::SEE_ITS_LOG;
 
 /// A failure of TLS is told apart, since it reads the same over QUIC as over TCP.
 pub(crate) enum Failure {

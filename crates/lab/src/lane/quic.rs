@@ -27,7 +27,7 @@ pub fn check_quic(path: &Conditions) -> Result<()> {
             path.congestion
         );
     }
-    if path.initcwnd.min(path.client_initcwnd.unwrap_or(u32::MAX)) < LEAST_INITCWND {
+    if path.initial_windows().iter().any(|&window| window < LEAST_INITCWND) {
         bail!(
             help = format!("use {LEAST_INITCWND} or more"),
             "an initcwnd of 1 is too small for QUIC"
@@ -44,8 +44,7 @@ pub fn check_quic(path: &Conditions) -> Result<()> {
 
 /// The window counts in QUIC's first datagrams, as TCP's does in its segments.
 pub(super) fn initial_window_bytes(path: &Conditions, end: End) -> u64 {
-    let own = path.client_initcwnd.filter(|_| end == End::Client);
-    u64::from(own.unwrap_or(path.initcwnd)) * u64::from(QUIC_DATAGRAM_BYTES)
+    u64::from(path.initial_windows()[end as usize]) * u64::from(QUIC_DATAGRAM_BYTES)
 }
 
 pub(crate) fn settings(path: &Conditions, end: End, counters: &Arc<QuicCounters>) -> QuicSettings {

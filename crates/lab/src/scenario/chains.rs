@@ -15,6 +15,21 @@ pub(crate) enum Chain {
     StandIn(Shape, Migration),
 }
 
+/// A client's chain has all but the last two.
+const KEYS: [&str; 11] = [
+    "algorithm",
+    "key_bytes",
+    "signature_bytes",
+    "size",
+    "leaf",
+    "intermediate",
+    "root",
+    "like",
+    "scts",
+    "ocsp",
+    "send_intermediates",
+];
+
 /// The keys that the chains of both sides have.
 struct ChainTable<'a> {
     algorithm: Option<Node<'a>>,
@@ -30,20 +45,7 @@ struct ChainTable<'a> {
 
 /// The server's chain at each of its sizes, and whether it sends more of it than the leaf.
 pub(super) fn server_chain(table: Option<Node<'_>>, here: &Path) -> Result<(Vec<Chain>, bool)> {
-    let names = [
-        "algorithm",
-        "key_bytes",
-        "signature_bytes",
-        "size",
-        "leaf",
-        "intermediate",
-        "root",
-        "like",
-        "scts",
-        "ocsp",
-        "send_intermediates",
-    ];
-    let [shared @ .., ocsp, send] = table.map_or(Ok([None; 11]), |node| node.table(names))?;
+    let [shared @ .., ocsp, send] = table.map_or(Ok([None; 11]), |node| node.table(KEYS))?;
     let table = ChainTable::new(shared);
     let chains = match (table.read(here)?, ocsp) {
         (Chain::Made(spec), None) => match table.size {
@@ -64,17 +66,8 @@ pub(super) fn server_chain(table: Option<Node<'_>>, here: &Path) -> Result<(Vec<
 }
 
 pub(super) fn client_chain(table: Node<'_>, here: &Path) -> Result<Chain> {
-    let table = ChainTable::new(table.table([
-        "algorithm",
-        "key_bytes",
-        "signature_bytes",
-        "size",
-        "leaf",
-        "intermediate",
-        "root",
-        "like",
-        "scts",
-    ])?);
+    let [shared @ .., _ocsp, _send_intermediates] = KEYS;
+    let table = ChainTable::new(table.table(shared)?);
     Ok(match table.read(here)? {
         Chain::Made(spec) => {
             Chain::Made(ChainSpec { size: optional(table.size, chain_size)?, ..spec })

@@ -43,12 +43,11 @@ impl Timeline {
         let rtt_ms = milliseconds(path.rtt);
         // netem shows a frame only once it has delayed and queued it, and a lost one never.
         let on_netem = link == Engine::Netem;
-        let windows = [path.client_initcwnd.unwrap_or(path.initcwnd), path.initcwnd];
         let setting = Setting {
             handshake,
             retried: plan.variants[cell.variant].tls.retry,
             unseen_ms: if on_netem { rtt_ms / 2.0 } else { 0.0 },
-            unhindered: if on_netem { windows } else { [0; 2] },
+            unhindered: if on_netem { path.initial_windows() } else { [0; 2] },
         };
         let is_quic = transfer.protocol.is_quic();
         let (mut packets, mut waits) =

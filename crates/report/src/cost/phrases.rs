@@ -8,16 +8,8 @@ use crate::words;
 const UNCLEAR: &str = "no clear difference";
 const TOO_FEW: &str = "too few samples to tell";
 
-/// Joins `a`, `b` and `c` with commas, and `last_word` before the last.
-pub(super) fn list(items: impl IntoIterator<Item = String>, last_word: &str) -> String {
-    match &Vec::from_iter(items)[..] {
-        [most @ .., last] if !most.is_empty() => format!("{} {last_word} {last}", most.join(", ")),
-        one => one.concat(),
-    }
-}
-
 pub(super) fn names(steps: &[&Cost]) -> String {
-    list(steps.iter().map(|step| step.name.clone()), "or")
+    words::joined(steps.iter().map(|step| step.name.clone()), "or")
 }
 
 /// A name from a certificate, in quotes, with nothing in it that could steer a terminal.

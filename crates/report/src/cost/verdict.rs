@@ -6,7 +6,8 @@ use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Cost, Fit, Note, Remedy, Step};
 use keyshare_endpoint::Scts;
 
-use super::phrases::{action, is_today, list, names, quoted, room, span, with_closeness, worst};
+use super::phrases::{action, is_today, names, quoted, room, span, with_closeness, worst};
+use crate::words::list;
 
 /// One paragraph for each thing to do or to know, in the order in which to act on them.
 pub fn verdict(answer: &Answer) -> Vec<String> {
@@ -71,7 +72,7 @@ fn unneeded_certificates(answer: &Answer) -> Option<String> {
         let each = alike
             .iter()
             .map(|(_, one)| format!("certificate {} ({})", one.certificate, quoted(&one.subject)));
-        format!(" Leave out {}, {}.", list(each, "and"), alike[0].0)
+        format!(" Leave out {}, {}.", list(each), alike[0].0)
     });
     let bytes: usize = unneeded.iter().map(|(_, one)| one.bytes).sum();
     let mended = answer.options.iter().filter_map(|step| {
@@ -79,7 +80,7 @@ fn unneeded_certificates(answer: &Answer) -> Option<String> {
         let name = if is_today(step) { "today's handshake" } else { &step.name };
         tried.worked.then(|| with_closeness(name.into(), tried))
     });
-    let outcome = match list(mended, "and") {
+    let outcome = match list(mended) {
         names if !names.is_empty() => {
             format!(", and is enough to make {names} fit {}", room(answer))
         }
@@ -264,7 +265,7 @@ fn over_quic(answer: &Answer) -> Option<String> {
         }
     }
     let differences = Vec::from_iter(by_waits.iter().map(|(waits, steps)| {
-        format!("{waits} for {}", list(steps.iter().map(|step| step.name.clone()), "and"))
+        format!("{waits} for {}", list(steps.iter().map(|step| step.name.clone())))
     }));
     let prediction = match differences.is_empty() {
         true => "the same waits".into(),

@@ -4,6 +4,7 @@ use keyshare_basics::thousands;
 use keyshare_lab::{CellSummary, Estimate, PERCENTILES, Proportion, Summary, samples_needed};
 
 use super::{list, percent, time};
+use crate::figures::cells;
 
 /// Whether the interval of an increase has two ends.
 pub(crate) fn is_bounded(increase: Estimate) -> bool {
@@ -50,7 +51,7 @@ fn share_figure(percent: f64) -> String {
 }
 
 fn sample_counts(summary: &Summary) -> impl Iterator<Item = usize> + Clone {
-    summary.comparisons.iter().flat_map(|comparison| &comparison.cells).map(CellSummary::samples)
+    cells(&summary.comparisons).map(CellSummary::samples)
 }
 
 /// How many samples the cells have, as a sentence.

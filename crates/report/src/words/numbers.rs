@@ -48,8 +48,12 @@ pub(crate) fn rate(bits_per_second: u64) -> String {
     format!("{} {name}", (bits_per_second as f64 / unit * 1e3).round() / 1e3)
 }
 
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub(crate) fn round_trips(count: u32) -> String {
-    format!("{count} round trip{}", if count == 1 { "" } else { "s" })
+    counted(count as usize, "round trip")
 }
 
 /// A figure near zero gets more decimals, so that the reader sees on which side of zero it is.

@@ -33,7 +33,13 @@ fn is_part_of_writing(character: char) -> bool {
 
 /// Joins items as in `a, b and c`.
 pub(crate) fn list(items: impl IntoIterator<Item = String>) -> String {
-    let mut items = Vec::from_iter(items);
-    let last = items.pop().unwrap_or_default();
-    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+    joined(items, "and")
+}
+
+/// Joins items with commas, and `last_word` before the last.
+pub(crate) fn joined(items: impl IntoIterator<Item = String>, last_word: &str) -> String {
+    match &Vec::from_iter(items)[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} {last_word} {last}", most.join(", ")),
+        one => one.concat(),
+    }
 }

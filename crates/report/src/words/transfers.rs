@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use keyshare_endpoint::Protocol;
 use keyshare_lab::record::{PageRecord, ScenarioRecord, TransferRecord};
 
+use super::numbers::counted;
 use super::{Key, Part, phrase, response, shown, size};
 
 /// Names the transfers of one scenario, without what would be the same in all of them.
@@ -93,10 +94,6 @@ impl<'a> TransferNames<'a> {
         let requests = counted(transfer.requests as usize, "request");
         Some(format!("{} ({requests}{})", shown(name), origins.unwrap_or_default()))
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The moment at which the clock starts, as in `from the first datagram`.

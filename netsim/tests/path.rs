@@ -405,12 +405,18 @@ fn lost_syn_and_lost_syn_ack_count_as_timeouts(bench: &Bench) {
     });
 }
 
-/// What the link did while the server sent 50 KB on a new connection.
-fn download(path: &Path, seed: u64) -> Counters {
+/// Connects with no loss, and then clears the counters and lets loss begin.
+fn connect_before_loss(path: &Path) -> (TcpStream, TcpStream) {
     path.pause_loss();
-    let (mut client, mut server) = connect(path);
+    let ends = connect(path);
     assert!(path.wait_until_idle(PATIENCE) && path.take_counters().is_ok());
-    path.reseed(seed);
+    path.reseed(0);
+    ends
+}
+
+/// What the link did while the server sent 50 KB on a new connection.
+fn download(path: &Path) -> Counters {
+    let (mut client, mut server) = connect_before_loss(path);
     thread::scope(|scope| {
         scope.spawn(|| server.write_all(&[0; 50_000]).unwrap());
         client.read_exact(&mut [0; 50_000]).unwrap();
@@ -424,7 +430,7 @@ fn mtu_sets_the_number_of_packets(bench: &Bench) {
         let mut conditions = conditions(20_000_000, 10);
         conditions.mtu = mtu;
         let segments = 50_000 / u64::from(mtu - 52);
-        let counters = download(&bench.path(&conditions).unwrap(), 0);
+        let counters = download(&bench.path(&conditions).unwrap());
         // The rest are acknowledgements, and what TCP sent again because the host was late.
         let most = 2 * (segments + counters.retransmissions) + 10;
         assert!((segments..most).contains(&counters.delivered), "{counters:?} at {mtu}");
@@ -451,28 +457,36 @@ fn ipv6_path_is_calibrated_and_carries_nothing_but_its_traffic(bench: &Bench) {
     });
 }
 
+/// A path that loses everything needs no statistics: each drop is a packet, or at least two.
 fn loss_takes_a_packet_or_a_bundle(bench: &Bench) {
-    bench.again_if_late(2, || {
-        let resent_for_each_loss = |drop| {
-            let mut lossy = conditions(100_000_000, 2);
-            (lossy.loss, lossy.drop, lossy.initcwnd) =
-                (Probability::from_percent(10.0).unwrap(), drop, 30);
-            let path = bench.path(&lossy)?;
-            let counters = (0..if bench.1 == Engine::Netem { 100 } else { 30 })
-                .map(|seed| download(&path, seed));
-            let (resent, lost) = counters
-                .fold((0, 0), |sum, next| (sum.0 + next.retransmissions, sum.1 + next.lost));
-            Ok(resent as f64 / lost as f64)
-        };
-        // Some losses are of acknowledgements, which cost no retransmission.
-        let single: f64 = resent_for_each_loss(DropMode::Packet).unwrap();
-        assert!((0.3..1.2).contains(&single), "{single}");
-        match (bench.1, resent_for_each_loss(DropMode::GsoBundle)) {
-            (Engine::Netem, Ok(bundled)) => assert!(bundled > 1.25 * single, "{bundled}, {single}"),
-            (Engine::Userspace, Err(Error::BundlesNeedNetem)) => {}
-            other => panic!("{other:?}"),
+    const SEGMENTS: usize = 40;
+    let drops_of_one_flight = |drop| {
+        let mut dead = conditions(100_000_000, 20);
+        (dead.loss, dead.drop, dead.initcwnd) =
+            (Probability::from_percent(100.0).unwrap(), drop, 60);
+        let path = bench.path(&dead)?;
+        let (_client, mut server) = connect_before_loss(&path);
+        // A new socket's buffer may be too small for the flight, and nothing will make room.
+        rustix::net::sockopt::set_socket_send_buffer_size(&server, 200_000).unwrap();
+        server.write_all(&[0; SEGMENTS * 1448]).unwrap();
+        // TCP sends a segment again only after the whole flight has left.
+        let (start, mut lost, mut resent) = (Instant::now(), 0, 0);
+        while resent < 2 {
+            assert!(path.wait_until_idle(PATIENCE) && start.elapsed() < PATIENCE);
+            thread::sleep(Duration::from_millis(20));
+            let more = path.take_counters().unwrap();
+            (lost, resent) = (lost + more.lost, resent + more.retransmissions);
         }
-    });
+        Ok((lost - resent) as usize)
+    };
+    // A retransmission may be in one counter a moment before it is in the other.
+    let single: usize = drops_of_one_flight(DropMode::Packet).unwrap();
+    assert!(single.abs_diff(SEGMENTS) <= 2, "{single}");
+    match (bench.1, drops_of_one_flight(DropMode::GsoBundle)) {
+        (Engine::Netem, Ok(bundled)) => assert!(bundled <= SEGMENTS / 2 + 2, "{bundled}"),
+        (Engine::Userspace, Err(Error::BundlesNeedNetem)) => {}
+        other => panic!("{other:?}"),
+    }
 }
 
 fn small_initial_window_costs_a_round_trip(bench: &Bench) {

@@ -11,6 +11,7 @@ mod download;
 mod get;
 mod lab;
 mod output;
+mod passwords;
 mod probe;
 mod reach;
 mod serve;
@@ -41,7 +42,7 @@ enum Command {
     Serve(serve::Arguments),
     /// Fetch a URL, and show what was negotiated and where the time and bytes went
     Get(get::Arguments),
-    /// Find out whether a server is ready for post-quantum clients
+    /// Find out whether a server, or a whole fleet, is ready for post-quantum clients
     Probe(probe::Arguments),
     /// Time each backend beside aws-lc-rs on this CPU
     Speed(speed::Arguments),
@@ -53,7 +54,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let result = match Cli::try_parse().unwrap_or_else(|error| passwords::exit_with(&error)).command
+    {
         Command::Demo(arguments) => demo::run(arguments),
         Command::Cost(arguments) => cost::run(arguments),
         Command::Cert(arguments) => cert::run(arguments),

@@ -34,11 +34,17 @@ pub(crate) fn warn(warning: &Report) {
 
 /// One line of JSON that is as safe to show as [`printable`] text, and reads back unchanged.
 pub(crate) fn json(value: &impl Serialize) -> Result<String> {
-    let escape = |c: char| match is_unseen(c) {
-        true => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
-        false => String::from(c),
-    };
-    Ok(serde_json::to_string(value).into_diagnostic()?.chars().map(escape).collect())
+    let plain = serde_json::to_string(value).into_diagnostic()?;
+    let mut safe = String::with_capacity(plain.len());
+    for c in plain.chars() {
+        match is_unseen(c) {
+            true => {
+                safe.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")))
+            }
+            false => safe.push(c),
+        }
+    }
+    Ok(safe)
 }
 
 /// A path as one word of a command that the user can paste.

@@ -5,8 +5,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use clap::Args;
-use keyshare_endpoint::{Resolve, Role, Roots, Target};
-use miette::{Result, miette};
+use keyshare_endpoint::{Proxies, Proxy, Resolve, Role, Roots, Target};
+use miette::{Result, ensure, miette};
 
 use crate::arguments::{self, with_help};
 use crate::output::warn;
@@ -19,6 +19,9 @@ pub(crate) struct ReachArguments {
     /// Connect to ADDRESS for this host and port, as curl does; may be repeated
     #[arg(long, value_name = "HOST:PORT:ADDRESS", value_parser = with_help(Resolve::from_str))]
     resolve: Vec<Resolve>,
+    /// Connect through this HTTP proxy, or with '' through none [default: HTTPS_PROXY, less NO_PROXY]
+    #[arg(long, value_name = "URL", value_parser = with_help(Proxies::from_str))]
+    proxy: Option<Proxies>,
 }
 
 impl ReachArguments {
@@ -27,14 +30,42 @@ impl ReachArguments {
     }
 
     /// Warns if none fits, since the user would take another server's answer for this one's.
-    pub(crate) fn rules(&self, target: &Target) -> Vec<Resolve> {
-        if !self.resolve.is_empty() && !self.resolve.iter().any(|rule| rule.applies_to(target)) {
+    pub(crate) fn rules<'a>(
+        &self,
+        mut targets: impl Iterator<Item = &'a Target>,
+        name: &str,
+    ) -> Vec<Resolve> {
+        let has_rule = |target| self.resolve.iter().any(|rule| rule.applies_to(target));
+        if !self.resolve.is_empty() && !targets.any(has_rule) {
             warn(&miette!(
                 help = "give it the same host and port",
-                "no --resolve applies to {target}"
+                "no --resolve applies to {name}"
             ));
         }
         self.resolve.clone()
+    }
+
+    pub(crate) fn proxies(&self) -> Proxies {
+        self.proxy.clone().unwrap_or(Proxies::Environment)
+    }
+
+    /// The proxy for one connection to `target` over TCP.
+    pub(crate) fn proxy_for(&self, target: &Target) -> Result<Option<Proxy>> {
+        self.proxies().for_target(target, &self.resolve)
+    }
+
+    /// No proxy carries QUIC. One that the user named is an error, and the environment's a warning.
+    pub(crate) fn check_direct<'a>(
+        &self,
+        mut over_quic: impl Iterator<Item = &'a Target>,
+    ) -> Result<()> {
+        if over_quic.any(|target| !matches!(self.proxy_for(target), Ok(None))) {
+            let (cause, help) =
+                ("a proxy cannot carry QUIC", "add --proxy '' to say that QUIC may go directly");
+            ensure!(self.proxy.is_none(), help = "leave out --proxy, or use TCP", "{cause}");
+            warn(&miette!(help = help, "{cause}, so it does not go through HTTPS_PROXY"));
+        }
+        Ok(())
     }
 }
 

@@ -5,7 +5,7 @@ mod support;
 
 use std::time::Duration;
 
-use keyshare_endpoint::fetch_chain;
+use keyshare_endpoint::{ProbeSettings, Prober, Service, Transport};
 use peers::certificates::{CURRENT, FUTURE, PAST, authority, chain, key, leaf};
 use peers::{Mock, run};
 use rustls::pki_types::PrivateKeyDer;
@@ -116,7 +116,9 @@ fn ed25519_keys_load_in_both_pkcs8_versions_and_are_written_in_the_first() {
 #[tokio::test]
 async fn chain_can_be_fetched_without_trusting_it() {
     let folder = Folder::with_chain("ed25519 --name other.test");
-    let target = format!("127.0.0.1:{}", Mock::of(&folder).start()).parse().unwrap();
-    let fetched = fetch_chain(&target, &[], Duration::from_secs(180)).await.unwrap();
+    let target = format!("127.0.0.1:{}", Mock::of(&folder).start());
+    let prober = Prober::new(ProbeSettings::new(Duration::from_secs(180)));
+    let fetched =
+        prober.fetch_chain(&Service::parse(&target, Transport::Tls).unwrap()).await.unwrap();
     assert_eq!((fetched.depth(), fetched.to_pem()), (2, folder.read("a/chain.pem")));
 }

@@ -8,27 +8,10 @@ use std::sync::atomic::Ordering;
 
 use keyshare_lateness::again_if_late;
 use peers::certificates::{CURRENT, PAST, authority, key, leaf};
-use peers::{Mock, listen, run, stay_silent};
+use peers::probing::{assert_verdict, groups, probe};
+use peers::{Mock, listen, stay_silent};
 use serde_json::{Value, json};
 use support::Folder;
-
-/// The exit status and the findings.
-fn probe(folder: &Folder, port: u16, options: &str) -> (i32, Value) {
-    let patience = if options.contains("--timeout") { "" } else { "--timeout 180" };
-    let arguments = format!("probe localhost:{port} --ca a/ca.pem --json {patience} {options}");
-    let (status, findings, error) = run(folder, &arguments);
-    (status, serde_json::from_str(&findings).expect(&error))
-}
-
-fn groups(findings: &Value, outcome: &str) -> Vec<Value> {
-    let trials = findings["groups"].as_array().unwrap().iter();
-    trials.filter(|trial| trial["outcome"] == outcome).map(|trial| trial["group"].clone()).collect()
-}
-
-#[track_caller]
-fn assert_verdict(findings: &Value, words: &str) {
-    assert!(findings["verdict"].as_str().unwrap().contains(words), "{findings}");
-}
 
 #[test]
 fn ready_server_passes_with_its_groups_and_chain_listed() {
@@ -94,12 +77,12 @@ fn bad_chain_is_a_finding_and_no_request_is_sent() {
 }
 
 #[test]
-fn server_that_lacks_the_key_of_its_certificate_passes_nothing() {
+fn server_that_lacks_the_key_of_its_certificate_has_the_hybrid_but_no_trust() {
     let folder = Folder::with_chain("ed25519");
     let port = Mock { key: key(&authority("x", CURRENT, None)), ..Mock::of(&folder) }.start();
-    let (status, found) = probe(&folder, port, "");
-    assert_eq!((status, groups(&found, "accepted").len()), (1, 0));
-    assert_eq!(found["modern_client"]["outcome"], "failed");
+    let (status, found) = probe(&folder, port, "--require-hybrid");
+    assert_eq!((status, &found["chain"]["trusted"]), (0, &json!(false)));
+    assert!(found["chain"]["problem"]["cause"].as_str().unwrap().contains("does not verify"));
 }
 
 #[test]

@@ -48,9 +48,7 @@ pub struct Answer {
 impl Answer {
     /// Whether there are signs that the server sends more certificates than were given.
     pub fn may_lack_certificates(&self) -> bool {
-        let is_gap =
-            |note: &Note| matches!(note, Note::NoIntermediate { .. } | Note::NoLeaf { .. });
-        self.untrusted_issuer.is_some() || self.notes.iter().any(is_gap)
+        self.untrusted_issuer.is_some() || self.notes.iter().any(Note::is_gap)
     }
 
     /// What this step costs with no remedy.

@@ -43,6 +43,11 @@ pub struct Unneeded {
 }
 
 impl Note {
+    /// Whether it is a sign that a certificate is missing.
+    pub(crate) fn is_gap(&self) -> bool {
+        matches!(self, Self::NoIntermediate { .. } | Self::NoLeaf { .. })
+    }
+
     /// The certificate that the server could leave out, if the note is about one.
     pub fn unneeded(&self) -> Option<&Unneeded> {
         match self {

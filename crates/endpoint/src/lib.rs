@@ -17,6 +17,7 @@ mod options;
 mod probe;
 mod protocol;
 mod quic;
+mod recipes;
 mod server;
 mod windows;
 
@@ -31,6 +32,7 @@ pub use options::{Group, MlKem, Provider, TlsOptions};
 pub use probe::*;
 pub use protocol::Protocol;
 pub use quic::{QUIC_DATAGRAM_BYTES, QuicCongestion, QuicCounters, QuicCounts, QuicSettings};
+pub use recipes::*;
 pub use server::*;
 
 /// The application protocol that both sides speak unless they are told otherwise.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rustls::CommonState;
+use rustls::{CipherSuite, CommonState};
 use serde::{Deserialize, Serialize};
 
 use crate::Group;
@@ -23,13 +23,21 @@ pub struct Negotiated {
 impl Negotiated {
     /// For a connection whose handshake has finished.
     pub(crate) fn of(connection: &CommonState) -> Self {
-        let group = Group::negotiated(connection);
-        let suite = connection.negotiated_cipher_suite().and_then(|suite| suite.suite().as_str());
+        let suite = connection.negotiated_cipher_suite().map(|suite| suite.suite());
+        Self::new(Group::negotiated(connection), suite, HandshakeKind::of(connection))
+    }
+
+    pub(crate) fn new(
+        group: Option<Group>,
+        suite: Option<CipherSuite>,
+        handshake_kind: HandshakeKind,
+    ) -> Self {
+        let suite = suite.and_then(|suite| suite.as_str());
         Self {
             group: group.map_or("unknown", Group::name).into(),
             post_quantum: group.is_some_and(Group::post_quantum),
             cipher_suite: suite.unwrap_or("unknown").replace("TLS13_", "TLS_"),
-            handshake_kind: HandshakeKind::of(connection),
+            handshake_kind,
         }
     }
 

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 pub mod cost;
+pub mod fleet;
 
 mod chart;
 mod conclusion;

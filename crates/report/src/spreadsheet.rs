@@ -177,8 +177,16 @@ fn trace_name(trace: Option<&TraceRecord>) -> String {
     or_empty(trace.map(|trace| as_text(&trace.name)))
 }
 
-/// A leading apostrophe keeps a spreadsheet from running a name as a formula.
 fn as_text(name: &str) -> String {
-    let formula = name.trim_start().starts_with(['=', '+', '-', '@']);
-    format!("{}{}", if formula { "'" } else { "" }, words::shown(name))
+    without_formulas(&words::shown(name))
+}
+
+/// A leading apostrophe keeps a spreadsheet from running text as a formula. In many languages a
+/// spreadsheet also starts a new cell at each semicolon, whatever the quotes around it.
+pub(crate) fn without_formulas(text: &str) -> String {
+    let guarded = text.split(';').map(|cell| {
+        let is_formula = cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
+        format!("{}{cell}", if is_formula { "'" } else { "" })
+    });
+    Vec::from_iter(guarded).join(";")
 }

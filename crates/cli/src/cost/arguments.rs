@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 use keyshare_cost::{Question, Step};
-use keyshare_endpoint::{Protocol, Scts, Shape, Target};
+use keyshare_endpoint::{Protocol, Scts, Service, Shape, Transport};
 use keyshare_lab::{Preset, check_quic, values};
 use keyshare_netsim::{BitRate, Conditions, IpVersion, Probability};
 use miette::{Result, miette};
@@ -84,14 +84,19 @@ pub(crate) struct Arguments {
     pub(super) json: bool,
 }
 
+/// The path that is assumed where the user names none.
+pub(crate) fn usual_network() -> Conditions {
+    Conditions::new(BitRate::from_bits_per_second(BANDWIDTH_BPS).expect("it is not zero"), RTT)
+}
+
 impl Arguments {
-    pub(super) fn url(&self) -> Result<Option<Target>> {
-        self.chain.to_str().filter(|text| text.contains("://")).map(str::parse).transpose()
+    pub(super) fn url(&self) -> Result<Option<Service>> {
+        let url = self.chain.to_str().filter(|text| text.contains("://"));
+        url.map(|text| Service::parse(text, Transport::Tls)).transpose()
     }
 
     pub(super) fn network(&self) -> Result<Conditions> {
-        let usual_rate = BitRate::from_bits_per_second(BANDWIDTH_BPS).expect("it is not zero");
-        let mut path = self.network.map_or(Conditions::new(usual_rate, RTT), Preset::conditions);
+        let mut path = self.network.map_or_else(usual_network, Preset::conditions);
         path.bandwidth = self.bandwidth.unwrap_or(path.bandwidth);
         path.uplink = self.uplink.or(path.uplink).filter(|&rate| rate != path.bandwidth);
         path.rtt = self.rtt.unwrap_or(path.rtt);

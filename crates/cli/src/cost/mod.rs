@@ -6,12 +6,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use keyshare_cost::{Answer, Experiment, Fit, Measured, Plan, Step};
-use keyshare_endpoint::{Migration, Shape, Target, TrustStore, fetch_chain};
+use keyshare_endpoint::{Migration, ProbeSettings, Prober, Service, Shape, TrustStore};
 use keyshare_lab::{Lab, REPORT_FILE, ResultsFolder, RunOptions, Scenario};
 use miette::{Result, bail, miette};
 use serde::Serialize;
 
-pub(crate) use arguments::Arguments;
+pub(crate) use arguments::{Arguments, usual_network};
 
 use crate::lab;
 use crate::output::{explained, json, note, print, warn};
@@ -74,8 +74,12 @@ fn read_chain(path: &Path) -> Result<Shape> {
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn download(url: &Target) -> Result<Shape> {
-    fetch_chain(url, &[], PATIENCE).await
+async fn download(url: &Service) -> Result<Shape> {
+    let prober = Prober::new(ProbeSettings::new(PATIENCE));
+    if let Some(proxy) = prober.proxy_for(url)? {
+        note(&format!("Reading the chain through the proxy {proxy}"));
+    }
+    prober.fetch_chain(url).await
 }
 
 fn measure(

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use keyshare_basics::thousands;
-use keyshare_endpoint::{Exchange, Provider};
+use keyshare_endpoint::{Exchange, Provider, Proxy};
 use serde::Serialize;
 
 /// A request, and whose code made it.
@@ -12,6 +12,7 @@ pub(crate) struct Fetched {
     provider: &'static str,
     backend: Option<&'static str>,
     ml_kem: &'static str,
+    pub(super) proxy: Option<String>,
     #[serde(flatten)]
     exchange: Exchange,
 }
@@ -19,7 +20,17 @@ pub(crate) struct Fetched {
 impl Fetched {
     pub(super) fn new(provider: Provider, exchange: Exchange) -> Self {
         let ml_kem = provider.ml_kem().name();
-        Self { provider: provider.name(), backend: provider.backend(), ml_kem, exchange }
+        Self {
+            provider: provider.name(),
+            backend: provider.backend(),
+            ml_kem,
+            proxy: None,
+            exchange,
+        }
+    }
+
+    pub(super) fn through(self, proxy: Option<&Proxy>) -> Self {
+        Self { proxy: proxy.map(ToString::to_string), ..self }
     }
 }
 
@@ -42,6 +53,9 @@ impl fmt::Display for Fetched {
         writeln!(f, " Handshake     TLS 1.3, {}", negotiated.handshake_kind)?;
         if protocol.is_quic() {
             writeln!(f, " Protocol      {protocol} over QUIC; bytes are UDP payloads")?;
+        }
+        if let Some(proxy) = &self.proxy {
+            writeln!(f, " Proxy         {proxy}; the TCP connect includes its tunnel")?;
         }
         writeln!(f, " Certificates  {} bytes, verified", thousands(handshake.chain_bytes))?;
         writeln!(f, " Provider      {}{}", self.provider, parts.unwrap_or_default())?;

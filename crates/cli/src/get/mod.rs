@@ -77,9 +77,12 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
 impl Arguments {
     fn client(&self) -> Result<Client> {
         let mut client = Client::new(&self.tls.options(), self.reach.roots()?, PATIENCE)?
-            .with_resolve(self.reach.rules(&self.url));
+            .with_resolve(self.reach.rules([&self.url].into_iter(), &self.url.to_string()));
         if self.http3 {
+            self.reach.check_direct([&self.url].into_iter())?;
             client = client.with_protocol(Protocol::Http3);
+        } else if let Some(proxy) = self.reach.proxy_for(&self.url)? {
+            client = client.with_proxy(proxy);
         }
         if let Some((chain, key)) = self.cert.as_ref().zip(self.key.as_ref()) {
             let identity = Identity::from_files(chain, key)?;
@@ -114,7 +117,8 @@ async fn one(client: &Client, arguments: &Arguments) -> Result<()> {
     if download.reader_left() {
         return Ok(());
     }
-    let fetched = Fetched::new(arguments.tls.provider(), keep(result?, download, output)?);
+    let fetched = Fetched::new(arguments.tls.provider(), keep(result?, download, output)?)
+        .through(client.proxy());
     let summary = if arguments.json { json(&fetched)? } else { fetched.to_string() };
     if output.is_some_and(is_standard_output) {
         note(&summary);
@@ -127,6 +131,7 @@ async fn many(client: Client, requests: u32, arguments: &Arguments) -> Result<()
     let concurrency = arguments.concurrency.min(requests);
     // If the limit stays too low, the failed requests say so.
     drop(rlimit::increase_nofile_limit(u64::from(concurrency) + SPARE_FILES));
+    let proxy = client.proxy().cloned();
     let bar = ProgressBar::new(requests.into());
     let (shown, stop) = (bar.clone(), stop_requested()?);
     let tally =
@@ -135,7 +140,9 @@ async fn many(client: Client, requests: u32, arguments: &Arguments) -> Result<()
 
     let mut tally = tally?;
     let (ended, failures) = (tally.requests(), tally.failures);
-    if let Some(report) = Repeated::of(&mut tally, arguments.tls.provider(), concurrency) {
+    if let Some(report) =
+        Repeated::of(&mut tally, arguments.tls.provider(), concurrency, proxy.as_ref())
+    {
         print(&if arguments.json { json(&report)? } else { report.to_string() })?;
     }
     match tally.causes.into_iter().max_by_key(|cause| cause.count) {

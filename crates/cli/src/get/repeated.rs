@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::{fmt, mem};
 
 use keyshare_basics::{printable, thousands};
-use keyshare_endpoint::{Provider, Tally};
+use keyshare_endpoint::{Provider, Proxy, Tally};
 use keyshare_lab::Times;
 use serde::Serialize;
 
@@ -46,7 +46,12 @@ impl Spread {
 
 impl Repeated {
     /// Takes the successes out of `tally`. `None` if there are none.
-    pub(super) fn of(tally: &mut Tally, provider: Provider, concurrency: u32) -> Option<Self> {
+    pub(super) fn of(
+        tally: &mut Tally,
+        provider: Provider,
+        concurrency: u32,
+        proxy: Option<&Proxy>,
+    ) -> Option<Self> {
         let causes = tally.causes.iter().map(|cause| (format!("{:#}", cause.error), cause.count));
         Some(Self {
             requests: tally.requests(),
@@ -55,7 +60,7 @@ impl Repeated {
             failure_causes: causes.collect(),
             elapsed_ms: keyshare_basics::milliseconds(tally.elapsed),
             requests_per_second: tally.ttlb_ms.len() as f64 / tally.elapsed.as_secs_f64(),
-            first: Fetched::new(provider, tally.first.take()?),
+            first: Fetched::new(provider, tally.first.take()?).through(proxy),
             statuses: mem::take(&mut tally.statuses),
             groups: mem::take(&mut tally.groups),
             handshake_percentiles_ms: Spread::of(mem::take(&mut tally.handshake_ms))?,
@@ -73,6 +78,9 @@ impl fmt::Display for Repeated {
             " Requests      {requests} in {:.2} s, {concurrency} at a time",
             self.elapsed_ms / 1e3
         )?;
+        if let Some(proxy) = &self.first.proxy {
+            writeln!(f, " Proxy         {proxy}; times include its tunnel")?;
+        }
         writeln!(
             f,
             " Rate          {:.1} a second, each with a full handshake",

@@ -4,49 +4,103 @@ use std::fmt::{self, Formatter};
 
 use keyshare_basics::{printable, thousands};
 use keyshare_endpoint::{
-    ChainFindings, ClientCertificate, Findings, Outcome, Problem, Trial, Verdict,
+    AddressFindings, ClientCertificate, Outcome, Problem, Status, Transport, Trial,
 };
-use serde::Serialize;
+use keyshare_report::fleet::{overflows, recipe_heading};
 
-#[derive(Serialize)]
-pub(super) struct Report {
-    #[serde(flatten)]
-    pub(super) findings: Findings,
-    #[serde(flatten)]
-    pub(super) verdict: Verdict,
-}
+use super::entry::{Entry, Migration};
 
-impl fmt::Display for Report {
+impl fmt::Display for Entry<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { findings, verdict } = self;
-        row(f, "Server", &format!("{} at {}", findings.server, findings.address))?;
-        row(f, "Modern client", &modern(&findings.modern_client))?;
-        if let Some(split) = &findings.split_client_hello {
-            row(f, "Split ClientHello", &ending(split.outcome, split.problem.as_ref()))?;
-        }
-        match findings.client_certificate {
-            Some(ClientCertificate::Required) => row(f, "Client certificate", "required")?,
-            Some(ClientCertificate::Requested) => row(f, "Client certificate", "requested")?,
-            Some(ClientCertificate::NotRequested) | None => {}
-        }
-        writeln!(f, "\n Each group alone")?;
-        for trial in &findings.groups {
-            let kind = if trial.post_quantum { "post-quantum" } else { "classical" };
-            let ending = ending(trial.outcome, trial.problem.as_ref());
-            row(f, &format!("  {}", trial.group), &format!("{kind:14}{ending}"))?;
-        }
-        if let Some(findings) = &findings.chain {
-            chain(f, findings)?;
-        }
-        write!(f, "\n {:22}{}", "Verdict", printable(&verdict.verdict))?;
-        if verdict.advice.is_empty() {
+        self.places(f)?;
+        handshakes(f, self.weakest)?;
+        self.migration.iter().try_for_each(|migration| chain(f, migration))?;
+        write!(f, "\n {:22}{}", "Verdict", printable(&self.verdict.verdict))?;
+        if self.verdict.advice.is_empty() {
             write!(f, "\n {:22}nothing", "To do")?;
         }
-        verdict
-            .advice
-            .iter()
-            .try_for_each(|advice| write!(f, "\n {:22}{}", "To do", printable(advice)))
+        for advice in &self.verdict.advice {
+            write!(f, "\n {:22}{}", "To do", printable(advice))?;
+        }
+        for recipe in self.recipes {
+            write!(f, "\n\n {}", recipe_heading(recipe))?;
+            recipe.lines.iter().try_for_each(|line| write!(f, "\n     {line}"))?;
+        }
+        Ok(())
     }
+}
+
+impl Entry<'_> {
+    fn places(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let findings = self.findings;
+        let manner = match findings.transport {
+            Transport::Tls => String::new(),
+            Transport::Quic => ", over QUIC".into(),
+            upgraded => format!(", with {}'s upgrade to TLS", upgraded.name()),
+        };
+        let address = self.weakest.address.filter(|_| !findings.is_looked_up_by_proxy);
+        let place = address.map(|address| format!(" at {address}")).unwrap_or_default();
+        if self.addresses.len() > 1 {
+            for one in &self.addresses {
+                let address =
+                    one.found.address.map(|address| address.to_string()).unwrap_or_default();
+                let remark = if one.verdict.status == Status::Unreachable {
+                    "; it does not count"
+                } else {
+                    ""
+                };
+                row(f, "Address", &format!("{address}  {}{remark}", one.verdict.verdict))?;
+            }
+            writeln!(f)?;
+        }
+        row(f, "Server", &format!("{}{place}{manner}", findings.server))?;
+        if let Some(proxy) = &findings.proxy {
+            let limit = if findings.is_looked_up_by_proxy {
+                ", which chose the address; any others were not probed"
+            } else {
+                ""
+            };
+            row(f, "Proxy", &format!("{proxy}{limit}"))?;
+        }
+        findings.sni.iter().try_for_each(|name| row(f, "Name asked for", name))
+    }
+}
+
+fn handshakes(f: &mut Formatter<'_>, found: &AddressFindings) -> fmt::Result {
+    row(f, "Modern client", &modern(&found.modern_client))?;
+    if let Some(split) = &found.split_client_hello {
+        row(f, "Split ClientHello", &ending(split.outcome, split.problem.as_ref()))?;
+    }
+    if !found.refused_alpn.is_empty() {
+        row(
+            f,
+            "ALPN",
+            &format!("refused {}, so the probe offered none", found.refused_alpn.join(",")),
+        )?;
+    }
+    found.alpn.iter().try_for_each(|name| row(f, "ALPN", name))?;
+    match found.client_certificate {
+        Some(ClientCertificate::Required) => row(f, "Client certificate", "required")?,
+        Some(ClientCertificate::Requested) => row(f, "Client certificate", "requested")?,
+        Some(ClientCertificate::NotRequested) | None => {}
+    }
+    if let Some(older) = &found.older_tls {
+        row(f, older.version, &format!("accepted, with {}", older.cipher_suite))?;
+        let groups = if older.groups.is_empty() {
+            "no elliptic curve".into()
+        } else {
+            older.groups.join(", ")
+        };
+        row(f, "  its groups", &groups)?;
+    }
+    if !found.groups.is_empty() {
+        writeln!(f, "\n Each group alone, in TLS 1.3")?;
+    }
+    found.groups.iter().try_for_each(|trial| {
+        let kind = if trial.post_quantum { "post-quantum" } else { "classical" };
+        let ending = ending(trial.outcome, trial.problem.as_ref());
+        row(f, &format!("  {}", trial.group), &format!("{kind:14}{ending}"))
+    })
 }
 
 /// Every value is escaped here, since any may quote the server.
@@ -73,11 +127,14 @@ fn ending(outcome: Outcome, problem: Option<&Problem>) -> String {
         Outcome::OlderTls => "refused: no TLS 1.3".into(),
         Outcome::Closed => "closed with no alert".into(),
         Outcome::NoAnswer => "no answer".into(),
-        Outcome::Failed => format!("failed: {}", problem.map_or("", |problem| &problem.cause)),
+        Outcome::Failed | Outcome::NoTls | Outcome::Unreachable | Outcome::NotTried => {
+            format!("failed: {}", problem.map_or("", |problem| &problem.cause))
+        }
     }
 }
 
-fn chain(f: &mut Formatter<'_>, chain: &ChainFindings) -> fmt::Result {
+fn chain(f: &mut Formatter<'_>, migration: &Migration<'_>) -> fmt::Result {
+    let chain = migration.chain;
     let bytes = |count: usize| format!("{} bytes", thousands(count as u64));
     let trust = chain
         .problem
@@ -102,5 +159,8 @@ fn chain(f: &mut Formatter<'_>, chain: &ChainFindings) -> fmt::Result {
         );
         row(f, "    size", &format!("{}: {parts}", bytes(facts.bytes)))?;
     }
-    Ok(())
+    let unknown = || {
+        format!("not known: {}", migration.problem.as_ref().map_or("", |problem| &problem.cause))
+    };
+    row(f, "  First window", &migration.sizing.as_ref().map_or_else(unknown, overflows))
 }

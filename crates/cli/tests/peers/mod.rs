@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 pub(crate) mod certificates;
+pub(crate) mod probing;
 pub(crate) mod public_pki;
 
 use std::io::{Read, Write};
@@ -24,8 +25,25 @@ use crate::support::{Folder, keyshare};
 
 /// Hands each connection to `serve` on a thread of its own, until the tests end.
 pub(crate) fn listen(serve: impl Fn(TcpStream) + Send + Sync + 'static) -> u16 {
-    let (listener, serve) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(serve));
-    let port = listener.local_addr().unwrap().port();
+    serve_on(TcpListener::bind("127.0.0.1:0").unwrap(), serve)
+}
+
+/// Binds 127.0.0.1 and 127.0.0.2 on one port, which only Linux allows as it comes.
+pub(crate) fn two_addresses() -> [TcpListener; 2] {
+    loop {
+        let first = TcpListener::bind("127.0.0.1:0").unwrap();
+        match TcpListener::bind(("127.0.0.2", first.local_addr().unwrap().port())) {
+            Err(error) if error.kind() == std::io::ErrorKind::AddrInUse => {}
+            second => return [first, second.unwrap()],
+        }
+    }
+}
+
+pub(crate) fn serve_on(
+    listener: TcpListener,
+    serve: impl Fn(TcpStream) + Send + Sync + 'static,
+) -> u16 {
+    let (port, serve) = (listener.local_addr().unwrap().port(), Arc::new(serve));
     thread::spawn(move || {
         for stream in listener.incoming().flatten() {
             let serve = Arc::clone(&serve);
@@ -54,6 +72,8 @@ pub(crate) struct Mock {
     pub(crate) provider: CryptoProvider,
     /// The CA of its clients, and whether they must show a certificate.
     pub(crate) clients: Option<(String, bool)>,
+    /// It refuses a client that offers only other protocols than these, unless there are none.
+    pub(crate) alpn: Vec<Vec<u8>>,
     /// Counts the connections on which any data came.
     pub(crate) requests: Arc<AtomicUsize>,
 }
@@ -61,12 +81,25 @@ pub(crate) struct Mock {
 impl Mock {
     pub(crate) fn new(chain: String, key: String) -> Self {
         let provider = keyshare_provider::default_provider();
-        Self { chain, key, ocsp: None, provider, clients: None, requests: Arc::default() }
+        Self {
+            chain,
+            key,
+            ocsp: None,
+            provider,
+            clients: None,
+            alpn: Vec::new(),
+            requests: Arc::default(),
+        }
     }
 
     /// On the chain in `a/`.
     pub(crate) fn of(folder: &Folder) -> Self {
         Self::new(folder.read("a/chain.pem"), folder.read("a/key.pem"))
+    }
+
+    pub(crate) fn classical(mut self) -> Self {
+        self.provider.kx_groups.retain(|group| group.name() == rustls::NamedGroup::X25519);
+        self
     }
 
     pub(crate) fn start(self) -> u16 {
@@ -75,7 +108,7 @@ impl Mock {
 
     /// Answers one request with `ok`.
     pub(crate) fn handler(self) -> impl Fn(TcpStream) + Send + Sync + 'static {
-        let Self { chain, key, ocsp, provider, clients, requests } = self;
+        let Self { chain, key, ocsp, provider, clients, alpn, requests } = self;
         let provider = Arc::new(provider);
         let chain = CertificateDer::pem_slice_iter(chain.as_bytes()).map(Result::unwrap).collect();
         let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).unwrap();
@@ -86,11 +119,12 @@ impl Mock {
                 WebPkiClientVerifier::builder_with_provider(roots(&ca).into(), provider.clone());
             if required { builder } else { builder.allow_unauthenticated() }.build().unwrap()
         });
-        let config = ServerConfig::builder_with_provider(provider)
+        let mut config = ServerConfig::builder_with_provider(provider)
             .with_protocol_versions(&[&rustls::version::TLS13])
             .unwrap()
             .with_client_cert_verifier(verifier)
             .with_cert_resolver(Arc::new(SingleCertAndKey::from(key)));
+        config.alpn_protocols = alpn;
         let config = Arc::new(config);
         move |stream| {
             let mut tls = StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), stream);

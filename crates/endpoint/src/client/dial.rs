@@ -5,12 +5,17 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use miette::{IntoDiagnostic, Report, Result, miette};
 use tokio::net::TcpStream;
 use tokio::sync::oneshot;
+use tokio::time::sleep;
 
 use super::{Resolve, Target};
 
+/// Each address has this long to itself before the next is tried too, as in RFC 8305.
+pub(super) const HEAD_START: Duration = Duration::from_millis(250);
 const SPELLING: &str = "check the spelling of the host";
 
 /// The addresses to try, in order.
@@ -26,8 +31,8 @@ pub(crate) async fn addresses(
     if let Ok(address) = host.parse() {
         return Ok(vec![SocketAddr::new(address, port)]);
     }
-    // RFC 6761, section 6.3. A bare system may have no hosts file to say so.
-    if host.trim_end_matches('.').eq_ignore_ascii_case("localhost") {
+    // A bare system may have no hosts file to say so.
+    if target.is_localhost() {
         return Ok(vec![(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()]);
     }
     // A lookup cannot be cancelled, and a runtime would wait for one in its own pool before it ends.
@@ -38,38 +43,68 @@ pub(crate) async fn addresses(
     Ok(found.map_err(|error| miette!(help = SPELLING, "{error}"))?.collect())
 }
 
-/// Tries each address. The clock starts at the one that answers.
+/// Gives the first connection that any address grants. As in RFC 8305, the next address is tried
+/// as soon as one fails or has had its head start. The clock starts at the one that answers.
 pub(crate) async fn connect(
     addresses: &[SocketAddr],
     patience: Duration,
 ) -> Result<(TcpStream, Instant)> {
-    let mut failure = None;
-    for address in addresses {
+    let attempt = async |address| {
         let start = Instant::now();
-        failure = Some(match within(patience, TcpStream::connect(address)).await {
-            Ok(Ok(stream)) => {
-                // With Nagle's algorithm, the request would wait until our Finished is acknowledged.
-                stream.set_nodelay(true).into_diagnostic()?;
-                return Ok((stream, start));
-            }
-            Ok(Err(error)) => miette!(help = advice(&error), "{error}"),
-            Err(timeout) => timeout,
-        });
+        let connected = within(patience, connect_to(address)).await?;
+        Ok((connected.map_err(|error| failure(&error))?, start))
+    };
+    let mut untried = families_in_turn(addresses).into_iter();
+    let (mut attempts, mut last_failure) = (FuturesUnordered::new(), None);
+    loop {
+        attempts.extend(untried.next().map(&attempt));
+        tokio::select! {
+            biased;
+            ended = attempts.next() => match ended {
+                Some(Ok(connected)) => return Ok(connected),
+                Some(Err(error)) => last_failure = Some(error),
+                None => return Err(last_failure.unwrap_or_else(no_address)),
+            },
+            () = async { sleep(HEAD_START).await }, if untried.len() > 0 => {}
+        }
     }
-    Err(failure.unwrap_or_else(no_address))
 }
 
-pub(super) fn no_address() -> Report {
+pub(crate) async fn connect_to(address: SocketAddr) -> io::Result<TcpStream> {
+    let stream = TcpStream::connect(address).await?;
+    // With Nagle's algorithm, the request would wait until our Finished is acknowledged.
+    stream.set_nodelay(true)?;
+    Ok(stream)
+}
+
+/// A network that drops one version of IP then costs one head start, however many addresses it has.
+fn families_in_turn(addresses: &[SocketAddr]) -> Vec<SocketAddr> {
+    let mut counts = [0, 0];
+    let mut numbered = Vec::from_iter(addresses.iter().map(|address| {
+        let count = &mut counts[usize::from(address.is_ipv6())];
+        *count += 1;
+        (*count, *address)
+    }));
+    numbered.sort_by_key(|&(number, _)| number);
+    numbered.into_iter().map(|(_, address)| address).collect()
+}
+
+pub(crate) fn no_address() -> Report {
     miette!(help = SPELLING, "the host has no address")
 }
 
-fn advice(error: &io::Error) -> &'static str {
+pub(crate) fn failure(error: &io::Error) -> Report {
+    let help = match is_out_of_descriptors(error) {
+        true => "open fewer connections at once (--concurrency or --jobs), or raise `ulimit -n`",
+        false => "check that a server is listening there",
+    };
+    miette!(help = help, "{error}")
+}
+
+pub(crate) fn is_out_of_descriptors(error: &io::Error) -> bool {
+    const ENFILE: i32 = 23;
     const EMFILE: i32 = 24;
-    if cfg!(unix) && error.raw_os_error() == Some(EMFILE) {
-        "lower --concurrency, or raise `ulimit -n`"
-    } else {
-        "check that a server is listening there"
-    }
+    cfg!(unix) && matches!(error.raw_os_error(), Some(ENFILE | EMFILE))
 }
 
 pub(crate) async fn within<T>(patience: Duration, work: impl Future<Output = T>) -> Result<T> {
@@ -92,6 +127,15 @@ mod tests {
             let found = addresses(&url.parse().unwrap(), &[], Duration::ZERO).await.unwrap();
             assert_eq!(found, ["127.0.0.1:8", "[::1]:8"].map(|text| text.parse().unwrap()));
         }
+    }
+
+    #[test]
+    fn versions_of_ip_take_turns_and_each_keeps_its_order() {
+        let parse = |list: &str| Vec::from_iter(list.split(' ').map(|one| one.parse().unwrap()));
+        assert_eq!(
+            families_in_turn(&parse("[::1]:1 [::2]:1 [::3]:1 127.0.0.1:1 127.0.0.2:1")),
+            parse("[::1]:1 127.0.0.1:1 [::2]:1 127.0.0.2:1 [::3]:1")
+        );
     }
 
     #[tokio::test]

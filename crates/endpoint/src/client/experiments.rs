@@ -50,6 +50,7 @@ impl Client {
         let visitor = Self {
             config: self.config.clone(),
             rules: self.rules.clone(),
+            proxy: self.proxy.clone(),
             quic: self.quic.for_another_visitor(),
             ..*self
         };

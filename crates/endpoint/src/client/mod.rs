@@ -5,7 +5,8 @@ mod connection;
 pub(crate) mod dial;
 mod experiments;
 mod http3;
-mod quic;
+mod proxy;
+pub(crate) mod quic;
 mod repeat;
 mod request;
 mod resolve;
@@ -32,6 +33,7 @@ use crate::{
     ALPN_HTTP_1_1, Group, Identity, KeyLog, Protocol, QuicSettings, Roots, TlsOptions, explain,
 };
 pub use connection::{Connection, Exchange, Handshake, Transfer};
+pub use proxy::{Proxies, Proxy};
 use quic::{Knock, Quic};
 pub use repeat::{Failure, Tally};
 pub use resolve::Resolve;
@@ -45,6 +47,7 @@ pub struct Client {
     patience: Duration,
     deadline: Option<Duration>,
     rules: Vec<Resolve>,
+    proxy: Option<Proxy>,
     protocol: Protocol,
     quic: Quic,
     keeps_tickets: bool,
@@ -62,6 +65,7 @@ impl Client {
             patience,
             deadline: None,
             rules: Vec::new(),
+            proxy: None,
             protocol: Protocol::Http1,
             quic: Quic::default(),
             keeps_tickets: false,
@@ -98,6 +102,16 @@ impl Client {
         Self { rules, ..self }
     }
 
+    /// Opens each connection through this proxy, which cannot carry HTTP/3.
+    pub fn with_proxy(self, proxy: Proxy) -> Self {
+        Self { proxy: Some(proxy), ..self }
+    }
+
+    /// The proxy that its connections go through.
+    pub fn proxy(&self) -> Option<&Proxy> {
+        self.proxy.as_ref()
+    }
+
     /// Bounds each whole request of [`Self::fetch`] and [`Self::repeat`], in place of each wait.
     pub fn with_deadline(self, deadline: Duration) -> Self {
         Self { deadline: Some(deadline), patience: Duration::MAX, ..self }
@@ -125,7 +139,7 @@ impl Client {
             if self.protocol.is_quic() {
                 return Ok(self.connect_quic(target, &addresses, knock).await?.0);
             }
-            let (stream, start) = dial::connect(&addresses, self.patience).await?;
+            let (stream, start) = self.connect_tcp(target, &addresses).await?;
             self.handshake(target, stream, start).await
         };
         open.await.wrap_err_with(|| cannot_connect(target))
@@ -143,8 +157,23 @@ impl Client {
         Ok(exchange)
     }
 
+    /// These are the proxy's addresses, if there is one.
     async fn addresses(&self, target: &Target) -> Result<Vec<SocketAddr>> {
-        dial::addresses(target, &self.rules, self.patience).await
+        match &self.proxy {
+            Some(proxy) => proxy.addresses(self.patience).await,
+            None => dial::addresses(target, &self.rules, self.patience).await,
+        }
+    }
+
+    async fn connect_tcp(
+        &self,
+        target: &Target,
+        addresses: &[SocketAddr],
+    ) -> Result<(TcpStream, Instant)> {
+        let Some(proxy) = &self.proxy else { return dial::connect(addresses, self.patience).await };
+        let given = Resolve::apply(&self.rules, target).and_then(|all| all.into_iter().next());
+        let authority = given.map_or_else(|| target.authority(), |address| address.to_string());
+        proxy.tunnel(addresses, &authority, self.patience).await
     }
 
     async fn handshake(

@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -13,13 +13,12 @@ use rustls::pki_types::ServerName;
 use tokio::net::UdpSocket;
 use tokio::time::{sleep, timeout};
 
+use super::dial::HEAD_START;
 use super::http3::{self, Http3};
 use super::{Client, Connection, Target, dial};
 use crate::quic::{ClientTls, Observation};
 use crate::{QuicSettings, explain, locked};
 
-/// Each address has this long to itself before the next is tried too, as in RFC 8305.
-const HEAD_START: Duration = Duration::from_millis(250);
 pub(super) const IS_IT_HTTP_3: &str = "check that the server speaks HTTP/3 on this port, as \
     `keyshare serve --http3` does, and that no firewall drops UDP; or leave out --http3";
 
@@ -95,7 +94,10 @@ impl Client {
             tokio::select! {
                 biased;
                 opened = self.open(target, address) => opened.map(|open| (open, address)),
-                closed = found_closed(address), if knock == Knock::AfterSilence => Err(closed),
+                error = found_closed(address), if knock == Knock::AfterSilence => {
+                    let closed = miette!(help = IS_IT_HTTP_3, "nothing answers over UDP there: {error}");
+                    Err(Miss::Unreachable(closed))
+                }
             }
         };
         let mut attempts = FuturesUnordered::from_iter(addresses.iter().zip(0..).map(attempt));
@@ -163,7 +165,7 @@ impl Client {
 }
 
 /// Ends only if the host says that nothing listens there, which only a connected socket hears.
-async fn found_closed(server: SocketAddr) -> Miss {
+pub(crate) async fn found_closed(server: SocketAddr) -> std::io::Error {
     sleep(HEAD_START).await;
     let knock = async {
         let socket = UdpSocket::bind(any_port_for(server)).await.ok()?;
@@ -175,10 +177,10 @@ async fn found_closed(server: SocketAddr) -> Miss {
         socket.take_error().ok()?
     };
     let Some(error) = knock.await else { return std::future::pending().await };
-    Miss::Unreachable(miette!(help = IS_IT_HTTP_3, "nothing answers over UDP there: {error}"))
+    error
 }
 
-fn any_port_for(server: SocketAddr) -> SocketAddr {
+pub(crate) fn any_port_for(server: SocketAddr) -> SocketAddr {
     let any: IpAddr =
         if server.is_ipv6() { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::UNSPECIFIED.into() };
     (any, 0).into()

@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
 use super::quic::Knock;
-use super::{Client, Connection, Exchange, Target, Transfer, cannot_connect, dial};
+use super::{Client, Connection, Exchange, Target, Transfer, cannot_connect};
 
 /// A message can quote the server, which could make every one differ.
 const MAX_CAUSES: usize = 20;
@@ -141,7 +141,7 @@ impl Run {
             self.answered.get_or_init(|| address);
             return Ok(connection);
         }
-        let (stream, start) = dial::connect(addresses, self.client.patience).await?;
+        let (stream, start) = self.client.connect_tcp(&self.target, addresses).await?;
         if let Ok(address) = stream.peer_addr() {
             self.answered.get_or_init(|| address);
         }

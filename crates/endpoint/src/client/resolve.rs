@@ -17,7 +17,7 @@ pub struct Resolve {
 
 impl Resolve {
     /// The addresses that `rules` give the target. A rule that names it goes before a `*`.
-    pub(super) fn apply(rules: &[Self], target: &Target) -> Option<Vec<SocketAddr>> {
+    pub(crate) fn apply(rules: &[Self], target: &Target) -> Option<Vec<SocketAddr>> {
         let host = host_of(target);
         let fits = |rule: &&Self| {
             rule.port == target.port() && rule.host.as_ref().is_none_or(|name| *name == host)

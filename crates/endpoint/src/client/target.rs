@@ -15,12 +15,27 @@ pub struct Target {
 }
 
 impl Target {
-    pub(super) fn port(&self) -> u16 {
+    pub(crate) fn port(&self) -> u16 {
         self.url.port().unwrap_or(443)
+    }
+
+    pub(crate) fn with_port(mut self, port: u16) -> Self {
+        self.url.set_port(Some(port)).expect("an https URL has a host");
+        self
     }
 
     pub(crate) fn host_header(&self) -> &str {
         &self.url[Position::BeforeHost..Position::AfterPort]
+    }
+
+    /// The host and the port, even if that is 443.
+    pub(crate) fn authority(&self) -> String {
+        format!("{}:{}", &self.url[Position::BeforeHost..Position::AfterHost], self.port())
+    }
+
+    /// RFC 6761, section 6.3, reserves this name for loopback.
+    pub(super) fn is_localhost(&self) -> bool {
+        self.name.to_str().trim_end_matches('.').eq_ignore_ascii_case("localhost")
     }
 
     pub(super) fn path_and_query(&self) -> &str {

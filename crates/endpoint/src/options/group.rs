@@ -18,7 +18,7 @@ impl Group {
     /// The classical key exchange that most connections use.
     pub const X25519: Self = Self("X25519", NamedGroup::X25519, [32, 32]);
     pub(crate) const P256: Self = Self("secp256r1", NamedGroup::secp256r1, [65, 65]);
-    const P384: Self = Self("secp384r1", NamedGroup::secp384r1, [97, 97]);
+    pub(crate) const P384: Self = Self("secp384r1", NamedGroup::secp384r1, [97, 97]);
     pub(crate) const ALL: [Self; 8] = [
         Self::HYBRID,
         Self("SecP256r1MLKEM768", NamedGroup::secp256r1MLKEM768, [1249, 1153]),
@@ -85,7 +85,7 @@ impl Group {
         self.2
     }
 
-    pub(super) fn code(self) -> NamedGroup {
+    pub(crate) fn code(self) -> NamedGroup {
         self.1
     }
 

@@ -1,27 +1,34 @@
 //! Stands where a client would judge the server, and only takes note.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::fmt;
+use std::sync::OnceLock;
 
-use rustls::client::ResolvesClientCert;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::sign::CertifiedKey;
-use rustls::{DigitallySignedStruct, Error, SignatureScheme};
+use rustls::{DigitallySignedStruct, Error, KeyLog, SignatureScheme};
+use zeroize::Zeroizing;
 
-/// Lets any chain pass, but still makes the server prove that it holds the leaf's key. Nothing
-/// may be sent over a connection that it has watched.
-#[derive(Debug)]
+/// Lets any chain and any signature pass, so nothing may be sent over a connection that it has
+/// watched.
 pub(super) struct Witness {
     algorithms: WebPkiSupportedAlgorithms,
-    pub(super) ocsp_response: OnceLock<Vec<u8>>,
-    pub(super) asked_for_certificate: AtomicBool,
+    schemes: Vec<SignatureScheme>,
+    /// This tells whether the server proved that it holds the leaf's key.
+    pub(super) proof: OnceLock<Result<(), Error>>,
+    server_secret: OnceLock<Zeroizing<Vec<u8>>>,
 }
 
 impl Witness {
-    pub(super) fn new(algorithms: WebPkiSupportedAlgorithms) -> Self {
-        Self { algorithms, ocsp_response: OnceLock::new(), asked_for_certificate: false.into() }
+    /// It offers `schemes`, whether or not `algorithms` can check them.
+    pub(super) fn new(algorithms: WebPkiSupportedAlgorithms, schemes: &[u16]) -> Self {
+        let schemes = schemes.iter().map(|&code| code.into()).collect();
+        Self { algorithms, schemes, proof: OnceLock::new(), server_secret: OnceLock::new() }
+    }
+
+    /// The keys of the server's handshake records come from this, once the key exchange is done.
+    pub(super) fn server_secret(&self) -> Option<&[u8]> {
+        self.server_secret.get().map(|secret| &secret[..])
     }
 }
 
@@ -31,20 +38,19 @@ impl ServerCertVerifier for Witness {
         _: &CertificateDer<'_>,
         _: &[CertificateDer<'_>],
         _: &ServerName<'_>,
-        ocsp_response: &[u8],
+        _: &[u8],
         _: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        self.ocsp_response.get_or_init(|| ocsp_response.to_vec());
         Ok(ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(
         &self,
-        message: &[u8],
-        leaf: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
+        _: &[u8],
+        _: &CertificateDer<'_>,
+        _: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls12_signature(message, leaf, signature, &self.algorithms)
+        Err(Error::General("only TLS 1.3 was offered".into()))
     }
 
     fn verify_tls13_signature(
@@ -53,21 +59,30 @@ impl ServerCertVerifier for Witness {
         leaf: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls13_signature(message, leaf, signature, &self.algorithms)
+        let check = || verify_tls13_signature(message, leaf, signature, &self.algorithms).map(drop);
+        self.proof.get_or_init(check);
+        Ok(HandshakeSignatureValid::assertion())
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+        self.schemes.clone()
     }
 }
 
-impl ResolvesClientCert for Witness {
-    fn resolve(&self, _: &[&[u8]], _: &[SignatureScheme]) -> Option<Arc<CertifiedKey>> {
-        self.asked_for_certificate.store(true, Ordering::Relaxed);
-        None
+impl KeyLog for Witness {
+    fn log(&self, label: &str, _: &[u8], secret: &[u8]) {
+        if self.will_log(label) {
+            self.server_secret.get_or_init(|| secret.to_vec().into());
+        }
     }
 
-    fn has_certs(&self) -> bool {
-        false
+    fn will_log(&self, label: &str) -> bool {
+        label == "SERVER_HANDSHAKE_TRAFFIC_SECRET"
+    }
+}
+
+impl fmt::Debug for Witness {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Witness").finish_non_exhaustive()
     }
 }

@@ -24,6 +24,17 @@ struct Seen {
     flights: Vec<u64>,
     settled: Option<Settled>,
     objection: Option<rustls::Error>,
+    /// Only a probe asks for this.
+    received: Option<Received>,
+}
+
+/// The peer's handshake messages, as they came.
+#[derive(Default)]
+pub(crate) struct Received {
+    /// These came in Initial packets, which anyone can read and forge.
+    pub(crate) initial: Vec<u8>,
+    /// These came in packets that the keys of the key exchange decrypted.
+    pub(crate) decrypted: Vec<u8>,
 }
 
 /// What a finished handshake came to.
@@ -53,6 +64,15 @@ impl Observation {
     /// Tells why our own side of TLS gave up, if it did.
     pub(crate) fn objection(&self) -> Option<rustls::Error> {
         locked(&self.0).objection.clone()
+    }
+
+    /// From now on it keeps the peer's handshake messages, until they are taken.
+    pub(crate) fn keep_received(&self) {
+        locked(&self.0).received = Some(Received::default());
+    }
+
+    pub(crate) fn take_received(&self) -> Received {
+        locked(&self.0).received.take().unwrap_or_default()
     }
 
     pub(super) fn objected(&self, error: rustls::Error) {
@@ -116,6 +136,10 @@ impl crypto::Session for Session {
         let was_handshaking = self.tls.is_handshaking();
         if was_handshaking {
             self.count(!self.side, bytes.len());
+            if let Some(Received { initial, decrypted }) = &mut locked(&self.observation.0).received
+            {
+                if self.has_handshake_keys { decrypted } else { initial }.extend(bytes);
+            }
         }
         // quinn does not name the space, but refuses new data in any other than this.
         let space = match (self.has_handshake_keys, was_handshaking) {

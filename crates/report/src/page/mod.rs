@@ -50,6 +50,11 @@ pub(crate) fn render(summary: &Summary, names: &Names<'_>, charts: &Charts) -> S
 }
 
 pub(crate) fn document(title: &str, body: Markup) -> String {
+    styled_document(title, "", body)
+}
+
+/// `own_style` comes after the style that all pages share.
+pub(crate) fn styled_document(title: &str, own_style: &'static str, body: Markup) -> String {
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -57,7 +62,7 @@ pub(crate) fn document(title: &str, body: Markup) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) }
-                style { (PreEscaped(include_str!("../page.css"))) }
+                style { (PreEscaped(include_str!("../page.css"))) (PreEscaped(own_style)) }
             }
             body { (body) }
         }

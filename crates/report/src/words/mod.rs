@@ -12,7 +12,7 @@ pub(crate) use intervals::{
     counts, interval, is_bounded, missing_intervals, share, share_with_interval, time_interval,
 };
 pub(crate) use numbers::{
-    chain_size, percent, rate, response, round, round_trips, signed_time, size, time,
+    chain_size, counted, percent, rate, response, round, round_trips, signed_time, size, time,
 };
 pub(crate) use parts::{Key, Part, phrase, shared, without};
 pub(crate) use paths::{path_parts, paths, settings};

@@ -48,7 +48,7 @@ pub(crate) fn rate(bits_per_second: u64) -> String {
     format!("{} {name}", (bits_per_second as f64 / unit * 1e3).round() / 1e3)
 }
 
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -1,0 +1,82 @@
+//! All that is reported about one endpoint. This shape is the JSON of `keyshare probe`.
+
+use keyshare_cost::Sizing;
+use keyshare_endpoint::{
+    AddressFindings, ChainFindings, Findings, Problem, Protocol, Recipe, Transport, TrustStore,
+    Verdict,
+};
+use serde::Serialize;
+
+use crate::cost::usual_network;
+
+#[derive(Serialize)]
+pub(super) struct Entry<'a> {
+    #[serde(flatten)]
+    pub(super) findings: &'a Findings,
+    /// The address that stands worst is repeated at the top, so that a program which reads only
+    /// those fields is never told more than holds for every address.
+    #[serde(flatten)]
+    pub(super) weakest: &'a AddressFindings,
+    #[serde(flatten)]
+    pub(super) verdict: Verdict,
+    pub(super) addresses: Vec<Address<'a>>,
+    pub(super) recipes: &'static [Recipe],
+    /// There is one for each distinct chain of any address.
+    pub(super) migration: Vec<Migration<'a>>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Address<'a> {
+    #[serde(flatten)]
+    pub(super) found: &'a AddressFindings,
+    #[serde(flatten)]
+    pub(super) verdict: Verdict,
+}
+
+/// How each step of a migration would fit with one chain.
+#[derive(Serialize)]
+pub(super) struct Migration<'a> {
+    #[serde(skip)]
+    pub(super) chain: &'a ChainFindings,
+    key_algorithm: Option<&'a str>,
+    chain_bytes: usize,
+    #[serde(flatten)]
+    pub(super) sizing: Option<Sizing>,
+    /// Why there is no sizing.
+    pub(super) problem: Option<Problem>,
+}
+
+impl<'a> Entry<'a> {
+    pub(super) fn new(findings: &'a Findings, trusted: &TrustStore) -> Self {
+        let protocol =
+            if findings.transport == Transport::Quic { Protocol::Http3 } else { Protocol::Http1 };
+        let mut migration: Vec<Migration<'_>> = Vec::new();
+        for chain in findings.addresses.iter().flat_map(AddressFindings::chains) {
+            if migration.iter().any(|known| known.chain.is_same_as(chain)) {
+                continue;
+            }
+            let sizing = chain.shape.as_ref().map_err(Clone::clone).and_then(|shape| {
+                Sizing::of(shape, &usual_network(), protocol, trusted)
+                    .map_err(|error| (&error).into())
+            });
+            migration.push(Migration {
+                chain,
+                key_algorithm: chain.leaf().map(|leaf| &leaf.key_algorithm[..]),
+                chain_bytes: chain.bytes,
+                problem: sizing.as_ref().err().cloned(),
+                sizing: sizing.ok(),
+            });
+        }
+        let with_address = findings.addresses.iter().filter(|found| found.address.is_some());
+        Self {
+            findings,
+            weakest: findings.weakest(),
+            verdict: findings.verdict(),
+            addresses: with_address
+                .map(|found| Address { found, verdict: found.verdict() })
+                .collect(),
+            recipes: findings.recipes(),
+            migration,
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Reads the records that a server sends over TCP, and decrypts those of a TLS 1.3 handshake.
+
+use aws_lc_rs::aead::{self, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
+use aws_lc_rs::hkdf::{self, KeyType, Prk};
+use rustls::{AlertDescription, CipherSuite, ContentType};
+use zeroize::Zeroizing;
+
+use super::flight::{Flight, MAX_FLIGHT_BYTES, Reader};
+
+const HEADER_BYTES: usize = 5;
+/// This is enough to tell which other protocol a server speaks.
+const OPENING_BYTES: usize = 80;
+
+#[derive(Default)]
+pub(super) struct Records {
+    /// The start of a record whose end has not come yet.
+    pending: Vec<u8>,
+    total_bytes: usize,
+    decrypted_records: u64,
+    pub(super) flight: Flight,
+    /// The very first bytes that came.
+    pub(super) opening: Vec<u8>,
+    pub(super) alert: Option<AlertDescription>,
+    /// Whether something came that is no record, or that does not decrypt, or too much.
+    pub(super) is_broken: bool,
+}
+
+impl Records {
+    /// Whether there is nothing more to learn from the server.
+    pub(super) fn have_ended(&self) -> bool {
+        self.flight.is_whole || self.alert.is_some() || self.is_broken
+    }
+
+    /// `secret` is the server's handshake traffic secret, once the key exchange has given it.
+    pub(super) fn add(&mut self, bytes: &[u8], secret: Option<&[u8]>) {
+        self.opening.extend(bytes.iter().take(OPENING_BYTES - self.opening.len()));
+        self.total_bytes += bytes.len();
+        self.is_broken |= self.total_bytes > MAX_FLIGHT_BYTES;
+        self.pending.extend(bytes);
+        while !self.have_ended() {
+            let mut reader = Reader(&self.pending);
+            let Some(kind) = reader.number(1).map(|kind| ContentType::from(kind as u8)) else {
+                return;
+            };
+            self.is_broken = kind.as_str().is_none();
+            let Some(body) = reader.code().and_then(|_version| reader.vector(2)) else { return };
+            let mut record = Vec::from_iter(self.pending.drain(..HEADER_BYTES + body.0.len()));
+            self.is_broken |= self.read(kind, &mut record, secret).is_none();
+        }
+    }
+
+    fn read(&mut self, kind: ContentType, record: &mut [u8], secret: Option<&[u8]>) -> Option<()> {
+        let (header, body) = record.split_at_mut(HEADER_BYTES);
+        match kind {
+            ContentType::Handshake => self.flight.add_plain(body),
+            ContentType::Alert => self.read_alert(body)?,
+            ContentType::ApplicationData => {
+                let suite = self.flight.hello?.cipher_suite.into();
+                let padded = decrypt(suite, secret?, self.decrypted_records, header, body)?;
+                self.decrypted_records += 1;
+                let end = padded.iter().rposition(|&byte| byte != 0)?;
+                let is_alert = ContentType::from(padded[end]) == ContentType::Alert;
+                self.flight.add_decrypted(if is_alert { &[] } else { &padded[..end] });
+                if is_alert {
+                    self.read_alert(&padded[..end])?;
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Before TLS 1.3, a server may warn that it does not know the name, and go on.
+    fn read_alert(&mut self, body: &[u8]) -> Option<()> {
+        const WARNING: u8 = 1;
+        let &[level, description] = body.first_chunk()?;
+        let alert = AlertDescription::from(description);
+        self.alert =
+            Some(alert).filter(|_| (level, alert) != (WARNING, AlertDescription::UnrecognisedName));
+        Some(())
+    }
+}
+
+/// Opens one record as RFC 8446 says in sections 5.2, 5.3 and 7.3.
+fn decrypt<'a>(
+    suite: CipherSuite,
+    secret: &[u8],
+    sequence_number: u64,
+    header: &[u8],
+    body: &'a mut [u8],
+) -> Option<&'a [u8]> {
+    let (cipher, hash) = match suite {
+        CipherSuite::TLS13_AES_128_GCM_SHA256 => (&aead::AES_128_GCM, hkdf::HKDF_SHA256),
+        CipherSuite::TLS13_AES_256_GCM_SHA384 => (&aead::AES_256_GCM, hkdf::HKDF_SHA384),
+        CipherSuite::TLS13_CHACHA20_POLY1305_SHA256 => {
+            (&aead::CHACHA20_POLY1305, hkdf::HKDF_SHA256)
+        }
+        _ => return None,
+    };
+    let secret = Prk::new_less_safe(hash, secret);
+    let key = expand_label(&secret, "tls13 key", cipher.key_len())?;
+    let mut nonce = expand_label(&secret, "tls13 iv", NONCE_LEN)?;
+    for (byte, count) in nonce.iter_mut().rev().zip(sequence_number.to_le_bytes()) {
+        *byte ^= count;
+    }
+    let key = LessSafeKey::new(UnboundKey::new(cipher, &key).ok()?);
+    let nonce = Nonce::try_assume_unique_for_key(&nonce).ok()?;
+    Some(key.open_in_place(nonce, Aad::from(header), body).ok()?)
+}
+
+fn expand_label(secret: &Prk, label: &str, length: usize) -> Option<Zeroizing<Vec<u8>>> {
+    struct Length(usize);
+    impl KeyType for Length {
+        fn len(&self) -> usize {
+            self.0
+        }
+    }
+    let info = [&[0, length as u8, label.len() as u8], label.as_bytes(), &[0]];
+    let mut output = Zeroizing::new(vec![0; length]);
+    secret.expand(&info, Length(length)).ok()?.fill(&mut output).ok()?;
+    Some(output)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, RngExt, SeedableRng};
+
+    use super::*;
+
+    /// A ServerHello of TLS 1.3 with the hybrid, and then a Certificate that is not encrypted.
+    fn forged_flight() -> Vec<u8> {
+        let extensions = [0, 12, 0, 43, 0, 2, 3, 4, 0, 51, 0, 2, 0x11, 0xec];
+        let hello = [&[2, 0, 0, 52, 3, 3][..], &[7; 32], &[0, 0x13, 1, 0], &extensions].concat();
+        let certificate = [11, 0, 0, 10, 0, 0, 0, 6, 0, 0, 1, 9, 0, 0];
+        [&[22, 3, 3, 0, 70][..], &hello, &certificate].concat()
+    }
+
+    #[test]
+    fn nothing_counts_after_a_server_hello_unless_it_decrypts() {
+        let mut records = Records::default();
+        forged_flight().iter().for_each(|&byte| records.add(&[byte], Some(&[0; 32])));
+        assert_eq!(records.flight.hello.unwrap().group, Some(0x11ec));
+        assert!(!records.have_ended() && records.flight.chain.is_empty());
+        records.add(&[&[23, 3, 3, 0, 40][..], &[1; 40]].concat(), Some(&[0; 32]));
+        assert!(records.is_broken && !records.flight.is_decrypted);
+    }
+
+    #[test]
+    fn damaged_flights_neither_panic_nor_decrypt() {
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        for _ in 0..20_000 {
+            let (mut bytes, mut records) = (forged_flight().repeat(2), Records::default());
+            for _ in 0..random.random_range(1..6) {
+                let place = random.random_range(..bytes.len());
+                bytes[place] = (random.next_u32() % 60) as u8;
+            }
+            bytes
+                .chunks(random.random_range(1..200))
+                .for_each(|piece| records.add(piece, Some(&[0; 32])));
+            assert!(!records.flight.is_decrypted);
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The verdict on one address.
+
+use super::{Fix, Status, Verdict};
+use crate::probe::{AddressFindings, ClientCertificate, OtherTls13, Outcome, Problem};
+use crate::{Group, Negotiated};
+
+const ENABLE: &str = "enable X25519MLKEM768 and put it first (OpenSSL 3.5 or later has it)";
+const ENABLE_TLS_1_3: &str =
+    "enable TLS 1.3, and then X25519MLKEM768 (OpenSSL 3.5 or later has it)";
+const IN_PIECES: &str = "update the server, proxy or firewall that expects the ClientHello in one packet; a hybrid's often takes two";
+
+impl AddressFindings {
+    /// Weighs the findings. No certificate has a bearing on `hybrid`.
+    pub fn verdict(&self) -> Verdict {
+        let mut verdict = match &self.modern_client.negotiated {
+            Some(negotiated) => self.with_key_exchange(negotiated),
+            None => self.without_key_exchange(),
+        };
+        if let Some(problem) =
+            self.modern_client.problem.as_ref().filter(|_| self.modern_client.negotiated.is_some())
+        {
+            verdict.add(
+                Fix::Investigate,
+                &format!("the handshake then fails: {}", problem.cause),
+                &problem.help,
+            );
+        }
+        if self.split_client_hello.as_ref().is_some_and(|split| split.outcome != Outcome::Accepted)
+        {
+            verdict.add(Fix::AcceptLargeHello, "a split ClientHello fails", IN_PIECES);
+        }
+        for (index, chain) in self.chains().enumerate() {
+            let Some(problem) = &chain.problem else { continue };
+            let name = match chain.leaf().filter(|_| index > 0) {
+                Some(leaf) => format!("the {} chain", leaf.key_algorithm),
+                None => "the chain".into(),
+            };
+            verdict.add(
+                Fix::Nothing,
+                &format!("{name} is not trusted"),
+                &format!("for {name}, {}", problem.help),
+            );
+        }
+        if !self.refused_alpn.is_empty() && verdict.problem.is_none() {
+            verdict.verdict += &format!("; it refuses the ALPN {}", self.refused_alpn.join(","));
+        }
+        if self.client_certificate == Some(ClientCertificate::Required) {
+            verdict.verdict += "; clients need a certificate";
+        }
+        if self.cut_short {
+            verdict.verdict += "; it then fell silent, so not all was tried";
+        }
+        verdict
+    }
+
+    fn with_key_exchange(&self, negotiated: &Negotiated) -> Verdict {
+        let cost = if negotiated.is_retried() { ", after a retry" } else { "" };
+        let gets = format!("a modern client gets {}{cost}", negotiated.group);
+        if !negotiated.post_quantum {
+            let (fix, advice) = match self.accepts_hybrid_alone() {
+                true => (
+                    Fix::PreferHybrid,
+                    "the server has X25519MLKEM768 but prefers another group; put it first",
+                ),
+                false => (Fix::EnableHybrid, ENABLE),
+            };
+            return Verdict::new(Status::NoHybrid, fix, &format!("classical: {gets}"), advice);
+        }
+        let (fix, advice) = match negotiated.is_retried() {
+            true => (Fix::AvoidRetry, "accept the client's first key share, to save a round trip"),
+            false => (Fix::Nothing, ""),
+        };
+        Verdict::new(Status::Hybrid, fix, &format!("post-quantum: {gets}"), advice)
+    }
+
+    fn without_key_exchange(&self) -> Verdict {
+        let lacking =
+            |fix, verdict: &str, advice| Verdict::new(Status::NoHybrid, fix, verdict, advice);
+        let accepted = || self.groups.iter().filter(|trial| trial.outcome == Outcome::Accepted);
+        if self.accepts_hybrid_alone() {
+            let verdict = "unknown: a modern client's handshake failed, though a later one got X25519MLKEM768";
+            return self.inconclusive(Status::Unknown, Fix::Investigate, verdict);
+        }
+        if accepted().any(|trial| !trial.post_quantum) {
+            let verdict = "broken: a modern client cannot connect, though a classical one can";
+            return lacking(Fix::AcceptLargeHello, verdict, IN_PIECES);
+        }
+        if accepted().next().is_some() {
+            return lacking(
+                Fix::EnableHybrid,
+                "broken: the server has none of a modern client's groups",
+                ENABLE,
+            );
+        }
+        match (&self.other_tls_1_3, &self.older_tls) {
+            (Some(OtherTls13 { group: Some(group), .. }), _) => {
+                let verdict = format!(
+                    "broken: the server has none of a modern client's groups, and asks for {group}"
+                );
+                lacking(Fix::EnableHybrid, &verdict, ENABLE)
+            }
+            (Some(OtherTls13 { cipher_suite: Some(suite), .. }), _) => {
+                let verdict = format!(
+                    "broken: the server has none of a modern client's cipher suites, and asks for {suite}"
+                );
+                lacking(
+                    Fix::Investigate,
+                    &verdict,
+                    "enable TLS_AES_128_GCM_SHA256, which every TLS 1.3 client has",
+                )
+            }
+            (Some(_), _) => {
+                let verdict =
+                    "unknown: the server has TLS 1.3, but no handshake of that version works";
+                self.inconclusive(Status::Unknown, Fix::Investigate, verdict)
+            }
+            (None, Some(older)) => {
+                let verdict = format!(
+                    "classical: the server has only {} or older, which has no hybrid",
+                    older.version
+                );
+                lacking(Fix::EnableTls13, &verdict, ENABLE_TLS_1_3)
+            }
+            (None, None) => self.without_any_handshake(),
+        }
+    }
+
+    fn without_any_handshake(&self) -> Verdict {
+        let (status, fix, verdict) = match self.modern_client.outcome {
+            Outcome::OlderTls => {
+                let verdict = "classical: the server says that it has only TLS 1.2 or older, which has no hybrid; no older handshake confirmed that";
+                return Verdict::new(Status::NoHybrid, Fix::EnableTls13, verdict, ENABLE_TLS_1_3);
+            }
+            Outcome::NoTls => (Status::NoHybrid, Fix::EnableTls, "unencrypted"),
+            Outcome::Unreachable => (Status::Unreachable, Fix::Reach, "unreachable"),
+            Outcome::NotTried => (Status::Unknown, Fix::Probe, "unknown"),
+            Outcome::Refused => {
+                (Status::Unknown, Fix::Investigate, "unknown: the server refuses every handshake")
+            }
+            Outcome::NoAnswer => {
+                (Status::Unknown, Fix::Investigate, "unknown: no handshake gets an answer")
+            }
+            _ => (Status::Unknown, Fix::Investigate, "unknown: no handshake finishes"),
+        };
+        self.inconclusive(status, fix, verdict)
+    }
+
+    /// Both the cause and the advice are those of what came back to the modern client.
+    fn inconclusive(&self, status: Status, fix: Fix, verdict: &str) -> Verdict {
+        let problem = self.modern_client.problem.clone();
+        let Some(Problem { cause, help }) = &problem else {
+            return Verdict::new(status, fix, verdict, "");
+        };
+        let verdict = Verdict::new(status, fix, &format!("{verdict}: {cause}"), help);
+        Verdict { problem, ..verdict }
+    }
+
+    fn accepts_hybrid_alone(&self) -> bool {
+        self.groups
+            .iter()
+            .any(|trial| trial.group == Group::HYBRID.name() && trial.outcome == Outcome::Accepted)
+    }
+}
+
+impl Verdict {
+    fn new(status: Status, fix: Fix, verdict: &str, advice: &str) -> Self {
+        let advice = Vec::from_iter((!advice.is_empty()).then(|| advice.into()));
+        Self {
+            hybrid: status == Status::Hybrid,
+            status,
+            fix,
+            verdict: verdict.into(),
+            advice,
+            problem: None,
+        }
+    }
+
+    /// Adds a further fault, whose fix becomes the first if a plan takes it up sooner.
+    fn add(&mut self, fix: Fix, fault: &str, advice: &str) {
+        self.fix = self.fix.min(fix);
+        self.verdict += &format!("; {fault}");
+        self.advice.push(advice.into());
+    }
+}

@@ -1,0 +1,137 @@
+//! The part of a fleet's page that shows which steps overflow the first window with each chain.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use keyshare_basics::thousands;
+use keyshare_cost::{Fit, Step, StepFit};
+use keyshare_endpoint::Transport;
+use maud::{Markup, html};
+
+use super::{Chain, Endpoint};
+use crate::words;
+
+/// A chain that more endpoints share names this many, and folds the others away.
+const MAX_NAMES_IN_VIEW: usize = 3;
+
+/// For each step, this counts the endpoints that have a chain with which it overflows.
+pub(super) fn overflowing_endpoints(
+    endpoints: &[&Endpoint],
+) -> [(&'static str, usize); Step::ALL.len()] {
+    Step::ALL.map(|step| {
+        let overflows = |chain: &Chain| {
+            chain.sizing.as_ref().is_ok_and(|sizing| sizing.steps[step as usize].fit == Fit::Over)
+        };
+        (
+            step.name(),
+            endpoints.iter().filter(|endpoint| endpoint.chains.iter().any(overflows)).count(),
+        )
+    })
+}
+
+pub(super) fn section(endpoints: &[&Endpoint]) -> Markup {
+    let shared = shared_chains(endpoints);
+    let with_chain = endpoints.iter().filter(|endpoint| !endpoint.chains.is_empty()).count();
+    html! {
+        h2 id="chains" { "What the next steps will cost each chain" }
+        @if shared.is_empty() { p { "No endpoint sent a certificate." } } @else {
+            p {
+                "On a new connection a server may send only so much before it must wait for the client. A step \
+                whose certificates overflow that first window costs every new connection a round trip or more, \
+                which the table shows as " span.over { "+1" } ". A " span.close { "close" } " fit has less than a packet to spare."
+            }
+            div.scroll { table.steps {
+                thead { tr { th { "Chain" } @for step in Step::ALL { th scope="col" { (step.name()) } } } }
+                tbody { tr.total {
+                    th scope="row" { "Endpoints that overflow, of " (thousands(with_chain as u64)) }
+                    @for (_, count) in overflowing_endpoints(endpoints) { td { (thousands(count as u64)) } }
+                } }
+                tbody { @for (chain, users) in &shared { tr {
+                    th scope="row" { (description(chain, users)) }
+                    @match &chain.sizing {
+                        Ok(sizing) => @for step in &sizing.steps { (cell(step)) },
+                        Err(reason) => td.unknown colspan=(Step::ALL.len()) { "Not known: " (reason) },
+                    }
+                } } }
+            } }
+            p.note {
+                "These are predictions from sizes, for a server that may send 10 packets of 1,500 bytes at first, \
+                or over QUIC three times what it has received. ML-DSA is the likely future of a private CA's \
+                chain, and Merkle Tree Certificates (MTC) that of a public one. For times, for your own \
+                users and for remedies, run " code { "keyshare cost --chain https://HOST" } " with " code { "--audience" } "."
+            }
+        }
+    }
+}
+
+/// Each distinct chain with the endpoints that send it, from the costliest down.
+fn shared_chains<'a>(endpoints: &[&'a Endpoint]) -> Vec<(&'a Chain, Vec<&'a Endpoint>)> {
+    let (mut places, mut shared) = (HashMap::new(), Vec::new());
+    for &endpoint in endpoints {
+        for chain in &endpoint.chains {
+            let flights = chain.sizing.as_ref().map(|sizing| {
+                Vec::from_iter(sizing.steps.iter().map(|step| step.server_flight_bytes))
+            });
+            let manner = (endpoint.transport == Transport::Quic, endpoint.asks_for_certificates);
+            let key = (
+                &chain.subject,
+                &chain.key_algorithm,
+                &chain.not_after,
+                &chain.distrust,
+                chain.bytes,
+                flights,
+                manner,
+            );
+            let place = *places.entry(key).or_insert_with(|| {
+                shared.push((chain, Vec::new()));
+                shared.len() - 1
+            });
+            shared[place].1.push(endpoint);
+        }
+    }
+    shared.sort_by_cached_key(|(chain, users)| {
+        let waits = chain
+            .sizing
+            .as_ref()
+            .map(|sizing| sizing.steps.iter().map(|step| step.window_round_trips).sum::<u32>());
+        Reverse((waits.unwrap_or(u32::MAX), users.len()))
+    });
+    shared
+}
+
+fn description(chain: &Chain, users: &[&Endpoint]) -> Markup {
+    let names = |users: &[&Endpoint]| {
+        Vec::from_iter(users.iter().map(|endpoint| &endpoint.name[..])).join(", ")
+    };
+    let (in_view, folded) = users.split_at(users.len().min(MAX_NAMES_IN_VIEW));
+    let sizing = chain.sizing.as_ref().ok();
+    html! {
+        (names(in_view))
+        @if !folded.is_empty() { details { summary { "and " (thousands(folded.len() as u64)) " more" } (names(folded)) } }
+        small {
+            bdi { (chain.subject) } " · " (chain.key_algorithm) " · " (thousands(chain.bytes as u64)) "\u{a0}bytes"
+            @if users[0].transport == Transport::Quic { " · over QUIC" }
+        }
+        @if let Some(unneeded) = sizing.map(|sizing| sizing.unneeded_bytes).filter(|&bytes| bytes > 0) {
+            small.remark { (thousands(unneeded as u64)) " bytes of it need not be sent." }
+        }
+        @if sizing.is_some_and(|sizing| sizing.may_lack_certificates) {
+            small.remark { "A certificate seems to be missing, and would add to every step." }
+        }
+        @if users[0].asks_for_certificates { small.remark { "Clients' own certificates are not counted." } }
+        @if let Some(cause) = &chain.distrust { small.remark { "Not trusted: " (cause) "." } }
+    }
+}
+
+fn cell(step: &StepFit) -> Markup {
+    let sizes = format!(
+        "{} of {} bytes",
+        thousands(step.server_flight_bytes),
+        thousands(step.allowed_bytes)
+    );
+    html! { @match step.fit {
+        Fit::Over => td title={ (sizes) ": " (words::round_trips(step.window_round_trips)) } { span.over { "+" (step.window_round_trips) } },
+        Fit::Close => td title=(sizes) { span.close { "close" } },
+        Fit::Fits => td.fits title=(sizes) { "fits" },
+    } }
+}

@@ -126,6 +126,15 @@ fn steps_that_overflow_are_those_that_cost_predicts() {
 }
 
 #[test]
+fn endpoint_that_the_hybrid_would_slow_down_is_marked() {
+    for (size, is_marked) in [("13.5KB", true), ("4KB", false)] {
+        let folder = Folder::with_chain(&format!("ecdsa-p256 --chain-size {size}"));
+        folder.write("list", format!("localhost:{}", Mock::of(&folder).classical().start()));
+        assert_eq!(folder.succeeds(PROBE).contains("raise initcwnd first"), is_marked);
+    }
+}
+
+#[test]
 fn list_gives_the_same_as_a_spreadsheet_or_windows_saves_it() {
     let folder = Folder::with_chain("ed25519");
     let [one, other] = [Mock::of(&folder), Mock::of(&folder).classical()].map(Mock::start);

@@ -71,4 +71,11 @@ impl Sizing {
                 || notes::untrusted_public_issuer(chain, trusted).is_some(),
         })
     }
+
+    /// Whether the hybrid alone adds a round trip.
+    pub fn waits_longer_with_hybrid(&self) -> bool {
+        let [today, hybrid] =
+            [Step::Today, Step::Hybrid].map(|step| self.steps[step as usize].window_round_trips);
+        hybrid > today
+    }
 }

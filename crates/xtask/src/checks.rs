@@ -124,7 +124,7 @@ fn load() -> Outcome {
     if !cfg!(target_os = "linux") {
         return Err(Shortfall::NotRun("it reads the server's memory from Linux's /proc".into()));
     }
-    let mut test = in_turn("--test load");
+    let mut test = in_turn("--test load --test fleet_load");
     tests_pass(test.env("KEYSHARE_BINARY", prove::release_binary()?))
 }
 

@@ -32,7 +32,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE", group = "endpoints")]
     targets: Option<PathBuf>,
     /// How many endpoints of the list are probed at once (up to 1,000)
-    #[arg(long, value_name = "N", default_value_t = 32, conflicts_with = "server", value_parser = value_parser!(u16).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = 64, conflicts_with = "server", value_parser = value_parser!(u16).range(1..=1000))]
     jobs: u16,
     /// Save the list's results in this folder, as report.html and endpoints.csv
     #[arg(long, value_name = "DIR", conflicts_with = "server")]

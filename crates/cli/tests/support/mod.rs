@@ -108,6 +108,13 @@ impl Running {
         Self::announcing(command)
     }
 
+    /// The most memory that it has had, for as long as it runs on Linux.
+    pub(crate) fn peak_kib(&self) -> Option<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id())).ok()?;
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+        line.trim().trim_end_matches(" kB").parse().ok()
+    }
+
     fn announcing(mut command: Command) -> (Self, u16) {
         let mut server = Self(command.stdout(Stdio::piped()).spawn().unwrap());
         let mut lines = BufReader::new(server.0.stdout.as_mut().unwrap()).lines();

@@ -8,7 +8,7 @@ use keyshare_cost::{Fit, Step, StepFit};
 use keyshare_endpoint::Transport;
 use maud::{Markup, html};
 
-use super::{Chain, Endpoint};
+use super::{Chain, Endpoint, phrases};
 use crate::words;
 
 /// A chain that more endpoints share names this many, and folds the others away.
@@ -37,13 +37,16 @@ pub(super) fn section(endpoints: &[&Endpoint]) -> Markup {
         @if shared.is_empty() { p { "No endpoint sent a certificate." } } @else {
             p {
                 "On a new connection a server may send only so much before it must wait for the client. A step \
-                whose certificates overflow that first window costs every new connection a round trip or more, \
-                which the table shows as " span.over { "+1" } ". A " span.close { "close" } " fit has less than a packet to spare."
+                whose certificates overflow that first window costs every new connection a round trip or more"
+                span.wide { ", which the table shows as " span.over { "+1" } } ". A " span.close { "close" } " fit has less than a packet to spare."
             }
             div.scroll { table.steps {
-                thead { tr { th { "Chain" } @for step in Step::ALL { th scope="col" { (step.name()) } } } }
+                thead { tr { th { "Chain" } @for step in Step::ALL { th scope="col" { (heading(step)) } } } }
                 tbody { tr.total {
-                    th scope="row" { "Endpoints that overflow, of " (thousands(with_chain as u64)) }
+                    th scope="row" {
+                        "Endpoints that overflow, of " (thousands(with_chain as u64))
+                        @for (step, count) in overflowing_endpoints(endpoints) { span.narrow { (step) ": " (thousands(count as u64)) } }
+                    }
                     @for (_, count) in overflowing_endpoints(endpoints) { td { (thousands(count as u64)) } }
                 } }
                 tbody { @for (chain, users) in &shared { tr {
@@ -99,6 +102,13 @@ fn shared_chains<'a>(endpoints: &[&'a Endpoint]) -> Vec<(&'a Chain, Vec<&'a Endp
     shared
 }
 
+/// The name has two lines, since a browser would break it after any hyphen.
+fn heading(step: Step) -> String {
+    let name = step.name();
+    let halves = name.split_once(' ').or_else(|| name.rsplit_once('-'));
+    halves.map_or(name.into(), |(first, second)| format!("{first}\n{second}"))
+}
+
 fn description(chain: &Chain, users: &[&Endpoint]) -> Markup {
     let names = |users: &[&Endpoint]| {
         Vec::from_iter(users.iter().map(|endpoint| &endpoint.name[..])).join(", ")
@@ -112,6 +122,11 @@ fn description(chain: &Chain, users: &[&Endpoint]) -> Markup {
             bdi { (chain.subject) } " · " (chain.key_algorithm) " · " (thousands(chain.bytes as u64)) "\u{a0}bytes"
             @if users[0].transport == Transport::Quic { " · over QUIC" }
         }
+        // A narrow screen has no room for the columns.
+        span.narrow { @match &chain.sizing {
+            Ok(sizing) => { "First window: " (phrases::overflows(sizing)) "." }
+            Err(reason) => { "Not known: " (reason) }
+        } }
         @if let Some(unneeded) = sizing.map(|sizing| sizing.unneeded_bytes).filter(|&bytes| bytes > 0) {
             small.remark { (thousands(unneeded as u64)) " bytes of it need not be sent." }
         }

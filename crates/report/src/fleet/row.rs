@@ -80,7 +80,8 @@ impl Endpoint {
         repeats.iter().find_map(|word| self.verdict.strip_prefix(word)).unwrap_or(&self.verdict)
     }
 
-    /// What limits the verdict: a proxy, and addresses that could not be reached while others could.
+    /// These name any proxy, any addresses that could not be reached while others could, and a chain
+    /// that makes the hybrid cost a round trip.
     pub(super) fn remarks(&self) -> Vec<String> {
         let is_left_out = |(address, status): &&(String, Status)| {
             *status == Status::Unreachable
@@ -90,10 +91,14 @@ impl Endpoint {
         let left_out = self.addresses.iter().filter(is_left_out);
         let left_out = left_out
             .map(|(address, _)| format!("{address} could not be reached, and does not count"));
+        let is_costly = self.status == Status::NoHybrid
+            && self.chains.iter().any(Chain::waits_longer_with_hybrid);
+        let cost = is_costly.then(|| "the hybrid would overflow its first window, so shorten the chain or raise initcwnd first".into());
         self.proxy
             .iter()
             .map(|proxy| format!("through the proxy {proxy}"))
             .chain(left_out)
+            .chain(cost)
             .collect()
     }
 }
@@ -110,5 +115,9 @@ impl Chain {
             distrust: chain.problem.as_ref().map(|problem| shown(&problem.cause)),
             sizing: sizing.map_err(|reason| shown(&reason)),
         }
+    }
+
+    fn waits_longer_with_hybrid(&self) -> bool {
+        self.sizing.as_ref().is_ok_and(Sizing::waits_longer_with_hybrid)
     }
 }

@@ -139,6 +139,32 @@ fn sessions_with_a_server_run_as_written_but_for_the_port() {
     }
 }
 
+/// The guide's hosts become servers on loopback, of which one lacks the hybrid until the last step.
+#[test]
+#[ignore = "needs namespaces and a release build"]
+fn guide_leads_from_a_list_of_hosts_to_a_plan() {
+    let (guide, folder) = (Page::open(&workspace().join("docs/migration.md")), Folder::with_chain("ecdsa-p256"));
+    let (web, classical) = (folder.serve("--http3"), folder.serve("--groups X25519"));
+    let run = |block: &str, api_port: u16| {
+        let localize = |text: &str| {
+            let text = text.replace("www.example.com", &format!("127.0.0.1:{}", web.1));
+            let text = text.replace("api.example.com", &format!("127.0.0.1:{api_port}"));
+            assert!(!text.contains("example."), "{text}");
+            text
+        };
+        folder.write("hosts.txt", localize(guide.blocks_of("text").next().unwrap()));
+        let passes = |arguments: Vec<String>| folder.command(keyshare(), &localize(&arguments.join(" "))).status().unwrap().success();
+        Vec::from_iter(commands(block).map(passes))
+    };
+    let blocks = Vec::from_iter(guide.blocks_of("sh"));
+    let (checks, steps) = blocks.split_last().unwrap();
+    assert_eq!(run(&steps.concat(), classical.1), [true; 3]);
+    assert!(folder.read("fleet/report.html").contains("2 of 3 endpoints give"));
+    let plan = folder.read("plan/report.html");
+    assert!(plan.contains("p95") && plan.contains("to make first"));
+    assert_eq!([run(checks, classical.1), run(checks, web.1)], [[false, true], [true, true]]);
+}
+
 #[test]
 fn every_scenario_parses() {
     let page = Page::open(&workspace().join("docs/scenarios.md"));

@@ -57,7 +57,7 @@ fn main() -> ExitCode {
         Command::Demo(arguments) => demo::run(arguments),
         Command::Cost(arguments) => cost::run(arguments),
         Command::Cert(arguments) => cert::run(arguments),
-        Command::Serve(arguments) => serve::run(arguments),
+        Command::Serve(arguments) => return serve::run(arguments),
         Command::Get(arguments) => get::run(&arguments),
         Command::Probe(arguments) => probe::run(&arguments),
         Command::Speed(arguments) => speed::run(arguments),

@@ -1,4 +1,4 @@
-//! Requests to stop, caught so that temporary files get removed.
+//! Requests to stop, caught so that temporary files get removed, and requests to reload.
 
 use miette::{IntoDiagnostic, Result};
 
@@ -24,4 +24,36 @@ pub(crate) fn stop_requested() -> Result<impl Future<Output = ()>> {
 pub(crate) fn stop_requested() -> Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c().into_diagnostic()?;
     Ok(async move { interrupt.recv().await.unwrap_or_default() })
+}
+
+/// The hangups that do not mean that a terminal has gone. By custom they ask a server to reload.
+pub(crate) struct ReloadRequests(#[cfg(unix)] Option<tokio::signal::unix::Signal>);
+
+impl ReloadRequests {
+    /// Starts listening at once.
+    #[cfg(unix)]
+    pub(crate) fn listen() -> Result<Self> {
+        use std::io::IsTerminal;
+
+        use tokio::signal::unix::{SignalKind, signal};
+
+        let hangups = (!std::io::stderr().is_terminal()).then(|| signal(SignalKind::hangup()));
+        hangups.transpose().map(Self).into_diagnostic()
+    }
+
+    #[cfg(windows)]
+    pub(crate) fn listen() -> Result<Self> {
+        Ok(Self())
+    }
+
+    /// Ends at the next request, or at once if one has come since the last call.
+    pub(crate) async fn next(&mut self) {
+        #[cfg(unix)]
+        if let Some(hangups) = &mut self.0
+            && hangups.recv().await.is_some()
+        {
+            return;
+        }
+        std::future::pending().await
+    }
 }

@@ -16,6 +16,7 @@ use support::{Folder, keyshare, wait_until};
 
 /// More than the sockets' buffers hold.
 const LARGE: u64 = 40_000_000;
+const HTTP_2_PING: &[u8] = b"\0\0\x08\x06\0\0\0\0\0anything";
 
 fn client(folder: &Folder, alpn: &str) -> Arc<ClientConfig> {
     Arc::new(config(&folder.read("a/ca.pem"), alpn))
@@ -57,15 +58,17 @@ fn connection_that_gets_nowhere_is_closed() {
         let folder = Folder::with_chain("ed25519");
         let (_server, port) = folder.serve("--idle-timeout 1s");
         let [http_1, http_2] = ["http/1.1", "h2"].map(|alpn| client(&folder, alpn));
-        let mut visitors = [&http_1, &http_1, &http_1, &http_2, &http_2]
+        let mut visitors = [&http_1, &http_1, &http_1, &http_2, &http_2, &http_2]
             .map(|config| Visitor::connected(config, port));
-        let [_silent, not_reading, trickling, _silent_2, greeting] = &mut visitors;
+        let [_silent, not_reading, trickling, _silent_2, greeting, pinging] = &mut visitors;
         not_reading.ask(&format!("/bytes/{LARGE}"));
         trickling.send("GET /");
         greeting.send(HTTP_2_PREFACE);
+        pinging.send(HTTP_2_PREFACE);
 
         wait_until("only the one that asks is open", || {
             drop(trickling.0.get_mut().write_all(b"a"));
+            drop(pinging.0.get_mut().write_all(HTTP_2_PING));
             metric(&Visitor::connected(&http_1, port).get("/metrics"), "open_connections")
                 == Some(1)
         });

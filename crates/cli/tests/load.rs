@@ -113,3 +113,19 @@ fn memory_stays_flat_over_many_handshakes_and_a_gibibyte() {
     assert_eq!(full, Some(handshakes + 5002));
     assert!(after_handshakes < warm + 2 * MIB && peak(&server) < after_handshakes + 2 * MIB);
 }
+
+#[test]
+#[ignore = "needs a release build"]
+fn ten_thousand_handshakes_complete_and_sigterm_stops_it_with_the_log_unread() {
+    let folder = Folder::with_chain("ed25519");
+    let serve = "serve --listen 127.0.0.1:0 --cert a/chain.pem --key a/key.pem";
+    let mut command = folder.command(keyshare(), serve);
+    command.stderr(std::process::Stdio::piped());
+    let (mut server, port) = Running::announcing(command);
+    let got = folder.get(port, "/healthz --repeat 10000 --concurrency 8");
+    assert_eq!([&got["statuses"]["200"], &got["failures"]], [10_000, 0]);
+    folder.get(port, "/metrics --output metrics");
+    assert!(metric(&folder.read("metrics"), "log_lines_dropped_total") > Some(0));
+    server.terminate();
+    assert_eq!(server.exit_status(), Some(0));
+}

@@ -2,7 +2,7 @@
 
 mod support;
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::sync::Arc;
 
 use http_body_util::{BodyExt, Empty};
@@ -111,9 +111,104 @@ fn page_draws_the_bytes_that_the_client_counted() {
     }
     assert!(!["What to do", "HelloRetryRequest", "//"].iter().any(|text| hybrid.contains(text)));
     assert!(page(port, "MLKEM768,X25519MLKEM768").contains("HelloRetryRequest"));
-    assert!(page(port, "X25519").contains("offered no post-quantum group"));
-    let (_classical, port) = folder.serve("--groups X25519");
-    assert!(page(port, "X25519MLKEM768,X25519").contains("this server did not take it"));
+}
+
+#[test]
+fn page_names_the_side_that_lacks_the_hybrid() {
+    let folder = Folder::with_chain("ed25519");
+    let (hybrid, other) = ("X25519MLKEM768,X25519", "MLKEM1024,X25519");
+    for (server_groups, client_groups, finding) in [
+        ("X25519", hybrid, "This server lacks the hybrid, X25519MLKEM768. Your client is ready"),
+        (other, hybrid, "This server lacks the hybrid, X25519MLKEM768. Your client is ready"),
+        ("X25519", "X25519", "This server lacks the hybrid, X25519MLKEM768, and so does your"),
+        (hybrid, "X25519", "Your client lacks the hybrid, X25519MLKEM768: it offered no post-"),
+        (hybrid, other, "Your client lacks the hybrid, X25519MLKEM768: it offered only post-"),
+    ] {
+        let (_server, port) = folder.serve(&format!("--http3 --groups {server_groups}"));
+        for transport in ["", "--http3"] {
+            folder.get(port, &format!("/ --groups {client_groups} --output page {transport}"));
+            let page = folder.read("page");
+            assert!(page.contains(finding), "{server_groups} and {client_groups}: {page}");
+            assert_eq!(page.contains("Start the server with"), server_groups != hybrid);
+            assert_eq!(page.contains("In a browser"), client_groups != hybrid);
+        }
+    }
+}
+
+#[test]
+fn order_of_groups_has_no_effect_as_the_help_says() {
+    let folder = Folder::with_chain("ed25519");
+    assert!(folder.succeeds("serve --help").contains("order has no effect"));
+    for order in
+        ["X25519MLKEM768,secp384r1,X25519,secp256r1", "secp256r1,X25519,secp384r1,X25519MLKEM768"]
+    {
+        let (_server, port) = folder.serve(&format!("--groups {order}"));
+        for (offered, chosen) in [
+            ("X25519,secp384r1,X25519MLKEM768", "X25519MLKEM768"),
+            ("X25519,secp384r1", "secp384r1"),
+            ("X25519,secp256r1", "X25519"),
+            ("secp256r1,X25519", "secp256r1"),
+        ] {
+            assert_eq!(folder.get(port, &format!("/ --groups {offered}"))["group"], chosen);
+        }
+    }
+}
+
+#[test]
+fn metrics_are_in_the_format_that_their_label_names() {
+    let folder = Folder::with_chain("ed25519");
+    let (_server, port) = folder.serve("");
+    let mut visitor =
+        Visitor::connected(&Arc::new(config(&folder.read("a/ca.pem"), "http/1.1")), port);
+    for (accept, is_open_metrics) in [
+        ("*/*", false),
+        ("text/plain;version=0.0.4", false),
+        ("application/openmetrics-text; q=0", false),
+        ("application/openmetrics-text;q=0.2, text/plain", false),
+        ("Application/OpenMetrics-Text", true),
+        ("application/openmetrics-text;version=1.0.0;q=0.5,text/plain;q=0.3,*/*;q=0.2", true),
+    ] {
+        visitor.send(format!("GET /metrics HTTP/1.1\r\nHost: a\r\nAccept: {accept}\r\n\r\n"));
+        let answer = visitor.answer();
+        let text = std::io::read_to_string(visitor.0.by_ref().take(answer.length)).unwrap();
+        let (label, family) = match is_open_metrics {
+            true => ("application/openmetrics-text; version=1.0.0", "keyshare_handshakes"),
+            false => ("text/plain; version=0.0.4", "keyshare_handshakes_total"),
+        };
+        assert!(answer.head.contains(label), "{accept}: {}", answer.head);
+        assert!(text.contains(&format!("# TYPE {family} counter\n")), "{accept}: {text}");
+        assert_eq!(text.ends_with("# EOF\n"), is_open_metrics, "{accept}");
+        assert_eq!(metric(&text, r#"connections_total{protocol="http1"}"#), Some(1));
+    }
+}
+
+#[test]
+fn failed_handshakes_are_logged_in_words() {
+    let folder = Folder::with_chain("ed25519");
+    let (_server, port) = logged_server(&folder, "--log-format json --handshake-timeout 1500ms");
+    let openings: [&[u8]; 6] = [
+        b"GET / HTTP/1.1\r\n\r\n",
+        &[22, 3, 1, 0, 4, 1, 0, 0, 0],
+        &[22, 3, 1, 255, 255],
+        &[21, 3, 3, 0, 2, 2, 80],
+        &[21, 3, 3, 0, 2, 2, 222],
+        &[22, 3, 1],
+    ];
+    let _held = openings.map(|opening| {
+        let mut stranger = tcp(port);
+        stranger.write_all(opening).unwrap();
+        stranger
+    });
+    wait_until("all are logged", || {
+        folder.read("log").matches("handshake failed").count() == openings.len()
+    });
+    for event in folder.read("log").lines().map(json_of) {
+        let error = event["error"].as_str().unwrap_or_default().as_bytes();
+        let joins_words =
+            |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
+        assert!(!error.windows(2).any(joins_words) && !error.contains(&b'{'), "{event}");
+    }
+    assert!(folder.read("log").contains("did not finish in 1.5 s"));
 }
 
 #[test]

@@ -3,19 +3,20 @@
 use std::fmt;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use miette::{Result, miette};
+use miette::{Report, Result, miette};
 use zeroize::Zeroizing;
 
-use crate::locked;
+use crate::{Spool, locked};
 
 /// An open key log. rustls has one too, but lets other users read the file.
 pub struct KeyLog(Store);
 
 enum Store {
     File(File),
+    Spooled(Arc<Spool>),
     /// The lines are kept apart, since a string that grows leaves copies of itself behind.
     Memory(Mutex<Vec<Zeroizing<String>>>),
 }
@@ -23,8 +24,23 @@ enum Store {
 impl KeyLog {
     /// The file that `SSLKEYLOGFILE` names, if it is set.
     pub fn from_environment() -> Result<Option<Arc<Self>>> {
-        let path = std::env::var_os("SSLKEYLOGFILE").filter(|path| !path.is_empty());
-        path.map(|path| Self::open(path.as_ref())).transpose()
+        named_file().map(|path| Self::open(&path)).transpose()
+    }
+
+    /// The same for a server, which must not wait if that file is a pipe whose reader stalls.
+    pub fn spooled_from_environment() -> Result<Option<Arc<Self>>> {
+        let Some(path) = named_file() else { return Ok(None) };
+        let report = |lines| tracing::error!(lines, "dropped lines of the key log");
+        let store = open_private(&path).and_then(|file| match file.metadata()?.is_file() {
+            true => Ok(Store::File(file)),
+            false => Spool::queued(file, report).map(Store::Spooled),
+        });
+        Ok(Some(Arc::new(Self(store.map_err(|error| cannot_write(&path, &error))?))))
+    }
+
+    /// Gives the queue of its lines, if it has one, which must be drained before the program ends.
+    pub fn spool(&self) -> Option<&Spool> {
+        if let Store::Spooled(spool) = &self.0 { Some(spool) } else { None }
     }
 
     /// Keeps the secrets for [`Self::text`], and writes them nowhere.
@@ -40,14 +56,21 @@ impl KeyLog {
 
     /// Appends to the file, which only its owner can read from now on.
     pub fn open(path: &Path) -> Result<Arc<Self>> {
-        open_private(path).map(|file| Arc::new(Self(Store::File(file)))).map_err(|error| {
-            miette!(
-                help = "name a file of your own in SSLKEYLOGFILE, or unset it",
-                "cannot write the key log {}: {error}",
-                path.display()
-            )
-        })
+        let file = open_private(path).map_err(|error| cannot_write(path, &error))?;
+        Ok(Arc::new(Self(Store::File(file))))
     }
+}
+
+fn named_file() -> Option<PathBuf> {
+    std::env::var_os("SSLKEYLOGFILE").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Report {
+    miette!(
+        help = "name a file of your own in SSLKEYLOGFILE, or unset it",
+        "cannot write the key log {}: {error}",
+        path.display()
+    )
 }
 
 #[cfg(unix)]
@@ -74,6 +97,7 @@ impl rustls::KeyLog for KeyLog {
         let line = Zeroizing::new(parts.concat());
         match &self.0 {
             Store::Memory(lines) => locked(lines).push(line),
+            Store::Spooled(spool) => spool.push(line.as_bytes()),
             Store::File(file) => {
                 // In one write, so that the lines of two connections do not mix.
                 if let Err(error) = { file }.write_all(line.as_bytes()) {

@@ -3,17 +3,32 @@
 use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::task::{Context, Poll};
 
+use socket2::SockRef;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
+
+/// With this bound on what the kernel holds unsent, writes keep pace with the peer. Left alone,
+/// Linux takes 4 MiB, and asks for more only when a third of that has gone.
+pub(crate) const UNSENT_BYTES: u32 = 64 * 1024;
+
+/// `None` restores the system's default. A kernel that refuses the option still sends.
+#[cfg(target_os = "linux")]
+pub(crate) fn bound_unsent(socket: SockRef<'_>, bytes: Option<u32>) {
+    drop(socket.set_tcp_notsent_lowat(bytes.unwrap_or(0)));
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn bound_unsent(_: SockRef<'_>, _: Option<u32>) {}
 
 /// Shared, so that it can be read while hyper owns the stream.
 #[derive(Default)]
 pub(crate) struct Meter {
     sent: AtomicU64,
     received: AtomicU64,
+    must_lift_bound: AtomicBool,
 }
 
 impl Meter {
@@ -23,6 +38,11 @@ impl Meter {
 
     pub(crate) fn received(&self) -> u64 {
         self.received.load(Ordering::Relaxed)
+    }
+
+    /// Makes the stream undo [`bound_unsent`] at its next attempt to write.
+    pub(crate) fn lift_unsent_bound(&self) {
+        self.must_lift_bound.store(true, Ordering::Relaxed);
     }
 }
 
@@ -86,6 +106,9 @@ impl AsyncWrite for Metered {
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
+        if self.meter.must_lift_bound.swap(false, Ordering::Relaxed) {
+            bound_unsent(SockRef::from(&self.stream), None);
+        }
         Pin::new(&mut self.stream).poll_write_vectored(cx, slices).map_ok(|written| {
             self.count(true, written);
             written

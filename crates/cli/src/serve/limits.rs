@@ -18,6 +18,9 @@ pub(super) struct LimitArguments {
     /// Open at once; any more wait to be accepted
     #[arg(long, value_name = "N", default_value_t = Limits::default().connections, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     max_connections: u32,
+    /// Open at once from one IPv4 address or IPv6 /64; any more are refused [default: no limit]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    max_connections_per_address: Option<u32>,
     /// For a client to finish its handshake
     #[arg(long, value_name = "TIME", default_value = shown(Limits::default().handshake), value_parser = with_help(timeout))]
     handshake_timeout: Duration,
@@ -43,6 +46,7 @@ impl LimitArguments {
         }
         Limits {
             connections: self.max_connections,
+            connections_per_address: self.max_connections_per_address,
             handshake: self.handshake_timeout,
             idle: self.idle_timeout,
             shutdown: self.shutdown_timeout,
@@ -52,7 +56,7 @@ impl LimitArguments {
 }
 
 fn shown(time: Duration) -> &'static str {
-    format!("{time:?}").leak()
+    format!("{}s", time.as_secs_f64()).leak()
 }
 
 fn body_size(text: &str) -> Result<u64> {

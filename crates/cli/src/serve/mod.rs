@@ -1,30 +1,41 @@
 //! `keyshare serve`.
 
-use std::io::Write;
-use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
-use std::path::{Path, PathBuf};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::process::ExitCode;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use keyshare_endpoint::{
-    ClientAuth, Identity, KeyLog, Name, QuicSettings, Role, Server, ServerSettings, TemporaryCa,
+    Certificates, KeyLog, Name, QuicSettings, Server, ServerSettings, TlsOptions,
 };
-use miette::{Context, IntoDiagnostic, Result, bail, miette};
+use miette::{IntoDiagnostic, Result, bail, miette};
 use tempfile::NamedTempFile;
 
-use crate::arguments::{TlsArguments, roots, with_help};
-use crate::output::{note, print, shell_word, this_program, warn};
-use crate::signals::stop_requested;
+use crate::arguments::{TlsArguments, with_help};
+use crate::output::{explained, note, print};
+use crate::signals::{ReloadRequests, stop_requested};
+use certificates::Sources;
+use detached::detached;
+use logs::Log;
 
+mod certificates;
+mod detached;
 mod limits;
 mod logs;
+mod temporary;
+
+const GROUPS_HELP: &str = "Key exchange groups to accept, by IANA name, separated by \",\" or \":\". \
+    Their order has no effect: a post-quantum group wins, then secp384r1, then the client's order";
 
 #[derive(Args)]
+#[command(mut_arg("groups", |groups| groups.help(GROUPS_HELP)))]
 pub(crate) struct Arguments {
     /// The address and port to listen on; port 0 takes a free one
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:4433", value_parser = with_help(listen_address))]
     listen: SocketAddr,
-    /// The certificate chain in PEM, DER or PKCS#7, leaf first [default: a temporary one]
+    /// The certificate chain in PEM, DER or PKCS#7, leaf first; with no terminal, SIGHUP reloads it [default: a temporary one]
     #[arg(long, value_name = "FILE", requires = "key")]
     cert: Option<PathBuf>,
     /// The leaf's private key in PEM
@@ -79,28 +90,66 @@ fn listen_address(text: &str) -> Result<SocketAddr> {
     })
 }
 
-#[tokio::main]
-pub(crate) async fn run(arguments: Arguments) -> Result<()> {
+/// Reports its own error, since a plain write to standard error might never return.
+pub(crate) fn run(arguments: Arguments) -> ExitCode {
     // Wrong usage ends the program at once, so it must be found before there is a file to remove.
     let tls = arguments.tls.options();
-    let stop = stop_requested()?;
-    arguments.logs.start();
-    let (identities, temporary_root) = match arguments.cert.as_ref().zip(arguments.key.as_ref()) {
-        Some((chain, key)) => (vec![Identity::from_files(chain, key)?], None),
-        None => temporary_ca(&arguments).map(|(identities, root)| (identities, Some(root)))?,
+    let log = match arguments.logs.start() {
+        Ok(log) => log,
+        Err(error) => {
+            note(&format!("error: {}", explained(&error)));
+            return ExitCode::FAILURE;
+        }
     };
-    identities.iter().flat_map(Identity::warnings).for_each(|warning| warn(&warning));
-    let client_roots =
-        arguments.client_ca.as_deref().map(|path| roots(path, Role::Client)).transpose()?;
-    let required = arguments.client_auth == Need::Required;
+    let outcome = serve(&arguments, tls, &log);
+    if let Err(error) = &outcome {
+        log.note(&format!("error: {}", explained(error)));
+    }
+    log.0.drain();
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+#[tokio::main]
+async fn serve(arguments: &Arguments, tls: TlsOptions, log: &Log) -> Result<()> {
+    let mut stop = Box::pin(stop_requested()?);
+    let reload_requests = ReloadRequests::listen()?;
+    let (sources, temporary_root) = Sources::of(arguments)?;
+    let (server, key_log) = tokio::select! {
+        listening = listen(arguments, tls, sources.clone(), log) => listening?,
+        () = &mut stop => return Ok(()),
+    };
+    tokio::spawn(sources.reload_on(reload_requests, server.reloader()));
+    let announced = announce(server.address()?, temporary_root.as_ref(), arguments.http3, log);
+
+    let outcome = tokio::select! {
+        stopped = serve_until(server, stop) => stopped,
+        Err(error) = announced => Err(error),
+    };
+    if let Some(spool) = key_log.as_deref().and_then(KeyLog::spool) {
+        spool.drain();
+    }
+    outcome
+}
+
+async fn listen(
+    arguments: &Arguments,
+    tls: TlsOptions,
+    sources: Arc<Sources>,
+    log: &Log,
+) -> Result<(Server, Option<Arc<KeyLog>>)> {
+    let (Certificates { identities, client_auth }, warnings) =
+        detached(move || sources.load()).await?;
+    warnings.iter().for_each(|warning| log.warn(warning));
     let settings = ServerSettings {
         tls,
         limits: arguments.limits.with_descriptors(),
         tickets: true,
         compression: false,
-        client_auth: client_roots.map(|roots| ClientAuth { roots, required }),
+        client_auth,
         public_metrics: arguments.public_metrics,
-        key_log: KeyLog::from_environment()?,
+        key_log: detached(KeyLog::spooled_from_environment).await?,
+        log: Some(log.0.clone()),
+        bounds_unsent_bytes: true,
         quic: arguments.http3.then(QuicSettings::default),
         advertises_quic: true,
         ..ServerSettings::default()
@@ -109,16 +158,33 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         tracing::warn!("SSLKEYLOGFILE is set: whoever reads that file can decrypt every session");
     }
     let server = Server::bind(arguments.listen, &identities, &settings).await?;
-    drop(identities);
     let provider = settings.tls.provider;
     let (backend, ml_kem) = (provider.backend(), provider.ml_kem().name());
     tracing::debug!(provider = provider.name(), backend, ml_kem, "cryptography");
+    Ok((server, settings.key_log))
+}
 
-    print(&format!("Listening on https://{}/", server.address()?))?;
-    if let Some(root) = &temporary_root {
-        note(&invitation(server.address()?, root.path(), arguments.http3));
-    }
+/// Standard output may be the same stalled pipe as standard error, so serving does not wait for it.
+fn announce(
+    address: SocketAddr,
+    temporary_root: Option<&NamedTempFile>,
+    http3: bool,
+    log: &Log,
+) -> impl Future<Output = Result<()>> + use<> {
+    let invitation = temporary_root.map(|root| temporary::invitation(address, root.path(), http3));
+    let log = log.clone();
+    detached(move || {
+        // On a terminal, any warnings come first.
+        log.0.drain();
+        print(&format!("Listening on https://{address}/"))?;
+        if let Some(invitation) = invitation {
+            log.note(&invitation);
+        }
+        Ok(())
+    })
+}
 
+async fn serve_until(server: Server, stop: impl Future<Output = ()>) -> Result<()> {
     let (begin_stopping, begun) = tokio::sync::oneshot::channel::<()>();
     let asked_twice = async {
         stop.await;
@@ -137,41 +203,4 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
         tracing::warn!(connections = cut_off, "cut off at the end of --shutdown-timeout");
     }
     Ok(())
-}
-
-/// New identities, and a file with their root that goes away when the server stops.
-fn temporary_ca(arguments: &Arguments) -> Result<(Vec<Identity>, NamedTempFile)> {
-    let (mut names, address) = (Name::loopback(), arguments.listen.ip());
-    let listening = (!address.is_unspecified()).then(|| address.to_string().parse()).transpose()?;
-    for name in listening.iter().chain(&arguments.name) {
-        if !names.contains(name) {
-            names.push(name.clone());
-        }
-    }
-    let TemporaryCa { root, identities } = TemporaryCa::new(&names)?;
-    let root = tempfile::Builder::new()
-        .prefix("keyshare-ca-")
-        .suffix(".pem")
-        .tempfile()
-        .and_then(|mut file| file.write_all(root.as_bytes()).map(|()| file))
-        .into_diagnostic()
-        .wrap_err("cannot save a temporary CA; give --cert and --key instead")?;
-    Ok((identities, root))
-}
-
-fn invitation(mut address: SocketAddr, root: &Path, http3: bool) -> String {
-    if address.ip().is_unspecified() {
-        address.set_ip(Ipv4Addr::LOCALHOST.into());
-    }
-    let [page, json] = ["", "connection.json"]
-        .map(|path| shell_word(format!("https://{address}/{path}").as_ref()));
-    let (root, days) = (shell_word(root), TemporaryCa::DAYS);
-    let flag = if http3 { " --http3" } else { "" };
-    format!(
-        "The certificate is temporary, and lasts {days} days. Try:\n  \
-         {} get {page} --ca {root}{flag}\n  \
-         curl --cacert {root} {json}\n\
-         or open the page in a browser, which will warn that it does not know the issuer.",
-        this_program()
-    )
 }

@@ -108,7 +108,7 @@ impl Running {
         Self::announcing(command)
     }
 
-    fn announcing(mut command: Command) -> (Self, u16) {
+    pub(crate) fn announcing(mut command: Command) -> (Self, u16) {
         let mut server = Self(command.stdout(Stdio::piped()).spawn().unwrap());
         let mut lines = BufReader::new(server.0.stdout.as_mut().unwrap()).lines();
         let port = lines.find_map(|line| {

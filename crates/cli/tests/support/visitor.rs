@@ -35,8 +35,17 @@ pub(crate) fn logged(folder: &Folder, mut command: Command) -> (Running, u16) {
 impl Running {
     #[cfg(unix)]
     pub(crate) fn terminate(&self) {
-        let process = rustix::process::Pid::from_child(&self.0);
-        rustix::process::kill_process(process, rustix::process::Signal::TERM).unwrap();
+        self.signal(rustix::process::Signal::TERM);
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn hang_up(&self) {
+        self.signal(rustix::process::Signal::HUP);
+    }
+
+    #[cfg(unix)]
+    fn signal(&self, signal: rustix::process::Signal) {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), signal).unwrap();
     }
 
     pub(crate) fn exit_status(&mut self) -> Option<i32> {

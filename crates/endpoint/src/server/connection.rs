@@ -1,24 +1,23 @@
 //! One TCP connection, from its accept to its end.
 
-use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use http_body_util::BodyExt;
-use http_body_util::combinators::BoxBody;
-use hyper::body::{Bytes, Incoming};
+use hyper::body::Incoming;
 use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
 use hyper::{Request, Response};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use tokio_rustls::server::TlsStream;
 
 use super::activity::Activity;
+use super::delivery::Delivery;
 use super::session::{LINGER, MAX_HEADER_BYTES, MAX_STREAMS, Refusal, Session};
 use super::{Shared, routes};
 use crate::metered::Metered;
@@ -37,7 +36,7 @@ type Http = Pin<Box<dyn Future<Output = hyper::Result<()>> + Send>>;
 
 async fn handshake(stream: TcpStream, peer: SocketAddr, server: Arc<Shared>) -> Option<Http> {
     let (start, patience) = (Instant::now(), server.limits.handshake);
-    let refusal = match timeout(patience, server.acceptor.accept(stream, peer)).await {
+    let refusal = match timeout(patience, server.acceptor().accept(stream, peer)).await {
         Ok(Ok((stream, visitor))) => {
             let activity = Activity::new(stream.get_ref().0.meter.clone());
             return Some(http(stream, Session::begin(server, visitor, activity, start.elapsed())));
@@ -74,7 +73,8 @@ fn http(mut stream: TlsStream<Metered>, session: Arc<Session>) -> Http {
         let (Metered { stream: socket, .. }, tls) = stream.get_mut();
         if !tls.process_new_packets().is_ok_and(|state| state.peer_has_closed()) {
             let quiet = if speaks_http_2 { 5 * LINGER } else { LINGER };
-            drop(timeout(session.server.limits.idle, discard_input(socket, quiet)).await);
+            let longest = session.server.limits.idle + session.activity.time_for_tail();
+            drop(timeout(longest, discard_input(socket, quiet)).await);
         }
         ending
     })
@@ -91,19 +91,13 @@ impl Session {
     async fn answer(
         self: Arc<Self>,
         mut request: Request<Incoming>,
-    ) -> hyper::Result<Response<BoxBody<Bytes, Infallible>>> {
+    ) -> hyper::Result<Response<Delivery>> {
         if routes::is_upload(&request, &self.server) {
             while request.frame().await.transpose()?.is_some() {
                 self.activity.progressed();
             }
         }
-        Ok(self.respond(&request).map(|body| {
-            let taken = move |frame| {
-                self.activity.progressed();
-                frame
-            };
-            body.map_frame(taken).boxed()
-        }))
+        Ok(self.respond(&request))
     }
 
     /// Runs `connection` to its end, or gives `None` if it idles. `wind_down` makes it take no
@@ -113,15 +107,21 @@ impl Session {
         mut connection: Pin<Box<C>>,
         wind_down: fn(Pin<&mut C>),
     ) -> Option<hyper::Result<()>> {
-        tokio::select! {
+        let owes_response = || self.activity.owed_bytes() > 0;
+        let has_stalled = tokio::select! {
             ended = &mut connection => return Some(ended),
-            () = self.idle() => {}
-            () = self.may_stop() => {}
-        }
+            () = self.idle() => owes_response(),
+            () = self.may_stop() => false,
+        };
+        self.activity.leave_rest_to_kernel();
         wind_down(connection.as_mut());
-        tokio::select! {
-            ended = connection => Some(ended),
-            () = async { self.idle().await; sleep(LINGER).await } => None,
+        let ending = tokio::select! {
+            ended = &mut connection => Some(ended),
+            () = self.given_up() => None,
+        };
+        if has_stalled || (ending.is_none() && owes_response()) {
+            self.report_stall();
         }
+        ending
     }
 }

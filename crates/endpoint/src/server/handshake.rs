@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use miette::{IntoDiagnostic, Result, ensure};
 use rustls::ServerConfig;
+use rustls::crypto::CryptoProvider;
 use rustls::server::{ClientHello, ServerSessionMemoryCache, WebPkiClientVerifier};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use tokio::net::TcpStream;
@@ -15,20 +16,44 @@ use tokio_rustls::server::TlsStream;
 use super::{ClientAuth, ServerSettings};
 use crate::metered::Metered;
 use crate::quic::ServerTls;
-use crate::{ALPN_HTTP_1_1, Group, Identity, Negotiated, Protocol, compression};
+use crate::{ALPN_HTTP_1_1, Group, Identity, KeyLog, Negotiated, Protocol, compression};
 
 const ALPN_HTTP_2: &[u8] = Protocol::Http2.alpn();
 /// A client is given two. The oldest make way, so the memory that they take is bounded.
 const TICKETS_KEPT: usize = 4096;
 
-/// A configuration for each identity.
-pub(super) struct Acceptor(Vec<(Arc<CertifiedKey>, Arc<ServerConfig>)>);
+/// The TLS configurations of one set of certificates.
+pub(super) struct Acceptor {
+    template: Template,
+    /// Each identity has a configuration of its own.
+    identities: Vec<(Arc<CertifiedKey>, Arc<ServerConfig>)>,
+    pub(super) quic: Option<Arc<ServerTls>>,
+}
+
+/// The settings that outlast a reload.
+#[derive(Clone)]
+struct Template {
+    provider: Arc<CryptoProvider>,
+    tickets: bool,
+    compression: bool,
+    key_log: Option<Arc<KeyLog>>,
+    serves_quic: bool,
+}
+
+/// Which side was ready for a post-quantum key exchange.
+#[derive(Clone, Copy)]
+pub(super) struct Readiness {
+    pub(super) server_has_hybrid: bool,
+    pub(super) client_has_hybrid: bool,
+    /// Any such group counts, whether or not this server has it.
+    pub(super) client_has_post_quantum: bool,
+}
 
 /// What the server makes of a ClientHello.
 pub(super) struct Choice {
     pub(super) key: Arc<CertifiedKey>,
     config: Arc<ServerConfig>,
-    pub(super) offered_post_quantum: bool,
+    pub(super) readiness: Readiness,
 }
 
 /// What a handshake showed of a client.
@@ -36,8 +61,7 @@ pub(super) struct Visitor {
     pub(super) address: SocketAddr,
     pub(super) negotiated: Negotiated,
     pub(super) group: Option<Group>,
-    /// Whether or not this server has that group.
-    pub(super) offered_post_quantum: bool,
+    pub(super) readiness: Readiness,
     pub(super) protocol: Protocol,
     pub(super) has_certificate: bool,
     /// The DER bytes of the certificates that it was sent.
@@ -46,66 +70,96 @@ pub(super) struct Visitor {
     pub(super) flights: Vec<u64>,
 }
 
-impl Acceptor {
-    pub(super) fn new(identities: &[Identity], settings: &ServerSettings) -> Result<Self> {
+impl Template {
+    fn acceptor(
+        self,
+        identities: &[Identity],
+        client_auth: Option<&ClientAuth>,
+    ) -> Result<Acceptor> {
         ensure!(!identities.is_empty(), "a server needs a certificate");
-        let provider = settings.tls.crypto(Group::SERVER_DEFAULT);
-        let verifier = match &settings.client_auth {
+        let provider = &self.provider;
+        let verifier = match client_auth {
             None => WebPkiClientVerifier::no_client_auth(),
             Some(ClientAuth { roots, required }) => {
                 roots.client_verifier(provider.clone(), *required)?
             }
         };
         let configured = |identity: &Identity| {
-            let key = Arc::new(identity.certified_by(&provider)?);
+            let key = Arc::new(identity.certified_by(provider)?);
             let mut config = ServerConfig::builder_with_provider(provider.clone())
                 .with_protocol_versions(&[&rustls::version::TLS13])
                 .into_diagnostic()?
                 .with_client_cert_verifier(verifier.clone())
                 .with_cert_resolver(Arc::new(SingleCertAndKey::from(key.clone())));
             config.alpn_protocols = [ALPN_HTTP_2, ALPN_HTTP_1_1, b"http/1.0"].map(Vec::from).into();
-            if settings.tickets {
+            if self.tickets {
                 config.session_storage = ServerSessionMemoryCache::new(TICKETS_KEPT);
             } else {
                 config.send_tls13_tickets = 0;
             }
-            if settings.compression {
+            if self.compression {
                 config.cert_compression_cache = compression::cache();
             } else {
                 (config.cert_compressors, config.cert_decompressors) = Default::default();
             }
-            if let Some(key_log) = &settings.key_log {
+            if let Some(key_log) = &self.key_log {
                 config.key_log = key_log.clone();
             }
             Ok((key, Arc::new(config)))
         };
-        identities.iter().map(configured).collect::<Result<_>>().map(Self)
+        let identities = identities.iter().map(configured).collect::<Result<Vec<_>>>()?;
+        let quic = self.serves_quic.then(|| self.for_quic(&identities[0].1)).transpose()?;
+        Ok(Acceptor { template: self, identities, quic: quic.map(Arc::new) })
     }
 
     /// The identities differ only in their certificates, which QUIC chooses for each client.
-    pub(super) fn for_quic(&self, settings: &ServerSettings) -> Result<ServerTls> {
-        let mut config = ServerConfig::clone(&self.0[0].1);
+    fn for_quic(&self, over_tcp: &ServerConfig) -> Result<ServerTls> {
+        let mut config = over_tcp.clone();
         config.alpn_protocols = vec![Protocol::Http3.alpn().to_vec()];
-        if settings.tickets {
+        if self.tickets {
             // A ticket from TCP must not resume a session over QUIC.
             config.session_storage = ServerSessionMemoryCache::new(TICKETS_KEPT);
         }
         ServerTls::new(config.into())
     }
+}
+
+impl Acceptor {
+    pub(super) fn new(identities: &[Identity], settings: &ServerSettings) -> Result<Self> {
+        let template = Template {
+            provider: settings.tls.crypto(Group::SERVER_DEFAULT),
+            tickets: settings.tickets,
+            compression: settings.compression,
+            key_log: settings.key_log.clone(),
+            serves_quic: settings.quic.is_some(),
+        };
+        template.acceptor(identities, settings.client_auth.as_ref())
+    }
+
+    /// Makes one with the same settings, other certificates and no tickets yet.
+    pub(super) fn renewed(
+        &self,
+        identities: &[Identity],
+        client_auth: Option<&ClientAuth>,
+    ) -> Result<Self> {
+        self.template.clone().acceptor(identities, client_auth)
+    }
 
     pub(super) fn choose(&self, hello: &ClientHello<'_>) -> Choice {
-        let offered_post_quantum = hello
-            .named_groups()
-            .into_iter()
-            .flatten()
-            .filter_map(|&code| Group::of(code))
-            .any(Group::post_quantum);
+        let clients =
+            || hello.named_groups().into_iter().flatten().filter_map(|&code| Group::of(code));
+        let mut ours = self.template.provider.kx_groups.iter().map(|group| Group::of(group.name()));
+        let readiness = Readiness {
+            server_has_hybrid: ours.any(|group| group == Some(Group::HYBRID)),
+            client_has_hybrid: clients().any(|group| group == Group::HYBRID),
+            client_has_post_quantum: clients().any(Group::post_quantum),
+        };
         // If the last will not do either, rustls sends the right alert.
-        let (last, others) = self.0.split_last().expect("there is an identity");
+        let (last, others) = self.identities.split_last().expect("there is an identity");
         let offered = hello.signature_schemes();
         let acceptable = others.iter().find(|(key, _)| key.key.choose_scheme(offered).is_some());
         let (key, config) = acceptable.unwrap_or(last).clone();
-        Choice { key, config, offered_post_quantum }
+        Choice { key, config, readiness }
     }
 
     pub(super) async fn accept(
@@ -126,7 +180,7 @@ impl Acceptor {
         let visitor = Visitor {
             address,
             group: Group::negotiated(tls),
-            offered_post_quantum: choice.offered_post_quantum,
+            readiness: choice.readiness,
             protocol: if speaks_http_2 { Protocol::Http2 } else { Protocol::Http1 },
             has_certificate: tls.peer_certificates().is_some(),
             chain_bytes: choice.chain_bytes(&negotiated),

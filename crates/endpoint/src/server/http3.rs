@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use h3::error::{Code, StreamError};
-use hyper::body::Bytes;
+use hyper::body::{Buf, Bytes};
 use hyper::header::{DATE, HeaderValue};
 use hyper::{Request, Response};
 use tokio::task::JoinSet;
@@ -64,18 +64,26 @@ async fn answer_all(http: &mut Http, connection: &quinn::Connection, session: &A
     tokio::select! {
         biased;
         () = take_requests => {}
-        () = session.idle() => {}
+        // A GOAWAY would pass for progress, and earn a stalled client all its time again.
+        () = session.idle() => if session.activity.owed_bytes() > 0 {
+            return session.report_stall();
+        },
         () = session.may_stop() => {}
     }
     let wind_down = async {
         // A GOAWAY names the first request that is not served, which is one past the last taken.
         drop(http.shutdown(1).await);
-        answers.join_all().await;
+        while answers.join_next().await.is_some() {}
         all_sent(connection).await;
+        // A client may discard what it has received but not yet read when the close arrives.
+        drop(timeout(session.activity.time_for_tail(), session.server.stopping.cancelled()).await);
     };
     tokio::select! {
         () = wind_down => {}
-        () = async { session.idle().await; sleep(LINGER).await } => {}
+        () = session.given_up() => {}
+    }
+    if session.activity.owed_bytes() > 0 && connection.close_reason().is_none() {
+        session.report_stall();
     }
 }
 
@@ -106,9 +114,9 @@ async fn answer(
     let date = httpdate::fmt_http_date(std::time::SystemTime::now());
     head.headers.extend(HeaderValue::try_from(date).map(|date| (DATE, date)));
     stream.send_response(Response::from_parts(head, ())).await?;
-    for chunk in body {
-        stream.send_data(chunk).await?;
-        session.activity.progressed();
+    for mut chunk in body {
+        stream.send_data(chunk.bytes()).await?;
+        chunk.advance(chunk.remaining());
     }
     stream.finish().await
 }

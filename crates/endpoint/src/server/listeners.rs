@@ -2,13 +2,14 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::sync::Arc;
 
 use miette::{IntoDiagnostic, Report, Result, miette};
+use socket2::SockRef;
 use tokio::net::{TcpListener, TcpSocket};
 
 use super::handshake::Acceptor;
 use super::{BACKLOG, ServerSettings, quic};
+use crate::metered::{UNSENT_BYTES, bound_unsent};
 
 /// The system chooses a free TCP port without a look at the UDP port of that number.
 const TRIES_FOR_A_FREE_PAIR: u32 = 20;
@@ -19,9 +20,17 @@ pub(super) fn bind(
     acceptor: &Acceptor,
     settings: &ServerSettings,
 ) -> Result<(TcpListener, Option<quic::Listener>)> {
-    let bind_tcp = || listen(address).map_err(|error| cannot_listen(&address.to_string(), &error));
-    let Some(quic) = &settings.quic else { return Ok((bind_tcp()?, None)) };
-    let tls = Arc::new(acceptor.for_quic(settings)?);
+    let bind_tcp = || -> Result<TcpListener> {
+        let tcp = listen(address).map_err(|error| cannot_listen(&address.to_string(), &error))?;
+        if settings.bounds_unsent_bytes {
+            // Accepted sockets inherit this.
+            bound_unsent(SockRef::from(&tcp), Some(UNSENT_BYTES));
+        }
+        Ok(tcp)
+    };
+    let Some((quic, tls)) = settings.quic.as_ref().zip(acceptor.quic.as_ref()) else {
+        return Ok((bind_tcp()?, None));
+    };
     let mut tries_left = if address.port() == 0 { TRIES_FOR_A_FREE_PAIR } else { 0 };
     loop {
         let tcp = bind_tcp()?;

@@ -3,6 +3,7 @@
 use std::io;
 use std::time::Duration;
 
+use prometheus_client::encoding::{prometheus_text, text};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -10,6 +11,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use rustls::{AlertDescription as Alert, Error, PeerIncompatible, PeerMisbehaved};
 
+use super::ServerSettings;
 use super::handshake::Visitor;
 use crate::{Group, explain};
 
@@ -26,6 +28,17 @@ pub(super) struct Metrics {
     protocols: Family<Labels<1>, Counter>,
     open: Gauge,
     accept_errors: Counter,
+    refused: Counter,
+    stalled: Counter,
+    reloads: Counter,
+    reload_failures: Counter,
+}
+
+/// The two text formats differ in how they name a counter and in how they end.
+#[derive(Clone, Copy)]
+pub(super) enum Format {
+    Prometheus,
+    OpenMetrics,
 }
 
 /// A count of events, and how long they took.
@@ -35,7 +48,7 @@ struct Timed<const N: usize>(Family<Labels<N>, Counter>, Family<Labels<N>, Histo
 pub(super) struct Open(Gauge);
 
 impl Metrics {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(settings: &ServerSettings) -> Self {
         let mut registry = Registry::with_prefix("keyshare");
         let finished = Timed::new(&mut registry, "handshake", "Finished handshakes");
         let failed = Timed::new(&mut registry, "handshake_failure", "Failed handshakes");
@@ -46,7 +59,31 @@ impl Metrics {
         let protocols = Family::default();
         let help = "Finished handshakes, by their version of HTTP";
         registry.register("connections", help, protocols.clone());
-        Self { registry, finished, failed, protocols, open, accept_errors }
+        if let Some(log) = &settings.log {
+            let help = "Lines of the log that standard error did not take";
+            registry.register("log_lines_dropped", help, log.dropped());
+        }
+        if let Some(key_log) = settings.key_log.as_ref().and_then(|key_log| key_log.spool()) {
+            let help = "Lines of the key log that its reader did not take";
+            registry.register("key_log_lines_dropped", help, key_log.dropped());
+        }
+        let mut counter = |name: &str, help: &str| {
+            let counter = Counter::default();
+            registry.register(name, help, counter.clone());
+            counter
+        };
+        Self {
+            refused: counter("connections_refused", "Connections over the limit for one address"),
+            stalled: counter("connections_stalled", "Connections closed with a response unread"),
+            reloads: counter("reloads", "Reloads that replaced the certificates"),
+            reload_failures: counter("reload_failures", "Reloads that kept the old certificates"),
+            registry,
+            finished,
+            failed,
+            protocols,
+            open,
+            accept_errors,
+        }
     }
 
     pub(super) fn handshake_finished(&self, visitor: &Visitor, time: Duration) {
@@ -64,6 +101,18 @@ impl Metrics {
         self.accept_errors.inc();
     }
 
+    pub(super) fn connection_refused(&self) {
+        self.refused.inc();
+    }
+
+    pub(super) fn connection_stalled(&self) {
+        self.stalled.inc();
+    }
+
+    pub(super) fn reloaded(&self, has_succeeded: bool) {
+        if has_succeeded { &self.reloads } else { &self.reload_failures }.inc();
+    }
+
     pub(super) fn opened(&self) -> Open {
         self.open.inc();
         Open(self.open.clone())
@@ -73,11 +122,45 @@ impl Metrics {
         self.open.get() as usize
     }
 
-    pub(super) fn text(&self) -> String {
-        let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.registry)
-            .expect("writing to a string cannot fail");
-        text
+    pub(super) fn text(&self, format: Format) -> String {
+        let mut written = String::new();
+        match format {
+            Format::Prometheus => prometheus_text::encode(&mut written, &self.registry),
+            Format::OpenMetrics => text::encode(&mut written, &self.registry),
+        }
+        .expect("writing to a string cannot fail");
+        written
+    }
+}
+
+impl Format {
+    /// Chooses by the media ranges of a request's Accept headers (RFC 9110, section 12.5.1).
+    /// OpenMetrics goes only to a client that names it, and ranks plain text no higher.
+    pub(super) fn accepted<'a>(ranges: impl Iterator<Item = &'a str>) -> Self {
+        let (mut open_metrics, mut plain) = (0_f32, 0_f32);
+        for range in ranges {
+            let range = range.to_ascii_lowercase();
+            let mut parts = range.split(';').map(str::trim);
+            let best = match parts.next() {
+                Some("application/openmetrics-text") => &mut open_metrics,
+                Some("text/plain") => &mut plain,
+                _ => continue,
+            };
+            let weight = parts.find_map(|part| part.strip_prefix("q=")?.parse().ok());
+            *best = best.max(weight.unwrap_or(1.));
+        }
+        if open_metrics > 0. && open_metrics >= plain {
+            Self::OpenMetrics
+        } else {
+            Self::Prometheus
+        }
+    }
+
+    pub(super) fn media_type(self) -> &'static str {
+        match self {
+            Self::Prometheus => "text/plain; version=0.0.4; charset=utf-8",
+            Self::OpenMetrics => "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        }
     }
 }
 

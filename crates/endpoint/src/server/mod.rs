@@ -2,13 +2,16 @@
 
 mod activity;
 mod connection;
+mod delivery;
 mod handshake;
 mod http3;
 mod listeners;
 mod metrics;
 mod page;
 mod quic;
+mod quota;
 mod rationed;
+mod reload;
 mod routes;
 mod session;
 mod settings;
@@ -17,7 +20,7 @@ use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use hyper::header::HeaderValue;
@@ -27,9 +30,11 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::Identity;
+use crate::{Identity, locked};
 use handshake::Acceptor;
 use metrics::Metrics;
+use quota::{Place, Quota};
+pub use reload::{Certificates, Reloader};
 pub use settings::*;
 
 /// A failed `accept` usually means no free descriptors, which an instant retry would not mend.
@@ -50,8 +55,10 @@ pub struct Server {
 
 /// What every connection sees of the server.
 struct Shared {
-    acceptor: Arc<Acceptor>,
+    /// A reload replaces it, and each handshake keeps the one that it began with.
+    acceptor: Mutex<Arc<Acceptor>>,
     limits: Limits,
+    quota: Arc<Quota>,
     metrics: Metrics,
     public_metrics: bool,
     uploads: bool,
@@ -62,8 +69,8 @@ struct Shared {
 }
 
 enum Accepted {
-    Tcp(TcpStream, SocketAddr),
-    Quic(Arc<quic::Listener>, Box<quinn::Incoming>),
+    Tcp(TcpStream, SocketAddr, Place),
+    Quic(Arc<quic::Listener>, Box<quic::Admitted>),
 }
 
 impl Server {
@@ -80,9 +87,10 @@ impl Server {
         let alt_svc =
             HeaderValue::try_from(format!("h3=\":{port}\"; ma=3600")).into_diagnostic()?;
         let shared = Shared {
-            acceptor,
+            acceptor: Mutex::new(acceptor),
+            quota: Quota::new(settings.limits.connections_per_address),
             limits: settings.limits,
-            metrics: Metrics::new(),
+            metrics: Metrics::new(settings),
             public_metrics: settings.public_metrics,
             uploads: settings.uploads,
             alt_svc: (settings.advertises_quic && quic.is_some()).then_some(alt_svc),
@@ -96,6 +104,11 @@ impl Server {
     /// Where it listens, with the real port if 0 was asked for.
     pub fn address(&self) -> Result<SocketAddr> {
         self.listener.local_addr().into_diagnostic()
+    }
+
+    /// Gives a handle that replaces the certificates while it runs.
+    pub fn reloader(&self) -> Reloader {
+        Reloader(self.shared.clone())
     }
 
     /// Serves until the future is dropped.
@@ -118,8 +131,10 @@ impl Server {
         });
         for (stream, peer) in waiting {
             let stream = stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream));
-            if let (Ok(stream), Ok(slot)) = (stream, slots.clone().try_acquire_owned()) {
-                spawn(Accepted::Tcp(stream, peer), slot, &shared);
+            if let (Ok(stream), Ok(slot)) = (stream, slots.clone().try_acquire_owned())
+                && let Some(place) = shared.admit(peer)
+            {
+                spawn(Accepted::Tcp(stream, peer, place), slot, &shared);
             }
         }
         tracing::info!(open_connections = shared.metrics.open_connections(), "stopping");
@@ -161,17 +176,43 @@ impl Server {
 
     async fn accept(&self) -> io::Result<(Accepted, OwnedSemaphorePermit)> {
         let slot = self.slots.clone().acquire_owned().await.map_err(io::Error::other)?;
+        let over_tcp = async {
+            loop {
+                let (stream, peer) = self.listener.accept().await?;
+                if let Some(place) = self.shared.admit(peer) {
+                    return io::Result::Ok(Accepted::Tcp(stream, peer, place));
+                }
+            }
+        };
         let over_quic = async {
             let Some(quic) = &self.quic else { return std::future::pending().await };
-            let half = self.shared.limits.connections as usize / 2;
-            let incoming = quic.accept(|| self.shared.metrics.open_connections() > half).await;
-            Accepted::Quic(quic.clone(), incoming.into())
+            Accepted::Quic(quic.clone(), quic.accept(&self.shared).await.into())
         };
         let accepted = tokio::select! {
-            tcp = self.listener.accept() => tcp.map(|(stream, peer)| Accepted::Tcp(stream, peer))?,
+            tcp = over_tcp => tcp?,
             quic = over_quic => quic,
         };
         Ok((accepted, slot))
+    }
+}
+
+impl Shared {
+    fn acceptor(&self) -> Arc<Acceptor> {
+        locked(&self.acceptor).clone()
+    }
+
+    fn is_crowded(&self) -> bool {
+        self.metrics.open_connections() > self.limits.connections as usize / 2
+    }
+
+    /// Takes a place for a client whose address is proved, or logs and counts its refusal.
+    fn admit(&self, peer: SocketAddr) -> Option<Place> {
+        let place = self.quota.take(peer.ip());
+        if place.is_none() {
+            self.metrics.connection_refused();
+            tracing::warn!(%peer, "refused a connection over --max-connections-per-address");
+        }
+        place
     }
 }
 
@@ -179,9 +220,9 @@ fn spawn(accepted: Accepted, slot: OwnedSemaphorePermit, shared: &Arc<Shared>) {
     let (open, shared) = (shared.metrics.opened(), shared.clone());
     tokio::spawn(async move {
         match accepted {
-            Accepted::Tcp(stream, peer) => connection::serve(stream, peer, shared).await,
+            Accepted::Tcp(stream, peer, _place) => connection::serve(stream, peer, shared).await,
             // It is boxed so that a TCP connection does not hold memory for it.
-            Accepted::Quic(listener, incoming) => Box::pin(listener.serve(*incoming, shared)).await,
+            Accepted::Quic(listener, client) => Box::pin(listener.serve(*client, shared)).await,
         }
         drop((open, slot));
     });

@@ -3,7 +3,7 @@
 use keyshare_basics::thousands;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::handshake::Visitor;
+use super::handshake::{Readiness, Visitor};
 use crate::Group;
 
 /// A part of a flight: its style, its name and its bytes.
@@ -79,21 +79,44 @@ fn advice(visitor: &Visitor) -> Markup {
                     "share for this group. Put the group first in the client's list to save that."
                 }
             }
-        } @else if visitor.offered_post_quantum {
-            h2 { "What to do" }
-            p {
-                "Your client offered a post-quantum group, but this server did not take it. Start "
-                "the server with " code { "--groups X25519MLKEM768,X25519" } ", and have the client "
-                "offer X25519MLKEM768."
-            }
         } @else {
             h2 { "What to do" }
-            p { "Your client offered no post-quantum group." }
-            ul {
-                li { "In a browser: update it. Chrome 131, Firefox 132 and Safari 26 have one." }
-                li { "In a program: use OpenSSL 3.5, Go 1.24 or rustls 0.23.27, or newer." }
-                li { "If it is up to date: a proxy or an antivirus may be connecting in its place." }
+            p { (who_lacks_the_hybrid(visitor.readiness)) }
+            @if !visitor.readiness.server_has_hybrid {
+                p { "Start the server with " code { "--groups X25519MLKEM768,X25519" } "." }
             }
+            @if !visitor.readiness.client_has_hybrid {
+                p { "To give your client the hybrid:" }
+                ul {
+                    li { "In a browser: update it. Chrome 131, Firefox 132 and Safari 26 have the hybrid." }
+                    li { "In a program: use OpenSSL 3.5, Go 1.24 or rustls 0.23.27, or newer." }
+                    li {
+                        "If it is up to date: its own list of groups may leave the hybrid out, or a "
+                        "proxy or an antivirus may be connecting in its place."
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// rustls prefers any post-quantum group, so a classical connection means that a side lacks it.
+fn who_lacks_the_hybrid(readiness: Readiness) -> &'static str {
+    match readiness {
+        Readiness { server_has_hybrid: false, client_has_hybrid: true, .. } => {
+            "This server lacks the hybrid, X25519MLKEM768. Your client is ready: it offered that \
+             group, but this server did not take it."
+        }
+        Readiness { server_has_hybrid: false, .. } => {
+            "This server lacks the hybrid, X25519MLKEM768, and so does your client. Both must change."
+        }
+        Readiness { client_has_post_quantum: true, .. } => {
+            "Your client lacks the hybrid, X25519MLKEM768: it offered only post-quantum groups that \
+             are not turned on here. This server has the hybrid."
+        }
+        Readiness { .. } => {
+            "Your client lacks the hybrid, X25519MLKEM768: it offered no post-quantum group. This \
+             server has the hybrid."
         }
     }
 }

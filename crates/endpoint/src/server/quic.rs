@@ -5,14 +5,16 @@ use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
+use h3::error::Code;
 use quinn::{ConnectionError, Endpoint, Incoming, TokenLog, TokenReuseError};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use tokio::time::timeout;
 
-use super::activity::Activity;
+use super::activity::{Activity, LONGEST_GRACE};
 use super::handshake::{Acceptor, Choice, Visitor};
 use super::metrics::Failure;
+use super::quota::{Place, Quota};
 use super::session::{LINGER, MAX_HEADER_BYTES, MAX_STREAMS, Refusal, Session};
 use super::{AddressValidation, BACKLOG, ServerSettings, Shared, http3};
 use crate::quic::{self, Observation, ServerTls, Watch};
@@ -24,9 +26,17 @@ const PUBLIC_SEND_WINDOW_BYTES: u64 = 2 << 20;
 pub(super) struct Listener {
     pub(super) endpoint: Endpoint,
     config: quinn::ServerConfig,
-    tls: Arc<ServerTls>,
     settings: QuicSettings,
     always_retries: bool,
+    /// Handshakes from addresses that may be forged are counted apart, or a stranger could use up
+    /// the places of any client.
+    unproved: Arc<Quota>,
+}
+
+/// A client whose handshake may begin.
+pub(super) struct Admitted {
+    incoming: Incoming,
+    place: Place,
 }
 
 impl Listener {
@@ -38,7 +48,11 @@ impl Listener {
     ) -> io::Result<Self> {
         let limits = server.limits;
         // Our own timers must come first, since they tell the client and the log.
-        let idle = limits.handshake.max(limits.idle).saturating_mul(2).saturating_add(2 * LINGER);
+        let idle = limits
+            .handshake
+            .max(limits.idle)
+            .saturating_mul(2)
+            .saturating_add(2 * (LONGEST_GRACE + LINGER));
         let mut transport = settings.transport(idle);
         transport.max_concurrent_bidi_streams(MAX_STREAMS.into());
         if !server.uploads {
@@ -46,7 +60,7 @@ impl Listener {
             transport.receive_window((32 * MAX_HEADER_BYTES).into());
             transport.send_window(PUBLIC_SEND_WINDOW_BYTES);
         }
-        let mut config = quinn::ServerConfig::with_crypto(tls.clone());
+        let mut config = quinn::ServerConfig::with_crypto(tls);
         config
             .transport_config(transport.into())
             .max_incoming(BACKLOG as usize)
@@ -58,20 +72,31 @@ impl Listener {
         Ok(Self {
             endpoint: settings.bind(address, Some(config.clone()))?,
             config,
-            tls,
             settings: settings.clone(),
             always_retries: server.address_validation == AddressValidation::Retry,
+            unproved: Quota::new(limits.connections_per_address),
         })
     }
 
-    /// While the server `is_crowded`, a client must prove its address first, so that forged
-    /// datagrams cannot take the last places.
-    pub(super) async fn accept(&self, is_crowded: impl Fn() -> bool) -> Incoming {
+    /// While the server is crowded, or a client's address seems to have all its places, the client
+    /// must prove that address first, so that forged datagrams cannot take the last places.
+    pub(super) async fn accept(&self, server: &Shared) -> Admitted {
         while let Some(incoming) = self.endpoint.accept().await {
-            if incoming.remote_address_validated() || !(self.always_retries || is_crowded()) {
-                return incoming;
+            let peer = incoming.remote_address();
+            if incoming.remote_address_validated() {
+                match server.admit(peer) {
+                    Some(place) => return Admitted { incoming, place },
+                    None => incoming.refuse(),
+                }
+            } else if !self.always_retries
+                && !server.is_crowded()
+                && server.quota.has_room_for(peer.ip())
+                && let Some(place) = self.unproved.take(peer.ip())
+            {
+                return Admitted { incoming, place };
+            } else {
+                drop(incoming.retry());
             }
-            drop(incoming.retry());
         }
         std::future::pending().await
     }
@@ -84,10 +109,18 @@ impl Listener {
         std::future::pending().await
     }
 
-    pub(super) async fn serve(self: Arc<Self>, incoming: Incoming, server: Arc<Shared>) {
+    pub(super) async fn serve(self: Arc<Self>, client: Admitted, server: Arc<Shared>) {
+        let Admitted { incoming, mut place } = client;
         let (start, peer) = (Instant::now(), incoming.remote_address());
+        let was_proved = incoming.remote_address_validated();
         match self.handshake(incoming, &server).await {
             Ok((connection, _watch, visitor)) => {
+                if !was_proved {
+                    let Some(proved) = server.admit(peer) else {
+                        return quic::close_with(&connection, Code::H3_EXCESSIVE_LOAD);
+                    };
+                    place = proved;
+                }
                 // QUIC hands over whole requests only, so there are no bytes to meter.
                 let activity = Activity::new(Arc::default());
                 let session = Session::begin(server, visitor, activity, start.elapsed());
@@ -95,6 +128,7 @@ impl Listener {
             }
             Err(refusal) => refusal.report(&server, peer, start.elapsed()),
         }
+        drop(place);
     }
 
     async fn handshake(
@@ -102,9 +136,11 @@ impl Listener {
         incoming: Incoming,
         server: &Arc<Shared>,
     ) -> Result<(quinn::Connection, Option<Watch>, Visitor), Refusal> {
-        let chooser =
-            Arc::new(Chooser { acceptor: server.acceptor.clone(), made: OnceLock::new() });
-        let tls = self.tls.for_client(chooser.clone());
+        let chooser = Arc::new(Chooser { acceptor: server.acceptor(), made: OnceLock::new() });
+        let Some(tls) = &chooser.acceptor.quic else {
+            return Err(Refusal(Failure::OTHER, "the server has no TLS settings for QUIC".into()));
+        };
+        let tls = tls.for_client(chooser.clone());
         let (observation, address) = (tls.observation.clone(), incoming.remote_address());
         let mut config = self.config.clone();
         config.crypto = Arc::new(tls);
@@ -127,7 +163,7 @@ impl Listener {
         let visitor = Visitor {
             address,
             group: settled.group,
-            offered_post_quantum: choice.offered_post_quantum,
+            readiness: choice.readiness,
             protocol: Protocol::Http3,
             has_certificate: settled.peer_chain_bytes > 0,
             chain_bytes: choice.chain_bytes(&settled.negotiated),

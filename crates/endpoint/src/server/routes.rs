@@ -8,6 +8,7 @@ use hyper::{Method, Request, Response, StatusCode};
 use serde_json::json;
 
 use super::handshake::Visitor;
+use super::metrics::Format;
 use super::{Shared, page};
 use crate::body::Body;
 
@@ -44,7 +45,9 @@ fn get<B>(request: &Request<B>, visitor: &Visitor, server: &Shared) -> Response<
         ("/connection.json", _) => text(StatusCode::OK, "application/json", description(visitor)),
         ("/healthz", _) => text(StatusCode::OK, PLAIN, "ok\n"),
         ("/metrics", _) if may_see_metrics(visitor.address.ip(), server.public_metrics) => {
-            text(StatusCode::OK, metrics_type(request), server.metrics.text())
+            let accepted = request.headers().get_all(ACCEPT).iter().flat_map(HeaderValue::to_str);
+            let format = Format::accepted(accepted.flat_map(|ranges| ranges.split(',')));
+            text(StatusCode::OK, format.media_type(), server.metrics.text(format))
         }
         ("/metrics", _) => {
             let message =
@@ -77,16 +80,6 @@ fn description(visitor: &Visitor) -> String {
 /// On a listener for both families, an IPv4 client has an address like `::ffff:127.0.0.1`.
 fn may_see_metrics(client: IpAddr, are_public: bool) -> bool {
     are_public || client.to_canonical().is_loopback()
-}
-
-/// The text is OpenMetrics, which is valid in Prometheus's older format too.
-fn metrics_type<B>(request: &Request<B>) -> &'static str {
-    let accepted = request.headers().get(ACCEPT).and_then(|accept| accept.to_str().ok());
-    if accepted.is_some_and(|types| types.contains("application/openmetrics-text")) {
-        "application/openmetrics-text; version=1.0.0; charset=utf-8"
-    } else {
-        "text/plain; version=0.0.4; charset=utf-8"
-    }
 }
 
 fn text(status: StatusCode, media_type: &'static str, text: impl Into<Bytes>) -> Response<Body> {

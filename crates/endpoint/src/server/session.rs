@@ -9,11 +9,11 @@ use hyper::{Request, Response};
 use tokio::time::sleep;
 
 use super::activity::Activity;
+use super::delivery::Delivery;
 use super::handshake::Visitor;
 use super::metrics::Failure;
 use super::{Shared, routes};
 use crate::Protocol;
-use crate::body::Body;
 
 /// The most that the headers of one request may take.
 pub(super) const MAX_HEADER_BYTES: u32 = 32 * 1024;
@@ -52,9 +52,9 @@ impl Session {
         Arc::new(Self { server, visitor, activity })
     }
 
-    pub(super) fn respond<B>(&self, request: &Request<B>) -> Response<Body> {
-        self.activity.request_arrived();
+    pub(super) fn respond<B>(self: Arc<Self>, request: &Request<B>) -> Response<Delivery> {
         let mut response = routes::respond(request, &self.visitor, &self.server);
+        self.activity.request_arrived(response.body().remaining());
         tracing::debug!(
             peer = %self.visitor.address,
             // JSON would pass on the control characters beyond ASCII.
@@ -69,11 +69,36 @@ impl Session {
         if let Some(alternative) = self.server.alt_svc.as_ref().filter(|_| !protocol.is_quic()) {
             headers.insert(ALT_SVC, alternative.clone());
         }
-        response
+        response.map(|body| Delivery { body, session: self })
     }
 
     pub(super) async fn idle(&self) {
         self.activity.idle_for(self.server.limits.idle).await;
+    }
+
+    /// Ends when a connection that is winding down has been waited for long enough.
+    pub(super) async fn given_up(&self) {
+        loop {
+            self.idle().await;
+            let last_progress = self.activity.last_progress();
+            if self.activity.owed_bytes() == 0 {
+                sleep(self.activity.time_for_tail()).await;
+            }
+            sleep(LINGER).await;
+            if self.activity.last_progress() == last_progress {
+                return;
+            }
+        }
+    }
+
+    /// Logs and counts a connection that is closed before its client has taken its responses.
+    pub(super) fn report_stall(&self) {
+        self.server.metrics.connection_stalled();
+        tracing::warn!(
+            peer = %self.visitor.address,
+            protocol = %self.visitor.protocol,
+            "closed a connection whose client took no more of a response within --idle-timeout"
+        );
     }
 
     /// Ends when the server is stopping, and no request of this client can be on its way.
@@ -95,7 +120,7 @@ impl Refusal {
     }
 
     pub(super) fn timeout(patience: Duration) -> Self {
-        Self(Failure::TIMEOUT, format!("it did not finish in {patience:?}"))
+        Self(Failure::TIMEOUT, format!("it did not finish in {} s", patience.as_secs_f64()))
     }
 
     /// Logs and counts a handshake that failed after `time`.

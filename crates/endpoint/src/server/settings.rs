@@ -8,7 +8,7 @@ use keyshare_basics::by_name;
 use miette::{Report, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{KeyLog, QuicSettings, Roots, TlsOptions};
+use crate::{KeyLog, QuicSettings, Roots, Spool, TlsOptions};
 
 /// The largest N of `/bytes/N`.
 pub const MAX_BODY_BYTES: u64 = 1 << 30;
@@ -30,6 +30,11 @@ pub struct ServerSettings {
     pub public_metrics: bool,
     /// Where it writes the secrets of each session.
     pub key_log: Option<Arc<KeyLog>>,
+    /// The log of the program, whose dropped lines `/metrics` counts.
+    pub log: Option<Arc<Spool>>,
+    /// Whether the kernel takes only a little more of a response than it can send, so that the
+    /// server sees a slow client's progress. The lab leaves the kernel as it is.
+    pub bounds_unsent_bytes: bool,
     /// With these it also serves HTTP/3, on the UDP port of the same number.
     pub quic: Option<QuicSettings>,
     /// Whether its answers over TCP name that port in an Alt-Svc header, which adds to their bytes.
@@ -87,6 +92,8 @@ pub struct ClientAuth {
 pub struct Limits {
     /// Open at once. Any more wait to be accepted.
     pub connections: u32,
+    /// One IPv4 address or IPv6 /64 may have this many open at once. Any more are refused.
+    pub connections_per_address: Option<u32>,
     /// From the accept to the end of the handshake.
     pub handshake: Duration,
     /// With no whole request received, and no more of a response taken.
@@ -101,6 +108,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             connections: 16_384,
+            connections_per_address: None,
             handshake: Duration::from_secs(30),
             idle: Duration::from_secs(60),
             shutdown: Duration::from_secs(30),

@@ -1,0 +1,15 @@
+//! Work that may block for ever, as reading or writing a pipe can.
+
+use miette::{Result, miette};
+
+/// Runs `work` on a thread that the program does not wait for when it ends. tokio's own blocking
+/// threads would hold up the exit.
+pub(super) async fn detached<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (sender, outcome) = tokio::sync::oneshot::channel();
+    std::thread::Builder::new()
+        .spawn(move || drop(sender.send(work())))
+        .map_err(|error| miette!(help = "raise `ulimit -u`", "cannot start a thread: {error}"))?;
+    outcome.await.map_err(|_| miette!("a thread of the server ended before its work was done"))?
+}

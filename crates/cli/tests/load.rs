@@ -22,13 +22,6 @@ fn server(folder: &Folder) -> (Running, u16) {
     )
 }
 
-/// The most memory that it has had, in KiB.
-fn peak(server: &Running) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", server.0.id())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    line.trim().trim_end_matches(" kB").parse().unwrap()
-}
-
 fn client(folder: &Folder, alpn: &str) -> Arc<rustls::ClientConfig> {
     let allowed = rlimit::increase_nofile_limit(12_000).unwrap();
     assert!(allowed >= 12_000, "these tests need `ulimit -Hn` of 12000");
@@ -61,8 +54,8 @@ fn ten_thousand_connections_fit_in_400_mib() {
         });
         let metrics = Visitor::connected(&client(&folder, "http/1.1"), port).get("/metrics");
         assert_eq!(metric(&metrics, "open_connections"), Some(10_001));
-        println!("10,000 connections of {alpn}: {} MiB", peak(&server) / MIB);
-        assert!(peak(&server) < 400 * MIB);
+        println!("10,000 connections of {alpn}: {} MiB", server.peak_kib().unwrap() / MIB);
+        assert!(server.peak_kib().unwrap() < 400 * MIB);
     }
 }
 
@@ -99,17 +92,36 @@ fn memory_stays_flat_over_many_handshakes_and_a_gibibyte() {
     };
     // Until the store of tickets is full.
     get("/healthz --repeat 5000 --concurrency 8");
-    let warm = peak(&server);
+    let warm = server.peak_kib().unwrap();
     get(&format!("/healthz --repeat {handshakes} --concurrency 8"));
-    let after_handshakes = peak(&server);
+    let after_handshakes = server.peak_kib().unwrap();
     assert!(get("/bytes/1073741824").contains(r#""body_bytes":1073741824"#));
     println!(
         "{warm} KiB, {after_handshakes} after {handshakes} handshakes, {} after 1 GiB",
-        peak(&server)
+        server.peak_kib().unwrap()
     );
 
     let metrics = Visitor::connected(&client(&folder, "http/1.1"), port).get("/metrics");
     let full = metric(&metrics, r#"handshakes_total{group="X25519MLKEM768",kind="full"}"#);
     assert_eq!(full, Some(handshakes + 5002));
-    assert!(after_handshakes < warm + 2 * MIB && peak(&server) < after_handshakes + 2 * MIB);
+    assert!(
+        after_handshakes < warm + 2 * MIB
+            && server.peak_kib().unwrap() < after_handshakes + 2 * MIB
+    );
+}
+
+#[test]
+#[ignore = "needs a release build"]
+fn ten_thousand_handshakes_complete_and_sigterm_stops_it_with_the_log_unread() {
+    let folder = Folder::with_chain("ed25519");
+    let serve = "serve --listen 127.0.0.1:0 --cert a/chain.pem --key a/key.pem";
+    let mut command = folder.command(keyshare(), serve);
+    command.stderr(std::process::Stdio::piped());
+    let (mut server, port) = Running::announcing(command);
+    let got = folder.get(port, "/healthz --repeat 10000 --concurrency 8");
+    assert_eq!([&got["statuses"]["200"], &got["failures"]], [10_000, 0]);
+    folder.get(port, "/metrics --output metrics");
+    assert!(metric(&folder.read("metrics"), "log_lines_dropped_total") > Some(0));
+    server.terminate();
+    assert_eq!(server.exit_status(), Some(0));
 }

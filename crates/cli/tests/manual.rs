@@ -143,7 +143,8 @@ fn sessions_with_a_server_run_as_written_but_for_the_port() {
 #[test]
 #[ignore = "needs namespaces and a release build"]
 fn guide_leads_from_a_list_of_hosts_to_a_plan() {
-    let (guide, folder) = (Page::open(&workspace().join("docs/migration.md")), Folder::with_chain("ecdsa-p256"));
+    let (guide, folder) =
+        (Page::open(&workspace().join("docs/migration.md")), Folder::with_chain("ecdsa-p256"));
     let (web, classical) = (folder.serve("--http3"), folder.serve("--groups X25519"));
     let run = |block: &str, api_port: u16| {
         let localize = |text: &str| {
@@ -153,7 +154,9 @@ fn guide_leads_from_a_list_of_hosts_to_a_plan() {
             text
         };
         folder.write("hosts.txt", localize(guide.blocks_of("text").next().unwrap()));
-        let passes = |arguments: Vec<String>| folder.command(keyshare(), &localize(&arguments.join(" "))).status().unwrap().success();
+        let passes = |arguments: Vec<String>| {
+            folder.command(keyshare(), &localize(&arguments.join(" "))).status().unwrap().success()
+        };
         Vec::from_iter(commands(block).map(passes))
     };
     let blocks = Vec::from_iter(guide.blocks_of("sh"));

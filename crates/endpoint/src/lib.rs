@@ -19,6 +19,7 @@ mod protocol;
 mod quic;
 mod recipes;
 mod server;
+mod spool;
 mod windows;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -34,6 +35,7 @@ pub use protocol::Protocol;
 pub use quic::{QUIC_DATAGRAM_BYTES, QuicCongestion, QuicCounters, QuicCounts, QuicSettings};
 pub use recipes::*;
 pub use server::*;
+pub use spool::Spool;
 
 /// The application protocol that both sides speak unless they are told otherwise.
 const ALPN_HTTP_1_1: &[u8] = Protocol::Http1.alpn();

@@ -115,7 +115,7 @@ impl Running {
         line.trim().trim_end_matches(" kB").parse().ok()
     }
 
-    fn announcing(mut command: Command) -> (Self, u16) {
+    pub(crate) fn announcing(mut command: Command) -> (Self, u16) {
         let mut server = Self(command.stdout(Stdio::piped()).spawn().unwrap());
         let mut lines = BufReader::new(server.0.stdout.as_mut().unwrap()).lines();
         let port = lines.find_map(|line| {

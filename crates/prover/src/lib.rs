@@ -14,6 +14,7 @@
 
 pub mod arm64;
 pub mod controls;
+pub mod hol;
 pub mod logic;
 pub mod machine;
 pub mod search;

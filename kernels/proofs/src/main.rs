@@ -17,6 +17,7 @@ mod outlined;
 mod ports;
 mod report;
 mod source;
+mod statements;
 mod valgrind;
 
 use std::path::{Path, PathBuf};
@@ -33,7 +34,7 @@ use report::{FAILED, Report};
 #[derive(Parser)]
 struct Options {
     /// Linux programs, for x86-64 or Arm64, that use all of the kernels and are not stripped
-    #[arg(required = true)]
+    #[arg(required_unless_present = "statements")]
     binaries: Vec<PathBuf>,
     /// The .rlib of the kernels that a program was linked from. Each routine in it must have a
     /// contract, even one that the program does not use. It may be given several times
@@ -43,6 +44,9 @@ struct Options {
     /// same assembly as the programs. It may be given several times
     #[arg(long, value_name = "LIBRARY")]
     compare: Vec<PathBuf>,
+    /// Prove nothing, and print the contracts as definitions for HOL Light
+    #[arg(long)]
+    statements: bool,
     /// Random mutants of a backend with assembly of its own; any other gets a quarter as many. With
     /// 0, the aimed mutants are left out too
     #[arg(long, default_value_t = 22)]
@@ -66,6 +70,10 @@ struct Options {
 
 fn main() -> ExitCode {
     let (options, start, mut report) = (Options::parse(), Instant::now(), Report::default());
+    if options.statements {
+        print!("{}", statements::all());
+        return ExitCode::SUCCESS;
+    }
     if !options.compare.is_empty() {
         return compare(&options);
     }

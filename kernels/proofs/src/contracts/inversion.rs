@@ -12,6 +12,11 @@ pub(crate) fn zeta() -> Type {
     Type::word("a small zeta", Range::around_zero((STEPS_IN_ROUND * ROUNDS + 1).into()))
 }
 
+/// d, e, f, g and zeta before the first round.
+pub(crate) fn start(x: &Poly) -> [Poly; 5] {
+    [0.into(), 1.into(), p().into(), x.clone(), (-1).into()]
+}
+
 /// Keeps the invariant of the inversion. It also takes (zeta, f, g) through exactly 60 divsteps,
 /// which is no polynomial: `methods::divsteps` states that step by step.
 pub(crate) fn divsteps() -> Contract {

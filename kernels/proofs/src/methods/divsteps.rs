@@ -28,7 +28,7 @@ pub(crate) struct Registers {
 }
 
 /// One divstep, on zeta = -(delta + 1/2) and a pair that it maps linearly: `(zeta, 2 f, 2 g)`.
-fn divstep(
+pub(crate) fn divstep(
     zeta: &Poly,
     [f, g]: [&Poly; 2],
     delta_is_positive: bool,

@@ -53,8 +53,13 @@ pub(super) fn signature<I: Isa>(run: &mut Run<I>) -> Result<()> {
     let [product] = run.call(&scalar_mul(), &[&k, &a]).wrap_err("in S")?;
     run.call::<1>(&scalar_mul(), &[&product]).wrap_err("in S")?;
     let s = run.next_output(&scalar_sum(), Form::Bits).wrap_err("in S")?;
-    run.prove([Claim::congruent(&s, r + k * a, order())], "S = r + k a")?;
+    run.prove([Claim::congruent(&s, response(&r, &k, &a), order())], "S = r + k a")?;
     run.returns(&result, [(0, 32, commitment), (32, 32, s)])
+}
+
+/// S is this mod L, for the nonce r, the challenge k and the secret scalar a.
+pub(crate) fn response(r: &Poly, k: &Poly, a: &Poly) -> Poly {
+    r + k * a
 }
 
 /// The digest of a head and the message, reduced mod L.

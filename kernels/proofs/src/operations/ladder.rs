@@ -11,6 +11,19 @@ use super::run::Run;
 use crate::contracts::curve::{self, is_multiple, ladder_body};
 use crate::contracts::types::p;
 
+/// The ladder takes one step for each bit of a scalar, from the top down.
+pub(crate) const STEPS: usize = 255;
+
+/// The RFC's x_2, z_2, x_3 and z_3 before its loop.
+pub(crate) fn start(x_1: &Poly) -> [Poly; 4] {
+    [1.into(), 0.into(), x_1.clone(), 1.into()]
+}
+
+/// A step swaps if its bit of the scalar differs from the bit before.
+pub(crate) fn swap(previous: &Poly, bit: &Poly) -> Poly {
+    previous + bit - previous * bit * 2
+}
+
 /// The claims that the code's state stands for the RFC's four values.
 type Invariant<'a> = dyn Fn(&[Poly], &[Poly; 4]) -> Vec<Claim> + 'a;
 
@@ -29,7 +42,7 @@ impl<I: Isa> Run<'_, I> {
     pub(super) fn ladder(&mut self, k: &Poly, u: &Poly) -> Result<[Poly; 2]> {
         let low_bits = self.code.algebra().wrap(u, 255);
         let x_1 = self.code.facts().name(&low_bits);
-        let start = [1.into(), 0.into(), x_1.clone(), 1.into()];
+        let start = start(&x_1);
         let one_by_one = |rungs: &[Poly], rfc: &[Poly; 4]| {
             is_multiple([0, 1, 2, 3].map(|i| &rungs[i]), rfc.clone(), 1.into())
         };
@@ -66,9 +79,9 @@ impl<I: Isa> Run<'_, I> {
     ) -> Result<(Vec<Poly>, [Poly; 4])> {
         self.prove((steps.holds)(&held, &rfc), "the ladder starts with the RFC's values")?;
         let (mark, mut previous) = (self.code.facts().mark(), Poly::default());
-        for t in (0..255).rev() {
+        for t in (0..STEPS).rev() {
             let k_t = self.code.algebra().extract(k, t, 1);
-            let swap = &previous + &k_t - &previous * &k_t * 2;
+            let swap = swap(&previous, &k_t);
             let ghosts = if steps.has_ghosts {
                 [&rfc[..], std::slice::from_ref(x_1)].concat()
             } else {

@@ -1,16 +1,16 @@
 //! Whole operations, as the compiler left them in the binary.
 
-mod ed25519;
+pub(crate) mod ed25519;
 mod fixed_base;
 mod fractions;
 mod interface;
 pub(crate) mod kem;
-mod ladder;
+pub(crate) mod ladder;
 mod run;
 mod sampler;
 pub(crate) mod secrets;
-mod table;
-mod x25519;
+pub(crate) mod table;
+pub(crate) mod x25519;
 
 use keyshare_prover::machine::{Isa, Program, on_every_stack};
 use keyshare_prover::search::divstep_hull;

@@ -77,7 +77,7 @@ impl<'a, I: Isa> Run<'a, I> {
     /// 1 / x; or it is p, if x is 0, which makes this 0. Either way it is x^(p - 2).
     pub(super) fn invert(&mut self, value: &Poly) -> Result<Inverse> {
         let x = self.canonical(value, Form::Bits)?;
-        let mut state = vec![0.into(), 1.into(), p().into(), x.clone(), (-1).into()];
+        let mut state = Vec::from(inversion::start(&x));
         for round in 0..ROUNDS {
             let ghosts = [x.clone(), IBig::from(round).into()];
             state = self.code.call(&inversion::divsteps(), &ghosts, &state, Form::Whole)?.outputs;

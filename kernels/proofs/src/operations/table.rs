@@ -6,17 +6,21 @@ use keyshare_prover::logic::Poly;
 use crate::contracts::curve;
 
 /// The bits of the scalar that one row accounts for.
-pub(super) const WINDOW: usize = 5;
-pub(super) const ROWS: usize = 51;
+pub(crate) const WINDOW: usize = 5;
+pub(crate) const ROWS: usize = 51;
+
+/// RFC 8032 gives B in section 5.1.
+pub(crate) fn base_point() -> [IBig; 2] {
+    let x = "15112221349535400772501151409588531511454012693041857206046113283949847762202";
+    [x.parse().expect("it is a number"), curve::ratio(4.into(), 5.into())]
+}
 
 /// 0 to 16 times 32^i B, for one i.
 pub(super) struct Row(Vec<[IBig; 2]>);
 
 impl Row {
-    /// The row of B itself, which RFC 8032 gives in section 5.1.
     pub(super) fn first() -> Self {
-        let x = "15112221349535400772501151409588531511454012693041857206046113283949847762202";
-        Self::of(&[x.parse().expect("it is a number"), curve::ratio(4.into(), 5.into())])
+        Self::of(&base_point())
     }
 
     pub(super) fn next(&self) -> Self {

@@ -7,7 +7,8 @@ use miette::Result;
 
 use super::run::Run;
 use super::{AGREE, PUBLIC_KEY, RESPOND};
-use crate::contracts::types::{mod_p, order, wide};
+use crate::contracts::curve::is_multiple;
+use crate::contracts::types::{order, wide};
 use crate::contracts::{field, scalar};
 
 pub(super) fn public_key<I: Isa>(run: &mut Run<I>) -> Result<()> {
@@ -74,7 +75,12 @@ fn any_key<I: Isa>(run: &mut Run<I>, access: Access) -> (Buffer, Poly) {
     (key, run.clamped(&bytes))
 }
 
-/// The u-coordinate of k B is (1 + y) / (1 - y), by RFC 7748, section 4.1.
+/// The u-coordinate of an Edwards point is (1 + y) / (1 - y), by RFC 7748, section 4.1.
+pub(crate) fn montgomery_fraction(y: &Poly) -> [Poly; 2] {
+    [y + 1, -y + 1]
+}
+
+/// The numerator and the denominator of the u-coordinate of k B.
 fn base_multiple<I: Isa>(run: &mut Run<I>, k: &Poly) -> Result<[Poly; 2]> {
     let reduced = run.next_output(&scalar::scalar_mul(), Form::Bits)?;
     run.prove([Claim::congruent(&reduced, k, order())], "the scalar is reduced mod L")?;
@@ -84,8 +90,7 @@ fn base_multiple<I: Isa>(run: &mut Run<I>, k: &Poly) -> Result<[Poly; 2]> {
     let [y_num] = run.call(&field::canonical(), &[&y.numerator])?;
     let [numerator] = run.call(&field::sum(), &[scale, &y_num])?;
     let [denominator] = run.call(&field::difference(), &[scale, &y_num])?;
-    let map =
-        [mod_p(&numerator, (&y.value + 1) * scale), mod_p(&denominator, (-&y.value + 1) * scale)];
+    let map = is_multiple([&numerator, &denominator], montgomery_fraction(&y.value), scale.clone());
     run.prove(map, "the point is mapped to the Montgomery curve")?;
     Ok([numerator, denominator])
 }

@@ -2,7 +2,8 @@
 
 prioritize_int();;
 
-(* HOL Light's principle of definition cannot make the logic inconsistent, whatever the file says. *)
+(* HOL Light's principle of definition cannot make the logic inconsistent, whatever the file says.
+   *)
 let statements =
   let lines = strings_of_file (Sys.getenv "KEYSHARE_STATEMENTS") in
   let add line (paragraph :: later) =

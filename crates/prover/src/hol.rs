@@ -46,10 +46,14 @@ pub fn contract(name: &str, contract: &Contract) -> [String; 2] {
     };
     let claims = |claims: Vec<Claim>| all(claims.iter().map(|one| claim(one, &variable)));
     let typed = |types: &[&Type], first: usize| {
-        all(types.iter().zip(first..).map(|(kind, at)| within(&variable(at), &kind.range.low, &kind.range.high)))
+        all(types
+            .iter()
+            .zip(first..)
+            .map(|(kind, at)| within(&variable(at), &kind.range.low, &kind.range.high)))
     };
     let promise = |inputs: &[Poly]| {
-        let [given, ensures] = [&contract.given, &contract.ensures].map(|clause| claims(clause(inputs, &outputs)));
+        let [given, ensures] =
+            [&contract.given, &contract.ensures].map(|clause| claims(clause(inputs, &outputs)));
         format!("({given} ==>\n  {ensures})")
     };
 
@@ -60,7 +64,12 @@ pub fn contract(name: &str, contract: &Contract) -> [String; 2] {
             .for_each_case(|value| {
                 let mut inputs = inputs.clone();
                 inputs[at] = (&value).into();
-                cases.push(format!("({} = {} ==>\n  {})", variable(at), integer(&value), promise(&inputs)));
+                cases.push(format!(
+                    "({} = {} ==>\n  {})",
+                    variable(at),
+                    integer(&value),
+                    promise(&inputs)
+                ));
                 Ok(())
             })
             .expect("the input has a type"),
@@ -73,13 +82,16 @@ pub fn contract(name: &str, contract: &Contract) -> [String; 2] {
 /// number whose arguments do not start at zero.
 pub fn array_contract(contract: &ArrayContract) -> [String; 2] {
     let arrays = |is_wanted: fn(Role) -> bool| {
-        Vec::from_iter(contract.arguments.iter().filter(|(role, _)| is_wanted(*role)).map(|(_, array)| array))
+        Vec::from_iter(
+            contract.arguments.iter().filter(|(role, _)| is_wanted(*role)).map(|(_, array)| array),
+        )
     };
     let (read, written) = (arrays(Role::is_input), arrays(Role::is_output));
     let length = |arrays: &[&Array]| arrays.iter().map(|array| array.length).sum::<usize>();
     let typed = |arrays: &[&Array], name: &str| {
         all(arrays.iter().enumerate().map(|(index, array)| {
-            let (start, [low, high]) = (length(&arrays[..index]), [array.range.start(), array.range.end()]);
+            let (start, [low, high]) =
+                (length(&arrays[..index]), [array.range.start(), array.range.end()]);
             let range = within(&format!("{name} n"), &(*low).into(), &(*high).into());
             format!("(!n. {start} <= n /\\ n < {} ==> {range})", start + array.length)
         }))
@@ -98,20 +110,29 @@ pub fn array_contract(contract: &ArrayContract) -> [String; 2] {
         _ => panic!("the promise of {} cannot be printed", contract.name),
     };
     let promise = format!("(!n. n < {} ==> {promise})", length(&written));
-    definitions(contract.name, "num->int", &typed(&read, "inp"), &all([typed(&written, "out"), promise]))
+    definitions(
+        contract.name,
+        "num->int",
+        &typed(&read, "inp"),
+        &all([typed(&written, "out"), promise]),
+    )
 }
 
 fn definitions(name: &str, kind: &str, accepts: &str, promises: &str) -> [String; 2] {
     [
         format!("{name}_accepts (inp:{kind}) <=>\n  {accepts}"),
-        format!("{name}_contract (inp:{kind}) (out:{kind}) <=> {name}_accepts inp ==>\n  {promises}"),
+        format!(
+            "{name}_contract (inp:{kind}) (out:{kind}) <=> {name}_accepts inp ==>\n  {promises}"
+        ),
     ]
 }
 
 /// Prints a polynomial in `count` inputs that is congruent to `row`.
 fn residue(row: &Poly, count: usize, modulus: &IBig) -> String {
     let row = row.map(|_, coefficient| coefficient.rem_euclid(modulus).into());
-    if row.terms().count() > MAX_TERMS_WRITTEN_OUT && row.terms().all(|(monomial, _)| monomial.len() == 1) {
+    if row.terms().count() > MAX_TERMS_WRITTEN_OUT
+        && row.terms().all(|(monomial, _)| monomial.len() == 1)
+    {
         format!("linear_form inp {}", list((0..count).map(|at| row.coefficient(&[Var(at)])), ";"))
     } else {
         sum(&row, &|at| format!("inp {at}"))
@@ -121,14 +142,17 @@ fn residue(row: &Poly, count: usize, modulus: &IBig) -> String {
 fn claim(claim: &Claim, variable: &dyn Fn(usize) -> String) -> String {
     match claim {
         Claim::NonNegative(poly) => format!("&0 <= {}", sum(poly, variable)),
-        Claim::Multiple(poly, modulus) => format!("{} divides ({})", integer(modulus), sum(poly, variable)),
+        Claim::Multiple(poly, modulus) => {
+            format!("{} divides ({})", integer(modulus), sum(poly, variable))
+        }
     }
 }
 
 fn sum(poly: &Poly, variable: &dyn Fn(usize) -> String) -> String {
     let terms = Vec::from_iter(poly.terms().map(|(monomial, coefficient)| {
         let factor = (!coefficient.is_one() || monomial.is_empty()).then(|| integer(coefficient));
-        Vec::from_iter(factor.into_iter().chain(monomial.iter().map(|var| variable(var.0)))).join(" * ")
+        Vec::from_iter(factor.into_iter().chain(monomial.iter().map(|var| variable(var.0))))
+            .join(" * ")
     }));
     if terms.is_empty() { "&0".into() } else { terms.join(" + ") }
 }

@@ -8,7 +8,9 @@ use std::sync::OnceLock;
 use crate::run::{cargo, command, failed, status, succeed, tests_pass, workspace};
 use crate::schedule::Check;
 use crate::schedule::Lane::{Arm64, Main, Proofs};
-use crate::{Outcome, Shortfall, arm64, features, go, interop, lint, ports, prove, tools};
+use crate::{
+    Outcome, Shortfall, arm64, features, go, interop, lint, mathematics, ports, prove, tools,
+};
 
 /// The tests that need user namespaces have names that begin with this, and are a check of their own.
 const WITHOUT_PRIVILEGE: &str = "without_privilege";
@@ -47,6 +49,7 @@ pub(crate) const ALL: &[Check] = &[
     (Main, "netem and the lab in a guest", guest),
     (Main, "server under load", load),
     (Proofs, "proofs, and valgrind's second opinion", proofs),
+    (Proofs, "the mathematics is what HOL Light last accepted", mathematics::check_record),
     (Proofs, "the assembly for macOS and Windows is the proved one", ports::check),
     (Proofs, "gofmt and go vet", go::lint),
     (Proofs, "actionlint", lint::workflow),

@@ -10,6 +10,7 @@ mod fetch;
 mod go;
 mod interop;
 mod lint;
+mod mathematics;
 mod parts;
 mod ports;
 mod prove;
@@ -51,6 +52,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         options: Vec<String>,
     },
+    /// Have HOL Light check the mathematics that the contracts of the kernels rest on
+    Mathematics,
     /// Estimate the cycles of the Arm64 backends on a core of each kind, with llvm-mca
     Estimate,
     /// Measure handshakes for each second of server CPU, beside aws-lc-rs and nginx
@@ -84,6 +87,7 @@ fn main() -> ExitCode {
             return test(strict, quick, &only.unwrap_or_default());
         }
         Task::Prove { options } => prove::run(&options),
+        Task::Mathematics => mathematics::run(),
         Task::Estimate => estimate::run(),
         Task::ServeSpeed => serve_speed::run(),
     };

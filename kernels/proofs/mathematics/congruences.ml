@@ -59,8 +59,7 @@ let MULTIPLE_OF_P =
 (* Gives `(tm == tm') (mod p)`, where tm' has the right side of each congruence in place of its left
    side, and no `rem p`. *)
 let SUBSTITUTED =
-  let congruence text = prove(text, TRY (REWRITE_TAC[INT_CONG_LREM] THEN NO_TAC) THEN
-  INTEGER_TAC) in
+  let congruence claim = prove(claim, REWRITE_TAC[INT_CONG_LREM] THEN INTEGER_TAC) in
   let same = congruence `!a:int. (a == a) (mod &p_25519)`
   and chain = congruence
    `(a:int == b) (mod &p_25519) /\ (b == c) (mod &p_25519) ==> (a == c) (mod &p_25519)`

@@ -1,5 +1,6 @@
-(* The contracts of ntt, prepare, dot and inverse_ntt compute a sum of three products in ML-KEM's
-   ring, Z[X]/(X^256 + 1) modulo 3329, and each routine accepts what the one before it gives.
+(* Theorem 5, first part: the contracts of ntt, prepare, dot and inverse_ntt compute a sum of three
+   products in ML-KEM's ring, Z[X]/(X^256 + 1) modulo 3329, and each routine accepts what the one
+   before it gives.
 
    In closed form, prepare and dot multiply transforms pair by pair and add the results. That is the
    transform of the sum of the products, and inverse_ntt undoes a transform. *)

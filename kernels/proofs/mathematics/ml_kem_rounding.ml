@@ -1,4 +1,5 @@
-(* The contracts of compression and decompression round as equations 4.7 and 4.8 of FIPS 203 say.
+(* Theorem 5, second part: the contracts of compression and decompression round as equations 4.7
+   and 4.8 of FIPS 203 say.
 
    Each contract prints its function as a table. Every entry is compared with a quotient of natural
    numbers, and that quotient is the integer nearest to the real number in the standard. *)

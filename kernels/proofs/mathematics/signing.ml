@@ -17,8 +17,8 @@ let rfc8032_verifies = new_definition
           R IN group_carrier edwards25519_group /\ point_encoding R = commitment /\
           times_base s =
           group_mul edwards25519_group R
-           (group_zpow edwards25519_group A (hash
-             (commitment + public_key * &2 pow 256) message))`;;
+           (group_zpow edwards25519_group A
+                       (hash (commitment + public_key * &2 pow 256) message))`;;
 
 let SIGNATURE_VERIFIES = prove
  (`!hash (message:M) a r k s.
@@ -37,7 +37,7 @@ let SIGNATURE_VERIFIES = prove
    *)
 let Y_GIVES_X_UP_TO_SIGN = prove
  (`!x x' y. (x, y) IN group_carrier edwards25519_group /\
-   (x', y) IN group_carrier edwards25519_group
+            (x', y) IN group_carrier edwards25519_group
             ==> &p_25519 divides x - x' \/ &p_25519 divides x + x'`,
   REWRITE_TAC[ON_EDWARDS25519] THEN REPEAT STRIP_TAC THEN
   SUBGOAL_THEN `&p_25519 divides (&1 + &d_25519) * (x - x') * (x + x')` MP_TAC THENL
@@ -54,8 +54,7 @@ let ENCODING_NAMES_ONE_POINT = prove
   MAP_EVERY X_GEN_TAC [`x:int`; `y:int`; `x':int`; `y':int`] THEN STRIP_TAC THEN
   SUBGOAL_THEN `!a b. (a, b) IN group_carrier edwards25519_group
                       ==> &0 <= a /\ a < &p_25519 /\ &0 <= b /\ b < &p_25519`
-  (fun th -> EVERY_ASSUM(fun on_curve -> TRY
-    (W(fun _ -> STRIP_ASSUME_TAC(MATCH_MP th on_curve))))) THENL
+  (fun th -> ASSUM_LIST(MAP_EVERY STRIP_ASSUME_TAC o mapfilter (MATCH_MP th))) THENL
    [REWRITE_TAC[ON_EDWARDS25519; INT_REM_EQ_SELF; INT_ABS_NUM] THEN
     SIMP_TAC[P_POSITIVE; INT_LT_IMP_NE];
     ALL_TAC] THEN

@@ -195,8 +195,8 @@ let RUN_LADDER = prove
     DISCH_TAC THEN REWRITE_TAC[follows_ladder; run_ladder; LET_DEF; LET_END_DEF] THEN CONJ_TAC THENL
      [REWRITE_TAC[states_agree; GSYM INT_REM_EQ];
       REPEAT STRIP_TAC THEN MATCH_MP_TAC(MATCH_MP
-       (MESON[] `(!s u w t. P s u w t ==> Q u t /\ R s u w t) ==> !s u w t. P s u w t
-         ==> R s u w t`)
+       (MESON[] `(!s u w t. P s u w t ==> Q u t /\ R s u w t)
+                 ==> !s u w t. P s u w t ==> R s u w t`)
        LADDER_STEP_CONTRACT) THEN
       ASM_REWRITE_TAC[]]]);;
 
@@ -226,9 +226,9 @@ let X25519_CORRECT = prove
 (* A contract that nothing can meet would make the theorem above say nothing. *)
 let LADDER_STEP_CAN_BE_MET = prove
  (`?step. !inp. ladder_step_contract inp (step inp)`,
-  EXISTS_TAC `\inp. MAP (\a. a rem &p_25519)
-                        ((if EL 5 inp =
-                          &1 then ladder_body_swapped else ladder_body_kept) inp)` THEN
+  EXISTS_TAC
+   `\inp. MAP (\a. a rem &p_25519)
+              ((if EL 5 inp = &1 then ladder_body_swapped else ladder_body_kept) inp)` THEN
   SUBGOAL_THEN `!a. &0 <= a rem &p_25519 /\ a rem &p_25519 < &p_25519` ASSUME_TAC THENL
    [SIMP_TAC[INT_REM_POS_EQ; INT_LT_REM; P_POSITIVE; INT_LT_IMP_NE]; ALL_TAC] THEN
   GEN_TAC THEN REWRITE_TAC[] THEN COND_CASES_TAC THEN
@@ -243,5 +243,5 @@ let LADDER_STEP_CAN_BE_MET = prove
 do_list (uncurry show)
  ["clamped", clamped; "swap_at_step", swap_at_step; "run_ladder", run_ladder;
   "X25519_CORRECT", X25519_CORRECT; "LADDER_STEP_CAN_BE_MET", LADDER_STEP_CAN_BE_MET;
-
-    "states_agree", states_agree; "follows_ladder", follows_ladder; "LADDER_IS_X25519", LADDER_IS_X25519];;
+  "states_agree", states_agree; "follows_ladder", follows_ladder;
+  "LADDER_IS_X25519", LADDER_IS_X25519];;

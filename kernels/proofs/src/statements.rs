@@ -12,7 +12,8 @@ use crate::contracts::{curve, field, inversion, lattice};
 use crate::methods::divsteps::divstep;
 use crate::operations::{ed25519, ladder, table, x25519};
 
-const HEADING: &str = "// `cargo xtask mathematics` prints this file from the contracts. Do not edit it.";
+const HEADING: &str =
+    "// `cargo xtask mathematics` prints this file from the contracts. Do not edit it.";
 
 /// The definitions, with an empty line after each.
 pub(crate) fn all() -> String {
@@ -22,7 +23,9 @@ pub(crate) fn all() -> String {
 
 fn x25519() -> Vec<String> {
     let body = |name, swap: i32| {
-        function(name, 5, |v| curve::ladder_body([&v[0], &v[1], &v[2], &v[3]], &v[4], &swap.into()).into())
+        function(name, 5, |v| {
+            curve::ladder_body([&v[0], &v[1], &v[2], &v[3]], &v[4], &swap.into()).into()
+        })
     };
     let mut all = vec![
         number("ladder_steps", ladder::STEPS),
@@ -47,11 +50,14 @@ fn edwards() -> Vec<String> {
         function("addition_law", 4, |v| curve::addition_law([&v[0], &v[1]], [&v[2], &v[3]]).into()),
         function("signature_response", 3, |v| vec![ed25519::response(&v[0], &v[1], &v[2])]),
     ];
-    for contract in [curve::double(), curve::add(), curve::add_affine(), curve::add_beside_lookup()] {
+    for contract in [curve::double(), curve::add(), curve::add_affine(), curve::add_beside_lookup()]
+    {
         all.extend(hol::contract(contract.name, &contract));
     }
     for (kind, lanes) in [("avx2", Lanes::OF_AVX2), ("ifma", Lanes::OF_IFMA)] {
-        all.push(function(&format!("{kind}_lanes"), lanes.words(), |words| lanes.elements(words).into()));
+        all.push(function(&format!("{kind}_lanes"), lanes.words(), |words| {
+            lanes.elements(words).into()
+        }));
         for contract in [lanes.double(), lanes.add()] {
             all.extend(hol::contract(&format!("{kind}_{}", contract.name), &contract));
         }
@@ -84,7 +90,9 @@ fn inversion() -> Vec<String> {
 }
 
 fn ml_kem() -> Vec<String> {
-    let is_wanted = |name: &str| name.contains("compress") || ["ntt", "inverse_ntt", "prepare", "dot"].contains(&name);
+    let is_wanted = |name: &str| {
+        name.contains("compress") || ["ntt", "inverse_ntt", "prepare", "dot"].contains(&name)
+    };
     let contracts = lattice::all().into_iter().filter(|contract| is_wanted(contract.name));
     let definitions = contracts.flat_map(|contract| hol::array_contract(&contract));
     [hol::LINEAR_FORM.into()].into_iter().chain(definitions).collect()

@@ -54,7 +54,7 @@ impl Facts<'_> {
         self.0.any(range)
     }
 
-    /// Assumes a theorem that is proved on paper. `SOUNDNESS.md` must list each use.
+    /// Assumes a theorem that this checker cannot prove. `SOUNDNESS.md` must list each use.
     pub fn take_on_trust(&mut self, claim: Claim) {
         self.0.assume(claim);
     }

@@ -56,7 +56,8 @@ impl<I: Isa> Run<'_, I> {
         let [x, x_over, y, y_over] = addition_law(a, b);
         let mut fraction = |numerator: Poly, value| {
             let denominator = Unit { value, inverse: self.code.facts().any(Range::below(p())) };
-            // The law is complete: on the curve, neither denominator is ever zero.
+            // The law is complete: on the curve, neither denominator is ever zero. HOL Light proves
+            // that as `ADDITION_LAW_IS_GROUP_LAW`.
             self.code.facts().take_on_trust(denominator.claim());
             let value = self.element(&(&numerator * &denominator.inverse));
             let parts = [
@@ -122,7 +123,8 @@ impl<I: Isa> Run<'_, I> {
     pub(super) fn invert_unit(&mut self, unit: &Unit) -> Result<Poly> {
         let inverse = self.invert(&unit.value)?;
         let (product, square) = (&inverse.value * &unit.value, &inverse.gcd * &inverse.gcd);
-        // Divsteps keep the gcd, and that of the prime p and a unit is 1.
+        // Divsteps keep the gcd, and that of the prime p and a unit is 1. HOL Light proves that as
+        // `DIVSTEPS_INVERT`.
         self.code.facts().take_on_trust(mod_p(&square, 1));
         let parts = [(&product - &square, 1.into()), (square - 1, 1.into())];
         self.deduce(product - 1, &parts, "the inverse is right").map(|()| inverse.value)

@@ -69,7 +69,7 @@ fn main() -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            output::note(&format!("error: {}", output::explained(&error)));
+            output::note(&passwords::hide(format!("error: {}", output::explained(&error))));
             ExitCode::FAILURE
         }
     }

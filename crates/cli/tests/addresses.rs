@@ -50,6 +50,16 @@ fn one_classical_address_fails_the_name_in_either_order() {
 }
 
 #[test]
+fn each_resolve_for_a_name_adds_its_address_to_a_probe() {
+    let (folder, [first, second]) = (Folder::with_chain("ed25519"), two_addresses());
+    serve_on(first, Mock::of(&folder).classical().handler());
+    let port = serve_on(second, Mock::of(&folder).handler());
+    let rules = [1, 2].map(|last| format!("--resolve localhost:{port}:127.0.0.{last}")).join(" ");
+    assert_eq!(statuses(&probe(&folder, port, &rules).1), ["no-hybrid", "hybrid"]);
+    assert_eq!(folder.get(port, &format!("/ {rules}"))["post_quantum"], true);
+}
+
+#[test]
 fn address_that_refuses_is_listed_and_does_not_count() {
     let (folder, [first, _]) = (Folder::with_chain("ed25519"), two_addresses());
     let port = serve_on(first, Mock::of(&folder).handler());

@@ -141,6 +141,32 @@ fn server_that_drops_a_split_or_a_large_hello_is_found_out() {
 }
 
 #[test]
+fn passing_fault_is_not_blamed_on_the_offer_and_is_no_all_clear() {
+    let folder = Folder::with_chain("ed25519");
+    let verdict = |mock: Mock, is_dropped: fn(usize) -> bool| {
+        let (serve, seen) = (mock.handler(), std::sync::atomic::AtomicUsize::new(0));
+        let port = listen(move |stream| {
+            if !is_dropped(seen.fetch_add(1, Ordering::SeqCst)) {
+                serve(stream);
+            }
+        });
+        probe(&folder, port, "").1["verdict"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(
+        verdict(Mock::of(&folder).classical(), |number| number < 2),
+        "classical: a modern client gets X25519"
+    );
+    assert!(
+        verdict(Mock::of(&folder), |number| number == 0)
+            .starts_with("unknown: a modern client's handshake failed")
+    );
+    assert!(
+        verdict(Mock::of(&folder), |number| number > 0)
+            .ends_with("MLKEM768; it then stopped answering, so not all was tried")
+    );
+}
+
+#[test]
 fn text_from_a_certificate_cannot_steer_the_terminal() {
     const UNSEEN: &str = "\u{1b}\r\u{7f}\u{9b}\u{ad}\u{202e}\u{2066}\u{200b}\u{2028}\u{feff}\u{3164}\u{fe0f}\u{e0041}";
     let (folder, name) = (Folder::with_chain("ed25519"), format!("Zo\u{eb}{UNSEEN}\nVerdict"));

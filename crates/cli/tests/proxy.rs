@@ -145,4 +145,6 @@ fn wrong_usage_never_repeats_a_password() {
     ] {
         assert_eq!(setting.run(arguments, &[]).0, 2);
     }
+    assert_eq!(setting.run("probe localhost:1 --resolve me:s3cret@a:1:127.0.0.1", &[]).0, 2);
+    assert_eq!(setting.run("probe --targets postgres://me:s3cret@localhost:1", &[]).0, 1);
 }

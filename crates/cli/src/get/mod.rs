@@ -77,7 +77,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
 impl Arguments {
     fn client(&self) -> Result<Client> {
         let mut client = Client::new(&self.tls.options(), self.reach.roots()?, PATIENCE)?
-            .with_resolve(self.reach.rules([&self.url].into_iter(), &self.url.to_string()));
+            .with_resolve(self.reach.rules([&self.url].into_iter(), self.url.host_header()));
         if self.http3 {
             self.reach.check_direct([&self.url].into_iter())?;
             client = client.with_protocol(Protocol::Http3);

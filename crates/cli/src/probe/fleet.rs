@@ -93,14 +93,7 @@ pub(super) async fn run(path: &Path, arguments: &Arguments) -> Result<()> {
 }
 
 fn mention_oddities(list: &List, path: &Path) {
-    if let Some(last) = list.titles.last() {
-        let lines = if list.titles.len() == 1 {
-            format!("Line {last} is")
-        } else {
-            format!("The lines up to {last} are")
-        };
-        note(&format!("{lines} taken for a title, and not probed."));
-    }
+    list.reading.iter().for_each(|reading| note(reading));
     let faults =
         list.lines.iter().filter_map(|line| Some((line.number, line.service.as_ref().err()?)));
     for (number, error) in faults.take(MAX_WARNINGS) {

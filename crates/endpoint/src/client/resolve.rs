@@ -16,14 +16,32 @@ pub struct Resolve {
 }
 
 impl Resolve {
-    /// The addresses that `rules` give the target. A rule that names it goes before a `*`.
+    /// The addresses that `rules` give the target. A rule that names it goes before a `*`, and as
+    /// in curl a later rule replaces an earlier one.
     pub(crate) fn apply(rules: &[Self], target: &Target) -> Option<Vec<SocketAddr>> {
-        let host = host_of(target);
-        let fits = |rule: &&Self| {
-            rule.port == target.port() && rule.host.as_ref().is_none_or(|name| *name == host)
+        Self::fitting(rules, target).last().map(|rule| rule.socket_addresses().collect())
+    }
+
+    /// The same, but later rules add to earlier ones, since a probe must leave no address out.
+    pub(crate) fn apply_all(rules: &[Self], target: &Target) -> Option<Vec<SocketAddr>> {
+        let all = Vec::from_iter(
+            Self::fitting(rules, target).into_iter().flat_map(Self::socket_addresses),
+        );
+        Some(all).filter(|all| !all.is_empty())
+    }
+
+    fn fitting<'a>(rules: &'a [Self], target: &Target) -> Vec<&'a Self> {
+        let for_host = |host: Option<String>| {
+            Vec::from_iter(
+                rules.iter().filter(|rule| rule.port == target.port() && rule.host == host),
+            )
         };
-        let rule = rules.iter().filter(fits).max_by_key(|rule| rule.host.is_some())?;
-        Some(rule.addresses.iter().map(|&address| (address, rule.port).into()).collect())
+        let named = for_host(Some(host_of(target)));
+        if named.is_empty() { for_host(None) } else { named }
+    }
+
+    fn socket_addresses(&self) -> impl Iterator<Item = SocketAddr> {
+        self.addresses.iter().map(|&address| (address, self.port).into())
     }
 
     /// Whether it has any bearing on `target`.

@@ -24,7 +24,8 @@ impl Target {
         self
     }
 
-    pub(crate) fn host_header(&self) -> &str {
+    /// The host, and the port unless that is 443.
+    pub fn host_header(&self) -> &str {
         &self.url[Position::BeforeHost..Position::AfterPort]
     }
 

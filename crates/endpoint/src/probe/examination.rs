@@ -1,5 +1,6 @@
 //! The handshakes with one address, one after another.
 
+use std::cmp::Ordering;
 use std::time::Duration;
 
 use miette::{Result, miette};
@@ -76,10 +77,8 @@ impl<'a> Examination<'a> {
 
         if modern.is_accepted() && !self.is_quic() {
             let is_later = std::mem::replace(&mut history.has_had_split_hello, true);
-            let split = self
-                .later(&self.offer.clone(), Some(if is_later { LATER_PAUSE } else { PAUSE }))
-                .await?;
-            found.split_client_hello = split.as_ref().map(trial);
+            found.split_client_hello =
+                self.split(if is_later { LATER_PAUSE } else { PAUSE }).await?;
         }
         let mut with_chain = has_chain(&modern).then(|| (self.offer.clone(), modern));
         for group in Group::ALL {
@@ -93,6 +92,15 @@ impl<'a> Examination<'a> {
                 problem,
             });
             with_chain = with_chain.or(has_chain(&attempt).then_some((offer, attempt)));
+        }
+        if found.modern_client.outcome != Outcome::Accepted
+            && found.groups.iter().any(|trial| trial.outcome == Outcome::Accepted)
+        {
+            // A hybrid that works only now and then stays unknown, so only a classical result counts.
+            let again = self.again().await?.as_ref().map(trial);
+            let is_classical =
+                |again: &Trial| again.negotiated.as_ref().is_some_and(|one| !one.post_quantum);
+            found.modern_client = again.filter(is_classical).unwrap_or(found.modern_client);
         }
         let outcomes = Vec::from_iter(
             found.groups.iter().map(|trial| trial.outcome).chain([found.modern_client.outcome]),
@@ -137,16 +145,37 @@ impl<'a> Examination<'a> {
         // Some servers refuse the ALPN only after the key exchange, in an encrypted alert.
         let progress = |attempt: &Attempt| (attempt.is_accepted(), has_chain(attempt));
         let without = Offer { alpn: Vec::new(), ..self.offer.clone() };
-        match self.later(&without, None).await? {
-            Some(second)
-                if progress(&second) > progress(&first)
-                    || (is_about_alpn && progress(&second) == progress(&first)) =>
-            {
-                self.refused_alpn = std::mem::take(&mut self.offer.alpn);
-                Ok(second)
+        let Some(second) = self.later(&without, None).await? else { return Ok(first) };
+        let is_alpn_at_fault = match progress(&second).cmp(&progress(&first)) {
+            Ordering::Greater if is_about_alpn => true,
+            Ordering::Greater => {
+                self.again().await?.is_none_or(|again| progress(&again) < progress(&second))
             }
-            _ => Ok(first),
+            Ordering::Equal => is_about_alpn,
+            Ordering::Less => false,
+        };
+        if !is_alpn_at_fault {
+            return Ok(first);
         }
+        self.refused_alpn = std::mem::take(&mut self.offer.alpn);
+        Ok(second)
+    }
+
+    /// The result is `None` if the server has stopped taking a whole ClientHello too.
+    async fn split(&mut self, pause: Duration) -> Result<Option<Trial>> {
+        let Some(split) = self.later(&self.offer.clone(), Some(pause)).await? else {
+            return Ok(None);
+        };
+        if !split.is_accepted() && self.again().await?.is_some_and(|whole| !whole.is_accepted()) {
+            self.has_stopped = true;
+            return Ok(None);
+        }
+        Ok(Some(trial(&split)))
+    }
+
+    /// Repeats the modern client's offer, so that a passing fault is not blamed on what was offered.
+    async fn again(&mut self) -> Result<Option<Attempt>> {
+        self.later(&self.offer.clone(), None).await
     }
 
     /// Withdraws the signature schemes of each key that the server uses, until it has no other.

@@ -56,7 +56,7 @@ pub struct AddressFindings {
     pub older_tls: Option<OlderTls>,
     /// What it would take in TLS 1.3, if it has that and none of our offers worked.
     pub other_tls_1_3: Option<OtherTls13>,
-    /// Whether handshakes were left out, because the server had fallen silent.
+    /// Whether handshakes were left out, because the server had stopped answering.
     pub cut_short: bool,
     /// Whether the connect timed out, which unlike a refusal may hide a server that is up.
     #[serde(skip)]

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use miette::Result;
 use tokio::net::TcpStream;
@@ -32,14 +32,17 @@ impl Route {
         patience: Duration,
     ) -> Result<Vec<Self>> {
         let target = service.target();
-        let mut routes = match proxy {
-            None => Vec::from_iter(
-                dial::addresses(target, rules, patience).await?.into_iter().map(Self::Direct),
-            ),
-            Some(proxy) => {
+        let given = Resolve::apply_all(rules, target);
+        let mut routes = match (proxy, given) {
+            (None, Some(given)) => Vec::from_iter(given.into_iter().map(Self::Direct)),
+            (None, None) => dial::addresses(target, &[], patience)
+                .await?
+                .into_iter()
+                .map(Self::Direct)
+                .collect(),
+            (Some(proxy), given) => {
                 let proxy_addresses = proxy.addresses(patience).await?;
-                let given = Resolve::apply(rules, target)
-                    .map(|all| Vec::from_iter(all.iter().map(ToString::to_string)));
+                let given = given.map(|all| Vec::from_iter(all.iter().map(ToString::to_string)));
                 let through = |authority| Self::Proxied {
                     proxy: proxy.clone(),
                     proxy_addresses: proxy_addresses.clone(),
@@ -89,8 +92,15 @@ impl Route {
                 .map_err(|error| cannot_connect(&error))?,
             // A proxy's refusal may hide a server that is up, so it is never set aside as unreachable.
             Self::Proxied { proxy, proxy_addresses, authority } => {
+                let start = Instant::now();
                 let tunnel = proxy.tunnel(proxy_addresses, authority, patience).await;
-                tunnel.map_err(|error| Setback::conclusive(Outcome::Failed, &error))?.0
+                let is_silence = start.elapsed() >= patience;
+                tunnel
+                    .map_err(|error| Setback {
+                        is_silence,
+                        ..Setback::conclusive(Outcome::Failed, &error)
+                    })?
+                    .0
             }
         };
         if let Transport::StartTls(protocol) = transport {

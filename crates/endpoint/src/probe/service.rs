@@ -95,8 +95,11 @@ impl Service {
             _ => (None, text.trim()),
         };
         let (authority, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+        // The path of a web page often has an @, and a database's hardly ever.
+        let is_web_page =
+            name.is_none_or(|name| name.eq_ignore_ascii_case("https")) && !authority.contains('@');
         ensure!(
-            !(authority.contains(':') && tail.contains('@')),
+            is_web_page || !(authority.contains(':') && tail.contains('@')),
             help = "give the scheme, host and port alone; a probe needs no password and no path",
             "the URL has an @ after a /, ? or #, so it is unclear where its host begins"
         );
@@ -227,7 +230,7 @@ mod tests {
         for (text, usual, name) in [
             ("A.test", Transport::Tls, "a.test"),
             (" HTTPS://a.test:8443/x?y#z ", Transport::Tls, "a.test:8443"),
-            ("https://a.test/@someone", Transport::Tls, "a.test"),
+            ("https://a.test:8/@someone", Transport::Tls, "a.test:8"),
             ("::1", smtp, "smtp://[::1]:25"),
             ("[::1]", smtp, "smtp://[::1]:25"),
             ("a.test:443", smtp, "smtp://a.test:443"),

@@ -67,7 +67,7 @@ pub(super) async fn upgrade(
         Ok(Err(Hitch::NoTls)) => (
             Outcome::NoTls,
             miette!(
-                help = "give the server a certificate and turn TLS on, and check that no firewall strips the offer",
+                help = "turn TLS on, with a certificate and a key that the server can read, and check that no firewall strips the offer",
                 "the server speaks {name}, but will not start TLS"
             ),
         ),
@@ -105,7 +105,11 @@ impl Dialogue<'_> {
             return Err(Hitch::NoTls);
         }
         self.say("STARTTLS").await?;
-        self.smtp_reply("220").await.map(drop)
+        match self.smtp_reply("220").await {
+            // This is the code for a server that offers TLS and cannot load its certificate.
+            Err(Hitch::Unexpected(line)) if line.starts_with("454") => Err(Hitch::NoTls),
+            answer => answer.map(drop),
+        }
     }
 
     /// Every line of a reply but its last has a hyphen after the code.

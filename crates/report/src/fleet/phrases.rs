@@ -12,7 +12,7 @@ pub(super) fn headline(endpoints: &[&Endpoint]) -> String {
     let (ready, all) =
         (endpoints.iter().filter(|endpoint| endpoint.is_hybrid()).count(), endpoints.len());
     let noun = if all == 1 { "endpoint" } else { "endpoints" };
-    let verb = if ready == 1 { "gives" } else { "give" };
+    let verb = if ready == 1 || all == 1 { "gives" } else { "give" };
     format!(
         "{} of {} {noun} {verb} a modern client the hybrid",
         thousands(ready as u64),

@@ -48,7 +48,7 @@ impl AddressFindings {
             verdict.verdict += "; clients need a certificate";
         }
         if self.cut_short {
-            verdict.verdict += "; it then fell silent, so not all was tried";
+            verdict.verdict += "; it then stopped answering, so not all was tried";
         }
         verdict
     }
@@ -138,7 +138,7 @@ impl AddressFindings {
                 (Status::Unknown, Fix::Investigate, "unknown: the server refuses every handshake")
             }
             Outcome::NoAnswer => {
-                (Status::Unknown, Fix::Investigate, "unknown: no handshake gets an answer")
+                (Status::Unknown, Fix::Investigate, "unknown: the handshake stalls")
             }
             _ => (Status::Unknown, Fix::Investigate, "unknown: no handshake finishes"),
         };

@@ -1,0 +1,43 @@
+//! Takes the comments out of a list before it is cut into cells, since they may hold any character.
+
+use miette::{Result, bail};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Comments {
+    /// One begins with a `#` at the start of a line or after a space, outside any quotes.
+    Anywhere,
+    /// The text is a table, so a comment goes only if its quotes would run on into other rows.
+    None,
+}
+
+/// Every line keeps its number.
+pub(super) fn without_comments(text: &str, comments: Comments) -> Result<String> {
+    let (mut kept, mut open_quote) = (String::new(), None);
+    for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
+        let has_paired_quotes = line.matches('"').count().is_multiple_of(2);
+        // A spreadsheet puts quotes around a comment that has a delimiter in it.
+        let is_quoted_comment =
+            comments == Comments::Anywhere && line.starts_with("\"#") && has_paired_quotes;
+        let is_hint_for_excel = number == 1 && line.trim_matches('"').starts_with("sep=");
+        let is_left_out = open_quote.is_none() && (is_quoted_comment || is_hint_for_excel);
+        let (may_have_comment, mut is_after_space) =
+            (comments == Comments::Anywhere || !has_paired_quotes, true);
+        for character in line.chars().filter(|_| !is_left_out) {
+            match character {
+                '#' if may_have_comment && is_after_space && open_quote.is_none() => break,
+                '"' => open_quote = open_quote.xor(Some(number)),
+                _ => {}
+            }
+            is_after_space = character.is_whitespace();
+            kept.push(character);
+        }
+        kept.push('\n');
+    }
+    match open_quote {
+        Some(number) => bail!(
+            help = "close it or remove it",
+            "the quote on line {number} is never closed, and would hide the lines after it"
+        ),
+        None => Ok(kept),
+    }
+}

@@ -26,6 +26,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use certs::*;
 pub use client::*;
+pub use explain::ProtocolRefused;
 pub use flights::{Credentials, FlightParts, Flights, HandshakePlan};
 pub use key_log::KeyLog;
 pub use negotiated::{HandshakeKind, Negotiated};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use keyshare_basics::thousands;
-use keyshare_endpoint::{Exchange, Provider, Proxy};
+use keyshare_endpoint::{Exchange, Protocol, Provider, Proxy};
 use serde::Serialize;
 
 /// A request, and whose code made it.
@@ -51,8 +51,12 @@ impl fmt::Display for Fetched {
         )?;
         writeln!(f, " Cipher suite  {}", negotiated.cipher_suite)?;
         writeln!(f, " Handshake     TLS 1.3, {}", negotiated.handshake_kind)?;
-        if protocol.is_quic() {
-            writeln!(f, " Protocol      {protocol} over QUIC; bytes are UDP payloads")?;
+        match protocol {
+            Protocol::Http1 => {}
+            Protocol::Http2 => writeln!(f, " Protocol      {protocol}")?,
+            Protocol::Http3 => {
+                writeln!(f, " Protocol      {protocol} over QUIC; bytes are UDP payloads")?
+            }
         }
         if let Some(proxy) = &self.proxy {
             writeln!(f, " Proxy         {proxy}; the TCP connect includes its tunnel")?;

@@ -3,15 +3,17 @@
 mod fetched;
 mod repeated;
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
 use indicatif::ProgressBar;
-use keyshare_endpoint::{Client, Exchange, Identity, KeyLog, Protocol, Roots, Target, TlsOptions};
-use miette::{IntoDiagnostic, Result, bail, miette};
+use keyshare_endpoint::{
+    Client, Exchange, Identity, KeyLog, Protocol, ProtocolRefused, Roots, Target, TlsOptions,
+};
+use miette::{IntoDiagnostic, Report, Result, bail, miette};
 use tokio::runtime::Builder;
 
 use crate::arguments::{TlsArguments, with_help};
@@ -35,6 +37,9 @@ pub(crate) struct Arguments {
     reach: ReachArguments,
     #[command(flatten)]
     tls: TlsArguments,
+    /// Use HTTP/2 [default: HTTP/1.1, and HTTP/2 for one request to a server that refuses that]
+    #[arg(long, conflicts_with = "http3")]
+    http2: bool,
     /// Use HTTP/3 over QUIC, and never fall back to TCP
     #[arg(long)]
     http3: bool,
@@ -70,7 +75,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let runtime = builder.enable_all().build().into_diagnostic()?;
     match arguments.repeat {
         Some(requests) => runtime.block_on(many(client, requests, arguments)),
-        None => runtime.block_on(one(&client, arguments)),
+        None => runtime.block_on(one(client, arguments)),
     }
 }
 
@@ -78,6 +83,9 @@ impl Arguments {
     fn client(&self) -> Result<Client> {
         let mut client = Client::new(&self.tls.options(), self.reach.roots()?, PATIENCE)?
             .with_resolve(self.reach.rules([&self.url].into_iter(), self.url.host_header()));
+        if self.http2 {
+            client = client.with_protocol(Protocol::Http2);
+        }
         if self.http3 {
             self.reach.check_direct([&self.url].into_iter())?;
             client = client.with_protocol(Protocol::Http3);
@@ -99,9 +107,10 @@ impl Arguments {
     }
 }
 
-async fn one(client: &Client, arguments: &Arguments) -> Result<()> {
+async fn one(client: Client, arguments: &Arguments) -> Result<()> {
     let output = arguments.output.as_deref();
     let mut download = open(output)?;
+    let proxy = client.proxy().cloned();
     // A write that blocks would keep a caught signal waiting, and there is no file to remove.
     let stop = (!download.may_block()).then(stop_requested).transpose()?;
     let stop = async {
@@ -111,20 +120,40 @@ async fn one(client: &Client, arguments: &Arguments) -> Result<()> {
         }
     };
     let result = tokio::select! {
-        result = client.fetch(&arguments.url, download.writer()) => result,
+        result = fetch_in_either(client, &arguments.url, download.writer()) => result,
         () = stop => bail!("interrupted"),
     };
     if download.reader_left() {
         return Ok(());
     }
     let fetched = Fetched::new(arguments.tls.provider(), keep(result?, download, output)?)
-        .through(client.proxy());
+        .through(proxy.as_ref());
     let summary = if arguments.json { json(&fetched)? } else { fetched.to_string() };
     if output.is_some_and(is_standard_output) {
         note(&summary);
         return Ok(());
     }
     print(&summary)
+}
+
+/// Offers HTTP/2 only on a second connection, since offering both would add bytes to every hello.
+async fn fetch_in_either(client: Client, url: &Target, sink: &mut dyn Write) -> Result<Exchange> {
+    match client.fetch(url, sink).await {
+        Err(error) if refused_protocol(&error) == Some(Protocol::Http1) => {}
+        result => return result,
+    }
+    let result = client.with_protocol(Protocol::Http2).fetch(url, sink).await;
+    result.map_err(|error| match refused_protocol(&error) {
+        Some(_) => miette!(
+            help = "check that it is a web server; `keyshare probe` examines any TLS server",
+            "the server of {url} speaks neither HTTP/1.1 nor HTTP/2"
+        ),
+        None => error.wrap_err("the server refused HTTP/1.1, and HTTP/2 failed too"),
+    })
+}
+
+fn refused_protocol(error: &Report) -> Option<Protocol> {
+    error.downcast_ref().map(|&ProtocolRefused(protocol)| protocol)
 }
 
 async fn many(client: Client, requests: u32, arguments: &Arguments) -> Result<()> {
@@ -147,7 +176,11 @@ async fn many(client: Client, requests: u32, arguments: &Arguments) -> Result<()
     }
     match tally.causes.into_iter().max_by_key(|cause| cause.count) {
         Some(commonest) => {
-            Err(commonest.error.wrap_err(format!("{failures} of {ended} requests failed")))
+            let error = match refused_protocol(&commonest.error) {
+                Some(Protocol::Http1) => miette!(help = "try --http2", "{:#}", commonest.error),
+                _ => commonest.error,
+            };
+            Err(error.wrap_err(format!("{failures} of {ended} requests failed")))
         }
         None if ended < requests => bail!("interrupted after {ended} of {requests} requests"),
         None => Ok(()),
@@ -169,7 +202,7 @@ fn keep(exchange: Exchange, download: Download, output: Option<&Path>) -> Result
     download.finish().map(|()| exchange).map_err(|error| cannot_write(output, &error))
 }
 
-fn cannot_write(output: Option<&Path>, error: &io::Error) -> miette::Report {
+fn cannot_write(output: Option<&Path>, error: &io::Error) -> Report {
     let path = output.unwrap_or(Path::new("")).display();
     miette!(help = "give --output a file that you can write", "cannot write {path}: {error}")
 }

@@ -6,6 +6,7 @@
 pub(crate) mod certificates;
 pub(crate) mod probing;
 pub(crate) mod public_pki;
+pub(crate) mod unusual;
 
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};

@@ -1,15 +1,18 @@
-//! The dates and the order of a chain.
+//! The dates, the order, the form and the size of a chain.
 //!
 //! Only the leaf can doom a chain. A peer builds its own path from the rest, in any order, and
 //! may hold a newer copy of an issuer or trust it outright.
 
 use miette::{Report, Result, miette};
+use rustls::CertificateError;
 use rustls::pki_types::CertificateDer;
+use rustls::server::ParsedCertificate;
 use x509_parser::certificate::X509Certificate;
 use x509_parser::parse_x509_certificate;
 use x509_parser::time::ASN1Time;
+use x509_parser::x509::X509Version;
 
-use super::date;
+use super::{MAX_CHAIN_BYTES, SHORTEN, date};
 
 pub(super) fn leaf_is_current(chain: &[CertificateDer<'_>]) -> Result<()> {
     let leaf = chain.first().and_then(|der| parse_x509_certificate(der).ok());
@@ -23,6 +26,7 @@ pub(super) fn leaf_is_current(chain: &[CertificateDer<'_>]) -> Result<()> {
 }
 
 pub(super) fn warnings(chain: &[CertificateDer<'_>]) -> Vec<Report> {
+    let (unusual, oversized) = (unusual_forms(chain), oversize(chain));
     let parsed = chain.iter().map(|der| parse_x509_certificate(der).map(|(_, parsed)| parsed));
     let Ok(chain) = parsed.collect::<Result<Vec<_>, _>>() else { return Vec::new() };
     let dates = (1..).zip(&chain).skip(1).filter_map(|(number, certificate)| {
@@ -33,7 +37,44 @@ pub(super) fn warnings(chain: &[CertificateDer<'_>]) -> Vec<Report> {
             "certificate {number} of the chain {problem}"
         ))
     });
-    dates.chain(disorder(&chain)).collect()
+    dates.chain(disorder(&chain)).chain(unusual).chain(oversized).collect()
+}
+
+/// Names the certificates that OpenSSL may take, and that rustls does not.
+fn unusual_forms<'a>(chain: &'a [CertificateDer<'_>]) -> impl Iterator<Item = Report> + 'a {
+    (1..).zip(chain).filter_map(|(number, der)| {
+        // A loaded certificate is badly encoded only by its size, which `oversize` names.
+        let objection = ParsedCertificate::try_from(der).err()?;
+        if objection == CertificateError::BadEncoding.into() {
+            return None;
+        }
+        let (_, certificate) = parse_x509_certificate(der).ok()?;
+        // Old roots are of version 1, and no peer reads the copy that is sent.
+        if number > 1 && certificate.subject() == certificate.issuer() {
+            return None;
+        }
+        let (form, help) = match certificate.version() {
+            X509Version::V3 => (
+                "has an extension that is repeated, malformed, or critical and unknown".into(),
+                "have its CA issue it again without that extension",
+            ),
+            X509Version(field) => (
+                format!("is X.509 version {}", u64::from(field) + 1),
+                "issue it again with a subjectAltName; `openssl x509 -req` needs -extfile for that",
+            ),
+        };
+        Some(miette!(help = help, "certificate {number} {form}, which many peers refuse"))
+    })
+}
+
+fn oversize(chain: &[CertificateDer<'_>]) -> Option<Report> {
+    let bytes: u64 = chain.iter().map(|der| der.len() as u64).sum();
+    (bytes > MAX_CHAIN_BYTES).then(|| {
+        miette!(
+            help = SHORTEN,
+            "the chain has {bytes} bytes, and peers built on rustls refuse one of about 64 KiB"
+        )
+    })
 }
 
 fn out_of_date(certificate: &X509Certificate<'_>) -> Option<String> {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use time::OffsetDateTime;
+use x509_parser::asn1_rs::FromDer;
 use x509_parser::extensions::{ParsedExtension, X509Extension};
 use x509_parser::oid_registry::{OID_CT_LIST_SCT, Oid};
 use x509_parser::parse_x509_certificate;
@@ -19,9 +20,11 @@ const NAMES: &[(&str, &str)] = &[
     ("1.2.840.10045.3.1.7", "ecdsa-p256"),
     ("1.3.132.0.34", "ecdsa-p384"),
     ("1.3.132.0.35", "ecdsa-p521"),
+    ("1.2.840.10045.4.1", "ecdsa-sha1"),
     ("1.2.840.10045.4.3.2", "ecdsa-sha256"),
     ("1.2.840.10045.4.3.3", "ecdsa-sha384"),
     ("1.2.840.10045.4.3.4", "ecdsa-sha512"),
+    ("1.2.840.113549.1.1.4", "rsa-md5"),
     ("1.2.840.113549.1.1.5", "rsa-sha1"),
     ("1.2.840.113549.1.1.10", "rsa-pss"),
     ("1.2.840.113549.1.1.11", "rsa-sha256"),
@@ -149,6 +152,11 @@ pub(super) fn key_algorithm(key: &SubjectPublicKeyInfo<'_>) -> String {
     }
     let curve = key.algorithm.parameters.as_ref().and_then(|curve| curve.as_oid().ok());
     name(curve.as_ref().unwrap_or(&key.algorithm.algorithm))
+}
+
+/// Names the algorithm in the content of an AlgorithmIdentifier, as `signature_algorithm` does.
+pub(crate) fn signature_name(identifier: &[u8]) -> Option<String> {
+    Some(name(&Oid::from_der(identifier).ok()?.1))
 }
 
 fn name(oid: &Oid<'_>) -> String {

@@ -10,6 +10,13 @@ pub const MAX_CHAIN_BYTES: u64 = 60_000;
 /// for the small messages of the flight, and for the records' own bytes.
 const MAX_CHAIN_AND_SIGNATURE_BYTES: u64 = 65_000;
 
+/// webpki calls any longer certificate badly encoded.
+pub(super) const MAX_CERTIFICATE_BYTES: usize = 65_535;
+
+/// The advice for a chain that is too large.
+pub(crate) const SHORTEN: &str =
+    "shorten the chain: leave out roots and spare certificates, or split a long list of names";
+
 /// Fails if a peer could not take a chain of this size, with any OCSP response, followed by the
 /// handshake signature of its leaf. `remedy` is the help that the error gives.
 pub(super) fn check_flight(chain_bytes: u64, leaf: Algorithm, remedy: &str) -> Result<()> {

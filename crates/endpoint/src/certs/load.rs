@@ -1,17 +1,20 @@
 //! Loading an identity.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use keyshare_basics::read_text;
 use miette::{Context, Report, Result, miette};
-use rustls::Error;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::ParsedCertificate;
-use rustls::sign::CertifiedKey;
+use rustls::sign::{CertifiedKey, SigningKey};
+use rustls::{CertificateError, Error, InconsistentKeys};
+use x509_parser::parse_x509_certificate;
 use zeroize::Zeroizing;
 
 use super::formats::{Bundle, named, reports};
+use super::limits::MAX_CERTIFICATE_BYTES;
 use super::pem::{DAMAGED, private_key};
 use super::{Issued, check, sized};
 use crate::Provider;
@@ -32,7 +35,7 @@ impl Identity {
     pub fn from_files(chain: &Path, key: &Path) -> Result<Self> {
         let bundle = Bundle::read(chain, |bundle| {
             sized::refuse(&bundle.certificates)?;
-            version_3_only(bundle)
+            refuse_damaged(bundle)
         })?;
         let identity = Self {
             chain: bundle.certificates,
@@ -78,7 +81,7 @@ impl Identity {
                         Some(self.ocsp_response.clone()).filter(|response| !response.is_empty());
                     Ok(CertifiedKey { ocsp, ..CertifiedKey::new(chain, signer) })
                 }
-                false => CertifiedKey::from_der(chain, key, provider),
+                false => matched(chain, provider.key_provider.load_private_key(key)?),
             }
         };
         certify(&self.chain).map_err(|error| match error {
@@ -96,21 +99,46 @@ impl Identity {
                 }
             }
             Error::General(cause) => miette!(
-                help = "use a sound Ed25519, ECDSA, RSA (2048 bits or more) or ML-DSA key",
+                help = "use a sound Ed25519, ECDSA, RSA (2048 to 8192 bits) or ML-DSA key",
                 "the key cannot be used: {cause}"
             ),
-            other => miette!(help = DAMAGED, "the certificate cannot be used: {other}"),
+            _ => not_x509(1),
         })
     }
 }
 
-fn version_3_only(bundle: Bundle) -> Result<Bundle> {
-    for (number, certificate) in (1..).zip(&bundle.certificates) {
-        ParsedCertificate::try_from(certificate).map_err(|_| not_x509(number))?;
+/// rustls can compare the key only with a certificate that it would accept from a peer.
+fn matched(
+    chain: Vec<CertificateDer<'static>>,
+    key: Arc<dyn SigningKey>,
+) -> Result<CertifiedKey, Error> {
+    let leaf = chain.first().and_then(|der| parse_x509_certificate(der).ok());
+    let (_, leaf) = leaf.ok_or(CertificateError::BadEncoding)?;
+    if key.public_key().is_some_and(|own| *own != *leaf.public_key().raw) {
+        return Err(InconsistentKeys::KeyMismatch.into());
+    }
+    Ok(CertifiedKey::new(chain, key))
+}
+
+/// A sound certificate that only some peers refuse, such as one of version 1, gets a warning later.
+fn refuse_damaged(bundle: Bundle) -> Result<Bundle> {
+    for (number, der) in (1..).zip(&bundle.certificates) {
+        let is_sound = match ParsedCertificate::try_from(der) {
+            Ok(_) => true,
+            Err(Error::InvalidCertificate(CertificateError::BadEncoding))
+                if der.len() <= MAX_CERTIFICATE_BYTES =>
+            {
+                false
+            }
+            Err(_) => parse_x509_certificate(der).is_ok_and(|(rest, _)| rest.is_empty()),
+        };
+        if !is_sound {
+            return Err(not_x509(number));
+        }
     }
     Ok(bundle)
 }
 
 pub(super) fn not_x509(number: usize) -> Report {
-    miette!(help = DAMAGED, "certificate {number} is not a valid X.509 version 3 certificate")
+    miette!(help = DAMAGED, "certificate {number} is not a valid X.509 certificate")
 }

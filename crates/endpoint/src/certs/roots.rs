@@ -13,9 +13,10 @@ use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::ClientCertVerifier;
 
 use super::formats::{Bundle, named, reports};
+use super::limits::MAX_CERTIFICATE_BYTES;
 use super::load::not_x509;
 use super::stand_in::SignaturesOnly;
-use super::{Issued, Role, sized};
+use super::{Issued, Role, Verifier, sized};
 
 /// The certificate authorities that a client or a server trusts.
 pub struct Roots {
@@ -24,12 +25,10 @@ pub struct Roots {
 }
 
 enum Trust {
-    Store(Arc<RootCertStore>),
+    /// The store keeps only names and keys, and a peer may show one of the certificates itself.
+    Store { store: Arc<RootCertStore>, certificates: Arc<[CertificateDer<'static>]> },
     /// Only the signatures of a stand-in are checked, and they must lead to this certificate.
-    StandIn {
-        root: CertificateDer<'static>,
-        has_sized_scheme: bool,
-    },
+    StandIn { root: CertificateDer<'static>, has_sized_scheme: bool },
 }
 
 impl Roots {
@@ -58,11 +57,20 @@ impl Roots {
     fn from_bundle(mut bundle: Bundle, peer: Option<Role>) -> Result<Self> {
         sized::refuse(&bundle.certificates)?;
         let (mut store, mut distrusted) = (RootCertStore::empty(), Vec::new());
+        let mut certificates = Vec::new();
         for (index, certificate) in bundle.certificates.into_iter().enumerate() {
             if peer.is_some_and(|peer| bundle.distrusted.contains(&(index, peer))) {
                 distrusted.push((index + 1).to_string());
             } else {
-                store.add(certificate).map_err(|_| not_x509(index + 1))?;
+                ensure!(
+                    certificate.len() <= MAX_CERTIFICATE_BYTES,
+                    help = "issue it again with fewer names or extensions",
+                    "certificate {} has {} bytes, over our limit of 64 KiB",
+                    index + 1,
+                    certificate.len()
+                );
+                store.add(certificate.clone()).map_err(|_| not_x509(index + 1))?;
+                certificates.push(certificate);
             }
         }
         let mark = "marked as not trusted for this use";
@@ -77,7 +85,8 @@ impl Roots {
                 distrusted.join(", ")
             ));
         }
-        Ok(Self { trust: Trust::Store(store.into()), warnings: bundle.warnings })
+        let trust = Trust::Store { store: store.into(), certificates: certificates.into() };
+        Ok(Self { trust, warnings: bundle.warnings })
     }
 
     /// Names each block of the file that was not used.
@@ -90,9 +99,10 @@ impl Roots {
         provider: Arc<CryptoProvider>,
     ) -> Result<Arc<dyn ServerCertVerifier>> {
         Ok(match &self.trust {
-            Trust::Store(store) => {
-                let builder = WebPkiServerVerifier::builder_with_provider(store.clone(), provider);
-                builder.build().into_diagnostic()?
+            Trust::Store { store, certificates } => {
+                let builder =
+                    WebPkiServerVerifier::builder_with_provider(store.clone(), provider.clone());
+                Verifier::new(builder.build().into_diagnostic()?, certificates.clone(), &provider)
             }
             Trust::StandIn { root, has_sized_scheme } => {
                 Arc::new(SignaturesOnly::new(root.clone(), *has_sized_scheme, &provider)?)
@@ -107,10 +117,15 @@ impl Roots {
         required: bool,
     ) -> Result<Arc<dyn ClientCertVerifier>> {
         match &self.trust {
-            Trust::Store(store) => {
-                let builder = WebPkiClientVerifier::builder_with_provider(store.clone(), provider);
+            Trust::Store { store, certificates } => {
+                let builder =
+                    WebPkiClientVerifier::builder_with_provider(store.clone(), provider.clone());
                 let builder = if required { builder } else { builder.allow_unauthenticated() };
-                builder.build().into_diagnostic()
+                Ok(Verifier::new(
+                    builder.build().into_diagnostic()?,
+                    certificates.clone(),
+                    &provider,
+                ))
             }
             Trust::StandIn { root, has_sized_scheme } => {
                 Ok(Arc::new(SignaturesOnly::new(root.clone(), *has_sized_scheme, &provider)?))

@@ -9,7 +9,7 @@ use rustls::pki_types::CertificateDer;
 
 use super::formats::{Bundle, named, reports};
 use super::pem::{DAMAGED, encode};
-use super::{CertificateFacts, MAX_CHAIN_BYTES};
+use super::{CertificateFacts, MAX_CHAIN_BYTES, SHORTEN};
 
 /// No client builds a longer path.
 const MAX_CERTIFICATES: usize = 8;
@@ -65,10 +65,15 @@ impl Shape {
     pub fn new(certificates: Vec<CertificateDer<'static>>) -> Result<Self> {
         let bytes: usize = certificates.iter().map(|der| der.len()).sum();
         ensure!(
-            certificates.len() <= MAX_CERTIFICATES && bytes as u64 <= MAX_CHAIN_BYTES,
+            certificates.len() <= MAX_CERTIFICATES,
             help = "give the chain that one server sends, not a bundle of roots",
-            "{} certificates of {bytes} bytes are over the limit of {MAX_CERTIFICATES}, or of 60KB",
+            "{} certificates of {bytes} bytes are over the limit of {MAX_CERTIFICATES}",
             certificates.len()
+        );
+        ensure!(
+            bytes as u64 <= MAX_CHAIN_BYTES,
+            help = SHORTEN,
+            "the chain has {bytes} bytes, over the limit of 60KB that Keyshare can measure"
         );
         let facts = |(number, der): (usize, &CertificateDer<'_>)| {
             CertificateFacts::of(der)

@@ -8,20 +8,17 @@ use std::time::{Duration, Instant};
 use h3::client::{RequestStream, SendRequest};
 use h3::error::{Code, StreamError};
 use hyper::body::{Buf, Bytes};
-use hyper::header::CONTENT_LENGTH;
 use keyshare_basics::milliseconds;
 use miette::{Report, Result, ensure, miette};
 
 use super::connection::Link;
 use super::dial::within;
-use super::request::{self, Reception};
+use super::request::{self, MAX_HEADER_BYTES, Reception};
 use super::{Connection, Handshake, Target};
 use crate::body::Body;
 use crate::quic::{self, Failure, Observation, Watch};
 use crate::{Protocol, QuicSettings, explain};
 
-/// A server's headers are held in memory, so they need a bound.
-const MAX_HEADER_BYTES: u64 = 256 * 1024;
 /// quinn's task gets this many milliseconds to send a goodbye before the program may end.
 const GOODBYE_MS: u32 = 50;
 const MAX_EMPTY_FRAMES: u32 = 32;
@@ -63,7 +60,7 @@ impl Http3 {
 
         let mut builder = h3::client::builder();
         // Grease has a random length, which would give each connection another size.
-        builder.send_grease(false).max_field_section_size(MAX_HEADER_BYTES);
+        builder.send_grease(false).max_field_section_size(MAX_HEADER_BYTES.into());
         let started =
             within(patience, builder.build(h3_quinn::Connection::new(connection.clone())));
         let (mut driver, sender) = started.await?.map_err(|_| match connection.close_reason() {
@@ -117,8 +114,7 @@ impl Http3 {
             }
         }
         // Unlike hyper, h3 does not hold a body to its stated length.
-        let stated = response.headers().get(CONTENT_LENGTH);
-        let stated = stated.and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+        let stated = request::stated_length(response.headers());
         let received = reception.body_bytes();
         if let Some(stated) = stated.filter(|_| response.status() != 304) {
             ensure!(

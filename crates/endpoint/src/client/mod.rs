@@ -218,15 +218,17 @@ pub(crate) fn verifier(
     provider: Arc<CryptoProvider>,
     roots: Option<Roots>,
 ) -> Result<Arc<dyn ServerCertVerifier>> {
-    Ok(match roots {
-        Some(roots) => roots.server_verifier(provider)?,
-        None => Arc::new(rustls_platform_verifier::Verifier::new(provider).map_err(|error| {
-            miette!(
-                help = "name a CA to trust with --ca FILE",
-                "cannot load the system's roots: {error}"
-            )
-        })?),
-    })
+    if let Some(roots) = roots {
+        return roots.server_verifier(provider);
+    }
+    let system = rustls_platform_verifier::Verifier::new(provider.clone()).map_err(|error| {
+        let cause = explain::refusal(&error);
+        miette!(
+            help = "name a CA to trust with --ca FILE",
+            "cannot load the system's roots: {cause}"
+        )
+    })?;
+    Ok(crate::certs::Verifier::new(Arc::new(system), Arc::default(), &provider))
 }
 
 /// Full TLS 1.3 handshakes, for HTTP/1.1.

@@ -4,13 +4,16 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use hyper::header::{CONTENT_LENGTH, HOST, USER_AGENT};
-use hyper::{Request, StatusCode};
+use hyper::{HeaderMap, Request, StatusCode};
 use keyshare_basics::milliseconds;
-use miette::{Context, IntoDiagnostic, Result};
+use miette::{IntoDiagnostic, Result, miette};
 
 use super::{Target, Transfer};
 use crate::Protocol;
 use crate::body::Body;
+
+/// A server's headers are held in memory, so they need a bound.
+pub(super) const MAX_HEADER_BYTES: u32 = 256 * 1024;
 
 /// Makes a GET, or a POST of zeros if there is anything to upload.
 pub(super) fn to(target: &Target, protocol: Protocol, upload_bytes: u64) -> Result<Request<Body>> {
@@ -24,6 +27,11 @@ pub(super) fn to(target: &Target, protocol: Protocol, upload_bytes: u64) -> Resu
         request = request.method("POST").header(CONTENT_LENGTH, upload_bytes);
     }
     request.body(Body::zeros(upload_bytes)).into_diagnostic()
+}
+
+/// The length that an answer says its body has.
+pub(super) fn stated_length(headers: &HeaderMap) -> Option<u64> {
+    headers.get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
 }
 
 /// Times an answer as it arrives, and passes its body on.
@@ -50,7 +58,9 @@ impl<'a, W: Write + ?Sized> Reception<'a, W> {
         self.transfer.ttlb_ms = milliseconds(self.start.elapsed());
         self.transfer.body_bytes += data.len() as u64;
         let saved = self.sink.write_all(data).and_then(|()| self.sink.flush());
-        saved.into_diagnostic().wrap_err("cannot save the body")
+        saved.map_err(|error| {
+            miette!(help = "free some space, or save it elsewhere", "cannot save the body: {error}")
+        })
     }
 
     pub(super) fn body_bytes(&self) -> u64 {

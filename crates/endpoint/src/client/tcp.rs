@@ -10,14 +10,14 @@ use hyper::client::conn::{http1, http2};
 use hyper::{Request, Response};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use keyshare_basics::milliseconds;
-use miette::{IntoDiagnostic, Report, Result, ensure, miette};
+use miette::{IntoDiagnostic, Report, Result, ensure};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::Mutex;
 use tokio_rustls::client::TlsStream;
 
 use super::connection::Link;
 use super::dial::within;
-use super::request::{self, Reception};
+use super::request::{self, MAX_HEADER_BYTES, Reception};
 use super::shared_stream::SharedStream;
 use super::{Connection, Handshake, Target};
 use crate::body::Body;
@@ -26,6 +26,8 @@ use crate::{Group, Negotiated, Protocol, explain, windows};
 
 /// Enough to read what has arrived already.
 const LAST_READ: Duration = Duration::from_millis(50);
+/// hyper allows only 100 unless it is told otherwise, and real sites send more.
+const MAX_HEADERS: usize = 1000;
 
 /// Dropping it closes the socket.
 pub(super) struct Tcp {
@@ -124,9 +126,11 @@ impl Tcp {
         request: Request<Body>,
         reception: &mut Reception<'_, W>,
     ) -> Result<()> {
-        let (mut sender, driver) = http1::handshake(TokioIo::new(self.stream.clone()))
+        let (mut sender, driver) = http1::Builder::new()
+            .max_headers(MAX_HEADERS)
+            .handshake(TokioIo::new(self.stream.clone()))
             .await
-            .map_err(|error| http_failure(&error, Protocol::Http1))?;
+            .map_err(|error| explain::request_failure(&error, Protocol::Http1))?;
         let response = sender.send_request(request);
         let drive = async {
             // Its failures reach the response. How the connection ends is the caller's choice.
@@ -179,9 +183,10 @@ async fn start_http_2(stream: SharedStream) -> Result<http2::SendRequest<Body>> 
     let (sender, driver) = http2::Builder::new(TokioExecutor::new())
         .initial_stream_window_size(windows::STREAM_BYTES)
         .initial_connection_window_size(windows::CONNECTION_BYTES)
+        .max_header_list_size(MAX_HEADER_BYTES)
         .handshake(TokioIo::new(stream))
         .await
-        .map_err(|error| http_failure(&error, Protocol::Http2))?;
+        .map_err(|error| explain::request_failure(&error, Protocol::Http2))?;
     tokio::spawn(driver);
     Ok(sender)
 }
@@ -191,22 +196,17 @@ async fn receive<W: Write + ?Sized>(
     protocol: Protocol,
     reception: &mut Reception<'_, W>,
 ) -> Result<()> {
-    let (patience, explained) = (reception.patience, |error| http_failure(&error, protocol));
+    let (patience, explained) =
+        (reception.patience, |error| explain::request_failure(&error, protocol));
     let mut response = within(patience, response).await?.map_err(explained)?;
     reception.headers_arrived(response.status());
+    let stated = request::stated_length(response.headers());
     while let Some(frame) = within(patience, response.frame()).await? {
-        if let Some(data) = frame.map_err(explained)?.data_ref() {
+        let frame =
+            frame.map_err(|error| explain::body_failure(&error, reception.body_bytes(), stated))?;
+        if let Some(data) = frame.data_ref() {
             reception.data_arrived(data)?;
         }
     }
     Ok(())
-}
-
-fn http_failure(error: &hyper::Error, protocol: Protocol) -> Report {
-    let cause =
-        std::error::Error::source(error).map(|cause| format!(": {cause}")).unwrap_or_default();
-    miette!(
-        help = format!("check that the server speaks {protocol}, and see its log"),
-        "the request failed: {error}{cause}"
-    )
 }

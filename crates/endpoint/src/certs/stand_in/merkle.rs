@@ -4,6 +4,7 @@
 //! draft's layout around random bytes, so there is no tree to check it against.
 
 use rustls::pki_types::CertificateDer;
+use x509_parser::certificate::X509Certificate;
 
 use super::draft::Draft;
 use super::padding::{noise, with_length};
@@ -61,4 +62,10 @@ impl MerkleForm {
         leaf.set_signature_algorithm(&der::object_identifier(PROOF_ALGORITHM));
         Some(leaf.with_signature(&self.proof()?))
     }
+}
+
+/// Whether the certificate has a proof in place of its signature.
+pub(in crate::certs) fn has_merkle_proof(certificate: &X509Certificate<'_>) -> bool {
+    let arcs = certificate.signature_algorithm.algorithm.iter();
+    arcs.is_some_and(|arcs| arcs.eq(PROOF_ALGORITHM.iter().copied()))
 }

@@ -25,6 +25,7 @@ use super::{Algorithm, Issued, Keys, Shape};
 use crate::Credentials;
 pub(super) use draft::Draft;
 pub use merkle::MerkleForm;
+pub(super) use merkle::has_merkle_proof;
 pub use migration::{Migration, Scts};
 pub(super) use padding::noise;
 pub(super) use verify::SignaturesOnly;
@@ -107,8 +108,9 @@ impl Shape {
             return Ok(algorithm);
         }
         let name = self.algorithm_name(holder);
-        name.parse().map_err(|error: Report| {
-            let help = error.help().map(|help| help.to_string()).unwrap_or_default();
+        name.parse().map_err(|_| {
+            let help = "`keyshare cost --sizes-only` needs no key; for times, use a chain with keys \
+                        that `keyshare cert --algorithm` can make";
             miette!(help = help, "{holder} has a key that the lab cannot make: {name}")
         })
     }

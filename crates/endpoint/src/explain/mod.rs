@@ -1,20 +1,39 @@
-//! Turns a failed handshake into its cause and a fix.
+//! Turns a failed handshake or request into its cause and a fix.
+//!
+//! The messages of rustls's and webpki's errors are mostly Rust's debug text, so none is shown.
+
+mod certificate;
+mod http;
+#[cfg(test)]
+mod tests;
+mod words;
 
 use std::{fmt, io};
 
 use keyshare_basics::printable;
 use miette::{Report, miette};
-use rustls::pki_types::UnixTime;
-use rustls::{AlertDescription, CertificateError, Error, PeerIncompatible, PeerMisbehaved};
+use rustls::{AlertDescription, Error, InvalidMessage, PeerIncompatible, PeerMisbehaved};
 
 use crate::Protocol;
-use crate::certs::date;
+use crate::certs::SHORTEN;
+pub use http::ProtocolRefused;
+pub(crate) use http::{body_failure, request_failure};
+use words::in_words;
 
 /// Who is at the other end.
 #[derive(Clone, Copy, PartialEq)]
 enum Peer {
     Client,
     Server,
+}
+
+impl fmt::Display for Peer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Client => "client",
+            Self::Server => "server",
+        })
+    }
 }
 
 /// As a server sees it.
@@ -34,10 +53,7 @@ pub(crate) fn refusal(error: &Error) -> Report {
 }
 
 pub(crate) fn protocol_refused(protocol: Protocol) -> Report {
-    miette!(
-        help = format!("enable {protocol} on the server, or ask for another protocol"),
-        "the server does not speak {protocol}"
-    )
+    ProtocolRefused(protocol).into()
 }
 
 /// `None` if it was the connection that failed.
@@ -66,6 +82,8 @@ pub(crate) fn is_older_tls(error: &Error) -> bool {
 fn failure(error: &io::Error, peer: Peer) -> Report {
     let (cause, help) = match tls_error(error) {
         Some(tls) => tls_failure(tls, peer),
+        // rustls has no type for this error, which a message of just under 64 KiB can cause too.
+        None if error.to_string() == "message buffer full" => oversized_chain(peer),
         None => (
             format!("the connection ended in mid-handshake ({error})"),
             "check that the peer speaks TLS 1.3 on this port, and see its log",
@@ -82,7 +100,7 @@ fn tls_failure(error: &Error, peer: Peer) -> (String, &'static str) {
     const CERTIFICATE_TYPE: &str = "use a certificate of another algorithm, such as ecdsa-p256";
 
     let (cause, help) = match error {
-        Error::InvalidCertificate(problem) => return certificate_failure(problem, peer),
+        Error::InvalidCertificate(problem) => return certificate::failure(problem, peer),
         Error::PeerMisbehaved(PeerMisbehaved::InvalidKeyShare) => (
             "the peer sent an invalid key share",
             "the peer, or something on the path, is faulty; try another group with --groups",
@@ -146,10 +164,23 @@ fn tls_failure(error: &Error, peer: Peer) -> (String, &'static str) {
             "the peer speaks none of the versions of HTTP that we offer on this port",
             "check that it is a web server or client, and which versions it has enabled",
         ),
+        Error::InvalidMessage(
+            InvalidMessage::HandshakePayloadTooLarge | InvalidMessage::CertificatePayloadTooLarge,
+        ) => return oversized_chain(peer),
         Error::InvalidMessage(_) => (
             "what the peer sent is not valid TLS",
             "check that it uses https, not http, on this port",
         ),
+        Error::DecryptError => (
+            "a record from the peer does not decrypt",
+            "the peer, or something on the path, is faulty; try again",
+        ),
+        Error::InappropriateMessage { .. } | Error::InappropriateHandshakeMessage { .. } => {
+            ("the peer broke the rules of TLS: it sent a message out of turn", SEE_ITS_LOG)
+        }
+        Error::AlertReceived(AlertDescription::Unknown(code)) => {
+            return (format!("the peer sent the unknown alert {code}"), SEE_ITS_LOG);
+        }
         Error::AlertReceived(alert) => {
             return (format!("the peer sent the alert \"{}\"", in_words(alert)), SEE_ITS_LOG);
         }
@@ -159,117 +190,17 @@ fn tls_failure(error: &Error, peer: Peer) -> (String, &'static str) {
         Error::PeerIncompatible(how) => {
             return (format!("the peer is incompatible: {}", in_words(how)), SEE_ITS_LOG);
         }
-        other => return (other.to_string(), SEE_ITS_LOG),
+        Error::General(sentence) => return (printable(sentence), SEE_ITS_LOG),
+        other => return (format!("TLS failed: {}", in_words(other)), SEE_ITS_LOG),
     };
     (cause.into(), help)
 }
 
-fn certificate_failure(problem: &CertificateError, peer: Peer) -> (String, &'static str) {
-    use CertificateError::*;
-    const RENEW: &str = "renew the certificate, or correct this machine's clock";
-
-    let (whose, trust) = match peer {
-        Peer::Server => ("server", "pass the certificate of the CA that signed it with --ca FILE"),
-        Peer::Client => ("client", "give the client a certificate from a CA in --client-ca"),
-    };
-    let refused = |why: &dyn fmt::Display| format!("the {whose}'s certificate was refused: {why}");
-    let day = |time: &UnixTime| date(time.as_secs() as i64);
-    let help = match problem {
-        UnknownIssuer => {
-            return (format!("the {whose}'s certificate has an unknown issuer"), trust);
-        }
-        // A trusted CA of the same name may have a key of another algorithm.
-        BadSignature | UnsupportedSignatureAlgorithmForPublicKeyContext { .. } => {
-            let cause = format!(
-                "a signature of the {whose} or its chain does not verify against the trusted CA"
-            );
-            return (cause, trust);
-        }
-        ExpiredContext { not_after, .. } => {
-            return (refused(&format!("certificate expired on {}", day(not_after))), RENEW);
-        }
-        NotValidYetContext { not_before, .. } => {
-            return (
-                refused(&format!("certificate not valid yet, until {}", day(not_before))),
-                RENEW,
-            );
-        }
-        NotValidForName | NotValidForNameContext { .. } => {
-            "use one of its names in the URL, or make a new one with `keyshare cert --name`"
-        }
-        Expired | NotValidYet => RENEW,
-        _ if peer == Peer::Client => {
-            "the client needs a valid leaf certificate that allows clientAuth"
-        }
-        _ => "the server needs a valid leaf certificate; `keyshare cert` makes one",
-    };
-    let why = match problem {
-        NotValidForNameContext { expected, presented } => {
-            let names = Vec::from_iter(presented.iter().map(|name| bare_name(name)));
-            let names = if names.is_empty() { "no name".into() } else { names.join(", ") };
-            format!("certificate not valid for name {:?}; it is for {names}", expected.to_str())
-        }
-        InvalidPurposeContext { .. } => problem.to_string(),
-        // The system's verifier gives a sentence here, and webpki the name of a variant.
-        Other(other) if other.to_string().contains(' ') => other.to_string(),
-        Other(other) => in_words(&format_args!("{other}")),
-        _ => in_words(problem),
-    };
-    (refused(&why), help)
-}
-
-/// rustls has no words for many errors, but their names will do: `BadEncoding` is "bad encoding".
-fn in_words(variant: &dyn fmt::Debug) -> String {
-    let text = format!("{variant:?}");
-    let name = text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-    let (mut words, mut is_inside_a_word) = (String::new(), false);
-    for letter in name.trim_end_matches("Context").chars() {
-        if letter.is_uppercase() && is_inside_a_word {
-            words.push(' ');
-        }
-        is_inside_a_word = !letter.is_uppercase();
-        words.push(letter.to_ascii_lowercase());
-    }
-    words
-}
-
-/// webpki writes a name as `DnsName("localhost")` or `IpAddress(127.0.0.1)`.
-fn bare_name(name: &str) -> String {
-    let inner = name.split_once('(').and_then(|(_, rest)| rest.strip_suffix(')'));
-    printable(inner.unwrap_or(name).trim_matches('"'))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn errors_that_rustls_only_names_are_put_in_words() {
-        let wrong_name = CertificateError::NotValidForNameContext {
-            expected: "a.test".try_into().unwrap(),
-            presented: [r#"DnsName("b.test")"#, "IpAddress(127.0.0.1)"].map(String::from).into(),
-        };
-        let unsupported = CertificateError::UnsupportedSignatureAlgorithmContext {
-            signature_algorithm_id: vec![6],
-            supported_algorithms: Vec::new(),
-        };
-        for (error, ending) in [
-            (Error::from(wrong_name), r#""a.test"; it is for b.test, 127.0.0.1"#),
-            (unsupported.into(), "refused: unsupported signature algorithm"),
-            (Error::AlertReceived(AlertDescription::InternalError), r#"alert "internal error""#),
-            (PeerMisbehaved::MissingKeyShare.into(), "rules of TLS: missing key share"),
-        ] {
-            let cause = refusal(&error).to_string();
-            assert!(cause.ends_with(ending), "{cause}");
-        }
-    }
-
-    #[test]
-    fn each_side_blames_the_certificate_of_the_other() {
-        let error = io::Error::other(Error::from(CertificateError::UnknownIssuer));
-        assert!(handshake_failure(&error).to_string().starts_with("the client's"));
-        assert!(connect_failure(&error).to_string().starts_with("the server's"));
-        let none = io::Error::other(Error::NoCertificatesPresented);
-        assert!(handshake_failure(&none).to_string().contains("client sent no certificate"));
-    }
+fn oversized_chain(peer: Peer) -> (String, &'static str) {
+    (
+        format!(
+            "the {peer}'s certificate chain, or another of its messages, is over our limit of 64 KiB"
+        ),
+        SHORTEN,
+    )
 }

@@ -1,0 +1,18 @@
+//! Words for the errors that rustls and webpki know only by their names in Rust.
+
+use std::fmt;
+
+/// Spells out the name of a variant, and drops its fields: `BadEncoding` is "bad encoding".
+pub(super) fn in_words(variant: &dyn fmt::Debug) -> String {
+    let text = format!("{variant:?}");
+    let name = text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    let (mut words, mut is_inside_a_word) = (String::new(), false);
+    for letter in name.trim_end_matches("Context").chars() {
+        if letter.is_uppercase() && is_inside_a_word {
+            words.push(' ');
+        }
+        is_inside_a_word = !letter.is_uppercase();
+        words.push(letter.to_ascii_lowercase());
+    }
+    words
+}

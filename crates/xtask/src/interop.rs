@@ -30,6 +30,27 @@ pub(crate) fn nginx() -> Outcome {
     run("nginx::", &[("KEYSHARE_NGINX", tools::nginx()?)])
 }
 
+pub(crate) fn probe() -> Outcome {
+    run("probe::", &[("KEYSHARE_OPENSSL", tools::post_quantum_openssl()?)])
+}
+
+pub(crate) fn debian_servers() -> Outcome {
+    on_linux()?;
+    let (bubblewrap, servers) = (tools::bubblewrap()?, tools::debian_servers()?);
+    run("recipes::debian::", &[("KEYSHARE_BWRAP", bubblewrap), ("KEYSHARE_DEBIAN", servers)])
+}
+
+pub(crate) fn conda_forge_servers() -> Outcome {
+    on_linux()?;
+    let programs = [
+        ("KEYSHARE_BWRAP", tools::bubblewrap()?),
+        ("KEYSHARE_NGINX", tools::nginx()?),
+        ("KEYSHARE_CADDY", tools::caddy()?),
+        ("KEYSHARE_POSTGRES", tools::postgres()?),
+    ];
+    run("recipes::conda_forge::", &programs)
+}
+
 pub(crate) fn chromium() -> Outcome {
     on_linux()?;
     let (chromium, certutil) = (tools::chromium()?, tools::certutil()?);

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::fetch::{Source, find_or_fetch, on_path};
-use crate::run::{cargo, command, workspace};
-use crate::{Outcome, Shortfall, ports};
+use crate::run::{cargo, command, succeed, workspace};
+use crate::{Outcome, Shortfall, apt, ports};
 
 /// One environment, since all three use the same library.
 const WEB: Source = Source::CondaForge("web", "openssl>=3.5 curl nginx");
@@ -124,6 +124,49 @@ pub(crate) fn nginx() -> Outcome<PathBuf> {
             version_after("with OpenSSL ", &String::from_utf8_lossy(&output.stderr)) >= Some((3, 5))
         })
     })
+}
+
+/// One that knows the hybrid by name, which came with version 2.10.
+pub(crate) fn caddy() -> Outcome<PathBuf> {
+    find_or_fetch("caddy", Source::CondaForge("caddy", "caddy>=2.10"), |path| {
+        let text = output_of(command(path).arg("version")).unwrap_or_default();
+        // A hash follows the version, and may have a "v" of its own.
+        version_after("v", text.split(' ').next().unwrap_or_default()) >= Some((2, 10))
+    })
+}
+
+/// One that has `ssl_groups`, with `initdb` and an OpenSSL that has the hybrid beside it.
+pub(crate) fn postgres() -> Outcome<PathBuf> {
+    let source = Source::CondaForge("postgresql", "postgresql>=18 openssl>=3.5");
+    find_or_fetch("postgres", source, |path| {
+        let text = output_of(command(path).arg("--version")).unwrap_or_default();
+        version_after("(PostgreSQL) ", &text) >= Some((18, 0))
+            && path.with_file_name("initdb").exists()
+            && openssl_version(&path.with_file_name("openssl")) >= Some((3, 5))
+    })
+}
+
+/// A folder with the servers of Debian 13, which are built with OpenSSL 3.5, and all they need.
+pub(crate) fn debian_servers() -> Outcome<PathBuf> {
+    const PACKAGES: &str = "apache2-bin dash dovecot-imapd dovecot-pop3d haproxy libnss-wrapper \
+                            libuid-wrapper postfix postgresql-17";
+    let mirror = ["bookworm", "trixie"].into_iter().find_map(apt::mirror_of).ok_or_else(|| {
+        Shortfall::NotRun("the servers come from the mirror of a Debian 12 or 13 system".into())
+    })?;
+    apt::unpacked("debian-servers", &mirror, "trixie", |apt| {
+        let mut download = apt.command("apt-get");
+        download.args(["install", "--download-only", "--yes", "--no-install-recommends"]);
+        succeed(download.args(PACKAGES.split(' ')))
+    })
+}
+
+/// One that this host allows to make its namespaces.
+pub(crate) fn bubblewrap() -> Outcome<PathBuf> {
+    let source = Source::Debian("bubblewrap", "bwrap");
+    let found = find_or_fetch("bwrap", source, |path| runs(path, "--version"))?;
+    let trial = "--unshare-user --unshare-pid --unshare-ipc --dev-bind / / true".split(' ');
+    let allowed = output_of(command(&found).args(trial)).map(|_| found);
+    allowed.ok_or_else(|| Shortfall::NotRun("this host does not allow user namespaces".into()))
 }
 
 /// It is not fetched: it is many packages, which expect to be installed.

@@ -14,5 +14,12 @@ mod http3;
 mod nginx;
 mod openssl;
 mod ours;
+mod probe;
 mod process;
+#[cfg(target_os = "linux")]
+mod recipes;
+#[cfg(target_os = "linux")]
+mod sandbox;
+#[cfg(target_os = "linux")]
+mod servers;
 mod table;

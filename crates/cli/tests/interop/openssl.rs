@@ -40,6 +40,19 @@ mod post_quantum {
     fn wrong_ca_or_no_common_group_is_refused_in_both_directions() {
         controls("X25519MLKEM768", "X25519");
     }
+
+    #[test]
+    #[ignore = "needs OpenSSL 3.5 or newer"]
+    fn leaf_from_req_x509_is_trusted_as_its_own_ca() {
+        let folder = Folder::with_chain("ecdsa-p256");
+        let request = "req -x509 -key a/key.pem -subj /CN=localhost -out own.pem \
+                       -addext basicConstraints=critical,CA:TRUE";
+        output(&mut openssl(&folder, request)).unwrap();
+        let serve = "s_server -accept 127.0.0.1:0 -www -cert own.pem -key a/key.pem";
+        let (_theirs, port) = Running::listening(openssl(&folder, serve));
+        folder.succeeds(&format!("get localhost:{port} --ca own.pem"));
+        folder.fails(&format!("get localhost:{port} --ca a/ca.pem"), 1, "it is self-signed");
+    }
 }
 
 mod classical {
@@ -132,7 +145,7 @@ fn their_client(folder: &Folder, port: u16, options: &str) -> Seen {
     json(response.split_once("\r\n\r\n").map_or(&response, |(_, body)| body))
 }
 
-fn their_server(folder: &Folder, options: &str) -> (Running, u16) {
+pub(crate) fn their_server(folder: &Folder, options: &str) -> (Running, u16) {
     let files = "-cert a/chain.pem -cert_chain a/intermediate.pem -key a/key.pem";
     let chain = folder.read("a/chain.pem");
     folder.write("a/intermediate.pem", &chain[chain.rfind("-----BEGIN").unwrap()..]);
@@ -142,7 +155,7 @@ fn their_server(folder: &Folder, options: &str) -> (Running, u16) {
     ))
 }
 
-fn openssl(folder: &Folder, arguments: &str) -> Command {
+pub(crate) fn openssl(folder: &Folder, arguments: &str) -> Command {
     let mut command = folder.command(program("KEYSHARE_OPENSSL"), arguments);
     // OpenSSL's own defaults: a host's configuration may put other groups first.
     command.env("OPENSSL_CONF", "/dev/null");

@@ -46,6 +46,9 @@ fn certificate_in_the_ca_file_is_trusted_as_the_servers_own() {
         for protocol in ["", "--http3"] {
             folder.succeeds(&format!("get localhost:{port} --ca ca {protocol}"));
         }
+        let found = folder.succeeds(&format!("probe localhost:{port} --ca ca --json"));
+        let found: serde_json::Value = serde_json::from_str(&found).unwrap();
+        assert_eq!(found["chain"]["trusted"], true, "{found}");
         let wrong_name = format!("get 127.0.0.1:{port} --ca ca");
         folder.fails(&wrong_name, 1, "not valid for name \"127.0.0.1\"; it is for localhost");
     }

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls13_signature};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls13_signature_with_raw_key};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{DigitallySignedStruct, Error, KeyLog, SignatureScheme};
+use rustls::{CertificateError, DigitallySignedStruct, Error, KeyLog, SignatureScheme};
+use x509_parser::parse_x509_certificate;
 use zeroize::Zeroizing;
 
 /// Lets any chain and any signature pass, so nothing may be sent over a connection that it has
@@ -59,7 +60,13 @@ impl ServerCertVerifier for Witness {
         leaf: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        let check = || verify_tls13_signature(message, leaf, signature, &self.algorithms).map(drop);
+        // webpki cannot take the key out of a certificate of version 1.
+        let check = || {
+            let (_, leaf) = parse_x509_certificate(leaf).or(Err(CertificateError::BadEncoding))?;
+            let key = leaf.public_key().raw.into();
+            verify_tls13_signature_with_raw_key(message, &key, signature, &self.algorithms)
+                .map(drop)
+        };
         self.proof.get_or_init(check);
         Ok(HandshakeSignatureValid::assertion())
     }

@@ -186,10 +186,11 @@ fn metrics_are_in_the_format_that_their_label_names() {
 fn failed_handshakes_are_logged_in_words() {
     let folder = Folder::with_chain("ed25519");
     let (_server, port) = logged_server(&folder, "--log-format json --handshake-timeout 1500ms");
-    let openings: [&[u8]; 6] = [
+    let openings: [&[u8]; 7] = [
         b"GET / HTTP/1.1\r\n\r\n",
         &[22, 3, 1, 0, 4, 1, 0, 0, 0],
         &[22, 3, 1, 255, 255],
+        &[23, 3, 3, 0, 1, 0],
         &[21, 3, 3, 0, 2, 2, 80],
         &[21, 3, 3, 0, 2, 2, 222],
         &[22, 3, 1],

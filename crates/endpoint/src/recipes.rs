@@ -39,7 +39,7 @@ pub const WEB_RECIPES: &[Recipe] = &[
     Recipe {
         software: "Caddy",
         least_version: "2.10.0",
-        place: "the site's block of the Caddyfile; if it has a tls block, only curves goes in that",
+        place: "the site's block of the Caddyfile, or only its curves line if the site has a tls block",
         lines: &["tls {", "    curves x25519mlkem768 x25519 secp256r1 secp384r1", "}"],
     },
 ];

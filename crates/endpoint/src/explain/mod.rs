@@ -18,7 +18,7 @@ use crate::Protocol;
 use crate::certs::SHORTEN;
 pub use http::ProtocolRefused;
 pub(crate) use http::{body_failure, request_failure};
-use words::in_words;
+pub(crate) use words::in_words;
 
 /// Who is at the other end.
 #[derive(Clone, Copy, PartialEq)]

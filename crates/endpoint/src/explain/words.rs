@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// Spells out the name of a variant, and drops its fields: `BadEncoding` is "bad encoding".
-pub(super) fn in_words(variant: &dyn fmt::Debug) -> String {
+pub(crate) fn in_words(variant: &dyn fmt::Debug) -> String {
     let text = format!("{variant:?}");
     let name = text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
     let (mut words, mut is_inside_a_word) = (String::new(), false);

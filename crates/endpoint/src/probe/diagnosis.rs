@@ -127,14 +127,9 @@ fn refusal(alert: AlertDescription) -> Report {
         AccessDenied => "let this machine's address through the server's access rules",
         _ => "see the server's log",
     };
-    let name = match alert.as_str() {
-        Some(name) => name.chars().fold(String::new(), |mut words, letter| {
-            words.extend(
-                (letter.is_uppercase() && words.ends_with(char::is_lowercase)).then_some(' '),
-            );
-            words + letter.encode_utf8(&mut [0; 4])
-        }),
-        None => format!("number {}", u8::from(alert)),
+    let name = match alert {
+        Unknown(number) => format!("number {number}"),
+        _ => explain::in_words(&alert),
     };
-    miette!(help = help, "the server sent the alert \"{}\"", name.to_lowercase())
+    miette!(help = help, "the server sent the alert \"{name}\"")
 }

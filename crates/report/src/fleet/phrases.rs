@@ -76,7 +76,7 @@ pub(super) fn fix(fix: Fix) -> (&'static str, &'static str) {
 
 /// Says which program a recipe is for, from which version, and where its lines go.
 pub fn recipe_heading(recipe: &Recipe) -> String {
-    format!("{} (least version: {}), {}:", recipe.software, recipe.least_version, recipe.place)
+    format!("{} (least version: {}). Put this in {}:", recipe.software, recipe.least_version, recipe.place)
 }
 
 pub(super) fn steps_that(sizing: &Sizing, fit: Fit) -> impl Iterator<Item = &'static str> {

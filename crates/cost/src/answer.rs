@@ -5,15 +5,21 @@ use keyshare_lab::record::Network;
 use keyshare_lab::timeline::{Limit, Timeline};
 use serde::Serialize;
 
-use crate::{Change, Fit, Note, Outlook, Remedy, Step};
+use crate::{Change, CpuTimes, Fit, Note, Outlook, Remedy, ServerLoad, Step};
 
 /// The whole answer.
 #[derive(Debug, Serialize)]
 pub struct Answer {
     /// Whether the lab did not run, so that there are no times, and round trips are worked out.
     pub predicted: bool,
-    /// The path that was asked about.
+    /// The path that was asked about, or the one with the largest share of an audience.
     pub network: Network,
+    /// The networks that every time is weighted over, if the user listed any.
+    pub audience: Option<Vec<NetworkShare>>,
+    /// The share of connections that resume a session, if the user gave one.
+    pub resumed_percent: Option<f64>,
+    /// What the server's CPU time was measured on, if it was.
+    pub cpu: Option<CpuTimes>,
     /// The version of HTTP that was asked about.
     pub protocol: Protocol,
     /// How many bytes of TLS one packet holds on that path.
@@ -22,7 +28,7 @@ pub struct Answer {
     pub window_bytes: u64,
     /// The size of the response that was asked about.
     pub response_bytes: u64,
-    /// How many connections each time is the median of.
+    /// How many connections of each kind were timed for a step, on the network with the most.
     pub samples: u32,
     /// The size of the user's own chain in DER.
     pub chain_bytes: u64,
@@ -45,7 +51,25 @@ pub struct Answer {
     pub options: Vec<Cost>,
 }
 
+/// One network of an audience.
+#[derive(Debug, Serialize)]
+pub struct NetworkShare {
+    /// What the user calls it, which may be any text.
+    pub name: String,
+    /// Its share of all connections.
+    pub share_percent: f64,
+    /// How many connections of each kind are timed on it for a step.
+    pub samples: u32,
+    /// The path to its clients.
+    pub network: Network,
+}
+
 impl Answer {
+    /// Whether times are weighted over several kinds of connection.
+    pub fn is_mixed(&self) -> bool {
+        self.audience.is_some() || self.resumed_percent.is_some()
+    }
+
     /// Whether there are signs that the server sends more certificates than were given.
     pub fn may_lack_certificates(&self) -> bool {
         let is_gap =
@@ -60,7 +84,8 @@ impl Answer {
 }
 
 /// One step, with or without a remedy. Its times are missing if the lab did not time it, or if too
-/// many of its connections failed.
+/// many of its connections failed. They are over the whole audience, while its packets and round
+/// trips are those of a new client on the network where it fares worst.
 #[derive(Debug, Serialize)]
 pub struct Cost {
     /// Its name, which is also that of its `[[tls]]` in the scenario.
@@ -123,6 +148,15 @@ pub struct Cost {
     pub ttlb_p50_ms: Option<f64>,
     /// The time that all but one in twenty responses stayed within.
     pub ttlb_p95_ms: Option<f64>,
+    /// The 95% interval of the median handshake. An end that the samples cannot give is zero or
+    /// infinite, which is null in JSON.
+    pub handshake_p50_interval_ms: Option<[f64; 2]>,
+    /// The same for the handshake's 95th percentile.
+    pub handshake_p95_interval_ms: Option<[f64; 2]>,
+    /// The same for the median last byte.
+    pub ttlb_p50_interval_ms: Option<[f64; 2]>,
+    /// The same for the last byte's 95th percentile.
+    pub ttlb_p95_interval_ms: Option<[f64; 2]>,
     /// How much longer the median handshake is than today's.
     pub handshake_increase_ms: Option<f64>,
     /// How much later the median last byte comes than today's.
@@ -131,6 +165,13 @@ pub struct Cost {
     pub handshake_change: Option<Change>,
     /// The last byte's increase again, with its interval.
     pub ttlb_change: Option<Change>,
+    /// How much longer the handshake's 95th percentile is than today's.
+    pub handshake_p95_change: Option<Change>,
+    /// How much later the last byte's 95th percentile comes than today's.
+    pub ttlb_p95_change: Option<Change>,
+    /// What its handshakes cost the server.
+    #[serde(flatten)]
+    pub load: ServerLoad,
     /// The last byte at each size of response that was timed, from the smallest up.
     pub responses: Vec<ResponseCost>,
     /// What was tried, if the step overflows the window.
@@ -138,7 +179,7 @@ pub struct Cost {
     /// Whether the lab timed it. It cannot time a chain of over 60 KB.
     #[serde(skip)]
     pub is_timed: bool,
-    /// The packets of its median connection.
+    /// The packets of its median connection, on the network with the largest share.
     #[serde(skip)]
     pub timeline: Option<Timeline>,
 }

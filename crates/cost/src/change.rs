@@ -1,9 +1,9 @@
-//! The difference between two medians, with how sure it is.
+//! The difference between two times, with how sure it is.
 
-use keyshare_lab::Times;
+use keyshare_lab::Estimate;
 use serde::Serialize;
 
-/// How much longer one median time is than another.
+/// How much longer one percentile of time is than another.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Change {
     /// The difference in milliseconds, which is negative for a gain.
@@ -17,9 +17,8 @@ pub struct Change {
 }
 
 impl Change {
-    /// The result is `None` if either median is a connection that failed.
-    pub(crate) fn between(own: &Times, baseline: &Times) -> Option<Self> {
-        let [own, baseline] = [own, baseline].map(|times| times.percentiles[0]);
+    /// The result is `None` if either time is a connection that failed.
+    pub(crate) fn between(own: Estimate, baseline: Estimate) -> Option<Self> {
         let increase = own.increase_over(baseline)?;
         let rounded = |number: f64| (number * 1e3).round() / 1e3;
         let interval_ms = (increase.low > -100.0 && increase.high.is_finite()).then(|| {
@@ -36,12 +35,14 @@ impl Change {
 
 #[cfg(test)]
 mod tests {
+    use keyshare_lab::Times;
+
     use super::*;
 
     fn change(count: u32, spread: f64, shift: f64) -> Change {
         let times = |shift| (0..count).map(|n| 400.0 + shift + spread * f64::from(n)).collect();
         let [own, baseline] = [shift, 0.0].map(|shift| Times::new(times(shift)).unwrap());
-        Change::between(&own, &baseline).unwrap()
+        Change::between(own.percentiles[0], baseline.percentiles[0]).unwrap()
     }
 
     #[test]

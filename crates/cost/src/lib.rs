@@ -6,9 +6,14 @@
 #![forbid(unsafe_code)]
 
 mod answer;
+mod audience;
 mod change;
 mod evaluate;
+mod load;
+mod measured;
 mod notes;
+mod parts;
+mod passage;
 mod plan;
 mod prediction;
 mod question;
@@ -18,13 +23,16 @@ mod steps;
 mod variant;
 mod window;
 
-pub use answer::{Answer, Cost, LikeForLike, RemedyCost, ResponseCost};
+pub use answer::{Answer, Cost, LikeForLike, NetworkShare, RemedyCost, ResponseCost};
+pub use audience::{Audience, AudienceFile, Member, named_networks, resumed_share};
 pub use change::Change;
-pub use evaluate::Measured;
+pub use load::{CpuTimes, ServerLoad};
+pub use measured::Measured;
 pub use notes::{Note, Unneeded};
+pub use parts::{Experiment, Part};
 pub use plan::Plan;
 pub use prediction::Fit;
 pub use question::Question;
-pub use scenarios::{Experiment, SHORTER_CHAIN_FILE};
+pub use scenarios::SHORTER_CHAIN_FILE;
 pub use steps::{Outlook, Step};
 pub use variant::Remedy;

@@ -19,8 +19,11 @@ pub struct Plan {
     pub(crate) shorter_chain: Option<Shape>,
     /// The steps come first, in the order of [`Step::ALL`].
     pub(crate) variants: Vec<Variant>,
-    /// This is the path with initial windows in which every step fits, if any step needs those.
-    pub(crate) larger_window: Option<Conditions>,
+    /// These are the handshakes of returning clients, if the audience is a mix.
+    pub(crate) returning: Vec<Variant>,
+    /// These are initial windows of the client and of the server in which every step fits, if any
+    /// step needs those.
+    pub(crate) larger_windows: Option<[u32; 2]>,
     /// The name of the issuer at the top of a public chain, if this system does not trust it.
     pub(crate) untrusted_issuer: Option<String>,
 }
@@ -36,14 +39,15 @@ impl Plan {
             notes,
             shorter_chain,
             variants: Vec::new(),
-            larger_window: None,
+            returning: Vec::new(),
+            larger_windows: None,
             untrusted_issuer,
         };
         for step in Step::ALL {
             plan.variants.push(plan.variant(step, None)?);
         }
 
-        plan.larger_window = match plan.question.protocol.is_quic() {
+        plan.larger_windows = match plan.question.protocol.is_quic() {
             true => plan.quic_window_for_most_steps(),
             false => plan.window_for_every_step(),
         };
@@ -57,12 +61,30 @@ impl Plan {
                 }
             }
         }
+        if plan.question.audience.is_mixed() {
+            plan.returning = plan.returning_variants()?;
+        }
         Ok(plan)
     }
 
+    /// A resumed handshake for each key exchange, alone and with each remedy that bears on it.
+    fn returning_variants(&self) -> Result<Vec<Variant>> {
+        let mut all: Vec<Variant> = Vec::new();
+        for first_visit in &self.variants {
+            if !all.iter().any(|known| known.is_return_of(first_visit)) {
+                let step = if first_visit.step == Step::Today { Step::Today } else { Step::Hybrid };
+                let remedy = first_visit.remedy.filter(|remedy| remedy.applies_on_return());
+                let mut variant = Variant { resumes: true, ..self.variant(step, remedy)? };
+                variant.flights = variant.handshake(self.question.protocol).flights();
+                all.push(variant);
+            }
+        }
+        Ok(all)
+    }
+
     /// Only a side that some step overflows gets a larger window.
-    fn window_for_every_step(&self) -> Option<Conditions> {
-        let network = &self.question.network;
+    fn window_for_every_step(&self) -> Option<[u32; 2]> {
+        let network = self.question.audience.tightest();
         let needs = Step::ALL.map(|step| self.predict(self.step(step), network).least_windows);
         let mut windows = network.initial_windows();
         for (side, initcwnd) in windows.iter_mut().enumerate() {
@@ -72,16 +94,16 @@ impl Plan {
                 *initcwnd = (most + 1).next_multiple_of(10);
             }
         }
-        (windows != network.initial_windows()).then(|| with_windows(network, windows))
+        (windows != network.initial_windows()).then_some(windows)
     }
 
     /// The server's window is the smallest that leaves the fewest waits for a client with a token.
-    fn quic_window_for_most_steps(&self) -> Option<Conditions> {
-        let Question { network, protocol, .. } = &self.question;
-        let [client, _] = self.window_for_every_step()?.initial_windows();
+    fn quic_window_for_most_steps(&self) -> Option<[u32; 2]> {
+        let (network, protocol) = (self.question.audience.tightest(), self.question.protocol);
+        let [client, _] = self.window_for_every_step()?;
         let waits = |path: &Conditions| {
             let predict = |step| {
-                Prediction::new(path, *protocol, AddressValidation::Token, self.step(step).flights)
+                Prediction::new(path, protocol, AddressValidation::Token, self.step(step).flights)
             };
             Step::ALL
                 .map(predict)
@@ -92,7 +114,7 @@ impl Plan {
         let larger = (10..=MAX_QUIC_INITCWND).step_by(10).filter(|&size| size > network.initcwnd);
         let paths = [network.initcwnd].into_iter().chain(larger);
         let best = paths.map(|server| with_windows(network, [client, server])).min_by_key(waits)?;
-        (best != *network).then_some(best)
+        (best != *network).then(|| best.initial_windows())
     }
 
     pub(crate) fn predict(&self, variant: &Variant, network: &Conditions) -> Prediction {
@@ -117,7 +139,7 @@ impl Plan {
     }
 
     pub(crate) fn overflowing(&self) -> impl Iterator<Item = Step> {
-        let fit = |step| self.predict(self.step(step), &self.question.network).fit;
+        let fit = |step| self.predict(self.step(step), self.question.audience.tightest()).fit;
         Step::ALL.into_iter().filter(move |&step| fit(step) == Fit::Over)
     }
 
@@ -171,12 +193,15 @@ impl Plan {
             _ => server,
         };
         let client_hello_bytes = match remedy {
-            Some(Remedy::PaddedHello) => quic::padded_client_hello_bytes(&self.question.network),
+            Some(Remedy::PaddedHello) => {
+                quic::padded_client_hello_bytes(self.question.audience.tightest())
+            }
             _ => step.client_hello_bytes(),
         };
         let mut variant = Variant {
             step,
             remedy,
+            resumes: remedy == Some(Remedy::Resumption),
             server,
             client,
             client_hello_bytes,
@@ -187,7 +212,7 @@ impl Plan {
     }
 }
 
-fn with_windows(network: &Conditions, [client, server]: [u32; 2]) -> Conditions {
+pub(crate) fn with_windows(network: &Conditions, [client, server]: [u32; 2]) -> Conditions {
     let mut path = network.clone();
     (path.initcwnd, path.client_initcwnd) = (server, Some(client).filter(|&own| own != server));
     path

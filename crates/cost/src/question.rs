@@ -1,9 +1,10 @@
 //! What the user asks about.
 
 use keyshare_endpoint::{Protocol, Scts, Shape};
-use keyshare_netsim::Conditions;
 
-/// One service, with its certificates and the path to its clients.
+use crate::Audience;
+
+/// One service, with its certificates and its clients.
 pub struct Question {
     /// What the server sends today.
     pub chain: Shape,
@@ -11,12 +12,12 @@ pub struct Question {
     pub client_chain: Option<Shape>,
     /// What a migration does to embedded SCTs.
     pub scts: Scts,
-    /// The path between the server and a client.
-    pub network: Conditions,
+    /// The paths between the server and its clients, and how many of those return.
+    pub audience: Audience,
     /// The version of HTTP, which settles whether the handshake is over TCP or QUIC.
     pub protocol: Protocol,
     /// The size of a typical response's body.
     pub response_bytes: u64,
-    /// How many connections are timed for each figure.
-    pub samples: u32,
+    /// How many connections of each kind are timed on each network, if the user has chosen that.
+    pub samples: Option<u32>,
 }

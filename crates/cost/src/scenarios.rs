@@ -1,14 +1,12 @@
 //! The scenarios that time a plan, as files from which the user can go on.
 
-use keyshare_endpoint::{
-    AddressValidation, Algorithm, MAX_CHAIN_BYTES, MerkleForm, Migration, Protocol, Scts,
-};
+use keyshare_endpoint::{AddressValidation, Algorithm, MerkleForm, Migration, Protocol, Scts};
 use keyshare_lab::{NetworkTable, ResultsFolder};
 use miette::{IntoDiagnostic, Result};
 use serde::Serialize;
 
 use crate::variant::Variant;
-use crate::{Plan, Question, Remedy, Step};
+use crate::{Part, Plan, Question, Remedy};
 
 const CHAIN_FILE: &str = "certificates.pem";
 /// The file that holds the user's chain without the certificates that clients do not need.
@@ -18,47 +16,11 @@ const OCSP_FILE: &str = "ocsp-response.der";
 const HEADING: &str = "# Written by `keyshare cost`. Change a copy, and run it with\n\
     # `keyshare lab run FILE --out DIR`. The keys are in docs/scenarios.md.\n";
 
-/// These stand for a call to an API, a small page and a large one.
-const OTHER_RESPONSE_BYTES: [u64; 3] = [2 << 10, 16 << 10, 200 << 10];
-/// A size that takes longer than this to send would hold the whole answer up.
-const LONGEST_OTHER_RESPONSE_SECONDS: u64 = 4;
-
-/// One of the scenarios of a plan. They are apart because a scenario times every combination of
-/// its settings, and the answer needs only a few of those.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Experiment {
-    /// Times each step, and each remedy that changes what is sent.
-    Steps,
-    /// Times today's chain, and each step that overflows, with a larger initcwnd.
-    LargerWindow,
-    /// Times each step with other sizes of response.
-    ResponseSizes,
-}
-
-impl Experiment {
-    /// The name of its scenario's file.
-    pub fn file(self) -> &'static str {
-        match self {
-            Self::Steps => "scenario.toml",
-            Self::LargerWindow => "larger-window.toml",
-            Self::ResponseSizes => "response-sizes.toml",
-        }
-    }
-
-    /// The folder for the lab's results, which is apart so that `lab report` leaves our page alone.
-    pub fn folder(self) -> &'static str {
-        match self {
-            Self::Steps => "lab",
-            Self::LargerWindow => "lab-larger-window",
-            Self::ResponseSizes => "lab-response-sizes",
-        }
-    }
-}
-
 #[derive(Serialize)]
 struct ScenarioFile {
     name: &'static str,
     samples: u32,
+    seed: Option<usize>,
     network: NetworkTable,
     transfer: TransferTable,
     tls: Vec<TlsTable>,
@@ -95,7 +57,7 @@ struct ChainTable {
 impl Plan {
     /// Saves the user's certificates and the scenarios, and says which scenarios there are. A file
     /// that is there already and differs is never replaced.
-    pub fn save(&self, folder: &ResultsFolder) -> Result<Vec<Experiment>> {
+    pub fn save(&self, folder: &ResultsFolder) -> Result<Vec<Part>> {
         let Question { chain, client_chain, .. } = &self.question;
         let chains = [
             (CHAIN_FILE, Some(chain)),
@@ -108,62 +70,29 @@ impl Plan {
         if !chain.ocsp_response().is_empty() {
             folder.keep_or_write(OCSP_FILE, chain.ocsp_response())?;
         }
-        let mut saved = Vec::new();
-        for experiment in [Experiment::Steps, Experiment::LargerWindow, Experiment::ResponseSizes] {
-            if let Some(scenario) = self.scenario(experiment) {
-                let text = HEADING.to_owned() + &toml::to_string(&scenario).into_diagnostic()?;
-                folder.keep_or_write(experiment.file(), text.as_bytes())?;
-                saved.push(experiment);
-            }
+        let parts = self.parts();
+        for (number, &part) in (1..).zip(&parts) {
+            let scenario = toml::to_string(&self.scenario(part, number)).into_diagnostic()?;
+            folder.keep_or_write(&part.file(), (HEADING.to_owned() + &scenario).as_bytes())?;
         }
-        Ok(saved)
+        Ok(parts)
     }
 
-    /// The result is `None` if the experiment has nothing to time.
-    fn scenario(&self, experiment: Experiment) -> Option<ScenarioFile> {
-        let Question { response_bytes, samples, .. } = self.question;
-        let (mut network, mut responses) = (&self.question.network, vec![response_bytes]);
-        let variants = match experiment {
-            Experiment::Steps => Vec::from_iter(&self.variants),
-            Experiment::LargerWindow => {
-                network = self.larger_window.as_ref()?;
-                let later = self.overflowing().filter(|&step| step != Step::Today);
-                let steps = [Step::Today].into_iter().chain(later);
-                steps
-                    .filter_map(|step| self.find(step, self.companion_of_larger_window()))
-                    .collect()
-            }
-            Experiment::ResponseSizes => {
-                let most = LONGEST_OTHER_RESPONSE_SECONDS * network.bandwidth.bits_per_second() / 8;
-                responses = OTHER_RESPONSE_BYTES.into();
-                responses.retain(|&bytes| bytes != response_bytes && bytes <= most);
-                Step::ALL.map(|step| self.step(step)).into()
-            }
-        };
-        let sendable = variants.into_iter().filter(|variant| self.is_sendable(variant));
-        let tls = Vec::from_iter(sendable.map(|variant| self.table(variant)));
-        (!responses.is_empty() && !tls.is_empty()).then(|| ScenarioFile {
+    fn scenario(&self, part: Part, number: usize) -> ScenarioFile {
+        let variants = self.variants_in(part.experiment).into_iter();
+        ScenarioFile {
             name: "cost",
-            samples,
-            network: network.into(),
+            samples: self.samples_in(part.experiment)[part.network],
+            // With one seed, the networks of a mix would lose the same packets, and the intervals
+            // assume that they are independent.
+            seed: self.question.audience.is_mixed().then_some(number),
+            network: (&self.path_in(part)).into(),
             transfer: TransferTable {
                 protocol: Some(self.question.protocol).filter(|&own| own != Protocol::default()),
-                response: responses.iter().map(|bytes| format!("{bytes}B")).collect(),
+                response: self.responses_in(part).iter().map(|bytes| format!("{bytes}B")).collect(),
             },
-            tls,
-        })
-    }
-
-    /// rustls refuses a chain near 64 KB, so a step that outgrows that is predicted and not timed.
-    fn is_sendable(&self, variant: &Variant) -> bool {
-        // The lab makes the whole chain even for a server that sends only its leaf.
-        let whole = match variant.remedy {
-            Some(Remedy::NoIntermediate) => self.step(variant.step),
-            _ => variant,
-        };
-        let mut chains = whole.client.iter().chain([&whole.server]);
-        variant.step == Step::Today
-            || chains.all(|chain| chain.stapled_chain_bytes() <= MAX_CHAIN_BYTES)
+            tls: variants.map(|variant| self.table(variant)).collect(),
+        }
     }
 
     fn table(&self, variant: &Variant) -> TlsTable {
@@ -179,7 +108,7 @@ impl Plan {
             address_validation: Some(variant.validation())
                 .filter(|&way| way != AddressValidation::None),
             compression: has(Remedy::Compression).then_some("brotli"),
-            resumption: has(Remedy::Resumption).then_some(true),
+            resumption: variant.resumes.then_some(true),
             chain: ChainTable {
                 ocsp: is_stapled.then_some(OCSP_FILE),
                 send_intermediates: has(Remedy::NoIntermediate).then_some(false),

@@ -31,11 +31,20 @@ pub enum Remedy {
     Resumption,
 }
 
+impl Remedy {
+    /// Whether it changes the handshake of a client that resumes, which is sent no certificates.
+    pub(crate) fn applies_on_return(self) -> bool {
+        matches!(self, Self::PaddedHello | Self::AddressToken | Self::Retry)
+    }
+}
+
 /// One kind of handshake, which is one `[[tls]]` of a scenario.
 pub(crate) struct Variant {
     pub(crate) step: Step,
     /// A larger window and a smaller level need no variant of their own, so they never stand here.
     pub(crate) remedy: Option<Remedy>,
+    /// Whether the client resumes a session, be that as a remedy or as a part of the audience.
+    pub(crate) resumes: bool,
     pub(crate) server: Credentials,
     pub(crate) client: Option<Credentials>,
     pub(crate) client_hello_bytes: u64,
@@ -48,14 +57,26 @@ impl Variant {
             Some(Remedy::ShorterChain) => ", shorter chain",
             Some(Remedy::NoIntermediate) => ", leaf only",
             Some(Remedy::Compression) => ", compressed",
-            Some(Remedy::Resumption) => ", resumed",
             Some(Remedy::PaddedHello) => ", padded hello",
             Some(Remedy::AddressToken) => ", with a token",
             Some(Remedy::Retry) => ", after a Retry",
-            Some(Remedy::Initcwnd | Remedy::AddressTokenAndInitcwnd | Remedy::SmallerLevel)
+            Some(
+                Remedy::Resumption
+                | Remedy::Initcwnd
+                | Remedy::AddressTokenAndInitcwnd
+                | Remedy::SmallerLevel,
+            )
             | None => "",
         };
-        format!("{}{suffix}", self.step.name())
+        format!("{}{suffix}{}", self.step.name(), if self.resumes { ", resumed" } else { "" })
+    }
+
+    /// Whether this is the handshake of a client that returns to a server of `first_visit`. No
+    /// certificates are sent then, so all steps with one key exchange are the same on the wire.
+    pub(crate) fn is_return_of(&self, first_visit: &Self) -> bool {
+        self.resumes
+            && self.step.group() == first_visit.step.group()
+            && self.remedy == first_visit.remedy.filter(|remedy| remedy.applies_on_return())
     }
 
     pub(crate) fn validation(&self) -> AddressValidation {
@@ -74,7 +95,7 @@ impl Variant {
             server: &self.server,
             client: self.client.as_ref(),
             compression: self.remedy == Some(Remedy::Compression),
-            resumption: self.remedy == Some(Remedy::Resumption),
+            resumption: self.resumes,
         }
     }
 }

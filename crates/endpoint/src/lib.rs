@@ -18,6 +18,7 @@ mod probe;
 mod protocol;
 mod quic;
 mod server;
+mod server_cpu;
 mod windows;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -32,6 +33,7 @@ pub use probe::*;
 pub use protocol::Protocol;
 pub use quic::{QUIC_DATAGRAM_BYTES, QuicCongestion, QuicCounters, QuicCounts, QuicSettings};
 pub use server::*;
+pub use server_cpu::HandshakeTimer;
 
 /// The application protocol that both sides speak unless they are told otherwise.
 const ALPN_HTTP_1_1: &[u8] = Protocol::Http1.alpn();

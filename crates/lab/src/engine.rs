@@ -78,6 +78,11 @@ impl Lab {
     pub fn engine(&self) -> Engine {
         self.engine
     }
+
+    /// The keys of its stand-ins, which another use of the same chains need not make again.
+    pub fn keys(&self) -> &Keys {
+        &self.keys
+    }
 }
 
 /// All that each engine lacks here. Call this before the process starts a thread.

@@ -35,7 +35,8 @@ pub fn size(text: &str) -> Result<u64> {
     Ok(quantity(text, SIZES, "KiB", "B, KB, KiB, MB or MiB")?.round() as u64)
 }
 
-pub(crate) fn bit_rate(text: &str) -> Result<BitRate> {
+/// A rate in bits per second. A unit that could mean bytes is refused.
+pub fn bit_rate(text: &str) -> Result<BitRate> {
     if text.contains("Bps") || text.contains("B/s") {
         bail!(
             help = "write it in bits, like \"8mbit\"",

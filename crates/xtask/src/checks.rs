@@ -130,7 +130,7 @@ fn load() -> Outcome {
 
 fn cost() -> Outcome {
     namespaces()?;
-    let mut test = in_turn("--test cost");
+    let mut test = in_turn("--test cost --test cost_audience");
     test.args(["--skip", WITHOUT_PRIVILEGE]);
     // Each run of `cost` makes hundreds of handshakes, which take a debug build several times as long.
     test.env("KEYSHARE_BINARY", prove::release_binary()?);

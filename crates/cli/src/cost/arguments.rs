@@ -1,24 +1,24 @@
 //! The flags of `cost`. Their ranges are those of a scenario.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
 use clap::Args;
-use keyshare_cost::{Question, Step};
+use clap::error::ErrorKind;
+use keyshare_cost::{
+    Audience, AudienceFile, Member, Question, Step, named_networks, resumed_share,
+};
 use keyshare_endpoint::{Protocol, Scts, Shape, Target};
 use keyshare_lab::{Preset, check_quic, values};
 use keyshare_netsim::{BitRate, Conditions, IpVersion, Probability};
 use miette::{Result, miette};
 
 use crate::arguments::with_help;
+use crate::output::warn;
 
 const BANDWIDTH_BPS: u64 = 10_000_000;
 const RTT: Duration = Duration::from_millis(100);
-/// This is the fewest with which one stray sample cannot widen a median's interval.
-const SAMPLES: u32 = 9;
-/// Under loss, times spread far more.
-const SAMPLES_WITH_LOSS: u32 = 41;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -40,6 +40,12 @@ pub(crate) struct Arguments {
     /// http1, http2, or http3 for QUIC, which has limits and remedies of its own
     #[arg(long, value_name = "NAME", default_value = "http1", value_parser = with_help(Protocol::from_str))]
     protocol: Protocol,
+    /// Your clients' networks with their weights, like lte=60,cable=30,3g=10, or a CSV file of your own figures
+    #[arg(long, value_name = "MIX", value_parser = with_help(Mix::parse), conflicts_with_all = ["network", "rtt", "bandwidth", "uplink"])]
+    audience: Option<Mix>,
+    /// The share of connections that resume a session, like 40%
+    #[arg(long, value_name = "PERCENT", value_parser = with_help(resumed_share))]
+    resumed: Option<f64>,
     /// 3g, lte, cable, satellite or datacenter; the next three flags override its figures
     #[arg(long, value_name = "NAME", value_parser = with_help(Preset::from_str))]
     network: Option<Preset>,
@@ -52,9 +58,9 @@ pub(crate) struct Arguments {
     /// The rate from a client [default: the bandwidth]
     #[arg(long, value_name = "RATE", value_parser = with_help(values::bit_rate))]
     uplink: Option<BitRate>,
-    /// The share of packets lost, each way
-    #[arg(long, value_name = "PERCENT", default_value = "0%", value_parser = with_help(values::loss_rate))]
-    loss: Probability,
+    /// The share of packets lost, each way and on every network [default: 0%]
+    #[arg(long, value_name = "PERCENT", value_parser = with_help(values::loss_rate))]
+    loss: Option<Probability>,
     /// The packets that your server may send before its first wait; 10 unless you changed it
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=1000))]
     initcwnd: u32,
@@ -70,7 +76,7 @@ pub(crate) struct Arguments {
     /// The size of a typical response
     #[arg(long, value_name = "SIZE", default_value = "50KiB", value_parser = with_help(values::response_size))]
     response: u64,
-    /// Connections for each figure [default: 9, or 41 with loss]
+    /// Connections for each figure on each network [default: 9, or 41 with loss; with --audience or --resumed, enough for an interval of p95]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     samples: Option<u32>,
     /// The folder for the report and the scenario [default: keyshare-cost, numbered if that is taken; none with --sizes-only]
@@ -84,18 +90,66 @@ pub(crate) struct Arguments {
     pub(super) json: bool,
 }
 
+/// The value of `--audience`.
+#[derive(Clone)]
+enum Mix {
+    Named(Vec<Member>),
+    File(PathBuf),
+}
+
+impl Mix {
+    /// A file that has the name of a network is reached as `./lte`.
+    fn parse(text: &str) -> Result<Self> {
+        let looks_like_a_path = !text.contains('=') && text.contains(['.', '/', '\\']);
+        match named_networks(text) {
+            Err(_) if looks_like_a_path || Path::new(text).exists() => Ok(Self::File(text.into())),
+            listed => listed.map(Self::Named),
+        }
+    }
+}
+
 impl Arguments {
     pub(super) fn url(&self) -> Result<Option<Target>> {
         self.chain.to_str().filter(|text| text.contains("://")).map(str::parse).transpose()
     }
 
-    pub(super) fn network(&self) -> Result<Conditions> {
+    pub(super) fn audience(&self) -> Result<Audience> {
+        let mut members = match &self.audience {
+            None => return Ok(Audience::on(self.network()?).with_resumed(self.resumed)),
+            Some(Mix::Named(members)) => members.clone(),
+            Some(Mix::File(path)) => self.read_audience(path)?,
+        };
+        for member in &mut members {
+            member.path = self.with_shared_flags(member.path.clone())?;
+        }
+        Ok(Audience::of(members).with_resumed(self.resumed))
+    }
+
+    /// Ends the program as wrong usage if both the file and `--loss` state the loss.
+    fn read_audience(&self, path: &Path) -> Result<Vec<Member>> {
+        let file = AudienceFile::read(path)?;
+        if file.states_loss && self.loss.is_some() {
+            let message = "--loss cannot be used with an audience file that has a column for loss\n  \
+                help: leave out one of the two\n";
+            clap::Error::raw(ErrorKind::ArgumentConflict, message).exit();
+        }
+        file.warnings.iter().for_each(warn);
+        Ok(file.members)
+    }
+
+    fn network(&self) -> Result<Conditions> {
         let usual_rate = BitRate::from_bits_per_second(BANDWIDTH_BPS).expect("it is not zero");
         let mut path = self.network.map_or(Conditions::new(usual_rate, RTT), Preset::conditions);
         path.bandwidth = self.bandwidth.unwrap_or(path.bandwidth);
         path.uplink = self.uplink.or(path.uplink).filter(|&rate| rate != path.bandwidth);
         path.rtt = self.rtt.unwrap_or(path.rtt);
-        (path.loss, path.mtu, path.initcwnd) = (self.loss, self.mtu, self.initcwnd);
+        self.with_shared_flags(path)
+    }
+
+    /// Applies the flags that hold for every network of an audience.
+    fn with_shared_flags(&self, mut path: Conditions) -> Result<Conditions> {
+        path.loss = self.loss.unwrap_or(path.loss);
+        (path.mtu, path.initcwnd) = (self.mtu, self.initcwnd);
         path.client_initcwnd = Some(self.client_initcwnd).filter(|&own| own != self.initcwnd);
         path.ip = if self.ipv6 { IpVersion::V6 } else { IpVersion::V4 };
         // Each flag has been held to its own range, which leaves only the MTU's fit with IPv6.
@@ -109,19 +163,18 @@ impl Arguments {
 
     pub(super) fn question(
         &self,
-        network: Conditions,
+        audience: Audience,
         chain: Shape,
         client_chain: Option<Shape>,
     ) -> Question {
-        let samples = if self.loss > Probability::NEVER { SAMPLES_WITH_LOSS } else { SAMPLES };
         Question {
             chain,
             client_chain,
             scts: self.scts,
-            network,
+            audience,
             protocol: self.protocol,
             response_bytes: self.response,
-            samples: self.samples.unwrap_or(samples),
+            samples: self.samples,
         }
     }
 }

@@ -5,9 +5,10 @@ mod arguments;
 use std::path::Path;
 use std::time::Duration;
 
-use keyshare_cost::{Answer, Experiment, Fit, Measured, Plan, Step};
-use keyshare_endpoint::{Migration, Shape, Target, TrustStore, fetch_chain};
-use keyshare_lab::{Lab, REPORT_FILE, ResultsFolder, RunOptions, Scenario};
+use keyshare_cost::{Answer, CpuTimes, Experiment, Fit, Measured, Part, Plan, Step};
+use keyshare_endpoint::{Keys, Migration, Shape, Target, TrustStore, fetch_chain};
+use keyshare_lab::{Lab, REPORT_FILE, ResultsFolder, RunOptions, Scenario, Summary};
+use keyshare_report::cost::FirstChange;
 use miette::{Result, bail, miette};
 use serde::Serialize;
 
@@ -24,13 +25,14 @@ struct Printed<'a> {
     #[serde(flatten)]
     answer: &'a Answer,
     verdict: Vec<String>,
+    first_change: FirstChange,
     folder: Option<String>,
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
     // Files are read before the lab opens, which can cost root its right to read anything. A URL is
     // fetched after, since looking up its host starts a thread.
-    let (network, url) = (arguments.network()?, arguments.url()?);
+    let (audience, url) = (arguments.audience()?, arguments.url()?);
     let file = url.is_none().then(|| read_chain(&arguments.chain)).transpose()?;
     let client_chain = arguments.client_chain.as_deref().map(read_chain).transpose()?;
     let trusted = TrustStore::of_this_system();
@@ -45,22 +47,26 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
         (Some(chain), _) => chain,
         (None, url) => download(&url.expect("it is a file or a URL"))?,
     };
-    let can_stand_in = |lab| {
-        let mut chains = client_chain.iter().chain([&chain]);
-        chains.try_for_each(|chain| chain.check_keys(Migration::default())).map(|()| lab)
-    };
-    let lab = lab.map(|lab| lab.and_then(can_stand_in));
+    let check_keys = |chain: &Shape| chain.check_keys(Migration::default());
+    let stand_ins = client_chain.iter().chain([&chain]).try_for_each(check_keys);
+    let can_time_cpu = !arguments.sizes_only && stand_ins.is_ok();
+    let lab = lab.map(|lab| lab.and_then(|lab| stand_ins.map(|()| lab)));
 
-    let plan = Plan::new(arguments.question(network, chain, client_chain), &trusted)?;
+    let plan = Plan::new(arguments.question(audience, chain, client_chain), &trusted)?;
     let mut measured = Measured::default();
     if let Some(folder) = &folder {
-        folder.refuse_lone(REPORT_FILE, Experiment::Steps.file())?;
-        let experiments = plan.save(folder)?;
-        match lab {
-            Some(Ok(lab)) => measured = measure(&lab, &experiments, folder, arguments.capture)?,
-            Some(Err(reason)) => note(&format!("The lab did not run: {}", explained(&reason))),
+        folder.refuse_lone(REPORT_FILE, &Part::FIRST.file())?;
+        let parts = plan.save(folder)?;
+        match &lab {
+            Some(Ok(lab)) => {
+                measured.parts = measure(lab, &plan, &parts, folder, arguments.capture)?
+            }
+            Some(Err(reason)) => note(&format!("The lab did not run: {}", explained(reason))),
             None => {}
         }
+    }
+    if can_time_cpu {
+        measured.cpu = time_cpu(&plan, lab.and_then(Result::ok).as_ref());
     }
     let answer = plan.answer(&measured);
     publish(&answer, &measured, folder.as_ref(), arguments.json)?;
@@ -80,26 +86,38 @@ async fn download(url: &Target) -> Result<Shape> {
 
 fn measure(
     lab: &Lab,
-    experiments: &[Experiment],
+    plan: &Plan,
+    parts: &[Part],
     folder: &ResultsFolder,
     capture: bool,
-) -> Result<Measured> {
-    let summary = |(number, &experiment): (usize, &Experiment)| {
-        let subject = match experiment {
-            Experiment::Steps => "each step and remedy",
+) -> Result<Vec<(Part, Summary)>> {
+    let networks = parts.last().map_or(1, |part| part.network + 1);
+    let summary = |(number, &part): (usize, &Part)| {
+        let subject = match part.experiment {
+            Experiment::Steps => "each step",
+            Experiment::Remedies => "the remedies",
             Experiment::LargerWindow => "a larger initcwnd",
             Experiment::ResponseSizes => "other sizes of response",
         };
-        note(&format!("Timing {subject} (part {number} of {})", experiments.len()));
-        let scenario = Scenario::from_file(&folder.path().join(experiment.file()))?;
-        let results = ResultsFolder::claim(&folder.path().join(experiment.folder()))?;
-        // The size of the response changes nothing in the handshake's packets.
-        let times_only = experiment == Experiment::ResponseSizes;
+        let place = (networks > 1).then(|| format!(" on network {}", part.network + 1));
+        let place = place.unwrap_or_default();
+        note(&format!("Timing {subject}{place} (part {number} of {})", parts.len()));
+        let scenario = Scenario::from_file(&folder.path().join(part.file()))?;
+        let results = ResultsFolder::claim(&folder.path().join(part.folder()))?;
+        let is_captured = capture && part.experiment != Experiment::ResponseSizes;
+        let times_only = !(is_captured || plan.needs_packets(part));
         let options = RunOptions { capture, times_only, ..RunOptions::default() };
         let summary = lab::sample(lab, &scenario, &results, options)?;
-        keyshare_report::save(&summary, &results).map(|()| summary)
+        keyshare_report::save(&summary, &results).map(|()| (part, summary))
     };
-    (1..).zip(experiments).map(summary).collect::<Result<_>>().map(Measured)
+    (1..).zip(parts).map(summary).collect()
+}
+
+/// This needs no lab, but a lab's keys save making new ones. The rest of the answer stands if it fails.
+fn time_cpu(plan: &Plan, lab: Option<&Lab>) -> Option<CpuTimes> {
+    note("Timing the server's CPU");
+    let times = plan.time_cpu(lab.map_or(&Keys::default(), Lab::keys));
+    times.inspect_err(|reason| note(&format!("The CPU was not timed: {}", explained(reason)))).ok()
 }
 
 fn publish(
@@ -110,7 +128,7 @@ fn publish(
 ) -> Result<()> {
     // A prediction must not replace the page of a run that was measured.
     let has_times = |folder: &ResultsFolder| {
-        folder.path().join(Experiment::Steps.folder()).join(REPORT_FILE).exists()
+        folder.path().join(Part::FIRST.folder()).join(REPORT_FILE).exists()
     };
     if let Some(folder) = folder.filter(|folder| !(answer.predicted && has_times(folder))) {
         let page = keyshare_report::cost::page(answer, measured);
@@ -120,16 +138,17 @@ fn publish(
     if as_json {
         let verdict = keyshare_report::cost::verdict(answer);
         let folder = folder.map(|path| path.to_string_lossy().into_owned());
-        return print(&json(&Printed { answer, verdict, folder })?);
+        let first_change = keyshare_report::cost::first_change(answer);
+        return print(&json(&Printed { answer, verdict, first_change, folder })?);
     }
     print(&keyshare_report::cost::text(answer, measured))?;
     let Some(folder) = folder else { return Ok(()) };
     print(&format!(
         "\nReport: {}\nScenario, to go on from: {}",
         folder.join(REPORT_FILE).display(),
-        folder.join(Experiment::Steps.file()).display()
+        folder.join(Part::FIRST.file()).display()
     ))?;
-    lab::mention_captures(&folder.join(Experiment::Steps.folder()))
+    lab::mention_captures(&folder.join(Part::FIRST.folder()))
 }
 
 fn require_fit(answer: &Answer, step: Step) -> Result<()> {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::net::SocketAddr;
 use std::ops::Range;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -138,19 +138,21 @@ fn our_failure(plan: &Plan, variant: usize, problem: &str) -> Report {
 /// Makes a request of each variant from the server's own end, so that no first sample pays for
 /// cold code, and no lane waits several round trips for each variant before it can begin.
 fn warm_up(plan: &Plan, mut visitors: Visitors, variants: &[usize]) -> Result<()> {
-    runtime()?.block_on(async {
-        for &variant in variants {
-            for protocol in plan.protocols() {
-                let job = Job::warm_up(variant, protocol, 1, WARM_UP_TIMEOUT);
-                if let Some(error) = visitors.attempt(&job).await?.error {
-                    let problem = format!("cannot connect at all over {protocol}: {error}");
-                    return Err(our_failure(plan, variant, &problem));
-                }
-                visitors.hang_up().await?;
+    /// Lanes that all missed the cache at once would each compress the same chain, at length.
+    static COMPRESSING: Mutex<()> = Mutex::new(());
+    let runtime = runtime()?;
+    for &variant in variants {
+        let _turn = plan.variants[variant].tls.compression.then(|| COMPRESSING.lock());
+        for protocol in plan.protocols() {
+            let job = Job::warm_up(variant, protocol, 1, WARM_UP_TIMEOUT);
+            if let Some(error) = runtime.block_on(visitors.attempt(&job))?.error {
+                let problem = format!("cannot connect at all over {protocol}: {error}");
+                return Err(our_failure(plan, variant, &problem));
             }
+            runtime.block_on(visitors.hang_up())?;
         }
-        Ok(())
-    })
+    }
+    Ok(())
 }
 
 /// The runtime runs between samples too, since QUIC's timers and goodbyes are its tasks.

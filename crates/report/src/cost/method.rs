@@ -1,10 +1,12 @@
 //! What was asked, and how the figures were found.
 
 use keyshare_basics::thousands;
-use keyshare_cost::{Answer, Measured, Step};
+use keyshare_cost::{Answer, Experiment, Measured, Part, Step};
 use keyshare_endpoint::Protocol;
+use keyshare_lab::Summary;
 use keyshare_lab::record::Ip;
 
+use super::load;
 use super::phrases::names;
 use crate::{warnings, words};
 
@@ -29,6 +31,7 @@ pub(super) fn setting(answer: &Answer) -> String {
         format!(" The client's first receive window, of 64 KB, limits that to {segments} packets.")
     });
     let path = match answer.predicted {
+        _ if answer.audience.is_some() => format!("Each network is {packets}."),
         true if answer.protocol.is_quic() => {
             format!("The path is {packets}, and its round trip takes {} ms.", network.rtt_ms)
         }
@@ -68,21 +71,29 @@ pub(super) fn method(answer: &Answer) -> Vec<String> {
         true => (quic, "the first datagram"),
         false => (window, "the start of the TCP connect"),
     };
+    let caveats = "\"No clear difference\" means that the 95% interval includes zero. Migrated SCTs and OCSP \
+        responses, and the proofs of MTCs, are random bytes of the right size, so the time to check them is left out.";
     let times = match answer.predicted {
-        true => "The lab did not run, so sizes and round trips are worked out from your certificates, and there are no times.".into(),
+        true => "The lab did not run, so sizes and round trips are worked out from your certificates, and no connection was timed.".into(),
+        false if answer.is_mixed() => format!(
+            "Times are percentiles of real connections, from {start}, in which each network and each kind of \
+             client counts by its share. A connection that fails counts as infinitely slow. {caveats}"
+        ),
         false => format!(
-            "Times are medians of {} real connections, from {start}. \"No clear \
-             difference\" means that the 95% interval includes zero. Migrated SCTs and OCSP responses, and the \
-             proofs of MTCs, are random bytes of the right size, so the time to check them is left out.",
+            "Times are medians of {} real connections, from {start}. {caveats}",
             answer.samples
         ),
     };
-    vec![steps.into(), window.into(), times]
+    [steps.into(), window.into(), times].into_iter().chain(load::method(answer)).collect()
 }
 
 pub(super) fn warnings(answer: &Answer, measured: &Measured) -> Vec<String> {
     let mut all = Vec::new();
-    for warning in measured.0.iter().flat_map(|summary| warnings::warnings(summary, 50)) {
+    let of_part = |(part, summary): &(Part, Summary)| {
+        let shows_p95 = answer.is_mixed() && part.experiment == Experiment::Steps;
+        warnings::warnings(summary, if shows_p95 { 95 } else { 50 })
+    };
+    for warning in measured.parts.iter().flat_map(of_part) {
         if !all.contains(&warning) {
             all.push(warning);
         }

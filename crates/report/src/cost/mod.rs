@@ -1,5 +1,8 @@
 //! The answer of `keyshare cost`, for a terminal and as a page.
 
+mod audience;
+mod first_change;
+mod load;
 mod method;
 mod page;
 mod phrases;
@@ -8,6 +11,7 @@ mod tables;
 mod terminal;
 mod verdict;
 
+pub use first_change::{FirstChange, first_change};
 pub use page::page;
 pub use terminal::text;
 pub use verdict::verdict;

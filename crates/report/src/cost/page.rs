@@ -1,16 +1,17 @@
-//! The page: what to do first, with the picture, then how to do it, then the figures.
+//! The page: the verdict with its picture, how to act on it, the figures, and the change to make first.
 
 use keyshare_basics::thousands;
-use keyshare_cost::{Answer, Cost, Experiment, Measured, Remedy, SHORTER_CHAIN_FILE};
+use keyshare_cost::{Answer, Cost, Measured, Part, Remedy, SHORTER_CHAIN_FILE};
 use keyshare_lab::REPORT_FILE;
 use maud::{Markup, html};
 
-use super::{method, phrases, picture, tables, verdict};
+use super::{audience, first_change, method, phrases, picture, tables, verdict};
 use crate::{page::document, timeline};
 
 /// The whole answer as one self-contained page.
 pub fn page(answer: &Answer, measured: &Measured) -> String {
     let title = "What post-quantum TLS will cost this service";
+    let first = first_change(answer);
     let body = html! {
         h1 { (title) }
         div.lead {
@@ -34,11 +35,19 @@ pub fn page(answer: &Answer, measured: &Measured) -> String {
         @for paragraph in method::method(answer) { p { (paragraph) } }
         p {
             "Stand-ins have the names and extensions of your certificates, and new keys. To go further, \
-             change a copy of " code { (Experiment::Steps.file()) } "."
+             change a copy of " code { (Part::FIRST.file()) } "."
             @if !answer.predicted {
-                " " a href={ (Experiment::Steps.folder()) "/" (REPORT_FILE) } { "The lab's report" }
-                " has percentiles and intervals."
+                " " a href={ (Part::FIRST.folder()) "/" (REPORT_FILE) } { "The lab's report" }
+                " has percentiles and intervals"
+                @match answer.audience.as_deref() {
+                    Some([first, _, ..]) => { " for " (audience::name(first)) " alone, and the other networks' are beside it." }
+                    _ => ".",
+                }
             }
+        }
+        section.first-change {
+            h2 { "The one change to make first" }
+            p { b { (first.action) } " " (first.reason) }
         }
     };
     document(title, body)
@@ -148,9 +157,13 @@ fn packets(answer: &Answer) -> Markup {
     let shown = answer.options.iter().chain(window.map(|tried| &tried.cost));
     let timelines =
         Vec::from_iter(shown.filter_map(|cost| Some((named(cost), cost.timeline.as_ref()?))));
+    let largest = answer.audience.iter().flatten().find(|one| one.network == answer.network);
     html! {
         @if !timelines.is_empty() {
             h2 { "Packets" }
+            @if let Some(largest) = largest {
+                p { "These are the connections of a new client on " (audience::name(largest)) ", your largest network." }
+            }
             (timeline::guide())
             (timeline::stack(timelines.into_iter(), answer.network.rtt_ms))
         }

@@ -3,7 +3,7 @@
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Change, Cost, Fit, RemedyCost, Step};
 
-use super::phrases;
+use super::{audience, load, phrases};
 use crate::words;
 
 pub(super) struct Table {
@@ -15,28 +15,38 @@ pub(super) struct Table {
 }
 
 /// A heading, and how to fill in the column under it.
-type Column<'a, Row> = (String, Box<dyn Fn(&Row) -> String + 'a>);
+pub(super) type Column<'a, Row> = (String, Box<dyn Fn(&Row) -> String + 'a>);
 
-fn column<'a, Row>(heading: &str, cell: impl Fn(&Row) -> String + 'a) -> Column<'a, Row> {
+pub(super) fn column<'a, Row>(
+    heading: &str,
+    cell: impl Fn(&Row) -> String + 'a,
+) -> Column<'a, Row> {
     (heading.into(), Box::new(cell))
 }
 
-fn table<Row>(title: &str, columns: &[Column<'_, Row>], rows: &[Row]) -> Table {
+pub(super) fn table<Row>(title: &str, columns: &[Column<'_, Row>], rows: &[Row]) -> Table {
     let headings = columns.iter().map(|(heading, _)| heading.clone()).collect();
     let cells = rows.iter().map(|row| columns.iter().map(|(_, cell)| cell(row)).collect());
     Table { title: title.into(), guide: None, rows: [headings].into_iter().chain(cells).collect() }
 }
 
 pub(super) fn all(answer: &Answer) -> Vec<Table> {
-    let mut tables = vec![handshakes(answer)];
-    if !answer.predicted {
-        tables.push(last_bytes(answer));
+    let mut tables = Vec::from_iter(audience::networks(answer));
+    match (answer.predicted, answer.is_mixed()) {
+        (true, _) => tables.push(handshakes(answer)),
+        (false, false) => tables.extend([handshakes(answer), last_bytes(answer)]),
+        (false, true) => {
+            tables.extend(audience::percentiles(answer));
+            tables.push(handshakes(answer));
+        }
     }
+    tables.push(load::server(answer));
     let overflowing = answer.options.iter().filter(|step| !step.remedies.is_empty());
     for (number, step) in overflowing.enumerate() {
         let guide = (number == 0 && !answer.predicted).then(|| {
+            let mix = if answer.is_mixed() { ", and times are medians over the whole mix" } else { "" };
             format!(
-                "The response has {}. \"Like for like\" gives today's service the same remedy, so that \
+                "The response has {}{mix}. \"Like for like\" gives today's service the same remedy, so that \
                  the remedy's own gain does not hide the cost of the step.",
                 words::response(answer.response_bytes)
             )
@@ -57,7 +67,7 @@ fn handshakes(answer: &Answer) -> Table {
         columns.push(column("Client replies", client_reply));
     }
     columns.push(column("Extra\nround trips", round_trips));
-    if !answer.predicted {
+    if !answer.predicted && !answer.is_mixed() {
         let time = |step: &Cost| against_today(step, step.handshake_p50_ms, step.handshake_change);
         columns.push(column("Time today, and\nwhat a step adds", time));
     }

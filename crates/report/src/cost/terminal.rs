@@ -1,9 +1,9 @@
-//! The answer for a terminal: what to do first, then the picture, then the figures.
+//! The answer for a terminal: the verdict, the picture, the figures, and the change to make first.
 
 use comfy_table::CellAlignment;
 use keyshare_cost::{Answer, Measured};
 
-use super::{method, phrases, picture, tables, verdict};
+use super::{first_change, method, phrases, picture, tables, verdict};
 use crate::terminal::plain_table;
 
 const WIDTH: usize = 96;
@@ -39,5 +39,8 @@ pub fn text(answer: &Answer, measured: &Measured) -> String {
     let command = phrases::window_command(answer);
     paragraphs
         .extend(command.map(|line| format!("To raise initcwnd on Linux, as root:\n  {line}")));
+    let first = first_change(answer);
+    let change = fill(&format!("{} {}", first.action, first.reason));
+    paragraphs.push(format!("The one change to make first\n{change}"));
     paragraphs.join("\n\n")
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use keyshare_basics::thousands;
-use keyshare_cost::{Answer, Cost, Fit, Note, Remedy, Step};
+use keyshare_cost::{Answer, Change, Cost, Fit, Note, Remedy, Step};
 use keyshare_endpoint::Scts;
 
+use super::audience;
 use super::phrases::{action, is_today, names, quoted, room, span, with_closeness, worst};
 use crate::words::list;
 
@@ -29,6 +30,7 @@ pub(super) fn details(answer: &Answer) -> Vec<String> {
         Some(leaf_key(answer)),
         over_quic(answer),
         lucky_sizes(answer),
+        audience::scope(answer),
         answer.predicted.then(|| prediction.into()),
     ];
     let later_steps = Vec::from_iter(&answer.options[Step::MlDsa44 as usize..]);
@@ -202,7 +204,7 @@ fn prices(answer: &Answer, steps: &[Step]) -> String {
 }
 
 /// What some steps cost, which all wait for the window equally often.
-fn price(answer: &Answer, steps: &[&Cost]) -> String {
+pub(super) fn price(answer: &Answer, steps: &[&Cost]) -> String {
     let Cost { window_round_trips, extra_round_trips, fit, client_overflows, .. } = *steps[0];
     let room = room(answer);
     let mut text = match (window_round_trips, extra_round_trips) {
@@ -218,19 +220,35 @@ fn price(answer: &Answer, steps: &[&Cost]) -> String {
     if client_overflows {
         text += ", and the client's flight is over its window, which delays the last byte";
     }
-    let handshakes = Vec::from_iter(steps.iter().filter_map(|step| step.handshake_change));
-    let responses = steps.iter().flat_map(|step| &step.responses);
-    let last_bytes = Vec::from_iter(responses.filter_map(|response| response.ttlb_change));
-    if handshakes.len() == steps.len() && !last_bytes.is_empty() {
-        let (handshake, last_byte) = (span(&handshakes), worst(&last_bytes));
-        text +=
-            &format!(" (handshake: {handshake}; last byte, across response sizes: {last_byte})");
-    }
+    let times =
+        if answer.is_mixed() { times_over_the_mix(steps) } else { times_across_sizes(steps) };
+    text.extend(times.map(|times| format!(" ({times})")));
     if fit == Fit::Close {
         text +=
             ", but it is close: it fits by less than a packet, and your own server may overflow";
     }
     text
+}
+
+fn times_across_sizes(steps: &[&Cost]) -> Option<String> {
+    let handshakes = Option::<Vec<_>>::from_iter(steps.iter().map(|step| step.handshake_change))?;
+    let responses = steps.iter().flat_map(|step| &step.responses);
+    let last_bytes = Vec::from_iter(responses.filter_map(|response| response.ttlb_change));
+    (!last_bytes.is_empty()).then(|| {
+        let (handshake, last_byte) = (span(&handshakes), worst(&last_bytes));
+        format!("handshake: {handshake}; last byte, across response sizes: {last_byte}")
+    })
+}
+
+/// This quotes the handshake, since a lucky size of response could flatter a step's last byte.
+fn times_over_the_mix(steps: &[&Cost]) -> Option<String> {
+    let added = |change: fn(&Cost) -> Option<Change>| {
+        let changes = Option::<Vec<_>>::from_iter(steps.iter().map(|step| change(step)));
+        changes.map_or("too many connections failed".into(), |changes| span(&changes))
+    };
+    let (median, tail) = (added(|of| of.handshake_change), added(|of| of.handshake_p95_change));
+    let are_timed = steps.iter().all(|step| step.is_timed);
+    are_timed.then(|| format!("handshake at p50: {median}; at p95: {tail}"))
 }
 
 /// A sentence for each run of overflowing steps that the same remedies mend.

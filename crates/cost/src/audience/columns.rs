@@ -1,0 +1,80 @@
+//! What the headings of an audience file mean.
+
+use keyshare_lab::units;
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Field {
+    Name,
+    Rtt,
+    Bandwidth,
+    Uplink,
+    Loss,
+    Weight,
+}
+
+impl Field {
+    const ALL: [Self; 6] =
+        [Self::Name, Self::Rtt, Self::Bandwidth, Self::Uplink, Self::Loss, Self::Weight];
+
+    /// The heading that messages call it by.
+    pub(super) fn name(self) -> &'static str {
+        self.headings().next().unwrap_or_default()
+    }
+
+    /// Its headings, in lower case and without spaces or punctuation.
+    fn headings(self) -> impl Iterator<Item = &'static str> {
+        let all = match self {
+            Self::Name => "name network networkname label segment region country",
+            Self::Rtt => "rtt roundtrip roundtriptime latency ping",
+            Self::Bandwidth => "bandwidth rate downlink download down downrate throughput speed",
+            Self::Uplink => "uplink upload up uprate",
+            Self::Loss => "loss packetloss lossrate",
+            Self::Weight => {
+                "weight share count connections clients users visits sessions requests traffic percent"
+            }
+        };
+        all.split(' ')
+    }
+
+    /// The unit that the rest of a heading names, as a cell would have it. It may be empty.
+    fn unit(self, rest: &str) -> Option<String> {
+        // A heading such as `rate_mbit_s` has lost what stood between its last two words.
+        let lower = rest.to_ascii_lowercase().replace("bits", "bit");
+        match self {
+            _ if rest.is_empty() => Some(String::new()),
+            Self::Rtt => units::duration(&format!("1{rest}")).ok().map(|_| rest.into()),
+            // The letter case is kept, so that a unit which may mean bytes is refused in each cell.
+            Self::Bandwidth | Self::Uplink => units::bit_rate(&format!("1{lower}"))
+                .ok()
+                .map(|_| if lower.contains("bit") { lower } else { rest.into() }),
+            Self::Loss | Self::Weight => {
+                ["%", "pct", "percent"].contains(&lower.as_str()).then(|| "%".into())
+            }
+            Self::Name => None,
+        }
+    }
+}
+
+/// A column whose heading is understood.
+pub(super) struct Column {
+    pub(super) field: Field,
+    pub(super) index: usize,
+    /// The unit of any cell that has none of its own.
+    pub(super) unit: String,
+}
+
+impl Column {
+    /// Reads a heading such as `RTT (ms)`, `loss_percent` or `Bandwidth in Mbit/s`.
+    pub(super) fn new(index: usize, heading: &str) -> Option<Self> {
+        let words = heading.split(|c: char| !c.is_alphanumeric() && !"%/".contains(c));
+        let plain = String::from_iter(words.filter(|word| !word.eq_ignore_ascii_case("in")));
+        Field::ALL.into_iter().find_map(|field| {
+            let unit = field.headings().find_map(|known| {
+                let (start, rest) = plain.split_at_checked(known.len())?;
+                start.eq_ignore_ascii_case(known).then(|| field.unit(rest))?
+            });
+            Some(Self { field, index, unit: unit? })
+        })
+    }
+}

@@ -1,0 +1,230 @@
+//! An audience as a spreadsheet saves it, with a row for each network.
+
+use std::path::Path;
+
+use keyshare_basics::read_text;
+use keyshare_lab::{Preset, values};
+use keyshare_netsim::Conditions;
+use miette::{Context, Report, Result, bail, ensure, miette};
+
+use super::columns::{Column, Field};
+use super::numbers::Notation;
+use super::rows::{DELIMITERS, Row, rows};
+use super::{Member, Weight, in_shares};
+
+const EXAMPLE: &str = "name,rtt_ms,bandwidth_mbit,loss_percent,weight";
+
+/// What an audience file says.
+pub struct AudienceFile {
+    /// Its networks, in the order of its rows.
+    pub members: Vec<Member>,
+    /// Whether it has a column for loss.
+    pub states_loss: bool,
+    /// What the user should know about how it was read.
+    pub warnings: Vec<Report>,
+}
+
+impl AudienceFile {
+    /// Reads a file. An error names the line, the value and the fix.
+    pub fn read(path: &Path) -> Result<Self> {
+        let (text, origin) = (read_text(path)?, path.display().to_string());
+        let sheet = Sheet::new(&text, &origin)?;
+        let (mut members, mut weights) = (Vec::new(), Vec::new());
+        for row in &sheet.rows {
+            let (member, weight) =
+                sheet.member(row, &weights).wrap_err_with(|| format!("{origin}:{}", row.line))?;
+            members.push(member);
+            weights.push(weight);
+        }
+        let warnings = [sheet.unused_columns(&origin), missing_percent(&weights, &origin)];
+        Ok(Self {
+            members: in_shares(members).wrap_err(origin)?,
+            states_loss: sheet.column(Field::Loss).is_some(),
+            warnings: warnings.into_iter().flatten().collect(),
+        })
+    }
+}
+
+/// The table in a file, without whatever stands above its headings.
+struct Sheet {
+    headings: Row,
+    columns: Vec<Column>,
+    rows: Vec<Row>,
+    notation: Notation,
+}
+
+impl Sheet {
+    fn new(text: &str, origin: &str) -> Result<Self> {
+        // The row of headings is the first of those in which any delimiter shows the most columns.
+        let candidates = DELIMITERS.into_iter().filter_map(|delimiter| {
+            let rows = rows(text, delimiter);
+            let counts = rows.iter().map(|row| columns(row).len()).enumerate();
+            let (index, count) = counts.rev().max_by_key(|&(_, count)| count)?;
+            (count >= 2).then_some((count, index, delimiter, rows))
+        });
+        let Some((_, index, delimiter, mut rows)) = candidates.max_by_key(|found| found.0) else {
+            bail!(
+                help = format!("save it as CSV, with headings such as {EXAMPLE}"),
+                "{origin} has no row of headings"
+            );
+        };
+        let headings = rows.drain(..=index).next_back().expect("the row was found there");
+        let columns = columns(&headings);
+        check_columns(&columns, &headings)
+            .wrap_err_with(|| format!("{origin}:{}", headings.line))?;
+        rows.retain(|row| row.cells != headings.cells && !is_comment_or_total(row));
+        ensure!(
+            !rows.is_empty(),
+            help = "add a row for each network",
+            "{origin} has no rows below its headings"
+        );
+        let numeric = columns.iter().filter(|column| column.field != Field::Name);
+        let cells = numeric.flat_map(|column| rows.iter().map(|row| cell(row, column)));
+        Ok(Self { notation: Notation::of(cells, delimiter), headings, columns, rows })
+    }
+
+    fn column(&self, field: Field) -> Option<&Column> {
+        self.columns.iter().find(|column| column.field == field)
+    }
+
+    /// The member's share is its weight, as yet on the file's own scale.
+    fn member(&self, row: &Row, earlier: &[Weight]) -> Result<(Member, Weight)> {
+        ensure!(
+            row.cells.len() <= self.headings.cells.len(),
+            help = "write decimals with a point, and put quotes around a name that has a comma",
+            "the row has {} cells, and there are only {} headings",
+            row.cells.len(),
+            self.headings.cells.len()
+        );
+        let name = self.column(Field::Name).map_or("", |column| cell(row, column));
+        let preset = name.parse().ok().map(Preset::conditions);
+        let missing = |field: Field, example: &str| {
+            miette!(
+                help = format!("give it one, such as {example}, or remove the row"),
+                "the row that begins with {:?} has no {}",
+                row.cells.iter().find(|cell| !cell.is_empty()).map_or("", String::as_str),
+                field.name()
+            )
+        };
+        let rtt = self.value(row, Field::Rtt, values::round_trip)?;
+        let rate = self.value(row, Field::Bandwidth, values::bit_rate)?;
+        let mut path = match (rtt, rate, preset) {
+            (Some(rtt), Some(rate), _) => Conditions::new(rate, rtt),
+            (_, _, Some(mut path)) => {
+                (path.rtt, path.bandwidth) =
+                    (rtt.unwrap_or(path.rtt), rate.unwrap_or(path.bandwidth));
+                path
+            }
+            (None, ..) => return Err(missing(Field::Rtt, "70ms")),
+            _ => return Err(missing(Field::Bandwidth, "12mbit")),
+        };
+        let uplink = self.value(row, Field::Uplink, values::bit_rate)?;
+        path.uplink = uplink.or(path.uplink).filter(|&rate| rate != path.bandwidth);
+        path.loss = self.value(row, Field::Loss, values::loss_rate)?.unwrap_or(path.loss);
+        let weight = self.value(row, Field::Weight, |text| {
+            Weight::parse(text)
+                .and_then(|weight| weight.check_scale(earlier, text).map(|()| weight))
+        })?;
+        let weight = weight.ok_or_else(|| missing(Field::Weight, "60"))?;
+        let name = if name.is_empty() { format!("row {}", earlier.len() + 1) } else { name.into() };
+        Ok((Member { name, share: weight.amount, path }, weight))
+    }
+
+    /// The result is `None` if the file has no such column, or the cell is empty.
+    fn value<T>(
+        &self,
+        row: &Row,
+        field: Field,
+        parse: impl Fn(&str) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some(column) = self.column(field).filter(|column| !cell(row, column).is_empty()) else {
+            return Ok(None);
+        };
+        let text = self.notation.plain(cell(row, column), &column.unit);
+        let is_bare = text.as_ref().is_ok_and(|text| text.parse::<f64>().is_ok());
+        text.and_then(|text| parse(&text)).map(Some).map_err(|error| {
+            let help = match field {
+                Field::Rtt if is_bare => "name the unit in the heading, like rtt_ms".into(),
+                Field::Bandwidth | Field::Uplink if is_bare => {
+                    format!("name the unit in the heading, like {}_mbit", field.name())
+                }
+                Field::Loss if is_bare => {
+                    "write a percentage, like 1%, or call the column loss_percent".into()
+                }
+                _ => error.help().map(|help| help.to_string()).unwrap_or_default(),
+            };
+            miette!(help = help, "{} {error}", field.name())
+        })
+    }
+
+    /// A misspelt column of losses would otherwise pass for a network that has none.
+    fn unused_columns(&self, origin: &str) -> Option<Report> {
+        let is_used = |index| self.columns.iter().any(|column| column.index == index);
+        let headings = self.headings.cells.iter().enumerate();
+        let unused = headings.filter(|(index, heading)| !is_used(*index) && !heading.is_empty());
+        let unused = Vec::from_iter(unused.map(|(_, heading)| format!("{heading:?}")));
+        (!unused.is_empty()).then(|| {
+            miette!(
+                help = "the columns that count are name, rtt, bandwidth, uplink, loss and weight",
+                "{origin}: these columns are not used: {}",
+                unused.join(", ")
+            )
+        })
+    }
+}
+
+fn columns(headings: &Row) -> Vec<Column> {
+    let all = headings.cells.iter().enumerate();
+    all.filter_map(|(index, heading)| Column::new(index, heading)).collect()
+}
+
+fn check_columns(columns: &[Column], headings: &Row) -> Result<()> {
+    let of = |field| columns.iter().filter(move |column| column.field == field);
+    for field in [Field::Rtt, Field::Bandwidth, Field::Uplink, Field::Loss, Field::Weight] {
+        if let [one, other, ..] = Vec::from_iter(of(field))[..] {
+            bail!(
+                help = "remove or rename one of the two",
+                "both {:?} and {:?} could be the {}",
+                headings.cells[one.index],
+                headings.cells[other.index],
+                field.name()
+            );
+        }
+    }
+    // A file of names and weights alone takes its paths from the named networks.
+    let has = |field| of(field).next().is_some();
+    let is_of_names = headings.cells.len() == 2 && has(Field::Name);
+    let needed = [Field::Weight, Field::Rtt, Field::Bandwidth];
+    match needed[..if is_of_names { 1 } else { 3 }].iter().find(|&&field| !has(field)) {
+        Some(field) => bail!(
+            help = format!("use headings such as {EXAMPLE}"),
+            "none of the headings names the {}",
+            field.name()
+        ),
+        None => Ok(()),
+    }
+}
+
+fn cell<'a>(row: &'a Row, column: &Column) -> &'a str {
+    row.cells.get(column.index).map_or("", String::as_str)
+}
+
+/// A row of totals that counted as a network would take half of the weight.
+fn is_comment_or_total(row: &Row) -> bool {
+    let is_total = |cell: &String| {
+        ["total", "totals", "grand total", "sum"]
+            .contains(&cell.to_lowercase().trim_end_matches(':'))
+    };
+    row.cells[0].starts_with("# ") || row.cells[0] == "#" || row.cells.iter().any(is_total)
+}
+
+/// Percentages that are far from a hundred in all suggest that a row is missing.
+fn missing_percent(weights: &[Weight], origin: &str) -> Option<Report> {
+    let total: f64 = weights.iter().map(|weight| weight.amount).sum();
+    (weights.iter().any(|weight| weight.is_percent) && (total - 100.0).abs() > 1.5).then(|| {
+        miette!(
+            help = "check that no row is missing",
+            "{origin}: the weights add up to {total:.0}%, and are scaled to 100%"
+        )
+    })
+}

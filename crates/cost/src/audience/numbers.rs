@@ -1,0 +1,80 @@
+//! Numbers as spreadsheets in different countries write them.
+
+use miette::{Result, bail};
+
+const MARKS: [char; 2] = ['.', ','];
+/// These only ever stand between thousands.
+const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}'];
+
+/// How one file writes its numbers.
+#[derive(Clone, Copy)]
+pub(super) struct Notation {
+    /// The mark before its decimals, if the file shows which that is.
+    decimal_mark: Option<char>,
+    /// Whether its cells are parted as they are where a point stands between thousands.
+    has_semicolons: bool,
+}
+
+impl Notation {
+    /// Learns the decimal mark from those of `cells` that can be read in only one way.
+    pub(super) fn of<'a>(cells: impl Iterator<Item = &'a str>, delimiter: u8) -> Self {
+        let shown = Vec::from_iter(cells.filter_map(|cell| evident_mark(&split(cell).0)));
+        let agreed = shown.first().filter(|first| shown.iter().all(|mark| mark == *first));
+        Self { decimal_mark: agreed.copied(), has_semicolons: delimiter == b';' }
+    }
+
+    /// The cell as it would be typed on the command line. It gets `unit` if it has none of its own.
+    pub(super) fn plain(self, cell: &str, unit: &str) -> Result<String> {
+        let (digits, rest) = split(cell);
+        if digits.is_empty() {
+            return Ok(cell.into());
+        }
+        let mark = match evident_mark(&digits).or(self.decimal_mark) {
+            Some(mark) => mark,
+            None if digits.contains(',') || (digits.contains('.') && self.has_semicolons) => bail!(
+                help = format!(
+                    "write {} if it marks thousands, or {digits}0 if it marks decimals",
+                    digits.replace(MARKS, "")
+                ),
+                "{cell:?} has a mark that could stand before decimals or between thousands"
+            ),
+            None => '.',
+        };
+        let (whole, decimals) = digits.split_once(mark).unwrap_or((&digits, ""));
+        let mut groups = whole.split(MARKS).skip(1);
+        let point = if decimals.is_empty() { "" } else { "." };
+        let (exponent, own_unit) = split_exponent(rest);
+        let number = format!("{}{point}{decimals}{exponent}", whole.replace(MARKS, ""));
+        let unit = if own_unit.is_empty() { unit } else { own_unit };
+        match number.parse::<f64>() {
+            Ok(value) if groups.all(|group| group.len() == 3) => Ok(format!("{value}{unit}")),
+            _ => bail!(help = "write it like 1500 or 1.5", "{cell:?} is not a number"),
+        }
+    }
+}
+
+/// Parts a cell into its leading digits with their marks, and the rest.
+fn split(cell: &str) -> (String, &str) {
+    let is_of_number = |c: char| c.is_ascii_digit() || MARKS.contains(&c) || SPACERS.contains(&c);
+    let (number, rest) = cell.split_at(cell.find(|c| !is_of_number(c)).unwrap_or(cell.len()));
+    (number.replace(SPACERS, ""), rest)
+}
+
+/// Parts an exponent such as `E+06` from the unit after it.
+fn split_exponent(rest: &str) -> (&str, &str) {
+    let Some(power) = rest.strip_prefix(['e', 'E']) else { return ("", rest) };
+    let unit = power.trim_start_matches(|c: char| c.is_ascii_digit() || "+-".contains(c));
+    (&rest[..rest.len() - unit.len()], unit.trim())
+}
+
+/// The decimal mark that a number implies. One such as 1,500 implies none.
+fn evident_mark(digits: &str) -> Option<char> {
+    let last = digits.chars().rfind(|c| MARKS.contains(c))?;
+    let other = if last == '.' { ',' } else { '.' };
+    let (before, after) = digits.rsplit_once(last)?;
+    if before.contains(last) {
+        return Some(other);
+    }
+    let may_group = (1..=3).contains(&before.len()) && !before.starts_with('0') && after.len() == 3;
+    (!may_group).then_some(last)
+}

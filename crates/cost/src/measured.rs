@@ -1,0 +1,95 @@
+//! What was measured for a plan, and the times that it gives over the whole audience.
+
+use keyshare_lab::{CellSummary, Estimate, Mixture, Summary, Times};
+
+use crate::variant::Variant;
+use crate::{Change, CpuTimes, Part, Plan};
+
+/// Everything that was timed. It is empty if only sizes were asked for.
+#[derive(Default)]
+pub struct Measured {
+    /// The lab's summary of each part that ran.
+    pub parts: Vec<(Part, Summary)>,
+    /// The server's CPU time for each step.
+    pub cpu: Option<CpuTimes>,
+}
+
+impl Measured {
+    /// Each cell that timed a variant on one network with these initial windows, after the size of
+    /// its response.
+    pub(crate) fn cells(
+        &self,
+        variant: &Variant,
+        network: usize,
+        windows: [u32; 2],
+    ) -> Vec<(u64, &CellSummary)> {
+        let (name, mut found) = (variant.name(), Vec::new());
+        for (part, summary) in &self.parts {
+            let scenario = &summary.run.scenario;
+            let is_there =
+                part.network == network && scenario.networks[0].initial_windows() == windows;
+            if let Some(index) = scenario.tls.iter().position(|tls| is_there && tls.name == name) {
+                let comparisons = summary.comparisons.iter();
+                found.extend(
+                    comparisons.map(|one| (one.transfer.response_bytes, &one.cells[index])),
+                );
+            }
+        }
+        found.sort_by_key(|(response_bytes, _)| *response_bytes);
+        found
+    }
+}
+
+/// The times of one variant with one size of response, over the whole audience.
+#[derive(Clone, Copy)]
+pub(crate) struct Timing {
+    pub(crate) response_bytes: u64,
+    pub(crate) handshake_p50: Estimate,
+    pub(crate) handshake_p95: Estimate,
+    pub(crate) ttlb_p50: Estimate,
+    pub(crate) ttlb_p95: Estimate,
+}
+
+impl Timing {
+    /// How much longer one of these times is than the baseline's, if both were timed.
+    pub(crate) fn change(
+        own: Option<Self>,
+        baseline: Option<Self>,
+        time: fn(Self) -> Estimate,
+    ) -> Option<Change> {
+        Change::between(time(own?), time(baseline?))
+    }
+}
+
+impl Plan {
+    /// The times for each size of response, from the smallest up. A size is left out unless every
+    /// kind of client was timed with it, so that no figure is of only a part of the audience.
+    pub(crate) fn timings(
+        &self,
+        measured: &Measured,
+        variant: &Variant,
+        windows: [u32; 2],
+    ) -> Vec<Timing> {
+        let mut strata = Vec::new();
+        for (network, member) in self.question.audience.members.iter().enumerate() {
+            for (share, visit) in self.visits(variant) {
+                strata.push((member.share * share, measured.cells(visit, network, windows)));
+            }
+        }
+        let timing = |&(response_bytes, _): &(u64, &CellSummary)| {
+            let cells = Option::<Vec<_>>::from_iter(strata.iter().map(|(weight, cells)| {
+                let (_, cell) = cells.iter().find(|(bytes, _)| *bytes == response_bytes)?;
+                Some((*weight, *cell))
+            }))?;
+            let percentiles = |times: fn(&CellSummary) -> &Times| {
+                let mixture =
+                    Mixture::new(cells.iter().map(|&(weight, cell)| (weight, times(cell))))?;
+                Some([50, 95].map(|percent| mixture.percentile(percent)))
+            };
+            let [handshake_p50, handshake_p95] = percentiles(|cell| &cell.handshake)?;
+            let [ttlb_p50, ttlb_p95] = percentiles(|cell| &cell.ttlb)?;
+            Some(Timing { response_bytes, handshake_p50, handshake_p95, ttlb_p50, ttlb_p95 })
+        };
+        strata[0].1.iter().filter_map(timing).collect()
+    }
+}

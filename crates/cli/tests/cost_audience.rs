@@ -93,6 +93,10 @@ fn audience_file_reads_the_same_however_it_was_saved() {
     let tabs = format!("\u{feff}{}", PLAIN.replace(',', "\t").replace('\n', "\r\n"));
     let texts = [
         PLAIN,
+        &PLAIN.replace(
+            "_ms,bandwidth_mbit,loss_percent,weight",
+            ",bandwidth,loss,weight\n,ms,Mbit/s,%,",
+        ),
         &format!(
             "\u{feff}Our clients, by network\r\n,,,,\r\n{}\r\n,,,,\r\n",
             PLAIN.replace('\n', "\r\n\r\n")
@@ -254,21 +258,18 @@ fn every_time_is_a_weighted_percentile_of_the_saved_samples() {
     for cost in costs(&answer) {
         let (name, remedy) = (cost["name"].as_str().unwrap(), cost["remedy"].as_str());
         let returning = if name == "today" { "today, resumed" } else { "hybrid, resumed" };
-        let (new_in, returning_in, resumed) = match remedy {
-            None | Some("smaller_level") => ("lab", "lab", 0.4),
-            Some("resumption") => ("lab", "lab", 1.0),
-            Some("initcwnd") => ("lab-larger-window", "lab-larger-window", 0.4),
-            Some(_) => ("lab-remedies", "lab", 0.4),
-        };
+        let lab = if remedy == Some("initcwnd") { "lab-larger-window" } else { "lab" };
+        let resumed = if remedy == Some("resumption") { 1.0 } else { 0.4 };
+        if saved(lab, name, "ttlb_ms").is_empty() && resumed < 1.0 {
+            assert!(cost["worked"] == false && cost["ttlb_p50_ms"].is_null(), "{name}");
+            continue;
+        }
         for time in ["handshake", "ttlb"] {
             let field = format!("{time}_ms");
             let strata = [("", 0.2), ("-2", 0.8)].map(|(suffix, weight)| {
                 [
-                    (weight * (1.0 - resumed), saved(&format!("{new_in}{suffix}"), name, &field)),
-                    (
-                        weight * resumed,
-                        saved(&format!("{returning_in}{suffix}"), returning, &field),
-                    ),
+                    (weight * (1.0 - resumed), saved(&format!("{lab}{suffix}"), name, &field)),
+                    (weight * resumed, saved(&format!("{lab}{suffix}"), returning, &field)),
                 ]
             });
             for percent in [50, 95] {

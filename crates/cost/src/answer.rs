@@ -28,7 +28,7 @@ pub struct Answer {
     pub window_bytes: u64,
     /// The size of the response that was asked about.
     pub response_bytes: u64,
-    /// How many connections of each kind were timed for a step, on the network with the most.
+    /// How many connections each variant is timed with, on the network that gets the most.
     pub samples: u32,
     /// The size of the user's own chain in DER.
     pub chain_bytes: u64,
@@ -58,7 +58,7 @@ pub struct NetworkShare {
     pub name: String,
     /// Its share of all connections.
     pub share_percent: f64,
-    /// How many connections of each kind are timed on it for a step.
+    /// How many connections each variant is timed with on it.
     pub samples: u32,
     /// The path to its clients.
     pub network: Network,
@@ -176,7 +176,8 @@ pub struct Cost {
     pub responses: Vec<ResponseCost>,
     /// What was tried, if the step overflows the window.
     pub remedies: Vec<RemedyCost>,
-    /// Whether the lab timed it. It cannot time a chain of over 60 KB.
+    /// Whether the lab timed it. It cannot time a chain of over 60 KB, and in a mix it leaves
+    /// out a remedy that does not work.
     #[serde(skip)]
     pub is_timed: bool,
     /// The packets of its median connection, on the network with the largest share.
@@ -218,4 +219,8 @@ pub struct LikeForLike {
     pub handshake_change: Option<Change>,
     /// How much later its median last byte comes.
     pub ttlb_change: Option<Change>,
+    /// How much longer its handshake's 95th percentile is.
+    pub handshake_p95_change: Option<Change>,
+    /// How much later its last byte's 95th percentile comes.
+    pub ttlb_p95_change: Option<Change>,
 }

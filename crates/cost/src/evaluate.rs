@@ -7,8 +7,8 @@ use crate::passage::Passage;
 use crate::plan::with_windows;
 use crate::variant::Variant;
 use crate::{
-    Answer, Cost, CpuTimes, Experiment, LikeForLike, Measured, NetworkShare, Note, Plan, Question,
-    Remedy, RemedyCost, ResponseCost, Step,
+    Answer, Cost, CpuTimes, LikeForLike, Measured, NetworkShare, Note, Plan, Question, Remedy,
+    RemedyCost, ResponseCost, Step,
 };
 
 /// One variant in one pair of initial windows, over the whole audience.
@@ -40,7 +40,7 @@ impl Plan {
         };
         let round_trips = today.worst().round_trips;
         let overflow = (round_trips > 0).then_some(Note::OverflowsToday { round_trips });
-        let samples = self.samples_in(Experiment::Steps);
+        let samples = self.samples();
         let (hybrid, facts) =
             (self.predict(self.step(Step::Hybrid), audience.tightest()), chain.facts());
         Answer {
@@ -88,6 +88,8 @@ impl Plan {
                     extra_round_trips: own.round_trips_beyond(&alike),
                     handshake_change: change(|of| of.handshake_p50),
                     ttlb_change: change(|of| of.ttlb_p50),
+                    handshake_p95_change: change(|of| of.handshake_p95),
+                    ttlb_p95_change: change(|of| of.ttlb_p95),
                 },
             }
         };

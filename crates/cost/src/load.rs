@@ -11,8 +11,9 @@ use crate::variant::Variant;
 use crate::{Plan, Question, Step};
 
 /// ML-DSA tries again a random number of times for each signature, so its mean needs many.
-const MOST_ROUNDS: u32 = 500;
-const LEAST_ROUNDS: u32 = 20;
+const MOST_ROUNDS: u32 = 50;
+const LEAST_ROUNDS: u32 = 3;
+const VISITS_PER_ROUND: u32 = 10;
 /// A slow machine stops after this long, once it has the least number of rounds.
 const TIME_ALLOWED: Duration = Duration::from_secs(2);
 const MILLION: f64 = 1e6;
@@ -57,20 +58,24 @@ impl Plan {
             let client = client_chain.as_ref();
             let client = client.map(|chain| chain.stand_in(step.client_migration(*scts), keys));
             let timer = HandshakeTimer::new(step.group(), &server, client.transpose()?.as_ref())?;
-            // The first visit pays for cold code, and is not counted.
-            timer.visit_twice()?;
             timers.push((step, timer, [Duration::ZERO; 2]));
         }
         let (start, mut rounds) = (Instant::now(), 0);
         while rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && start.elapsed() < TIME_ALLOWED) {
             for (_, timer, sums) in &mut timers {
-                let [full, resumed] = timer.visit_twice()?;
-                *sums = [sums[0] + full, sums[1] + resumed];
+                // A step's first visit is not counted, since its cost depends on what the step
+                // before it left in the caches.
+                timer.visit_twice()?;
+                for _ in 0..VISITS_PER_ROUND {
+                    let [full, resumed] = timer.visit_twice()?;
+                    *sums = [sums[0] + full, sums[1] + resumed];
+                }
             }
             rounds += 1;
         }
-        let means = timers.iter().map(|(step, _, sums)| (*step, sums.map(|sum| sum / rounds)));
-        Ok(CpuTimes { name: cpu_name(), handshakes: rounds, means: means.collect() })
+        let handshakes = rounds * VISITS_PER_ROUND;
+        let means = timers.iter().map(|(step, _, sums)| (*step, sums.map(|sum| sum / handshakes)));
+        Ok(CpuTimes { name: cpu_name(), handshakes, means: means.collect() })
     }
 
     /// `flight_bytes` is what the server sends to a new client. CPU time is known only for a step

@@ -14,8 +14,6 @@ const SAMPLES: u32 = 9;
 const SAMPLES_WITH_LOSS: u32 = 41;
 /// With fewer, even the median of a network of a mix would have no interval.
 const LEAST_SAMPLES_IN_A_MIX: u32 = 6;
-/// In a mix, a step gets this many times the samples of a remedy, of which only medians are shown.
-const STEP_SAMPLES_PER_REMEDY_SAMPLE: u32 = 3;
 
 /// These stand for a call to an API, a small page and a large one.
 const OTHER_RESPONSE_BYTES: [u64; 3] = [2 << 10, 16 << 10, 200 << 10];
@@ -26,10 +24,8 @@ const LONGEST_OTHER_RESPONSE_SECONDS: u64 = 4;
 /// its settings, and the answer needs only a few of those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Experiment {
-    /// Times each step. Unless the audience is a mix, it also times what `Remedies` would.
+    /// Times each step, and each remedy that changes what is sent.
     Steps,
-    /// Times each remedy that changes what is sent.
-    Remedies,
     /// Times today's chain, and each step that overflows, with a larger initcwnd.
     LargerWindow,
     /// Times each step with other sizes of response, unless the audience is a mix.
@@ -64,7 +60,6 @@ impl Part {
     fn stems(self) -> (&'static str, &'static str) {
         match self.experiment {
             Experiment::Steps => ("scenario", "lab"),
-            Experiment::Remedies => ("remedies", "lab-remedies"),
             Experiment::LargerWindow => ("larger-window", "lab-larger-window"),
             Experiment::ResponseSizes => ("response-sizes", "lab-response-sizes"),
         }
@@ -78,10 +73,9 @@ impl Part {
 impl Plan {
     /// Every part that has something to time.
     pub(crate) fn parts(&self) -> Vec<Part> {
-        use Experiment::{LargerWindow, Remedies, ResponseSizes, Steps};
+        use Experiment::{LargerWindow, ResponseSizes, Steps};
         let on = |network| {
-            [Steps, Remedies, LargerWindow, ResponseSizes]
-                .map(|experiment| Part { experiment, network })
+            [Steps, LargerWindow, ResponseSizes].map(|experiment| Part { experiment, network })
         };
         let has_work = |&part: &Part| {
             !self.variants_in(part.experiment).is_empty() && !self.responses_in(part).is_empty()
@@ -90,12 +84,12 @@ impl Plan {
     }
 
     /// Whether the answer needs the packets of a part's median connections. The size of a response
-    /// changes nothing in a handshake, and in a mix there is time to capture only the steps.
+    /// changes nothing in a handshake, and a mix leaves no time to capture the larger window.
     pub fn needs_packets(&self, part: Part) -> bool {
         match part.experiment {
             Experiment::Steps => true,
             Experiment::LargerWindow => !self.question.audience.is_mixed(),
-            Experiment::Remedies | Experiment::ResponseSizes => false,
+            Experiment::ResponseSizes => false,
         }
     }
 
@@ -111,11 +105,12 @@ impl Plan {
 
     pub(crate) fn variants_in(&self, experiment: Experiment) -> Vec<&Variant> {
         let is_mixed = self.question.audience.is_mixed();
-        let (steps, remedies) = self.variants.split_at(Step::ALL.len());
         let wanted = match (experiment, is_mixed) {
             (Experiment::Steps, false) => Vec::from_iter(&self.variants),
-            (Experiment::Steps, true) | (Experiment::ResponseSizes, false) => Vec::from_iter(steps),
-            (Experiment::Remedies, true) => Vec::from_iter(remedies),
+            (Experiment::Steps, true) => {
+                self.variants.iter().filter(|one| self.is_promising(one)).collect()
+            }
+            (Experiment::ResponseSizes, false) => Step::ALL.map(|step| self.step(step)).into(),
             (Experiment::LargerWindow, _) if self.larger_windows.is_some() => {
                 let later = self.overflowing().filter(|&step| step != Step::Today);
                 let steps = [Step::Today].into_iter().chain(later);
@@ -125,18 +120,28 @@ impl Plan {
             }
             _ => Vec::new(),
         };
-        let timed_already = match experiment {
-            Experiment::Remedies => self.variants_in(Experiment::Steps),
-            _ => Vec::new(),
-        };
         let sendable = wanted.into_iter().filter(|variant| self.is_sendable(variant));
         let mut all: Vec<&Variant> = Vec::new();
         for (_, visit) in sendable.flat_map(|variant| self.visits(variant)) {
-            if all.iter().chain(&timed_already).all(|known| known.name() != visit.name()) {
+            if all.iter().all(|known| known.name() != visit.name()) {
                 all.push(visit);
             }
         }
         all
+    }
+
+    /// A mix takes many samples of each variant, so it leaves out the remedies whose sizes show
+    /// that they do not work. Today's chain takes any remedy that works for a later step.
+    fn is_promising(&self, variant: &Variant) -> bool {
+        let works =
+            |one: &Variant| self.predict(one, self.question.audience.tightest()).round_trips == 0;
+        match (variant.remedy, variant.step) {
+            (None, _) => true,
+            (remedy, Step::Today) => {
+                self.overflowing().filter_map(|step| self.find(step, remedy)).any(works)
+            }
+            _ => works(variant),
+        }
     }
 
     pub(crate) fn path_in(&self, part: Part) -> Conditions {
@@ -157,8 +162,8 @@ impl Plan {
         OTHER_RESPONSE_BYTES.into_iter().filter(|&bytes| bytes != asked && bytes <= most).collect()
     }
 
-    /// How many connections of each variant an experiment times, on each network.
-    pub(crate) fn samples_in(&self, experiment: Experiment) -> Vec<u32> {
+    /// How many connections of each variant are timed on each network.
+    pub(crate) fn samples(&self) -> Vec<u32> {
         let audience = &self.question.audience;
         if let Some(chosen) = self.question.samples {
             return vec![chosen; audience.members.len()];
@@ -168,10 +173,7 @@ impl Plan {
             return vec![if is_lossy { SAMPLES_WITH_LOSS } else { SAMPLES }];
         }
         let shares = Vec::from_iter(audience.members.iter().map(|member| member.share));
-        let divisor =
-            if experiment == Experiment::Steps { 1 } else { STEP_SAMPLES_PER_REMEDY_SAMPLE };
-        let for_steps = samples_for_mixture(&shares, 95, LEAST_SAMPLES_IN_A_MIX).into_iter();
-        for_steps.map(|samples| samples.div_ceil(divisor).max(LEAST_SAMPLES_IN_A_MIX)).collect()
+        samples_for_mixture(&shares, 95, LEAST_SAMPLES_IN_A_MIX)
     }
 
     /// rustls refuses a chain near 64 KB, so a step that outgrows that is predicted and not timed.

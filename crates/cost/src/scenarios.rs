@@ -82,7 +82,7 @@ impl Plan {
         let variants = self.variants_in(part.experiment).into_iter();
         ScenarioFile {
             name: "cost",
-            samples: self.samples_in(part.experiment)[part.network],
+            samples: self.samples()[part.network],
             // With one seed, the networks of a mix would lose the same packets, and the intervals
             // assume that they are independent.
             seed: self.question.audience.is_mixed().then_some(number),

@@ -141,13 +141,14 @@ impl Arguments {
         let usual_rate = BitRate::from_bits_per_second(BANDWIDTH_BPS).expect("it is not zero");
         let mut path = self.network.map_or(Conditions::new(usual_rate, RTT), Preset::conditions);
         path.bandwidth = self.bandwidth.unwrap_or(path.bandwidth);
-        path.uplink = self.uplink.or(path.uplink).filter(|&rate| rate != path.bandwidth);
+        path.uplink = self.uplink.or(path.uplink);
         path.rtt = self.rtt.unwrap_or(path.rtt);
         self.with_shared_flags(path)
     }
 
     /// Applies the flags that hold for every network of an audience.
     fn with_shared_flags(&self, mut path: Conditions) -> Result<Conditions> {
+        path.uplink = path.uplink.filter(|&rate| rate != path.bandwidth);
         path.loss = self.loss.unwrap_or(path.loss);
         (path.mtu, path.initcwnd) = (self.mtu, self.initcwnd);
         path.client_initcwnd = Some(self.client_initcwnd).filter(|&own| own != self.initcwnd);

@@ -94,8 +94,7 @@ fn measure(
     let networks = parts.last().map_or(1, |part| part.network + 1);
     let summary = |(number, &part): (usize, &Part)| {
         let subject = match part.experiment {
-            Experiment::Steps => "each step",
-            Experiment::Remedies => "the remedies",
+            Experiment::Steps => "each step and remedy",
             Experiment::LargerWindow => "a larger initcwnd",
             Experiment::ResponseSizes => "other sizes of response",
         };

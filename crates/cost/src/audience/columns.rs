@@ -57,6 +57,7 @@ impl Field {
 }
 
 /// A column whose heading is understood.
+#[derive(Clone)]
 pub(super) struct Column {
     pub(super) field: Field,
     pub(super) index: usize,

@@ -69,10 +69,14 @@ impl Sheet {
             );
         };
         let headings = rows.drain(..=index).next_back().expect("the row was found there");
-        let columns = columns(&headings);
+        let mut columns = columns(&headings);
         check_columns(&columns, &headings)
             .wrap_err_with(|| format!("{origin}:{}", headings.line))?;
         rows.retain(|row| row.cells != headings.cells && !is_comment_or_total(row));
+        if let Some(with_units) = rows.first().and_then(|row| with_units(&columns, row)) {
+            columns = with_units;
+            rows.remove(0);
+        }
         ensure!(
             !rows.is_empty(),
             help = "add a row for each network",
@@ -141,7 +145,7 @@ impl Sheet {
             return Ok(None);
         };
         let text = self.notation.plain(cell(row, column), &column.unit);
-        let is_bare = text.as_ref().is_ok_and(|text| text.parse::<f64>().is_ok());
+        let is_bare = text.as_ref().is_ok_and(|text| text.parse().is_ok_and(f64::is_finite));
         text.and_then(|text| parse(&text)).map(Some).map_err(|error| {
             let help = match field {
                 Field::Rtt if is_bare => "name the unit in the heading, like rtt_ms".into(),
@@ -176,6 +180,15 @@ impl Sheet {
 fn columns(headings: &Row) -> Vec<Column> {
     let all = headings.cells.iter().enumerate();
     all.filter_map(|(index, heading)| Column::new(index, heading)).collect()
+}
+
+/// The same columns with the units in `row`, if that holds nothing but units.
+fn with_units(columns: &[Column], row: &Row) -> Option<Vec<Column>> {
+    let with_unit = |column: &Column| match cell(row, column) {
+        "" | "-" => Some(column.clone()),
+        unit => Column::new(column.index, &format!("{} {unit}", column.field.name())),
+    };
+    columns.iter().map(with_unit).collect()
 }
 
 fn check_columns(columns: &[Column], headings: &Row) -> Result<()> {

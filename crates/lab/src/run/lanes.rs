@@ -42,7 +42,8 @@ impl<'a> Lanes<'a> {
             (descriptors / (DESCRIPTORS_PER_LANE + sockets)).min(lanes_in_address_space(plan));
         let load = |(network, &samples): (usize, &usize)| {
             let load = Load::of(plan, &plan.paths[network], host::cores());
-            let lanes = chosen.map_or(load.lanes, NonZeroUsize::get).min(room);
+            let suitable = load.lanes_worth_opening(samples, plan.variants.len(), host::cores());
+            let lanes = chosen.map_or(suitable, NonZeroUsize::get).min(room);
             Load { lanes: lanes.min(samples).max(1), ..load }
         };
         let loads = pending.iter().enumerate().map(load).collect();

@@ -18,6 +18,9 @@ const UTILIZATION_PER_SECOND_OF_SAMPLE: f64 = 2.0;
 const BITS_PER_SECOND_PER_CORE: f64 = 64e6;
 /// A lane that sends little is seldom in a burst, so it counts for this many times its mean rate.
 const PEAK_OVER_MEAN_RATE: f64 = 4.0;
+/// CPU time on a slow core to make a lane's namespaces, and to warm up each of its servers.
+const SECONDS_TO_OPEN_A_LANE: f64 = 0.04;
+const SECONDS_TO_OPEN_A_VARIANT: f64 = 0.012;
 const MAX_LANES: usize = 128;
 
 pub(super) struct Load {
@@ -57,6 +60,18 @@ impl Load {
             mean_duration: Duration::from_secs_f64(wall / plan.grid.cells_per_network() as f64),
             lanes: by_cpu.min(by_bursts).clamp(1, MAX_LANES),
         }
+    }
+
+    /// Beyond this many lanes, another takes longer to open than it saves on so few samples.
+    pub(super) fn lanes_worth_opening(
+        &self,
+        samples: usize,
+        variants: usize,
+        cores: usize,
+    ) -> usize {
+        let opening = SECONDS_TO_OPEN_A_LANE + SECONDS_TO_OPEN_A_VARIANT * variants as f64;
+        let sampling = self.mean_duration.as_secs_f64() * samples as f64;
+        self.lanes.min((sampling * cores as f64 / opening).sqrt().ceil() as usize)
     }
 }
 
@@ -112,6 +127,13 @@ mod tests {
             assert!(lanes_on_two_cores(bandwidth, "50KiB") >= 20);
             assert_eq!(lanes_on_two_cores(bandwidth, "100MiB"), 1);
         }
+    }
+
+    #[test]
+    fn short_run_opens_fewer_lanes_than_a_long_one() {
+        let load = Load { mean_duration: std::time::Duration::from_secs(2), lanes: 112 };
+        let lanes = [36, 170, 10_000].map(|samples| load.lanes_worth_opening(samples, 10, 2));
+        assert!(lanes[0] < lanes[1] && lanes[1] < 80 && lanes[2] == 112, "{lanes:?}");
     }
 
     /// The fewest and the most lanes in the second half of a run.

@@ -4,7 +4,7 @@ use keyshare_cost::{Answer, Change, Cost, NetworkShare};
 use keyshare_lab::Estimate;
 
 use super::phrases::is_today;
-use super::tables::{Table, column, table};
+use super::tables::{BEFORE_INTERVAL, Table, column, table};
 use crate::words;
 
 /// A longer name would push the figures out of a terminal's line.
@@ -15,20 +15,22 @@ type Figure = fn(&Cost) -> (Option<f64>, Option<[f64; 2]>, Option<Change>);
 
 /// Says whom the times are of, and whom the round trips are of.
 pub(super) fn scope(answer: &Answer) -> Option<String> {
-    let networks = answer.audience.as_ref().map(Vec::len).filter(|&count| count > 1);
-    let weighted = [
-        networks.map(|count| format!("your {count} networks")),
-        answer
-            .resumed_percent
-            .map(|percent| format!("the {} of clients that resume", share(percent))),
-    ];
-    let weighted = words::list(weighted.into_iter().flatten());
-    let place = if networks.is_some() { ", on the network where it fares worst" } else { "" };
+    let count = answer.audience.as_ref().map_or(1, Vec::len);
+    let (networks, place) = match count {
+        1 => (String::new(), ""),
+        _ => (format!(" of your {count} networks"), ", on the network where it fares worst"),
+    };
+    let resumed = answer
+        .resumed_percent
+        .map(|percent| format!(", in which {} of clients resume", share(percent)));
     let times = match answer.predicted {
         true => String::new(),
-        false => format!("Times are over the whole mix, which weighs {weighted}. "),
+        false => format!(
+            "Times are over the whole mix{networks}{}. ",
+            resumed.as_deref().unwrap_or_default()
+        ),
     };
-    (!weighted.is_empty()).then(|| {
+    (count > 1 || resumed.is_some()).then(|| {
         format!("{times}Round trips, and whether a step fits, are for a new client{place}.")
     })
 }
@@ -89,7 +91,7 @@ fn times(answer: &Answer, subject: &str, figures: [Figure; 2]) -> Table {
         columns.push(column(heading, move |step: &Cost| match figure(step) {
             (Some(value), Some([low, high]), _) => {
                 let interval = words::time_interval(Estimate { value, low, high });
-                format!("{} ({interval})", without_unit(words::time(value)))
+                format!("{}{BEFORE_INTERVAL}({interval})", without_unit(words::time(value)))
             }
             _ if step.is_timed => "failed".into(),
             _ => "not timed".into(),

@@ -1,9 +1,8 @@
 //! What was asked, and how the figures were found.
 
 use keyshare_basics::thousands;
-use keyshare_cost::{Answer, Experiment, Measured, Part, Step};
+use keyshare_cost::{Answer, Measured, Step};
 use keyshare_endpoint::Protocol;
-use keyshare_lab::Summary;
 use keyshare_lab::record::Ip;
 
 use super::load;
@@ -89,11 +88,10 @@ pub(super) fn method(answer: &Answer) -> Vec<String> {
 
 pub(super) fn warnings(answer: &Answer, measured: &Measured) -> Vec<String> {
     let mut all = Vec::new();
-    let of_part = |(part, summary): &(Part, Summary)| {
-        let shows_p95 = answer.is_mixed() && part.experiment == Experiment::Steps;
-        warnings::warnings(summary, if shows_p95 { 95 } else { 50 })
-    };
-    for warning in measured.parts.iter().flat_map(of_part) {
+    let highest = if answer.is_mixed() { 95 } else { 50 };
+    for warning in
+        measured.parts.iter().flat_map(|(_, summary)| warnings::warnings(summary, highest))
+    {
         if !all.contains(&warning) {
             all.push(warning);
         }

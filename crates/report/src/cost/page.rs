@@ -26,7 +26,7 @@ pub fn page(answer: &Answer, measured: &Measured) -> String {
             @if let Some(guide) = guide { p { (guide) } }
             div.scroll { table.costs {
                 thead { tr { @for heading in &rows[0] { th { (heading) } } } }
-                tbody { @for row in &rows[1..] { tr { @for cell in row { td { (cell) } } } } }
+                tbody { @for row in &rows[1..] { tr { @for cell in row { td { (table_cell(cell)) } } } } }
             } }
         }
         (packets(answer))
@@ -51,6 +51,16 @@ pub fn page(answer: &Answer, measured: &Measured) -> String {
         }
     };
     document(title, body)
+}
+
+/// An interval goes under its figure, so that p95 stays in sight on a phone.
+fn table_cell(text: &str) -> Markup {
+    html! {
+        @match text.split_once(tables::BEFORE_INTERVAL) {
+            Some((figure, interval)) => { (figure) small { (interval) } }
+            None => (text),
+        }
+    }
 }
 
 /// The first sentence of each paragraph is its point, so it is set in bold.

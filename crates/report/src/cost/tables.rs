@@ -6,6 +6,9 @@ use keyshare_cost::{Answer, Change, Cost, Fit, RemedyCost, Step};
 use super::{audience, load, phrases};
 use crate::words;
 
+/// This stands between a figure and its interval in a cell. No name that is shown can hold it.
+pub(super) const BEFORE_INTERVAL: char = '\t';
+
 pub(super) struct Table {
     pub(super) title: String,
     /// Says how to read it, if the headings do not.
@@ -44,9 +47,8 @@ pub(super) fn all(answer: &Answer) -> Vec<Table> {
     let overflowing = answer.options.iter().filter(|step| !step.remedies.is_empty());
     for (number, step) in overflowing.enumerate() {
         let guide = (number == 0 && !answer.predicted).then(|| {
-            let mix = if answer.is_mixed() { ", and times are medians over the whole mix" } else { "" };
             format!(
-                "The response has {}{mix}. \"Like for like\" gives today's service the same remedy, so that \
+                "The response has {}. \"Like for like\" gives today's service the same remedy, so that \
                  the remedy's own gain does not hide the cost of the step.",
                 words::response(answer.response_bytes)
             )
@@ -104,25 +106,37 @@ fn remedies(answer: &Answer, step: &Cost) -> Table {
         columns.push(column("Client replies", |tried: &Tried| client_reply(&tried.cost)));
     }
     if !answer.predicted {
-        columns.extend([
-            column("Last byte\nagainst today", |tried: &Tried| {
-                timed(&tried.cost, tried.cost.ttlb_change)
-            }),
-            column("Last byte\nlike for like", |tried: &Tried| {
-                timed(&tried.cost, tried.like_for_like.ttlb_change)
-            }),
-            column("Handshake\nlike for like", |tried: &Tried| {
-                timed(&tried.cost, tried.like_for_like.handshake_change)
-            }),
-        ]);
+        columns.extend(changes_by_remedy(answer, step).into_iter().map(|(heading, change)| {
+            column(heading, move |tried: &Tried| timed(&tried.cost, change(tried)))
+        }));
     }
-    let title = format!("Remedies for {}", step.name);
-    let mut table = table(&title, &columns, &step.remedies);
+    table(&format!("Remedies for {}", step.name), &columns, &step.remedies)
+}
+
+/// A heading, and the change that stands under it.
+type RemedyChange = (&'static str, fn(&RemedyCost) -> Option<Change>);
+
+/// The median of a mix is often a returning client, whom no remedy touches, so a mix shows the tail.
+fn changes_by_remedy(answer: &Answer, step: &Cost) -> Vec<RemedyChange> {
+    let (against_today, like_for_like): (&[RemedyChange], &[RemedyChange]) = match answer.is_mixed()
+    {
+        true => (
+            &[
+                ("Last byte, p50\nagainst today", |of| of.cost.ttlb_change),
+                ("Last byte, p95\nagainst today", |of| of.cost.ttlb_p95_change),
+            ],
+            &[("Handshake, p95\nlike for like", |of| of.like_for_like.handshake_p95_change)],
+        ),
+        false => (
+            &[("Last byte\nagainst today", |of| of.cost.ttlb_change)],
+            &[
+                ("Last byte\nlike for like", |of| of.like_for_like.ttlb_change),
+                ("Handshake\nlike for like", |of| of.like_for_like.handshake_change),
+            ],
+        ),
+    };
     // Today's service with a remedy has nothing but itself to be compared with like for like.
-    if !answer.predicted && phrases::is_today(step) {
-        table.rows.iter_mut().for_each(|row| row.truncate(columns.len() - 2));
-    }
-    table
+    [against_today, if phrases::is_today(step) { &[] } else { like_for_like }].concat()
 }
 
 fn works(tried: &RemedyCost) -> &'static str {

@@ -28,7 +28,8 @@ pub fn text(answer: &Answer, measured: &Measured) -> String {
     paragraphs.push(fill(&method::setting(answer)));
     for tables::Table { title, guide, rows } in tables::all(answer) {
         let mut table = plain_table();
-        table.add_rows(rows);
+        let in_one_line = |cell: &String| cell.replace(tables::BEFORE_INTERVAL, " ");
+        table.add_rows(rows.iter().map(|row| row.iter().map(in_one_line)));
         for column in table.column_iter_mut().skip(1) {
             column.set_cell_alignment(CellAlignment::Right);
         }

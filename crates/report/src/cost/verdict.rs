@@ -220,8 +220,11 @@ pub(super) fn price(answer: &Answer, steps: &[&Cost]) -> String {
     if client_overflows {
         text += ", and the client's flight is over its window, which delays the last byte";
     }
-    let times =
-        if answer.is_mixed() { times_over_the_mix(steps) } else { times_across_sizes(steps) };
+    let times = if answer.is_mixed() {
+        times_over_the_mix(answer, steps)
+    } else {
+        times_across_sizes(steps)
+    };
     text.extend(times.map(|times| format!(" ({times})")));
     if fit == Fit::Close {
         text +=
@@ -241,14 +244,19 @@ fn times_across_sizes(steps: &[&Cost]) -> Option<String> {
 }
 
 /// This quotes the handshake, since a lucky size of response could flatter a step's last byte.
-fn times_over_the_mix(steps: &[&Cost]) -> Option<String> {
+/// The cost of a client's own certificates shows only in the last byte, so that is then added.
+fn times_over_the_mix(answer: &Answer, steps: &[&Cost]) -> Option<String> {
     let added = |change: fn(&Cost) -> Option<Change>| {
         let changes = Option::<Vec<_>>::from_iter(steps.iter().map(|step| change(step)));
         changes.map_or("too many connections failed".into(), |changes| span(&changes))
     };
     let (median, tail) = (added(|of| of.handshake_change), added(|of| of.handshake_p95_change));
-    let are_timed = steps.iter().all(|step| step.is_timed);
-    are_timed.then(|| format!("handshake at p50: {median}; at p95: {tail}"))
+    let mut text = format!("handshake at p50: {median}; at p95: {tail}");
+    if answer.client_chain_bytes.is_some() {
+        let (median, tail) = (added(|of| of.ttlb_change), added(|of| of.ttlb_p95_change));
+        text += &format!("; last byte at p50: {median}; at p95: {tail}");
+    }
+    steps.iter().all(|step| step.is_timed).then_some(text)
 }
 
 /// A sentence for each run of overflowing steps that the same remedies mend.

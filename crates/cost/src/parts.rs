@@ -83,12 +83,17 @@ impl Plan {
         (0..self.question.audience.members.len()).flat_map(on).filter(has_work).collect()
     }
 
+    /// Whether times are weighted over several kinds of connection.
+    pub fn is_mixed(&self) -> bool {
+        self.question.audience.is_mixed()
+    }
+
     /// Whether the answer needs the packets of a part's median connections. The size of a response
     /// changes nothing in a handshake, and a mix leaves no time to capture the larger window.
     pub fn needs_packets(&self, part: Part) -> bool {
         match part.experiment {
             Experiment::Steps => true,
-            Experiment::LargerWindow => !self.question.audience.is_mixed(),
+            Experiment::LargerWindow => !self.is_mixed(),
             Experiment::ResponseSizes => false,
         }
     }
@@ -104,8 +109,7 @@ impl Plan {
     }
 
     pub(crate) fn variants_in(&self, experiment: Experiment) -> Vec<&Variant> {
-        let is_mixed = self.question.audience.is_mixed();
-        let wanted = match (experiment, is_mixed) {
+        let wanted = match (experiment, self.is_mixed()) {
             (Experiment::Steps, false) => Vec::from_iter(&self.variants),
             (Experiment::Steps, true) => {
                 self.variants.iter().filter(|one| self.is_promising(one)).collect()

@@ -105,7 +105,9 @@ fn measure(
         let results = ResultsFolder::claim(&folder.path().join(part.folder()))?;
         let is_captured = capture && part.experiment != Experiment::ResponseSizes;
         let times_only = !(is_captured || plan.needs_packets(part));
-        let options = RunOptions { capture, times_only, ..RunOptions::default() };
+        // A mix takes so many samples that on a few lanes it would take minutes.
+        let keeps_lanes = plan.is_mixed();
+        let options = RunOptions { capture, times_only, keeps_lanes, ..RunOptions::default() };
         let summary = lab::sample(lab, &scenario, &results, options)?;
         keyshare_report::save(&summary, &results).map(|()| (part, summary))
     };

@@ -88,7 +88,8 @@ pub(crate) fn run(command: Command) -> Result<()> {
                 EngineChoice::Userspace => Some(Engine::Userspace),
             };
             let lanes = lanes.and_then(|lanes| NonZeroUsize::new(lanes.into()));
-            let options = RunOptions { shard, lanes, allow_commands, capture, times_only: false };
+            let options =
+                RunOptions { shard, lanes, allow_commands, capture, ..RunOptions::default() };
             options.permit(&scenario, engine)?;
             let results = ResultsFolder::claim(&out)?;
             measure(&open(engine)?, &scenario, &results, options)

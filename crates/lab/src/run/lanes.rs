@@ -8,6 +8,7 @@ use std::time::Duration;
 use crossbeam_utils::sync::WaitGroup;
 use miette::Result;
 
+use super::RunOptions;
 use super::job::{Job, Keep, Sampler, Save};
 use super::load::{Governor, Load};
 use crate::engine::address_space_limit;
@@ -27,14 +28,14 @@ pub(super) struct Lanes<'a> {
     rig: Rig<'a>,
     /// One for each network.
     loads: Vec<Load>,
-    /// A number of lanes that the user chose is kept.
+    /// Whether the number of lanes follows how late the samples are.
     adaptive: bool,
 }
 
 impl<'a> Lanes<'a> {
     /// `pending` has the number of samples to take on each network.
-    pub(super) fn new(rig: Rig<'a>, pending: &[usize], chosen: Option<NonZeroUsize>) -> Self {
-        let plan = rig.plan;
+    pub(super) fn new(rig: Rig<'a>, pending: &[usize], options: RunOptions) -> Self {
+        let (plan, chosen) = (rig.plan, options.lanes);
         let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024) as usize;
         let origins = plan.transfers.iter().map(|one| one.workload.origins()).fold(1, usize::max);
         let sockets = plan.variants.len() * if plan.has_quic() { 3 } else { 1 } + 2 * (origins - 1);
@@ -47,7 +48,7 @@ impl<'a> Lanes<'a> {
             Load { lanes: lanes.min(samples).max(1), ..load }
         };
         let loads = pending.iter().enumerate().map(load).collect();
-        Self { rig, loads, adaptive: chosen.is_none() }
+        Self { rig, loads, adaptive: chosen.is_none() && !options.keeps_lanes }
     }
 
     /// Hands each turn to whichever lane is free.

@@ -113,7 +113,7 @@ impl Lab {
         Ok(match &self.privilege {
             Some(privilege) => {
                 let rig = Rig { plan, privilege, link: self.engine.link() };
-                Box::new(lanes::Lanes::new(rig, pending, options.lanes))
+                Box::new(lanes::Lanes::new(rig, pending, options))
             }
             None => Box::new(guests::Guests::new(plan, options.lanes)?),
         })

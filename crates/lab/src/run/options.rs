@@ -13,6 +13,9 @@ pub struct RunOptions {
     pub shard: Option<Shard>,
     /// How many lanes or guests run at once, in place of the number that suits the host.
     pub lanes: Option<NonZeroUsize>,
+    /// Whether to keep the lanes that suit the host even while samples are late. On a host that
+    /// other programs keep busy, fewer lanes take far longer and are hardly less late.
+    pub keeps_lanes: bool,
     /// Whether the scenario may name programs to run.
     pub allow_commands: bool,
     /// Whether to save a pcap file and a key log of each median sample.

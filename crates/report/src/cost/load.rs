@@ -16,17 +16,15 @@ pub(super) fn server(answer: &Answer) -> Table {
     let mut columns = vec![column("Step", |step: &Cost| step.name.clone())];
     if answer.cpu.is_some() {
         columns.extend([
-            column("CPU time\nfor one", move |step: &Cost| {
-                whole(step.load.server_cpu_us, "\u{b5}s")
-            }),
-            column("CPU time\nfor a million", move |step: &Cost| {
+            column("CPU\nfor one", move |step: &Cost| whole(step.load.server_cpu_us, "\u{b5}s")),
+            column("CPU for\na million", move |step: &Cost| {
                 whole(step.load.server_cpu_seconds_per_million, "s")
             }),
         ]);
     }
     columns.extend([
         column("Egress\nfor one", |step: &Cost| format!("{} B", thousands(step.load.egress_bytes))),
-        column("Egress\nfor a million", |step: &Cost| {
+        column("Egress for\na million", |step: &Cost| {
             format!("{:.2} GB", step.load.egress_bytes_per_million as f64 / 1e9)
         }),
     ]);

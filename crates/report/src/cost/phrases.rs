@@ -41,6 +41,17 @@ pub(super) fn span(changes: &[Change]) -> String {
     if least == most { most } else { format!("from {least} to {most}") }
 }
 
+/// The range of some changes if all are clear, and otherwise the most that they could be. The
+/// interval of a mix can be so wide that "no clear difference" would pass for none.
+pub(super) fn span_or_bound(changes: &[Change]) -> String {
+    if changes.iter().all(|change| change.is_clear) {
+        return span(changes);
+    }
+    let highs = changes.iter().map(|change| change.interval_ms.map(|[_, high]| high));
+    let most = highs.reduce(|one, other| Some(one?.max(other?))).flatten();
+    most.map_or(TOO_FEW.into(), |most| format!("up to {}", words::signed_time(most)))
+}
+
 /// The largest of some changes, so that a lucky size of response cannot flatter a step.
 pub(super) fn worst(changes: &[Change]) -> String {
     match changes.iter().max_by(|one, other| clear_ms(one).total_cmp(&clear_ms(other))) {
@@ -159,6 +170,16 @@ mod tests {
         assert_eq!(change(clear), "+104 ms (+26.0%)");
         assert_eq!(span(&[clear, unclear]), "from no clear difference to +104 ms");
         assert_eq!(change(Change { interval_ms: None, is_clear: false, ..clear }), TOO_FEW);
+    }
+
+    #[test]
+    fn unclear_change_of_a_mix_is_given_as_the_most_that_it_could_be() {
+        let (unclear, clear) = (within(300.0, -5.0, 600.0), within(104.0, 101.0, 107.0));
+        assert_eq!(
+            [span_or_bound(&[clear]), span_or_bound(&[clear, unclear])],
+            ["+104 ms", "up to +600 ms"]
+        );
+        assert_eq!(span_or_bound(&[clear, Change { interval_ms: None, ..unclear }]), TOO_FEW);
     }
 
     #[test]

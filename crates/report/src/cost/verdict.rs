@@ -7,7 +7,9 @@ use keyshare_cost::{Answer, Change, Cost, Fit, Note, Remedy, Step};
 use keyshare_endpoint::Scts;
 
 use super::audience;
-use super::phrases::{action, is_today, names, quoted, room, span, with_closeness, worst};
+use super::phrases::{
+    action, is_today, names, quoted, room, span, span_or_bound, with_closeness, worst,
+};
 use crate::words::list;
 
 /// One paragraph for each thing to do or to know, in the order in which to act on them.
@@ -248,7 +250,7 @@ fn times_across_sizes(steps: &[&Cost]) -> Option<String> {
 fn times_over_the_mix(answer: &Answer, steps: &[&Cost]) -> Option<String> {
     let added = |change: fn(&Cost) -> Option<Change>| {
         let changes = Option::<Vec<_>>::from_iter(steps.iter().map(|step| change(step)));
-        changes.map_or("too many connections failed".into(), |changes| span(&changes))
+        changes.map_or("too many connections failed".into(), |changes| span_or_bound(&changes))
     };
     let (median, tail) = (added(|of| of.handshake_change), added(|of| of.handshake_p95_change));
     let mut text = format!("handshake at p50: {median}; at p95: {tail}");

@@ -19,6 +19,7 @@ mod protocol;
 mod quic;
 mod recipes;
 mod server;
+mod server_cpu;
 mod spool;
 mod windows;
 
@@ -36,6 +37,7 @@ pub use protocol::Protocol;
 pub use quic::{QUIC_DATAGRAM_BYTES, QuicCongestion, QuicCounters, QuicCounts, QuicSettings};
 pub use recipes::*;
 pub use server::*;
+pub use server_cpu::HandshakeTimer;
 pub use spool::Spool;
 
 /// The application protocol that both sides speak unless they are told otherwise.

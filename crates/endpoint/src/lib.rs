@@ -19,6 +19,7 @@ mod protocol;
 mod quic;
 mod recipes;
 mod server;
+mod server_cpu;
 mod spool;
 mod windows;
 
@@ -26,6 +27,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use certs::*;
 pub use client::*;
+pub use explain::ProtocolRefused;
 pub use flights::{Credentials, FlightParts, Flights, HandshakePlan};
 pub use key_log::KeyLog;
 pub use negotiated::{HandshakeKind, Negotiated};
@@ -35,6 +37,7 @@ pub use protocol::Protocol;
 pub use quic::{QUIC_DATAGRAM_BYTES, QuicCongestion, QuicCounters, QuicCounts, QuicSettings};
 pub use recipes::*;
 pub use server::*;
+pub use server_cpu::HandshakeTimer;
 pub use spool::Spool;
 
 /// The application protocol that both sides speak unless they are told otherwise.

@@ -35,6 +35,9 @@ pub(crate) const ALL: &[Check] = &[
     (Main, "interop with curl", interop::curl),
     (Main, "interop with nginx", interop::nginx),
     (Main, "interop with Chromium", interop::chromium),
+    (Main, "interop of probe with unusual OpenSSL servers", interop::probe),
+    (Main, "interop of STARTTLS and recipes with Debian's servers", interop::debian_servers),
+    (Main, "interop of recipes with conda-forge's servers", interop::conda_forge_servers),
     (Main, "rustdoc", lint::rustdoc),
     (Main, "unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
     (Main, "emulated paths and the lab", lab),
@@ -133,7 +136,7 @@ fn load() -> Outcome {
 
 fn cost() -> Outcome {
     namespaces()?;
-    let mut test = in_turn("--test cost");
+    let mut test = in_turn("--test cost --test cost_audience --test manual");
     test.args(["--skip", WITHOUT_PRIVILEGE]);
     // Each run of `cost` makes hundreds of handshakes, which take a debug build several times as long.
     test.env("KEYSHARE_BINARY", prove::release_binary()?);

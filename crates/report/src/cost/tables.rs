@@ -3,8 +3,11 @@
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Change, Cost, Fit, RemedyCost, Step};
 
-use super::phrases;
+use super::{audience, load, phrases};
 use crate::words;
+
+/// This stands between a figure and its interval in a cell. No name that is shown can hold it.
+pub(super) const BEFORE_INTERVAL: char = '\t';
 
 pub(super) struct Table {
     pub(super) title: String,
@@ -15,23 +18,32 @@ pub(super) struct Table {
 }
 
 /// A heading, and how to fill in the column under it.
-type Column<'a, Row> = (String, Box<dyn Fn(&Row) -> String + 'a>);
+pub(super) type Column<'a, Row> = (String, Box<dyn Fn(&Row) -> String + 'a>);
 
-fn column<'a, Row>(heading: &str, cell: impl Fn(&Row) -> String + 'a) -> Column<'a, Row> {
+pub(super) fn column<'a, Row>(
+    heading: &str,
+    cell: impl Fn(&Row) -> String + 'a,
+) -> Column<'a, Row> {
     (heading.into(), Box::new(cell))
 }
 
-fn table<Row>(title: &str, columns: &[Column<'_, Row>], rows: &[Row]) -> Table {
+pub(super) fn table<Row>(title: &str, columns: &[Column<'_, Row>], rows: &[Row]) -> Table {
     let headings = columns.iter().map(|(heading, _)| heading.clone()).collect();
     let cells = rows.iter().map(|row| columns.iter().map(|(_, cell)| cell(row)).collect());
     Table { title: title.into(), guide: None, rows: [headings].into_iter().chain(cells).collect() }
 }
 
 pub(super) fn all(answer: &Answer) -> Vec<Table> {
-    let mut tables = vec![handshakes(answer)];
-    if !answer.predicted {
-        tables.push(last_bytes(answer));
+    let mut tables = Vec::from_iter(audience::networks(answer));
+    match (answer.predicted, answer.is_mixed()) {
+        (true, _) => tables.push(handshakes(answer)),
+        (false, false) => tables.extend([handshakes(answer), last_bytes(answer)]),
+        (false, true) => {
+            tables.extend(audience::percentiles(answer));
+            tables.push(handshakes(answer));
+        }
     }
+    tables.push(load::server(answer));
     let overflowing = answer.options.iter().filter(|step| !step.remedies.is_empty());
     for (number, step) in overflowing.enumerate() {
         let guide = (number == 0 && !answer.predicted).then(|| {
@@ -57,7 +69,7 @@ fn handshakes(answer: &Answer) -> Table {
         columns.push(column("Client replies", client_reply));
     }
     columns.push(column("Extra\nround trips", round_trips));
-    if !answer.predicted {
+    if !answer.predicted && !answer.is_mixed() {
         let time = |step: &Cost| against_today(step, step.handshake_p50_ms, step.handshake_change);
         columns.push(column("Time today, and\nwhat a step adds", time));
     }
@@ -94,25 +106,37 @@ fn remedies(answer: &Answer, step: &Cost) -> Table {
         columns.push(column("Client replies", |tried: &Tried| client_reply(&tried.cost)));
     }
     if !answer.predicted {
-        columns.extend([
-            column("Last byte\nagainst today", |tried: &Tried| {
-                timed(&tried.cost, tried.cost.ttlb_change)
-            }),
-            column("Last byte\nlike for like", |tried: &Tried| {
-                timed(&tried.cost, tried.like_for_like.ttlb_change)
-            }),
-            column("Handshake\nlike for like", |tried: &Tried| {
-                timed(&tried.cost, tried.like_for_like.handshake_change)
-            }),
-        ]);
+        columns.extend(changes_by_remedy(answer, step).into_iter().map(|(heading, change)| {
+            column(heading, move |tried: &Tried| timed(&tried.cost, change(tried)))
+        }));
     }
-    let title = format!("Remedies for {}", step.name);
-    let mut table = table(&title, &columns, &step.remedies);
+    table(&format!("Remedies for {}", step.name), &columns, &step.remedies)
+}
+
+/// A heading, and the change that stands under it.
+type RemedyChange = (&'static str, fn(&RemedyCost) -> Option<Change>);
+
+/// The median of a mix is often a returning client, whom no remedy touches, so a mix shows the tail.
+fn changes_by_remedy(answer: &Answer, step: &Cost) -> Vec<RemedyChange> {
+    let (against_today, like_for_like): (&[RemedyChange], &[RemedyChange]) = match answer.is_mixed()
+    {
+        true => (
+            &[
+                ("Last byte, p50\nagainst today", |of| of.cost.ttlb_change),
+                ("Last byte, p95\nagainst today", |of| of.cost.ttlb_p95_change),
+            ],
+            &[("Handshake, p95\nlike for like", |of| of.like_for_like.handshake_p95_change)],
+        ),
+        false => (
+            &[("Last byte\nagainst today", |of| of.cost.ttlb_change)],
+            &[
+                ("Last byte\nlike for like", |of| of.like_for_like.ttlb_change),
+                ("Handshake\nlike for like", |of| of.like_for_like.handshake_change),
+            ],
+        ),
+    };
     // Today's service with a remedy has nothing but itself to be compared with like for like.
-    if !answer.predicted && phrases::is_today(step) {
-        table.rows.iter_mut().for_each(|row| row.truncate(columns.len() - 2));
-    }
-    table
+    [against_today, if phrases::is_today(step) { &[] } else { like_for_like }].concat()
 }
 
 fn works(tried: &RemedyCost) -> &'static str {

@@ -12,7 +12,7 @@ pub(super) fn headline(endpoints: &[&Endpoint]) -> String {
     let (ready, all) =
         (endpoints.iter().filter(|endpoint| endpoint.is_hybrid()).count(), endpoints.len());
     let noun = if all == 1 { "endpoint" } else { "endpoints" };
-    let verb = if ready == 1 { "gives" } else { "give" };
+    let verb = if ready == 1 || all == 1 { "gives" } else { "give" };
     format!(
         "{} of {} {noun} {verb} a modern client the hybrid",
         thousands(ready as u64),
@@ -76,7 +76,10 @@ pub(super) fn fix(fix: Fix) -> (&'static str, &'static str) {
 
 /// Says which program a recipe is for, from which version, and where its lines go.
 pub fn recipe_heading(recipe: &Recipe) -> String {
-    format!("{} (least version: {}), {}:", recipe.software, recipe.least_version, recipe.place)
+    format!(
+        "{} (least version: {}). Put this in {}:",
+        recipe.software, recipe.least_version, recipe.place
+    )
 }
 
 pub(super) fn steps_that(sizing: &Sizing, fit: Fit) -> impl Iterator<Item = &'static str> {

@@ -42,7 +42,7 @@ jobs:
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
           sudo apt-get update
           sudo DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-            gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user tshark valgrind \
+            bubblewrap gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user tshark valgrind \
             "linux-modules-extra-$(uname -r)"
       - name: Allow user namespaces, and load netem
         run: |
@@ -85,6 +85,21 @@ jobs:
           head -n 1 backends.txt | grep -E '^(x86-64|arm64)'
       - name: Time each backend beside aws-lc-rs
         run: cargo run --locked --release -- speed
+
+  # The scripts are written for Debian 12's HOL Light, so they run in that system's container.
+  mathematics:
+    runs-on: ubuntu-24.04
+    container: rust:1.95-bookworm
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: apt-get update && apt-get install -y --no-install-recommends hol-light libnum-ocaml-dev
+      - run: cargo xtask mathematics
+      - name: See that the statements and hashes are the committed ones
+        run: git -c safe.directory="$PWD" diff --exit-code --stat
 
   installs:
     runs-on: ubuntu-24.04

@@ -54,6 +54,8 @@ enum Task {
         options: Vec<String>,
     },
     /// Have HOL Light check the mathematics that the contracts of the kernels rest on
+    ///
+    /// It needs the packages hol-light and libnum-ocaml-dev of Debian 12, and about half an hour.
     Mathematics,
     /// Estimate the cycles of the Arm64 backends on a core of each kind, with llvm-mca
     Estimate,

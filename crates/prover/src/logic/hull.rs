@@ -12,6 +12,7 @@
 //! M H. An excursion that begins after n steps then has 2^k <= |g| <= s^n M h, where h is the
 //! greatest |g| in H. If it is not over by step N, then n >= N - 2 k, and so
 //! (2 s^2)^k <= s^N M h. That cannot be if 2 s^2 >= 1 and s^N M h < 1, so g is 0 by step N.
+//! HOL Light checks the same bound from the same hull, in `kernels/proofs/mathematics/hull.ml`.
 
 use dashu_int::IBig;
 use dashu_int::ops::Abs;

@@ -198,7 +198,38 @@ let X25519_PUBLIC_KEY = prove
      [MOD_P_TAC []; ASM_MESON_TAC[INVERSE_OF_FACTOR]];
     ASM_MOD_P_TAC]);;
 
+(* A server makes its key and the shared secret with one inversion, of the product of the two
+   denominators. If the ladder's is zero then the key is wrong, but the secret is zero too, and
+   the code then returns an error and no key. *)
+let X25519_RESPONSE = prove
+ (`!k u r x y scale numerator denominator s i.
+      let x_2 = EL 0 (s ladder_steps) and z_2 = EL 1 (s ladder_steps) in
+      (r == &(clamped k)) (mod &scalar_order) /\ point_mod_p (x, y) = times_base r /\
+      ~(&p_25519 divides scale) /\
+      (numerator == EL 0 (montgomery_fraction [y]) * scale) (mod &p_25519) /\
+      (denominator == EL 1 (montgomery_fraction [y]) * scale) (mod &p_25519) /\
+      follows_ladder (clamped k) (&(u MOD 2 EXP 255)) s /\ is_inverse (denominator * z_2) i
+      ==> (x_2 * i * denominator) rem &p_25519 = &(rfcx25519(k, u)) /\
+          (~(rfcx25519(k, u) = 0) ==> (numerator * i * z_2) rem &p_25519 = &(rfcx25519(k, 9)))`,
+  REPEAT GEN_TAC THEN CONV_TAC let_CONV THEN STRIP_TAC THEN
+  MP_TAC(SPECL [`k:num`; `r:int`; `x:int`; `y:int`; `scale:int`; `numerator:int`; `denominator:int`]
+               X25519_PUBLIC_KEY) THEN
+  ASM_REWRITE_TAC[] THEN DISCH_TAC THEN
+  SUBGOAL_THEN `~(&p_25519 divides denominator)` ASSUME_TAC THENL
+   [FIRST_ASSUM(fun key -> MESON_TAC[key; RING_INV_IS_INVERSE]); ALL_TAC] THEN
+  MATCH_MP_TAC(TAUT `p /\ (p ==> q) ==> p /\ q`) THEN CONJ_TAC THENL
+   [MATCH_MP_TAC LADDER_IS_X25519 THEN ASM_REWRITE_TAC[] THEN MATCH_MP_TAC INVERSE_OF_FACTOR THEN
+    EXISTS_TAC `denominator * EL 1 (s ladder_steps):int` THEN ASM_REWRITE_TAC[] THEN MOD_P_TAC [];
+    ALL_TAC] THEN
+  REWRITE_TAC[GSYM INT_OF_NUM_EQ] THEN DISCH_THEN(SUBST1_TAC o SYM) THEN
+  REWRITE_TAC[INT_REM_EQ_0; P_DIVIDES_PRODUCT; DE_MORGAN_THM] THEN STRIP_TAC THEN
+  FIRST_X_ASSUM(MP_TAC o SPEC `i * EL 1 (s ladder_steps):int`) THEN
+  ANTS_TAC THENL [MATCH_MP_TAC INVERSE_OF_FACTOR; SIMP_TAC[]] THEN
+  EXISTS_TAC `denominator * EL 1 (s ladder_steps):int` THEN ASM_REWRITE_TAC[INT_CONG_REFL] THEN
+  UNDISCH_TAC `is_inverse (denominator * EL 1 (s ladder_steps)) i` THEN
+  ASM_REWRITE_TAC[is_inverse; CONG_ZERO; P_DIVIDES_PRODUCT] THEN MESON_TAC[]);;
+
 do_list (uncurry show)
  ["point_mod_p", point_mod_p; "is_sum", is_sum; "is_table", is_table; "signed_entry", signed_entry;
   "times_base", times_base; "FIXED_BASE_SUM", FIXED_BASE_SUM;
-  "X25519_PUBLIC_KEY", X25519_PUBLIC_KEY];;
+  "X25519_PUBLIC_KEY", X25519_PUBLIC_KEY; "X25519_RESPONSE", X25519_RESPONSE];;

@@ -98,3 +98,18 @@ let DIVSTEPS_INVERT = prove
     ASM_REWRITE_TAC[] THENL
      [INTEGER_TAC; ASM_MESON_TAC[INT_CONG_REFL]; POP_ASSUM MP_TAC THEN INTEGER_TAC; INTEGER_TAC]]);;
 show "DIVSTEPS_INVERT" DIVSTEPS_INVERT;;
+
+(* This is the property of an inversion that the theorems on X25519 ask for. *)
+let INVERSION_IS_INVERSE = prove
+ (`!z x s i.
+     (x == z) (mod &p_25519) /\ &0 <= x /\ x < &p_25519 /\ follows_divsteps x s /\
+     (i == EL 0 (s divsteps_rounds) * EL 2 (s divsteps_rounds)) (mod &p_25519)
+     ==> is_inverse z i`,
+  REPEAT STRIP_TAC THEN
+  MP_TAC (SPECL [`x:int`; `s:num->int list`; `EL 0 (s divsteps_rounds):int`;
+                 `EL 2 (s divsteps_rounds):int`] DIVSTEPS_INVERT) THEN
+  ASM_REWRITE_TAC[is_inverse; CONG_ZERO] THEN DISCH_THEN (MP_TAC o CONJUNCT1) THEN
+  SUBST1_TAC (MATCH_MP CONG_DIVIDES_P (ASSUME `(x:int == z) (mod &p_25519)`)) THEN
+  COND_CASES_TAC THEN ASM_REWRITE_TAC[] THEN POP_ASSUM (K ALL_TAC) THEN POP_ASSUM MP_TAC THEN
+  UNDISCH_TAC `(x:int == z) (mod &p_25519)` THEN CONV_TAC INTEGER_RULE);;
+show "INVERSION_IS_INVERSE" INVERSION_IS_INVERSE;;

@@ -64,17 +64,17 @@ let ML_KEM_PAIR_PRODUCT = prove
     CONV_RULE NUM_REDUCE_CONV (SPECL [`128`; `2`] (CONJUNCT1 MOD_MULT_ADD))] THEN
   ONCE_REWRITE_TAC[GSYM INT_MUL_REM] THEN ASM_SIMP_TAC[INT_REM_REM]);;
 
+(* The left operand is any transform in canonical form, whether ntt made it or it was sampled. *)
 let ML_KEM_RING_MULTIPLICATION = prove
- (`!a b A A' B P D h.
+ (`!a b A B P D h.
      (!w. w < 3
-          ==> ntt_accepts (a w) /\ ntt_contract (a w) (A w) /\
-              (!n. n < 256 ==> A' w n = A w n rem &3329) /\
+          ==> (!n. n < 256 ==> A w n = ml_kem_ntt (a w) n rem &3329) /\
               ntt_accepts (b w) /\ ntt_contract (b w) (B w) /\
               prepare_contract (B w) (P w)) /\
-     dot_contract (ml_kem_dot_input A' P) D /\
+     dot_contract (ml_kem_dot_input A P) D /\
      inverse_ntt_contract D h
      ==> (!w. w < 3 ==> prepare_accepts (B w)) /\
-         dot_accepts (ml_kem_dot_input A' P) /\
+         dot_accepts (ml_kem_dot_input A P) /\
          inverse_ntt_accepts D /\
          !n. n < 256
              ==> (h n == isum (0..2) (\w. ml_kem_product (a w) (b w) n)) (mod &3329)`,
@@ -110,13 +110,15 @@ let ML_KEM_RING_MULTIPLICATION = prove
   ASM_SIMP_TAC[ML_KEM_DOT_INPUT_PARTS; ETA_AX] THEN DISCH_THEN(K ALL_TAC) THEN
   UNDISCH_TAC `n < 256` THEN SPEC_TAC(`n:num`, `n:num`) THEN
   MATCH_MP_TAC ML_KEM_PAIR_PRODUCT THEN EXISTS_TAC `(B:num->num->int) w` THEN
-  ROUTINES_TAC THEN ASM_SIMP_TAC[INT_CONG_LREM; ETA_AX]);;
+  ROUTINES_TAC THEN ASM_SIMP_TAC[INT_CONG_LREM; INT_CONG_REFL; ETA_AX]);;
 
 show "ml_kem_bitrev7" ml_kem_bitrev7;;
 show "ml_kem_gamma" ml_kem_gamma;;
 show "ml_kem_ntt" ml_kem_ntt;;
 show "ML_KEM_NTT_CONTRACT" ML_KEM_NTT_CONTRACT;;
 show "ML_KEM_INVERSE_UNDOES_NTT" ML_KEM_INVERSE_UNDOES_NTT;;
+show "ml_kem_inverse_ntt" ml_kem_inverse_ntt;;
+show "ML_KEM_NTT_OF_INVERSE" ML_KEM_NTT_OF_INVERSE;;
 show "ml_kem_product" ml_kem_product;;
 show "ml_kem_dot_input" ml_kem_dot_input;;
 show "ML_KEM_RING_MULTIPLICATION" ML_KEM_RING_MULTIPLICATION;;

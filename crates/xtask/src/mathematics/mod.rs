@@ -16,6 +16,7 @@ pub(crate) use record::check as check_record;
 use statements::{CONTROLS, Control, Printer};
 
 const STATEMENTS_FILE: &str = "statements.hol";
+const MANUAL: &str = "docs/mathematics.md";
 
 /// Each script may use those before it.
 const SCRIPTS: [&str; 17] = [
@@ -52,8 +53,11 @@ pub(crate) fn run() -> Outcome {
     let printer = Printer::new(&build_folder.join("workspace"))?;
     let statements = printer.print(None)?;
     write(&scripts_folder().join(STATEMENTS_FILE), &statements)?;
-    // This comes before the check, so that an edit in the meantime is not recorded as having passed.
-    let hashes = record::hashes(&scripts_folder())?;
+    // A copy is hashed and run, so that an edit in the meantime is not recorded as having passed.
+    let scripts = build_folder.join("scripts");
+    drop(fs::remove_dir_all(&scripts));
+    mirror(&scripts_folder(), &scripts)?;
+    let hashes = record::hashes(&scripts)?;
 
     let file_for = |name: &str| build_folder.join(format!("{name}.hol"));
     let mut files = vec![file_for("contracts")];
@@ -67,8 +71,10 @@ pub(crate) fn run() -> Outcome {
         write(&file_for(&format!("wrong-{}", control.name)), &changed)?;
     }
 
-    let logs = hol_light.run(&SCRIPTS.map(|name| scripts_folder().join(name)), &files)?;
-    print!("\n{}", results(&logs[0])?);
+    let logs = hol_light.run(&SCRIPTS.map(|name| scripts.join(name)), &files)?;
+    let results = results(&logs[0])?;
+    print!("\n{results}");
+    check_manual(&read(&workspace().join(MANUAL))?, results)?;
     for (control, log) in CONTROLS.iter().zip(&logs[1..]) {
         check_rejection(control, log)?;
         println!("With a wrong {}, {} fails, as it must.", control.name, control.script);
@@ -86,6 +92,19 @@ fn results(log: &str) -> Outcome<&str> {
             (hol_light::last_script(log), log.lines().last().unwrap_or_default());
         failed(format!("HOL Light stopped in {}: {last_line}", script.unwrap_or("its library")))
     })
+}
+
+/// Fails if the manual's table names a theorem that no script proved, since deleting a proof would
+/// otherwise pass.
+fn check_manual(manual: &str, results: &str) -> Outcome {
+    let cells = manual.lines().filter_map(|line| line.strip_prefix('|')?.split('|').nth(1));
+    let mut names = cells
+        .flat_map(|cell| cell.split('`').skip(1).step_by(2))
+        .filter(|name| *name == name.to_uppercase());
+    match names.find(|name| !results.lines().any(|line| line == *name)) {
+        Some(name) => Err(failed(format!("{MANUAL} lists {name}, which no script proves"))),
+        None => Ok(()),
+    }
 }
 
 /// A control counts only if a proof fails in the script that its constant belongs to. A crash, or
@@ -112,9 +131,26 @@ fn write(path: &Path, contents: impl AsRef<[u8]>) -> Outcome {
     written.map_err(|error| failed(format!("cannot write {}: {error}", path.display())))
 }
 
+/// Writes only the files that differ, so that cargo need not build the others again.
+fn mirror(from: &Path, to: &Path) -> Outcome {
+    if from.is_dir() {
+        let mut entries = fs::read_dir(from).map_err(failed)?.flatten();
+        return entries.try_for_each(|entry| mirror(&entry.path(), &to.join(entry.file_name())));
+    }
+    let contents = fs::read(from).map_err(failed)?;
+    if fs::read(to).is_ok_and(|old| old == contents) { Ok(()) } else { write(to, contents) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn manual_may_list_only_theorems_that_were_proved() {
+        let manual = "| 1 | `ONE`, `TWO` | `B` is the base point | `one.ml` |\n";
+        assert_eq!(check_manual(manual, "ONE\n  |- T\nTWO\n  |- T\n"), Ok(()));
+        assert!(check_manual(manual, "ONE\n  |- TWO\n").is_err());
+    }
 
     #[test]
     fn run_passes_only_at_its_end_and_a_control_only_by_a_failed_proof_in_its_script() {

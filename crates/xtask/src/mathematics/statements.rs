@@ -1,9 +1,8 @@
 //! Prints the statements from a copy of the workspace, in which a control can spoil a contract.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{read, write};
+use super::{mirror, read, write};
 use crate::Outcome;
 use crate::run::{cargo, failed, stdout_of, workspace};
 
@@ -72,16 +71,6 @@ impl Control {
             }
         }
     }
-}
-
-/// Writes only the files that differ, so that cargo need not build the others again.
-fn mirror(from: &Path, to: &Path) -> Outcome {
-    if from.is_dir() {
-        let mut entries = fs::read_dir(from).map_err(failed)?.flatten();
-        return entries.try_for_each(|entry| mirror(&entry.path(), &to.join(entry.file_name())));
-    }
-    let contents = fs::read(from).map_err(failed)?;
-    if fs::read(to).is_ok_and(|old| old == contents) { Ok(()) } else { write(to, contents) }
 }
 
 #[cfg(test)]

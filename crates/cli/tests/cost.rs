@@ -66,7 +66,7 @@ fn bad_input_is_refused_and_nothing_is_left_or_lost() {
         ("bundle", "over the limit of 8"),
         ("not-x509", "certificate 1 is not valid"),
         ("empty", "no PEM certificate"),
-        ("http://localhost/", "not https"),
+        ("http://localhost/", "use one of https"),
     ] {
         folder.fails(&format!("cost --chain {file}"), 1, cause);
     }

@@ -27,7 +27,7 @@ impl<'a> Mixture<'a> {
 
     /// The least time within which `percent` of the population finishes, with its 95% interval.
     ///
-    /// The interval holds every time that the interval of [`Self::share_within`] does not rule
+    /// The interval holds every time that the interval of `share_within` does not rule
     /// out. For one stratum that gives the binomial ranks of [`Times`].
     pub fn percentile(&self, percent: usize) -> Estimate {
         let (wanted, times) = (percent as f64 / 100.0 - ROUNDING, self.pooled.sorted());

@@ -60,7 +60,7 @@ mod tests {
         let changes = [
             (STATEMENTS_FILE, "changed"),
             ("x25519.ml", "changed"),
-            ("new.ml", "never run"),
+            ("new.ml", "not among the scripts"),
             ("hull.ml", "forge"),
         ];
         for (name, cause) in changes {

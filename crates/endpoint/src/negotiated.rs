@@ -32,11 +32,10 @@ impl Negotiated {
         suite: Option<CipherSuite>,
         handshake_kind: HandshakeKind,
     ) -> Self {
-        let suite = suite.and_then(|suite| suite.as_str());
         Self {
             group: group.map_or("unknown", Group::name).into(),
             post_quantum: group.is_some_and(Group::post_quantum),
-            cipher_suite: suite.unwrap_or("unknown").replace("TLS13_", "TLS_"),
+            cipher_suite: suite.and_then(iana_name).unwrap_or_else(|| "unknown".into()),
             handshake_kind,
         }
     }
@@ -87,4 +86,9 @@ impl fmt::Display for HandshakeKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.name())
     }
+}
+
+/// rustls starts the names of TLS 1.3's suites with `TLS13_`, and IANA does not.
+pub(crate) fn iana_name(suite: CipherSuite) -> Option<String> {
+    Some(suite.as_str()?.replace("TLS13_", "TLS_"))
 }

@@ -14,6 +14,10 @@ use x509_parser::x509::X509Version;
 
 use super::{MAX_CHAIN_BYTES, SHORTEN, date};
 
+/// The advice for a certificate of an older version of X.509.
+pub(crate) const ISSUE_VERSION_3: &str =
+    "issue it again with a subjectAltName; `openssl x509 -req` needs -extfile for that";
+
 pub(super) fn leaf_is_current(chain: &[CertificateDer<'_>]) -> Result<()> {
     let leaf = chain.first().and_then(|der| parse_x509_certificate(der).ok());
     match leaf.and_then(|(_, leaf)| out_of_date(&leaf)) {
@@ -58,10 +62,9 @@ fn unusual_forms<'a>(chain: &'a [CertificateDer<'_>]) -> impl Iterator<Item = Re
                 "has an extension that is repeated, malformed, or critical and unknown".into(),
                 "have its CA issue it again without that extension",
             ),
-            X509Version(field) => (
-                format!("is X.509 version {}", u64::from(field) + 1),
-                "issue it again with a subjectAltName; `openssl x509 -req` needs -extfile for that",
-            ),
+            X509Version(field) => {
+                (format!("is X.509 version {}", u64::from(field) + 1), ISSUE_VERSION_3)
+            }
         };
         Some(miette!(help = help, "certificate {number} {form}, which many peers refuse"))
     })

@@ -24,6 +24,7 @@ mod trust_store;
 mod verifier;
 
 pub use algorithm::{Algorithm, Levels};
+pub(crate) use check::ISSUE_VERSION_3;
 pub use facts::CertificateFacts;
 pub(crate) use facts::{date, signature_name};
 pub(crate) use flaw::{Flaw, RSA_BITS};

@@ -9,7 +9,7 @@ use rustls::pki_types::UnixTime;
 
 use super::Peer;
 use super::words::in_words;
-use crate::certs::{Flaw, RSA_BITS, date, signature_name};
+use crate::certs::{Flaw, ISSUE_VERSION_3, RSA_BITS, date, signature_name};
 
 const RENEW: &str = "renew the certificate, or correct this machine's clock";
 const USE_ITS_NAME: &str =
@@ -22,7 +22,7 @@ pub(super) fn failure(problem: &CertificateError, peer: Peer) -> (String, &'stat
     let day = |time: &UnixTime| date(time.as_secs() as i64);
     let (why, help) = match problem {
         UnknownIssuer => {
-            return (format!("the {peer}'s certificate has an unknown issuer"), trust(peer));
+            return (unknown_issuer(peer), trust(peer));
         }
         // A trusted CA of the same name may have a key of another algorithm.
         BadSignature | UnsupportedSignatureAlgorithmForPublicKeyContext { .. } => {
@@ -60,7 +60,7 @@ fn other_failure(error: &(dyn Error + 'static), peer: Peer) -> (String, &'static
         Some(webpki::Error::UnsupportedCertVersion) => (
             "it or one of its issuers is X.509 version 1, and only version 3 can be verified"
                 .into(),
-            "issue it again with a subjectAltName; `openssl x509 -req` needs -extfile for that",
+            ISSUE_VERSION_3,
         ),
         Some(webpki::Error::CaUsedAsEndEntity) => (
             "it is marked as a CA (CA:TRUE), and so cannot be a leaf".into(),
@@ -86,7 +86,7 @@ fn other_failure(error: &(dyn Error + 'static), peer: Peer) -> (String, &'static
 }
 
 fn flaw_failure(flaw: &Flaw, peer: Peer) -> (String, &'static str) {
-    let unknown = format!("the {peer}'s certificate has an unknown issuer");
+    let unknown = unknown_issuer(peer);
     match flaw {
         Flaw::SelfSigned => (
             format!("{unknown}: it is self-signed"),
@@ -137,6 +137,10 @@ fn wrong_name(expected: &str, presented: &[String]) -> (String, &'static str) {
 fn host_in(name: &str) -> Option<String> {
     let inner = name.strip_prefix("DnsName(").or_else(|| name.strip_prefix("IpAddress("))?;
     Some(printable(inner.strip_suffix(')')?.trim_matches('"')))
+}
+
+fn unknown_issuer(peer: Peer) -> String {
+    format!("the {peer}'s certificate has an unknown issuer")
 }
 
 fn refused(peer: Peer, why: &dyn fmt::Display) -> String {

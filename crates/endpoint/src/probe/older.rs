@@ -8,6 +8,7 @@ use super::offer::Attempt;
 use super::survey::{CURVES, Survey, group_name, older_suite_name, older_version_name};
 use super::{AddressFindings, ClientCertificate, OlderTls, OtherTls13};
 use crate::Group;
+use crate::negotiated::iana_name;
 
 impl Examination<'_> {
     pub(super) async fn look_below_tls_1_3(&mut self, found: &mut AddressFindings) {
@@ -78,10 +79,8 @@ impl Examination<'_> {
 fn other_tls_1_3(retry: ServerHello) -> OtherTls13 {
     let suite = CipherSuite::from(retry.cipher_suite);
     let is_ours = (0x1301..=0x1303).contains(&retry.cipher_suite);
-    let suite_name = || match suite.as_str() {
-        Some(name) => name.replace("TLS13_", "TLS_"),
-        None => format!("cipher suite {}", retry.cipher_suite),
-    };
+    let suite_name =
+        || iana_name(suite).unwrap_or_else(|| format!("cipher suite {}", retry.cipher_suite));
     OtherTls13 {
         group: retry.group.filter(|&code| Group::of(code.into()).is_none()).map(group_name),
         cipher_suite: (!is_ours).then(suite_name),

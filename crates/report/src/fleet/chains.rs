@@ -31,6 +31,7 @@ pub(super) fn overflowing_endpoints(
 
 pub(super) fn section(endpoints: &[&Endpoint]) -> Markup {
     let shared = shared_chains(endpoints);
+    let overflowing = overflowing_endpoints(endpoints);
     let with_chain = endpoints.iter().filter(|endpoint| !endpoint.chains.is_empty()).count();
     html! {
         h2 id="chains" { "What the next steps will cost each chain" }
@@ -45,9 +46,9 @@ pub(super) fn section(endpoints: &[&Endpoint]) -> Markup {
                 tbody { tr.total {
                     th scope="row" {
                         "Endpoints that overflow, of " (thousands(with_chain as u64))
-                        @for (step, count) in overflowing_endpoints(endpoints) { span.narrow { (step) ": " (thousands(count as u64)) } }
+                        @for (step, count) in overflowing { span.narrow { (step) ": " (thousands(count as u64)) } }
                     }
-                    @for (_, count) in overflowing_endpoints(endpoints) { td { (thousands(count as u64)) } }
+                    @for (_, count) in overflowing { td { (thousands(count as u64)) } }
                 } }
                 tbody { @for (chain, users) in &shared { tr {
                     th scope="row" { (description(chain, users)) }

@@ -13,7 +13,7 @@ use std::path::Path;
 
 use keyshare_basics::{DELIMITERS, Row, printable, read_long_text, rows};
 use keyshare_endpoint::{Service, Transport};
-use miette::{Context, Result, bail, ensure};
+use miette::{Context, Report, Result, bail, ensure, miette};
 
 use cells::{is_sentence, is_surely_endpoint, is_whole_number};
 use comments::{Comments, without_comments};
@@ -49,11 +49,9 @@ impl List {
             help = "save it as CSV or as plain text, in UTF-8",
             "it is not a text file"
         );
-        ensure!(
-            text.lines().count() <= 10 * MAX_ENDPOINTS,
-            help = "split it into several lists",
-            "it is over the limit of 100,000 endpoints"
-        );
+        if text.lines().count() > 10 * MAX_ENDPOINTS {
+            return Err(too_long());
+        }
         let plain = without_comments(text, Comments::Anywhere)?;
         let delimiter = delimiter(&plain);
         let mut body = rows(&plain, delimiter);
@@ -69,11 +67,9 @@ impl List {
             help = "write a host, HOST:PORT or a URL on each line",
             "it lists no endpoint"
         );
-        ensure!(
-            body.len() <= MAX_ENDPOINTS,
-            help = "split it into several lists",
-            "it is over the limit of 100,000 endpoints"
-        );
+        if body.len() > MAX_ENDPOINTS {
+            return Err(too_long());
+        }
 
         let service = |row: &Row| {
             ensure!(
@@ -105,6 +101,10 @@ impl List {
             }),
         })
     }
+}
+
+fn too_long() -> Report {
+    miette!(help = "split it into several lists", "it is over the limit of 100,000 endpoints")
 }
 
 /// The delimiter is the one that stands on the most lines, and of equals the rarest in prose.

@@ -3,7 +3,7 @@
 use super::Lattice;
 use super::curve::{FixedBase, Ladder, Serial, Verification};
 use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
-use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
+use crate::group::{AffineCached, BaseRow, LadderInput, LadderPoints, Point, ProjectiveCached};
 use crate::limbs::Limbs;
 use crate::scalar::Scalar;
 
@@ -76,24 +76,24 @@ pub(crate) trait Arithmetic: Copy {
 
     /// `digit * P`, where `row` holds P to 16 P with every coordinate below p, and
     /// `-16 <= digit <= 16`. Reads the whole row.
-    fn lookup(self, row: &BaseRow, digit: i64) -> AffineAddend;
+    fn lookup(self, row: &BaseRow, digit: i64) -> AffineCached;
 
     /// With (P, Q) = `acc`, exchanged if `rhs.swap` is 1, sets `acc` to (2 P, P + Q).
     /// Requires that `rhs.u` is the coordinate of P - Q and that `rhs.swap` is 0 or 1.
-    fn ladder_step(self, acc: &mut Rungs, rhs: &LadderInput);
+    fn ladder_step(self, acc: &mut LadderPoints, rhs: &LadderInput);
 
     /// `acc = 2 acc`, for any point on the curve.
     fn double(self, acc: &mut Point);
 
     /// `acc = acc + rhs`, for any points on the curve.
-    fn add(self, acc: &mut Point, rhs: &Addend);
+    fn add(self, acc: &mut Point, rhs: &ProjectiveCached);
 
     /// `acc = acc + rhs`, for any points on the curve.
-    fn add_affine(self, acc: &mut Point, rhs: &AffineAddend);
+    fn add_affine(self, acc: &mut Point, rhs: &AffineCached);
 
     /// `add_affine`, then `rhs = lookup(row, digit)`. A backend may do the two at once.
     #[inline(always)]
-    fn add_and_look_up(self, acc: &mut Point, rhs: &mut AffineAddend, row: &BaseRow, digit: i64) {
+    fn add_and_look_up(self, acc: &mut Point, rhs: &mut AffineCached, row: &BaseRow, digit: i64) {
         self.add_affine(acc, rhs);
         *rhs = self.lookup(row, digit);
     }

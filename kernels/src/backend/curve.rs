@@ -3,7 +3,7 @@
 
 use super::Arithmetic;
 use crate::field::{Reduced, Wide};
-use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
+use crate::group::{AffineCached, BaseRow, LadderInput, LadderPoints, Point, ProjectiveCached};
 
 /// The steps of the Montgomery ladder, in constant time.
 pub(crate) trait Ladder: Copy {
@@ -17,7 +17,7 @@ pub(crate) trait Ladder: Copy {
     fn step(self, state: &mut Self::State, swap: u64);
 
     /// Returns x2, z2, x3 and z3.
-    fn rungs(self, state: &Self::State) -> [Wide; 4];
+    fn points(self, state: &Self::State) -> [Wide; 4];
 }
 
 /// The sum of table entries that multiplies the base point, in constant time.
@@ -35,9 +35,9 @@ pub(crate) trait Verification: Copy {
 
     fn double_sum(self, sum: &mut Self::Sum);
 
-    fn add_vartime(self, sum: &mut Self::Sum, addend: &Addend, subtract: bool);
+    fn add_vartime(self, sum: &mut Self::Sum, cached: &ProjectiveCached, subtract: bool);
 
-    fn add_affine_vartime(self, sum: &mut Self::Sum, addend: &AffineAddend, subtract: bool);
+    fn add_affine_vartime(self, sum: &mut Self::Sum, cached: &AffineCached, subtract: bool);
 
     fn point(self, sum: &Self::Sum) -> Point;
 }
@@ -47,25 +47,25 @@ pub(crate) trait Verification: Copy {
 pub(super) struct Serial<A>(pub(super) A);
 
 impl<A: Arithmetic> Ladder for Serial<A> {
-    type State = (Rungs, LadderInput);
+    type State = (LadderPoints, LadderInput);
 
     #[inline(always)]
     fn start(self, &u: &Reduced) -> Self::State {
         (
-            Rungs { x2: Reduced::ONE, z2: Reduced::ZERO, x3: u, z3: Reduced::ONE },
+            LadderPoints { x2: Reduced::ONE, z2: Reduced::ZERO, x3: u, z3: Reduced::ONE },
             LadderInput { u, swap: 0 },
         )
     }
 
     #[inline(always)]
-    fn step(self, (rungs, input): &mut Self::State, swap: u64) {
+    fn step(self, (points, input): &mut Self::State, swap: u64) {
         input.swap = swap;
-        self.0.ladder_step(rungs, input);
+        self.0.ladder_step(points, input);
     }
 
     #[inline(always)]
-    fn rungs(self, (rungs, _): &Self::State) -> [Wide; 4] {
-        [*rungs.x2, *rungs.z2, *rungs.x3, *rungs.z3]
+    fn points(self, (points, _): &Self::State) -> [Wide; 4] {
+        [*points.x2, *points.z2, *points.x3, *points.z3]
     }
 }
 
@@ -96,16 +96,16 @@ impl<A: Arithmetic> Verification for Serial<A> {
     }
 
     #[inline(always)]
-    fn add_vartime(self, sum: &mut Point, addend: &Addend, subtract: bool) {
-        if subtract { self.0.add(sum, &addend.negated(self.0)) } else { self.0.add(sum, addend) }
+    fn add_vartime(self, sum: &mut Point, cached: &ProjectiveCached, subtract: bool) {
+        if subtract { self.0.add(sum, &cached.negated(self.0)) } else { self.0.add(sum, cached) }
     }
 
     #[inline(always)]
-    fn add_affine_vartime(self, sum: &mut Point, addend: &AffineAddend, subtract: bool) {
+    fn add_affine_vartime(self, sum: &mut Point, cached: &AffineCached, subtract: bool) {
         if subtract {
-            self.0.add_affine(sum, &addend.negated(self.0))
+            self.0.add_affine(sum, &cached.negated(self.0))
         } else {
-            self.0.add_affine(sum, addend)
+            self.0.add_affine(sum, cached)
         }
     }
 

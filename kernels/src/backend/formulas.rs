@@ -19,7 +19,7 @@ macro_rules! formulas {
         // RFC 7748, section 5. The sum is the same whichever point comes first, so the
         // conditional swap comes down to choosing which point to double.
         $expand! {
-            fn ladder_step(acc: &mut Rungs, rhs: &LadderInput) {
+            fn ladder_step(acc: &mut LadderPoints, rhs: &LadderInput) {
                 let b = sub(acc.x2, acc.z2);
                 let c = add(acc.z3, acc.x3);
                 let a = add(acc.x2, acc.z2);
@@ -64,7 +64,7 @@ macro_rules! formulas {
         // Hisil, Wong, Carter and Dawson, "Twisted Edwards curves revisited", section 3.1.
         // The formula is complete, because d is not a square.
         $expand! {
-            fn add(acc: &mut Point, rhs: &Addend) {
+            fn add(acc: &mut Point, rhs: &ProjectiveCached) {
                 let x = mul(acc.x_num, acc.y_den);
                 let y = mul(acc.y_num, acc.x_den);
                 let t = mul(acc.x_num, acc.y_num);
@@ -84,7 +84,7 @@ macro_rules! formulas {
 
         // The same with Z = 1/2 on the right, so that d is z itself.
         $expand! {
-            fn add_affine(acc: &mut Point, rhs: &AffineAddend) {
+            fn add_affine(acc: &mut Point, rhs: &AffineCached) {
                 let x = mul(acc.x_num, acc.y_den);
                 let y = mul(acc.y_num, acc.x_den);
                 let t = mul(acc.x_num, acc.y_num);

@@ -1,7 +1,7 @@
 //! Constant-time multiplication of the base point: one table row for each signed 5-bit digit,
 //! and so no doublings.
 
-use super::{AffineAddend, Point};
+use super::{AffineCached, Point};
 use crate::backend::{Arithmetic, FixedBase};
 use crate::constants::BASE_ROWS;
 use crate::limbs;
@@ -11,7 +11,7 @@ const WINDOW: usize = 5;
 
 /// Row i holds 1 to 16 times 32^i B.
 #[repr(C, align(64))]
-pub(crate) struct BaseRow(pub(crate) [AffineAddend; 1 << (WINDOW - 1)]);
+pub(crate) struct BaseRow(pub(crate) [AffineCached; 1 << (WINDOW - 1)]);
 
 // Inlined, every backend's copy would add to one frame, which would outgrow the wipe of the stack.
 #[inline(never)]

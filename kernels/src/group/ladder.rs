@@ -10,7 +10,7 @@ use crate::limbs;
 /// Two consecutive multiples of the input point, as u = x2 / z2 and u = x3 / z3.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(crate) struct Rungs {
+pub(crate) struct LadderPoints {
     pub(crate) x2: Reduced,
     pub(crate) z2: Reduced,
     pub(crate) x3: Reduced,
@@ -37,7 +37,7 @@ pub(crate) fn ladder(arithmetic: impl Arithmetic, scalar: &[u8; 32], u: &[u8; 32
     }
 
     let swapped = Choice::from(previous_bit);
-    let [x2, z2, x3, z3] = ladder.rungs(&state);
+    let [x2, z2, x3, z3] = ladder.points(&state);
     let select = |a: Wide, b: Wide| Wide(limbs::select(swapped, &a.0, &b.0));
     Fraction { numerator: select(x2, x3), denominator: select(z2, z3) }
 }

@@ -1,6 +1,6 @@
 //! The curve, in its Edwards and Montgomery forms, and scalar multiplication on it.
 
-mod addend;
+mod cached;
 mod fixed_base;
 mod fraction;
 pub(crate) mod half_size;
@@ -8,9 +8,9 @@ mod ladder;
 mod point;
 pub(crate) mod vartime;
 
-pub(crate) use addend::{Addend, AffineAddend};
+pub(crate) use cached::{AffineCached, ProjectiveCached};
 pub(crate) use fixed_base::{BaseRow, mul_base};
 pub(crate) use fraction::Fraction;
-pub(crate) use ladder::{LadderInput, Rungs, ladder};
+pub(crate) use ladder::{LadderInput, LadderPoints, ladder};
 pub(crate) use point::Point;
 pub(crate) use vartime::equation_holds_vartime;

@@ -1,7 +1,7 @@
 //! The equation of signature verification. Its timing depends on every input.
 
 use super::half_size::{Ratio, ratio_vartime};
-use super::{Addend, Point};
+use super::{Point, ProjectiveCached};
 use crate::backend::{Arithmetic, Verification};
 use crate::constants::BASE_ODD_MULTIPLES;
 use crate::limbs::{self, Limbs};
@@ -74,17 +74,20 @@ pub(crate) fn equation_holds_by_ratio_vartime(
 }
 
 /// P, 3 P, 5 P and 7 P.
-fn odd_multiples(arithmetic: impl Arithmetic, point: &Point) -> [Addend; 1 << (POINT_WINDOW - 2)] {
+fn odd_multiples(
+    arithmetic: impl Arithmetic,
+    point: &Point,
+) -> [ProjectiveCached; 1 << (POINT_WINDOW - 2)] {
     let mut twice = *point;
     arithmetic.double(&mut twice);
-    let twice = Addend::new(arithmetic, &twice);
+    let twice = ProjectiveCached::new(arithmetic, &twice);
 
     let mut multiple = *point;
     core::array::from_fn(|i| {
         if i > 0 {
             arithmetic.add(&mut multiple, &twice);
         }
-        Addend::new(arithmetic, &multiple)
+        ProjectiveCached::new(arithmetic, &multiple)
     })
 }
 

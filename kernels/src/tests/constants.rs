@@ -10,7 +10,7 @@ const HEADER: &str = "\
 //   KEYSHARE_REGENERATE=1 cargo test -p keyshare-kernels --lib constants
 
 use crate::field::Reduced;
-use crate::group::{AffineAddend, BaseRow};
+use crate::group::{AffineCached, BaseRow};
 use crate::limbs::Limbs;
 
 ";
@@ -68,14 +68,14 @@ fn odd_multiples() -> String {
     let high = (0..128).fold(Affine::base(), |point, _| point.add(&point));
     format!(
         "\n/// 1, 3, ... 127 times B, and times 2^128 B.\n\
-         pub(crate) static BASE_ODD_MULTIPLES: [[AffineAddend; 64]; 2] = [\n{}{}];\n",
+         pub(crate) static BASE_ODD_MULTIPLES: [[AffineCached; 64]; 2] = [\n{}{}];\n",
         table(&Affine::base()),
         table(&high)
     )
 }
 
 fn entry(point: &Affine) -> String {
-    format!("AffineAddend::new({}),\n", point.addend().map(|limbs| literal(&limbs)).join(", "))
+    format!("AffineCached::new({}),\n", point.cached().map(|limbs| literal(&limbs)).join(", "))
 }
 
 fn literal(limbs: &Limbs) -> String {

@@ -7,7 +7,7 @@ use super::on_each_backend;
 use crate::backend::Arithmetic;
 use crate::constants::BASE_ROWS;
 use crate::field::Wide;
-use crate::group::{self, Addend, AffineAddend, LadderInput, Point, Rungs};
+use crate::group::{self, AffineCached, LadderInput, LadderPoints, Point, ProjectiveCached};
 use crate::limbs::to_bytes;
 use crate::scalar::Scalar;
 
@@ -18,18 +18,18 @@ fn ladder_step_is_the_rfc_step_at_the_limb_bounds() {
         let mut edges = Edges::seeded(8);
         for swap in [0, 1].repeat(5_000) {
             let [x2, z2, x3, z3, u] = std::array::from_fn(|_| edges.reduced());
-            let mut rungs = Rungs { x2, z2, x3, z3 };
-            arithmetic.ladder_step(&mut rungs, &LadderInput { u, swap });
+            let mut points = LadderPoints { x2, z2, x3, z3 };
+            arithmetic.ladder_step(&mut points, &LadderInput { u, swap });
 
             let ordered = if swap == 0 { [x2, z2, x3, z3] } else { [x3, z3, x2, z2] };
             let [x2, z2, x3, z3] = ordered.map(|value| element(&value));
             let (a, b, c, d) = (&x2 + &z2, sub(&x2, &z2), &x3 + &z3, sub(&x3, &z3));
             let (aa, bb, da, cb) = (&a * &a, &b * &b, d * a, c * b);
             let e = sub(&aa, &bb);
-            assert_reduced(&rungs.x2, &aa * bb);
-            assert_reduced(&rungs.z2, &e * (aa + &e * 121665u32));
-            assert_reduced(&rungs.x3, (&da + &cb).pow(2));
-            assert_reduced(&rungs.z3, element(&u) * sub(&da, &cb).pow(2));
+            assert_reduced(&points.x2, &aa * bb);
+            assert_reduced(&points.z2, &e * (aa + &e * 121665u32));
+            assert_reduced(&points.x3, (&da + &cb).pow(2));
+            assert_reduced(&points.z3, element(&u) * sub(&da, &cb).pow(2));
         }
     });
 }
@@ -69,9 +69,10 @@ fn point_formulas_follow_the_group_law() {
 
             for q in [curve_point(&mut edges), p.clone(), p.negated(), Affine::identity()] {
                 let [mut sum, mut affine_sum] = [(); 2].map(|()| scaled(&p, &mut edges));
-                let [plus, minus, t2d] = q.addend();
-                arithmetic.add(&mut sum, &Addend::new(arithmetic, &scaled(&q, &mut edges)));
-                arithmetic.add_affine(&mut affine_sum, &AffineAddend::new(plus, minus, t2d));
+                let [plus, minus, t2d] = q.cached();
+                arithmetic
+                    .add(&mut sum, &ProjectiveCached::new(arithmetic, &scaled(&q, &mut edges)));
+                arithmetic.add_affine(&mut affine_sum, &AffineCached::new(plus, minus, t2d));
                 assert_eq!([affine(&sum), affine(&affine_sum)], [p.add(&q), p.add(&q)]);
             }
         }
@@ -96,8 +97,8 @@ fn lookup_finds_every_signed_multiple_in_every_row() {
     });
 }
 
-fn unscaled(addend: &AffineAddend) -> Affine {
-    let (plus, minus) = (element(&addend.y_plus_x), element(&addend.y_minus_x));
+fn unscaled(cached: &AffineCached) -> Affine {
+    let (plus, minus) = (element(&cached.y_plus_x), element(&cached.y_minus_x));
     Affine { x: sub(&plus, &minus), y: (plus + minus) % &*P }
 }
 

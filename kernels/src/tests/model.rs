@@ -88,8 +88,8 @@ impl Affine {
         std::iter::successors(Some(self.clone()), move |point| Some(point.add(step)))
     }
 
-    /// The three coordinates of an `AffineAddend`.
-    pub(super) fn addend(&self) -> [Limbs; 3] {
+    /// The three coordinates of an `AffineCached`.
+    pub(super) fn cached(&self) -> [Limbs; 3] {
         [
             div(&(&self.y + &self.x), &int(2)),
             div(&sub(&self.y, &self.x), &int(2)),

@@ -44,22 +44,22 @@ pub(crate) fn double() -> Contract {
         })
 }
 
-/// (x1, y1) + (x2, y2), with the second as z times `addend`.
+/// (x1, y1) + (x2, y2), with the second as z times `cached`.
 pub(crate) fn add() -> Contract {
     Contract::of("add")
         .for_all(times::<5>(canonical))
         .updates(times::<4>(wide))
         .reads([wide(), wide(), reduced(), wide()])
         .given(|[x1, y1, x2, y2, z, x_num, x_den, y_num, y_den, plus, minus, t2d, z2]| {
-            let addend = is_multiple([plus, minus, t2d, z2], addend([x2, y2]), z.clone());
-            [is_point([x1, y1], [x_num, x_den, y_num, y_den]), addend].concat()
+            let cached = is_multiple([plus, minus, t2d, z2], cached([x2, y2]), z.clone());
+            [is_point([x1, y1], [x_num, x_den, y_num, y_den]), cached].concat()
         })
         .ensures(|[x1, y1, x2, y2, z, _, x_den, _, y_den, _, _, _, _], out| {
             is_multiple(out, addition_law([x1, y1], [x2, y2]), x_den * y_den * z * 2)
         })
 }
 
-/// (x1, y1) + (x2, y2), with the second as `affine_addend`.
+/// (x1, y1) + (x2, y2), with the second as `affine_cached`.
 pub(crate) fn add_affine() -> Contract {
     adding_affine(
         Contract::of("add_affine")
@@ -84,7 +84,7 @@ pub(crate) fn add_beside_lookup() -> Contract {
     adding_affine(with_row(arguments))
 }
 
-/// And this one is for the entry that replaces the addend.
+/// And this one is for the entry that replaces the cached.
 pub(crate) fn lookup_beside_add() -> Contract {
     let arguments =
         Contract::of("add_and_look_up").updates(times::<4>(wide)).updates(times::<3>(reduced));
@@ -99,8 +99,8 @@ fn adding_affine(contract: Contract) -> Contract {
     contract
         .given_of_all(|inputs| {
             let [x1, y1, x2, y2, x_num, x_den, y_num, y_den, plus, minus, t2d] = first(inputs);
-            let addend = is_multiple([plus, minus, t2d], affine_addend([x2, y2]), 1.into());
-            [is_point([x1, y1], [x_num, x_den, y_num, y_den]), addend].concat()
+            let cached = is_multiple([plus, minus, t2d], affine_cached([x2, y2]), 1.into());
+            [is_point([x1, y1], [x_num, x_den, y_num, y_den]), cached].concat()
         })
         .ensures_of_all(|inputs, outputs| {
             let [x1, y1, x2, y2, _, x_den, _, y_den] = first(inputs);
@@ -152,11 +152,11 @@ pub(crate) fn doubling_law([x, y]: [&Poly; 2]) -> [Poly; 4] {
     [x_num, x_den + &off_curve, y_num, y_den - off_curve]
 }
 
-pub(crate) fn addend([x, y]: [&Poly; 2]) -> [Poly; 4] {
+pub(crate) fn cached([x, y]: [&Poly; 2]) -> [Poly; 4] {
     [y + x, y - x, x * y * (2 * d()), 2.into()]
 }
 
-pub(crate) fn affine_addend([x, y]: [&Poly; 2]) -> [Poly; 3] {
+pub(crate) fn affine_cached([x, y]: [&Poly; 2]) -> [Poly; 3] {
     let half = ratio(1.into(), 2.into());
     [(y + x) * &half, (y - x) * half, x * y * d()]
 }

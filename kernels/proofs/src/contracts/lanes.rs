@@ -5,7 +5,7 @@ use keyshare_prover::logic::{Claim, Poly, Range, pow2};
 use keyshare_prover::verify::{Contract, Type};
 
 use super::curve::{
-    addend, addition_law, chosen_entry, digit, doubling_law, is_multiple, ladder_body,
+    addition_law, cached, chosen_entry, digit, doubling_law, is_multiple, ladder_body,
 };
 use super::types::{canonical, mod_p, reduced, times, wide};
 
@@ -103,7 +103,7 @@ impl Lanes {
                 let ([x2, y2, z2], words) = split(rest);
                 [
                     is_extended(point),
-                    is_multiple(split(&words[self.words()..]).0, addend([x2, y2]), z2.clone()),
+                    is_multiple(split(&words[self.words()..]).0, cached([x2, y2]), z2.clone()),
                 ]
                 .concat()
             })

@@ -12,7 +12,7 @@ use miette::{Result, WrapErr};
 use super::fractions::{Fraction, Unit};
 use super::run::{Run, fixed};
 use super::table::{ROWS, Row, WINDOW};
-use crate::contracts::curve::{self, addend, addition_law, affine_addend, is_multiple, ratio};
+use crate::contracts::curve::{self, addition_law, affine_cached, cached, is_multiple, ratio};
 use crate::contracts::field;
 use crate::contracts::lanes::{self, Lanes};
 use crate::contracts::types::{mod_p, p};
@@ -45,7 +45,7 @@ struct Term {
 
 impl Term {
     fn claims(&self) -> Vec<Claim> {
-        is_multiple(self.entry.each_ref(), affine_addend(self.point.each_ref()), 1.into())
+        is_multiple(self.entry.each_ref(), affine_cached(self.point.each_ref()), 1.into())
     }
 }
 
@@ -194,7 +194,7 @@ impl<I: Isa> Run<'_, I> {
             |[unsigned_x, x, y], outputs| {
                 let (entry, is_negative) = ([0, 1, 2, 3].map(|i| &outputs[i]), &outputs[4]);
                 let signed = mod_p(x, unsigned_x - unsigned_x * is_negative * 2);
-                [is_multiple(entry, addend([unsigned_x, y]), half()), vec![signed]].concat()
+                [is_multiple(entry, cached([unsigned_x, y]), half()), vec![signed]].concat()
             },
         )?;
         progress.advance(&call, 0);

@@ -43,11 +43,11 @@ impl<I: Isa> Run<'_, I> {
         let low_bits = self.code.algebra().wrap(u, 255);
         let x_1 = self.code.facts().name(&low_bits);
         let start = start(&x_1);
-        let one_by_one = |rungs: &[Poly], rfc: &[Poly; 4]| {
-            is_multiple([0, 1, 2, 3].map(|i| &rungs[i]), rfc.clone(), 1.into())
+        let one_by_one = |points: &[Poly], rfc: &[Poly; 4]| {
+            is_multiple([0, 1, 2, 3].map(|i| &points[i]), rfc.clone(), 1.into())
         };
 
-        let (rungs, rfc) = match self.backend.lanes {
+        let (points, rfc) = match self.backend.lanes {
             Some(lanes) => {
                 let words = self.code.call(&lanes.spread(), &[], &start, Form::Whole)?.outputs;
                 let factors = [0.into(), 0.into(), 1.into(), x_1.clone()];
@@ -66,8 +66,8 @@ impl<I: Isa> Run<'_, I> {
                 self.ladder_loop(&steps, (k, &x_1), start.to_vec(), start)?
             }
         };
-        self.prove(one_by_one(&rungs, &rfc), "the ladder ends with the RFC's values")?;
-        Ok([rungs[0].clone(), rungs[1].clone()])
+        self.prove(one_by_one(&points, &rfc), "the ladder ends with the RFC's values")?;
+        Ok([points[0].clone(), points[1].clone()])
     }
 
     fn ladder_loop(

@@ -16,7 +16,7 @@ pub(super) use detect::identify;
 
 use crate::backend::{Arithmetic, Detect};
 use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
-use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
+use crate::group::{AffineCached, BaseRow, LadderInput, LadderPoints, Point, ProjectiveCached};
 use crate::limbs::Limbs;
 use crate::scalar::Scalar;
 
@@ -88,18 +88,18 @@ macro_rules! backend {
                     fn routines::divsteps(state: &mut Inversion);
                     fn routines::scalar_sum(a: &Scalar, b: &Scalar) -> out: Scalar;
                     fn routines::scalar_mul(a: &Limbs, b: &Scalar) -> out: Scalar;
-                    fn own::ladder_step(acc: &mut Rungs, rhs: &LadderInput);
+                    fn own::ladder_step(acc: &mut LadderPoints, rhs: &LadderInput);
                     fn own::double(acc: &mut Point);
-                    fn own::add(acc: &mut Point, rhs: &Addend);
-                    fn own::add_affine(acc: &mut Point, rhs: &AffineAddend);
+                    fn own::add(acc: &mut Point, rhs: &ProjectiveCached);
+                    fn own::add_affine(acc: &mut Point, rhs: &AffineCached);
                 }
 
                 #[inline(always)]
-                fn lookup(self, row: &BaseRow, digit: i64) -> AffineAddend {
-                    let mut found = AffineAddend::IDENTITY;
+                fn lookup(self, row: &BaseRow, digit: i64) -> AffineCached {
+                    let mut found = AffineCached::IDENTITY;
                     // SAFETY: Linux, Windows and Apple's systems all require the vector unit. The
                     // routine reads `row` and writes `found` at fixed offsets, whatever `digit` is.
-                    unsafe { routines::lookup(&mut found, row, digit, &AffineAddend::IDENTITY) };
+                    unsafe { routines::lookup(&mut found, row, digit, &AffineCached::IDENTITY) };
                     found
                 }
             }

@@ -4,7 +4,7 @@ use core::mem::offset_of;
 
 use crate::constants::{MONTGOMERY_FACTOR, ORDER};
 use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
-use crate::group::{AffineAddend, BaseRow};
+use crate::group::{AffineCached, BaseRow};
 use crate::limbs::Limbs;
 use crate::scalar::Scalar;
 
@@ -53,11 +53,11 @@ routine! {
 }
 
 routine! {
-    fn lookup(out: &mut AffineAddend, row: &BaseRow, digit: i64, identity: &AffineAddend);
+    fn lookup(out: &mut AffineCached, row: &BaseRow, digit: i64, identity: &AffineCached);
     include_str!("lookup.s");
     row_size = const size_of::<BaseRow>(),
-    entry_size = const size_of::<AffineAddend>(),
-    plus = const offset_of!(AffineAddend, y_plus_x),
-    minus = const offset_of!(AffineAddend, y_minus_x),
-    t2d = const offset_of!(AffineAddend, t2d),
+    entry_size = const size_of::<AffineCached>(),
+    plus = const offset_of!(AffineCached, y_plus_x),
+    minus = const offset_of!(AffineCached, y_minus_x),
+    t2d = const offset_of!(AffineCached, t2d),
 }

@@ -11,7 +11,7 @@ use self::field::{add, fold, mul, mul_121666_add, select, square, sub};
 use super::Arithmetic;
 use crate::constants::{MONTGOMERY_FACTOR, ORDER};
 use crate::field::{Canonical, Inversion, P, Reduced, Signed, Wide};
-use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
+use crate::group::{AffineCached, BaseRow, LadderInput, LadderPoints, Point, ProjectiveCached};
 use crate::limbs::{self, Limbs};
 use crate::scalar::Scalar;
 
@@ -80,13 +80,13 @@ impl Arithmetic for Portable {
         Scalar::new(limbs::reduce_once(&total, &ORDER))
     }
 
-    fn lookup(self, row: &BaseRow, digit: i64) -> AffineAddend {
+    fn lookup(self, row: &BaseRow, digit: i64) -> AffineCached {
         let negative = Choice::from((digit as u64 >> 63) as u8);
         let magnitude = i64::conditional_select(&digit, &-digit, negative);
-        let mut found = AffineAddend::IDENTITY;
+        let mut found = AffineCached::IDENTITY;
         for (multiple, entry) in (1..).zip(&row.0) {
-            found = AffineAddend::select(magnitude.ct_eq(&multiple), &found, entry);
+            found = AffineCached::select(magnitude.ct_eq(&multiple), &found, entry);
         }
-        AffineAddend::select(negative, &found, &found.negated(self))
+        AffineCached::select(negative, &found, &found.negated(self))
     }
 }

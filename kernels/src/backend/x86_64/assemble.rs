@@ -24,7 +24,9 @@ macro_rules! own_routines {
     () => {
         use crate::constants::{MONTGOMERY_FACTOR, ORDER};
         use crate::field::{Reduced, Wide};
-        use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
+        use crate::group::{
+            AffineCached, BaseRow, LadderInput, LadderPoints, Point, ProjectiveCached,
+        };
         use crate::limbs::Limbs;
         use crate::scalar::Scalar;
 
@@ -54,7 +56,7 @@ macro_rules! own_routines {
         // Negating a point exchanges y + x with y - x, as the scan does, and negates t.
         routine! {
             [field = "../field.s", scan = "scan.s"];
-            fn lookup(out: *mut AffineAddend, row: &BaseRow, digit: i64, identity: &AffineAddend);
+            fn lookup(out: *mut AffineCached, row: &BaseRow, digit: i64, identity: &AffineCached);
             "scan_row", "fe_negate_if rdi+64", "ret";
             row_size = const size_of::<BaseRow>(),
         }

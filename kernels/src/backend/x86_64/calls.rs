@@ -8,7 +8,7 @@ macro_rules! arithmetic {
 
             use crate::backend::x86_64::shared::routines as shared;
             use crate::field::{Canonical, Inversion, Reduced, Signed, Wide};
-            use crate::group::{Addend, AffineAddend, BaseRow, LadderInput, Point, Rungs};
+            use crate::group::{ProjectiveCached, AffineCached, BaseRow, LadderInput, Point, LadderPoints};
             use crate::limbs::Limbs;
             use crate::scalar::Scalar;
 
@@ -23,19 +23,19 @@ macro_rules! arithmetic {
                     fn shared::divsteps(state: &mut Inversion);
                     fn shared::scalar_sum(a: &Scalar, b: &Scalar) -> out: Scalar;
                     fn own::scalar_mul(a: &Limbs, b: &Scalar) -> out: Scalar;
-                    fn own::ladder_step(acc: &mut Rungs, rhs: &LadderInput);
+                    fn own::ladder_step(acc: &mut LadderPoints, rhs: &LadderInput);
                     fn own::double(acc: &mut Point);
-                    fn own::add(acc: &mut Point, rhs: &Addend);
-                    fn own::add_affine(acc: &mut Point, rhs: &AffineAddend);
+                    fn own::add(acc: &mut Point, rhs: &ProjectiveCached);
+                    fn own::add_affine(acc: &mut Point, rhs: &AffineCached);
                 }
 
                 #[inline(always)]
-                fn lookup(self, row: &BaseRow, digit: i64) -> AffineAddend {
+                fn lookup(self, row: &BaseRow, digit: i64) -> AffineCached {
                     let mut found = core::mem::MaybeUninit::uninit();
                     // SAFETY: `self` proves the CPU features. The routine reads `row` and writes
                     // all of `found` at fixed offsets, whatever `digit` is.
                     unsafe {
-                        own::lookup(found.as_mut_ptr(), row, digit, &AffineAddend::IDENTITY);
+                        own::lookup(found.as_mut_ptr(), row, digit, &AffineCached::IDENTITY);
                         found.assume_init()
                     }
                 }

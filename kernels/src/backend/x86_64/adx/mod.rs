@@ -21,10 +21,10 @@ arithmetic!(Adx, routines;
     }
 
     #[inline(always)]
-    fn add_and_look_up(self, acc: &mut Point, rhs: &mut AffineAddend, row: &BaseRow, digit: i64) {
+    fn add_and_look_up(self, acc: &mut Point, rhs: &mut AffineCached, row: &BaseRow, digit: i64) {
         // SAFETY: `self` proves the CPU features. The routine keeps to its arguments, at fixed
         // offsets, whatever `digit` is.
-        unsafe { own::add_and_look_up(acc, rhs, row, digit, &AffineAddend::IDENTITY) }
+        unsafe { own::add_and_look_up(acc, rhs, row, digit, &AffineCached::IDENTITY) }
     }
 );
 
@@ -33,7 +33,7 @@ macro_rules! with_scan {
     (fn add_affine $signature:tt $body:tt) => {
         formula_routine! {
             [field = "../field.s", multiply = "multiply.s", scan = "scan.s"];
-            fn add_and_look_up(acc: &mut Point, rhs: &mut AffineAddend, row: &BaseRow, digit: i64, identity: &AffineAddend);
+            fn add_and_look_up(acc: &mut Point, rhs: &mut AffineCached, row: &BaseRow, digit: i64, identity: &AffineCached);
             [
                 "fe_enter {frame}+8",
                 "mov rbp, rdx", "mov rdx, rcx", "mov rcx, r8",

@@ -20,7 +20,7 @@ vector_backend!(Ifma, limbs = 5, bias = 10, large_bias = 10;
     routines {
         routine! {
             [scan = "../adx/scan.s"];
-            fn pick(out: *mut vector::Picked, row: &BaseRow, digit: i64, identity: &Addend);
+            fn pick(out: *mut vector::Picked, row: &BaseRow, digit: i64, identity: &ProjectiveCached);
             "scan_entries has_avx512=1",
             "vmovdqu ymm3, [rcx+96]",
             ".irp i, 0, 1, 2, 3", "vmovdqu [rdi+32*\\i], ymm\\i", ".endr",
@@ -44,6 +44,6 @@ vector_backend!(Ifma, limbs = 5, bias = 10, large_bias = 10;
 
 impl vector::Pick for Ifma {
     call_routines! {
-        fn routines::pick(picked: &mut vector::Picked, row: &BaseRow, digit: i64, identity: &Addend);
+        fn routines::pick(picked: &mut vector::Picked, row: &BaseRow, digit: i64, identity: &ProjectiveCached);
     }
 }

@@ -29,7 +29,7 @@ macro_rules! vector_backend {
     ($Backend:ty, limbs = $limbs:literal, bias = $bias:literal, large_bias = $large_bias:literal; routines { $($routine:item)* } $($extra:item)*) => {
         use crate::backend::x86_64::vector;
         use crate::field::{Reduced, Wide};
-        use crate::group::Addend;
+        use crate::group::ProjectiveCached;
 
         type Lanes = vector::Lanes<$limbs>;
         type Scratch = vector::Scratch<$limbs>;
@@ -54,9 +54,9 @@ macro_rules! vector_backend {
             call_routines! {
                 fn routines::spread(elements: &[Reduced; 4]) -> out: Lanes;
                 fn routines::gather(lanes: &Lanes) -> out: [Wide; 4];
-                fn routines::ladder_step_in_lanes(rungs: &mut Lanes, factors: &Lanes, swap: u64, scratch: &mut Scratch);
+                fn routines::ladder_step_in_lanes(points: &mut Lanes, factors: &Lanes, swap: u64, scratch: &mut Scratch);
                 fn routines::double_in_lanes(point: &mut Lanes, scratch: &mut Scratch);
-                fn routines::add_in_lanes(point: &mut Lanes, addend: &Addend, subtract: u64, scratch: &mut Scratch);
+                fn routines::add_in_lanes(point: &mut Lanes, cached: &ProjectiveCached, subtract: u64, scratch: &mut Scratch);
             }
         }
 
@@ -72,7 +72,7 @@ macro_rules! vector_backend {
                 include_str!("../vector/gather.s");
             }
             vector_routine! {
-                fn ladder_step_in_lanes(rungs: &mut Lanes, factors: &Lanes, swap: u64, scratch: &mut Scratch);
+                fn ladder_step_in_lanes(points: &mut Lanes, factors: &Lanes, swap: u64, scratch: &mut Scratch);
                 include_str!("ladder_step.s");
             }
             vector_routine! {
@@ -80,7 +80,7 @@ macro_rules! vector_backend {
                 include_str!("double.s");
             }
             vector_routine! {
-                fn add_in_lanes(point: &mut Lanes, addend: &Addend, subtract: u64, scratch: &mut Scratch);
+                fn add_in_lanes(point: &mut Lanes, cached: &ProjectiveCached, subtract: u64, scratch: &mut Scratch);
                 include_str!("add.s");
             }
             $($routine)*

@@ -9,7 +9,7 @@ pub(super) use lanes::{Constants, Lanes, Scratch};
 
 use crate::backend::{FixedBase, Ladder, Verification};
 use crate::field::{Reduced, Wide};
-use crate::group::{Addend, AffineAddend, BaseRow, Point};
+use crate::group::{AffineCached, BaseRow, Point, ProjectiveCached};
 
 /// What a backend supplies on `N` limbs. `proofs/src/contracts/lanes.rs` has the statements.
 /// A value of the type is proof that the CPU has AVX2.
@@ -18,7 +18,7 @@ pub(crate) trait Routines<const N: usize>: Copy {
     fn gather(self, lanes: &Lanes<N>) -> [Wide; 4];
     fn ladder_step_in_lanes(
         self,
-        rungs: &mut Lanes<N>,
+        points: &mut Lanes<N>,
         factors: &Lanes<N>,
         swap: u64,
         scratch: &mut Scratch<N>,
@@ -27,7 +27,7 @@ pub(crate) trait Routines<const N: usize>: Copy {
     fn add_in_lanes(
         self,
         point: &mut Lanes<N>,
-        addend: &Addend,
+        cached: &ProjectiveCached,
         subtract: u64,
         scratch: &mut Scratch<N>,
     );
@@ -35,7 +35,7 @@ pub(crate) trait Routines<const N: usize>: Copy {
 
 /// What a backend adds if it also sums the table's entries in lanes.
 pub(crate) trait Pick {
-    fn pick(self, picked: &mut Picked, row: &BaseRow, digit: i64, identity: &Addend);
+    fn pick(self, picked: &mut Picked, row: &BaseRow, digit: i64, identity: &ProjectiveCached);
 }
 
 #[derive(Clone, Copy)]
@@ -44,12 +44,12 @@ pub(super) struct InLanes<R, const N: usize>(pub(super) R);
 /// A table entry, and the sign that it has yet to be given.
 #[repr(C, align(32))]
 pub(crate) struct Picked {
-    addend: Addend,
+    cached: ProjectiveCached,
     pub(super) is_negative: u64,
 }
 
 pub(crate) struct LadderState<const N: usize> {
-    rungs: Lanes<N>,
+    points: Lanes<N>,
     /// What the last multiplication of a step takes: 1 and u, in lanes 2 and 3.
     factors: Lanes<N>,
     scratch: Scratch<N>,
@@ -67,32 +67,36 @@ impl<R: Routines<N>, const N: usize> Ladder for InLanes<R, N> {
     #[inline(always)]
     fn start(self, u: &Reduced) -> LadderState<N> {
         let (zero, one) = (Reduced::ZERO, Reduced::ONE);
-        let rungs = self.0.spread(&[one, zero, *u, one]);
-        LadderState { rungs, factors: self.0.spread(&[zero, zero, one, *u]), scratch: Scratch::NEW }
+        let points = self.0.spread(&[one, zero, *u, one]);
+        LadderState {
+            points,
+            factors: self.0.spread(&[zero, zero, one, *u]),
+            scratch: Scratch::NEW,
+        }
     }
 
     #[inline(always)]
     fn step(self, ladder: &mut LadderState<N>, swap: u64) {
-        self.0.ladder_step_in_lanes(&mut ladder.rungs, &ladder.factors, swap, &mut ladder.scratch);
+        self.0.ladder_step_in_lanes(&mut ladder.points, &ladder.factors, swap, &mut ladder.scratch);
     }
 
     #[inline(always)]
-    fn rungs(self, ladder: &LadderState<N>) -> [Wide; 4] {
-        self.0.gather(&ladder.rungs)
+    fn points(self, ladder: &LadderState<N>) -> [Wide; 4] {
+        self.0.gather(&ladder.points)
     }
 }
 
 impl<R: Routines<N> + Pick, const N: usize> FixedBase for InLanes<R, N> {
     #[inline(always)]
     fn sum_of_entries(self, rows: &[BaseRow], mut next_digit: impl FnMut() -> i64) -> Point {
-        const IDENTITY: Addend = AffineAddend::IDENTITY.to_addend();
+        const IDENTITY: ProjectiveCached = AffineCached::IDENTITY.to_projective();
         let mut sum = self.identity();
         for row in rows {
-            let mut picked = Picked { addend: IDENTITY, is_negative: 0 };
+            let mut picked = Picked { cached: IDENTITY, is_negative: 0 };
             self.0.pick(&mut picked, row, next_digit(), &IDENTITY);
             self.0.add_in_lanes(
                 &mut sum.point,
-                &picked.addend,
+                &picked.cached,
                 picked.is_negative,
                 &mut sum.scratch,
             );
@@ -115,13 +119,13 @@ impl<R: Routines<N>, const N: usize> Verification for InLanes<R, N> {
     }
 
     #[inline(always)]
-    fn add_vartime(self, sum: &mut Sum<N>, addend: &Addend, subtract: bool) {
-        self.0.add_in_lanes(&mut sum.point, addend, subtract.into(), &mut sum.scratch);
+    fn add_vartime(self, sum: &mut Sum<N>, cached: &ProjectiveCached, subtract: bool) {
+        self.0.add_in_lanes(&mut sum.point, cached, subtract.into(), &mut sum.scratch);
     }
 
     #[inline(always)]
-    fn add_affine_vartime(self, sum: &mut Sum<N>, addend: &AffineAddend, subtract: bool) {
-        self.add_vartime(sum, &addend.to_addend(), subtract);
+    fn add_affine_vartime(self, sum: &mut Sum<N>, cached: &AffineCached, subtract: bool) {
+        self.add_vartime(sum, &cached.to_projective(), subtract);
     }
 
     #[inline(always)]

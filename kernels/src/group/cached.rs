@@ -11,14 +11,14 @@ use crate::limbs::Limbs;
 /// (Y + X, Y - X, 2 d T, 2 Z) of the extended coordinates x = X / Z, y = Y / Z, x y = T / Z.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(crate) struct Addend {
+pub(crate) struct ProjectiveCached {
     pub(crate) y_plus_x: Wide,
     pub(crate) y_minus_x: Wide,
     pub(crate) t2d: Reduced,
     pub(crate) z2: Wide,
 }
 
-impl Addend {
+impl ProjectiveCached {
     pub(crate) fn new(arithmetic: impl Arithmetic, point: &Point) -> Self {
         let x = arithmetic.mul(&point.x_num, &point.y_den);
         let y = arithmetic.mul(&point.y_num, &point.x_den);
@@ -43,16 +43,16 @@ impl Addend {
     }
 }
 
-/// An `Addend` with Z = 1/2, which need not be stored: ((y + x) / 2, (y - x) / 2, d x y).
+/// An `ProjectiveCached` with Z = 1/2, which need not be stored: ((y + x) / 2, (y - x) / 2, d x y).
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(crate) struct AffineAddend {
+pub(crate) struct AffineCached {
     pub(crate) y_plus_x: Reduced,
     pub(crate) y_minus_x: Reduced,
     pub(crate) t2d: Reduced,
 }
 
-impl AffineAddend {
+impl AffineCached {
     pub(crate) const IDENTITY: Self = Self { y_plus_x: HALF, y_minus_x: HALF, t2d: Reduced::ZERO };
 
     pub(crate) const fn new(y_plus_x: Limbs, y_minus_x: Limbs, t2d: Limbs) -> Self {
@@ -65,9 +65,9 @@ impl AffineAddend {
 
     #[cfg(target_arch = "x86_64")]
     #[inline]
-    pub(crate) const fn to_addend(self) -> Addend {
+    pub(crate) const fn to_projective(self) -> ProjectiveCached {
         let (y_plus_x, y_minus_x) = (self.y_plus_x.wide(), self.y_minus_x.wide());
-        Addend { y_plus_x, y_minus_x, t2d: self.t2d, z2: Reduced::ONE.wide() }
+        ProjectiveCached { y_plus_x, y_minus_x, t2d: self.t2d, z2: Reduced::ONE.wide() }
     }
 
     #[inline]

@@ -1,7 +1,7 @@
-//! Unpacks packages from a Debian suite that this system need not use, and installs nothing.
+//! Downloads and unpacks packages from any Debian suite, without installing them.
 //!
-//! apt gets a list of sources and a state of its own under `target/tools`, and the system's are
-//! left as they are. No package's scripts run, so no service starts and no question is asked.
+//! apt runs with a private source list and private state under `target/tools`, so the system's apt
+//! is unaffected. No package scripts run, so no service starts and nothing prompts the user.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,8 @@ use crate::{Outcome, Shortfall};
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
-/// Where this system gets a release of Debian from, if it does.
+/// Returns the URL of the mirror that this system's apt uses for the Debian `release`, or `None` if
+/// apt does not use that release.
 pub(crate) fn mirror_of(release: &str) -> Option<String> {
     let mut targets = command("apt-get");
     targets.args(["indextargets", "--no-release-info", "--format", "$(REPO_URI)"]);
@@ -20,7 +21,8 @@ pub(crate) fn mirror_of(release: &str) -> Option<String> {
     stdout_of(&mut targets).ok()?.lines().next().map(Into::into)
 }
 
-/// Gives the folder `name` in `target/tools`, which holds every package that `download` fetches.
+/// Returns the folder `target/tools/NAME`, in which every package that `download` fetches is
+/// unpacked. If the folder already exists, nothing is fetched.
 pub(crate) fn unpacked(
     name: &str,
     mirror: &str,
@@ -46,7 +48,8 @@ pub(crate) fn unpacked(
     }
 }
 
-/// An apt that knows one suite, and takes no package to be installed.
+/// A private apt configuration that knows one Debian suite, and treats every package as not
+/// installed.
 pub(crate) struct Apt {
     scratch: PathBuf,
 }
@@ -58,8 +61,10 @@ impl Apt {
         apt
     }
 
-    /// The system's other settings, such as its proxy, still apply. Its hooks do not, since they
-    /// would refresh the system's own caches.
+    /// Writes the private apt configuration, and downloads the package lists of `suite`.
+    ///
+    /// The system's other apt settings, such as a proxy, still apply. The system's update hooks are
+    /// cleared, because they would refresh the system's caches.
     fn update(&self, mirror: &str, suite: &str) -> Outcome {
         let folder = self.scratch.display();
         let sources = format!("deb [signed-by={KEYRING}] {mirror} {suite} main\n");

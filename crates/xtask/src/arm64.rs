@@ -6,19 +6,22 @@ use crate::run::{command, succeed, tests_pass, workspace};
 use crate::{Outcome, Shortfall, tools};
 
 const TARGET: &str = "aarch64-unknown-linux-gnu";
-/// Where Debian's libc6-arm64-cross puts the C library.
+/// The folder in which Debian's libc6-arm64-cross package installs the Arm64 C library.
 const LIBRARIES: &str = "/usr/aarch64-linux-gnu";
 
-/// Slow to optimise, and not what is tested or proved here.
+/// The dependencies that are built without optimisation. They are slow to optimise, and the Arm64
+/// checks neither test nor prove them.
 const UNOPTIMISED: [&str; 5] = ["aws-lc-sys", "rcgen", "rustls", "rustls-webpki", "time"];
 
-/// A core of each kind, as QEMU names it. `max` claims to be no core that is known to be slow.
+/// QEMU's name for a core with a slow 64-bit multiplier, which gets the Karatsuba backend.
 const SLOW: &str = "neoverse-n1";
+/// QEMU's name for a core that is not known to multiply slowly, which gets the schoolbook backend.
 const FAST: &str = "max";
 
-/// Every test runs on both backends, whatever the core. Then each core must choose its own.
+/// Runs the kernel tests, which cover both Arm64 backends on any core. Then checks that each
+/// emulated core gets the backend that suits its multiplier.
 pub(crate) fn kernel_tests() -> Outcome {
-    // rustls turns the feature on, and aws-lc is slow to build twice.
+    // rustls turns `prebuilt-nasm` on, so doing the same here saves a slow second build of aws-lc.
     let tests = "test --package keyshare-kernels --features aws-lc-rs/prebuilt-nasm";
     tests_pass(on_core(SLOW, tests)?.arg("--tests"))?;
     for (core, test) in [(SLOW, "slow_"), ("cortex-a72", "slow_"), (FAST, "fast_")] {
@@ -42,13 +45,15 @@ pub(crate) fn clippy() -> Outcome {
     succeed(cargo("clippy --package keyshare-kernels")?.args(["--", "--deny", "warnings"]))
 }
 
-/// The cross toolchain's cargo, on the release profile, with a target folder of its own.
+/// Returns a cargo command that cross-compiles for Arm64 Linux in release mode, into
+/// `target/arm64`.
 pub(crate) fn cargo(arguments: &str) -> Outcome<Command> {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
         return Err(Shortfall::Unavailable("the host is not x86-64 Linux"));
     }
     let (linker, rustc) = (tools::arm64_linker()?, tools::arm64_rustc()?);
-    // `cargo clippy` would find the host toolchain's first.
+    // `cargo clippy` would run the host toolchain's clippy, so the cross toolchain's is run
+    // directly.
     let program = if arguments.starts_with("clippy ") { "cargo-clippy" } else { "cargo" };
     let mut cargo = command(rustc.with_file_name(program));
     cargo.args(arguments.split(' ')).args(["--locked", "--release", "--target", TARGET]);

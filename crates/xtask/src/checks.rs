@@ -1,5 +1,7 @@
-//! Every check. Tests are picked from the whole workspace where they can be, since a smaller
-//! selection changes the features of shared dependencies and builds them again.
+//! The list of checks that `cargo xtask test` runs.
+//!
+//! Checks pass `--workspace` to cargo wherever they can. Selecting fewer packages would change the
+//! features of shared dependencies, and cargo would build those dependencies again.
 
 use std::ffi::OsStr;
 use std::process::Command;
@@ -7,12 +9,12 @@ use std::sync::OnceLock;
 
 use crate::run::{cargo, command, failed, status, succeed, tests_pass, workspace};
 use crate::schedule::Check;
-use crate::schedule::Lane::{Arm64, Main, Proofs};
+use crate::schedule::Queue::{Arm64, Main, Proofs};
 use crate::{
     Outcome, Shortfall, arm64, features, go, interop, lint, mathematics, ports, prove, tools,
 };
 
-/// The tests that need user namespaces have names that begin with this, and are a check of their own.
+/// The name prefix of the tests that need user namespaces. Those tests run as a separate check.
 const WITHOUT_PRIVILEGE: &str = "without_privilege";
 
 pub(crate) const ALL: &[Check] = &[
@@ -46,8 +48,8 @@ pub(crate) const ALL: &[Check] = &[
     (Main, "QUIC, workloads and traces in the lab", workloads),
     (Main, "a page that Chromium recorded, replayed in the lab", page_load),
     (Main, "seeded netem in a guest", crate::seeded_netem::check),
-    // These three need the release binary. They come last, so that it is built in the time that
-    // the checks above spend waiting for their paths.
+    // The next three checks need the release binary. They come last so that the proofs queue can
+    // build the binary while the checks above wait on emulated network delays.
     (Main, "cost, against OpenSSL's chains and tshark", cost),
     (Main, "netem and the lab in a guest", guest),
     (Main, "server under load", load),
@@ -64,7 +66,8 @@ pub(crate) const ALL: &[Check] = &[
     (Arm64, "handshake on each Arm64 backend, emulated", arm64::handshakes),
 ];
 
-/// The checks of `--quick`. None needs a release build, a second toolchain or a path in real time.
+/// The names of the checks that `--quick` runs. These checks need no release build, no second
+/// toolchain and no emulated network path.
 pub(crate) const QUICK: &[&str] = &[
     "rustfmt",
     "shellcheck",
@@ -81,12 +84,14 @@ pub(crate) const QUICK: &[&str] = &[
 ];
 
 fn proofs() -> Outcome {
-    // About half of what `cargo xtask prove` tries, since this lane ends last.
+    // The proofs queue finishes last, so it tries about half as many mutants as `cargo xtask
+    // prove`.
     prove::run(&["--mutants", "12"].map(String::from))?;
     tools::valgrind().map(drop)
 }
 
-/// The kernel tests run on whatever backends the CPU has. This shows that the assembly was one.
+/// Checks that the kernel tests cover the assembly backends. The ordinary tests run on whichever
+/// backends the CPU supports, so they would also pass with only the portable backend.
 fn assembly_backend() -> Outcome {
     if !tools::cpu_runs_our_assembly() {
         return Err(Shortfall::Unavailable("this CPU lacks ADX, BMI2 or AVX2"));
@@ -98,8 +103,10 @@ fn handshake_on(cpu: &str) -> Outcome {
     tests_pass(&mut emulated(cpu, "runs_on_our_kernels")?)
 }
 
-/// QEMU has no AVX-512, so its Ice Lake is one with that turned off. It is given the model number
-/// of the real chip, which differs from QEMU's own.
+/// Checks that the kernels choose the expected backend on each CPU that QEMU emulates.
+///
+/// QEMU does not emulate AVX-512, so its Ice Lake lacks that extension. QEMU's Ice Lake also has a
+/// different model number from the real chip, so the check sets the real number.
 fn choice_of_backend() -> Outcome {
     let expected = [
         ("Nehalem", "x86-64"),
@@ -115,7 +122,7 @@ fn choice_of_backend() -> Outcome {
     })
 }
 
-/// A command that runs the tests of one file on a CPU that QEMU imitates.
+/// Returns a command that runs the integration tests in `file` under QEMU, on the CPU model `cpu`.
 fn emulated(cpu: &str, file: &str) -> Outcome<Command> {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
         return Err(Shortfall::Unavailable("the host is not x86-64 Linux"));
@@ -130,13 +137,13 @@ fn load() -> Outcome {
     if !cfg!(target_os = "linux") {
         return Err(Shortfall::NotRun("it reads the server's memory from Linux's /proc".into()));
     }
-    let mut test = in_turn("--test load --test fleet_load");
+    let mut test = ignored_tests("--test load --test fleet_load");
     tests_pass(test.env("KEYSHARE_BINARY", prove::release_binary()?))
 }
 
 fn cost() -> Outcome {
     namespaces()?;
-    let mut test = in_turn("--test cost --test cost_audience --test manual");
+    let mut test = ignored_tests("--test cost --test cost_audience --test manual");
     test.args(["--skip", WITHOUT_PRIVILEGE]);
     // Each run of `cost` makes hundreds of handshakes, which take a debug build several times as long.
     test.env("KEYSHARE_BINARY", prove::release_binary()?);
@@ -147,16 +154,16 @@ fn cost() -> Outcome {
 fn variants() -> Outcome {
     namespaces()?;
     go::peer()?;
-    // The scenario looks for it on PATH.
+    // The test's scenario looks for nginx on PATH.
     let (nginx, path) = (tools::nginx()?, std::env::var_os("PATH").unwrap_or_default());
     let folders = nginx.parent().map(Into::into).into_iter().chain(std::env::split_paths(&path));
-    let mut test = in_turn("--test variants");
+    let mut test = ignored_tests("--test variants");
     tests_pass(test.env("PATH", std::env::join_paths(folders).map_err(failed)?))
 }
 
 fn workloads() -> Outcome {
     namespaces()?;
-    tests_pass(in_turn("--test workloads").env("KEYSHARE_TSHARK", tools::tshark()?))
+    tests_pass(ignored_tests("--test workloads").env("KEYSHARE_TSHARK", tools::tshark()?))
 }
 
 fn page_load() -> Outcome {
@@ -165,28 +172,31 @@ fn page_load() -> Outcome {
     succeed(test.env("KEYSHARE_CHROMIUM", tools::chromium()?))
 }
 
-/// Runs the tests of the paths once, for all the checks that need a path.
+/// Succeeds if this host can emulate a network path in namespaces. The first call finds out by
+/// running the tests of keyshare-netsim, and later calls return the cached outcome.
 fn namespaces() -> Outcome {
     static TRIED: OnceLock<Outcome> = OnceLock::new();
-    TRIED.get_or_init(|| paths(&[], "this host does not allow namespaces")).clone()
+    TRIED.get_or_init(|| netsim_tests(&[], "this host does not allow namespaces")).clone()
 }
 
 fn lab() -> Outcome {
     namespaces()?;
-    tests_pass(in_turn("--test lab").args(["--skip", WITHOUT_PRIVILEGE]))
+    tests_pass(ignored_tests("--test lab").args(["--skip", WITHOUT_PRIVILEGE]))
 }
 
-/// Root in a chroot or a container may have network namespaces and still no user namespaces.
+/// Runs the tests that need user namespaces. They are a separate check because root in a chroot or
+/// a container may be allowed network namespaces but not user namespaces.
 fn without_privilege() -> Outcome {
     namespaces()?;
     succeed(command("unshare").args(["--user", "true"]))
         .map_err(|_| Shortfall::NotRun("this host does not allow user namespaces".into()))?;
-    let mut test = in_turn("--test lab --test cost");
+    let mut test = ignored_tests("--test lab --test cost");
     tests_pass(test.arg(WITHOUT_PRIVILEGE).env("KEYSHARE_OPENSSL", tools::classical_openssl()?))
 }
 
-/// The ignored tests of some files, one at a time.
-fn in_turn(files: &str) -> Command {
+/// Returns a command that runs the `#[ignore]` tests of `files`, one test at a time. `files` holds
+/// cargo options such as `--test lab`.
+fn ignored_tests(files: &str) -> Command {
     cargo(&format!("test --locked --workspace {files} -- --ignored --test-threads 1"))
 }
 
@@ -196,12 +206,12 @@ fn guest() -> Outcome {
     }
     let cache = workspace().join("target/tools/cache");
     let own_cache = cache.join("keyshare");
-    paths(
+    netsim_tests(
         &["vm".as_ref(), own_cache.as_ref()],
         "there is no guest; `keyshare lab doctor` says why",
     )?;
     tests_pass(
-        in_turn("--test vm")
+        ignored_tests("--test vm")
             .env("XDG_CACHE_HOME", cache)
             .env("KEYSHARE_TSHARK", tools::tshark()?)
             // A debug build is several times as slow to emulate.
@@ -209,8 +219,9 @@ fn guest() -> Outcome {
     )
 }
 
-/// The tests of keyshare-netsim, which also tell whether the host can run an engine.
-fn paths(arguments: &[&OsStr], why_not: &str) -> Outcome {
+/// Runs keyshare-netsim's tests of emulated paths. If the tests report that this host cannot run
+/// the emulation engine, the outcome is `NotRun` with the message `why_not`.
+fn netsim_tests(arguments: &[&OsStr], why_not: &str) -> Outcome {
     const NOT_ALLOWED: i32 = 77;
     if !cfg!(target_os = "linux") {
         return Err(Shortfall::NotRun("network namespaces exist only on Linux".into()));

@@ -1,4 +1,5 @@
-//! What LLVM's models of two Arm64 cores make of each backend. It is an estimate, not a measurement.
+//! `cargo xtask estimate` predicts the cycle counts of each Arm64 backend from llvm-mca's models of
+//! two cores. Nothing is measured on hardware.
 
 use std::path::Path;
 use std::process::Command;

@@ -1,4 +1,4 @@
-//! Takes a program from `PATH`, or fetches it into `target/tools`.
+//! Finds a program on `PATH`, or fetches the program into `target/tools`.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -7,18 +7,19 @@ use crate::run::{command, failed, succeed, workspace};
 use crate::{Outcome, Shortfall};
 
 pub(crate) enum Source {
-    /// A package, and its program.
+    /// A Debian package, given as the package's name and the name of the program in its `usr/bin`.
     Debian(&'static str, &'static str),
-    /// A folder for it, and package specifications with spaces between them.
+    /// A conda-forge environment, given as a folder name under `target/tools` and a space-separated
+    /// list of package specifications.
     CondaForge(&'static str, &'static str),
 }
 
 pub(crate) fn find_or_fetch(
     program: &str,
     source: Source,
-    suits: fn(&Path) -> bool,
+    is_suitable: fn(&Path) -> bool,
 ) -> Outcome<PathBuf> {
-    if let Some(found) = on_path(program).find(|path| suits(path)) {
+    if let Some(found) = on_path(program).find(|path| is_suitable(path)) {
         return Ok(found);
     }
     let tools = workspace().join("target/tools");
@@ -26,10 +27,10 @@ pub(crate) fn find_or_fetch(
         Source::Debian(package, program) => (package, Path::new("usr/bin").join(program)),
         Source::CondaForge(folder, _) => (folder, Path::new("bin").join(program)),
     };
-    // Before looking, since a folder that is half unpacked may seem to suit.
+    // The lock comes first, since a program in a half-unpacked folder may look suitable.
     let _lock = lock(&tools, folder)?;
     let fetched = tools.join(folder).join(inside);
-    if suits(&fetched) {
+    if is_suitable(&fetched) {
         return Ok(fetched);
     }
 
@@ -41,14 +42,15 @@ pub(crate) fn find_or_fetch(
             (from_conda_forge(&tools, folder, spec), spec, "micromamba")
         }
     };
-    attempt.filter(|()| suits(&fetched)).map(|()| fetched).ok_or_else(|| {
+    attempt.filter(|()| is_suitable(&fetched)).map(|()| fetched).ok_or_else(|| {
         Shortfall::NotRun(format!(
             "no suitable {program} is on PATH, and {fetcher} is missing or could not fetch {wanted}"
         ))
     })
 }
 
-/// Each place where `PATH` could have it.
+/// Returns the path that `program` would have in each folder of `PATH`, whether or not the file
+/// exists.
 pub(crate) fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     std::env::split_paths(&path).map(|folder| folder.join(program)).collect::<Vec<_>>().into_iter()
@@ -75,7 +77,8 @@ fn from_conda_forge(tools: &Path, folder: &str, spec: &str) -> Option<()> {
         .ok()
 }
 
-/// Held until it is dropped, against other threads and other runs alike.
+/// Takes the file lock `name`, which excludes other threads and other xtask processes until the
+/// returned file is dropped.
 fn lock(tools: &Path, name: &str) -> Outcome<File> {
     fs::create_dir_all(tools).map_err(failed)?;
     let file = File::create(tools.join(format!("{name}.lock"))).map_err(failed)?;

@@ -7,10 +7,12 @@ use crate::run::{command, failed, stdout_of, succeed, workspace};
 use crate::{Outcome, Shortfall, tools};
 
 const TLS_SOURCE: &str = "peers/go";
-/// This is a module of its own, so that the other needs nothing but Go's standard library.
+/// The folder of the QUIC peer. The QUIC peer is a separate Go module, so that the TLS peer needs
+/// only Go's standard library.
 const QUIC_SOURCE: &str = "peers/quic-go";
 
-/// It is linked statically, so it runs in a guest too.
+/// Builds the Go TLS peer, and returns the program's path. The program is linked statically, so it
+/// also runs in the QEMU guest.
 pub(crate) fn peer() -> Outcome<PathBuf> {
     build(TLS_SOURCE, "peer")
 }
@@ -26,14 +28,14 @@ fn build(source: &str, name: &str) -> Outcome<PathBuf> {
     Ok(peer)
 }
 
-/// A machine that is offline cannot run the check, which is no failure of ours.
+/// Downloads quic-go. A failed download counts as `NotRun`, since the machine may be offline.
 fn fetch_quic_go() -> Outcome {
     succeed(go(QUIC_SOURCE)?.args(["mod", "download"]))
         .map_err(|_| Shortfall::NotRun("`go mod download` could not fetch quic-go".into()))
 }
 
 pub(crate) fn lint() -> Outcome {
-    // It succeeds whatever it finds.
+    // gofmt exits with 0 even when it lists unformatted files, so the list itself is checked.
     let untidy = stdout_of(command(tools::go()?.with_file_name("gofmt")).args(["-l", "peers"]))?;
     if !untidy.is_empty() {
         return Err(failed(format!("gofmt would change {}", untidy.trim().replace('\n', ", "))));
@@ -44,7 +46,7 @@ pub(crate) fn lint() -> Outcome {
 }
 
 fn go(source: &str) -> Outcome<Command> {
-    let mut go = tools::go_at_home(&tools::go()?);
+    let mut go = tools::go_with_private_home(&tools::go()?);
     go.current_dir(workspace().join(source));
     // Go makes what it downloads read-only, which would stop `cargo clean`.
     let flags = "-buildvcs=false -modcacherw";

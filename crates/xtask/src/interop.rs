@@ -1,4 +1,5 @@
-//! The checks against other TLS stacks. Each runs one module of `crates/cli/tests/interop`.
+//! The interoperability checks against other TLS stacks. Each check runs one test module of
+//! `crates/cli/tests/interop`.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! The checks that read the code and its dependencies, and run none of it.
+//! The static checks: formatters, linters, rustdoc and the audit of dependencies.
 
 use std::process::Command;
 
@@ -17,14 +17,14 @@ const SCRIPTS: [&str; 6] = [
 pub(crate) fn rustfmt() -> Outcome {
     tools::component("fmt")?;
     succeed(&mut cargo("fmt --all --check"))?;
-    // It is a workspace of its own.
+    // The fuzz targets are a separate workspace, which `--all` does not reach.
     succeed(&mut cargo("fmt --check --manifest-path fuzz/Cargo.toml"))
 }
 
 pub(crate) fn clippy() -> Outcome {
     tools::component("clippy")?;
     succeed(&mut cargo("clippy --locked --workspace --all-targets -- --deny warnings"))?;
-    // `--all-targets` leaves these two out, and only they are checked again.
+    // `--all-targets` leaves out the `path` and `seeds` tests, so a second run lints those two.
     succeed(&mut cargo("clippy --locked --workspace --test path --test seeds -- --deny warnings"))
 }
 

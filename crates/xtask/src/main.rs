@@ -1,4 +1,4 @@
-//! `cargo xtask`: the checks of the workspace.
+//! `cargo xtask` runs the workspace's linters, tests, proofs and measurements.
 
 #![forbid(unsafe_code)]
 
@@ -37,17 +37,17 @@ enum Task {
         /// Fail when a check cannot run, unless it needs another CPU or the internet
         #[arg(long)]
         strict: bool,
-        /// Run only the fast checks, for use between commits. It is not the whole gate
+        /// Run only the fast checks, for use between commits
         #[arg(long)]
         quick: bool,
-        /// Run only the checks whose names contain this
+        /// Run only the checks whose names contain TEXT
         #[arg(long, value_name = "TEXT")]
         only: Option<String>,
     },
     /// Build the release binary and a program for Arm64, and prove the kernels in them
     ///
-    /// A run that lacks a package for one of its parts fails, unless `--skip` names that part:
-    /// `--skip arm64` or `--skip valgrind`.
+    /// The Arm64 proofs and the valgrind check need system packages. If one is missing, the task
+    /// fails unless you pass `--skip arm64` or `--skip valgrind`.
     Prove {
         /// `--skip PART`, and options for the prover, such as `--mutants 500 --seed 2 --verbose`
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -55,20 +55,24 @@ enum Task {
     },
     /// Have HOL Light check the mathematics that the contracts of the kernels rest on
     ///
-    /// It needs the packages hol-light and libnum-ocaml-dev of Debian 12, and about half an hour.
+    /// This task needs Debian 12's hol-light and libnum-ocaml-dev, and takes about half an hour.
     Mathematics,
-    /// Estimate the cycles of the Arm64 backends on a core of each kind, with llvm-mca
+    /// Estimate the cycle counts of the Arm64 backends on Neoverse N1 and V1, with llvm-mca
     Estimate,
-    /// Measure handshakes for each second of server CPU, beside aws-lc-rs and nginx
+    /// Measure handshakes per second of server CPU time, for Keyshare, aws-lc-rs and nginx
     ServeSpeed,
 }
 
-/// Why a check did not pass.
+/// The reason why a check did not pass. Each variant holds the message for the user.
 #[derive(Clone, Debug, PartialEq)]
 enum Shortfall {
+    /// The check ran and found a fault.
     Failed(String),
+    /// The check needs a program or a permission that this host lacks. `--strict` counts that as a
+    /// failure.
     NotRun(String),
-    /// No package would supply what it lacks: a kind of CPU, or a way to the internet.
+    /// The check needs another kind of CPU or internet access, which no package can supply. Even
+    /// `--strict` does not count that as a failure.
     Unavailable(&'static str),
 }
 
@@ -97,7 +101,8 @@ fn main() -> ExitCode {
     exit_code(outcome)
 }
 
-/// A task that was asked for by name succeeds only if it did its work.
+/// Converts a task's outcome to the exit status. A task that could not run counts as failed,
+/// because the user asked for that task by name.
 fn exit_code(outcome: Outcome) -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

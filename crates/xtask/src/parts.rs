@@ -1,4 +1,5 @@
-//! The parts of `cargo xtask prove` that need a package, and what it means to go without one.
+//! Tracks the optional parts of `cargo xtask prove`, which need system packages. A missing package
+//! fails the run, unless `--skip` names the part that needs the package.
 
 use clap::ValueEnum;
 
@@ -30,15 +31,16 @@ impl Part {
 #[derive(Default)]
 pub(crate) struct Parts {
     skipped: Vec<Part>,
-    /// A line for each part that does not run, with the reason.
+    /// One message for each part that does not run, which says why the part was left out.
     pub(crate) left_out: Vec<String>,
-    /// A line for each part that was wanted and lacks a package, with both ways forward.
-    lacking: Vec<String>,
+    /// One message for each part that lacks a package and was not skipped. The message says what to
+    /// install, and how to skip the part.
+    missing_packages: Vec<String>,
 }
 
 impl Parts {
-    /// Takes each `--skip` out of `options`, and returns the rest for the prover. clap cannot do
-    /// this, since it stops looking at the first option that it does not know.
+    /// Parses each `--skip` in `options`, and also returns the other options, which are for the
+    /// prover. clap cannot do this split, because clap stops parsing at the first unknown option.
     pub(crate) fn from_options(options: &[String]) -> Outcome<(Self, Vec<&str>)> {
         let (mut parts, mut rest) = (Self::default(), Vec::new());
         let mut options = options.iter().map(String::as_str);
@@ -61,7 +63,8 @@ impl Parts {
         Ok((parts, rest))
     }
 
-    /// What `find` gives, or `None` if the run must go without this part.
+    /// Calls `find` to get the programs that `part` needs. Returns `None`, and records the reason,
+    /// if the part was skipped or cannot run on this host.
     pub(crate) fn prepare<T>(
         &mut self,
         part: Part,
@@ -72,7 +75,7 @@ impl Parts {
             Some(Ok(found)) => return Ok(Some(found)),
             Some(Err(failure @ Shortfall::Failed(_))) => return Err(failure),
             Some(Err(Shortfall::NotRun(why))) => {
-                self.lacking.push(format!(
+                self.missing_packages.push(format!(
                     "{what} did not run: {why}. `cargo xtask prove {flag}` goes without"
                 ));
                 why
@@ -84,13 +87,14 @@ impl Parts {
         Ok(None)
     }
 
-    /// The outcome of a run in which all that ran has passed.
+    /// Returns the outcome of a run in which no proof failed: `NotRun` if a part lacked a package
+    /// and was not skipped, and success otherwise.
     pub(crate) fn verdict(&self) -> Outcome {
-        if self.lacking.is_empty() {
+        if self.missing_packages.is_empty() {
             return Ok(());
         }
-        let lacking = self.lacking.join("\n  ");
-        Err(Shortfall::NotRun(format!("what ran has passed, but\n  {lacking}")))
+        let missing_packages = self.missing_packages.join("\n  ");
+        Err(Shortfall::NotRun(format!("what ran has passed, but\n  {missing_packages}")))
     }
 }
 
@@ -103,7 +107,8 @@ mod tests {
         Parts::from_options(&options).map(|(parts, rest)| (parts, rest.join(" ")))
     }
 
-    /// A run on a host that has neither the cross compiler nor valgrind.
+    /// Simulates a run with the options in `line`, on a host that has neither the cross compiler
+    /// nor valgrind.
     fn bare_run(line: &str) -> Parts {
         let (mut parts, _) = parse(line).unwrap();
         for (part, why) in [(Part::Arm64, "install gcc"), (Part::Valgrind, "install valgrind")] {
@@ -147,7 +152,7 @@ mod tests {
     }
 
     #[test]
-    fn want_of_another_cpu_is_only_printed_and_a_broken_build_fails() {
+    fn unsuitable_cpu_is_only_printed_and_a_broken_build_fails() {
         let mut parts = Parts::default();
         let old_cpu = || Err(Shortfall::Unavailable("no ADX"));
         assert_eq!(parts.prepare::<()>(Part::Valgrind, old_cpu), Ok(None));

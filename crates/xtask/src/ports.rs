@@ -1,13 +1,13 @@
 //! Builds the kernels for macOS and Windows, and compares their assembly with what is proved for
-//! Linux. A library needs no linker, so this takes nothing of either system.
+//! Linux. Building a library needs no linker, so the check needs no SDK for either system.
 
 use crate::run::{command, succeed_or_quote, workspace};
 use crate::{Outcome, Shortfall, prove, tools};
 
-/// The targets whose standard library conda-forge has.
+/// The targets for which conda-forge has a prebuilt Rust standard library.
 pub(crate) const PREBUILT: [&str; 3] =
     ["aarch64-apple-darwin", "x86_64-apple-darwin", "x86_64-pc-windows-msvc"];
-/// For this one, `core` is built from its source.
+/// The target that has no prebuilt standard library on conda-forge, so `core` is built from source.
 const FROM_SOURCE: &str = "aarch64-pc-windows-msvc";
 
 pub(crate) fn check() -> Outcome {

@@ -1,5 +1,5 @@
-//! Builds the release binary as a user would, and a small program for Arm64, and has the prover
-//! read them.
+//! `cargo xtask prove` builds the release binary as a user would, builds a small program for Arm64,
+//! and runs the prover on the machine code of both.
 
 use std::io;
 use std::process::Command;
@@ -25,14 +25,14 @@ pub(crate) fn run(options: &[String]) -> Outcome {
         let library = kernels_library(arm64::cargo(BUILD_SUBJECT)?)?;
         prover.arg(subject).arg("--library").arg(library).arg("--qemu-arm64").arg(qemu);
     }
-    // A program that the user names for the prover takes the place of the one on PATH.
+    // A `--valgrind` or `--qemu` option from the user overrides the program on PATH.
     let is_given = |flag| options.iter().any(|option| option.split('=').next() == Some(flag));
     if !is_given("--valgrind")
         && let Some(valgrind) = parts.prepare(Part::Valgrind, tools::valgrind)?
     {
         prover.args(["--valgrind", valgrind]);
     }
-    // This cannot be skipped, since the prover fails if it cannot test its model of the CPU.
+    // QEMU is not optional here, since the prover fails if it cannot test its model of the CPU.
     if !tools::cpu_runs_our_assembly() && !is_given("--qemu") {
         prover.arg("--qemu").arg(tools::qemu()?);
     }
@@ -41,15 +41,18 @@ pub(crate) fn run(options: &[String]) -> Outcome {
     parts.verdict()
 }
 
-/// Built apart, so that the prover's dependencies add no features to it.
+/// Builds the release `keyshare` binary once, and returns its path. The binary is built separately
+/// from the prover, so that the prover's dependencies turn on no extra features in it.
 pub(crate) fn release_binary() -> Outcome<String> {
     static BUILT: OnceLock<Outcome<String>> = OnceLock::new();
     BUILT.get_or_init(|| executable(cargo(BUILD_RELEASE_BINARY))).clone()
 }
 
-/// Selecting `keyshare` too gives shared dependencies the features that they have in the release
-/// binary, so most are not built again. `--bin` leaves that binary as it is. The prover looks for
-/// `under-valgrind` beside itself.
+/// Builds the prover and its helper `under-valgrind`, and returns a command that runs the prover.
+///
+/// Selecting the `keyshare` package too gives shared dependencies the same features as in the
+/// release binary, so most are not built again. The `--bin` options keep cargo from rebuilding the
+/// release binary itself.
 pub(crate) fn prover() -> Outcome<Command> {
     let packages = "--package keyshare --package keyshare-proofs";
     let programs = "--bin keyshare-proofs --bin under-valgrind";
@@ -63,7 +66,8 @@ pub(crate) fn arm64_subject() -> Outcome<String> {
     executable(arm64::cargo(BUILD_SUBJECT)?)
 }
 
-/// The .rlib of the kernels that this build makes or uses.
+/// Runs the cargo command `build`, and returns the path of the keyshare-kernels .rlib that the
+/// build produced or reused.
 pub(crate) fn kernels_library(build: Command) -> Outcome<String> {
     artifact(build, |message| {
         message["filenames"][0].as_str().filter(|_| message["target"]["name"] == "keyshare_kernels")

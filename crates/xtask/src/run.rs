@@ -1,4 +1,4 @@
-//! Running programs from the root of the workspace.
+//! Runs programs from the root of the workspace, and turns their results into check outcomes.
 
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Read};
@@ -16,7 +16,8 @@ pub(crate) fn workspace() -> &'static Path {
 pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.current_dir(workspace()).stdin(Stdio::null());
-    // `cargo run` describes xtask in these, and build scripts that watch them would run again.
+    // `cargo run` sets these variables for xtask. If they were inherited, build scripts that watch
+    // them would run again.
     for (name, _) in std::env::vars_os() {
         if name.to_str().is_some_and(|name| {
             name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
@@ -38,7 +39,8 @@ pub(crate) fn succeed(command: &mut Command) -> Outcome {
     if status.success() { Ok(()) } else { Err(failed(status)) }
 }
 
-/// Checks use this in place of `Command::status`, whose output would miss their transcript.
+/// Runs `command` like `Command::status`, but sends the program's output to the current check's
+/// transcript.
 pub(crate) fn status(command: &mut Command) -> Outcome<ExitStatus> {
     command.stdout(transcript::stream()).stderr(transcript::stream()).status().map_err(failed)
 }
@@ -49,8 +51,8 @@ pub(crate) fn stdout_of(command: &mut Command) -> Outcome<String> {
     if output.status.success() { Ok(text) } else { Err(failed(output.status)) }
 }
 
-/// Runs a build, and returns the first path that `path_in` finds in one of cargo's messages. Cargo
-/// says where the file is, since a stale one from another target folder must not be checked.
+/// Runs a build, and returns the first path that `path_in` finds in cargo's JSON messages. Asking
+/// cargo for the path ensures that a stale file in another target folder is never checked.
 pub(crate) fn artifact(mut build: Command, path_in: fn(&Value) -> Option<&str>) -> Outcome<String> {
     build.args(["--message-format", "json-render-diagnostics"]);
     let output = stdout_of(&mut build).map_err(|_| failed("the code does not build"))?;
@@ -59,7 +61,7 @@ pub(crate) fn artifact(mut build: Command, path_in: fn(&Value) -> Option<&str>) 
     path.ok_or_else(|| failed("cargo did not build the file that was asked for"))
 }
 
-/// Like `succeed`, but a filter that matches no test is a failure too.
+/// Runs a `cargo test` command, and fails if a test fails or if no test ran at all.
 pub(crate) fn tests_pass(command: &mut Command) -> Outcome {
     let mut child =
         command.stdout(Stdio::piped()).stderr(transcript::stream()).spawn().map_err(failed)?;
@@ -75,7 +77,8 @@ pub(crate) fn tests_pass(command: &mut Command) -> Outcome {
     }
 }
 
-/// Like `succeed`, but a failure is the first error that the program printed.
+/// Runs `command`. If the program fails, the failure's message is the first `error:` line that the
+/// program printed.
 pub(crate) fn succeed_or_quote(command: &mut Command) -> Outcome {
     let mut child =
         command.stdout(transcript::stream()).stderr(Stdio::piped()).spawn().map_err(failed)?;

@@ -1,4 +1,4 @@
-//! Runs checks side by side where they can be, so that no core idles while one downloads or links.
+//! Runs the checks in parallel queues, so that no core idles while a check downloads or links.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -7,17 +7,21 @@ use std::{fs, panic, thread};
 use crate::run::{command, failed};
 use crate::{Outcome, transcript};
 
-/// The checks of a lane run in order. Each lane builds in a folder of its own, so they seldom wait
-/// for each other's cargo lock.
+/// A group of checks that run in order on one thread, in parallel with the other queues. Each queue
+/// builds in a separate folder, so queues seldom wait for each other's cargo lock.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Lane {
-    /// Has all that depends on the wall clock. The others get only the CPU time that it leaves.
+pub(crate) enum Queue {
+    /// The main queue holds every check that is sensitive to timing. The other queues run at idle
+    /// priority, so that they do not disturb those checks.
     Main,
+    /// The queue for the proofs, and for the linters that need no debug build.
     Proofs,
+    /// The queue for the checks that cross-compile for Arm64.
     Arm64,
 }
 
-pub(crate) type Check = (Lane, &'static str, fn() -> Outcome);
+/// A check, given as its queue, its name, and the function that runs it.
+pub(crate) type Check = (Queue, &'static str, fn() -> Outcome);
 
 pub(crate) struct Finished {
     pub(crate) name: &'static str,
@@ -25,7 +29,8 @@ pub(crate) struct Finished {
     pub(crate) time: Duration,
 }
 
-/// Those whose names contain `text`, and are in `quick` if that is given.
+/// Returns the checks whose names contain `text` and, if `quick` is given, are also listed in
+/// `quick`. An empty selection is an error.
 pub(crate) fn select(
     checks: &[Check],
     text: &str,
@@ -47,45 +52,50 @@ pub(crate) fn select(
     Ok(chosen)
 }
 
-/// The results are in the order of `checks`. The output of those under way is in `logs`.
+/// Runs `checks`, and returns their results in the same order. When several queues run at once,
+/// each check writes its output to a file in the folder `logs`, which is printed when the check
+/// ends.
 pub(crate) fn run(checks: &[Check], logs: &Path) -> Vec<Finished> {
-    let in_lane = |lane| checks.iter().filter(move |check| check.0 == lane);
-    let mut lanes = vec![Lane::Main, Lane::Proofs, Lane::Arm64];
-    lanes.retain(|&lane| in_lane(lane).next().is_some());
+    let in_queue = |queue| checks.iter().filter(move |check| check.0 == queue);
+    let mut queues = vec![Queue::Main, Queue::Proofs, Queue::Arm64];
+    queues.retain(|&queue| in_queue(queue).next().is_some());
 
-    let mut finished: Vec<_> = match lanes[..] {
-        [lane] => in_lane(lane).map(live).collect(),
+    let mut finished: Vec<_> = match queues[..] {
+        [queue] => in_queue(queue).map(run_on_terminal).collect(),
         _ => thread::scope(|scope| {
-            let work = |lane| {
-                if lane != Lane::Main {
-                    give_way();
+            let work = |queue| {
+                if queue != Queue::Main {
+                    lower_priority();
                 }
-                in_lane(lane).map(|check| recorded(check, logs)).collect::<Vec<_>>()
+                in_queue(queue).map(|check| run_with_log(check, logs)).collect::<Vec<_>>()
             };
             let threads: Vec<_> =
-                lanes.iter().map(|&lane| scope.spawn(move || work(lane))).collect();
+                queues.iter().map(|&queue| scope.spawn(move || work(queue))).collect();
             let ended = threads.into_iter().map(|thread| thread.join());
-            ended.flat_map(|lane| lane.unwrap_or_else(|why| panic::resume_unwind(why))).collect()
+            ended.flat_map(|done| done.unwrap_or_else(|why| panic::resume_unwind(why))).collect()
         }),
     };
     finished.sort_by_key(|done| checks.iter().position(|check| check.1 == done.name));
     finished
 }
 
-/// Puts this thread, and all that it starts, in Linux's idle class. Unlike the lowest `nice`, that
-/// yields the moment that anything else wakes. Other systems run none of the lab's tests.
-fn give_way() {
+/// Moves the calling thread, and the programs that it starts, to Linux's idle scheduling class.
+///
+/// Unlike a thread at the lowest `nice` level, an idle-class thread yields as soon as another
+/// thread wakes. On other systems this function does nothing, since the lab's tests do not run
+/// there.
+fn lower_priority() {
     if let Some(id) = fs::read_link("/proc/thread-self").ok().as_deref().and_then(Path::file_name) {
         drop(command("chrt").args(["--idle", "--pid", "0"]).arg(id).status());
     }
 }
 
-fn live(&(_, name, check): &Check) -> Finished {
+fn run_on_terminal(&(_, name, check): &Check) -> Finished {
     println!("\n== {name}");
     timed(name, check)
 }
 
-fn recorded(&(_, name, check): &Check, logs: &Path) -> Finished {
+fn run_with_log(&(_, name, check): &Check, logs: &Path) -> Finished {
     let log = logs.join(name.replace(|c: char| !c.is_ascii_alphanumeric(), "-") + ".log");
     println!("-- started: {name}");
     timed(name, || {
@@ -106,7 +116,7 @@ mod tests {
     use std::path::PathBuf;
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-    use super::Lane::{Arm64, Main, Proofs};
+    use super::Queue::{Arm64, Main, Proofs};
     use super::*;
     use crate::run::{succeed, tests_pass, workspace};
 
@@ -119,7 +129,7 @@ mod tests {
     }
 
     #[test]
-    fn lanes_overlap_and_results_keep_their_order() {
+    fn queues_overlap_and_results_keep_their_order() {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
         fn meet() -> Outcome {
             STARTED.fetch_add(1, SeqCst);

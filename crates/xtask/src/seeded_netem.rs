@@ -1,6 +1,8 @@
-//! Runs the test of netem's seeds, in a guest whose kernel and `tc` are new enough to take them.
+//! Tests netem's random seeds, in a QEMU guest whose kernel and `tc` are new enough to accept a
+//! seed.
 //!
-//! Debian 12's own are too old, so there both come from its backports.
+//! Debian 12's kernel and `tc` are too old, so on Debian 12 both are fetched from the backports
+//! suite.
 
 use std::env;
 use std::path::PathBuf;
@@ -9,9 +11,9 @@ use crate::run::{cargo, command, failed, status, stdout_of, succeed, workspace};
 use crate::{Outcome, Shortfall, apt};
 
 const RELEASE: &str = "bookworm";
-/// This package holds no kernel itself, but depends on the current one.
+/// The Debian metapackage that depends on the current cloud kernel package.
 const KERNEL_PACKAGE: &str = "linux-image-cloud-amd64";
-/// The test exits with this status when it cannot run.
+/// The exit status with which the `seeds` test reports that it cannot run on this host.
 const NOT_ALLOWED: i32 = 77;
 
 pub(crate) fn check() -> Outcome {
@@ -43,7 +45,7 @@ pub(crate) fn check() -> Outcome {
     }
 }
 
-/// A folder in which the kernel and iproute2 are unpacked.
+/// Returns a folder in which the Linux kernel and iproute2 from Debian's backports are unpacked.
 fn backports(mirror: &str) -> Outcome<PathBuf> {
     let suite = format!("{RELEASE}-backports");
     apt::unpacked("backports", mirror, &suite, |apt| {

@@ -1,4 +1,5 @@
-//! Full hybrid handshakes for each second of a server's CPU time: ours on each provider, and nginx.
+//! `cargo xtask serve-speed` measures full X25519MLKEM768 handshakes per second of server CPU time.
+//! It compares `keyshare serve` on Keyshare's provider, `keyshare serve` on aws-lc-rs, and nginx.
 
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
@@ -12,14 +13,15 @@ use crate::{Outcome, Shortfall, prove, tools};
 const GROUP: &str = "X25519MLKEM768";
 const ROUNDS: usize = 100;
 const HANDSHAKES_PER_TURN: u32 = 250;
-/// Enough to keep a server busy, so that its cost is not that of waking up.
+/// The number of simultaneous connections. It is high enough to keep a server busy, so that the
+/// cost of waking from idle does not dominate.
 const CONCURRENCY: &str = "32";
 
 struct Server {
     name: &'static str,
     address: String,
     process: Child,
-    /// Of each of its turns.
+    /// The CPU time that the server used in each round of the measurement.
     cpu_times: Vec<Duration>,
 }
 
@@ -59,7 +61,7 @@ pub(crate) fn run() -> Outcome {
         })?,
     ];
 
-    // They take turns, so that noise disturbs them alike.
+    // The servers take turns, so that noise on the machine affects them all alike.
     for _ in 0..ROUNDS {
         for server in &mut servers {
             let load = format!("--repeat {HANDSHAKES_PER_TURN} --concurrency {CONCURRENCY}");
@@ -96,7 +98,8 @@ impl Server {
         if (0..100).any(is_up) { Ok(server) } else { Err(failed(format!("{name} did not start"))) }
     }
 
-    /// Of all its threads, in the kernel too.
+    /// Returns the CPU time that all of the server's threads have used so far, in user and kernel
+    /// mode.
     fn cpu_time(&self) -> Outcome<Duration> {
         let threads = fs::read_dir(format!("/proc/{}/task", self.process.id())).map_err(failed)?;
         let time = |thread: fs::DirEntry| {

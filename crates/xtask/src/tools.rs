@@ -7,7 +7,7 @@ use crate::fetch::{Source, find_or_fetch, on_path};
 use crate::run::{cargo, command, succeed, workspace};
 use crate::{Outcome, Shortfall, apt, ports};
 
-/// One environment, since all three use the same library.
+/// The conda-forge environment for OpenSSL, curl and nginx, which share one OpenSSL library.
 const WEB: Source = Source::CondaForge("web", "openssl>=3.5 curl nginx");
 
 pub(crate) fn component(name: &str) -> Outcome {
@@ -21,7 +21,7 @@ pub(crate) fn shellcheck() -> Outcome<PathBuf> {
     })
 }
 
-/// A linter whose package has the name of its program.
+/// Finds or fetches the linter `name`, whose conda-forge package must have the same name.
 pub(crate) fn linter(name: &'static str) -> Outcome<PathBuf> {
     find_or_fetch(name, Source::CondaForge(name, name), |path| runs(path, "--version"))
 }
@@ -36,7 +36,8 @@ pub(crate) fn arm64_qemu() -> Outcome<PathBuf> {
     find_or_fetch("qemu-aarch64", source, |path| runs(path, "-version"))
 }
 
-/// One that has the standard library for Arm64, and cargo beside it.
+/// Finds or fetches a rustc that has the standard library for Arm64 Linux, and a cargo in the same
+/// folder.
 pub(crate) fn arm64_rustc() -> Outcome<PathBuf> {
     let packages = "rust=1.94.0 rust-std-aarch64-unknown-linux-gnu=1.94.0";
     find_or_fetch("rustc", Source::CondaForge("rust-arm64", packages), |path| {
@@ -44,7 +45,8 @@ pub(crate) fn arm64_rustc() -> Outcome<PathBuf> {
     })
 }
 
-/// One that has the standard libraries for macOS and Windows, their source, and cargo beside it.
+/// Finds or fetches a rustc that has the standard libraries for macOS and Windows, the standard
+/// library's source, and a cargo in the same folder.
 pub(crate) fn ports_rustc() -> Outcome<PathBuf> {
     let packages = "rust=1.94.0 rust-src=1.94.0 rust-std-aarch64-apple-darwin=1.94.0 \
                     rust-std-x86_64-apple-darwin=1.94.0 rust-std-x86_64-pc-windows-msvc=1.94.0";
@@ -61,14 +63,15 @@ fn builds_for(rustc: &Path, target: &str) -> bool {
         && rustc.with_file_name("cargo").exists()
 }
 
-/// Version 14 takes both Neoverse cores for a Cortex-A57.
+/// Finds or fetches llvm-mca 19. Version 14 will not do, because it models both Neoverse N1 and V1
+/// as a Cortex-A57.
 pub(crate) fn llvm_mca() -> Outcome<PathBuf> {
     find_or_fetch("llvm-mca", Source::CondaForge("llvm-19", "llvm-tools=19"), |path| {
         output_of(command(path).arg("--version")).is_some_and(|text| text.contains("version 19."))
     })
 }
 
-/// It is not fetched: it is many packages, which expect to be installed.
+/// Finds the Arm64 cross linker on `PATH`. The linker is never fetched, because it consists of many packages that work only when installed.
 pub(crate) fn arm64_linker() -> Outcome<&'static str> {
     const LINKER: &str = "aarch64-linux-gnu-gcc";
     let why = "install gcc-aarch64-linux-gnu and libc6-dev-arm64-cross";
@@ -76,7 +79,8 @@ pub(crate) fn arm64_linker() -> Outcome<&'static str> {
     found.ok_or_else(|| Shortfall::NotRun(format!("{LINKER} is not on PATH; {why}")))
 }
 
-/// It cannot be fetched: it needs the debugging symbols of the system's C library.
+/// Finds valgrind on `PATH`. A fetched copy would not work, because valgrind needs the debugging
+/// symbols of the system's C library.
 pub(crate) fn valgrind() -> Outcome<&'static str> {
     if !cpu_runs_our_assembly() {
         return Err(Shortfall::Unavailable("valgrind needs a CPU with ADX, BMI2 and AVX2"));
@@ -85,7 +89,7 @@ pub(crate) fn valgrind() -> Outcome<&'static str> {
     found.ok_or_else(|| Shortfall::NotRun("valgrind is not on PATH; install valgrind".into()))
 }
 
-/// It is not fetched: it is many packages, which expect to be installed.
+/// Finds tshark on `PATH`. tshark is never fetched, because it consists of many packages that work only when installed.
 pub(crate) fn tshark() -> Outcome<&'static str> {
     let found = runs(Path::new("tshark"), "--version").then_some("tshark");
     found.ok_or_else(|| Shortfall::NotRun("tshark is not on PATH".into()))
@@ -109,7 +113,7 @@ pub(crate) fn classical_openssl() -> Outcome<PathBuf> {
     find_or_fetch("openssl", source, |path| openssl_version(path) == Some((3, 0)))
 }
 
-/// With HTTP/2 and the hybrids.
+/// Finds or fetches a curl that supports HTTP/2 and the hybrid key exchange groups.
 pub(crate) fn curl() -> Outcome<PathBuf> {
     find_or_fetch("curl", WEB, |path| {
         output_of(command(path).arg("--version")).is_some_and(|text| {
@@ -126,7 +130,7 @@ pub(crate) fn nginx() -> Outcome<PathBuf> {
     })
 }
 
-/// One that knows the hybrid by name, which came with version 2.10.
+/// Finds or fetches Caddy 2.10 or newer, whose configuration can name X25519MLKEM768.
 pub(crate) fn caddy() -> Outcome<PathBuf> {
     find_or_fetch("caddy", Source::CondaForge("caddy", "caddy>=2.10"), |path| {
         let text = output_of(command(path).arg("version")).unwrap_or_default();
@@ -135,7 +139,8 @@ pub(crate) fn caddy() -> Outcome<PathBuf> {
     })
 }
 
-/// One that has `ssl_groups`, with `initdb` and an OpenSSL that has the hybrid beside it.
+/// Finds or fetches PostgreSQL 18 or newer, which has the `ssl_groups` setting. The same folder
+/// must hold `initdb` and an OpenSSL that supports X25519MLKEM768.
 pub(crate) fn postgres() -> Outcome<PathBuf> {
     let source = Source::CondaForge("postgresql", "postgresql>=18 openssl>=3.5");
     find_or_fetch("postgres", source, |path| {
@@ -146,7 +151,8 @@ pub(crate) fn postgres() -> Outcome<PathBuf> {
     })
 }
 
-/// A folder with the servers of Debian 13, which are built with OpenSSL 3.5, and all they need.
+/// Returns a folder in which Debian 13's web, mail and database servers are unpacked with their
+/// dependencies. Debian 13 builds these servers with OpenSSL 3.5.
 pub(crate) fn debian_servers() -> Outcome<PathBuf> {
     const PACKAGES: &str = "apache2-bin dash dovecot-imapd dovecot-pop3d haproxy libnss-wrapper \
                             libuid-wrapper postfix postgresql-17";
@@ -160,7 +166,7 @@ pub(crate) fn debian_servers() -> Outcome<PathBuf> {
     })
 }
 
-/// One that this host allows to make its namespaces.
+/// Finds or fetches bubblewrap, and checks that this host lets bubblewrap create namespaces.
 pub(crate) fn bubblewrap() -> Outcome<PathBuf> {
     let source = Source::Debian("bubblewrap", "bwrap");
     let found = find_or_fetch("bwrap", source, |path| runs(path, "--version"))?;
@@ -169,34 +175,37 @@ pub(crate) fn bubblewrap() -> Outcome<PathBuf> {
     allowed.ok_or_else(|| Shortfall::NotRun("this host does not allow user namespaces".into()))
 }
 
-/// It is not fetched: it is many packages, which expect to be installed.
+/// Finds Chromium on `PATH`. Chromium is never fetched, because it consists of many packages that work only when installed.
 pub(crate) fn chromium() -> Outcome<PathBuf> {
     let mut installed = ["chromium", "chromium-browser"].into_iter().flat_map(on_path);
     let found = installed.find(|path| runs(path, "--version"));
     found.ok_or_else(|| Shortfall::NotRun("chromium is not on PATH".into()))
 }
 
-/// NSS's. It runs on the libraries that Chromium needs too.
+/// Finds or fetches NSS's `certutil`. The shared libraries that `certutil` needs are installed with
+/// Chromium.
 pub(crate) fn certutil() -> Outcome<PathBuf> {
     find_or_fetch("certutil", Source::Debian("libnss3-tools", "certutil"), |path| {
         runs(path, "--build-flags")
     })
 }
 
-/// One that has all three hybrids, and gofmt beside it.
+/// Finds or fetches Go 1.26 or newer, which has all three hybrid key exchange groups. The same
+/// folder must hold gofmt.
 pub(crate) fn go() -> Outcome<PathBuf> {
-    let suits = |path: &Path| {
-        let text = output_of(go_at_home(path).arg("version")).unwrap_or_default();
+    let is_suitable = |path: &Path| {
+        let text = output_of(go_with_private_home(path).arg("version")).unwrap_or_default();
         version_after("version go", &text) >= Some((1, 26)) && path.with_file_name("gofmt").exists()
     };
     match Path::new("/usr/local/go/bin/go") {
-        usual if suits(usual) => Ok(usual.into()),
-        _ => find_or_fetch("go", Source::CondaForge("go", "go>=1.26"), suits),
+        usual if is_suitable(usual) => Ok(usual.into()),
+        _ => find_or_fetch("go", Source::CondaForge("go", "go>=1.26"), is_suitable),
     }
 }
 
-/// Even `go version` writes under the home folder, so Go gets one in `target/go`.
-pub(crate) fn go_at_home(program: &Path) -> Command {
+/// Returns a command that runs Go with `target/go` as its home folder, because even `go version`
+/// writes files under the home folder.
+pub(crate) fn go_with_private_home(program: &Path) -> Command {
     let (mut go, home) = (command(program), workspace().join("target/go"));
     go.envs(["HOME", "XDG_CONFIG_HOME", "GOPATH"].map(|name| (name, &home)));
     go.env("GOCACHE", home.join("cache")).env("GOTOOLCHAIN", "local");
@@ -211,7 +220,8 @@ fn openssl_version(program: &Path) -> Option<(u32, u32)> {
     version_after("OpenSSL ", &output_of(command(program).arg("version"))?)
 }
 
-/// The major and minor numbers after the last `label`, which is that of the library in use.
+/// Parses the major and minor version numbers that follow the last `label` in `text`. nginx prints
+/// two OpenSSL versions, and the last is the version that nginx runs with.
 fn version_after(label: &str, text: &str) -> Option<(u32, u32)> {
     let numbers = text.rsplit_once(label)?.1.split(|c: char| !c.is_ascii_digit());
     let mut numbers = numbers.map(|number| number.parse().ok());

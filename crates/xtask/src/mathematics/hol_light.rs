@@ -1,7 +1,8 @@
 //! Compiles the distribution's HOL Light and our scripts into one native program, which is many
 //! times as fast as HOL Light's own toplevel.
 //!
-//! Each file becomes a module that opens all before it, and so sees what it would have seen there.
+//! Each source file becomes an OCaml module that opens all earlier modules, so the file sees the
+//! same names as it would in the toplevel.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,11 +15,12 @@ use crate::{Outcome, Shortfall};
 const INSTALLED_AT: &str = "/usr/share/hol-light";
 const HOW_TO_INSTALL: &str =
     "HOL Light is missing; on Debian 12, install hol-light and libnum-ocaml-dev";
-/// These hold the theory that our scripts use. What they need is loaded before them.
+/// The HOL Light library files that our scripts build on. Their dependencies are loaded first.
 const THEORIES: [&str; 2] = ["EC/x25519.ml", "EC/family25519.ml"];
-/// These serve only the toplevel.
+/// The HOL Light files that are not compiled, because only the interactive toplevel needs them.
 const LEFT_OUT: [&str; 4] = ["system.ml", "help.ml", "database.ml", "thecops.ml"];
-/// This stands in for `system.ml`, and for the functions of the toplevel that the library calls.
+/// OCaml source that replaces HOL Light's `system.ml`, and the toplevel functions that HOL Light's
+/// library calls.
 const PRELUDE: &str = "include Num;;\n\
     let needs (_:string) = ();;\n\
     let pp_print_num formatter n = Format.pp_print_string formatter (string_of_num n);;\n\
@@ -26,9 +28,9 @@ const PRELUDE: &str = "include Num;;\n\
 const SCRIPT_MARK: &str = "-- script ";
 
 pub(super) struct HolLight {
-    /// This is where OCaml's own libraries are.
+    /// The folder of OCaml's standard library, as `ocamlopt -where` prints it.
     ocaml: PathBuf,
-    /// This folder keeps the compiled modules from one run to the next.
+    /// The folder that keeps the compiled OCaml modules from one run to the next.
     cache: PathBuf,
 }
 
@@ -45,7 +47,8 @@ impl HolLight {
         })
     }
 
-    /// Runs the scripts once for each file of statements, and gives the output of each run.
+    /// Runs the proof scripts once for each file in `statements`, and returns the output of each
+    /// run.
     pub(super) fn run(&self, scripts: &[PathBuf], statements: &[PathBuf]) -> Outcome<Vec<String>> {
         let mut modules = self.compile_library()?;
         for script in scripts {
@@ -68,11 +71,12 @@ impl HolLight {
         logs.iter().map(|log| read(log)).collect()
     }
 
-    /// Gives the names of the modules, in order. They are compiled again only if a source has changed.
+    /// Compiles HOL Light's library, and returns the names of its modules in link order. The cached
+    /// modules are reused unless a source file or the compiler has changed.
     fn compile_library(&self) -> Outcome<Vec<String>> {
         let mut sources = Vec::new();
         for file in named_by(&read(&installed("hol.ml"))?, "loads").chain(THEORIES) {
-            add_with_its_needs(file, &mut sources)?;
+            add_with_dependencies(file, &mut sources)?;
         }
         let (stamp, version) =
             (self.cache.join("sources.sha256"), stdout_of(command("ocamlopt").arg("-version"))?);
@@ -93,7 +97,8 @@ impl HolLight {
         write(&stamp, hash).map(|()| modules)
     }
 
-    /// Compiles `text` as the next module, in HOL Light's own syntax.
+    /// Compiles `text`, which is in HOL Light's dialect of OCaml, as a module that opens all of
+    /// `modules`. Appends the new module's name to `modules`.
     fn compile(&self, modules: &mut Vec<String>, file: &str, text: &str) -> Outcome {
         let (module, opens) = (
             module_name(file),
@@ -118,7 +123,8 @@ impl HolLight {
     }
 }
 
-/// The script that was under way when this output ended.
+/// Returns the name of the proof script that was running when `log` ended, or `None` if no script
+/// had started.
 pub(super) fn last_script(log: &str) -> Option<&str> {
     log.lines().rev().find_map(|line| Some(line.split_once(SCRIPT_MARK)?.1))
 }
@@ -127,20 +133,20 @@ fn installed(file: &str) -> PathBuf {
     Path::new(INSTALLED_AT).join(file)
 }
 
-/// The files that a source loads with `verb`, which is `loads` or `needs`.
+/// Returns the names of the files that `source` loads with `verb`, which is `loads` or `needs`.
 fn named_by<'a>(source: &'a str, verb: &'a str) -> impl Iterator<Item = &'a str> {
     source
         .lines()
         .filter_map(move |line| line.strip_prefix(verb)?.strip_prefix(" \"")?.split('"').next())
 }
 
-fn add_with_its_needs(file: &str, sources: &mut Vec<(String, String)>) -> Outcome {
+fn add_with_dependencies(file: &str, sources: &mut Vec<(String, String)>) -> Outcome {
     if LEFT_OUT.contains(&file) || sources.iter().any(|(known, _)| known == file) {
         return Ok(());
     }
     let text = read(&installed(file))?;
-    named_by(&text, "needs").try_for_each(|needed| add_with_its_needs(needed, sources))?;
-    // Directives are the toplevel's, and `print_fpf` has a type that only the toplevel leaves open.
+    named_by(&text, "needs").try_for_each(|needed| add_with_dependencies(needed, sources))?;
+    // Only the toplevel accepts `#` directives, and the ungeneralised type of `print_fpf`.
     let is_compiled = |line: &&str| !line.starts_with('#') && !line.starts_with("let print_fpf");
     sources.push((
         file.into(),
@@ -149,7 +155,8 @@ fn add_with_its_needs(file: &str, sources: &mut Vec<(String, String)>) -> Outcom
     Ok(())
 }
 
-/// The part of `system.ml` that teaches the preprocessor to read terms between backquotes.
+/// Returns the part of HOL Light's `system.ml` that makes the camlp5 preprocessor parse terms
+/// between backquotes.
 fn quotation_syntax() -> Outcome<String> {
     let system = read(&installed("system.ml"))?;
     let part = system

@@ -1,5 +1,5 @@
-//! `cargo xtask mathematics`: has HOL Light check the scripts that lead from the kernels' contracts
-//! to the mathematics.
+//! `cargo xtask mathematics` runs the HOL Light scripts that derive theorems about X25519, Ed25519
+//! and ML-KEM from the kernels' contracts.
 
 mod hol_light;
 mod record;
@@ -18,7 +18,8 @@ use statements::{CONTROLS, Control, Printer};
 const STATEMENTS_FILE: &str = "statements.hol";
 const MANUAL: &str = "docs/mathematics.md";
 
-/// Each script may use those before it.
+/// The proof scripts, in the order in which they run. A script may use the theorems of earlier
+/// scripts.
 const SCRIPTS: [&str; 17] = [
     "runs.ml",
     "definitions.ml",
@@ -39,8 +40,9 @@ const SCRIPTS: [&str; 17] = [
     "summary.ml",
 ];
 
-/// `summary.ml` prints these before the theorems, and at its very end.
+/// The line that the script `summary.ml` prints before the list of proved theorems.
 const START_OF_RESULTS: &str = "Results:\n";
+/// The last line that the script `summary.ml` prints, which shows that the run was complete.
 const END_OF_RESULTS: &str = "Every script passed.\n";
 
 fn scripts_folder() -> PathBuf {
@@ -107,8 +109,8 @@ fn check_manual(manual: &str, results: &str) -> Outcome {
     }
 }
 
-/// A control counts only if a proof fails in the script that its constant belongs to. A crash, or
-/// statements that cannot be read, would stop a run too.
+/// Checks that the run with the control's wrong constant ended in a failed proof, in the expected
+/// script. A run that stopped for another reason, such as a crash or a parse error, does not count.
 fn check_rejection(control: &Control, log: &str) -> Outcome {
     let has_failed_proof =
         log.lines().last().is_some_and(|line| line.contains("exception Failure"));
@@ -119,7 +121,7 @@ fn check_rejection(control: &Control, log: &str) -> Outcome {
 }
 
 fn read(path: &Path) -> Outcome<String> {
-    // A few comments of HOL Light's are not in UTF-8.
+    // A few comments in HOL Light's source are not valid UTF-8.
     let bytes = fs::read(path)
         .map_err(|error| failed(format!("cannot read {}: {error}", path.display())))?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
@@ -131,7 +133,8 @@ fn write(path: &Path, contents: impl AsRef<[u8]>) -> Outcome {
     written.map_err(|error| failed(format!("cannot write {}: {error}", path.display())))
 }
 
-/// Writes only the files that differ, so that cargo need not build the others again.
+/// Copies the file or folder `from` to `to`. Files that are already equal are left untouched, so
+/// that cargo does not rebuild them.
 fn mirror(from: &Path, to: &Path) -> Outcome {
     if from.is_dir() {
         let mut entries = fs::read_dir(from).map_err(failed)?.flatten();

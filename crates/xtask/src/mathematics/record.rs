@@ -1,5 +1,5 @@
-//! The hashes of the statements and scripts that HOL Light last accepted. HOL Light is too slow for
-//! the gate, which checks these in its place.
+//! Records the hashes of the statements and scripts that HOL Light last accepted. HOL Light is too
+//! slow for `cargo xtask test`, which only checks that the hashes still match.
 
 use std::fs;
 use std::path::Path;
@@ -10,9 +10,10 @@ use super::{SCRIPTS, STATEMENTS_FILE, read, scripts_folder};
 use crate::Outcome;
 use crate::run::failed;
 
-/// It has the form that `sha256sum --check` reads.
+/// The name of the file that holds the hashes, in the format that `sha256sum --check` reads.
 pub(super) const FILE: &str = "passed.sha256";
-/// OCaml's types are what keeps a script from forging a theorem, and these get around them.
+/// The OCaml features that a proof script may not use. They bypass the type system, which is what
+/// keeps a script from forging a theorem.
 const FORBIDDEN: [&str; 5] = ["Obj.", "Marshal", "input_value", "external ", "unsafe_"];
 
 pub(crate) fn check() -> Outcome {
@@ -26,7 +27,8 @@ fn check_folder(folder: &Path) -> Outcome {
     Err(failed("the statements or scripts have changed, so run `cargo xtask mathematics`"))
 }
 
-/// Fails if the folder has a script that is never run, or one that could forge a theorem.
+/// Returns a `sha256sum` line for the statements file and for each script in `folder`. Fails if the
+/// folder has a script that is never run, or a script that could forge a theorem.
 pub(super) fn hashes(folder: &Path) -> Outcome<String> {
     let mut names = fs::read_dir(folder)
         .map_err(failed)?

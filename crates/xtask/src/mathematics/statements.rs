@@ -1,4 +1,5 @@
-//! Prints the statements from a copy of the workspace, in which a control can spoil a contract.
+//! Prints the kernels' contracts as HOL Light statements. The printer is built in a copy of the
+//! workspace, so that a wrong constant can be planted in a contract to test the proof scripts.
 
 use std::path::{Path, PathBuf};
 
@@ -6,11 +7,12 @@ use super::{mirror, read, write};
 use crate::Outcome;
 use crate::run::{cargo, failed, stdout_of, workspace};
 
-/// These are all that cargo needs to build the contracts.
+/// The files and folders of the workspace that cargo needs to build the contracts.
 const COPIED: [&str; 6] = ["Cargo.toml", "Cargo.lock", "crates", "examples", "kernels", "netsim"];
 const CONTRACTS: &str = "kernels/proofs/src/contracts";
 
-/// A wrong constant in a contract, which a script must then fail to prove right.
+/// A deliberate error in a contract: the text `right` in `file` is replaced by `wrong`. A proof in
+/// `script` must then fail, which shows that the proof depends on the contract.
 pub(super) struct Control {
     pub(super) name: &'static str,
     file: &'static str,
@@ -54,7 +56,7 @@ impl Printer {
     pub(super) fn print(&self, control: Option<&Control>) -> Outcome<String> {
         mirror(&workspace().join(CONTRACTS), &self.0.join(CONTRACTS))?;
         if let Some(control) = control {
-            write(&self.0.join(CONTRACTS).join(control.file), control.spoiled_source()?)?;
+            write(&self.0.join(CONTRACTS).join(control.file), control.mutated_source()?)?;
         }
         let mut printer = cargo("run --quiet --locked --package keyshare-proofs -- --statements");
         stdout_of(printer.current_dir(&self.0).env("CARGO_TARGET_DIR", self.0.join("target")))
@@ -62,7 +64,7 @@ impl Printer {
 }
 
 impl Control {
-    fn spoiled_source(&self) -> Outcome<String> {
+    fn mutated_source(&self) -> Outcome<String> {
         let source = read(&workspace().join(CONTRACTS).join(self.file))?;
         match source.matches(self.right).count() {
             1 => Ok(source.replace(self.right, self.wrong)),
@@ -78,7 +80,7 @@ mod tests {
     #[test]
     fn each_control_still_finds_its_constant() {
         for control in &super::CONTROLS {
-            assert!(control.spoiled_source().unwrap().contains(control.wrong));
+            assert!(control.mutated_source().unwrap().contains(control.wrong));
         }
     }
 }

@@ -3,7 +3,7 @@
 use keyshare_lab::Estimate;
 
 use crate::measured::Timing;
-use crate::passage::Passage;
+use crate::path_outcome::PathOutcome;
 use crate::plan::with_windows;
 use crate::variant::Variant;
 use crate::{
@@ -16,7 +16,7 @@ struct Outcome<'a> {
     variant: &'a Variant,
     windows: [u32; 2],
     /// How it fares on each network.
-    passages: Vec<Passage<'a>>,
+    by_path: Vec<PathOutcome<'a>>,
     /// The times of the response that was asked about.
     timing: Option<Timing>,
     /// The times of every size of response.
@@ -125,22 +125,23 @@ impl Plan {
         windows: [u32; 2],
     ) -> Outcome<'a> {
         let asked = self.question.response_bytes;
-        let passage = |(network, path)| {
+        let path_outcome = |(network, path)| {
             let cells = measured.cells(variant, network, windows);
             let cell = cells.into_iter().find(|(bytes, _)| *bytes == asked);
             let timeline = cell.and_then(|(_, cell)| cell.timeline.as_ref());
-            self.passage(variant, &with_windows(path, windows), timeline)
+            self.path_outcome(variant, &with_windows(path, windows), timeline)
         };
-        let passages = self.question.audience.paths().enumerate().map(passage).collect();
+        let by_path = self.question.audience.paths().enumerate().map(path_outcome).collect();
         let timings = self.timings(measured, variant, windows);
         let timing = timings.iter().find(|timing| timing.response_bytes == asked).copied();
-        Outcome { variant, windows, passages, timing, timings }
+        Outcome { variant, windows, by_path, timing, timings }
     }
 
     fn cost(&self, own: &Outcome<'_>, today: &Outcome<'_>, cpu: Option<&CpuTimes>) -> Cost {
         type Time = fn(Timing) -> Estimate;
         let (audience, worst) = (&self.question.audience, own.worst());
-        let (&Outcome { variant, timing, .. }, &Passage { flights, prediction, .. }) = (own, worst);
+        let (&Outcome { variant, timing, .. }, &PathOutcome { flights, prediction, .. }) =
+            (own, worst);
         let [least_client_initcwnd, least_initcwnd] = prediction.least_windows;
         let value = |time: Time| timing.map(time).and_then(finite);
         let interval = |time: Time| timing.map(time).map(|found| [found.low, found.high]);
@@ -180,7 +181,7 @@ impl Plan {
             window_round_trips: worst.round_trips,
             extra_round_trips: own.round_trips_beyond(today),
             quic_round_trips: self.round_trips_over_quic(variant, audience.tightest()),
-            round_trips_predicted: !worst.is_counted,
+            round_trips_predicted: !worst.is_from_capture,
             handshake_p50_ms: value(|of| of.handshake_p50),
             handshake_p95_ms: value(|of| of.handshake_p95),
             ttlb_p50_ms: value(|of| of.ttlb_p50),
@@ -199,21 +200,22 @@ impl Plan {
             responses: own.timings.iter().map(response).collect(),
             remedies: Vec::new(),
             is_timed: timing.is_some(),
-            timeline: own.passages[audience.largest()].timeline.cloned(),
+            timeline: own.by_path[audience.largest()].timeline.cloned(),
         }
     }
 }
 
 impl Outcome<'_> {
     /// The network on which it fares worst speaks for all, however small its share.
-    fn worst(&self) -> &Passage<'_> {
-        let badness = |one: &&Passage<'_>| (one.round_trips, one.fit() as u8, one.is_counted);
-        self.passages.iter().max_by_key(badness).expect("an audience has a network")
+    fn worst(&self) -> &PathOutcome<'_> {
+        let badness =
+            |one: &&PathOutcome<'_>| (one.round_trips, one.fit() as u8, one.is_from_capture);
+        self.by_path.iter().max_by_key(badness).expect("an audience has a network")
     }
 
     /// The most that it adds on any one network.
     fn round_trips_beyond(&self, baseline: &Self) -> i64 {
-        let pairs = self.passages.iter().zip(&baseline.passages);
+        let pairs = self.by_path.iter().zip(&baseline.by_path);
         let added =
             pairs.map(|(own, other)| i64::from(own.round_trips) - i64::from(other.round_trips));
         added.max().unwrap_or(0)

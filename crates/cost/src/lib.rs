@@ -13,7 +13,7 @@ mod load;
 mod measured;
 mod notes;
 mod parts;
-mod passage;
+mod path_outcome;
 mod plan;
 mod prediction;
 mod question;
@@ -21,8 +21,8 @@ mod quic;
 mod scenarios;
 mod sizing;
 mod steps;
+mod tcp;
 mod variant;
-mod window;
 
 pub use answer::{Answer, Cost, LikeForLike, NetworkShare, RemedyCost, ResponseCost};
 pub use audience::{Audience, AudienceFile, Member, named_networks, resumed_share};

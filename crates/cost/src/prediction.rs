@@ -6,7 +6,7 @@ use keyshare_netsim::Conditions;
 use serde::Serialize;
 
 use crate::quic;
-use crate::window::Window;
+use crate::tcp::TcpWindows;
 
 /// Whether a handshake fits into what each side may send at first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -51,7 +51,15 @@ impl Prediction {
         if protocol.is_quic() {
             quic::predict(network, validation, flights)
         } else {
-            Window::new(network).predict(flights)
+            TcpWindows::new(network).predict(flights)
         }
     }
+}
+
+/// Returns how many round trips a sender in slow start waits before it has sent `needed` packets.
+/// It sends `first` packets at once, `second` after one wait, and twice as many after each further
+/// wait.
+pub(crate) fn slow_start_waits(needed: u64, first: u64, second: u64) -> u32 {
+    let second_windows = needed.saturating_sub(first).div_ceil(second);
+    second_windows.checked_ilog2().map_or(0, |doublings| doublings + 1)
 }

@@ -1,4 +1,6 @@
-//! How a new client's handshake fares on one network, by its capture or else by its sizes.
+//! Finds the packets and extra round trips of a new client's handshake on one network path. They
+//! are counted in a packet capture if there is a usable one, and otherwise predicted from the
+//! sizes.
 
 use keyshare_endpoint::Flights;
 use keyshare_lab::timeline::{Content, Limit, Timeline};
@@ -8,20 +10,23 @@ use crate::prediction::Prediction;
 use crate::variant::Variant;
 use crate::{Fit, Plan, Remedy};
 
-/// The packets and the waits of one variant on one path.
-pub(crate) struct Passage<'a> {
+/// The packets and extra round trips that one TLS variant's handshake takes on one network path.
+pub(crate) struct PathOutcome<'a> {
     pub(crate) timeline: Option<&'a Timeline>,
     pub(crate) flights: Flights,
-    /// What the sizes of those flights predict.
+    /// The packets and round trips that are predicted from the sizes in `flights`.
     pub(crate) prediction: Prediction,
-    /// The segments of the ClientHello and of the server's flight.
+    /// How many packets the ClientHello and the server's flight take, in that order.
     pub(crate) segments: [u64; 2],
+    /// The round trips spent waiting for a congestion window, the amplification limit or a Retry.
     pub(crate) round_trips: u32,
-    pub(crate) is_counted: bool,
+    /// Whether `segments` and `round_trips` were counted in a packet capture rather than predicted.
+    pub(crate) is_from_capture: bool,
 }
 
-impl Passage<'_> {
-    /// What the server may send at first beyond its flight, which is negative if that overflows.
+impl PathOutcome<'_> {
+    /// Returns how many bytes the server's flight could grow before the server had to wait for an
+    /// acknowledgement. The result is negative if the flight is already too large.
     pub(crate) fn room_bytes(&self) -> i64 {
         self.prediction.allowed_bytes as i64 - self.flights.server as i64
     }
@@ -31,7 +36,7 @@ impl Passage<'_> {
             // A client saves a packet if it sends its ChangeCipherSpec with its certificates, and
             // QUIC may fit a few bytes more than was predicted.
             Fit::Over if self.round_trips == 0 && self.room_bytes() >= 0 => Fit::Close,
-            // What a capture shows counts for more than a prediction.
+            // A wait that the capture shows overrides a prediction that the handshake fits.
             _ if self.round_trips > 0 => Fit::Over,
             fit => fit,
         }
@@ -39,13 +44,14 @@ impl Passage<'_> {
 }
 
 impl Plan {
-    /// Sizes and round trips come from the time line, if there is a clean one.
-    pub(crate) fn passage<'a>(
+    /// Works out the packets and extra round trips of `variant` on `path`. They are counted in
+    /// `timeline` if that connection met no loss in its handshake, and otherwise predicted.
+    pub(crate) fn path_outcome<'a>(
         &self,
         variant: &Variant,
         path: &Conditions,
         timeline: Option<&'a Timeline>,
-    ) -> Passage<'a> {
+    ) -> PathOutcome<'a> {
         // Loss hides the waits for the window, and can change how a flight is cut into packets.
         let counted = timeline
             .and_then(|timeline| Some((captured_flights(timeline), timeline.handshake_waits()?)));
@@ -57,7 +63,8 @@ impl Plan {
         if let Some((_, waits)) =
             counted.filter(|_| protocol.is_quic() && !prediction.client_overflows)
         {
-            // A datagram's room is known only to some bytes, and at the very limit the capture decides.
+            // The capacity of a datagram is only known to within a few bytes, so the predicted
+            // limit is moved to agree with whether the captured server waited.
             prediction.allowed_bytes = match waits {
                 0 => prediction.allowed_bytes.max(flights.server),
                 _ => prediction.allowed_bytes.min(flights.server - 1),
@@ -69,17 +76,19 @@ impl Plan {
             }
             None => ([prediction.packets[0], prediction.packets[1]], prediction.round_trips),
         };
-        Passage {
+        PathOutcome {
             timeline,
             flights,
             prediction,
             segments,
             round_trips,
-            is_counted: counted.is_some(),
+            is_from_capture: counted.is_some(),
         }
     }
 
-    /// A capture shows the waits for an acknowledgement that came before the client was done.
+    /// Returns whether a capture may have missed a wait, so that the prediction should be used. A
+    /// capture shows only waits for an acknowledgement that end before the client is done, and so
+    /// it misses a delay by QUIC's pacer and a wait at the very end of the connection.
     fn may_hide_a_wait(&self, prediction: &Prediction, flights: Flights, waits: usize) -> bool {
         let is_paced = self.question.protocol.is_quic()
             && waits == 0
@@ -90,7 +99,8 @@ impl Plan {
     }
 }
 
-/// The flights in a capture, with the segments of the ClientHello and of the server's flight.
+/// Returns the sizes of a captured handshake's three flights, and how many packets the ClientHello
+/// and the server's flight took.
 fn captured_flights(timeline: &Timeline) -> (Flights, [u64; 2]) {
     let (hello_segments, client_hello) = timeline.flight(true, &[Content::ClientHello]);
     let (server_segments, _) =

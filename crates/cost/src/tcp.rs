@@ -7,7 +7,7 @@ use keyshare_endpoint::Flights;
 use keyshare_lab::timeline::Limit;
 use keyshare_netsim::Conditions;
 
-use crate::prediction::{Fit, Prediction};
+use crate::prediction::{Fit, Prediction, slow_start_waits};
 
 const TCP_HEADER_BYTES: u32 = 20;
 /// Linux and most other systems put a time stamp in every segment.
@@ -21,7 +21,7 @@ const RATE_WITHOUT_DELAYED_ACK_BPS: u64 = 1_000_000_000;
 
 /// What each side may send on a new connection before it must wait.
 #[derive(Clone, Copy)]
-pub(crate) struct Window {
+pub(crate) struct TcpWindows {
     segment_bytes: u64,
     client_segments: u64,
     server_segments: u64,
@@ -29,7 +29,7 @@ pub(crate) struct Window {
     second_server_segments: u64,
 }
 
-impl Window {
+impl TcpWindows {
     pub(crate) fn new(network: &Conditions) -> Self {
         let payload = network.mtu - network.ip.header_bytes() - TCP_HEADER_BYTES;
         let [client_segments, server_segments] = network
@@ -69,19 +69,20 @@ impl Window {
 
     /// The round trips that the handshake and the request spend waiting, in both directions.
     fn round_trips(self, flights: Flights) -> u32 {
-        // The first wait lets the second window go, and each further wait twice as much as the last.
-        let waits = |(needed, first): (u64, u64), second: u64| {
-            let second_windows = needed.saturating_sub(first).div_ceil(second);
-            second_windows.checked_ilog2().map_or(0, |doublings| doublings + 1)
-        };
-        let [hello, server, last] = self.loads(flights);
+        let waits = |(needed, first), second| slow_start_waits(needed, first, second);
+        let [hello, server, last] = self.window_usage(flights);
         waits(hello, 2 * self.client_segments)
             + waits(server, self.second_server_segments)
             + waits(last, 2 * self.client_segments)
     }
 
     fn fit(self, flights: Flights) -> Fit {
-        match self.loads(flights).map(|(needed, window)| needed.cmp(&window)).into_iter().max() {
+        match self
+            .window_usage(flights)
+            .map(|(needed, window)| needed.cmp(&window))
+            .into_iter()
+            .max()
+        {
             Some(Ordering::Greater) => Fit::Over,
             Some(Ordering::Equal) => Fit::Close,
             _ => Fit::Fits,
@@ -90,12 +91,13 @@ impl Window {
 
     /// The smallest windows of the client and of the server, in segments, in which all flights fit.
     fn least_windows(self, flights: Flights) -> [u64; 2] {
-        let [hello, server, last] = Self { server_segments: u64::MAX, ..self }.loads(flights);
+        let [hello, server, last] =
+            Self { server_segments: u64::MAX, ..self }.window_usage(flights);
         [hello.0.max(last.0), server.0]
     }
 
     /// The places that each flight takes in its sender's window, and how many that window has.
-    fn loads(self, flights: Flights) -> [(u64, u64); 3] {
+    fn window_usage(self, flights: Flights) -> [(u64, u64); 3] {
         const CHANGE_CIPHER_SPEC_BYTES: u64 = 6;
         let server = self.segments_for(flights.server);
         // The request follows the client's last flight in a segment of its own. Its ChangeCipherSpec
@@ -114,7 +116,7 @@ impl Window {
 mod tests {
     use super::*;
 
-    const USUAL: Window = Window {
+    const USUAL: TcpWindows = TcpWindows {
         segment_bytes: 1448,
         client_segments: 10,
         server_segments: 10,
@@ -135,7 +137,7 @@ mod tests {
     fn short_path_loses_two_segments_of_the_second_window_to_a_delayed_acknowledgement() {
         let waits = |bandwidth_bps, rtt_ms| {
             let rate = keyshare_netsim::BitRate::from_bits_per_second(bandwidth_bps).unwrap();
-            let window = Window::new(&Conditions::new(rate, Duration::from_millis(rtt_ms)));
+            let window = TcpWindows::new(&Conditions::new(rate, Duration::from_millis(rtt_ms)));
             [28, 29, 30, 31].map(|segments| window.round_trips(flights(segments * 1448, 80)))
         };
         assert_eq!(waits(10_000_000, 20), [1, 2, 2, 2]);

@@ -1,5 +1,5 @@
-//! `cost`. The ignored tests need namespaces, and the programs that `KEYSHARE_OPENSSL` and
-//! `KEYSHARE_TSHARK` name.
+//! Tests of `keyshare cost` that measure real handshakes. The ignored tests need network
+//! namespaces, and the programs that `KEYSHARE_OPENSSL` and `KEYSHARE_TSHARK` name.
 
 #![cfg(target_os = "linux")]
 
@@ -15,7 +15,8 @@ fn run(folder: &Folder, variable: &str, arguments: &str) -> String {
     stdout_of(command.env("OPENSSL_CONF", "/dev/null").output().unwrap())
 }
 
-/// `chain.pem`, from a key for each level, the root's first. `extensions` makes it version 3.
+/// Has OpenSSL make `chain.pem` in a new folder. `keys` has the key type of each certificate, from
+/// the root down. Without `extensions`, the certificates are of X.509 version 1.
 fn openssl_chain(keys: &[&str], extensions: bool, with_root: bool) -> Folder {
     let folder = Folder::new();
     let openssl = |arguments: String| run(&folder, "KEYSHARE_OPENSSL", &arguments);
@@ -138,7 +139,7 @@ fn ml_dsa_65_costs_a_round_trip_at_initcwnd_10_and_tshark_agrees_on_the_bytes() 
             let read = run(&folder, "KEYSHARE_TSHARK", &format!("{decode} -Y tcp.len>0 {fields}"));
             let rows = Vec::from_iter(read.lines().map(|line| Vec::from_iter(line.split('\t'))));
             assert!(rows.iter().any(|row| row[3] == "200"), "the key log decrypts the response");
-            // Up to the packet that ends its ClientHello, or its Finished.
+            // A flight ends with the packet that completes the ClientHello, or the server's Finished.
             for (side, is_server, last_message) in [("client", false, "1"), ("server", true, "20")]
             {
                 let own =
@@ -181,7 +182,8 @@ fn nothing_costs_a_round_trip_at_initcwnd_20_and_a_url_gives_the_chain() {
     });
 }
 
-/// The packets and the round trips of each step and remedy, by name and window.
+/// Lists each migration step and remedy of an answer with its initial window, the segments that
+/// each side sends, and the round trips spent waiting for the window.
 fn packets_and_round_trips(answer: &Value) -> Vec<Value> {
     // The saving of compression is only estimated.
     let exact = costs(answer).filter(|cost| cost["remedy"] != "compression");
@@ -271,7 +273,7 @@ fn without_privilege_or_namespaces_sizes_and_predicted_round_trips_still_come() 
 #[test]
 #[ignore = "needs namespaces"]
 fn quic_is_measured_as_its_sizes_predict_and_so_are_its_remedies() {
-    again_if_late(20, || {
+    again_if_late(10, || {
         let folder = Folder::with_chain("ecdsa-p256");
         let options = "--chain a/chain.pem --protocol http3 --rtt 60ms --response 2KiB";
         let [measured, predicted] =
@@ -280,10 +282,13 @@ fn quic_is_measured_as_its_sizes_predict_and_so_are_its_remedies() {
             column(&measured["options"], "round_trips_predicted"),
             json!([false; 8].to_vec())
         );
-        assert_eq!(
-            column(&measured["options"], "window_round_trips"),
-            json!([0, 0, 1, 1, 2, 0, 0, 1])
-        );
+        let [counted, foreseen] =
+            [&measured, &predicted].map(|answer| column(&answer["options"], "window_round_trips"));
+        assert_eq!(foreseen, json!([0, 0, 1, 1, 2, 0, 0, 1]));
+        // ML-DSA-87 has 13 datagrams left after its first wait. The window then holds from 9 to 15,
+        // depending on how the client's first acknowledgements are spaced, so the second wait may
+        // not happen. The prediction takes the smallest window.
+        assert!(counted == foreseen || counted == json!([0, 0, 1, 1, 1, 0, 0, 1]), "{counted}");
         for step in [2, 7] {
             let [own, foreseen] =
                 [&measured, &predicted].map(|answer| &answer["options"][step]["remedies"]);

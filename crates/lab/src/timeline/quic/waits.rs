@@ -1,15 +1,19 @@
 //! Finds where a flight stalled, and which of QUIC's two limits stalled it.
 //!
-//! A flight is written all at once. So if a part of it leaves only after an earlier part has been
-//! acknowledged, it was waiting for that. Pacing makes shorter gaps, which are no waits.
+//! TLS hands QUIC a whole flight at once. So if one datagram of a flight leaves only after an
+//! earlier one has been acknowledged, the sender was waiting for that acknowledgement. The shorter
+//! gaps that pacing makes do not count as waits.
 
 use super::Datagram;
 use crate::timeline::{Content, Limit, Wait};
 
 const AMPLIFICATION_FACTOR: u64 = 3;
 
-/// Where times include the link's queue, a datagram that fitted the window can seem to have waited.
-/// So `unhindered` has the initial windows, within which only the amplification limit counts.
+/// Finds the waits of both sides among the datagrams of one connection.
+///
+/// If the send times include time in the link's queue, a datagram that fitted the congestion window
+/// can seem to have waited for it. So `unhindered` gives the client's and the server's initial
+/// windows in datagrams, and within those only a wait for the amplification limit is reported.
 pub(super) fn find(all: &[Datagram], unhindered: [u32; 2]) -> Vec<Wait> {
     let mut waits = Vec::new();
     for (of_client, window) in [true, false].into_iter().zip(unhindered) {
@@ -49,7 +53,8 @@ pub(super) fn find(all: &[Datagram], unhindered: [u32; 2]) -> Vec<Wait> {
     waits
 }
 
-/// What its flight begins with, if it has data.
+/// Identifies the flight that a datagram belongs to, by the first message of that flight. A bare
+/// acknowledgement or a Retry belongs to no flight.
 fn flight(datagram: &Datagram) -> Option<Content> {
     match (datagram.packet.content, datagram.packet.from_client) {
         (Content::Acknowledgement | Content::Retry, _) => None,

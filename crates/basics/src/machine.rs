@@ -1,8 +1,8 @@
-//! The machine that a figure was measured on.
+//! Describes this machine, so that a report can say where its figures were measured.
 
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
-/// The CPU's model, or its architecture where the system tells no more.
+/// Returns the CPU's model name, or its architecture if the operating system reports no model.
 pub fn cpu_name() -> String {
     let system =
         System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));

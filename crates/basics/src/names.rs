@@ -1,8 +1,9 @@
-//! Names as users type them, and as it is safe to show them.
+//! Parses the names that users type, and escapes untrusted text for display.
 
 use miette::{Result, miette};
 
-/// Finds the choice that `text` names, in any letter case.
+/// Returns the one of `choices` whose name is `text`, ignoring letter case. If there is none, the
+/// error says "unknown `kind`" and lists the valid names.
 pub fn by_name<T: Copy>(
     kind: &str,
     text: &str,
@@ -18,20 +19,22 @@ pub fn by_name<T: Copy>(
     )
 }
 
-/// Text from a file or a peer, which must not get to steer the terminal or hide in it.
+/// Escapes control and invisible characters, so that text from a file or a network peer cannot
+/// control the terminal or hide anything from the reader.
 pub fn printable(text: &str) -> String {
     let escape = |c: char| if is_unseen(c) { c.escape_default().to_string() } else { c.into() };
     text.chars().map(escape).collect()
 }
 
-/// Whether a character steers a terminal, reorders the text around it, or draws nothing.
+/// Returns whether a character is a terminal control code, reorders the text around it, or is
+/// invisible.
 pub fn is_unseen(c: char) -> bool {
     if c.is_ascii() {
         return c.is_control();
     }
-    // Unicode calls these letters or marks, yet they draw nothing: fillers and variation selectors.
+    // Unicode classes fillers and variation selectors as letters or marks, but they are invisible.
     let blank = matches!(c, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}' | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{ffa0}' | '\u{e0100}'..='\u{e01ef}');
-    // The standard library knows the control, format and separator characters. After a letter,
-    // it lets an accent be.
+    // `escape_debug` escapes control, format and separator characters. It would also escape a
+    // combining accent at the start of a string, so a letter goes first.
     blank || format!("a{c}").escape_debug().count() > 2
 }

@@ -1,26 +1,26 @@
-//! Cuts the text of a spreadsheet into rows of cells.
+//! Parses CSV text into rows of cells.
 
-/// What spreadsheets and people put between cells.
+/// The characters that may separate the cells of a CSV file: comma, semicolon, tab and bar.
 pub const DELIMITERS: [u8; 4] = *b",;\t|";
 
-/// A row that has something in it.
+/// A row of a CSV file that has at least one non-empty cell.
 pub struct Row {
-    /// The line on which it begins, counted from 1.
+    /// The line of the file on which the row begins, counted from 1.
     pub line: usize,
-    /// Its cells, with no space around them and no empty ones at the end.
+    /// The row's cells, trimmed of whitespace. Empty cells at the end of the row are dropped.
     pub cells: Vec<String>,
 }
 
-/// The rows that are not blank. Lines may end as they do on any system.
+/// Parses CSV text and returns the rows that are not blank. Lines may end in LF, CRLF or CR.
 pub fn rows(text: &str, delimiter: u8) -> Vec<Row> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true);
     let mut rows = Vec::new();
-    // Text in memory, with rows of any length, gives the reader nothing to fail on.
+    // The reader cannot fail, because the text is in memory and rows may have any length.
     for record in builder.from_reader(text.as_bytes()).into_records().flatten() {
         let Some(start) = record.position() else { continue };
-        // The reader's position is before any empty lines that it went on to skip.
+        // A record's position is before any empty lines that the reader skipped to reach it.
         let rest = &text.as_bytes()[start.byte() as usize..];
         let line = start.line() as usize + rest.iter().take_while(|&&byte| byte == b'\n').count();
         let mut cells = Vec::from_iter(record.iter().map(|cell| cell.trim().to_owned()));

@@ -1,4 +1,4 @@
-//! Reading the files that users give us.
+//! Reads the files that users supply, with a limit on their size.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -7,23 +7,25 @@ use std::path::Path;
 use miette::{Result, miette};
 use zeroize::Zeroizing;
 
-/// The text of a file of up to 1 MiB, less any byte-order mark. It may hold a key, so it is
-/// wiped when dropped.
+/// Reads a text file of up to 1 MiB and strips any byte-order mark. The file may hold a private
+/// key, so the text is zeroized when dropped.
 pub fn read_text(path: &Path) -> Result<Zeroizing<String>> {
     read_long_text(path, 1)
 }
 
-/// The same for a file of up to `limit_mib` MiB.
+/// Reads a text file of up to `limit_mib` MiB and strips any byte-order mark. The text is zeroized
+/// when dropped.
 pub fn read_long_text(path: &Path, limit_mib: u64) -> Result<Zeroizing<String>> {
     Ok(decode(&read_up_to(path, limit_mib)?))
 }
 
-/// The text in these bytes, which are UTF-8 unless a byte-order mark says otherwise.
+/// Decodes bytes as UTF-8, or as UTF-16 if they start with its byte-order mark. Invalid sequences
+/// become U+FFFD.
 pub fn decode(bytes: &[u8]) -> Zeroizing<String> {
     Zeroizing::new(encoding_rs::UTF_8.decode(bytes).0.into_owned())
 }
 
-/// The bytes of a file of up to 1 MiB, which are wiped when dropped.
+/// Reads a binary file of up to 1 MiB. The bytes are zeroized when dropped.
 pub fn read_bytes(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
     read_up_to(path, 1)
 }
@@ -36,7 +38,8 @@ fn read_up_to(path: &Path, limit_mib: u64) -> Result<Zeroizing<Vec<u8>>> {
         if stated > limit {
             return Ok(None);
         }
-        // Growing would leave copies behind. A pipe states no size, so it gets room for any key.
+        // Reallocating would leave copies of a private key in memory. A pipe reports no size, so
+        // the buffer always starts with at least 1 MiB, which holds any key.
         let mut bytes = Zeroizing::new(Vec::with_capacity(stated.max(1 << 20) as usize + 1));
         file.take(limit + 1).read_to_end(&mut bytes)?;
         Ok(Some(bytes).filter(|bytes| bytes.len() as u64 <= limit))

@@ -1,23 +1,27 @@
-//! The difference between two times, with how sure it is.
+//! The difference between two measured times, with its confidence interval.
 
 use keyshare_lab::Estimate;
 use serde::Serialize;
 
-/// How much longer one percentile of time is than another.
+/// How much longer a percentile of time is than the same percentile of a baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Change {
-    /// The difference in milliseconds, which is negative for a gain.
+    /// The difference in milliseconds, which is negative if the time is shorter than the
+    /// baseline's.
     pub ms: f64,
-    /// The same as a share of the time that it is compared with.
+    /// The difference as a percentage of the baseline's time.
     pub percent: f64,
-    /// The two ends of its 95% interval in milliseconds, if there are samples enough for both.
+    /// The 95% confidence interval of the difference in milliseconds, or `None` if there are too
+    /// few samples to bound it on both sides.
     pub interval_ms: Option<[f64; 2]>,
-    /// Whether it has such an interval, and the interval leaves out zero.
+    /// Whether the difference is statistically significant: its 95% interval is known and excludes
+    /// zero.
     pub is_clear: bool,
 }
 
 impl Change {
-    /// The result is `None` if either time is a connection that failed.
+    /// Returns the change from `baseline` to `own`, or `None` if either percentile falls among
+    /// failed connections.
     pub(crate) fn between(own: Estimate, baseline: Estimate) -> Option<Self> {
         let increase = own.increase_over(baseline)?;
         let rounded = |number: f64| (number * 1e3).round() / 1e3;

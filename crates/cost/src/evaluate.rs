@@ -1,4 +1,4 @@
-//! Turns a plan, and whatever the lab measured for it, into the answer.
+//! Combines a plan's predictions with the lab's measurements into the answer of `keyshare cost`.
 
 use keyshare_lab::Estimate;
 
@@ -11,23 +11,26 @@ use crate::{
     RemedyCost, ResponseCost, Step,
 };
 
-/// One variant in one pair of initial windows, over the whole audience.
+/// The packets, round trips and times of one TLS variant with given initial windows, over all of
+/// the audience's networks.
 struct Outcome<'a> {
     variant: &'a Variant,
+    /// The initial windows of the client and of the server, in packets.
     windows: [u32; 2],
-    /// How it fares on each network.
+    /// The packets and round trips on each network, in the order of the audience.
     by_path: Vec<PathOutcome<'a>>,
-    /// The times of the response that was asked about.
+    /// The times for the response size that the user asked about, if the lab measured them.
     timing: Option<Timing>,
-    /// The times of every size of response.
+    /// The times for every response size that the lab measured, smallest response first.
     timings: Vec<Timing>,
 }
 
 impl Plan {
-    /// Sizes and round trips come from a capture wherever `measured` has a clean one.
+    /// Builds the answer. Sizes and round trips come from a packet capture wherever `measured` has
+    /// one without loss, and are predicted otherwise.
     pub fn answer(&self, measured: &Measured) -> Answer {
         let Question { chain, client_chain, audience, .. } = &self.question;
-        let windows = audience.tightest().initial_windows();
+        let windows = audience.shortest_rtt_path().initial_windows();
         let today = self.outcome(measured, self.step(Step::Today), windows);
         let with_remedies = |step| {
             let own = self.outcome(measured, self.step(step), windows);
@@ -42,7 +45,7 @@ impl Plan {
         let overflow = (round_trips > 0).then_some(Note::OverflowsToday { round_trips });
         let samples = self.samples();
         let (hybrid, facts) =
-            (self.predict(self.step(Step::Hybrid), audience.tightest()), chain.facts());
+            (self.predict(self.step(Step::Hybrid), audience.shortest_rtt_path()), chain.facts());
         Answer {
             predicted: measured.parts.is_empty(),
             network: (&audience.members[audience.largest()].path).into(),
@@ -99,13 +102,13 @@ impl Plan {
             Some(tried(remedy, own?, alike?, windows))
         }));
         all.extend(self.larger_windows.and_then(|larger| {
-            let companion = self.companion_of_larger_window();
-            let [own, alike] = [step, Step::Today].map(|step| self.find(step, companion));
-            let remedy = companion.map_or(Remedy::Initcwnd, |_| Remedy::AddressTokenAndInitcwnd);
+            let also_needed = self.remedy_with_larger_window();
+            let [own, alike] = [step, Step::Today].map(|step| self.find(step, also_needed));
+            let remedy = also_needed.map_or(Remedy::Initcwnd, |_| Remedy::AddressTokenAndInitcwnd);
             Some(tried(remedy, own?, alike?, larger))
         }));
 
-        // The names of the levels sort as their sizes do.
+        // ML-DSA's parameter sets sort by name in the same order as by size.
         let algorithm = own.server.key_algorithm();
         let is_smaller =
             |level: &&Variant| is_ml_dsa(algorithm) && level.server.key_algorithm() < algorithm;
@@ -180,7 +183,7 @@ impl Plan {
             least_client_initcwnd,
             window_round_trips: worst.round_trips,
             extra_round_trips: own.round_trips_beyond(today),
-            quic_round_trips: self.round_trips_over_quic(variant, audience.tightest()),
+            quic_round_trips: self.round_trips_over_quic(variant, audience.shortest_rtt_path()),
             round_trips_predicted: !worst.is_from_capture,
             handshake_p50_ms: value(|of| of.handshake_p50),
             handshake_p95_ms: value(|of| of.handshake_p95),
@@ -206,14 +209,16 @@ impl Plan {
 }
 
 impl Outcome<'_> {
-    /// The network on which it fares worst speaks for all, however small its share.
+    /// Returns the outcome on the network where the handshake waits longest, however small that
+    /// network's share of connections.
     fn worst(&self) -> &PathOutcome<'_> {
         let badness =
             |one: &&PathOutcome<'_>| (one.round_trips, one.fit() as u8, one.is_from_capture);
         self.by_path.iter().max_by_key(badness).expect("an audience has a network")
     }
 
-    /// The most that it adds on any one network.
+    /// Returns the largest number of round trips that this variant adds to `baseline` on any one
+    /// network.
     fn round_trips_beyond(&self, baseline: &Self) -> i64 {
         let pairs = self.by_path.iter().zip(&baseline.by_path);
         let added =
@@ -226,7 +231,7 @@ fn finite(time: Estimate) -> Option<f64> {
     Some(time.value).filter(|time| time.is_finite())
 }
 
-/// Rounding keeps the noise of floating point out of the JSON.
+/// Converts a fraction to a percentage, rounded so that floating-point noise stays out of the JSON.
 fn percent(share: f64) -> f64 {
     (share * 1e10).round() / 1e8
 }

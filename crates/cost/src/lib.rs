@@ -1,5 +1,6 @@
-//! A question about one service becomes sizes and scenarios, and what the lab finds for those
-//! becomes an answer.
+//! Works out what each step of a post-quantum migration costs one service. A [`Question`] becomes a
+//! [`Plan`] of handshake sizes and lab scenarios, and the lab's measurements of those become an
+//! [`Answer`].
 //!
 //! This crate is a part of the `keyshare` command and has no stable interface of its own.
 

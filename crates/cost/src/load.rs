@@ -1,4 +1,4 @@
-//! What each step's handshakes cost the server, in CPU time and in bytes sent.
+//! Measures what each migration step's handshakes cost the server, in CPU time and in bytes sent.
 
 use std::time::{Duration, Instant};
 
@@ -10,46 +10,48 @@ use serde::Serialize;
 use crate::variant::Variant;
 use crate::{Plan, Question, Step};
 
-/// ML-DSA tries again a random number of times for each signature, so its mean needs many.
-const MOST_ROUNDS: u32 = 50;
-const LEAST_ROUNDS: u32 = 3;
-const VISITS_PER_ROUND: u32 = 10;
-/// A slow machine stops after this long, once it has the least number of rounds.
-const TIME_ALLOWED: Duration = Duration::from_secs(2);
+/// The most batches of handshakes that are timed for each step. ML-DSA signing repeats a random
+/// number of times, so a stable mean needs many handshakes.
+const MAX_BATCHES: u32 = 50;
+const MIN_BATCHES: u32 = 3;
+const HANDSHAKES_PER_BATCH: u32 = 10;
+/// The time after which no further batch starts, provided that `MIN_BATCHES` have run.
+const TIME_LIMIT: Duration = Duration::from_secs(2);
 const MILLION: f64 = 1e6;
 
-/// The server's CPU time for each step's handshakes on this machine.
+/// The server's CPU time for each migration step's handshakes, measured on this machine.
 #[derive(Clone, Debug, Serialize)]
 pub struct CpuTimes {
-    /// The model of the CPU.
+    /// The model name of the CPU on which the times were measured.
     pub name: String,
-    /// How many handshakes of each kind a time is the mean of.
+    /// How many full handshakes, and how many resumed ones, were timed for each step.
     pub handshakes: u32,
-    /// Each step that could be timed, with the means of a full and of a resumed handshake.
+    /// Each step that could be timed, with the mean CPU time of a full and of a resumed handshake.
     #[serde(skip)]
     means: Vec<(Step, [Duration; 2])>,
 }
 
-/// What one handshake costs the server. Means are over new and returning clients.
+/// The CPU time and the bytes sent that a handshake costs the server. Means are weighted by the
+/// shares of full and resumed handshakes. CPU times are `None` if they were not measured.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct ServerLoad {
-    /// The mean CPU time, in microseconds.
+    /// The server's mean CPU time for one handshake, in microseconds.
     pub server_cpu_us: Option<f64>,
-    /// The CPU time for a new client.
+    /// The server's CPU time for a full handshake, in microseconds.
     pub server_cpu_full_us: Option<f64>,
-    /// The CPU time for a client that resumes.
+    /// The server's CPU time for a resumed handshake, in microseconds.
     pub server_cpu_resumed_us: Option<f64>,
-    /// The seconds of one core that a million connections take.
+    /// The server's CPU time for a million handshakes, in seconds of one core.
     pub server_cpu_seconds_per_million: Option<f64>,
-    /// The mean bytes of TLS that the server sends.
+    /// The mean number of bytes of TLS that the server sends in one handshake.
     pub egress_bytes: u64,
-    /// The same for a million connections.
+    /// The number of bytes of TLS that the server sends in a million handshakes.
     pub egress_bytes_per_million: u64,
 }
 
 impl Plan {
-    /// Times real handshakes of each step. The steps take turns, so that a change in the machine's
-    /// speed falls on all of them alike.
+    /// Measures the server's CPU time for real handshakes of each migration step. The steps are
+    /// interleaved, so that a change in the machine's speed affects all of them equally.
     pub fn time_cpu(&self, keys: &Keys) -> Result<CpuTimes> {
         let Question { chain, client_chain, scts, .. } = &self.question;
         let mut timers = Vec::new();
@@ -60,26 +62,26 @@ impl Plan {
             let timer = HandshakeTimer::new(step.group(), &server, client.transpose()?.as_ref())?;
             timers.push((step, timer, [Duration::ZERO; 2]));
         }
-        let (start, mut rounds) = (Instant::now(), 0);
-        while rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && start.elapsed() < TIME_ALLOWED) {
+        let (start, mut batches) = (Instant::now(), 0);
+        while batches < MIN_BATCHES || (batches < MAX_BATCHES && start.elapsed() < TIME_LIMIT) {
             for (_, timer, sums) in &mut timers {
-                // A step's first visit is not counted, since its cost depends on what the step
-                // before it left in the caches.
+                // The first pair of handshakes in a batch is a warm-up, since its cost depends on
+                // what the previous step left in the CPU's caches.
                 timer.visit_twice()?;
-                for _ in 0..VISITS_PER_ROUND {
+                for _ in 0..HANDSHAKES_PER_BATCH {
                     let [full, resumed] = timer.visit_twice()?;
                     *sums = [sums[0] + full, sums[1] + resumed];
                 }
             }
-            rounds += 1;
+            batches += 1;
         }
-        let handshakes = rounds * VISITS_PER_ROUND;
+        let handshakes = batches * HANDSHAKES_PER_BATCH;
         let means = timers.iter().map(|(step, _, sums)| (*step, sums.map(|sum| sum / handshakes)));
         Ok(CpuTimes { name: cpu_name(), handshakes, means: means.collect() })
     }
 
-    /// `flight_bytes` is what the server sends to a new client. CPU time is known only for a step
-    /// with no remedy.
+    /// Returns what a variant's handshakes cost the server. `flight_bytes` is the size of the
+    /// server's flight in a full handshake. CPU time is only measured for steps with no remedy.
     pub(crate) fn load(
         &self,
         cpu: Option<&CpuTimes>,

@@ -1,22 +1,22 @@
-//! What was measured for a plan, and the times that it gives over the whole audience.
+//! Holds the measurements of a plan, and weights their times over the whole audience.
 
 use keyshare_lab::{CellSummary, Estimate, Mixture, Summary, Times};
 
 use crate::variant::Variant;
 use crate::{Change, CpuTimes, Part, Plan};
 
-/// Everything that was timed. It is empty if only sizes were asked for.
+/// All measurements that were made for a plan. There are none with `--sizes-only`.
 #[derive(Default)]
 pub struct Measured {
-    /// The lab's summary of each part that ran.
+    /// Each lab run that took place, with the summary of its results.
     pub parts: Vec<(Part, Summary)>,
-    /// The server's CPU time for each step.
+    /// The server's CPU time for each migration step, if it was measured.
     pub cpu: Option<CpuTimes>,
 }
 
 impl Measured {
-    /// Each cell that timed a variant on one network with these initial windows, after the size of
-    /// its response.
+    /// Returns the lab's results for `variant` on one network with these initial windows, as pairs
+    /// of a response size in bytes and its cell, smallest response first.
     pub(crate) fn cells(
         &self,
         variant: &Variant,
@@ -40,7 +40,8 @@ impl Measured {
     }
 }
 
-/// The times of one variant with one size of response, over the whole audience.
+/// The median and 95th percentile of the handshake time and the time to last byte (TTLB), for one
+/// TLS variant and one response size, weighted over the whole audience.
 #[derive(Clone, Copy)]
 pub(crate) struct Timing {
     pub(crate) response_bytes: u64,
@@ -51,7 +52,8 @@ pub(crate) struct Timing {
 }
 
 impl Timing {
-    /// How much longer one of these times is than the baseline's, if both were timed.
+    /// Returns the change from `baseline` to `own` in the percentile that `time` selects, or `None`
+    /// unless both were measured.
     pub(crate) fn change(
         own: Option<Self>,
         baseline: Option<Self>,
@@ -62,8 +64,8 @@ impl Timing {
 }
 
 impl Plan {
-    /// The times for each size of response, from the smallest up. A size is left out unless every
-    /// kind of client was timed with it, so that no figure is of only a part of the audience.
+    /// Returns a variant's times for each response size, smallest first. A size is left out unless
+    /// every kind of client was timed with it, so that each figure covers the whole audience.
     pub(crate) fn timings(
         &self,
         measured: &Measured,
@@ -72,8 +74,8 @@ impl Plan {
     ) -> Vec<Timing> {
         let mut strata = Vec::new();
         for (network, member) in self.question.audience.members.iter().enumerate() {
-            for (share, visit) in self.visits(variant) {
-                strata.push((member.share * share, measured.cells(visit, network, windows)));
+            for (share, handshake) in self.handshake_mix(variant) {
+                strata.push((member.share * share, measured.cells(handshake, network, windows)));
             }
         }
         let timing = |&(response_bytes, _): &(u64, &CellSummary)| {

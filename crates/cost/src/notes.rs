@@ -1,54 +1,57 @@
-//! What a chain has too much or too little of.
+//! Finds the certificates that a chain lacks, and those that the server need not send.
 
 use keyshare_endpoint::{CertificateFacts, Shape, TrustStore};
 use serde::Serialize;
 
-/// Something about today's chain that its owner should know. Certificates are numbered from 1,
-/// and the names in them are their makers' own text, which must be escaped before it is shown.
+/// A problem with today's certificate chain that its owner should know about. Names come from the
+/// certificates, so they are untrusted and must be escaped before they are shown.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Note {
-    /// A self-signed root is sent, though a client can only trust its own copy.
+    /// The server sends a self-signed root, which is useless because a client only trusts its own
+    /// copy.
     RootSent(Unneeded),
-    /// A certificate is sent a second time.
+    /// The server sends the same certificate twice.
     Duplicate(Unneeded),
-    /// A cross-signed copy of a root that this system trusts is sent, or an issuer of such a copy.
+    /// The server sends a cross-signed copy of a root that this system already trusts, or an issuer
+    /// of such a copy.
     CrossSigned(Unneeded),
     /// The first certificate is a CA's, so the file is probably the chain without its leaf.
     NoLeaf {
-        /// The name of that CA.
+        /// The subject name of the CA certificate that comes first in the file.
         subject: String,
     },
-    /// An issuer is neither sent nor trusted by this system, so every size may be too small.
+    /// An issuer is neither in the chain nor in this system's trust store. An intermediate is
+    /// probably missing, so the reported sizes may be too small.
     NoIntermediate {
-        /// The name of that issuer.
+        /// The name of the issuer whose certificate is missing.
         issuer: String,
     },
-    /// The handshake already waits for the window, with no post-quantum step taken.
+    /// Today's handshake already overflows the initial window, before any post-quantum step.
     OverflowsToday {
-        /// How many round trips it waits.
+        /// How many round trips today's handshake waits for the window.
         round_trips: u32,
     },
 }
 
-/// A certificate that need not be sent.
+/// A certificate that the server sends although clients do not need it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Unneeded {
-    /// Its place in the chain.
+    /// The certificate's position in the chain, counted from 1.
     pub certificate: usize,
-    /// Its subject's name.
+    /// The certificate's subject name.
     pub subject: String,
-    /// Its size in DER.
+    /// The certificate's size in bytes, in DER.
     pub bytes: usize,
 }
 
 impl Note {
-    /// Whether it is a sign that a certificate is missing.
-    pub(crate) fn is_gap(&self) -> bool {
+    /// Returns whether the note suggests that a certificate is missing from the chain.
+    pub(crate) fn suggests_missing_certificate(&self) -> bool {
         matches!(self, Self::NoIntermediate { .. } | Self::NoLeaf { .. })
     }
 
-    /// The certificate that the server could leave out, if the note is about one.
+    /// Returns the certificate that the server could leave out, if the note is about one.
     pub fn unneeded(&self) -> Option<&Unneeded> {
         match self {
             Self::RootSent(one) | Self::Duplicate(one) | Self::CrossSigned(one) => Some(one),
@@ -57,19 +60,20 @@ impl Note {
     }
 }
 
-/// The notes that follow from the certificates alone.
+/// Returns the problems that can be found from the certificates and the trust store alone.
 pub(crate) fn on_chain(chain: &Shape, trusted: &TrustStore) -> Vec<Note> {
     let (facts, path) = (chain.facts(), chain.path());
     let mut notes = Vec::new();
     if facts[0].is_authority && !chain.is_self_signed(0) {
         notes.push(Note::NoLeaf { subject: facts[0].subject.clone() });
     }
-    // A private root is seldom in this system's store, so a path that ends at an unknown issuer is
-    // a sign of a gap only if it is the leaf alone, or if it leaves out a certificate that is sent.
-    let is_stranded =
+    // A private root is seldom in this system's trust store. So an unknown issuer suggests a
+    // missing certificate only if the certification path is the leaf alone, or if a certificate
+    // that is sent is not on the path.
+    let is_off_the_path =
         |one: &CertificateFacts| path.iter().all(|&index| facts[index].subject != one.subject);
-    if let Some(issuer) =
-        unknown_issuer(chain, trusted).filter(|_| path.len() == 1 || facts.iter().any(is_stranded))
+    if let Some(issuer) = unknown_issuer(chain, trusted)
+        .filter(|_| path.len() == 1 || facts.iter().any(is_off_the_path))
     {
         notes.push(Note::NoIntermediate { issuer });
     }
@@ -92,12 +96,14 @@ pub(crate) fn on_chain(chain: &Shape, trusted: &TrustStore) -> Vec<Note> {
     notes
 }
 
-/// A public chain must lead to a public root, so one that ends elsewhere is probably cut short.
+/// Returns the issuer at the top of a public chain (one with SCTs) if this system does not trust
+/// that issuer. Such a chain is probably incomplete.
 pub(crate) fn untrusted_public_issuer(chain: &Shape, trusted: &TrustStore) -> Option<String> {
     unknown_issuer(chain, trusted).filter(|_| chain.facts()[0].scts > 0 && !trusted.is_empty())
 }
 
-/// The issuer at the top of the leaf's path, if the path reaches no root that is sent or trusted.
+/// Returns the issuer at the top of the leaf's certification path, or `None` if that path reaches a
+/// root that is sent or trusted.
 fn unknown_issuer(chain: &Shape, trusted: &TrustStore) -> Option<String> {
     let (facts, path) = (chain.facts(), chain.path());
     let is_anchored =
@@ -105,7 +111,8 @@ fn unknown_issuer(chain: &Shape, trusted: &TrustStore) -> Option<String> {
     path.last().filter(|_| !path.iter().any(is_anchored)).map(|&top| facts[top].issuer.clone())
 }
 
-/// The chain without the certificates that these notes find unneeded, if there are any.
+/// Returns the chain without the certificates that `notes` finds unneeded, or `None` if all are
+/// needed.
 pub(crate) fn shorter_chain(chain: &Shape, notes: &[Note]) -> Option<Shape> {
     let unneeded = notes.iter().filter_map(Note::unneeded).map(|one| one.certificate - 1);
     let unneeded = Vec::from_iter(unneeded);

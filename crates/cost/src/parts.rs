@@ -1,4 +1,5 @@
-//! Divides the timing of a plan into runs of the lab, and settles what each of them samples.
+//! Divides a plan's measurements into lab runs, and decides which TLS variants, response sizes and
+//! numbers of samples each run has.
 
 use keyshare_endpoint::MAX_CHAIN_BYTES;
 use keyshare_lab::samples_for_mixture;
@@ -8,50 +9,56 @@ use crate::plan::with_windows;
 use crate::variant::Variant;
 use crate::{Plan, Remedy, Step};
 
-/// This is the fewest with which one stray sample cannot widen a median's interval.
+/// The default number of samples on a path without loss. Nine is the fewest with which a single
+/// outlier cannot widen the confidence interval of the median.
 const SAMPLES: u32 = 9;
-/// Under loss, times spread far more.
+/// The default number of samples on a path with loss, where times vary far more.
 const SAMPLES_WITH_LOSS: u32 = 41;
-/// With fewer, even the median of a network of a mix would have no interval.
-const LEAST_SAMPLES_IN_A_MIX: u32 = 6;
+/// The fewest samples that any network of an audience gets. With fewer, even that network's median
+/// would have no confidence interval.
+const MIN_SAMPLES_IN_A_MIX: u32 = 6;
 
-/// These stand for a call to an API, a small page and a large one.
+/// The response sizes that are timed besides the user's. They represent an API call, a small page
+/// and a large page.
 const OTHER_RESPONSE_BYTES: [u64; 3] = [2 << 10, 16 << 10, 200 << 10];
-/// A size that takes longer than this to send would hold the whole answer up.
+/// An additional response size is skipped if it would take longer than this to send, so that it
+/// does not delay the answer.
 const LONGEST_OTHER_RESPONSE_SECONDS: u64 = 4;
 
-/// One of the scenarios of a plan. They are apart because a scenario times every combination of
-/// its settings, and the answer needs only a few of those.
+/// One of the lab scenarios that measure a plan. There are several because a scenario times every
+/// combination of its settings, and the answer needs only a few combinations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Experiment {
-    /// Times each step, and each remedy that changes what is sent.
+    /// Times each migration step, and each remedy that changes what is sent.
     Steps,
-    /// Times today's chain, and each step that overflows, with a larger initcwnd.
+    /// Times today's chain, and each step that overflows the initial window, with a larger
+    /// initcwnd.
     LargerWindow,
-    /// Times each step with other sizes of response, unless the audience is a mix.
+    /// Times each migration step with other response sizes. This is skipped for a mix of clients.
     ResponseSizes,
 }
 
-/// One experiment on one network.
+/// One lab run of a plan: one experiment on one of the audience's networks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Part {
-    /// What it times.
+    /// The experiment, which decides what this lab run times.
     pub experiment: Experiment,
-    /// The network's place in the audience, counted from 0.
+    /// The index of the network in the audience, counted from 0.
     pub network: usize,
 }
 
 impl Part {
-    /// The part that every plan has.
+    /// The lab run that every plan has, which times the migration steps on the first network.
     pub const FIRST: Self = Self { experiment: Experiment::Steps, network: 0 };
 
-    /// The name of its scenario's file.
+    /// Returns the name of this lab run's scenario file, such as `scenario-2.toml`.
     pub fn file(self) -> String {
         let (stem, _) = self.stems();
         format!("{stem}{}.toml", self.suffix())
     }
 
-    /// The folder for the lab's results, which is apart so that `lab report` leaves our page alone.
+    /// Returns the name of the subfolder for this lab run's results. The results are kept apart so
+    /// that `keyshare lab report` does not overwrite the page that `keyshare cost` wrote.
     pub fn folder(self) -> String {
         let (_, stem) = self.stems();
         format!("{stem}{}", self.suffix())
@@ -71,7 +78,7 @@ impl Part {
 }
 
 impl Plan {
-    /// Every part that has something to time.
+    /// Returns the plan's lab runs, leaving out any that would have nothing to time.
     pub(crate) fn parts(&self) -> Vec<Part> {
         use Experiment::{LargerWindow, ResponseSizes, Steps};
         let on = |network| {
@@ -83,13 +90,15 @@ impl Plan {
         (0..self.question.audience.members.len()).flat_map(on).filter(has_work).collect()
     }
 
-    /// Whether times are weighted over several kinds of connection.
+    /// Returns whether times are weighted over a mix of clients, which is so if the user gave
+    /// `--audience` or `--resumed`.
     pub fn is_mixed(&self) -> bool {
         self.question.audience.is_mixed()
     }
 
-    /// Whether the answer needs the packets of a part's median connections. The size of a response
-    /// changes nothing in a handshake, and a mix leaves no time to capture the larger window.
+    /// Returns whether the answer needs packet captures from this lab run. The response size does
+    /// not affect the handshake, so those runs need none. For a mix of clients, the runs with a
+    /// larger window are not captured either, to save time.
     pub fn needs_packets(&self, part: Part) -> bool {
         match part.experiment {
             Experiment::Steps => true,
@@ -98,10 +107,11 @@ impl Plan {
         }
     }
 
-    /// The kinds of handshake that clients make with a variant, each after its share of them.
-    pub(crate) fn visits<'a>(&'a self, variant: &'a Variant) -> Vec<(f64, &'a Variant)> {
+    /// Returns the full and the resumed handshake that clients make with `variant`, as pairs of a
+    /// share of connections (0 to 1) and a variant. A handshake that no client makes is left out.
+    pub(crate) fn handshake_mix<'a>(&'a self, variant: &'a Variant) -> Vec<(f64, &'a Variant)> {
         let audience = &self.question.audience;
-        let returning = self.returning.iter().find(|one| one.is_return_of(variant));
+        let returning = self.returning.iter().find(|one| one.is_resumption_of(variant));
         let Some(returning) = returning else { return vec![(1.0, variant)] };
         let resumed = if variant.resumes { 1.0 } else { audience.resumed_share() };
         let both = [(1.0 - resumed, variant), (resumed, returning)];
@@ -112,33 +122,33 @@ impl Plan {
         let wanted = match (experiment, self.is_mixed()) {
             (Experiment::Steps, false) => Vec::from_iter(&self.variants),
             (Experiment::Steps, true) => {
-                self.variants.iter().filter(|one| self.is_promising(one)).collect()
+                self.variants.iter().filter(|one| self.is_worth_timing(one)).collect()
             }
             (Experiment::ResponseSizes, false) => Step::ALL.map(|step| self.step(step)).into(),
             (Experiment::LargerWindow, _) if self.larger_windows.is_some() => {
                 let later = self.overflowing().filter(|&step| step != Step::Today);
                 let steps = [Step::Today].into_iter().chain(later);
-                steps
-                    .filter_map(|step| self.find(step, self.companion_of_larger_window()))
-                    .collect()
+                steps.filter_map(|step| self.find(step, self.remedy_with_larger_window())).collect()
             }
             _ => Vec::new(),
         };
         let sendable = wanted.into_iter().filter(|variant| self.is_sendable(variant));
         let mut all: Vec<&Variant> = Vec::new();
-        for (_, visit) in sendable.flat_map(|variant| self.visits(variant)) {
-            if all.iter().all(|known| known.name() != visit.name()) {
-                all.push(visit);
+        for (_, handshake) in sendable.flat_map(|variant| self.handshake_mix(variant)) {
+            if all.iter().all(|known| known.name() != handshake.name()) {
+                all.push(handshake);
             }
         }
         all
     }
 
-    /// A mix takes many samples of each variant, so it leaves out the remedies whose sizes show
-    /// that they do not work. Today's chain takes any remedy that works for a later step.
-    fn is_promising(&self, variant: &Variant) -> bool {
-        let works =
-            |one: &Variant| self.predict(one, self.question.audience.tightest()).round_trips == 0;
+    /// Returns whether a variant should be timed for a mix of clients. A mix needs many samples, so
+    /// a remedy is timed only if it is predicted to work. Today's chain is timed with every remedy
+    /// that works for some step, as the baseline for that step.
+    fn is_worth_timing(&self, variant: &Variant) -> bool {
+        let works = |one: &Variant| {
+            self.predict(one, self.question.audience.shortest_rtt_path()).round_trips == 0
+        };
         match (variant.remedy, variant.step) {
             (None, _) => true,
             (remedy, Step::Today) => {
@@ -166,21 +176,22 @@ impl Plan {
         OTHER_RESPONSE_BYTES.into_iter().filter(|&bytes| bytes != asked && bytes <= most).collect()
     }
 
-    /// How many connections of each variant are timed on each network.
+    /// Returns, for each network of the audience, how many connections of each variant are timed.
     pub(crate) fn samples(&self) -> Vec<u32> {
         let audience = &self.question.audience;
         if let Some(chosen) = self.question.samples {
             return vec![chosen; audience.members.len()];
         }
         if !audience.is_mixed() {
-            let is_lossy = audience.tightest().loss > Probability::NEVER;
+            let is_lossy = audience.shortest_rtt_path().loss > Probability::NEVER;
             return vec![if is_lossy { SAMPLES_WITH_LOSS } else { SAMPLES }];
         }
         let shares = Vec::from_iter(audience.members.iter().map(|member| member.share));
-        samples_for_mixture(&shares, 95, LEAST_SAMPLES_IN_A_MIX)
+        samples_for_mixture(&shares, 95, MIN_SAMPLES_IN_A_MIX)
     }
 
-    /// rustls refuses a chain near 64 KB, so a step that outgrows that is predicted and not timed.
+    /// Returns whether the variant's chains are small enough to time. rustls refuses a chain near
+    /// 64 KB, so the cost of a larger one is only predicted.
     pub(crate) fn is_sendable(&self, variant: &Variant) -> bool {
         // The lab makes the whole chain even for a server that sends only its leaf.
         let whole = match variant.remedy {

@@ -1,4 +1,4 @@
-//! The size of each step's handshake, and the remedies that are worth trying.
+//! Works out the size of each migration step's handshake, and which remedies are worth trying.
 
 use keyshare_endpoint::{AddressValidation, Flights, Protocol, Shape, TrustStore};
 use keyshare_netsim::Conditions;
@@ -8,28 +8,32 @@ use crate::prediction::{Fit, Prediction};
 use crate::variant::Variant;
 use crate::{Note, Outlook, Question, Remedy, Step, notes, quic};
 
-/// quinn paces even a large window, and no operator would go beyond this to make up for that.
+/// The largest initial window, in datagrams, that is tried as a remedy over QUIC. quinn's pacer
+/// delays even a large window, and no operator would go beyond this size to compensate.
 const MAX_QUIC_INITCWND: u32 = 100;
 const USUAL_INITCWND: u32 = 10;
 
-/// Every handshake that the answer needs, with its size.
+/// All the handshakes that `keyshare cost` must predict or measure to answer a question, with their
+/// sizes.
 pub struct Plan {
     pub(crate) question: Question,
     pub(crate) notes: Vec<Note>,
     pub(crate) shorter_chain: Option<Shape>,
-    /// The steps come first, in the order of [`Step::ALL`].
+    /// Every combination of a step and a remedy that is evaluated. The steps with no remedy come
+    /// first, in the order of [`Step::ALL`].
     pub(crate) variants: Vec<Variant>,
-    /// These are the handshakes of returning clients, if the audience is a mix.
+    /// The resumed handshakes of returning clients. This is empty unless the audience is a mix.
     pub(crate) returning: Vec<Variant>,
-    /// These are initial windows of the client and of the server in which every step fits, if any
-    /// step needs those.
+    /// The larger initial windows of the client and of the server that are tried as a remedy, in
+    /// packets. This is `None` if no step would gain from a larger window.
     pub(crate) larger_windows: Option<[u32; 2]>,
     /// The name of the issuer at the top of a public chain, if this system does not trust it.
     pub(crate) untrusted_issuer: Option<String>,
 }
 
 impl Plan {
-    /// Works out the sizes, which needs neither the lab nor a connection.
+    /// Computes the size of every handshake that the question needs, without running the lab or
+    /// making a connection.
     pub fn new(question: Question, trusted: &TrustStore) -> Result<Self> {
         let notes = notes::on_chain(&question.chain, trusted);
         let shorter_chain = notes::shorter_chain(&question.chain, &notes);
@@ -67,13 +71,14 @@ impl Plan {
         Ok(plan)
     }
 
-    /// A resumed handshake for each key exchange, alone and with each remedy that bears on it.
+    /// Returns a resumed handshake for each key exchange, both with no remedy and with each remedy
+    /// that affects a resumed handshake.
     fn returning_variants(&self) -> Result<Vec<Variant>> {
         let mut all: Vec<Variant> = Vec::new();
-        for first_visit in &self.variants {
-            if !all.iter().any(|known| known.is_return_of(first_visit)) {
-                let step = if first_visit.step == Step::Today { Step::Today } else { Step::Hybrid };
-                let remedy = first_visit.remedy.filter(|remedy| remedy.applies_on_return());
+        for full in &self.variants {
+            if !all.iter().any(|known| known.is_resumption_of(full)) {
+                let step = if full.step == Step::Today { Step::Today } else { Step::Hybrid };
+                let remedy = full.remedy.filter(|remedy| remedy.applies_when_resuming());
                 let mut variant = Variant { resumes: true, ..self.variant(step, remedy)? };
                 variant.flights = variant.handshake(self.question.protocol).flights();
                 all.push(variant);
@@ -82,9 +87,10 @@ impl Plan {
         Ok(all)
     }
 
-    /// Only a side that some step overflows gets a larger window.
+    /// Returns initial windows for the client and the server in which every step fits, or `None` if
+    /// the current ones suffice. A side's window is enlarged only if some step overflows it.
     fn window_for_every_step(&self) -> Option<[u32; 2]> {
-        let network = self.question.audience.tightest();
+        let network = self.question.audience.shortest_rtt_path();
         let needs = Step::ALL.map(|step| self.predict(self.step(step), network).least_windows);
         let mut windows = network.initial_windows();
         for (side, initcwnd) in windows.iter_mut().enumerate() {
@@ -97,9 +103,12 @@ impl Plan {
         (windows != network.initial_windows()).then_some(windows)
     }
 
-    /// The server's window is the smallest that leaves the fewest waits for a client with a token.
+    /// Returns larger initial windows for the client and the server over QUIC, or `None` if they
+    /// would not help. The server's is the smallest that minimizes the waits of all steps, for a
+    /// client with an address token.
     fn quic_window_for_most_steps(&self) -> Option<[u32; 2]> {
-        let (network, protocol) = (self.question.audience.tightest(), self.question.protocol);
+        let (network, protocol) =
+            (self.question.audience.shortest_rtt_path(), self.question.protocol);
         let [client, _] = self.window_for_every_step()?;
         let waits = |path: &Conditions| {
             let predict = |step| {
@@ -121,14 +130,15 @@ impl Plan {
         Prediction::new(network, self.question.protocol, variant.validation(), variant.flights)
     }
 
-    /// The round trips that a variant should wait over QUIC, if the question is about TCP and the
-    /// path could carry QUIC.
+    /// Predicts the round trips that a variant would wait over QUIC. Returns `None` if the question
+    /// is about QUIC already, or if the path's MTU is too small for QUIC.
     pub(crate) fn round_trips_over_quic(
         &self,
         variant: &Variant,
         network: &Conditions,
     ) -> Option<u32> {
-        // The window of a route does not reach QUIC, whose library has the usual one.
+        // A route's initcwnd only affects TCP, so QUIC is predicted with its library's default
+        // window.
         let network = &with_windows(network, [USUAL_INITCWND; 2]);
         (!self.question.protocol.is_quic() && keyshare_lab::check_quic(network).is_ok()).then(
             || {
@@ -139,12 +149,14 @@ impl Plan {
     }
 
     pub(crate) fn overflowing(&self) -> impl Iterator<Item = Step> {
-        let fit = |step| self.predict(self.step(step), self.question.audience.tightest()).fit;
+        let fit =
+            |step| self.predict(self.step(step), self.question.audience.shortest_rtt_path()).fit;
         Step::ALL.into_iter().filter(move |&step| fit(step) == Fit::Over)
     }
 
-    /// The remedy that a larger window is tried with, which over TCP is none.
-    pub(crate) fn companion_of_larger_window(&self) -> Option<Remedy> {
+    /// Returns the remedy that must accompany a larger window: an address token over QUIC, where
+    /// the amplification limit would otherwise apply first, and none over TCP.
+    pub(crate) fn remedy_with_larger_window(&self) -> Option<Remedy> {
         self.question.protocol.is_quic().then_some(Remedy::AddressToken)
     }
 
@@ -156,7 +168,8 @@ impl Plan {
         self.variants.iter().find(|variant| (variant.step, variant.remedy) == (step, remedy))
     }
 
-    /// The remedies that change what this step sends.
+    /// Returns the remedies for `step` that change what is sent, and so need a TLS variant of their
+    /// own.
     pub(crate) fn remedies_for(&self, step: Step) -> Vec<Remedy> {
         let has_issuers = step.outlook() != Outlook::Public && self.question.chain.depth() > 1;
         let is_quic = self.question.protocol.is_quic();
@@ -172,7 +185,8 @@ impl Plan {
         possible.into_iter().filter_map(|(remedy, applies)| applies.then_some(remedy)).collect()
     }
 
-    /// The user's chain that a variant with this remedy stands in for.
+    /// Returns the chain from which stand-ins are generated under `remedy`: the shortened chain for
+    /// that remedy, and otherwise the user's whole chain.
     fn original(&self, remedy: Option<Remedy>) -> &Shape {
         let shorter = self.shorter_chain.as_ref().filter(|_| remedy == Some(Remedy::ShorterChain));
         shorter.unwrap_or(&self.question.chain)
@@ -194,7 +208,7 @@ impl Plan {
         };
         let client_hello_bytes = match remedy {
             Some(Remedy::PaddedHello) => {
-                quic::padded_client_hello_bytes(self.question.audience.tightest())
+                quic::padded_client_hello_bytes(self.question.audience.shortest_rtt_path())
             }
             _ => step.client_hello_bytes(),
         };

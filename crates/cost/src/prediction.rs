@@ -1,4 +1,4 @@
-//! What the sizes of a handshake's flights say about its round trips, over either transport.
+//! Predicts a handshake's extra round trips from the sizes of its flights, over TCP or QUIC.
 
 use keyshare_endpoint::{AddressValidation, Flights, Protocol};
 use keyshare_lab::timeline::Limit;
@@ -8,36 +8,40 @@ use serde::Serialize;
 use crate::quic;
 use crate::tcp::TcpWindows;
 
-/// Whether a handshake fits into what each side may send at first.
+/// Whether each flight of a handshake can be sent without waiting for an acknowledgement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fit {
-    /// It fits with a whole packet to spare.
+    /// Every flight fits with at least a whole packet to spare.
     Fits,
-    /// It fits by less than a packet, so a server that fills its packets less well may overflow.
+    /// A flight fits with less than a packet to spare, so a server that does not fill its packets
+    /// may overflow the window.
     Close,
-    /// It overflows, and the handshake waits for an acknowledgement.
+    /// A flight is too large, so the handshake waits for an acknowledgement.
     Over,
 }
 
-/// How one handshake should fare on one path. A packet is a TCP segment or a QUIC datagram.
+/// The predicted packets and extra round trips of one handshake on one network path. A packet is a
+/// TCP segment or a QUIC datagram.
 #[derive(Clone, Copy)]
 pub(crate) struct Prediction {
     /// How many bytes of TLS a full packet holds.
     pub(crate) packet_bytes: u64,
-    /// How many bytes of TLS the server may send before its first wait.
+    /// How many bytes of TLS the server may send before it must first wait for the client.
     pub(crate) allowed_bytes: u64,
-    /// What allows it no more.
+    /// The limit that sets `allowed_bytes`: the congestion window, or QUIC's amplification limit.
     pub(crate) limit: Limit,
-    /// The packets of the ClientHello, of the server's flight and of the client's last.
+    /// How many packets the ClientHello, the server's flight and the client's last flight take.
     pub(crate) packets: [u64; 3],
-    /// The round trips that the handshake and the request spend waiting, in both directions.
+    /// The round trips that the client and the server together spend waiting to send the handshake
+    /// and the request.
     pub(crate) round_trips: u32,
     pub(crate) fit: Fit,
-    /// Whether a flight of the client's is over its window, or would be once the server's fits.
-    /// No setting of the server's can mend that.
+    /// Whether one of the client's flights overflows the client's window, or would if the server's
+    /// flight fitted. No setting on the server can fix that.
     pub(crate) client_overflows: bool,
-    /// The smallest windows of the client and of the server, in packets, that hold all flights.
+    /// The smallest initial windows of the client and of the server, in packets, that hold all
+    /// flights.
     pub(crate) least_windows: [u64; 2],
 }
 

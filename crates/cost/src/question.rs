@@ -1,23 +1,26 @@
-//! What the user asks about.
+//! The input of `keyshare cost`.
 
 use keyshare_endpoint::{Protocol, Scts, Shape};
 
 use crate::Audience;
 
-/// One service, with its certificates and its clients.
+/// The service whose migration is to be costed: its certificates, its clients and its responses.
 pub struct Question {
-    /// What the server sends today.
+    /// The certificate chain that the server sends today.
     pub chain: Shape,
-    /// What each client sends today, if the server asks for certificates.
+    /// The certificate chain that each client sends today, if the server asks for one.
     pub client_chain: Option<Shape>,
-    /// What a migration does to embedded SCTs.
+    /// Whether the chain's embedded SCTs are assumed to move to ML-DSA with it, or to stay
+    /// classical.
     pub scts: Scts,
-    /// The paths between the server and its clients, and how many of those return.
+    /// The network paths between the server and its clients, and the share of clients that resume a
+    /// session.
     pub audience: Audience,
     /// The version of HTTP, which settles whether the handshake is over TCP or QUIC.
     pub protocol: Protocol,
-    /// The size of a typical response's body.
+    /// The size in bytes of a typical response's body.
     pub response_bytes: u64,
-    /// How many connections of each kind are timed on each network, if the user has chosen that.
+    /// How many connections of each TLS variant are timed on each network, or `None` for the
+    /// default.
     pub samples: Option<u32>,
 }

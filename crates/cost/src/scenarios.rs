@@ -1,4 +1,5 @@
-//! The scenarios that time a plan, as files from which the user can go on.
+//! Writes the lab scenarios that measure a plan. They are ordinary scenario files, which the user
+//! can copy, edit and run.
 
 use keyshare_endpoint::{AddressValidation, Algorithm, MerkleForm, Migration, Protocol, Scts};
 use keyshare_lab::{NetworkTable, ResultsFolder};
@@ -9,7 +10,8 @@ use crate::variant::Variant;
 use crate::{Part, Plan, Question, Remedy};
 
 const CHAIN_FILE: &str = "certificates.pem";
-/// The file that holds the user's chain without the certificates that clients do not need.
+/// The name of the output file that holds the user's chain without the certificates that clients do
+/// not need.
 pub const SHORTER_CHAIN_FILE: &str = "shorter-chain.pem";
 const CLIENT_CHAIN_FILE: &str = "client-certificates.pem";
 const OCSP_FILE: &str = "ocsp-response.der";
@@ -55,8 +57,8 @@ struct ChainTable {
 }
 
 impl Plan {
-    /// Saves the user's certificates and the scenarios, and says which scenarios there are. A file
-    /// that is there already and differs is never replaced.
+    /// Saves the user's certificates and the scenario files in `folder`, and returns the lab runs
+    /// that the scenarios describe. An existing file with other contents is never replaced.
     pub fn save(&self, folder: &ResultsFolder) -> Result<Vec<Part>> {
         let Question { chain, client_chain, .. } = &self.question;
         let chains = [
@@ -83,8 +85,8 @@ impl Plan {
         ScenarioFile {
             name: "cost",
             samples: self.samples()[part.network],
-            // With one seed, the networks of a mix would lose the same packets, and the intervals
-            // assume that they are independent.
+            // Each network of a mix gets a different seed. Otherwise all would lose the same
+            // packets, and the confidence intervals assume that they are independent.
             seed: self.question.audience.is_mixed().then_some(number),
             network: (&self.path_in(part)).into(),
             transfer: TransferTable {
@@ -120,7 +122,8 @@ impl Plan {
 }
 
 impl ChainTable {
-    /// A step changes the leaf alone or else every level, so the root's algorithm stands for all.
+    /// Describes a stand-in for the chain in the file `like`. A migration step changes either the
+    /// leaf alone or every certificate, so the root's algorithm can represent the whole chain.
     fn new(like: &'static str, migration: Migration) -> Self {
         let Migration { levels, scts, merkle_tree } = migration;
         Self {

@@ -1,5 +1,5 @@
-//! Which steps overflow the first window with one chain. It is quick enough for a whole fleet,
-//! since it tries no remedy and runs no lab.
+//! Predicts which migration steps overflow the initial window with a given certificate chain. It
+//! tries no remedy and runs no lab, so it is quick enough for every endpoint that is probed.
 
 use keyshare_endpoint::{AddressValidation, HandshakePlan, Protocol, Scts, Shape, TrustStore};
 use keyshare_netsim::Conditions;
@@ -9,34 +9,37 @@ use serde::Serialize;
 use crate::prediction::Prediction;
 use crate::{Fit, Note, Step, notes};
 
-/// What `keyshare cost --sizes-only` would predict for a chain.
+/// How each migration step would fit the initial window with one chain, as `keyshare cost
+/// --sizes-only` would predict.
 #[derive(Clone, Debug, Serialize)]
 pub struct Sizing {
-    /// The steps, in the order of [`Step::ALL`].
+    /// The prediction for each migration step, in the order of [`Step::ALL`].
     pub steps: Vec<StepFit>,
-    /// The size of the certificates that clients do not need.
+    /// The total size in bytes of the certificates that are sent although clients do not need them.
     pub unneeded_bytes: usize,
     /// Whether a certificate seems to be missing, so that a whole chain would be larger.
     pub may_lack_certificates: bool,
 }
 
-/// How one step fits.
+/// How the handshake of one migration step is predicted to fit the initial window.
 #[derive(Clone, Debug, Serialize)]
 pub struct StepFit {
-    /// The step's name.
+    /// The name of the migration step, such as `ML-DSA-44`.
     pub name: &'static str,
     /// The size of the server's flight from ServerHello to Finished, in bytes of TLS.
     pub server_flight_bytes: u64,
-    /// How many of those the server may send before its first wait.
+    /// How many bytes of TLS the server may send before it must first wait for the client.
     pub allowed_bytes: u64,
     /// Whether the handshake fits the initial window.
     pub fit: Fit,
-    /// The round trips that each new connection spends waiting.
+    /// The round trips that each new connection spends waiting for a congestion window or for
+    /// QUIC's amplification limit.
     pub window_round_trips: u32,
 }
 
 impl Sizing {
-    /// Embedded SCTs migrate with the chain, and clients send no certificate.
+    /// Predicts every migration step for `chain` on `network`, assuming that embedded SCTs migrate
+    /// with the chain and that clients send no certificate.
     pub fn of(
         chain: &Shape,
         network: &Conditions,
@@ -67,12 +70,13 @@ impl Sizing {
         Ok(Self {
             steps: Step::ALL.into_iter().map(fit).collect::<Result<_>>()?,
             unneeded_bytes: notes.iter().filter_map(Note::unneeded).map(|one| one.bytes).sum(),
-            may_lack_certificates: notes.iter().any(Note::is_gap)
+            may_lack_certificates: notes.iter().any(Note::suggests_missing_certificate)
                 || notes::untrusted_public_issuer(chain, trusted).is_some(),
         })
     }
 
-    /// Whether the hybrid alone adds a round trip.
+    /// Returns whether turning on the hybrid key exchange, with no change to the chain, adds a
+    /// round trip.
     pub fn waits_longer_with_hybrid(&self) -> bool {
         let [today, hybrid] =
             [Step::Today, Step::Hybrid].map(|step| self.steps[step as usize].window_round_trips);

@@ -1,4 +1,4 @@
-//! The steps of a migration.
+//! Defines the steps of a post-quantum migration, and what each changes in the handshake.
 
 use std::str::FromStr;
 
@@ -7,48 +7,53 @@ use keyshare_endpoint::{Algorithm, Group, Levels, MerkleForm, Migration, Scts};
 use miette::{Report, Result};
 use serde::Serialize;
 
-/// This is about what Chromium sends, and takes two packets as every real hybrid ClientHello does.
+/// The size to which a ClientHello with the hybrid key exchange is padded. It is about what
+/// Chromium sends, and takes two packets as every real hybrid ClientHello does.
 const HYBRID_CLIENT_HELLO_BYTES: u64 = 1900;
-/// This is the same ClientHello without the hybrid's key share and its entry among the groups.
+/// The size to which a classical ClientHello is padded: that of the hybrid ClientHello, less the
+/// hybrid's key share and its entry in `supported_groups`.
 const CLASSICAL_CLIENT_HELLO_BYTES: u64 = HYBRID_CLIENT_HELLO_BYTES - 1222;
 
-/// One state that a service can be in. Every step after today's has the hybrid key exchange.
+/// One configuration of key exchange and certificates that a service can migrate to. Every step but
+/// `Today` has the hybrid key exchange.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// The chain as it is, with X25519.
+    /// The service as it is now: its current chain, with the X25519 key exchange.
     Today,
-    /// The chain as it is, with X25519MLKEM768.
+    /// The current chain, with the hybrid key exchange X25519MLKEM768.
     Hybrid,
-    /// Every key and signature is ML-DSA-44.
+    /// Every key and signature in the chain is ML-DSA-44.
     MlDsa44,
-    /// Every key and signature is ML-DSA-65.
+    /// Every key and signature in the chain is ML-DSA-65.
     MlDsa65,
-    /// Every key and signature is ML-DSA-87.
+    /// Every key and signature in the chain is ML-DSA-87.
     MlDsa87,
     /// The leaf has an ML-DSA-44 key, and its issuers stay as they are.
     LeafKey,
-    /// A Merkle Tree Certificate for a client that is up to date.
+    /// The chain is replaced by a Merkle Tree Certificate in its small landmark form, which only an
+    /// up-to-date client can verify.
     MtcLandmark,
-    /// A Merkle Tree Certificate for any other client.
+    /// The chain is replaced by a Merkle Tree Certificate in its larger standalone form, for
+    /// clients that are not up to date.
     MtcStandalone,
 }
 
-/// Which chains are likely to take a step.
+/// The kind of certificate chain that is likely to take a migration step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outlook {
     /// The step changes no certificate, so it suits every chain.
     Any,
-    /// It is the likely future of a chain that browsers trust.
+    /// The step is the likely future of a chain that browsers trust.
     Public,
-    /// It is the likely future of a chain from an organisation's own CA.
+    /// The step is the likely future of a chain from an organisation's private CA.
     Private,
-    /// It serves to test software, and is no place to stay.
+    /// The step is only for testing software, because it is not secure against a quantum attacker.
     Testing,
 }
 
 impl Step {
-    /// The steps in the order of the answer's `options`.
+    /// All migration steps, in the order in which they are reported.
     pub const ALL: [Self; 8] = [
         Self::Today,
         Self::Hybrid,
@@ -59,10 +64,10 @@ impl Step {
         Self::MtcLandmark,
         Self::MtcStandalone,
     ];
-    /// The steps that replace every key of a chain, from the smallest to the largest.
+    /// The steps that move a whole chain to ML-DSA, from the smallest parameter set to the largest.
     pub const LEVELS: [Self; 3] = [Self::MlDsa44, Self::MlDsa65, Self::MlDsa87];
 
-    /// Its name in the answer, and for `--require-fit`.
+    /// Returns the step's name, as reports show it and `--require-fit` accepts it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Today => "today",
@@ -93,7 +98,7 @@ impl Step {
         if self == Self::Today { CLASSICAL_CLIENT_HELLO_BYTES } else { HYBRID_CLIENT_HELLO_BYTES }
     }
 
-    /// What the step does to the server's chain.
+    /// Returns the changes that this step makes to the server's certificate chain.
     pub(crate) fn migration(self, scts: Scts) -> Migration {
         let unchanged = Migration::default();
         let every_key = |algorithm| {
@@ -120,8 +125,8 @@ impl Step {
         }
     }
 
-    /// Clients' certificates come from private CAs, so they take ML-DSA-44 where the server's
-    /// becomes a Merkle Tree Certificate.
+    /// Returns the changes that this step makes to a client's chain. Client certificates come from
+    /// private CAs, so they move to ML-DSA-44 when the server's becomes a Merkle Tree Certificate.
     pub(crate) fn client_migration(self, scts: Scts) -> Migration {
         if self.outlook() == Outlook::Public { Self::MlDsa44 } else { self }.migration(scts)
     }
@@ -130,7 +135,8 @@ impl Step {
 impl FromStr for Step {
     type Err = Report;
 
-    /// Hyphens, underscores and spaces are all alike, so that a name needs no quotes in a shell.
+    /// Parses a step's name, ignoring letter case, hyphens, underscores and spaces, so that a name
+    /// needs no quotes in a shell.
     fn from_str(text: &str) -> Result<Self> {
         let plain = |name: &str| name.replace([' ', '-', '_'], "").to_ascii_lowercase();
         match Self::ALL.into_iter().find(|step| plain(step.name()) == plain(text)) {

@@ -1,4 +1,4 @@
-//! How the flights of a handshake fit into TCP's slow start.
+//! Predicts how the flights of a handshake fit into TCP's slow start.
 
 use std::cmp::Ordering;
 use std::time::Duration;
@@ -10,22 +10,25 @@ use keyshare_netsim::Conditions;
 use crate::prediction::{Fit, Prediction, slow_start_waits};
 
 const TCP_HEADER_BYTES: u32 = 20;
-/// Linux and most other systems put a time stamp in every segment.
+/// The size of TCP's timestamp option, which Linux and most other systems put in every segment.
 const TIME_STAMP_BYTES: u32 = 12;
-/// A SYN cannot offer a larger receive window than this, whatever the sender's initcwnd.
+/// The largest receive window that a SYN can advertise. It limits the first flight whatever the
+/// sender's initcwnd is.
 const FIRST_RECEIVE_WINDOW_BYTES: u32 = 65_535;
-/// Linux holds back the acknowledgement of a lone segment for this long.
+/// How long Linux delays the acknowledgement of a single segment.
 const DELAYED_ACK: Duration = Duration::from_millis(40);
-/// From this rate up, a whole window arrives before the client has begun to delay acknowledgements.
+/// The bandwidth at and above which a whole window arrives before the client has begun to delay
+/// acknowledgements.
 const RATE_WITHOUT_DELAYED_ACK_BPS: u64 = 1_000_000_000;
 
-/// What each side may send on a new connection before it must wait.
+/// How much the client and the server may send on a new TCP connection before they must wait for an
+/// acknowledgement.
 #[derive(Clone, Copy)]
 pub(crate) struct TcpWindows {
     segment_bytes: u64,
     client_segments: u64,
     server_segments: u64,
-    /// What the server may send after its first wait.
+    /// How many segments the server may send after its first wait for an acknowledgement.
     second_server_segments: u64,
 }
 
@@ -67,7 +70,8 @@ impl TcpWindows {
         bytes.div_ceil(self.segment_bytes)
     }
 
-    /// The round trips that the handshake and the request spend waiting, in both directions.
+    /// Returns the round trips that the client and the server together spend waiting to send the
+    /// handshake and the request.
     fn round_trips(self, flights: Flights) -> u32 {
         let waits = |(needed, first), second| slow_start_waits(needed, first, second);
         let [hello, server, last] = self.window_usage(flights);
@@ -89,19 +93,22 @@ impl TcpWindows {
         }
     }
 
-    /// The smallest windows of the client and of the server, in segments, in which all flights fit.
+    /// Returns the smallest initial windows of the client and of the server, in segments, in which
+    /// all flights fit.
     fn least_windows(self, flights: Flights) -> [u64; 2] {
         let [hello, server, last] =
             Self { server_segments: u64::MAX, ..self }.window_usage(flights);
         [hello.0.max(last.0), server.0]
     }
 
-    /// The places that each flight takes in its sender's window, and how many that window has.
+    /// For the ClientHello, the server's flight and the client's last flight, returns how many
+    /// segments the flight needs and how many its sender's initial window allows.
     fn window_usage(self, flights: Flights) -> [(u64, u64); 3] {
         const CHANGE_CIPHER_SPEC_BYTES: u64 = 6;
         let server = self.segments_for(flights.server);
-        // The request follows the client's last flight in a segment of its own. Its ChangeCipherSpec
-        // goes ahead in another, which is acknowledged in time only if the server has to wait.
+        // The request follows the client's last flight in a separate segment. The client's
+        // ChangeCipherSpec goes ahead in another, which still occupies the window unless the server
+        // had to wait, and so had time to acknowledge it.
         let last =
             self.segments_for(flights.client_finished.saturating_sub(CHANGE_CIPHER_SPEC_BYTES));
         [

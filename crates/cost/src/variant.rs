@@ -1,29 +1,34 @@
-//! One step with one remedy, or with none.
+//! Defines the remedies, and the TLS variants that combine a migration step with a remedy.
 
 use keyshare_endpoint::{AddressValidation, Credentials, Flights, HandshakePlan, Protocol};
 use serde::Serialize;
 
 use crate::Step;
 
-/// A way to make a handshake fit the window. They are reported in this order.
+/// A way to make a handshake fit the initial window. Remedies are reported in the order in which
+/// they are declared here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Remedy {
     /// The server leaves out the certificates that clients do not need.
     ShorterChain,
-    /// The side that overflows gets a larger initial window.
+    /// The side whose flight overflows gets a larger initial congestion window.
     Initcwnd,
     /// Over QUIC, the client pads its ClientHello, which raises the amplification limit.
     PaddedHello,
-    /// Over QUIC, the client brings a token from an earlier visit, which lifts that limit.
+    /// Over QUIC, the client presents an address token from an earlier connection, which lifts the
+    /// amplification limit.
     AddressToken,
-    /// Over QUIC, a larger initial window lets more go at first only together with such a token.
+    /// Over QUIC, the initial window is enlarged and the client presents an address token. Without
+    /// the token, the amplification limit would make the larger window useless.
     AddressTokenAndInitcwnd,
-    /// Over QUIC, the server lifts that limit with a Retry, which takes a round trip of its own.
+    /// Over QUIC, the server validates the client's address with a Retry. That lifts the
+    /// amplification limit, but itself takes a round trip.
     Retry,
-    /// The chain takes the next ML-DSA level that fits, or else the smallest.
+    /// The chain uses the largest smaller ML-DSA parameter set that fits, or the smallest if none
+    /// fits.
     SmallerLevel,
-    /// The server sends the leaf alone.
+    /// The server sends only its leaf certificate, with no intermediates.
     NoIntermediate,
     /// Certificates are compressed with Brotli.
     Compression,
@@ -32,18 +37,21 @@ pub enum Remedy {
 }
 
 impl Remedy {
-    /// Whether it changes the handshake of a client that resumes, which is sent no certificates.
-    pub(crate) fn applies_on_return(self) -> bool {
+    /// Returns whether the remedy also changes a resumed handshake, in which no certificates are
+    /// sent.
+    pub(crate) fn applies_when_resuming(self) -> bool {
         matches!(self, Self::PaddedHello | Self::AddressToken | Self::Retry)
     }
 }
 
-/// One kind of handshake, which is one `[[tls]]` of a scenario.
+/// One TLS configuration that is evaluated: a migration step with at most one remedy. It becomes
+/// one `[[tls]]` table of a lab scenario.
 pub(crate) struct Variant {
     pub(crate) step: Step,
-    /// A larger window and a smaller level need no variant of their own, so they never stand here.
+    /// The remedy that is applied, if any. This is never a larger window, which is a setting of the
+    /// path, nor a smaller ML-DSA level, which is another step.
     pub(crate) remedy: Option<Remedy>,
-    /// Whether the client resumes a session, be that as a remedy or as a part of the audience.
+    /// Whether the client resumes a session, either as a remedy or because of `--resumed`.
     pub(crate) resumes: bool,
     pub(crate) server: Credentials,
     pub(crate) client: Option<Credentials>,
@@ -71,12 +79,13 @@ impl Variant {
         format!("{}{suffix}{}", self.step.name(), if self.resumes { ", resumed" } else { "" })
     }
 
-    /// Whether this is the handshake of a client that returns to a server of `first_visit`. No
-    /// certificates are sent then, so all steps with one key exchange are the same on the wire.
-    pub(crate) fn is_return_of(&self, first_visit: &Self) -> bool {
+    /// Returns whether this variant is the resumed handshake of a client whose full handshake was
+    /// `full`. A resumed handshake has no certificates, so all steps with the same key exchange
+    /// share one.
+    pub(crate) fn is_resumption_of(&self, full: &Self) -> bool {
         self.resumes
-            && self.step.group() == first_visit.step.group()
-            && self.remedy == first_visit.remedy.filter(|remedy| remedy.applies_on_return())
+            && self.step.group() == full.step.group()
+            && self.remedy == full.remedy.filter(|remedy| remedy.applies_when_resuming())
     }
 
     pub(crate) fn validation(&self) -> AddressValidation {

@@ -1,7 +1,7 @@
-//! Lets a test in real time tell a late host from a fault.
+//! Retries a timing-sensitive test if it failed while the host was slow to schedule threads.
 //!
-//! Threads that do nothing but sleep measure how late the host wakes them. They share no code with
-//! what is tested, so a fault in that cannot pass for lateness.
+//! While the test runs, threads that only sleep measure how late the host wakes them. They share no
+//! code with what is tested, so a bug there cannot be mistaken for a late host.
 
 #![forbid(unsafe_code)]
 
@@ -13,19 +13,20 @@ use std::time::{Duration, Instant};
 const TICK: Duration = Duration::from_millis(5);
 const TRIES: usize = 8;
 
-/// Runs `test`, and runs it again if it failed while the host was more than `tolerated_ms` late.
-/// That should be well under the least delay that could make the test fail.
+/// Runs `test`, and runs it again if it failed while the host woke sleeping threads more than
+/// `tolerated_ms` late. Choose a value well under the smallest delay that could make the test fail.
 ///
 /// # Panics
 ///
-/// If `test` fails on a host that kept time, or in each of eight tries. Lateness never makes a
-/// test pass: one whole try must.
+/// Panics if `test` fails while the host is on time, or if it fails eight times in a row. A late
+/// host never makes a test pass: one whole try must succeed.
 pub fn again_if_late(tolerated_ms: u64, test: impl Fn()) {
-    let attempt = || watch(|| catch_unwind(AssertUnwindSafe(&test)));
-    judge(Duration::from_millis(tolerated_ms), attempt).unwrap_or_else(|why| resume_unwind(why));
+    let attempt = || measure_lateness(|| catch_unwind(AssertUnwindSafe(&test)));
+    retry_while_late(Duration::from_millis(tolerated_ms), attempt)
+        .unwrap_or_else(|why| resume_unwind(why));
 }
 
-fn judge<E>(
+fn retry_while_late<E>(
     tolerated: Duration,
     mut attempt: impl FnMut() -> (Result<(), E>, Duration),
 ) -> Result<(), E> {
@@ -43,17 +44,18 @@ fn judge<E>(
     }
 }
 
-/// The result of `work`, which must not panic, and the host's greatest lateness meanwhile.
-fn watch<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+/// Runs `work`, which must not panic. Returns its result and the longest time by which a sleeping
+/// thread was woken late while it ran.
+fn measure_lateness<T>(work: impl FnOnce() -> T) -> (T, Duration) {
     let (start, done) = (Instant::now(), &AtomicBool::new(false));
     thread::scope(|scope| {
         let watcher = |cpu| {
             scope.spawn(move || {
-                stay_on(cpu);
+                pin_to_cpu(cpu);
                 longest_oversleep(start, done)
             })
         };
-        let watchers = Vec::from_iter(cpus().into_iter().map(watcher));
+        let watchers = Vec::from_iter(allowed_cpus().into_iter().map(watcher));
         let result = work();
         done.store(true, Ordering::Relaxed);
         let seen = watchers.into_iter().filter_map(|watcher| watcher.join().ok());
@@ -75,37 +77,39 @@ fn longest_oversleep(mut woken: Instant, done: &AtomicBool) -> Duration {
     }
 }
 
-/// Each CPU gets a watcher, since a hypervisor may hold up one alone.
+/// Returns the CPUs that this thread may run on. Each gets a watcher thread, since a hypervisor may
+/// stall a single CPU.
 #[cfg(target_os = "linux")]
-fn cpus() -> Vec<usize> {
+fn allowed_cpus() -> Vec<usize> {
     let Ok(allowed) = rustix::thread::sched_getaffinity(None) else { return vec![0] };
     (0..rustix::thread::CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).collect()
 }
 
 #[cfg(target_os = "linux")]
-fn stay_on(cpu: usize) {
+fn pin_to_cpu(cpu: usize) {
     let mut only = rustix::thread::CpuSet::new();
     only.set(cpu);
-    // A watcher that may move still sees a stall of the whole host.
+    // Failure is harmless: a watcher that is not pinned still sees a stall of the whole host.
     let _ = rustix::thread::sched_setaffinity(None, &only);
 }
 
 #[cfg(not(target_os = "linux"))]
-fn cpus() -> Vec<usize> {
+fn allowed_cpus() -> Vec<usize> {
     vec![0]
 }
 
 #[cfg(not(target_os = "linux"))]
-fn stay_on(_: usize) {}
+fn pin_to_cpu(_: usize) {}
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Whether the test passed, and in how many tries, given each try's outcome and lateness.
-    fn verdict(tries: &[(bool, u64)]) -> (bool, usize) {
+    /// Simulates a test whose tries have these outcomes and these delays in milliseconds. Returns
+    /// whether the test passed, and how many tries ran.
+    fn simulate(tries: &[(bool, u64)]) -> (bool, usize) {
         let mut count = 0;
-        let outcome = judge(Duration::from_millis(10), || {
+        let outcome = retry_while_late(Duration::from_millis(10), || {
             let (passes, lateness) = tries[count];
             count += 1;
             (passes.then_some(()).ok_or(()), Duration::from_millis(lateness))
@@ -115,15 +119,15 @@ mod tests {
 
     #[test]
     fn only_a_failure_on_a_late_host_is_tried_again() {
-        assert_eq!(verdict(&[(true, 500)]), (true, 1));
-        assert_eq!(verdict(&[(false, 10), (true, 0)]), (false, 1));
-        assert_eq!(verdict(&[(false, 11), (true, 11)]), (true, 2));
-        assert_eq!(verdict(&[(false, 11), (false, 0), (true, 0)]), (false, 2));
+        assert_eq!(simulate(&[(true, 500)]), (true, 1));
+        assert_eq!(simulate(&[(false, 10), (true, 0)]), (false, 1));
+        assert_eq!(simulate(&[(false, 11), (true, 11)]), (true, 2));
+        assert_eq!(simulate(&[(false, 11), (false, 0), (true, 0)]), (false, 2));
     }
 
     #[test]
     fn lateness_never_passes_a_test() {
-        assert_eq!(verdict(&[(false, 500); 20]), (false, TRIES));
+        assert_eq!(simulate(&[(false, 500); 20]), (false, TRIES));
     }
 
     #[test]

@@ -1,8 +1,8 @@
-//! What the headings of an audience file mean.
+//! Recognises the column headings of an audience file, and the units that they name.
 
 use keyshare_lab::units;
 
-/// What a column holds.
+/// The property of a network that a column of an audience file gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Field {
     Name,
@@ -17,12 +17,12 @@ impl Field {
     const ALL: [Self; 6] =
         [Self::Name, Self::Rtt, Self::Bandwidth, Self::Uplink, Self::Loss, Self::Weight];
 
-    /// The heading that messages call it by.
+    /// Returns the field's usual heading, which error messages use as its name.
     pub(super) fn name(self) -> &'static str {
         self.headings().next().unwrap_or_default()
     }
 
-    /// Its headings, in lower case and without spaces or punctuation.
+    /// Returns the headings that name this field, in lower case and without spaces or punctuation.
     fn headings(self) -> impl Iterator<Item = &'static str> {
         let all = match self {
             Self::Name => "name network networkname label segment region country",
@@ -37,14 +37,17 @@ impl Field {
         all.split(' ')
     }
 
-    /// The unit that the rest of a heading names, as a cell would have it. It may be empty.
+    /// Parses `rest`, the part of a heading after the field's name, as a unit. Returns the unit as
+    /// a cell would spell it, an empty string if `rest` is empty, or `None` if `rest` is no unit of
+    /// this field.
     fn unit(self, rest: &str) -> Option<String> {
-        // A heading such as `rate_mbit_s` has lost what stood between its last two words.
+        // A heading such as `rate_mbit_s` arrives here as `mbits`, with its separators removed.
         let lower = rest.to_ascii_lowercase().replace("bits", "bit");
         match self {
             _ if rest.is_empty() => Some(String::new()),
             Self::Rtt => units::duration(&format!("1{rest}")).ok().map(|_| rest.into()),
-            // The letter case is kept, so that a unit which may mean bytes is refused in each cell.
+            // The letter case is kept, so that a unit which may mean bytes, such as `MBps`, is
+            // refused when a cell is parsed.
             Self::Bandwidth | Self::Uplink => units::bit_rate(&format!("1{lower}"))
                 .ok()
                 .map(|_| if lower.contains("bit") { lower } else { rest.into() }),
@@ -56,17 +59,18 @@ impl Field {
     }
 }
 
-/// A column whose heading is understood.
+/// A column of an audience file whose heading was recognised.
 #[derive(Clone)]
 pub(super) struct Column {
     pub(super) field: Field,
     pub(super) index: usize,
-    /// The unit of any cell that has none of its own.
+    /// The unit named in the heading, which applies to cells that have no unit. It may be empty.
     pub(super) unit: String,
 }
 
 impl Column {
-    /// Reads a heading such as `RTT (ms)`, `loss_percent` or `Bandwidth in Mbit/s`.
+    /// Parses a heading such as `RTT (ms)`, `loss_percent` or `Bandwidth in Mbit/s`. Returns `None`
+    /// if the heading names no known field.
     pub(super) fn new(index: usize, heading: &str) -> Option<Self> {
         let words = heading.split(|c: char| !c.is_alphanumeric() && !"%/".contains(c));
         let plain = String::from_iter(words.filter(|word| !word.eq_ignore_ascii_case("in")));

@@ -1,4 +1,4 @@
-//! An audience as a spreadsheet saves it, with a row for each network.
+//! Parses an audience file: a CSV file with a row for each network that clients are on.
 
 use std::path::Path;
 
@@ -7,24 +7,25 @@ use keyshare_netsim::Conditions;
 use miette::{Context, Report, Result, bail, ensure, miette};
 
 use super::columns::{Column, Field};
-use super::numbers::Notation;
-use super::{Member, Weight, in_shares};
+use super::numbers::NumberFormat;
+use super::{Member, Weight, normalize_shares};
 use keyshare_basics::{DELIMITERS, Row, read_text, rows};
 
 const EXAMPLE: &str = "name,rtt_ms,bandwidth_mbit,loss_percent,weight";
 
-/// What an audience file says.
+/// The parsed contents of the CSV file that `--audience` names.
 pub struct AudienceFile {
-    /// Its networks, in the order of its rows.
+    /// The networks that the file lists, in the order of its rows.
     pub members: Vec<Member>,
-    /// Whether it has a column for loss.
+    /// Whether the file has a column for packet loss.
     pub states_loss: bool,
-    /// What the user should know about how it was read.
+    /// Warnings about the file, such as columns that were ignored.
     pub warnings: Vec<Report>,
 }
 
 impl AudienceFile {
-    /// Reads a file. An error names the line, the value and the fix.
+    /// Reads and parses an audience file. An error names the line, the wrong value and how to fix
+    /// it.
     pub fn read(path: &Path) -> Result<Self> {
         let (text, origin) = (read_text(path)?, path.display().to_string());
         let sheet = Sheet::new(&text, &origin)?;
@@ -37,24 +38,25 @@ impl AudienceFile {
         }
         let warnings = [sheet.unused_columns(&origin), missing_percent(&weights, &origin)];
         Ok(Self {
-            members: in_shares(members).wrap_err(origin)?,
+            members: normalize_shares(members).wrap_err(origin)?,
             states_loss: sheet.column(Field::Loss).is_some(),
             warnings: warnings.into_iter().flatten().collect(),
         })
     }
 }
 
-/// The table in a file, without whatever stands above its headings.
+/// The headings and data rows of an audience file, without any title rows above the headings.
 struct Sheet {
     headings: Row,
     columns: Vec<Column>,
     rows: Vec<Row>,
-    notation: Notation,
+    number_format: NumberFormat,
 }
 
 impl Sheet {
     fn new(text: &str, origin: &str) -> Result<Self> {
-        // The row of headings is the first of those in which any delimiter shows the most columns.
+        // The heading row and the delimiter are guessed together: they are the pair that gives the
+        // most recognised columns. Of equally good rows, the first is taken.
         let candidates = DELIMITERS.into_iter().filter_map(|delimiter| {
             let rows = rows(text, delimiter);
             let counts = rows.iter().map(|row| columns(row).len()).enumerate();
@@ -83,14 +85,15 @@ impl Sheet {
         );
         let numeric = columns.iter().filter(|column| column.field != Field::Name);
         let cells = numeric.flat_map(|column| rows.iter().map(|row| cell(row, column)));
-        Ok(Self { notation: Notation::of(cells, delimiter), headings, columns, rows })
+        Ok(Self { number_format: NumberFormat::of(cells, delimiter), headings, columns, rows })
     }
 
     fn column(&self, field: Field) -> Option<&Column> {
         self.columns.iter().find(|column| column.field == field)
     }
 
-    /// The member's share is its weight, as yet on the file's own scale.
+    /// Parses a row into a network and its weight. The network's `share` is still the raw weight,
+    /// not yet normalized. `earlier` has the weights of the rows above.
     fn member(&self, row: &Row, earlier: &[Weight]) -> Result<(Member, Weight)> {
         ensure!(
             row.cells.len() <= self.headings.cells.len(),
@@ -133,7 +136,8 @@ impl Sheet {
         Ok((Member { name, share: weight.amount, path }, weight))
     }
 
-    /// The result is `None` if the file has no such column, or the cell is empty.
+    /// Parses one field of a row. Returns `None` if the file has no such column, or the cell is
+    /// empty.
     fn value<T>(
         &self,
         row: &Row,
@@ -143,7 +147,7 @@ impl Sheet {
         let Some(column) = self.column(field).filter(|column| !cell(row, column).is_empty()) else {
             return Ok(None);
         };
-        let text = self.notation.plain(cell(row, column), &column.unit);
+        let text = self.number_format.normalize(cell(row, column), &column.unit);
         let is_bare = text.as_ref().is_ok_and(|text| text.parse().is_ok_and(f64::is_finite));
         text.and_then(|text| parse(&text)).map(Some).map_err(|error| {
             let help = match field {
@@ -160,7 +164,8 @@ impl Sheet {
         })
     }
 
-    /// A misspelt column of losses would otherwise pass for a network that has none.
+    /// Returns a warning that lists the columns whose headings were not recognised. Without it, a
+    /// misspelt loss column would silently give networks with no loss.
     fn unused_columns(&self, origin: &str) -> Option<Report> {
         let is_used = |index| self.columns.iter().any(|column| column.index == index);
         let headings = self.headings.cells.iter().enumerate();
@@ -181,7 +186,7 @@ fn columns(headings: &Row) -> Vec<Column> {
     all.filter_map(|(index, heading)| Column::new(index, heading)).collect()
 }
 
-/// The same columns with the units in `row`, if that holds nothing but units.
+/// If `row` holds nothing but units, returns `columns` with those units applied.
 fn with_units(columns: &[Column], row: &Row) -> Option<Vec<Column>> {
     let with_unit = |column: &Column| match cell(row, column) {
         "" | "-" => Some(column.clone()),
@@ -221,7 +226,8 @@ fn cell<'a>(row: &'a Row, column: &Column) -> &'a str {
     row.cells.get(column.index).map_or("", String::as_str)
 }
 
-/// A row of totals that counted as a network would take half of the weight.
+/// Returns whether a row is a comment or a spreadsheet's total, and so must be skipped. A total
+/// that was read as a network would take half of the weight.
 fn is_comment_or_total(row: &Row) -> bool {
     let is_total = |cell: &String| {
         ["total", "totals", "grand total", "sum"]
@@ -230,7 +236,8 @@ fn is_comment_or_total(row: &Row) -> bool {
     row.cells[0].starts_with("# ") || row.cells[0] == "#" || row.cells.iter().any(is_total)
 }
 
-/// Percentages that are far from a hundred in all suggest that a row is missing.
+/// Returns a warning if the weights are percentages whose sum is far from 100, which suggests that
+/// a row is missing.
 fn missing_percent(weights: &[Weight], origin: &str) -> Option<Report> {
     let total: f64 = weights.iter().map(|weight| weight.amount).sum();
     (weights.iter().any(|weight| weight.is_percent) && (total - 100.0).abs() > 1.5).then(|| {

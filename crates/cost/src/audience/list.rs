@@ -1,11 +1,12 @@
-//! An audience as it is typed on the command line.
+//! Parses the values of `--audience` and `--resumed` as they are typed on the command line.
 
 use keyshare_lab::Preset;
 use miette::{Result, bail, ensure, miette};
 
-use super::{Member, Weight, in_shares};
+use super::{Member, Weight, normalize_shares};
 
-/// Reads a list such as `lte=60,cable=30,3g=10`. One network alone needs no weight.
+/// Parses a list of named networks with weights, such as `lte=60,cable=30,3g=10`. A list of one
+/// network needs no weight.
 pub fn named_networks(text: &str) -> Result<Vec<Member>> {
     let entries = Vec::from_iter(text.split([',', ';']).filter(|entry| !entry.trim().is_empty()));
     let (mut members, mut weights) = (Vec::<Member>::new(), Vec::new());
@@ -30,10 +31,10 @@ pub fn named_networks(text: &str) -> Result<Vec<Member>> {
         let (name, path) = (preset.name().into(), preset.conditions());
         members.push(Member { name, share: parsed.amount, path });
     }
-    in_shares(members)
+    normalize_shares(members)
 }
 
-/// Reads a percentage such as `40%` as a share from zero to one.
+/// Parses a percentage such as `40%` into a fraction from zero to one.
 pub fn resumed_share(text: &str) -> Result<f64> {
     let is_clear = |weight: &Weight| weight.is_percent || weight.amount == 0.0;
     let percent = Weight::parse(text).ok().filter(is_clear).map(|weight| weight.amount);

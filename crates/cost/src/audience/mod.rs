@@ -1,4 +1,5 @@
-//! The clients of a service: the networks that they are on, and how many of them return.
+//! Describes a service's audience: the networks that its clients are on, and the share of clients
+//! that resume a session.
 
 mod columns;
 mod file;
@@ -11,46 +12,51 @@ use miette::{Result, ensure};
 pub use file::AudienceFile;
 pub use list::{named_networks, resumed_share};
 
-/// Each network takes the lab some tens of seconds.
+/// The most networks that an audience may have. The lab takes tens of seconds to time each.
 const MAX_NETWORKS: usize = 12;
 
-/// One network of an audience.
+/// One of the networks that a service's clients are on, with its share of the connections.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Member {
-    /// What the user calls it, which may be any text.
+    /// The user's name for the network. It may be any text, so it must be escaped before it is
+    /// shown.
     pub name: String,
-    /// Its share of all connections, above zero and up to one.
+    /// The fraction of all connections that come over this network, above zero and up to one.
     pub share: f64,
-    /// The path between the server and these clients.
+    /// The bandwidth, round-trip time, loss and other settings of the network.
     pub path: Conditions,
 }
 
-/// Who connects. All of its paths have the same MTU, version of IP and initial windows.
+/// The clients of a service: their networks, and how many resume a session. All the networks have
+/// the same MTU, IP version and initial windows.
 pub struct Audience {
     pub(crate) members: Vec<Member>,
-    /// Whether the user gave a list of networks, and not the flags of one path.
+    /// Whether the user listed networks with `--audience`, rather than describing a single path.
     pub(crate) is_listed: bool,
     pub(crate) resumed: Option<f64>,
 }
 
 impl Audience {
-    /// New clients on these networks, which come from [`named_networks`] or an [`AudienceFile`].
+    /// Creates an audience on these networks, in which no client resumes a session. The networks
+    /// come from [`named_networks`] or an [`AudienceFile`].
     pub fn of(members: Vec<Member>) -> Self {
         Self { members, is_listed: true, resumed: None }
     }
 
-    /// New clients that are all on one path.
+    /// Creates an audience that is all on one network path, and in which no client resumes a
+    /// session.
     pub fn on(path: Conditions) -> Self {
         let members = vec![Member { name: String::new(), share: 1.0, path }];
         Self { members, is_listed: false, resumed: None }
     }
 
-    /// The same, where this share of the clients, from zero to one, resumes a session.
+    /// Sets the fraction of clients, from zero to one, that resume a session.
     pub fn with_resumed(self, resumed: Option<f64>) -> Self {
         Self { resumed, ..self }
     }
 
-    /// Whether times are weighted over several kinds of connection.
+    /// Returns whether times are weighted over a mix of clients, which is so if the user gave
+    /// `--audience` or `--resumed`.
     pub(crate) fn is_mixed(&self) -> bool {
         self.is_listed || self.resumed.is_some()
     }
@@ -63,23 +69,25 @@ impl Audience {
         self.members.iter().map(|member| &member.path)
     }
 
-    /// The index of the first network with the largest share.
+    /// Returns the index of the network with the largest share of connections, or the first such
+    /// network if several tie.
     pub(crate) fn largest(&self) -> usize {
         let share = |index: &usize| self.members[*index].share;
         let indexes = (0..self.members.len()).rev();
         indexes.max_by(|one, other| share(one).total_cmp(&share(other))).unwrap_or(0)
     }
 
-    /// The path with the shortest round trip, on which QUIC's pacer lets the least go in time. What
-    /// a first flight may hold is otherwise the same on all.
-    pub(crate) fn tightest(&self) -> &Conditions {
+    /// Returns the path with the shortest round-trip time, which is the worst case for fitting a
+    /// flight. QUIC's pacer releases the fewest datagrams within a round trip there, and the
+    /// initial windows are the same on all paths.
+    pub(crate) fn shortest_rtt_path(&self) -> &Conditions {
         self.paths().min_by_key(|path| path.rtt).expect("an audience has a network")
     }
 }
 
-/// Turns weights on any scale into shares. Networks with no weight are left out, and those with the
-/// same path become one, under the first one's name.
-fn in_shares(weighted: Vec<Member>) -> Result<Vec<Member>> {
+/// Scales the networks' weights so that they sum to one. Networks with no weight are dropped, and
+/// those with identical paths are merged under the first one's name.
+fn normalize_shares(weighted: Vec<Member>) -> Result<Vec<Member>> {
     let total: f64 = weighted.iter().map(|member| member.share).sum();
     ensure!(
         total > 0.0 && total.is_finite(),
@@ -103,7 +111,7 @@ fn in_shares(weighted: Vec<Member>) -> Result<Vec<Member>> {
     Ok(members)
 }
 
-/// How much of the connections a network has, on the user's own scale.
+/// A network's weight as the user wrote it: a count, a fraction or a percentage of connections.
 #[derive(Clone, Copy)]
 struct Weight {
     amount: f64,
@@ -111,7 +119,7 @@ struct Weight {
 }
 
 impl Weight {
-    /// Takes a number with a decimal point, and with or without a percent sign.
+    /// Parses a non-negative number, which may have a decimal point and a percent sign.
     fn parse(text: &str) -> Result<Self> {
         let number = text.trim().strip_suffix('%');
         let amount = number.unwrap_or(text).trim().parse().unwrap_or(f64::NAN);
@@ -123,7 +131,8 @@ impl Weight {
         Ok(Self { amount, is_percent: number.is_some() })
     }
 
-    /// Beside 60%, a bare 0.3 could be a fraction, a percentage or a count.
+    /// Refuses a mixture of percentages and bare numbers. Next to 60%, a bare 0.3 could be a
+    /// fraction, a percentage or a count.
     fn check_scale(self, earlier: &[Self], text: &str) -> Result<()> {
         let first = earlier.iter().find(|weight| weight.amount > 0.0);
         ensure!(

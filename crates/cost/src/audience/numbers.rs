@@ -1,35 +1,38 @@
-//! Numbers as spreadsheets in different countries write them.
+//! Parses numbers as spreadsheets in different countries write them, such as `1,500.5` and
+//! `1.500,5`.
 
 use miette::{Result, bail};
 
 const MARKS: [char; 2] = ['.', ','];
-/// These only ever stand between thousands.
-const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}'];
+/// Spaces and apostrophes, which can separate thousands but are never a decimal mark.
+const THOUSANDS_SEPARATORS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}'];
 
-/// How one file writes its numbers.
+/// How one CSV file writes decimals and thousands.
 #[derive(Clone, Copy)]
-pub(super) struct Notation {
-    /// The mark before its decimals, if the file shows which that is.
+pub(super) struct NumberFormat {
+    /// The file's decimal mark (a point or a comma), or `None` if its numbers do not show which.
     decimal_mark: Option<char>,
-    /// Whether its cells are parted as they are where a point stands between thousands.
+    /// Whether semicolons separate the cells, as is usual in countries where a point separates
+    /// thousands.
     has_semicolons: bool,
 }
 
-impl Notation {
-    /// Learns the decimal mark from those of `cells` that can be read in only one way.
+impl NumberFormat {
+    /// Infers the decimal mark from those of `cells` that can be read in only one way.
     pub(super) fn of<'a>(cells: impl Iterator<Item = &'a str>, delimiter: u8) -> Self {
-        let shown = Vec::from_iter(cells.filter_map(|cell| evident_mark(&split(cell).0)));
+        let shown = Vec::from_iter(cells.filter_map(|cell| implied_decimal_mark(&split(cell).0)));
         let agreed = shown.first().filter(|first| shown.iter().all(|mark| mark == *first));
         Self { decimal_mark: agreed.copied(), has_semicolons: delimiter == b';' }
     }
 
-    /// The cell as it would be typed on the command line. It gets `unit` if it has none of its own.
-    pub(super) fn plain(self, cell: &str, unit: &str) -> Result<String> {
+    /// Rewrites a cell as it would be typed on the command line, such as `1500.5ms`. `unit` is
+    /// appended if the cell has none. A number that could be read in two ways is an error.
+    pub(super) fn normalize(self, cell: &str, unit: &str) -> Result<String> {
         let (digits, rest) = split(cell);
         if digits.is_empty() {
             return Ok(cell.into());
         }
-        let mark = match evident_mark(&digits).or(self.decimal_mark) {
+        let mark = match implied_decimal_mark(&digits).or(self.decimal_mark) {
             Some(mark) => mark,
             None if digits.contains(',') || (digits.contains('.') && self.has_semicolons) => bail!(
                 help = format!(
@@ -53,22 +56,24 @@ impl Notation {
     }
 }
 
-/// Parts a cell into its leading digits with their marks, and the rest.
+/// Splits a cell into its leading number, with points and commas kept, and the text after it.
 fn split(cell: &str) -> (String, &str) {
-    let is_of_number = |c: char| c.is_ascii_digit() || MARKS.contains(&c) || SPACERS.contains(&c);
+    let is_of_number =
+        |c: char| c.is_ascii_digit() || MARKS.contains(&c) || THOUSANDS_SEPARATORS.contains(&c);
     let (number, rest) = cell.split_at(cell.find(|c| !is_of_number(c)).unwrap_or(cell.len()));
-    (number.replace(SPACERS, ""), rest)
+    (number.replace(THOUSANDS_SEPARATORS, ""), rest)
 }
 
-/// Parts an exponent such as `E+06` from the unit after it.
+/// Splits the text after a number into an exponent such as `E+06`, which may be empty, and a unit.
 fn split_exponent(rest: &str) -> (&str, &str) {
     let Some(power) = rest.strip_prefix(['e', 'E']) else { return ("", rest) };
     let unit = power.trim_start_matches(|c: char| c.is_ascii_digit() || "+-".contains(c));
     (&rest[..rest.len() - unit.len()], unit.trim())
 }
 
-/// The decimal mark that a number implies. One such as 1,500 implies none.
-fn evident_mark(digits: &str) -> Option<char> {
+/// Returns the decimal mark that a number implies, or `None` if it has no mark or is ambiguous, as
+/// `1,500` is.
+fn implied_decimal_mark(digits: &str) -> Option<char> {
     let last = digits.chars().rfind(|c| MARKS.contains(c))?;
     let other = if last == '.' { ',' } else { '.' };
     let (before, after) = digits.rsplit_once(last)?;

@@ -1,4 +1,4 @@
-//! Finds the variants that differ only in the size of their chain.
+//! Groups the TLS variants that differ only in the size of their certificate chain.
 
 use std::collections::HashMap;
 
@@ -6,26 +6,31 @@ use keyshare_lab::record::VariantRecord;
 
 use crate::words;
 
-/// With fewer sizes than this, each variant is worth a sentence of its own.
+/// The fewest chain sizes that make a family a sweep, which the conclusion describes as a whole.
+/// With fewer sizes, each variant is described separately.
 const FEWEST_IN_A_SWEEP: usize = 4;
 
-/// Variants that are the same but for their name and the size of their chain.
+/// A group of TLS variants that are identical except for their names and the sizes of their
+/// certificate chains.
 pub(crate) struct Family {
     pub(crate) name: String,
-    /// These are indexes of variants, from the smallest chain to the largest.
+    /// The indexes of the family's variants in the scenario, from the smallest chain to the
+    /// largest.
     pub(crate) members: Vec<usize>,
-    /// Whether the scenario asked for more than one size.
+    /// Whether the scenario asked for more than one chain size in this family.
     pub(crate) varies: bool,
 }
 
 impl Family {
-    /// Whether it has so many sizes that the finding is where along them the time changes.
+    /// Returns whether the family has so many chain sizes that the report should say at which sizes
+    /// the time changes, rather than describe each size.
     pub(crate) fn is_sweep(&self) -> bool {
         self.varies && self.members.len() >= FEWEST_IN_A_SWEEP
     }
 }
 
-/// Each variant is in one family, and the families are in the order of their first members.
+/// Groups TLS variants into families that differ only in chain size. The families are in the order
+/// in which they first appear in the scenario.
 pub(crate) fn families(variants: &[VariantRecord]) -> Vec<Family> {
     let (mut groups, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
     for (index, variant) in variants.iter().enumerate() {
@@ -41,12 +46,13 @@ pub(crate) fn families(variants: &[VariantRecord]) -> Vec<Family> {
         let others = members[1..].iter().map(|&member| &variants[member]);
         let varies = others.clone().any(|other| other.padded_to_bytes != first.padded_to_bytes);
         let name = if varies { name(first, others) } else { first.name.clone() };
-        Family { name: words::marked(&name, first), members, varies }
+        Family { name: words::with_size_only_mark(&name, first), members, varies }
     };
     groups.into_iter().map(family).collect()
 }
 
-/// A list of sizes makes names such as `hybrid, 8 KB`, and users write `hybrid + 8 KB`.
+/// Names a family by removing the size from its variants' names, such as `hybrid, 8 KB` or `hybrid
+/// + 8 KB`. If the remainders differ, it uses the key exchange group and the algorithm.
 fn name<'a>(first: &VariantRecord, mut others: impl Iterator<Item = &'a VariantRecord>) -> String {
     fn stem(name: &str) -> &str {
         let is_size = |rest: &str| rest.starts_with(char::is_numeric) && rest.ends_with('B');

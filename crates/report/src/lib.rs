@@ -1,4 +1,5 @@
-//! Turns the summary of a run into a table, a CSV file, charts and a page.
+//! Presents results as terminal text, CSV files, charts and HTML pages. The crate's root reports on
+//! a lab run, [`cost`] on the cost of a migration, and [`fleet`] on a list of probed endpoints.
 //!
 //! This crate is a part of the `keyshare` command and has no stable interface of its own.
 
@@ -10,10 +11,10 @@ pub mod fleet;
 mod chart;
 mod conclusion;
 mod families;
-mod figures;
 mod method;
 mod names;
 mod page;
+mod selection;
 mod spreadsheet;
 mod terminal;
 #[cfg(test)]
@@ -29,10 +30,11 @@ use miette::{IntoDiagnostic, Result};
 use names::Names;
 pub use terminal::table;
 
-/// No one reads a longer table. The CSV has every row.
+/// The most rows that a table in the terminal or on the page shows. The CSV file has every row.
 const MAX_ROWS: usize = 2000;
 
-/// Writes `summary.csv`, `report.html` and the charts, and removes an earlier report's other charts.
+/// Writes a lab run's `summary.csv`, `report.html` and charts into `folder`, and removes any stale
+/// charts that an earlier report left there.
 pub fn save(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
     folder.replace(SUMMARY_FILE, |file| Ok(spreadsheet::write(summary, file)?))?;
     let names = Names::of(summary);
@@ -42,8 +44,9 @@ pub fn save(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
     folder.replace(REPORT_FILE, |file| file.write_all(page.as_bytes()))
 }
 
-/// The comparisons that a table has room for, and a remark if that is not all.
-fn tabled(summary: &Summary) -> (&[Comparison], Option<String>) {
+/// Returns the comparisons whose rows fit within `MAX_ROWS`, and a remark for the reader if any
+/// were left out.
+fn comparisons_in_table(summary: &Summary) -> (&[Comparison], Option<String>) {
     let (all, variants) = (&summary.comparisons, summary.run.scenario.tls.len());
     let room = (MAX_ROWS / variants).max(1);
     let remark = (all.len() * variants > MAX_ROWS)

@@ -1,4 +1,4 @@
-//! The part of the page that says how the figures were made.
+//! Renders the Method section of a lab report, which says how the figures were measured.
 
 use keyshare_lab::record::{Setup, TransferRecord};
 use keyshare_lab::{Engine, Summary};
@@ -87,12 +87,13 @@ fn engine(engine: Engine) -> &'static str {
     }
 }
 
-/// Each different one that took samples.
+/// Describes each distinct setup (Keyshare version, backend, kernel and CPU) on which samples were
+/// taken.
 pub(crate) fn machines(summary: &Summary) -> Vec<String> {
     let describe = |setup @ Setup { keyshare, backend, kernel, cpu, guest, .. }: &Setup| {
         let ml_kem = setup.default_ml_kem();
         let guest = guest.as_ref().map(|hash| format!(", guest {hash:.12}")).unwrap_or_default();
-        words::shown(&format!(
+        words::escaped(&format!(
             "Keyshare {keyshare} on the {backend} backend, default ML-KEM from {ml_kem}, \
              Linux {kernel}, {cpu}{guest}"
         ))

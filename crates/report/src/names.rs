@@ -1,4 +1,5 @@
-//! What a run's paths, transfers and variants are called, worked out once for a whole report.
+//! Works out the display names of a run's paths, transfers and TLS variants, once for a whole
+//! report.
 
 use keyshare_lab::{Comparison, Summary};
 
@@ -6,16 +7,19 @@ use crate::MAX_ROWS;
 use crate::families::{Family, families};
 use crate::words::{self, Key, Part, TransferNames};
 
-/// All of these are safe to show.
+/// The display names of a run's paths, transfers and TLS variants. All are escaped, and so are safe
+/// to show.
 pub(crate) struct Names<'a> {
+    /// For each emulated path, the settings that make up its name.
     pub(crate) path_parts: Vec<Vec<Part>>,
     /// The settings that every path has, and that a sentence can therefore leave out.
     shared_by_paths: Vec<Part>,
     pub(crate) transfers: TransferNames<'a>,
-    /// The name of a size-only variant is marked. Variants that no table has room for are left out.
+    /// The name of each TLS variant, up to `MAX_ROWS` of them. A dagger follows the name if the
+    /// variant uses a size-only scheme, which sends padding and computes nothing.
     pub(crate) variants: Vec<String>,
     pub(crate) families: Vec<Family>,
-    /// This explains the mark, if any variant has it.
+    /// The footnote that explains the dagger, if any variant's name has one.
     pub(crate) size_only_note: Option<&'static str>,
 }
 
@@ -28,7 +32,10 @@ impl<'a> Names<'a> {
             shared_by_paths: words::shared(path_parts.iter().map(Vec::as_slice)),
             path_parts,
             transfers: TransferNames::new(scenario),
-            variants: variants.iter().map(|one| words::marked(&one.name, one)).collect(),
+            variants: variants
+                .iter()
+                .map(|one| words::with_size_only_mark(&one.name, one))
+                .collect(),
             families: families(variants),
             size_only_note: variants
                 .iter()
@@ -51,7 +58,7 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// Names its path and its transfer.
+    /// Names a comparison by its path and its transfer, with a colon between them.
     pub(crate) fn comparison(&self, comparison: &Comparison) -> String {
         format!("{}: {}", self.path(comparison.network), self.transfers.label(&comparison.transfer))
     }

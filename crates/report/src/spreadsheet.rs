@@ -1,4 +1,5 @@
-//! `summary.csv`. Its columns are part of the stored format, so new ones go at the end.
+//! Writes a lab run's `summary.csv`. Its columns are a stable format, so new ones must go at the
+//! end.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -7,26 +8,31 @@ use std::io::Write;
 use keyshare_lab::record::{Ip, Network, TraceRecord, TransferRecord, VariantRecord};
 use keyshare_lab::{CellSummary, Estimate, Proportion, Summary, Times};
 
-use crate::figures::Percentile;
+use crate::selection::Percentile;
 use crate::words;
 
-/// All that one line is made from.
+/// The data from which one row of `summary.csv` is computed.
 struct Row<'a> {
     summary: &'a Summary,
     network: &'a Network,
     transfer: &'a TransferRecord,
     variant: &'a VariantRecord,
     cell: &'a CellSummary,
-    /// This is `None` in the baseline's own row.
+    /// The baseline variant's cell for the same path and transfer, or `None` in the baseline's own
+    /// row.
     baseline: Option<&'a CellSummary>,
-    /// An exact interval is slow to find, and many cells have the same counts.
-    known_shares: &'a RefCell<HashMap<(usize, usize), Estimate>>,
+    /// A cache of confidence intervals for proportions, keyed by count and total. An exact interval
+    /// is slow to compute, and many cells have the same counts.
+    interval_cache: &'a RefCell<HashMap<(usize, usize), Estimate>>,
 }
 
+/// A column's heading, and the function that computes its value in a row.
 type Plain = (&'static str, fn(&Row<'_>) -> String);
 type Column = (String, Box<dyn Fn(&Row<'_>) -> String>);
 type Time = (&'static str, fn(&CellSummary) -> Option<&Times>);
 type Share = (&'static str, fn(&CellSummary) -> Option<Proportion>);
+/// A suffix for a column's heading, and the function that selects an estimate's value or one end of
+/// its confidence interval.
 type End = (&'static str, fn(Estimate) -> f64);
 
 const CELL: [Plain; 12] = [
@@ -84,7 +90,8 @@ const LOW: End = ("_low", |estimate| estimate.low);
 const HIGH: End = ("_high", |estimate| estimate.high);
 
 pub(crate) fn write(summary: &Summary, output: impl Write) -> csv::Result<()> {
-    let (scenario, columns, known_shares) = (&summary.run.scenario, columns(), RefCell::default());
+    let (scenario, columns, interval_cache) =
+        (&summary.run.scenario, columns(), RefCell::default());
     let mut writer = csv::Writer::from_writer(output);
     writer.write_record(columns.iter().map(|(name, _)| name))?;
     for comparison in &summary.comparisons {
@@ -96,7 +103,7 @@ pub(crate) fn write(summary: &Summary, output: impl Write) -> csv::Result<()> {
                 variant,
                 cell,
                 baseline: (index > 0).then_some(&comparison.cells[0]),
-                known_shares: &known_shares,
+                interval_cache: &interval_cache,
             };
             writer.write_record(columns.iter().map(|(_, field)| field(&row)))?;
         }
@@ -110,7 +117,8 @@ fn columns() -> Vec<Column> {
         let percentiles = |&time| Percentile::all().filter(is_wanted).map(move |one| (time, one));
         Vec::from_iter(times.iter().flat_map(percentiles))
     };
-    // The first release stopped at p90, and had no time to first byte.
+    // Columns keep their released positions, so percentiles above p90 and the time to first byte
+    // come after the others.
     let early = pairs(&[HANDSHAKE, LAST_BYTE], |one| *one <= Percentile::P90);
     let mut late = pairs(&[FIRST_BYTE], |_| true);
     late.extend(pairs(&[HANDSHAKE, LAST_BYTE], |one| *one > Percentile::P90));
@@ -151,7 +159,7 @@ fn bounds_and_increase(time: Time, percentile: Percentile) -> impl Iterator<Item
 
 fn share_column((name, share): Share, (suffix, end): End) -> Column {
     let field = move |row: &Row<'_>| {
-        let mut known = row.known_shares.borrow_mut();
+        let mut known = row.interval_cache.borrow_mut();
         let estimate = share(row.cell).map(|share| {
             *known.entry((share.count, share.total)).or_insert_with(|| share.percent())
         });
@@ -160,7 +168,8 @@ fn share_column((name, share): Share, (suffix, end): End) -> Column {
     (format!("{name}{suffix}_percent"), Box::new(field))
 }
 
-/// A whole number keeps its `.0`, as it did in the first release.
+/// Formats a number for the CSV file, or `None` as an empty cell. A whole number keeps its `.0`,
+/// which is part of the released format.
 fn number(figure: Option<f64>) -> String {
     or_empty(figure.map(|figure| format!("{figure:?}")))
 }
@@ -178,11 +187,12 @@ fn trace_name(trace: Option<&TraceRecord>) -> String {
 }
 
 fn as_text(name: &str) -> String {
-    without_formulas(&words::shown(name))
+    without_formulas(&words::escaped(name))
 }
 
-/// A leading apostrophe keeps a spreadsheet from running text as a formula. In many languages a
-/// spreadsheet also starts a new cell at each semicolon, whatever the quotes around it.
+/// Prevents CSV injection by putting an apostrophe before text that a spreadsheet would run as a
+/// formula. Text after each semicolon is guarded too, because in many locales a spreadsheet starts
+/// a new cell there even inside quotes.
 pub(crate) fn without_formulas(text: &str) -> String {
     let guarded = text.split(';').map(|cell| {
         let is_formula = cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);

@@ -1,24 +1,25 @@
-//! The summary for a terminal.
+//! Formats the summary of a lab run for a terminal.
 
 use comfy_table::{CellAlignment, Table, presets};
 use keyshare_lab::{CellSummary, Comparison, Summary};
 
 use crate::conclusion::{Conclusion, conclusion};
-use crate::figures::{Percentile, cells, highest_percentile, is_unsteady};
 use crate::names::Names;
+use crate::selection::{Percentile, cells, has_random_delays, highest_percentile};
 use crate::warnings::warnings;
-use crate::{tabled, words};
+use crate::{comparisons_in_table, words};
 
 const WIDTH: usize = 108;
 
-/// The variants, a table of medians, one of tails if the run has any, and the conclusion.
+/// Formats a lab run for a terminal: the TLS variants, a table of medians, a table of high
+/// percentiles if the run has any, and the conclusion.
 pub fn table(summary: &Summary) -> String {
     let (scenario, names) = (&summary.run.scenario, Names::of(summary));
     let mut legend = plain_table();
     let described = names.variants.iter().zip(&scenario.tls);
     legend.add_rows(described.map(|(name, variant)| [name.clone(), words::variant(variant)]));
 
-    let (comparisons, remark) = tabled(summary);
+    let (comparisons, remark) = comparisons_in_table(summary);
     let mut paragraphs = vec![legend.trim_fmt(), medians(&names, comparisons)];
     paragraphs.extend(remark);
     paragraphs.push(wrapped(
@@ -33,7 +34,8 @@ pub fn table(summary: &Summary) -> String {
     let highest = Some(highest_percentile(summary)).filter(|&highest| highest >= Percentile::P95);
     let has_shares =
         cells(comparisons).any(|cell| cell.extra_round_trip.or(cell.timed_out).is_some());
-    if highest.is_some() || (has_shares && comparisons.iter().any(|one| is_unsteady(summary, one)))
+    if highest.is_some()
+        || (has_shares && comparisons.iter().any(|one| has_random_delays(summary, one)))
     {
         paragraphs.push(tails(&names, comparisons, highest));
         paragraphs.push(wrapped(TAILS_GUIDE, ""));
@@ -70,14 +72,15 @@ fn medians(names: &Names<'_>, comparisons: &[Comparison]) -> String {
             median(&cell.handshake),
             cell.round_trips.map(|count| count.to_string()).unwrap_or_default(),
             cell.ttfb.as_ref().map(median).unwrap_or_default(),
-            median(&cell.ttlb) + Percentile::MEDIAN.flag(cell),
+            median(&cell.ttlb) + Percentile::MEDIAN.late_mark(cell),
             change,
             interval,
         ]
     })
 }
 
-/// The change in median TTLB, such as `+21.3 ms (+5.0%)`, and its interval.
+/// Formats a variant's change from the baseline in median time to last byte, such as `+21.3 ms
+/// (+5.0%)`, and the confidence interval of that change.
 fn change(comparison: &Comparison, variant: usize) -> [String; 2] {
     let median = Percentile::MEDIAN;
     let Some(increase) = median.increase(comparison, variant) else { return Default::default() };
@@ -86,7 +89,8 @@ fn change(comparison: &Comparison, variant: usize) -> [String; 2] {
     [format!("{time} ({percent})"), words::interval(increase)]
 }
 
-/// `highest` is the last percentile for which there are enough samples, if p95 is among those.
+/// Formats the table of slow connections: high percentiles, extra round trips and timeouts.
+/// `highest` is the highest percentile with enough samples, or `None` if even p95 has too few.
 fn tails(names: &Names<'_>, comparisons: &[Comparison], highest: Option<Percentile>) -> String {
     let any = |is_known: fn(&CellSummary) -> bool| cells(comparisons).any(is_known);
     let columns = [
@@ -110,13 +114,13 @@ fn tail(cell: &CellSummary, percentile: Percentile) -> String {
     } else if time.value.is_infinite() {
         words::time(time.value)
     } else {
-        let flag = percentile.flag(cell);
+        let flag = percentile.late_mark(cell);
         format!("{}{flag} ({})", words::time(time.value), words::time_interval(time))
     }
 }
 
-/// A table with a row for each variant, under a line that names the path and the transfer. Each
-/// column comes with whether this run has anything to put in it.
+/// Formats a table that has, for each comparison, a heading that names the path and the transfer
+/// and then a row for each variant. Each of `columns` is a heading and whether to show that column.
 fn grouped<'a, const N: usize>(
     names: &Names<'_>,
     comparisons: &'a [Comparison],
@@ -138,7 +142,8 @@ fn grouped<'a, const N: usize>(
         column.set_cell_alignment(CellAlignment::Right);
     }
 
-    // The table has no cells that span columns, so the headings go between its finished lines.
+    // `comfy_table` has no cells that span columns, so the headings are inserted between the lines
+    // that it renders.
     let mut lines = table.lines().map(|line| line.trim_end().to_owned());
     let mut text = Vec::from_iter(lines.next());
     for comparison in comparisons {

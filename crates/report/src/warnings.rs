@@ -1,20 +1,24 @@
-//! Reasons not to trust a run's figures.
+//! Finds reasons not to trust a lab run's figures, such as missing samples or a host that ran late.
 
 use keyshare_basics::thousands;
 use keyshare_lab::record::TransferRecord;
 use keyshare_lab::{CAPTURES_FOLDER, CellSummary, Comparison, Engine, SAMPLES_FILE, Summary};
 
-use crate::figures::cells;
+use crate::selection::cells;
 use crate::{method, words};
 
-/// A path that passed calibration may still be this far off, if the host was late.
+/// The relative error in a path's measured round-trip time or rate above which the report warns. A
+/// path can be further off than this and still pass calibration, if the host was late.
 const TOLERANCE: f64 = 0.1;
-/// What a real host's own network stack adds to a round trip.
+/// An error in the round-trip time that is always tolerated, because the host's network stack adds
+/// about this much.
 const RTT_FLOOR_MS: f64 = 0.3;
-/// Below this, the extra time that a guest takes to compute is over about 2%.
+/// The time to last byte below which the vm engine's results get a warning. In shorter connections,
+/// the slower cryptography of the QEMU guest adds over about 2%.
 const SHORT_IN_A_GUEST_MS: f64 = 300.0;
 
-/// `percent` is the highest percentile that the reader is shown.
+/// Returns the warnings to show with a run's figures. `percent` is the highest percentile that the
+/// report shows, such as 95.
 pub(crate) fn warnings(summary: &Summary, percent: usize) -> Vec<String> {
     let (found, expected) = (summary.samples, summary.expected_samples);
     let failures: usize = cells(&summary.comparisons).map(CellSummary::failures).sum();
@@ -40,8 +44,8 @@ pub(crate) fn warnings(summary: &Summary, percent: usize) -> Vec<String> {
     ];
     let advice = if summary.run.engine == Engine::Vm { "" } else { "an idle host or " };
     let paths = words::paths(summary);
-    let strained = summary.paths().filter_map(|(network, comparisons)| {
-        let signs = signs_of_strain(summary, network, comparisons, percent).join(", and ");
+    let on_faulty_paths = summary.paths().filter_map(|(network, comparisons)| {
+        let signs = emulation_faults(summary, network, comparisons, percent).join(", and ");
         (!signs.is_empty()).then(|| {
             format!(
                 "The link did not keep to {}: {signs}. Try {advice}a slower path.",
@@ -49,10 +53,11 @@ pub(crate) fn warnings(summary: &Summary, percent: usize) -> Vec<String> {
             )
         })
     });
-    general.into_iter().flatten().chain(strained).collect()
+    general.into_iter().flatten().chain(on_faulty_paths).collect()
 }
 
-/// A client sends its certificates as its handshake ends, so only a response can show their cost.
+/// Warns if a scenario times a client certificate with no response. A client sends its certificates
+/// as its handshake ends, so their cost shows only in the time of a response.
 fn untimed_client_chain(summary: &Summary) -> Option<String> {
     let scenario = &summary.run.scenario;
     let sends_chain = scenario
@@ -78,7 +83,7 @@ fn cut_captures(summary: &Summary) -> Option<String> {
     })
 }
 
-fn signs_of_strain(
+fn emulation_faults(
     summary: &Summary,
     index: usize,
     comparisons: &[Comparison],

@@ -1,36 +1,39 @@
-//! Charts along a setting of the path or the transfer.
+//! Builds line charts whose x-axis is a setting of the path or the transfer, such as the loss rate.
 
 use std::collections::HashMap;
 
 use keyshare_lab::Comparison;
 
+use super::context::{Context, MAX_PATHS};
 use super::curve::{self, Curve, MAX_POINTS, Measure, Sweep};
 use super::dimensions::Dimension;
 use super::figure::{Figure, MAX_SERIES};
-use super::subject::{MAX_PATHS, Subject};
-use crate::figures::Percentile;
+use crate::selection::Percentile;
 use crate::words::{Key, Part};
 
-/// This many combinations of the other settings get a chart.
+/// The most charts along one setting, each for a different combination of the other settings.
 pub(super) const MAX_CHARTS: usize = 12;
 
-/// The comparisons that are the same in all but one setting, in the order of its values.
+/// The comparisons that differ in only one setting, each with its value of that setting, sorted by
+/// that value.
 struct Slice<'a> {
     parts: Vec<Part>,
     comparisons: Vec<(f64, &'a Comparison)>,
 }
 
-/// The result is `None` unless the scenario varies this setting while the others stay the same.
-pub(super) fn sweep(subject: &Subject<'_>, dimension: &Dimension) -> Option<Sweep> {
-    let slices = slices(subject, dimension);
+/// Builds the charts along one setting. Returns `None` unless the scenario varies that setting
+/// while the others stay the same.
+pub(super) fn sweep(context: &Context<'_>, dimension: &Dimension) -> Option<Sweep> {
+    let slices = slices(context, dimension);
     let values = slices.iter().map(|slice| slice.comparisons.len()).max()?;
     let mut sweep = Sweep { values, best: Vec::new(), figures: Vec::new(), is_partial: false };
     let mut add =
-        |measure, leading| add_charts(&mut sweep, subject, dimension, &slices, measure, leading);
+        |measure, leading| add_charts(&mut sweep, context, dimension, &slices, measure, leading);
 
-    // Light loss leaves the median alone, and shows in the tail and in how many it delays.
+    // Light loss does not move the median. It shows in the high percentiles and in the share of
+    // connections that are delayed.
     let is_about_loss = matches!(dimension.key, Key::Loss | Key::Burst);
-    let leading = subject.tail.filter(|_| is_about_loss).unwrap_or(Percentile::MEDIAN);
+    let leading = context.tail.filter(|_| is_about_loss).unwrap_or(Percentile::MEDIAN);
     let increases = add(Measure::Increase, leading);
     let times = add(Measure::LastByte, leading);
     let shares =
@@ -42,26 +45,28 @@ pub(super) fn sweep(subject: &Subject<'_>, dimension: &Dimension) -> Option<Swee
     Some(sweep)
 }
 
-/// Returns the names of those that it drew at the percentile `leading`.
+/// Adds the charts of one measure to `sweep`, and returns the names of the non-empty ones that show
+/// the percentile `leading`.
 fn add_charts(
     sweep: &mut Sweep,
-    subject: &Subject<'_>,
+    context: &Context<'_>,
     dimension: &Dimension,
     slices: &[Slice<'_>],
     measure: Measure,
     leading: Percentile,
 ) -> Vec<String> {
     let variants =
-        Vec::from_iter(subject.styled_variants().skip((measure == Measure::Increase).into()));
-    // The first release had one of these for each path, under names that stay.
+        Vec::from_iter(context.styled_variants().skip((measure == Measure::Increase).into()));
+    // Each path's chart of increase against response size keeps its released file name,
+    // `path-N-increase-pN`.
     let is_by_path = dimension.key == Key::Response && measure == Measure::Increase;
     let percentiles = match measure {
         _ if is_by_path => Percentile::all().collect(),
         Measure::ExtraRoundTrip => vec![Percentile::MEDIAN],
-        _ => curve::percentiles(subject),
+        _ => curve::percentiles(context),
     };
     let (mut previous_path, mut names) = (None, Vec::new());
-    for (number, chart) in (1..).zip(share_out(slices, variants.len(), is_by_path)) {
+    for (number, chart) in (1..).zip(group_into_charts(slices, variants.len(), is_by_path)) {
         let path = chart[0].comparisons[0].1.network;
         let is_first_of_path =
             is_by_path && path < MAX_PATHS && previous_path.replace(path) != Some(path);
@@ -69,31 +74,36 @@ fn add_charts(
             sweep.is_partial = true;
             continue;
         }
-        let curves = curves(subject, chart, &variants);
+        let curves = curves(context, chart, &variants);
         for &percentile in &percentiles {
             let mut figure =
-                curve::figure(subject, dimension, &curves, (measure, percentile), number);
+                curve::figure(context, dimension, &curves, (measure, percentile), number);
             if is_first_of_path {
                 figure.name = format!("path-{}-increase-{percentile}", path + 1);
             }
             names
                 .extend((percentile == leading && !figure.is_empty()).then(|| figure.name.clone()));
-            sweep.figures.extend(explained(figure, percentile, is_first_of_path));
+            sweep.figures.extend(kept_or_explained(figure, percentile, is_first_of_path));
         }
     }
     names
 }
 
-/// A chart with nothing to draw is dropped, unless other tools may expect its file.
-fn explained(mut figure: Figure, percentile: Percentile, is_expected: bool) -> Option<Figure> {
+/// Returns `figure` if it has data. An empty one is dropped, unless other tools may expect its
+/// file, in which case it is kept with a note on why it is empty.
+fn kept_or_explained(
+    mut figure: Figure,
+    percentile: Percentile,
+    is_expected: bool,
+) -> Option<Figure> {
     if figure.is_empty() {
         figure.notes = vec![super::why_empty(percentile)];
     }
     (!figure.is_empty() || (is_expected && percentile <= Percentile::P90)).then_some(figure)
 }
 
-fn slices<'a>(subject: &Subject<'a>, dimension: &Dimension) -> Vec<Slice<'a>> {
-    let Subject { summary, names, .. } = *subject;
+fn slices<'a>(context: &Context<'a>, dimension: &Dimension) -> Vec<Slice<'a>> {
+    let Context { summary, names, .. } = *context;
     let valued = summary.comparisons.iter().filter_map(|one| {
         Some(((dimension.value)(&summary.run.scenario.networks[one.network], &one.transfer)?, one))
     });
@@ -121,8 +131,9 @@ fn slices<'a>(subject: &Subject<'a>, dimension: &Dimension) -> Vec<Slice<'a>> {
     slices
 }
 
-/// A slice gets a chart of its own, unless it has only one curve and so can share one.
-fn share_out<'a, 'b>(
+/// Decides which slices go on each chart. A slice with several curves gets a chart to itself, and
+/// slices with a single curve share charts.
+fn group_into_charts<'a, 'b>(
     slices: &'a [Slice<'b>],
     curves_in_each: usize,
     keeps_paths_apart: bool,
@@ -137,7 +148,7 @@ fn share_out<'a, 'b>(
 }
 
 fn curves<'a>(
-    subject: &Subject<'_>,
+    context: &Context<'_>,
     slices: &[Slice<'a>],
     variants: &[(usize, usize)],
 ) -> Vec<Curve<'a>> {
@@ -145,7 +156,7 @@ fn curves<'a>(
     for (place, slice) in slices.iter().enumerate() {
         curves.extend(variants.iter().map(|&(style, variant)| Curve {
             parts:
-                [&slice.parts[..], &[Key::Other.part(&subject.names.variants[variant])]].concat(),
+                [&slice.parts[..], &[Key::Other.part(&context.names.variants[variant])]].concat(),
             style: if slices.len() > 1 { place + 1 } else { style },
             cells: slice.comparisons.iter().map(|&(value, one)| (value, one, variant)).collect(),
         }));

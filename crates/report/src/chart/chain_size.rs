@@ -1,46 +1,50 @@
-//! Charts along the size of the chain, which show where each window or limit is reached.
+//! Builds line charts whose x-axis is the size of the certificate chain. They show the sizes at
+//! which a handshake overflows a congestion window or QUIC's amplification limit.
 
 use std::collections::BTreeSet;
 
 use keyshare_lab::Comparison;
 
 use super::along::MAX_CHARTS;
+use super::context::Context;
 use super::curve::{self, Curve, MAX_POINTS, Measure, Sweep};
 use super::dimensions::CHAIN_SIZE;
 use super::figure::{Figure, Lines, MAX_SERIES, Plot};
-use super::subject::Subject;
 use crate::families::Family;
-use crate::figures::{Percentile, handshakes};
+use crate::selection::{Percentile, handshakes};
 use crate::words::{self, Key};
 
-/// More lines across the plot would have no room for their numbers.
-const MAX_LEVELS: usize = 8;
+/// The most horizontal lines that mark numbers of round trips. More would leave no room for their
+/// labels.
+const MAX_REFERENCE_LINES: usize = 8;
 
-/// The result is `None` unless some variants differ only in the size of their chain.
-pub(super) fn sweep(subject: &Subject<'_>) -> Option<Sweep> {
+/// Builds the charts along the chain's size. Returns `None` unless some variants differ only in the
+/// size of their chain.
+pub(super) fn sweep(context: &Context<'_>) -> Option<Sweep> {
     let (varied, fixed): (Vec<_>, Vec<_>) =
-        subject.names.families.iter().partition(|one| one.varies);
+        context.names.families.iter().partition(|one| one.varies);
     let values = varied.iter().map(|family| family.members.len()).max()?;
     let mut sweep = Sweep { values, best: Vec::new(), figures: Vec::new(), is_partial: false };
     let transfers =
-        subject.summary.comparisons.iter().filter(|one| !one.transfer.is_handshake_only());
+        context.summary.comparisons.iter().filter(|one| !one.transfer.is_handshake_only());
 
     for (measure, comparisons) in [
-        (Measure::Handshake, handshakes(subject.summary)),
+        (Measure::Handshake, handshakes(context.summary)),
         (Measure::LastByte, transfers.collect()),
     ] {
-        // A variant of one size is a point to compare with, but on several paths it is clutter.
+        // A variant with a single chain size is drawn as a reference point, but only if there is
+        // one comparison. With several, the points would clutter the chart.
         let points = fixed.iter().filter(|_| comparisons.len() == 1);
         let families = Vec::from_iter(varied.iter().chain(points).copied().take(MAX_SERIES));
         let charts = comparisons.chunks(MAX_SERIES / families.len());
         sweep.is_partial |= charts.len() > MAX_CHARTS || varied.len() > MAX_SERIES;
         for (number, chart) in (1..).zip(charts.take(MAX_CHARTS)) {
-            let curves = curves(subject, chart, &families, measure);
-            for percentile in curve::percentiles(subject) {
+            let curves = curves(context, chart, &families, measure);
+            for percentile in curve::percentiles(context) {
                 let mut figure =
-                    curve::figure(subject, &CHAIN_SIZE, &curves, (measure, percentile), number);
+                    curve::figure(context, &CHAIN_SIZE, &curves, (measure, percentile), number);
                 if (measure, percentile) == (Measure::Handshake, Percentile::MEDIAN) {
-                    name_round_trips(subject, &mut figure, &curves);
+                    label_round_trips(context, &mut figure, &curves);
                     sweep.best.push(figure.name.clone());
                 }
                 sweep.figures.extend(Some(figure).filter(|figure| !figure.is_empty()));
@@ -51,12 +55,12 @@ pub(super) fn sweep(subject: &Subject<'_>) -> Option<Sweep> {
 }
 
 fn curves<'a>(
-    subject: &Subject<'_>,
+    context: &Context<'_>,
     comparisons: &[&'a Comparison],
     families: &[&Family],
     measure: Measure,
 ) -> Vec<Curve<'a>> {
-    let (names, variants) = (subject.names, &subject.summary.run.scenario.tls);
+    let (names, variants) = (context.names, &context.summary.run.scenario.tls);
     let mut curves = Vec::new();
     for &comparison in comparisons {
         let mut parts = names.path_parts[comparison.network].clone();
@@ -78,9 +82,10 @@ fn curves<'a>(
     curves
 }
 
-/// Labels each size that first takes another round trip. If the curves share an RTT, a line across
-/// the plot also marks each number of round trips.
-fn name_round_trips(subject: &Subject<'_>, figure: &mut Figure, curves: &[Curve<'_>]) {
+/// Labels each chain size at which the handshake takes more round trips than at the size before. If
+/// all curves have the same round-trip time, it also adds a horizontal line for each number of
+/// round trips.
+fn label_round_trips(context: &Context<'_>, figure: &mut Figure, curves: &[Curve<'_>]) {
     let Plot::Lines(Lines { series, round_trips, .. }) = &mut figure.plot else { return };
     let count = |&(_, comparison, variant): &(f64, &Comparison, usize)| {
         comparison.cells[variant].round_trips
@@ -97,11 +102,11 @@ fn name_round_trips(subject: &Subject<'_>, figure: &mut Figure, curves: &[Curve<
     }
 
     let cells = curves.iter().flat_map(|curve| &curve.cells);
-    let networks = &subject.summary.run.scenario.networks;
+    let networks = &context.summary.run.scenario.networks;
     let mut rtts = cells.clone().map(|(_, comparison, _)| networks[comparison.network].rtt_ms);
     let Some(rtt_ms) = rtts.next().filter(|&first| rtts.all(|rtt| rtt == first)) else { return };
     let counts = BTreeSet::from_iter(cells.filter_map(count));
-    if counts.len() <= MAX_LEVELS {
+    if counts.len() <= MAX_REFERENCE_LINES {
         round_trips.extend(counts.into_iter().map(|count| (count, f64::from(count) * rtt_ms)));
     }
 }

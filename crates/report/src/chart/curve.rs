@@ -1,31 +1,34 @@
-//! Plots cells that differ in one setting as a line along it.
+//! Builds a line chart from cells that differ in one setting, with that setting on the x-axis.
 
 use keyshare_lab::{Comparison, Estimate};
 
+use super::context::Context;
 use super::dimensions::Dimension;
-use super::figure::{Figure, Kind, Lines, Place, Point, Quantity, Series, Topic};
-use super::subject::Subject;
-use crate::figures::Percentile;
+use super::figure::{AxisKind, Figure, Lines, Place, Point, Quantity, Series, Topic};
+use crate::selection::Percentile;
 use crate::words::{self, Part};
 
-/// A scenario's list has up to 100 entries, and several tables of paths may add up to more.
+/// The most points on one curve. A list of values in a scenario has up to 100 entries, and several
+/// tables of paths may add up to more.
 pub(super) const MAX_POINTS: usize = 200;
 
 pub(super) struct Curve<'a> {
-    /// These name all that is the same along the curve.
+    /// The settings that are constant along the curve, followed by the variant's name.
     pub(super) parts: Vec<Part>,
     pub(super) style: usize,
-    /// Each has the setting's stored value, and the comparison and the variant of its cell.
+    /// The curve's points, each as the setting's value, the comparison and the index of the
+    /// variant.
     pub(super) cells: Vec<(f64, &'a Comparison, usize)>,
 }
 
-/// What the upright axis shows.
+/// The quantity that a chart measures, such as handshake time.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Measure {
     Handshake,
     LastByte,
     Increase,
-    /// This is a share of the connections, and so has no percentiles.
+    /// The share of connections whose handshake took an extra round trip. This measure has no
+    /// percentiles.
     ExtraRoundTrip,
 }
 
@@ -42,7 +45,8 @@ impl Measure {
         }
     }
 
-    /// The result is `None` if the interval lacks an end.
+    /// Returns this measure for one variant of a comparison, or `None` if it is unknown or its
+    /// confidence interval is not bounded on both sides.
     pub(super) fn of(
         self,
         comparison: &Comparison,
@@ -68,23 +72,25 @@ impl Measure {
         }
     }
 
-    /// A chart in a paper has no title, so its axis names the percentile too.
+    /// Returns the axis for this measure. The axis names the percentile too, because the version of
+    /// a chart for a paper has no title.
     pub(super) fn quantity(self, percentile: Percentile) -> Quantity {
         let (name, unit) = match self {
             Self::Handshake => ("Handshake", "ms"),
             Self::LastByte => ("Time to last byte", "ms"),
             Self::Increase => ("Increase in TTLB", "%"),
             Self::ExtraRoundTrip => {
-                return Quantity::new("Extra round trip", "% of all", Kind::Amount);
+                return Quantity::new("Extra round trip", "% of all", AxisKind::Amount);
             }
         };
-        Quantity::new(format!("{name}, {percentile}"), unit, Kind::Amount)
+        Quantity::new(format!("{name}, {percentile}"), unit, AxisKind::Amount)
     }
 }
 
-/// What the curves have in common becomes the chart's setting, and the rest its legend.
+/// Builds one chart from `curves`. The settings that all curves share go in the subtitle, and those
+/// that differ go in the legend.
 pub(super) fn figure(
-    subject: &Subject<'_>,
+    context: &Context<'_>,
     dimension: &Dimension,
     curves: &[Curve<'_>],
     (measure, percentile): (Measure, Percentile),
@@ -105,7 +111,7 @@ pub(super) fn figure(
             y: measure.of(comparison, variant, percentile),
             label: None,
         })),
-        stairs: Vec::new(),
+        cdf: Vec::new(),
     });
     let lines = Lines {
         x,
@@ -113,29 +119,31 @@ pub(super) fn figure(
         series: series.collect(),
         round_trips: Vec::new(),
     };
-    let (setting, is_compared) = (words::phrase(&common), measure == Measure::Increase);
-    let is_on_the_page = percentile == Percentile::MEDIAN || Some(percentile) == subject.tail;
+    let (subtitle, is_compared) = (words::phrase(&common), measure == Measure::Increase);
+    let is_on_the_page = percentile == Percentile::MEDIAN || Some(percentile) == context.tail;
     Figure {
         name: format!("along-{}-{number}-{}", dimension.file, measure.file(percentile)),
-        place: if is_on_the_page { Place::Folded(Topic::Settings) } else { Place::Nowhere },
+        place: if is_on_the_page { Place::Folded(Topic::Settings) } else { Place::FileOnly },
         title: measure.title(percentile),
-        setting: if is_compared { subject.compared(setting) } else { setting },
-        notes: subject.notes(cells().map(|cell| &cell.2).chain(is_compared.then_some(&0))),
+        subtitle: if is_compared { context.with_baseline(subtitle) } else { subtitle },
+        notes: context.notes(cells().map(|cell| &cell.2).chain(is_compared.then_some(&0))),
         plot: lines.into_plot(),
     }
 }
 
-/// The percentiles that are worth a chart along a setting.
-pub(super) fn percentiles(subject: &Subject<'_>) -> Vec<Percentile> {
-    let tails = subject.tail.into_iter().flat_map(|tail| [tail, Percentile::P99]);
+/// Returns the percentiles that get a chart along a setting: the median, and also two high
+/// percentiles if the run has slow connections to show.
+pub(super) fn percentiles(context: &Context<'_>) -> Vec<Percentile> {
+    let tails = context.tail.into_iter().flat_map(|tail| [tail, Percentile::P99]);
     [Percentile::MEDIAN].into_iter().chain(tails).collect()
 }
 
-/// The charts along one setting.
+/// All the line charts whose x-axis is one particular setting.
 pub(super) struct Sweep {
-    /// This is how many values the setting takes. The one with the most is what the run is about.
+    /// How many values the setting takes. The setting with the most values is taken to be the
+    /// subject of the run.
     pub(super) values: usize,
-    /// These name the charts that show it best, the best first.
+    /// The names of the charts that best show the setting's effect, best first.
     pub(super) best: Vec<String>,
     pub(super) figures: Vec<Figure>,
     /// Whether some combinations of the other settings have no chart, for lack of room.

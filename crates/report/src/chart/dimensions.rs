@@ -1,43 +1,48 @@
-//! The settings that a chart's level axis can run along.
+//! Lists the scenario settings that can be a chart's x-axis.
 
 use keyshare_lab::record::{Network, TransferRecord};
 
-use super::figure::{Kind, Quantity};
+use super::figure::{AxisKind, Quantity};
 use crate::words::Key;
 
+/// A scenario setting that can be a chart's x-axis.
 pub(super) struct Dimension {
     pub(super) key: Key,
-    /// This is the scenario's key, as the names of files spell it.
+    /// The setting's name as it appears in the file names of charts.
     pub(super) file: &'static str,
     axis: &'static str,
     unit: Unit,
-    /// The result is `None` where the setting does not apply, such as the rate of a trace.
+    /// Reads the setting's value from a path and a transfer. It returns `None` where the setting
+    /// does not apply, such as the bandwidth of a path that follows a trace.
     pub(super) value: fn(&Network, &TransferRecord) -> Option<f64>,
 }
 
 enum Unit {
     Bytes,
-    /// The unit comes with how many of the stored values make one of it.
+    /// A unit's name, and the number by which stored values are divided to convert them to that
+    /// unit.
     Scaled(&'static str, f64),
     Whole(Option<&'static str>),
 }
 
 impl Dimension {
-    /// The axis for these stored values, and how many of them make one of its units.
+    /// Returns the axis for these values of the setting, and the number by which they must be
+    /// divided to be in the axis's unit.
     pub(super) fn quantity(&self, mut values: impl Iterator<Item = f64>) -> (Quantity, f64) {
         let (unit, size, kind) = match self.unit {
             Unit::Bytes if values.all(|bytes| bytes % 1000.0 == 0.0) => {
-                (Some("KB"), 1e3, Kind::Setting)
+                (Some("KB"), 1e3, AxisKind::Setting)
             }
-            Unit::Bytes => (Some("KiB"), 1024.0, Kind::Setting),
-            Unit::Scaled(unit, size) => (Some(unit), size, Kind::Setting),
-            Unit::Whole(unit) => (unit, 1.0, Kind::Count),
+            Unit::Bytes => (Some("KiB"), 1024.0, AxisKind::Setting),
+            Unit::Scaled(unit, size) => (Some(unit), size, AxisKind::Setting),
+            Unit::Whole(unit) => (unit, 1.0, AxisKind::Count),
         };
         (Quantity { name: self.axis.into(), unit, kind }, size)
     }
 }
 
-/// Its values are those of the variants, and not of a path or a transfer.
+/// The size of the certificate chain as an x-axis. The size belongs to a TLS variant and not to a
+/// path or a transfer, so `value` always returns `None`.
 pub(super) const CHAIN_SIZE: Dimension = Dimension {
     key: Key::ChainSize,
     file: "chain-size",

@@ -1,28 +1,28 @@
-//! The share of samples that had finished by each time.
+//! Builds charts of the cumulative distribution (CDF) of the time to last byte.
 
 use keyshare_lab::{Estimate, Times};
 
-use super::figure::{Figure, Kind, Lines, MAX_SERIES, Place, Point, Quantity, Series, Topic};
+use super::context::Context;
+use super::figure::{AxisKind, Figure, Lines, MAX_SERIES, Place, Point, Quantity, Series, Topic};
 use super::side_by_side::heaviest;
-use super::subject::Subject;
 
-const MAX_STEPS: usize = 250;
+const MAX_CDF_STEPS: usize = 250;
 
-/// For the heaviest transfer of each protocol, there is one that compares the variants on each
-/// path, and one that compares the paths for each variant.
-pub(super) fn figures(subject: &Subject<'_>) -> Vec<Figure> {
-    let (summary, names) = (subject.summary, subject.names);
+/// Builds the CDF charts for the largest transfer of each protocol: one for each path, which
+/// compares the variants, and one for each variant, which compares the paths.
+pub(super) fn figures(context: &Context<'_>) -> Vec<Figure> {
+    let (summary, names) = (context.summary, context.names);
     let mut figures = Vec::new();
-    for comparison in subject.paths().flat_map(|(_, of_path)| heaviest(of_path)) {
-        let suffix = subject.file_suffix(comparison.transfer.protocol);
-        let curves = subject
+    for comparison in context.paths().flat_map(|(_, of_path)| heaviest(of_path)) {
+        let suffix = context.file_suffix(comparison.transfer.protocol);
+        let curves = context
             .variants
             .iter()
             .map(|&one| (names.variants[one].clone(), &comparison.cells[one].ttlb));
         figures.push(figure(
             format!("path-{}-distribution{suffix}", comparison.network + 1),
             names.comparison(comparison),
-            subject.notes(&subject.variants),
+            context.notes(&context.variants),
             curves.collect(),
         ));
     }
@@ -30,9 +30,9 @@ pub(super) fn figures(subject: &Subject<'_>) -> Vec<Figure> {
         return figures;
     }
     for chosen in heaviest(&summary.comparisons) {
-        let suffix = subject.file_suffix(chosen.transfer.protocol);
+        let suffix = context.file_suffix(chosen.transfer.protocol);
         let on_each_path = summary.comparisons.iter().filter(|one| one.transfer == chosen.transfer);
-        for variant in &subject.variants {
+        for variant in &context.variants {
             let curves = on_each_path
                 .clone()
                 .map(|one| (names.short_path(one.network), &one.cells[*variant].ttlb));
@@ -43,7 +43,7 @@ pub(super) fn figures(subject: &Subject<'_>) -> Vec<Figure> {
                     names.variants[*variant],
                     names.transfers.label(&chosen.transfer)
                 ),
-                subject.notes([variant]),
+                context.notes([variant]),
                 curves.collect(),
             ));
         }
@@ -53,7 +53,7 @@ pub(super) fn figures(subject: &Subject<'_>) -> Vec<Figure> {
 
 fn figure(
     name: String,
-    setting: String,
+    subtitle: String,
     mut notes: Vec<String>,
     curves: Vec<(String, &Times)>,
 ) -> Figure {
@@ -64,23 +64,23 @@ fn figure(
     let series = curves.into_iter().enumerate().map(|(style, (name, times))| Series {
         name,
         style,
-        points: marks(times, style as f64 / count as f64),
-        stairs: stairs(times),
+        points: markers(times, style as f64 / count as f64),
+        cdf: cdf(times),
     });
     let lines = Lines {
-        x: Quantity::new("Time to last byte", "ms", Kind::Spread),
-        y: Quantity::new("Connections finished", "%", Kind::Share),
+        x: Quantity::new("Time to last byte", "ms", AxisKind::Spread),
+        y: Quantity::new("Connections finished", "%", AxisKind::Share),
         series: series.collect(),
         round_trips: Vec::new(),
     };
     let (place, title) = (Place::Folded(Topic::Tails), "Share finished by each time".into());
-    Figure { name, place, title, setting, notes, plot: lines.into_plot() }
+    Figure { name, place, title, subtitle, notes, plot: lines.into_plot() }
 }
 
-fn stairs(times: &Times) -> Vec<(f64, f64)> {
+fn cdf(times: &Times) -> Vec<(f64, f64)> {
     let sorted = times.sorted();
     let finished = sorted.partition_point(|time| time.is_finite());
-    let steps = finished.min(MAX_STEPS);
+    let steps = finished.min(MAX_CDF_STEPS);
     let share = |count: usize| count as f64 / sorted.len() as f64 * 100.0;
     let corners = (0..steps).flat_map(|step| {
         let [before, after] = [step, step + 1].map(|step| step * finished / steps);
@@ -89,14 +89,15 @@ fn stairs(times: &Times) -> Vec<(f64, f64)> {
     corners.collect()
 }
 
-/// `lift` differs between series, from 0 to 1, so that curves on top of each other all show.
-fn marks(times: &Times, lift: f64) -> Vec<Point> {
-    let mark = |half: f64| {
+/// Returns the two points at which a CDF gets a marker. `lift` is from 0 to 1 and differs between
+/// series, so that the markers of overlapping curves stay visible.
+fn markers(times: &Times, lift: f64) -> Vec<Point> {
+    let marker = |half: f64| {
         let share = half + 0.4 * lift;
         let time = times.sorted().get((share * times.sorted().len() as f64) as usize)?;
         let value = 100.0 * share;
         let y = Some(Estimate { value, low: value, high: value });
         time.is_finite().then_some(Point { x: *time, y, label: None })
     };
-    [0.1, 0.55].into_iter().filter_map(mark).collect()
+    [0.1, 0.55].into_iter().filter_map(marker).collect()
 }

@@ -1,31 +1,31 @@
-//! What a chart shows, apart from how it is drawn.
+//! Describes the contents of a chart, independently of how it is drawn.
 
 use keyshare_lab::Estimate;
 
-/// This many series have a colour and a shape of their own.
+/// The most series in one chart, which is the number of distinct colours and marker shapes.
 pub(super) const MAX_SERIES: usize = 8;
 
 pub(super) struct Figure {
-    /// This names its file, and has no text of the user's.
+    /// The chart's file name, without its extension. It never contains text from the user.
     pub(super) name: String,
     pub(super) place: Place,
     pub(super) title: String,
-    /// This says what all its figures have in common, such as the path.
-    pub(super) setting: String,
-    /// These stand under the plot, in the version for a paper too.
+    /// The subtitle, which names what all the plotted values have in common, such as the path.
+    pub(super) subtitle: String,
+    /// Footnotes that are printed under the plot, in the version for a paper too.
     pub(super) notes: Vec<String>,
     pub(super) plot: Plot,
 }
 
-/// Where a chart stands on the page.
+/// Where a chart appears on the report's page.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Place {
-    /// It is among the few that show the finding.
+    /// The chart is one of the few at the top of the page, which show the main result.
     Lead,
-    /// It is in a section that the reader can open.
+    /// The chart is in a collapsed section that the reader can open.
     Folded(Topic),
-    /// It is only a file.
-    Nowhere,
+    /// The chart is saved as a file, and does not appear on the page.
+    FileOnly,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +38,8 @@ pub(crate) enum Topic {
 pub(super) enum Plot {
     Lines(Lines),
     Bars(Bars),
-    /// No figure has an interval with two ends, and the notes say why.
+    /// There is nothing to draw, usually because no value has enough samples for a confidence
+    /// interval.
     Empty,
 }
 
@@ -46,52 +47,55 @@ pub(super) struct Lines {
     pub(super) x: Quantity,
     pub(super) y: Quantity,
     pub(super) series: Vec<Series>,
-    /// Each is a number of round trips with the time that they take, for a second upright axis.
+    /// Horizontal reference lines, each as a number of round trips and the milliseconds that they
+    /// take.
     pub(super) round_trips: Vec<(u32, f64)>,
 }
 
-/// What an axis measures.
+/// The name and the unit of what an axis measures.
 pub(super) struct Quantity {
     pub(super) name: String,
     pub(super) unit: Option<&'static str>,
-    pub(super) kind: Kind,
+    pub(super) kind: AxisKind,
 }
 
+/// The kind of values on an axis, which decides its range, its scale and its ticks.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
-    /// The values are those that a scenario chose.
+pub(super) enum AxisKind {
+    /// The axis shows a setting, at the values that the scenario chose.
     Setting,
-    /// The same, for a setting that has only whole numbers.
+    /// The axis shows a setting that takes only whole numbers, so its ticks are whole too.
     Count,
-    /// The axis holds zero, so that lengths can be compared.
+    /// The axis includes zero, so that lengths along it can be compared.
     Amount,
-    /// The axis holds little more than the values.
+    /// The axis spans little more than the values, and need not include zero.
     Spread,
-    /// The axis runs from 0 to 100.
+    /// The axis shows a percentage, and runs from 0 to 100.
     Share,
-    /// The values are percentiles, and the axis stretches toward 100.
+    /// The axis shows percentiles, on a scale that spreads out those near 100.
     Percentile,
 }
 
 pub(super) struct Series {
     pub(super) name: String,
-    /// This picks its colour, shape and dashes, and is below [`MAX_SERIES`].
+    /// The index of the series' colour, marker and dash pattern, which is below [`MAX_SERIES`].
     pub(super) style: usize,
     pub(super) points: Vec<Point>,
-    /// If this is not empty, it is drawn in place of a line through the points.
-    pub(super) stairs: Vec<(f64, f64)>,
+    /// The vertices of a cumulative distribution. If there are any, the line runs through them and
+    /// not through `points`.
+    pub(super) cdf: Vec<(f64, f64)>,
 }
 
 pub(super) struct Point {
     pub(super) x: f64,
-    /// A point that has none leaves a gap in its line.
+    /// The value with its confidence interval, or `None` to leave a gap in the line.
     pub(super) y: Option<Estimate>,
     pub(super) label: Option<String>,
 }
 
 pub(super) struct Bars {
     pub(super) length: Quantity,
-    /// Each has a heading, which may be empty, and its bars.
+    /// The groups of bars, each with a heading that may be empty.
     pub(super) groups: Vec<(String, Vec<Bar>)>,
 }
 
@@ -99,23 +103,24 @@ pub(super) struct Bar {
     pub(super) name: String,
     pub(super) style: usize,
     pub(super) length: Option<Estimate>,
-    /// This is written beside the name, and gives the figure or says why there is none.
+    /// The text beside the bar's name, which gives the value or says why there is none.
     pub(super) remark: String,
 }
 
 impl Quantity {
-    pub(super) fn new(name: impl Into<String>, unit: &'static str, kind: Kind) -> Self {
+    pub(super) fn new(name: impl Into<String>, unit: &'static str, kind: AxisKind) -> Self {
         Self { name: name.into(), unit: Some(unit), kind }
     }
 }
 
 impl Lines {
-    /// A plot is worth drawing only if some line has figures at two different places.
+    /// Drops the series that have no data. Returns an empty plot unless some series has values at
+    /// two different x positions, and so makes a line.
     pub(super) fn into_plot(mut self) -> Plot {
-        self.series.retain(|one| !one.stairs.is_empty() || one.drawn().next().is_some());
+        self.series.retain(|one| !one.cdf.is_empty() || one.drawn().next().is_some());
         let has_a_line = self.series.iter().any(|one| {
             let mut places = one.drawn().map(|(x, _)| x);
-            !one.stairs.is_empty() || places.next().is_some_and(|first| places.any(|x| x != first))
+            !one.cdf.is_empty() || places.next().is_some_and(|first| places.any(|x| x != first))
         });
         if has_a_line { Plot::Lines(self) } else { Plot::Empty }
     }

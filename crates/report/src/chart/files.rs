@@ -1,4 +1,5 @@
-//! Writes the charts to a results folder, and removes those that only an earlier report had.
+//! Writes the charts to a results folder, and removes stale charts that an earlier report left
+//! there.
 
 use std::collections::HashSet;
 use std::fs::{self, DirEntry, File};
@@ -11,10 +12,10 @@ use miette::Result;
 use super::Charts;
 use super::curve::Measure;
 use super::dimensions::{CHAIN_SIZE, OF_PATHS_AND_TRANSFERS};
-use super::draw::OPENING;
-use crate::figures::Percentile;
+use super::draw::SVG_PREFIX;
+use crate::selection::Percentile;
 
-/// This folder is inside that of the charts.
+/// The subfolder of the charts folder that holds the versions for printing in a paper.
 pub(crate) const PAPER_FOLDER: &str = "paper";
 
 pub(crate) fn save(charts: &Charts, results: &ResultsFolder) -> Result<()> {
@@ -31,7 +32,8 @@ pub(crate) fn save(charts: &Charts, results: &ResultsFolder) -> Result<()> {
                 .replace(&format!("{folder}/{name}.svg"), |file| file.write_all(svg.as_bytes()))?;
             current.insert(name.as_str());
         }
-        // A folder may come from anyone, with a link to the charts of another run.
+        // Nothing is removed behind a symbolic link, because a results folder may come from anyone
+        // and could link to the charts of another run.
         let path = results.path().join(folder);
         is_behind_link |= path.is_symlink();
         if let (false, Ok(entries)) = (is_behind_link, path.read_dir()) {
@@ -41,7 +43,8 @@ pub(crate) fn save(charts: &Charts, results: &ResultsFolder) -> Result<()> {
     Ok(())
 }
 
-/// A file is ours only if both its name and its beginning are, so a user's copy of a chart stays.
+/// Removes the charts that are not in `current`. A file is removed only if both its name and its
+/// first bytes are those of a generated chart, so a copy that the user renamed is kept.
 fn remove_stale(entries: impl Iterator<Item = DirEntry>, current: &HashSet<&str>) {
     let patterns = name_patterns();
     for entry in entries {
@@ -50,17 +53,18 @@ fn remove_stale(entries: impl Iterator<Item = DirEntry>, current: &HashSet<&str>
         let is_stale =
             name.is_some_and(|name| !current.contains(name) && patterns.contains(&pattern(name)));
         if is_stale && begins_like_a_chart(&entry) {
-            // The report is whole even if an old chart cannot be removed.
+            // The new report is complete even if an old chart cannot be removed, so errors are
+            // ignored.
             drop(fs::remove_file(entry.path()));
         }
     }
 }
 
 fn begins_like_a_chart(entry: &DirEntry) -> bool {
-    let mut beginning = [0; OPENING.len()];
+    let mut beginning = [0; SVG_PREFIX.len()];
     entry.file_type().is_ok_and(|kind| kind.is_file())
         && File::open(entry.path()).and_then(|mut file| file.read_exact(&mut beginning)).is_ok()
-        && beginning == OPENING.as_bytes()
+        && beginning == SVG_PREFIX.as_bytes()
 }
 
 /// Replaces each number in a name with `#`.
@@ -71,7 +75,7 @@ fn pattern(name: &str) -> String {
     characters.into_iter().collect()
 }
 
-/// The pattern of every name that a chart can have.
+/// Returns every file name that a chart can have, with `#` in place of each number.
 fn name_patterns() -> HashSet<String> {
     let mut patterns = HashSet::from(
         ["path-#-increase-p#", "path-#-round-trips", "path-#-last-byte"].map(String::from),

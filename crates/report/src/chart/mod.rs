@@ -1,7 +1,8 @@
-//! Chooses the charts of a run, and the few of them that lead its page.
+//! Chooses the charts of a lab run, and picks the few that appear at the top of the report's page.
 
 mod along;
 mod chain_size;
+mod context;
 mod curve;
 mod dimensions;
 mod distribution;
@@ -10,7 +11,6 @@ mod figure;
 mod files;
 mod handshake;
 mod side_by_side;
-mod subject;
 mod tail;
 
 use std::cmp::Reverse;
@@ -18,52 +18,55 @@ use std::cmp::Reverse;
 use keyshare_lab::{Comparison, Summary};
 
 use crate::families::Family;
-use crate::figures::{Percentile, handshakes};
 use crate::names::Names;
+use crate::selection::{Percentile, handshakes};
+use context::{Context, MAX_PATHS};
 use curve::Sweep;
-use draw::{Drawn, Medium};
+use draw::{DrawResult, Medium};
 use figure::Figure;
 pub(crate) use figure::{Place, Topic};
 pub(crate) use files::{PAPER_FOLDER, save};
-use subject::{MAX_PATHS, Subject};
 
 const MAX_LEADING: usize = 5;
-/// The few charts along a setting are chosen from among this many, which bounds the time it takes.
+/// The most comparisons that are examined for charts along a setting. The limit bounds the time
+/// that a very large run takes to report.
 const MAX_COMPARISONS: usize = 50_000;
 
 pub(crate) struct Chart {
-    /// This names its file, and has no text of the user's.
+    /// The chart's file name, without its extension. It never contains text from the user.
     pub(crate) name: String,
     pub(crate) svg: String,
-    /// This is `None` for a file that only says why it has nothing to show.
+    /// The SVG for printing in a paper, or `None` if the chart has no data and only explains why.
     pub(crate) paper: Option<String>,
     place: Place,
 }
 
 pub(crate) struct Charts {
-    /// Those that lead the page are first, in their order there.
+    /// Every chart of the run. The charts for the top of the page come first, in the order in which
+    /// they appear there.
     pub(crate) all: Vec<Chart>,
-    /// This says what there was no room for.
+    /// A remark that tells the reader which paths, variants or settings were left out of the
+    /// charts.
     pub(crate) remark: Option<String>,
 }
 
 impl Charts {
-    pub(crate) fn of(summary: &Summary, names: &Names<'_>) -> Drawn<Self> {
-        let subject = Subject::new(summary, names);
+    pub(crate) fn of(summary: &Summary, names: &Names<'_>) -> DrawResult<Self> {
+        let context = Context::new(summary, names);
         let along =
-            dimensions::OF_PATHS_AND_TRANSFERS.iter().map(|one| along::sweep(&subject, one));
-        let mut sweeps = Vec::from_iter(along.chain([chain_size::sweep(&subject)]).flatten());
+            dimensions::OF_PATHS_AND_TRANSFERS.iter().map(|one| along::sweep(&context, one));
+        let mut sweeps = Vec::from_iter(along.chain([chain_size::sweep(&context)]).flatten());
         sweeps.sort_by_key(|sweep| Reverse(sweep.values));
-        let remark = remark(&subject, &sweeps);
+        let remark = remark(&context, &sweeps);
 
-        let (bars, tails) = (side_by_side(&subject), tail::figures(&subject));
-        let leading = leading(&subject, &sweeps, &tails);
+        let (bars, tails) = (side_by_side(&context), tail::figures(&context));
+        let leading = leading(&context, &sweeps, &tails);
         let mut figures = Vec::from_iter(sweeps.into_iter().flat_map(|sweep| sweep.figures));
         figures.extend(bars.into_iter().chain(tails));
-        figures.extend(distribution::figures(&subject).into_iter().filter(|one| !one.is_empty()));
-        figures.extend(handshake::figures(&subject));
+        figures.extend(distribution::figures(&context).into_iter().filter(|one| !one.is_empty()));
+        figures.extend(handshake::figures(&context));
         bring_forward(&mut figures, &leading);
-        Ok(Self { all: figures.into_iter().map(Chart::new).collect::<Drawn<_>>()?, remark })
+        Ok(Self { all: figures.into_iter().map(Chart::new).collect::<DrawResult<_>>()?, remark })
     }
 
     pub(crate) fn placed(&self, place: Place) -> impl Iterator<Item = &Chart> {
@@ -72,41 +75,42 @@ impl Charts {
 }
 
 impl Chart {
-    fn new(figure: Figure) -> Drawn<Self> {
+    fn new(figure: Figure) -> DrawResult<Self> {
         let paper = (!figure.is_empty()).then(|| draw::svg(&figure, Medium::Paper)).transpose()?;
         Ok(Self {
             svg: draw::svg(&figure, Medium::Screen)?,
-            place: if paper.is_some() { figure.place } else { Place::Nowhere },
+            place: if paper.is_some() { figure.place } else { Place::FileOnly },
             paper,
             name: figure.name,
         })
     }
 }
 
-fn side_by_side(subject: &Subject<'_>) -> Vec<Figure> {
-    let handshakes = handshakes(subject.summary);
+fn side_by_side(context: &Context<'_>) -> Vec<Figure> {
+    let handshakes = handshakes(context.summary);
     let by_path = handshakes.chunk_by(|one, next| one.network == next.network).take(MAX_PATHS);
-    let mut figures = Vec::from_iter(by_path.map(|one| side_by_side::round_trips(subject, one)));
-    figures.extend(subject.paths().map(|(path, all)| side_by_side::last_bytes(subject, path, all)));
-    if subject.paths().count() > 1 {
-        figures.extend(side_by_side::across_paths(subject));
+    let mut figures = Vec::from_iter(by_path.map(|one| side_by_side::round_trips(context, one)));
+    figures.extend(context.paths().map(|(path, all)| side_by_side::last_bytes(context, path, all)));
+    if context.paths().count() > 1 {
+        figures.extend(side_by_side::across_paths(context));
     }
     figures.retain(|figure| !figure.is_empty());
     figures
 }
 
-/// The names of the charts that would show the finding, the most telling first.
-fn leading(subject: &Subject<'_>, sweeps: &[Sweep], tails: &[Figure]) -> Vec<String> {
-    let handshakes = handshakes(subject.summary);
+/// Returns the names of the charts that best show the run's main result, best first. Some of the
+/// named charts may not exist.
+fn leading(context: &Context<'_>, sweeps: &[Sweep], tails: &[Figure]) -> Vec<String> {
+    let handshakes = handshakes(context.summary);
     let spread = |comparison: &Comparison| {
         let counts = comparison.cells.iter().filter_map(|cell| cell.round_trips);
         counts.clone().max().zip(counts.min()).map_or(0, |(most, fewest)| most - fewest)
     };
     let charted = handshakes.iter().filter(|one| one.network < MAX_PATHS);
-    let telling = charted.max_by_key(|one| spread(one)).map_or(1, |one| one.network + 1);
-    let has_protocols = handshakes.len() > subject.summary.paths().count();
-    let is_about_sizes = subject.names.families.iter().any(Family::is_sweep);
-    let round_trips = (!is_about_sizes).then(|| format!("path-{telling}-round-trips"));
+    let best_path = charted.max_by_key(|one| spread(one)).map_or(1, |one| one.network + 1);
+    let has_protocols = handshakes.len() > context.summary.paths().count();
+    let is_about_sizes = context.names.families.iter().any(Family::is_sweep);
+    let round_trips = (!is_about_sizes).then(|| format!("path-{best_path}-round-trips"));
 
     let mut best = sweeps.iter().map(|sweep| sweep.best.iter().cloned());
     let mut main = best.next().into_iter().flatten();
@@ -115,13 +119,14 @@ fn leading(subject: &Subject<'_>, sweeps: &[Sweep], tails: &[Figure]) -> Vec<Str
     names.extend(tails.first().map(|figure| figure.name.clone()));
     names.extend(round_trips);
     if sweeps.is_empty() {
-        names.extend(["across-paths".into(), format!("path-{telling}-last-byte")]);
+        names.extend(["across-paths".into(), format!("path-{best_path}-last-byte")]);
     }
     names.extend(main.next());
-    // Along another setting, each size of a sweep would be a line, and most would coincide.
+    // In a sweep of chain sizes, a chart along any other setting would have a line for each size,
+    // and most of those lines would coincide.
     names.extend(
         best.filter_map(|mut of_sweep| of_sweep.next())
-            .filter(|_| !is_about_sizes || subject.tail.is_some()),
+            .filter(|_| !is_about_sizes || context.tail.is_some()),
     );
     names
 }
@@ -136,10 +141,10 @@ fn bring_forward(figures: &mut [Figure], leading: &[String]) {
     }
 }
 
-fn remark(subject: &Subject<'_>, sweeps: &[Sweep]) -> Option<String> {
-    let (shown, variants) = (subject.variants.len(), subject.summary.run.scenario.tls.len());
+fn remark(context: &Context<'_>, sweeps: &[Sweep]) -> Option<String> {
+    let (shown, variants) = (context.variants.len(), context.summary.run.scenario.tls.len());
     let remarks = [
-        (subject.summary.paths().count() > MAX_PATHS)
+        (context.summary.paths().count() > MAX_PATHS)
             .then(|| format!("Only the first {MAX_PATHS} paths have charts of their own.")),
         (variants > shown).then(|| {
             format!("A chart with a line or a bar for each variant has {shown} of the {variants}.")

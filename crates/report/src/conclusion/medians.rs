@@ -1,15 +1,18 @@
-//! What a variant costs the typical connection, on its best path and its worst.
+//! Describes how a TLS variant changes the median time to last byte, on its best path and its
+//! worst.
 
 use keyshare_lab::{Comparison, Estimate};
 
-use crate::figures::Percentile;
 use crate::names::Names;
+use crate::selection::Percentile;
 use crate::words;
 
-/// `on_each_path` has the comparisons of one transfer. The baseline gets its time, not an increase.
+/// Returns a sentence on how `variant` changes the median time to last byte. `on_each_path` has one
+/// comparison for each path, all of the same transfer. For the baseline, the sentence gives the
+/// time itself.
 pub(super) fn finding(names: &Names<'_>, on_each_path: &[&Comparison], variant: usize) -> String {
     let (name, is_baseline) = (&names.variants[variant], variant == 0);
-    let subject = names.transfers.subject(&on_each_path[0].transfer);
+    let subject = names.transfers.noun_phrase(&on_each_path[0].transfer);
     let figure = |comparison: &Comparison| match is_baseline {
         true => Some(Percentile::MEDIAN.of(&comparison.cells[0].ttlb))
             .filter(|time| time.value.is_finite()),
@@ -67,7 +70,8 @@ fn time_clause(time: Estimate, subject: Option<&str>) -> String {
     format!("takes {}{object}", words::time(time.value))
 }
 
-/// Only an interval that leaves out zero shows that a variant adds or saves anything.
+/// Words an increase, as in `adds 5.0% to a 200 KiB download`. It says "adds" or "saves" only if
+/// the confidence interval excludes zero.
 fn increase_clause(increase: Estimate, subject: Option<&str>) -> String {
     let object = |link: &str| subject.map(|name| format!(" {link} {name}")).unwrap_or_default();
     let signed = words::percent(increase.value);

@@ -1,4 +1,4 @@
-//! What a run shows.
+//! Writes the conclusion of a lab report: a few sentences on what the run shows.
 
 mod medians;
 mod round_trips;
@@ -6,22 +6,24 @@ mod tails;
 
 use keyshare_lab::{Comparison, Summary};
 
-use crate::figures::{by_protocol, handshakes, is_unsteady, lightest_and_heaviest};
 use crate::names::Names;
+use crate::selection::{by_protocol, handshakes, has_random_delays, lightest_and_heaviest};
 
-/// Over all protocols, this many variants get a sentence. The table has the rest.
+/// The most TLS variants that the conclusion describes, summed over all protocols. The others
+/// appear only in the tables.
 const MAX_VARIANTS: usize = 12;
-/// With more variants than this over all protocols, each gets a sentence on one transfer, not two.
+/// The most TLS variants, summed over all protocols, for which the conclusion describes both the
+/// smallest and the largest transfer. With more, it describes only the largest.
 const MAX_VARIANTS_AT_LENGTH: usize = 4;
 
 pub(crate) struct Conclusion {
     pub(crate) lead: String,
-    /// There is one for each protocol.
+    /// The findings, in one section for each protocol.
     pub(crate) sections: Vec<Section>,
 }
 
 pub(crate) struct Section {
-    /// This names the protocol, unless the whole run is over HTTP/1.1.
+    /// The heading that names the section's protocol, or `None` if the whole run uses HTTP/1.1.
     pub(crate) heading: Option<String>,
     pub(crate) findings: Vec<String>,
 }
@@ -36,7 +38,7 @@ pub(crate) fn conclusion(summary: &Summary, names: &Names<'_>) -> Conclusion {
     let (protocols, handshakes) = (by_protocol(&summary.comparisons), handshakes(summary));
     let variants = discussed(names);
     // A sentence on the tail makes each finding about twice as long.
-    let has_tails = summary.comparisons.iter().any(|one| is_unsteady(summary, one));
+    let has_tails = summary.comparisons.iter().any(|one| has_random_delays(summary, one));
     let length = variants.len() * protocols.len() * if has_tails { 2 } else { 1 };
     let is_brief = length > MAX_VARIANTS_AT_LENGTH;
     let room = MAX_VARIANTS / protocols.len().max(1);
@@ -60,7 +62,8 @@ pub(crate) fn conclusion(summary: &Summary, names: &Names<'_>) -> Conclusion {
     Conclusion { lead, sections: protocols.into_iter().map(section).collect() }
 }
 
-/// A sweep of chain sizes is represented by its largest, and the baseline only if it is alone.
+/// Returns the indexes of the variants that the conclusion describes. A sweep of chain sizes is
+/// represented by its largest chain, and the baseline is included only if it is the only variant.
 fn discussed(names: &Names<'_>) -> Vec<usize> {
     let representatives = names.families.iter().flat_map(|family| {
         &family.members[if family.is_sweep() { family.members.len() - 1 } else { 0 }..]
@@ -73,7 +76,8 @@ fn discussed(names: &Names<'_>) -> Vec<usize> {
     variants
 }
 
-/// The comparisons of the lightest transfer, and those of the heaviest.
+/// Returns the comparisons of the smallest transfer on each path, and then those of the largest.
+/// With `only_heaviest`, the smallest transfer is left out.
 fn chosen_transfers<'a>(
     comparisons: &[&'a Comparison],
     only_heaviest: bool,

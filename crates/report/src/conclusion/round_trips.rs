@@ -1,4 +1,5 @@
-//! How many round trips each variant's handshake takes, and at which chain size that changes.
+//! Describes how many round trips each TLS variant's handshake takes, and at which chain sizes that
+//! number changes.
 
 use std::collections::BTreeMap;
 
@@ -8,11 +9,13 @@ use crate::families::Family;
 use crate::names::Names;
 use crate::words;
 
-/// The table has those that a sentence has no room for.
+/// The most variants, groups or size ranges that one sentence lists. The others appear only in the
+/// tables.
 const MAX_NAMED: usize = 8;
 const MAX_SENTENCES_ON_SWEEPS: usize = 8;
 
-/// `on_each_path` has one comparison for each path, all over the same protocol.
+/// Returns the sentences on how many round trips the handshakes take. `on_each_path` has one
+/// comparison for each path, all over the same protocol.
 pub(super) fn findings(
     summary: &Summary,
     names: &Names<'_>,
@@ -31,13 +34,14 @@ pub(super) fn findings(
             1 => String::new(),
             _ => format!(" with {}", names.short_path(comparison.network)),
         };
-        Some(format!("{who}{place} takes {}.", steps(summary, sweep, comparison)?))
+        Some(format!("{who}{place} takes {}.", round_trips_by_size(summary, sweep, comparison)?))
     });
     let on_singles = by_count(names, &singles, on_each_path);
     on_singles.into_iter().chain(on_sweeps.take(MAX_SENTENCES_ON_SWEEPS)).collect()
 }
 
-/// Groups the variants by the fewest and the most round trips that they take on any path.
+/// Returns a sentence that groups `variants` by the fewest and the most round trips that they take
+/// on any path, or `None` if no round trips were counted.
 fn by_count(names: &Names<'_>, variants: &[usize], on_each_path: &[&Comparison]) -> Option<String> {
     let mut groups = BTreeMap::<_, Vec<String>>::new();
     for &variant in variants {
@@ -78,8 +82,13 @@ fn by_count(names: &Names<'_>, variants: &[usize], on_each_path: &[&Comparison])
     (!clauses.is_empty()).then(|| format!("The handshake takes {}.", clauses.join("; ")))
 }
 
-/// It reads as in `2 round trips up to a chain of 12.9 KB and 3 from 13.1 KB to 27.6 KB`.
-fn steps(summary: &Summary, sweep: &Family, comparison: &Comparison) -> Option<String> {
+/// Describes how the round trips grow with the chain's size, as in `2 round trips up to a chain of
+/// 12.9 KB and 3 from 13.1 KB to 27.6 KB`.
+fn round_trips_by_size(
+    summary: &Summary,
+    sweep: &Family,
+    comparison: &Comparison,
+) -> Option<String> {
     let counted = Vec::from_iter(sweep.members.iter().filter_map(|&variant| {
         let size = words::chain_size(summary.run.scenario.tls[variant].chain_bytes);
         Some((comparison.cells[variant].round_trips?, size))

@@ -1,15 +1,18 @@
-//! What a variant costs the slow connections, where those are far from the median.
+//! Describes how a TLS variant affects the slowest connections, on paths where those are much
+//! slower than the median.
 
 use keyshare_lab::{CellSummary, Comparison, Proportion, Summary};
 
-use crate::figures::{Percentile, is_unsteady};
 use crate::names::Names;
+use crate::selection::{Percentile, has_random_delays};
 use crate::words;
 
-/// A tail that takes less than this many times the median tells nothing new.
+/// The ratio of a high percentile to the median from which the conclusion mentions slow
+/// connections.
 const NOTABLE_RATIO: f64 = 1.2;
 
-/// Describes the path whose tail is furthest from its median, if that is far.
+/// Returns a sentence on the slow connections of the path where they are furthest from the median,
+/// or `None` if they are close to the median on every path.
 pub(super) fn finding(
     summary: &Summary,
     names: &Names<'_>,
@@ -20,8 +23,9 @@ pub(super) fn finding(
         let ratios = [variant, 0].map(|cell| tail_over_median(&comparison.cells[cell]));
         ratios[0].max(ratios[1])
     };
-    let notable =
-        on_each_path.iter().filter(|one| is_unsteady(summary, one) && ratio(one) >= NOTABLE_RATIO);
+    let notable = on_each_path
+        .iter()
+        .filter(|one| has_random_delays(summary, one) && ratio(one) >= NOTABLE_RATIO);
     let comparison = notable.max_by(|one, other| ratio(one).total_cmp(&ratio(other)))?;
     let place = match on_each_path.len() {
         1 => String::new(),
@@ -60,7 +64,8 @@ pub(super) fn finding(
     ))
 }
 
-/// With too few samples for a high percentile, the slowest of them is all that shows the tail.
+/// Returns a cell's time to last byte at the percentile `tail`. If `tail` is `None` because there
+/// are too few samples, it returns the slowest sample's time.
 fn slow_time(cell: &CellSummary, tail: Option<Percentile>) -> f64 {
     cell.ttlb.at(tail.map_or(100, Percentile::percent))
 }
@@ -69,7 +74,8 @@ fn tail_over_median(cell: &CellSummary) -> f64 {
     slow_time(cell, Percentile::tail(cell.samples())) / cell.ttlb.at(50)
 }
 
-/// The share of connections that were held up, and by what, as far as the samples tell.
+/// Returns the share of a cell's connections that were delayed, and the cause in words. Returns
+/// `None` if the samples record neither extra round trips nor timeouts.
 fn delays(cell: &CellSummary) -> Option<(Proportion, &'static str)> {
     let known = [
         (cell.delayed, "an extra round trip or a timeout"),

@@ -1,4 +1,5 @@
-//! The mix of clients that the times are weighted over, and its percentiles.
+//! Builds the tables for a mix of clients: the networks that they are on, and the percentiles of
+//! their times.
 
 use keyshare_cost::{Answer, Change, Cost, NetworkShare};
 use keyshare_lab::Estimate;
@@ -7,13 +8,16 @@ use super::phrases::is_today;
 use super::tables::{BEFORE_INTERVAL, Table, column, table};
 use crate::words;
 
-/// A longer name would push the figures out of a terminal's line.
-const MOST_NAME_CHARS: usize = 32;
+/// The most characters of a network's name that are shown. A longer name would push the figures off
+/// a terminal's line.
+const MAX_NAME_CHARS: usize = 32;
 
-/// A percentile of one step, with its interval and its change from today's.
+/// A function that selects one percentile from a migration step's cost: its value, its confidence
+/// interval and its change from today.
 type Figure = fn(&Cost) -> (Option<f64>, Option<[f64; 2]>, Option<Change>);
 
-/// Says whom the times are of, and whom the round trips are of.
+/// Returns a sentence which explains that times cover the whole mix of clients, while round trips
+/// are those of a new client. Returns `None` if there is only one kind of client.
 pub(super) fn scope(answer: &Answer) -> Option<String> {
     let count = answer.audience.as_ref().map_or(1, Vec::len);
     let (networks, place) = match count {
@@ -37,8 +41,8 @@ pub(super) fn scope(answer: &Answer) -> Option<String> {
 
 pub(super) fn name(network: &NetworkShare) -> String {
     let mut characters = network.name.chars();
-    let start = String::from_iter(characters.by_ref().take(MOST_NAME_CHARS));
-    words::shown(&start) + characters.next().map_or("", |_| "...")
+    let start = String::from_iter(characters.by_ref().take(MAX_NAME_CHARS));
+    words::escaped(&start) + characters.next().map_or("", |_| "...")
 }
 
 pub(super) fn share(percent: f64) -> String {

@@ -1,38 +1,40 @@
-//! The one change to make first.
+//! Chooses the one change that `keyshare cost` tells the operator to make first.
 
 use keyshare_cost::{Answer, Cost, Fit, Remedy, RemedyCost, Step};
 use serde::Serialize;
 
-use super::phrases::{action, room};
-use super::verdict::price;
+use super::phrases::{action, limit_name};
+use super::verdict::cost_clause;
 
-/// What to do before anything else, and why.
+/// The change that the operator should make before any other, and the reason for it.
 #[derive(Serialize)]
 pub struct FirstChange {
-    /// Which kind of change it is.
+    /// Whether the change is to complete the chain, to apply a remedy or to turn on the hybrid key
+    /// exchange.
     pub kind: Kind,
-    /// The remedy to apply, if that is the kind.
+    /// The remedy to apply, or `None` if the change is not a remedy.
     pub remedy: Option<Remedy>,
-    /// The change itself, as one sentence.
+    /// One sentence that tells the operator what to do.
     pub action: String,
-    /// The findings that put it first.
+    /// The explanation of why this change comes first.
     pub reason: String,
 }
 
-/// The kinds of change, from the most urgent down.
+/// The kinds of change that can be recommended first, from the most urgent to the least.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// A certificate seems to be missing, so no figure can be relied on.
     CompleteChain,
-    /// The hybrid's handshake overflows, and a remedy mends that for every client.
+    /// The handshake overflows the initial window with the hybrid key exchange, and a remedy makes
+    /// it fit even for new clients.
     Remedy,
-    /// The hybrid key exchange comes next.
+    /// The operator should turn on the hybrid key exchange.
     Hybrid,
 }
 
-/// Of all steps, only the hybrid protects today's traffic. So it comes first, unless something
-/// stands in its way.
+/// Chooses the change to make first. That is the hybrid key exchange, the only step that protects
+/// today's traffic, unless the chain is incomplete or a remedy must first make the hybrid fit.
 pub fn first_change(answer: &Answer) -> FirstChange {
     let hybrid = answer.of(Step::Hybrid);
     if answer.may_lack_certificates() {
@@ -60,11 +62,11 @@ fn make_room(answer: &Answer, hybrid: &Cost, tried: &RemedyCost) -> FirstChange 
     let finding = match answer.of(Step::Today).window_round_trips {
         0 => format!(
             "Your handshake fits {} today, but not with the hybrid key exchange",
-            room(answer)
+            limit_name(answer)
         ),
         _ => format!(
             "Your handshake overflows {} today, and with the hybrid key exchange",
-            room(answer)
+            limit_name(answer)
         ),
     };
     let mut action = action(hybrid, tried) + ".";
@@ -95,7 +97,7 @@ fn turn_on_hybrid(answer: &Answer, hybrid: &Cost) -> FirstChange {
         reason: format!(
             "It protects today's traffic from a future quantum computer, needs no new certificate, \
              and {}.{wait}",
-            price(answer, &[hybrid])
+            cost_clause(answer, &[hybrid])
         ),
     }
 }

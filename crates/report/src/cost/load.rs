@@ -1,4 +1,4 @@
-//! What the handshakes of each step cost the server.
+//! Builds the table of the CPU time and the bytes sent that each migration step costs the server.
 
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Cost};
@@ -36,7 +36,7 @@ fn guide(answer: &Answer) -> String {
     let cpu = answer.cpu.as_ref().map(|cpu| {
         format!(
             "CPU time is that of TLS alone, on one core of this machine ({}), as the mean of {} real handshakes.",
-            words::shown(&cpu.name),
+            words::escaped(&cpu.name),
             cpu.handshakes
         )
     });
@@ -48,7 +48,8 @@ fn guide(answer: &Answer) -> String {
     Vec::from_iter([cpu, Some(egress.into()), resumed].into_iter().flatten()).join(" ")
 }
 
-/// Says what the CPU time of a stand-in leaves out.
+/// Returns the paragraph that says what the server's measured CPU time includes and leaves out, or
+/// `None` if CPU time was not measured.
 pub(super) fn method(answer: &Answer) -> Option<String> {
     let clients =
         if answer.client_chain_bytes.is_some() { ", verifies the client's signatures" } else { "" };

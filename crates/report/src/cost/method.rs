@@ -1,4 +1,5 @@
-//! What was asked, and how the figures were found.
+//! Writes the parts of the cost report that describe the chain and the path, the method, and any
+//! warnings.
 
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Measured, Step};

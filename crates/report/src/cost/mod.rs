@@ -1,12 +1,12 @@
-//! The answer of `keyshare cost`, for a terminal and as a page.
+//! Presents the result of `keyshare cost` as terminal text and as an HTML page.
 
 mod audience;
 mod first_change;
+mod flight_chart;
 mod load;
 mod method;
 mod page;
 mod phrases;
-mod picture;
 mod tables;
 mod terminal;
 mod verdict;

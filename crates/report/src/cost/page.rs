@@ -1,14 +1,15 @@
-//! The page: the verdict with its picture, how to act on it, the figures, and the change to make first.
+//! Renders the HTML page of `keyshare cost`: the verdict with its chart, how to act on it, the
+//! tables, and the change to make first.
 
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Cost, Measured, Part, Remedy, SHORTER_CHAIN_FILE};
 use keyshare_lab::REPORT_FILE;
 use maud::{Markup, html};
 
-use super::{audience, first_change, method, phrases, picture, tables, verdict};
+use super::{audience, first_change, flight_chart, method, phrases, tables, verdict};
 use crate::{page::document, timeline};
 
-/// The whole answer as one self-contained page.
+/// Renders the result of `keyshare cost` as one self-contained HTML page.
 pub fn page(answer: &Answer, measured: &Measured) -> String {
     let title = "What post-quantum TLS will cost this service";
     let first = first_change(answer);
@@ -16,7 +17,7 @@ pub fn page(answer: &Answer, measured: &Measured) -> String {
         h1 { (title) }
         div.lead {
             ul.verdict { @for paragraph in verdict::recommendation(answer) { (recommendation(&paragraph)) } }
-            (picture::markup(answer))
+            (flight_chart::markup(answer))
         }
         ul.verdict { @for paragraph in verdict::details(answer) { li { (paragraph) } } }
         @for warning in method::warnings(answer, measured) { p.warning { (warning) } }
@@ -53,7 +54,8 @@ pub fn page(answer: &Answer, measured: &Measured) -> String {
     document(title, body)
 }
 
-/// An interval goes under its figure, so that p95 stays in sight on a phone.
+/// Renders a table cell, with any confidence interval below its value so that the p95 column stays
+/// visible on a phone.
 fn table_cell(text: &str) -> Markup {
     html! {
         @match text.split_once(tables::BEFORE_INTERVAL) {
@@ -63,7 +65,8 @@ fn table_cell(text: &str) -> Markup {
     }
 }
 
-/// The first sentence of each paragraph is its point, so it is set in bold.
+/// Renders a paragraph of the verdict as a list item. Its first sentence is its main point, and is
+/// set in bold.
 fn recommendation(paragraph: &str) -> Markup {
     let (point, rest) =
         paragraph.split_at(paragraph.find(". ").map_or(paragraph.len(), |end| end + 1));
@@ -155,7 +158,8 @@ const HOW: [(Remedy, &str, &str); 7] = [
     ),
 ];
 
-/// Draws each step, and the first that overflows once more with a larger window.
+/// Renders the packet timeline of each migration step. The first step that overflows is drawn again
+/// with a larger initial window.
 fn packets(answer: &Answer) -> Markup {
     let mut tried = answer.options.iter().flat_map(|step| &step.remedies);
     let window = tried

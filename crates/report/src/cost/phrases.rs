@@ -1,4 +1,5 @@
-//! The words for steps, remedies and changes in time, which the verdict and the tables share.
+//! Words migration steps, remedies and changes in time, for both the verdict and the tables. A
+//! change is "clear" if its confidence interval excludes zero.
 
 use keyshare_cost::{Answer, Change, Cost, Fit, Remedy, RemedyCost, Step};
 use keyshare_lab::record::Ip;
@@ -12,14 +13,16 @@ pub(super) fn names(steps: &[&Cost]) -> String {
     words::joined(steps.iter().map(|step| step.name.clone()), "or")
 }
 
-/// A name from a certificate, in quotes, with nothing in it that could steer a terminal.
+/// Truncates and quotes a name from a certificate, and escapes any character that could control a
+/// terminal.
 pub(super) fn quoted(name: &str) -> String {
-    const MOST_CHARS: usize = 80;
-    let shown = String::from_iter(name.chars().take(MOST_CHARS));
+    const MAX_CHARS: usize = 80;
+    let shown = String::from_iter(name.chars().take(MAX_CHARS));
     format!("{:?}", if shown.len() < name.len() { shown + "..." } else { shown })
 }
 
-/// A figure is shown only if its interval leaves out zero.
+/// Formats a change in time, such as `+104 ms (+26.0%)`. If its confidence interval includes zero
+/// or is unknown, words say so in place of the figure.
 pub(super) fn change(change: Change) -> String {
     if change.is_clear {
         format!("{} ({})", words::signed_time(change.ms), words::percent(change.percent))
@@ -28,7 +31,8 @@ pub(super) fn change(change: Change) -> String {
     }
 }
 
-/// The range of some changes.
+/// Formats the range of several changes in time, from the smallest to the largest. A change whose
+/// confidence interval includes zero is given as "no clear difference".
 pub(super) fn span(changes: &[Change]) -> String {
     if changes.iter().all(|change| change.interval_ms.is_none()) {
         return TOO_FEW.into();
@@ -41,8 +45,9 @@ pub(super) fn span(changes: &[Change]) -> String {
     if least == most { most } else { format!("from {least} to {most}") }
 }
 
-/// The range of some changes if all are clear, and otherwise the most that they could be. The
-/// interval of a mix can be so wide that "no clear difference" would pass for none.
+/// Formats the range of several changes in time if all their confidence intervals exclude zero, and
+/// otherwise the highest upper bound, as in `up to +600 ms`. For a mix of clients an interval can
+/// be so wide that "no clear difference" would mislead.
 pub(super) fn span_or_bound(changes: &[Change]) -> String {
     if changes.iter().all(|change| change.is_clear) {
         return span(changes);
@@ -52,7 +57,8 @@ pub(super) fn span_or_bound(changes: &[Change]) -> String {
     most.map_or(TOO_FEW.into(), |most| format!("up to {}", words::signed_time(most)))
 }
 
-/// The largest of some changes, so that a lucky size of response cannot flatter a step.
+/// Formats the largest of several changes in time, so that a response size which happens to finish
+/// early does not understate a step's cost.
 pub(super) fn worst(changes: &[Change]) -> String {
     match changes.iter().max_by(|one, other| clear_ms(one).total_cmp(&clear_ms(other))) {
         Some(most) if most.is_clear => {
@@ -65,7 +71,8 @@ pub(super) fn worst(changes: &[Change]) -> String {
     }
 }
 
-/// A change that is not clear counts as none.
+/// Returns a change in milliseconds, or zero if its confidence interval is unknown or includes
+/// zero.
 fn clear_ms(change: &Change) -> f64 {
     if change.is_clear { change.ms } else { 0.0 }
 }
@@ -88,7 +95,7 @@ pub(super) fn remedy_name(step: &Cost, tried: &RemedyCost) -> String {
     }
 }
 
-/// What the operator must do to apply a remedy to `step`.
+/// Returns the instruction that tells the operator how to apply a remedy to `step`.
 pub(super) fn action(step: &Cost, tried: &RemedyCost) -> String {
     let Cost { initcwnd, client_initcwnd, .. } = tried.cost;
     let action: String = match tried.remedy {
@@ -131,8 +138,9 @@ pub(super) fn with_closeness(text: String, tried: &RemedyCost) -> String {
     if tried.cost.fit == Fit::Close { text + " (a close fit)" } else { text }
 }
 
-/// What a handshake fits or overflows. Over QUIC that is not only a window.
-pub(super) fn room(answer: &Answer) -> &'static str {
+/// Returns the words for the limit that a handshake fits or overflows. Over QUIC they do not say
+/// "window", because the amplification limit applies as well.
+pub(super) fn limit_name(answer: &Answer) -> &'static str {
     if answer.protocol.is_quic() { "QUIC's first flight" } else { "the window" }
 }
 
@@ -140,12 +148,13 @@ pub(super) fn is_today(step: &Cost) -> bool {
     step.name == Step::Today.name()
 }
 
-/// Every remedy that made a step fit.
+/// Returns every remedy that made some migration step fit the initial window.
 pub(super) fn working_remedies(answer: &Answer) -> impl Iterator<Item = &RemedyCost> {
     answer.options.iter().flat_map(|step| &step.remedies).filter(|tried| tried.worked)
 }
 
-/// The shell command for a larger window on the server, if that worked.
+/// Returns the Linux command that raises the server's initcwnd, or `None` unless a larger server
+/// window made some step fit.
 pub(super) fn window_command(answer: &Answer) -> Option<String> {
     let window = working_remedies(answer).find(|tried| {
         tried.remedy == Remedy::Initcwnd && tried.cost.initcwnd > answer.network.initcwnd

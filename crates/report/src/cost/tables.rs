@@ -1,4 +1,5 @@
-//! The figures, as rows of text.
+//! Builds the tables of the cost report as rows of text, which both the terminal and the page
+//! render.
 
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Change, Cost, Fit, RemedyCost, Step};
@@ -6,18 +7,19 @@ use keyshare_cost::{Answer, Change, Cost, Fit, RemedyCost, Step};
 use super::{audience, load, phrases};
 use crate::words;
 
-/// This stands between a figure and its interval in a cell. No name that is shown can hold it.
+/// The character that separates a value from its confidence interval in a table cell. Names cannot
+/// contain it, because they are escaped.
 pub(super) const BEFORE_INTERVAL: char = '\t';
 
 pub(super) struct Table {
     pub(super) title: String,
-    /// Says how to read it, if the headings do not.
+    /// An explanation of how to read the table, if its headings are not enough.
     pub(super) guide: Option<String>,
-    /// The first row has the headings, which may have two lines.
+    /// The table's rows of cells. The first row holds the headings, which may have two lines.
     pub(super) rows: Vec<Vec<String>>,
 }
 
-/// A heading, and how to fill in the column under it.
+/// A column's heading, and the function that computes its cell in each row.
 pub(super) type Column<'a, Row> = (String, Box<dyn Fn(&Row) -> String + 'a>);
 
 pub(super) fn column<'a, Row>(
@@ -113,10 +115,12 @@ fn remedies(answer: &Answer, step: &Cost) -> Table {
     table(&format!("Remedies for {}", step.name), &columns, &step.remedies)
 }
 
-/// A heading, and the change that stands under it.
+/// A column's heading, and the function that selects the change in time which the column shows for
+/// a remedy.
 type RemedyChange = (&'static str, fn(&RemedyCost) -> Option<Change>);
 
-/// The median of a mix is often a returning client, whom no remedy touches, so a mix shows the tail.
+/// Returns the columns of times for a step's table of remedies. A mix of clients also gets p95,
+/// because its median is often a resuming client that no remedy affects.
 fn changes_by_remedy(answer: &Answer, step: &Cost) -> Vec<RemedyChange> {
     let (against_today, like_for_like): (&[RemedyChange], &[RemedyChange]) = match answer.is_mixed()
     {
@@ -135,7 +139,7 @@ fn changes_by_remedy(answer: &Answer, step: &Cost) -> Vec<RemedyChange> {
             ],
         ),
     };
-    // Today's service with a remedy has nothing but itself to be compared with like for like.
+    // Today's service gets no like-for-like columns, because they would compare it with itself.
     [against_today, if phrases::is_today(step) { &[] } else { like_for_like }].concat()
 }
 
@@ -167,7 +171,8 @@ fn round_trips(cost: &Cost) -> String {
     format!("{}{total}{mark}", cost.extra_round_trips)
 }
 
-/// Today's row has the time itself, and the others have the change from that.
+/// Formats a table cell that holds the time itself in today's row, and the change from today in any
+/// other step's row.
 fn against_today(step: &Cost, time: Option<f64>, change: Option<Change>) -> String {
     match time {
         Some(time) if phrases::is_today(step) => words::time(time),

@@ -1,14 +1,15 @@
-//! The answer for a terminal: the verdict, the picture, the figures, and the change to make first.
+//! Formats the result of `keyshare cost` for a terminal: the verdict, the chart, the tables, and
+//! the change to make first.
 
 use comfy_table::CellAlignment;
 use keyshare_cost::{Answer, Measured};
 
-use super::{first_change, method, phrases, picture, tables, verdict};
+use super::{first_change, flight_chart, method, phrases, tables, verdict};
 use crate::terminal::plain_table;
 
 const WIDTH: usize = 96;
 
-/// The whole answer as text.
+/// Formats the result of `keyshare cost` as text for a terminal.
 pub fn text(answer: &Answer, measured: &Measured) -> String {
     let options =
         || textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
@@ -20,7 +21,7 @@ pub fn text(answer: &Answer, measured: &Measured) -> String {
 
     let mut paragraphs = vec![
         items(verdict::recommendation(answer)),
-        picture::text(answer),
+        flight_chart::text(answer),
         items(verdict::details(answer)),
     ];
     let warnings = method::warnings(answer, measured);

@@ -1,4 +1,4 @@
-//! The recommendation, in plain words.
+//! Writes the verdict of `keyshare cost`: its recommendations, in plain words.
 
 use std::collections::BTreeMap;
 
@@ -8,16 +8,17 @@ use keyshare_endpoint::Scts;
 
 use super::audience;
 use super::phrases::{
-    action, is_today, names, quoted, room, span, span_or_bound, with_closeness, worst,
+    action, is_today, limit_name, names, quoted, span, span_or_bound, with_closeness, worst,
 };
 use crate::words::list;
 
-/// One paragraph for each thing to do or to know, in the order in which to act on them.
+/// Returns the paragraphs of the verdict, one for each thing to do or to know, in the order in
+/// which to act on them.
 pub fn verdict(answer: &Answer) -> Vec<String> {
     [recommendation(answer), details(answer)].concat()
 }
 
-/// The part of the verdict that stands before the picture.
+/// Returns the verdict's main paragraphs, which appear above the chart of flight sizes.
 pub(super) fn recommendation(answer: &Answer) -> Vec<String> {
     let first =
         [missing_certificates(answer), unneeded_certificates(answer), overflow_today(answer)];
@@ -25,7 +26,8 @@ pub(super) fn recommendation(answer: &Answer) -> Vec<String> {
     first.into_iter().flatten().chain(steps).collect()
 }
 
-/// The part of the verdict that stands after the picture.
+/// Returns the verdict's paragraphs on remedies and caveats, which appear below the chart of flight
+/// sizes.
 pub(super) fn details(answer: &Answer) -> Vec<String> {
     let prediction = "This is predicted from the sizes, and not measured.";
     let last = [
@@ -79,17 +81,17 @@ fn unneeded_certificates(answer: &Answer) -> Option<String> {
         format!(" Leave out {}, {}.", list(each), alike[0].0)
     });
     let bytes: usize = unneeded.iter().map(|(_, one)| one.bytes).sum();
-    let mended = answer.options.iter().filter_map(|step| {
+    let made_to_fit = answer.options.iter().filter_map(|step| {
         let tried = step.remedies.iter().find(|tried| tried.remedy == Remedy::ShorterChain)?;
         let name = if is_today(step) { "today's handshake" } else { &step.name };
         tried.worked.then(|| with_closeness(name.into(), tried))
     });
-    let outcome = match list(mended) {
+    let outcome = match list(made_to_fit) {
         names if !names.is_empty() => {
-            format!(", and is enough to make {names} fit {}", room(answer))
+            format!(", and is enough to make {names} fit {}", limit_name(answer))
         }
         _ if answer.options.iter().any(|step| !step.remedies.is_empty()) => {
-            format!(", though the steps that overflow {} still will", room(answer))
+            format!(", though the steps that overflow {} still will", limit_name(answer))
         }
         _ => String::new(),
     };
@@ -107,7 +109,7 @@ fn overflow_today(answer: &Answer) -> Option<String> {
     (today.window_round_trips > 0).then(|| {
         format!(
             "Your handshake overflows {} today, so each new connection already waits {}. {}",
-            if answer.protocol.is_quic() { room(answer) } else { "the initial window" },
+            if answer.protocol.is_quic() { limit_name(answer) } else { "the initial window" },
             round_trips(today.window_round_trips.into()),
             remedies(&[today], |_| "it".into()).concat()
         )
@@ -125,7 +127,7 @@ fn key_exchange(answer: &Answer) -> String {
     };
     let opening = format!(
         "Hybrid key exchange: {advice}. It protects today's traffic from a future quantum computer, and {}.",
-        price(answer, &[hybrid])
+        cost_clause(answer, &[hybrid])
     );
     // If today overflows too, the same remedies have most likely been named already.
     let is_news =
@@ -134,10 +136,11 @@ fn key_exchange(answer: &Answer) -> String {
     remedies.fold(opening, |text, sentence| text + " " + &sentence)
 }
 
-/// The kind of certificate that is this chain's likely future comes first.
+/// Returns one paragraph on Merkle Tree Certificates and one on ML-DSA certificates. The kind that
+/// this chain is likelier to migrate to comes first.
 fn certificates(answer: &Answer) -> [String; 2] {
-    let merkle = prices(answer, &[Step::MtcLandmark, Step::MtcStandalone]);
-    let levels = format!("{}{}", prices(answer, &Step::LEVELS), assumptions(answer));
+    let merkle = cost_sentences(answer, &[Step::MtcLandmark, Step::MtcStandalone]);
+    let levels = format!("{}{}", cost_sentences(answer, &Step::LEVELS), assumptions(answer));
     if answer.embedded_scts > 0 {
         [
             format!(
@@ -169,7 +172,7 @@ fn leaf_key(answer: &Answer) -> String {
              quantum attacker, who could forge the issuer's signature."
         }
     };
-    format!("{caveat} That step {}.", price(answer, &[answer.of(Step::LeafKey)]))
+    format!("{caveat} That step {}.", cost_clause(answer, &[answer.of(Step::LeafKey)]))
 }
 
 fn assumptions(answer: &Answer) -> String {
@@ -193,22 +196,24 @@ fn assumptions(answer: &Answer) -> String {
     format!("{scts}{ocsp}{missing}")
 }
 
-/// A sentence for each run of steps that fare alike.
-fn prices(answer: &Answer, steps: &[Step]) -> String {
+/// Returns sentences on what `steps` cost. Consecutive steps with the same round trips and fit
+/// share a sentence.
+fn cost_sentences(answer: &Answer, steps: &[Step]) -> String {
     let steps = Vec::from_iter(steps.iter().map(|&step| answer.of(step)));
     let fare_alike = |one: &&Cost, next: &&Cost| {
         (one.window_round_trips, one.fit, one.client_overflows)
             == (next.window_round_trips, next.fit, next.client_overflows)
     };
     let sentence =
-        |alike: &[&Cost]| format!(" Moving to {} {}.", names(alike), price(answer, alike));
+        |alike: &[&Cost]| format!(" Moving to {} {}.", names(alike), cost_clause(answer, alike));
     steps.chunk_by(fare_alike).map(sentence).collect()
 }
 
-/// What some steps cost, which all wait for the window equally often.
-pub(super) fn price(answer: &Answer, steps: &[&Cost]) -> String {
+/// Returns a clause on what `steps` cost, such as `costs no extra round trip`, with their times if
+/// measured. All of `steps` must wait the same number of round trips.
+pub(super) fn cost_clause(answer: &Answer, steps: &[&Cost]) -> String {
     let Cost { window_round_trips, extra_round_trips, fit, client_overflows, .. } = *steps[0];
-    let room = room(answer);
+    let room = limit_name(answer);
     let mut text = match (window_round_trips, extra_round_trips) {
         (0, 0) => "costs no extra round trip".into(),
         (0, saved) => format!("saves {}, since it fits {room}", round_trips(-saved)),
@@ -245,8 +250,9 @@ fn times_across_sizes(steps: &[&Cost]) -> Option<String> {
     })
 }
 
-/// This quotes the handshake, since a lucky size of response could flatter a step's last byte.
-/// The cost of a client's own certificates shows only in the last byte, so that is then added.
+/// Formats the changes in p50 and p95 for a mix of clients. It quotes the handshake time, because a
+/// single response size could understate a step's cost. With client certificates it adds the time
+/// to last byte, the only time in which their cost shows.
 fn times_over_the_mix(answer: &Answer, steps: &[&Cost]) -> Option<String> {
     let added = |change: fn(&Cost) -> Option<Change>| {
         let changes = Option::<Vec<_>>::from_iter(steps.iter().map(|step| change(step)));
@@ -261,7 +267,8 @@ fn times_over_the_mix(answer: &Answer, steps: &[&Cost]) -> Option<String> {
     steps.iter().all(|step| step.is_timed).then_some(text)
 }
 
-/// A sentence for each run of overflowing steps that the same remedies mend.
+/// Returns sentences on how to make the overflowing `steps` fit. Consecutive steps with the same
+/// working remedies share a sentence, and `call` names them in it.
 fn remedies(steps: &[&Cost], call: fn(&[&Cost]) -> String) -> Vec<String> {
     let overflowing =
         Vec::from_iter(steps.iter().copied().filter(|step| !step.remedies.is_empty()));
@@ -283,7 +290,8 @@ fn actions(step: &Cost) -> Vec<String> {
     needed.map(|tried| action(step, tried)).collect()
 }
 
-/// Says for which steps QUIC would wait more or less often than TCP does.
+/// Returns the paragraph on which steps would wait a different number of round trips over QUIC than
+/// over TCP, or `None` if QUIC was not predicted.
 fn over_quic(answer: &Answer) -> Option<String> {
     let mut by_waits = BTreeMap::<u32, Vec<&Cost>>::new();
     for step in &answer.options {
@@ -304,7 +312,8 @@ fn over_quic(answer: &Answer) -> Option<String> {
     ))
 }
 
-/// Explains a gain that comes from a larger flight, and not one that comes from a faster handshake.
+/// Returns a caveat if a step with a larger handshake finished some response sooner than today.
+/// That happens when the handshake has already grown the congestion window.
 fn lucky_sizes(answer: &Answer) -> Option<String> {
     let today = answer.of(Step::Today);
     let is_lucky = |step: &Cost| {

@@ -1,4 +1,5 @@
-//! The part of a fleet's page that shows which steps overflow the first window with each chain.
+//! Renders the section of a fleet's page that shows, for each certificate chain, which migration
+//! steps overflow the initial window.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -11,10 +12,12 @@ use maud::{Markup, html};
 use super::{Chain, Endpoint, phrases};
 use crate::words;
 
-/// A chain that more endpoints share names this many, and folds the others away.
+/// The most endpoints that are named beside a chain. Any others that share the chain are in a
+/// collapsed list.
 const MAX_NAMES_IN_VIEW: usize = 3;
 
-/// For each step, this counts the endpoints that have a chain with which it overflows.
+/// Returns each migration step's name, with the number of endpoints that have a chain with which
+/// that step overflows the initial window.
 pub(super) fn overflowing_endpoints(
     endpoints: &[&Endpoint],
 ) -> [(&'static str, usize); Step::ALL.len()] {
@@ -68,7 +71,8 @@ pub(super) fn section(endpoints: &[&Endpoint]) -> Markup {
     }
 }
 
-/// Each distinct chain with the endpoints that send it, from the costliest down.
+/// Returns each distinct chain with the endpoints that send it. The chains whose migration steps
+/// wait the most round trips come first.
 fn shared_chains<'a>(endpoints: &[&'a Endpoint]) -> Vec<(&'a Chain, Vec<&'a Endpoint>)> {
     let (mut places, mut shared) = (HashMap::new(), Vec::new());
     for &endpoint in endpoints {
@@ -81,7 +85,7 @@ fn shared_chains<'a>(endpoints: &[&'a Endpoint]) -> Vec<(&'a Chain, Vec<&'a Endp
                 &chain.subject,
                 &chain.key_algorithm,
                 &chain.not_after,
-                &chain.distrust,
+                &chain.trust_problem,
                 chain.bytes,
                 flights,
                 manner,
@@ -103,7 +107,8 @@ fn shared_chains<'a>(endpoints: &[&'a Endpoint]) -> Vec<(&'a Chain, Vec<&'a Endp
     shared
 }
 
-/// The name has two lines, since a browser would break it after any hyphen.
+/// Splits a migration step's name over two lines for a column heading. A browser would otherwise
+/// break it after any hyphen.
 fn heading(step: Step) -> String {
     let name = step.name();
     let halves = name.split_once(' ').or_else(|| name.rsplit_once('-'));
@@ -135,7 +140,7 @@ fn description(chain: &Chain, users: &[&Endpoint]) -> Markup {
             small.remark { "A certificate seems to be missing, and would add to every step." }
         }
         @if users[0].asks_for_certificates { small.remark { "Clients' own certificates are not counted." } }
-        @if let Some(cause) = &chain.distrust { small.remark { "Not trusted: " (cause) "." } }
+        @if let Some(cause) = &chain.trust_problem { small.remark { "Not trusted: " (cause) "." } }
     }
 }
 

@@ -1,4 +1,5 @@
-//! A fleet's page: the counts, the endpoints by the fix that they need, and then the chains.
+//! Renders the HTML page for a list of probed endpoints: the counts by status, the endpoints
+//! grouped by the fix that they need, and then their certificate chains.
 
 use keyshare_basics::thousands;
 use keyshare_endpoint::{Fix, Recipe, Status};
@@ -8,7 +9,8 @@ use super::{ENDPOINTS_FILE, Endpoint, by_fix, chains, counts, phrases};
 use crate::page::styled_document;
 use crate::words;
 
-/// A longer group shows this many endpoints, so that it does not bury the groups after it.
+/// The most endpoints that are shown under each fix. The others are in a collapsed list, so that a
+/// long group does not hide the groups after it.
 const MAX_ENDPOINTS_IN_VIEW: usize = 12;
 
 pub(super) fn render(endpoints: &[&Endpoint], is_interrupted: bool) -> String {
@@ -82,7 +84,8 @@ fn rows(group: &[&Endpoint]) -> Markup {
         dd {
             (endpoint.finding())
             @for remark in endpoint.remarks() { "; " (remark) }
-            // Elsewhere the first advice is the group's own, which stands above.
+            // For the other fixes, a single piece of advice would only repeat the group's
+            // explanation above.
             @let is_own_advice = matches!(endpoint.fix, Fix::Investigate | Fix::Reach | Fix::Probe | Fix::EnableTls | Fix::Nothing);
             @for advice in endpoint.advice.iter().skip(usize::from(!is_own_advice && endpoint.advice.len() == 1)) { small { "To do: " (advice) } }
         }

@@ -1,4 +1,5 @@
-//! The words that a fleet's page, table and terminal share.
+//! The phrases that the page, the CSV file and the terminal text for a list of probed endpoints
+//! share.
 
 use keyshare_basics::thousands;
 use keyshare_cost::{Fit, Sizing};
@@ -7,7 +8,7 @@ use keyshare_endpoint::{Fix, Recipe, Status};
 use super::Endpoint;
 use crate::words;
 
-/// The finding in one sentence.
+/// Returns the report's headline, which says how many endpoints negotiate the hybrid key exchange.
 pub(super) fn headline(endpoints: &[&Endpoint]) -> String {
     let (ready, all) =
         (endpoints.iter().filter(|endpoint| endpoint.is_hybrid()).count(), endpoints.len());
@@ -29,7 +30,7 @@ pub(super) fn status(status: Status) -> &'static str {
     }
 }
 
-/// What to do, as a heading and as a paragraph.
+/// Returns the heading and the explanation for the endpoints that need this fix.
 pub(super) fn fix(fix: Fix) -> (&'static str, &'static str) {
     match fix {
         Fix::AcceptLargeHello => (
@@ -74,7 +75,8 @@ pub(super) fn fix(fix: Fix) -> (&'static str, &'static str) {
     }
 }
 
-/// Says which program a recipe is for, from which version, and where its lines go.
+/// Returns the line that introduces a configuration recipe: the server software, its minimum
+/// version, and where the recipe's lines go.
 pub fn recipe_heading(recipe: &Recipe) -> String {
     format!(
         "{} (least version: {}). Put this in {}:",
@@ -86,7 +88,8 @@ pub(super) fn steps_that(sizing: &Sizing, fit: Fit) -> impl Iterator<Item = &'st
     sizing.steps.iter().filter(move |step| step.fit == fit).map(|step| step.name)
 }
 
-/// Says which steps of a migration overflow the first window with one chain.
+/// Returns a phrase that says which migration steps overflow the initial window with one chain, and
+/// which only just fit.
 pub fn overflows(sizing: &Sizing) -> String {
     let named = |fit| words::list(steps_that(sizing, fit).map(Into::into));
     let (over, close) = (named(Fit::Over), named(Fit::Close));

@@ -1,4 +1,5 @@
-//! What a fleet's report keeps of each endpoint. All text in it is safe to show.
+//! Holds the facts about each probed endpoint that a fleet's report shows. All text here is
+//! escaped, and so is safe to show.
 
 use keyshare_basics::printable;
 use keyshare_cost::Sizing;
@@ -7,19 +8,21 @@ use keyshare_endpoint::{
     Verdict,
 };
 
-use crate::words::shown;
+use crate::words::escaped;
 
-/// One line of the list.
+/// The results for one endpoint in the list that `keyshare probe --targets` probed.
 pub struct Endpoint {
     pub(super) name: String,
     pub(super) transport: Transport,
     pub(super) status: Status,
     pub(super) fix: Fix,
-    /// This is the group that a modern client gets from the address that stands worst.
+    /// The key exchange group that a modern client gets from the endpoint's worst address, or an
+    /// empty string if none is known.
     pub(super) key_exchange: String,
     pub(super) verdict: String,
     pub(super) advice: Vec<String>,
-    /// Each address with its status, unless a proxy chose it.
+    /// Each of the endpoint's addresses, with its status. This is empty if a proxy resolved the
+    /// name.
     pub(super) addresses: Vec<(String, Status)>,
     pub(super) proxy: Option<String>,
     pub(super) asks_for_certificates: bool,
@@ -27,20 +30,23 @@ pub struct Endpoint {
     pub(super) recipes: &'static [Recipe],
 }
 
-/// One chain of an endpoint.
+/// A certificate chain that a probed endpoint sent, with the predicted effect of each migration
+/// step on it.
 pub struct Chain {
     pub(super) subject: String,
     pub(super) key_algorithm: String,
     pub(super) bytes: usize,
     pub(super) not_after: String,
-    /// Why it is not trusted.
-    pub(super) distrust: Option<String>,
-    /// The error is the reason that the steps could not be worked out.
+    /// The reason why the chain is not trusted, or `None` if it is trusted.
+    pub(super) trust_problem: Option<String>,
+    /// How each migration step would fit the initial window, or the reason why that could not be
+    /// predicted.
     pub(super) sizing: Result<Sizing, String>,
 }
 
 impl Endpoint {
-    /// `chains` are the distinct chains of all its addresses.
+    /// Summarizes the probe's findings on one endpoint. `chains` are the distinct certificate
+    /// chains that its addresses sent.
     pub fn new(findings: &Findings, chains: Vec<Chain>) -> Self {
         let (weakest, Verdict { status, fix, verdict, advice, .. }) =
             (findings.weakest(), findings.verdict());
@@ -69,19 +75,21 @@ impl Endpoint {
         }
     }
 
-    /// Whether a modern client gets a hybrid from it.
+    /// Returns whether the endpoint negotiates a hybrid key exchange with a modern client.
     pub fn is_hybrid(&self) -> bool {
         self.status == Status::Hybrid
     }
 
-    /// The verdict without a first word that would only repeat the status.
+    /// Returns the verdict without its leading word, such as `classical:`, which would only repeat
+    /// the status.
     pub(super) fn finding(&self) -> &str {
         let repeats = ["post-quantum: ", "classical: ", "unknown: ", "unreachable: "];
         repeats.iter().find_map(|word| self.verdict.strip_prefix(word)).unwrap_or(&self.verdict)
     }
 
-    /// These name any proxy, any addresses that could not be reached while others could, and a chain
-    /// that makes the hybrid cost a round trip.
+    /// Returns remarks to show after the verdict: which proxy was used, which addresses were
+    /// unreachable while others answered, and whether the chain would make the hybrid cost a round
+    /// trip.
     pub(super) fn remarks(&self) -> Vec<String> {
         let is_left_out = |(address, status): &&(String, Status)| {
             *status == Status::Unreachable
@@ -104,16 +112,17 @@ impl Endpoint {
 }
 
 impl Chain {
-    /// The error of `sizing` is the reason that the steps could not be worked out.
+    /// Summarizes a certificate chain that the probe received. `sizing` is the prediction for each
+    /// migration step, or the reason why there is none.
     pub fn new(chain: &ChainFindings, sizing: Result<Sizing, String>) -> Self {
         let leaf = chain.leaf();
         Self {
-            subject: leaf.map_or("not valid X.509".into(), |leaf| shown(&leaf.subject)),
-            key_algorithm: leaf.map_or("unknown".into(), |leaf| shown(&leaf.key_algorithm)),
+            subject: leaf.map_or("not valid X.509".into(), |leaf| escaped(&leaf.subject)),
+            key_algorithm: leaf.map_or("unknown".into(), |leaf| escaped(&leaf.key_algorithm)),
             bytes: chain.bytes,
             not_after: leaf.map(|leaf| leaf.not_after.clone()).unwrap_or_default(),
-            distrust: chain.problem.as_ref().map(|problem| shown(&problem.cause)),
-            sizing: sizing.map_err(|reason| shown(&reason)),
+            trust_problem: chain.problem.as_ref().map(|problem| escaped(&problem.cause)),
+            sizing: sizing.map_err(|reason| escaped(&reason)),
         }
     }
 

@@ -1,4 +1,4 @@
-//! `endpoints.csv`, which has a row for each line of the list.
+//! Writes `endpoints.csv`, which has a row for each probed endpoint.
 
 use std::io::Write;
 
@@ -30,7 +30,7 @@ const COLUMNS: [Column; 16] = [
     ("chain_bytes", |endpoint| of_each_chain(endpoint, |chain| chain.bytes.to_string())),
     ("not_after", |endpoint| of_each_chain(endpoint, |chain| chain.not_after.clone())),
     ("chain_trusted", |endpoint| {
-        of_each_chain(endpoint, |chain| chain.distrust.is_none().to_string())
+        of_each_chain(endpoint, |chain| chain.trust_problem.is_none().to_string())
     }),
     ("overflowing_steps", |endpoint| of_each_chain(endpoint, overflowing_steps)),
     ("verdict", |endpoint| endpoint.verdict.clone()),

@@ -1,13 +1,15 @@
-//! A fleet for the terminal: a line for each endpoint, and the counts last, where they stay in view.
+//! Formats the results for a list of probed endpoints for a terminal. Each endpoint gets a line,
+//! and the counts come last so that they stay on the screen.
 
 use keyshare_basics::thousands;
 
 use super::{Endpoint, by_fix, chains, counts, phrases};
 
-/// One long name must not push every finding off the screen.
+/// The widest that the column of endpoint names grows, so that one long name does not push every
+/// finding off the screen.
 const MAX_NAME_COLUMN: usize = 48;
 
-/// The whole result as text.
+/// Formats the results for all probed endpoints as text for a terminal.
 pub fn text(endpoints: &[&Endpoint]) -> String {
     let width = endpoints
         .iter()

@@ -1,4 +1,4 @@
-//! `report.html`: one page with no outside assets and no scripts.
+//! Renders a lab run's `report.html`, a single page with no external assets and no scripts.
 
 mod percentiles;
 
@@ -7,18 +7,20 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::chart::{Chart, Charts, PAPER_FOLDER, Place, Topic};
 use crate::conclusion::{Conclusion, conclusion};
-use crate::figures::highest_percentile;
 use crate::names::Names;
+use crate::selection::highest_percentile;
 use crate::warnings::warnings;
 use crate::{method, timeline, words};
 
-/// A longer list of variants is folded, so that it does not push the charts down.
+/// The longest list of TLS variants that the page shows expanded. A longer one is collapsed, so
+/// that it does not push the charts down.
 const MAX_UNFOLDED_VARIANTS: usize = 8;
-/// More would make a page of many megabytes. The others are still files.
+/// The most charts that each collapsed section embeds, which keeps the page from growing to many
+/// megabytes. The other charts are still saved as files.
 const MAX_CHARTS_IN_A_TOPIC: usize = 36;
 
 pub(crate) fn render(summary: &Summary, names: &Names<'_>, charts: &Charts) -> String {
-    let (scenario, title) = (&summary.run.scenario, words::shown(&summary.run.scenario.name));
+    let (scenario, title) = (&summary.run.scenario, words::escaped(&summary.run.scenario.name));
     let mut leading = charts.placed(Place::Lead);
     let body = html! {
         h1 { "Keyshare lab: " (title) }
@@ -53,7 +55,8 @@ pub(crate) fn document(title: &str, body: Markup) -> String {
     styled_document(title, "", body)
 }
 
-/// `own_style` comes after the style that all pages share.
+/// Wraps `body` in a complete HTML document. `own_style` is CSS that is added after the style sheet
+/// that all pages share.
 pub(crate) fn styled_document(title: &str, own_style: &'static str, body: Markup) -> String {
     html! {
         (DOCTYPE)
@@ -70,7 +73,8 @@ pub(crate) fn styled_document(title: &str, own_style: &'static str, body: Markup
     .into_string()
 }
 
-/// The advice has its command between backticks, as a terminal shows it.
+/// Renders the advice on how many more samples are needed. The advice is written for a terminal, so
+/// text between backticks becomes `<code>`.
 fn missing_intervals(summary: &Summary) -> Markup {
     let advice = words::missing_intervals(summary).unwrap_or_default();
     html! { @for (place, text) in advice.split('`').enumerate() { @if place % 2 == 1 { code { (text) } } @else { (text) } } }

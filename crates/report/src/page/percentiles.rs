@@ -1,14 +1,15 @@
-//! The page's tables. Percentiles run down and not across, so that a table fits a phone.
+//! Renders the tables of percentiles on a lab report's page. Each percentile is a row and not a
+//! column, so that a table fits on a phone.
 
 use keyshare_lab::{Comparison, Summary, Times};
 use maud::{Markup, html};
 
-use crate::figures::Percentile;
 use crate::names::Names;
-use crate::{tabled, words};
+use crate::selection::Percentile;
+use crate::{comparisons_in_table, words};
 
 pub(super) fn render(summary: &Summary, names: &Names<'_>) -> Markup {
-    let (comparisons, remark) = tabled(summary);
+    let (comparisons, remark) = comparisons_in_table(summary);
     html! {
         p {
             "Times run " (words::start_of_times(&summary.run.scenario)) ". Under each figure is its 95% \
@@ -47,7 +48,7 @@ fn table(names: &Names<'_>, comparison: &Comparison) -> Markup {
                             th scope="row" { (percentile) }
                             td { (time(&cell.handshake, percentile, "")) }
                             @if has_first_bytes { td { @if let Some(times) = &cell.ttfb { (time(times, percentile, "")) } } }
-                            td { (time(&cell.ttlb, percentile, percentile.flag(cell))) }
+                            td { (time(&cell.ttlb, percentile, percentile.late_mark(cell))) }
                             @if is_compared { td { @if let Some(increase) = percentile.increase(comparison, variant) {
                                 b { (words::percent(increase.value)) } small { (words::interval(increase)) }
                             } } }

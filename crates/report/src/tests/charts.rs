@@ -1,7 +1,7 @@
 use super::*;
 use crate::chart::{Chart, Place};
 
-/// The words that a chart draws.
+/// Returns the contents of every `<text>` element in an SVG.
 pub(super) fn texts(svg: &str) -> Vec<&str> {
     let elements = svg.split("<text").skip(1);
     elements

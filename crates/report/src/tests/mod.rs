@@ -1,4 +1,4 @@
-//! Reports on made-up runs.
+//! Tests of the lab's reports, and the made-up runs that they report on.
 
 mod charts;
 mod conclusions;
@@ -17,7 +17,7 @@ use crate::chart::Charts;
 use crate::names::Names;
 use crate::{page, table};
 
-/// Its samples are 1 ms apart, around `median`.
+/// Returns `samples` times that are 1 ms apart and centred on `median`.
 fn times(median: f64, samples: usize) -> Times {
     let middle = ((samples - 1) / 2) as f64;
     Times::new((0..samples).map(|rank| median + rank as f64 - middle).collect()).unwrap()
@@ -41,7 +41,8 @@ fn cell(median: f64, samples: usize) -> CellSummary {
     }
 }
 
-/// Of its 400 samples, the slowest `delayed` take a second longer.
+/// Returns a cell of 400 samples, in which the slowest `delayed` samples take a second longer than
+/// the others.
 fn lossy_cell(delayed: usize) -> CellSummary {
     let time = |rank: usize| {
         500.0 + rank as f64 / 100.0 + if rank + delayed >= 400 { 1000.0 } else { 0.0 }
@@ -58,7 +59,7 @@ fn lossy_cell(delayed: usize) -> CellSummary {
     }
 }
 
-/// It has 1 Mbit/s and 200 ms, unless `change` says otherwise.
+/// Returns a path with 1 Mbit/s and a round trip of 200 ms, after `change` has modified it.
 fn path(change: impl FnOnce(&mut Network)) -> Network {
     let mut network = Network {
         bandwidth_bps: 1_000_000,
@@ -106,7 +107,8 @@ fn over(protocol: Protocol, response_bytes: u64) -> TransferRecord {
     TransferRecord { protocol, ..TransferRecord::download(response_bytes) }
 }
 
-/// `cell` gets the indexes of a path, a transfer and a variant.
+/// Builds the summary of a made-up run. `cell` is called with the indexes of a path, a transfer and
+/// a variant, and returns their results.
 fn run(
     networks: Vec<Network>,
     transfers: Vec<TransferRecord>,
@@ -138,14 +140,16 @@ fn run(
     Summary { run, comparisons, samples: 40, expected_samples: 40 }
 }
 
-/// The variants `old` and `new` on one path, at 0 and 200 KiB, with these medians of ten samples.
+/// Returns a run of the variants `old` and `new` on one path, with responses of 0 and 200 KiB.
+/// `ttlb_ms` has the four cells' median times to last byte, each of ten samples.
 fn summary(ttlb_ms: [f64; 4]) -> Summary {
     run(vec![path(|_| {})], downloads(&[0, 204_800]), old_and_new(), |_, transfer, variant| {
         cell(ttlb_ms[2 * transfer + variant], 10)
     })
 }
 
-/// Loss of 0% and 3% delays none of the connections, and then 10% of `old`'s and 30% of `new`'s.
+/// Returns a run on two paths. With no loss, no connection is delayed. With 3% loss, 10% of the
+/// variant `old`'s connections are delayed, and 30% of `new`'s.
 fn lossy_run() -> Summary {
     let paths = [0.0, 3.0].map(|loss| path(|network| network.loss_percent = loss));
     run(paths.into(), downloads(&[2048]), old_and_new(), |path, _, variant| {
@@ -153,7 +157,8 @@ fn lossy_run() -> Summary {
     })
 }
 
-/// An initcwnd of 10 holds the chains up to 12 KB, and one of 20 those up to 24 KB.
+/// Returns a run of five chain sizes on two paths. Chains of up to 12 KB fit an initcwnd of 10, and
+/// those of up to 24 KB fit an initcwnd of 20.
 fn chain_sweep() -> Summary {
     const SIZES_KB: [u64; 5] = [6, 12, 18, 24, 30];
     let paths = [10, 20].map(|initcwnd| path(|network| network.initcwnd = initcwnd));
@@ -169,7 +174,8 @@ fn chain_sweep() -> Summary {
     })
 }
 
-/// Only over QUIC does `new` take a round trip more than `old`.
+/// Returns a run over TCP and QUIC, in which the variant `new` takes one round trip more than `old`
+/// over QUIC only.
 fn tcp_and_quic() -> Summary {
     let transfers = vec![over(Protocol::Http1, 2048), over(Protocol::Http3, 2048)];
     run(vec![path(|_| {})], transfers, old_and_new(), |_, transfer, variant| {
@@ -187,7 +193,8 @@ fn charts(summary: &Summary) -> Charts {
     Charts::of(summary, &Names::of(summary)).unwrap()
 }
 
-/// Lines are joined, so that a test does not depend on where the terminal's text is wrapped.
+/// Returns a run's terminal text and HTML page with whitespace collapsed, so that a test does not
+/// depend on where lines are wrapped.
 fn table_and_page(summary: &Summary) -> [String; 2] {
     [table(summary), page::render(summary, &Names::of(summary), &charts(summary))]
         .map(|text| Vec::from_iter(text.split_whitespace()).join(" "))

@@ -201,7 +201,8 @@ fn unseen_characters_are_escaped_in_every_name_and_joiners_are_kept() {
     assert!(files.chain(texts).all(|text| !text.contains(UNSEEN)));
 }
 
-/// A phone has room for five columns, and the page scrolls past the head that names them.
+/// The tables must be readable on a phone, which has room for five columns, and on which the column
+/// headings soon scroll out of view.
 #[test]
 fn each_table_on_the_page_names_its_rows_and_has_at_most_five_columns() {
     let [_, page] = table_and_page(&lossy_run());

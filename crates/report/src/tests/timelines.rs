@@ -5,7 +5,8 @@ use super::assert_has;
 use super::charts::texts;
 use crate::timeline::stack;
 
-/// On a path of 100 ms, the server's eleventh packet waits. Each packet of the response takes 10 ms.
+/// Returns a made-up timeline on a path with a 100 ms round trip, in which the server's eleventh
+/// packet waits for the congestion window. The response's packets leave 10 ms apart.
 pub(super) fn timeline(response_packets: u32) -> Timeline {
     let packet = |from_client, content, sent_ms: f64| Packet {
         from_client,

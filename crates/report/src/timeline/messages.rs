@@ -1,4 +1,4 @@
-//! Names the flights of a connection, and counts their packets.
+//! Labels the flights in a packet timeline with their messages and their numbers of packets.
 
 use keyshare_lab::timeline::{Content, Timeline};
 use maud::{Markup, html};
@@ -6,20 +6,24 @@ use maud::{Markup, html};
 use super::packets::{BOTTOM, Stage, TOP};
 use super::scale::{LINE_HEIGHT, Scale, WIDTH, tenths, text_width};
 
-/// This is far above a Finished message, and below any certificate with its signature.
+/// The size above which the client's last flight is assumed to include a certificate. It is far
+/// above a Finished message, and below any certificate with its signature.
 const CERTIFICATE_BYTES: u64 = 350;
 
-/// What one side sent at one step. A packet that was sent again counts once.
+/// The packets in which one side sent one flight, or its application data. Retransmissions are not
+/// counted.
 struct Flight {
     content: Content,
-    /// A client says hello again after each request to retry.
+    /// For a ClientHello, how many Retry packets and HelloRetryRequests came before it. This is 0
+    /// for all other flights.
     attempt: usize,
     first_sent_ms: f64,
     packets: usize,
     bytes: u64,
 }
 
-/// Names each flight where its first packet leaves, on whichever of two rows has room.
+/// Renders a label for each of one side's flights, at the time when its first packet leaves. Labels
+/// use two rows, so that they do not overlap.
 pub(super) fn labels(timeline: &Timeline, from_client: bool, scale: Scale, stage: Stage) -> Markup {
     let mut used_up_to = [0.0_f64; 2];
     let flights = flights(timeline, from_client).into_iter().filter(|flight| {
@@ -39,7 +43,8 @@ pub(super) fn labels(timeline: &Timeline, from_client: bool, scale: Scale, stage
     html! { @for (text, x, y) in placed { text x=(x) y=(y) { (text) } } }
 }
 
-/// QUIC interleaves its flights, so the packets of one need not follow each other.
+/// Groups one side's packets into flights by their content. QUIC interleaves flights, so the
+/// packets of one flight need not be consecutive.
 fn flights(timeline: &Timeline, from_client: bool) -> Vec<Flight> {
     let (mut flights, mut retries) = (Vec::<Flight>::new(), 0);
     for packet in timeline.packets.iter().filter(|packet| !packet.is_retransmission) {
@@ -49,7 +54,8 @@ fn flights(timeline: &Timeline, from_client: bool) -> Vec<Flight> {
             _ if packet.from_client != from_client => continue,
             Content::Acknowledgement => continue,
             Content::ClientHello => (Content::ClientHello, retries),
-            // The ServerHello's packet is in the same window as the rest, and carries some of it.
+            // The ServerHello and the server's certificates count as one flight, because they share
+            // a packet and a congestion window.
             Content::Authentication if !from_client => (Content::ServerHello, 0),
             other => (other, 0),
         };

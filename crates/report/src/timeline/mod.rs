@@ -1,4 +1,4 @@
-//! The packets of a connection on a time line: the server above, and the client below.
+//! Draws a connection's packets on a timeline, with the server above and the client below.
 
 mod messages;
 mod packets;
@@ -15,10 +15,12 @@ use crate::words;
 use packets::Stage;
 use scale::Scale;
 
-/// A handshake that takes less of the axis than this has no room for its labels.
-const LEAST_SHARE_FOR_A_HANDSHAKE: f64 = 0.3;
+/// The fraction of the time axis below which a handshake has no room for its labels, and so gets an
+/// enlarged picture as well.
+const MIN_HANDSHAKE_SHARE: f64 = 0.3;
 
-/// One for each cell that has one, by comparison.
+/// Renders the Packets section of a lab report: a timeline for each cell that was captured, grouped
+/// by path and transfer.
 pub(crate) fn section(summary: &Summary, names: &Names<'_>) -> Markup {
     let scenario = &summary.run.scenario;
     let drawn = summary
@@ -63,12 +65,13 @@ pub(crate) fn guide() -> Markup {
     }
 }
 
-/// Each entry has the class that gives its colour, and its meaning.
+/// Renders a legend. Each entry is the CSS class that gives its colour, and the text that explains
+/// it.
 fn legend(entries: &[(&str, &str)]) -> Markup {
     html! { p.legend { @for (class, meaning) in entries { span { i class=(class) {} (meaning) } " " } } }
 }
 
-/// Named time lines, on one scale.
+/// Renders several timelines, each with its name, one below the other on a common time scale.
 pub(crate) fn stack<'a>(
     timelines: impl Iterator<Item = (String, &'a Timeline)>,
     rtt_ms: f64,
@@ -78,7 +81,7 @@ pub(crate) fn stack<'a>(
     let whole = Scale::covering(all().map(packets::end_ms));
     let handshake =
         Scale::covering(all().map(|timeline| packets::handshake_end_ms(timeline, rtt_ms)));
-    let is_enlarged = handshake.end_ms() < LEAST_SHARE_FOR_A_HANDSHAKE * whole.end_ms();
+    let is_enlarged = handshake.end_ms() < MIN_HANDSHAKE_SHARE * whole.end_ms();
     let requests = Scale::covering(all().map(waterfall::end_ms));
     html! {
         @if all().flat_map(|timeline| &timeline.waits).any(|wait| wait.limit == Limit::Amplification) {

@@ -7,11 +7,12 @@ use super::scale::{LEFT, RIGHT, Scale, WIDTH, tenths};
 use super::{messages, waits};
 
 const HEIGHT: f64 = 176.0;
-/// These are the heights of the server's line and of the client's.
+/// The y coordinate of the server's line in the picture.
 pub(super) const TOP: f64 = 40.0;
+/// The y coordinate of the client's line in the picture.
 pub(super) const BOTTOM: f64 = 122.0;
 
-/// The part of a connection that a picture has labels for.
+/// The part of a connection whose flights and waits are labelled in a picture.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
     Handshake,
@@ -33,7 +34,8 @@ pub(super) fn end_ms(timeline: &Timeline) -> f64 {
     }
 }
 
-/// The client's last flight may wait too, and takes half a round trip to arrive.
+/// Returns the time at which an enlarged picture of the handshake ends. It allows for any wait by
+/// the client's last flight, and for the half round trip which that flight takes to arrive.
 pub(super) fn handshake_end_ms(timeline: &Timeline, rtt_ms: f64) -> f64 {
     let waits = timeline.waits.iter().filter(|wait| wait.in_handshake);
     waits.map(|wait| wait.until_ms).fold(timeline.handshake.handshake_ms, f64::max) + 0.6 * rtt_ms
@@ -53,14 +55,14 @@ pub(super) fn draw(timeline: &Timeline, scale: Scale, rtt_ms: f64, stage: Stage)
                 line.end x1=(LEFT) x2=(RIGHT) y1=(y) y2=(y) {}
                 text x="0" y=(y + 4.0) { (name) }
             }
-            @for packet in timeline.packets.iter().filter(is_shown) { (flight_path(packet, scale, rtt_ms)) }
+            @for packet in timeline.packets.iter().filter(is_shown) { (packet_line(packet, scale, rtt_ms)) }
             (wait_labels)
             @for from_client in [true, false] { (messages::labels(timeline, from_client, scale, stage)) }
         }
     }
 }
 
-fn flight_path(packet: &Packet, scale: Scale, rtt_ms: f64) -> Markup {
+fn packet_line(packet: &Packet, scale: Scale, rtt_ms: f64) -> Markup {
     let (from, to) = if packet.from_client { (BOTTOM, TOP) } else { (TOP, BOTTOM) };
     let (end_ms, end_y) = packet
         .arrived_ms

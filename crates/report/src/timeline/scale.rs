@@ -10,7 +10,7 @@ pub(super) const RIGHT: f64 = WIDTH - 30.0;
 pub(super) const LINE_HEIGHT: f64 = 14.0;
 const CHARACTER_WIDTH: f64 = 6.6;
 
-/// It runs from zero to the time that it holds.
+/// A horizontal time axis from zero to the stored number of milliseconds.
 #[derive(Clone, Copy)]
 pub(super) struct Scale(f64);
 
@@ -23,12 +23,13 @@ impl Scale {
         self.0
     }
 
-    /// A time beyond either end is put at that end.
+    /// Converts a time to an x coordinate, clamped to the ends of the axis.
     pub(super) fn x(self, milliseconds: f64) -> f64 {
         tenths(LEFT + (RIGHT - LEFT) * (milliseconds / self.0).clamp(0.0, 1.0))
     }
 
-    /// Upright lines from `top` to `bottom`, with their times at the height `labels`.
+    /// Renders vertical grid lines from `top` to `bottom`, with their times as labels at the y
+    /// coordinate `labels`.
     pub(super) fn grid(self, top: f64, bottom: f64, labels: f64) -> Markup {
         html! {
             @for time in ticks::multiples(ticks::step(self.0, 10), 0.0, self.0) {
@@ -43,7 +44,7 @@ pub(super) fn text_width(text: &str) -> f64 {
     CHARACTER_WIDTH * text.len() as f64
 }
 
-/// More digits would only make the page larger.
+/// Rounds a coordinate to one decimal, since more digits would only make the page larger.
 pub(super) fn tenths(coordinate: f64) -> f64 {
     (coordinate * 10.0).round() / 10.0
 }

@@ -1,4 +1,5 @@
-//! Marks the times in which a side was not allowed to send, and says what held it back.
+//! Shades the periods in a timeline during which one side was not allowed to send, and labels each
+//! with the limit that stopped it.
 
 use keyshare_lab::timeline::{Limit, Wait};
 use maud::{Markup, html};
@@ -7,10 +8,12 @@ use super::packets::{BOTTOM, Stage, TOP};
 use super::scale::{LINE_HEIGHT, Scale, WIDTH, tenths, text_width};
 use crate::words;
 
-/// A shorter wait is only the pace of the acknowledgements.
+/// The length, in round-trip times, above which a wait counts as long. A shorter wait is only the
+/// usual spacing of acknowledgements, and is drawn only during the handshake.
 const SHORTEST_IN_RTTS: f64 = 0.25;
 
-/// The bands, which go under the packets, and their labels, which go over them.
+/// Renders the waits as shaded bands and as labels. The two are returned separately, because the
+/// bands are drawn under the packets and the labels over them.
 pub(super) fn draw(waits: &[Wait], scale: Scale, rtt_ms: f64, stage: Stage) -> (Markup, Markup) {
     let is_long = |wait: &Wait| wait.until_ms - wait.from_ms > SHORTEST_IN_RTTS * rtt_ms;
     let shown = waits
@@ -26,7 +29,8 @@ pub(super) fn draw(waits: &[Wait], scale: Scale, rtt_ms: f64, stage: Stage) -> (
         };
         let width = lines.iter().map(|line| text_width(line)).fold(0.0, f64::max);
         let (left, right) = (scale.x(wait.from_ms), scale.x(wait.until_ms));
-        // A wait in the handshake is the finding, so its label may be wider than its band.
+        // A wait in the handshake is what the reader is looking for, so it is labelled even if the
+        // label is wider than its band.
         if !wait.in_handshake && width > right - left {
             return None;
         }

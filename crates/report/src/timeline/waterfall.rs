@@ -1,4 +1,4 @@
-//! Draws the requests of a series or a page, one below the other.
+//! Draws a waterfall chart of the requests in a page load or a series of requests.
 
 use keyshare_basics::thousands;
 use keyshare_lab::timeline::{RequestSpan, Timeline};
@@ -10,7 +10,8 @@ use crate::words;
 
 const MAX_REQUESTS: usize = 150;
 
-/// Each has the class that gives its colour, and its meaning.
+/// The three phases of a request, each as the CSS class that gives its colour and its text in the
+/// legend.
 const PHASES: [(&str, &str); 3] = [
     ("authentication", "waiting for its connection"),
     ("other", "waiting for the first byte"),

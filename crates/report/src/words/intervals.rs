@@ -1,17 +1,18 @@
-//! Intervals, and what is said in place of one that the samples cannot give.
+//! Formats confidence intervals, and the advice that is given when there are too few samples for
+//! one.
 
 use keyshare_basics::thousands;
 use keyshare_lab::{CellSummary, Estimate, PERCENTILES, Proportion, Summary, samples_needed};
 
 use super::{list, percent, time};
-use crate::figures::cells;
+use crate::selection::cells;
 
-/// Whether the interval of an increase has two ends.
+/// Returns whether the confidence interval of a percentage increase is bounded on both sides.
 pub(crate) fn is_bounded(increase: Estimate) -> bool {
     increase.low > -100.0 && increase.high.is_finite()
 }
 
-/// The interval of an increase.
+/// Formats the confidence interval of a percentage increase, such as `+1.2% to +3.4%`.
 pub(crate) fn interval(increase: Estimate) -> String {
     match (increase.low > -100.0, increase.high.is_finite()) {
         (true, true) => format!("{} to {}", percent(increase.low), percent(increase.high)),
@@ -41,7 +42,8 @@ pub(crate) fn share_with_interval(proportion: Proportion) -> String {
     format!("{} ({} to {})", share(proportion), share_figure(low), share_figure(high))
 }
 
-/// Only a share of none reads as 0, and only a share of all as 100.
+/// Formats a percentage with enough decimals that only exactly 0 prints as 0, and only exactly 100
+/// as 100.
 fn share_figure(percent: f64) -> String {
     let decimals = match percent.min(100.0 - percent) {
         ..=0.0 | 0.95.. => 0,
@@ -54,7 +56,7 @@ fn sample_counts(summary: &Summary) -> impl Iterator<Item = usize> + Clone {
     cells(&summary.comparisons).map(CellSummary::samples)
 }
 
-/// How many samples the cells have, as a sentence.
+/// Returns a sentence that says how many connections were timed for each row of the tables.
 pub(crate) fn counts(summary: &Summary) -> String {
     let counts = sample_counts(summary);
     let [fewest, most] =
@@ -63,7 +65,8 @@ pub(crate) fn counts(summary: &Summary) -> String {
     format!("Connections in each row: {range}.")
 }
 
-/// Says which percentiles some cell has too few samples for, and how to get them.
+/// Returns advice that names the percentiles for which some cell has too few samples to give a
+/// confidence interval, and says how to get more. Returns `None` if no interval is missing.
 pub(crate) fn missing_intervals(summary: &Summary) -> Option<String> {
     let fewest = sample_counts(summary).min()?;
     let missing = PERCENTILES.into_iter().filter(|&percent| samples_needed(percent) > fewest);

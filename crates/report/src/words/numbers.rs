@@ -1,8 +1,8 @@
-//! Quantities with their units.
+//! Formats times, sizes, rates and percentages with their units.
 
 use keyshare_basics::thousands;
 
-/// A number on an axis, without the noise of floating point.
+/// Formats a number with at most three decimals, which hides floating-point noise.
 pub(crate) fn round(number: f64) -> String {
     let rounded = (number * 1e3).round() / 1e3 + 0.0;
     if rounded >= 1000.0 && rounded.fract() == 0.0 {
@@ -56,7 +56,8 @@ pub(crate) fn round_trips(count: u32) -> String {
     counted(count as usize, "round trip")
 }
 
-/// A figure near zero gets more decimals, so that the reader sees on which side of zero it is.
+/// Formats a percentage with its sign. A value near zero gets more decimals, so that it does not
+/// print as zero.
 pub(crate) fn percent(increase: f64) -> String {
     let shows_a_digit = |decimals: &i32| increase.abs() * 10_f64.powi(*decimals) >= 0.5;
     let decimals = (1..=6).find(shows_a_digit).unwrap_or(1);

@@ -1,4 +1,5 @@
-//! Names that are made of settings, so that a chart can leave out the one along its axis.
+//! Builds the name of a path or a transfer from its settings, such as `10 Mbit/s, 3% loss`. The
+//! settings are kept apart so that a chart can leave out the one that varies along its axis.
 
 /// A setting that a scenario can vary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,9 +18,9 @@ pub(crate) enum Key {
     Request,
     Requests,
     ChainSize,
-    /// This is a preset or a trace, whose name may be enough to tell its path from the others.
+    /// The name of a preset network or a bandwidth trace, which may be enough to identify the path.
     NamedPath,
-    /// The setting is no number, so no axis runs along it.
+    /// Any setting that is not numeric, and so cannot be a chart's axis.
     Other,
 }
 
@@ -49,7 +50,7 @@ pub(crate) fn phrase<'a>(parts: impl IntoIterator<Item = &'a Part>) -> String {
     text
 }
 
-/// The parts that every one of these names has.
+/// Returns the settings that appear in every one of `names`.
 pub(crate) fn shared<'a>(mut names: impl Iterator<Item = &'a [Part]>) -> Vec<Part> {
     let mut common = names.next().unwrap_or_default().to_vec();
     for name in names {
@@ -58,7 +59,7 @@ pub(crate) fn shared<'a>(mut names: impl Iterator<Item = &'a [Part]>) -> Vec<Par
     common
 }
 
-/// What is left of a name without these parts, or the whole name if nothing would be.
+/// Formats `name` without the settings in `left_out`, or in full if no setting would remain.
 pub(crate) fn without(name: &[Part], left_out: &[Part]) -> String {
     let rest = phrase(name.iter().filter(|part| !left_out.contains(part)));
     if rest.is_empty() { phrase(name) } else { rest }

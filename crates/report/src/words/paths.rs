@@ -1,41 +1,43 @@
-//! The names of emulated paths.
+//! Names a scenario's emulated paths by their settings.
 
 use keyshare_lab::Summary;
 use keyshare_lab::record::{Ip, Network};
 
-use super::{Key, Part, phrase, rate, shown};
+use super::{Key, Part, escaped, phrase, rate};
 
 type Setting = fn(&Network) -> Part;
 
-const LESSER_SETTINGS: [Setting; 6] = [
+/// The settings that appear in a path's name only if they differ between the scenario's paths.
+const SECONDARY_SETTINGS: [Setting; 6] = [
     |network| Key::Initcwnd.part(format!("initcwnd {}", network.initcwnd)),
-    |network| Key::Other.part(shown(&network.congestion)),
-    |network| Key::Other.part(format!("{} drops", shown(&network.drop))),
+    |network| Key::Other.part(escaped(&network.congestion)),
+    |network| Key::Other.part(format!("{} drops", escaped(&network.drop))),
     |network| Key::Mtu.part(format!("MTU {}", network.mtu)),
     |network| Key::Queue.part(format!("queue {}", network.queue)),
     |network| Key::Other.part(if network.ip == Ip::V6 { "IPv6" } else { "IPv4" }),
 ];
 
-/// A name for each of the scenario's networks, without the lesser settings that they all share.
+/// Returns a name for each of the scenario's emulated paths. Secondary settings, such as the MTU,
+/// are left out if all paths share them.
 pub(crate) fn paths(summary: &Summary) -> Vec<String> {
     path_parts(summary).iter().map(phrase).collect()
 }
 
-/// The same names, setting by setting.
+/// Returns, for each of the scenario's emulated paths, the list of settings that make up its name.
 pub(crate) fn path_parts(summary: &Summary) -> Vec<Vec<Part>> {
     let all = &summary.run.scenario.networks;
     let lossy = all.iter().any(|network| network.loss_percent > 0.0 || network.burst > 1);
     let varies =
         |setting: &Setting| all.windows(2).any(|pair| setting(&pair[0]) != setting(&pair[1]));
-    let varied = Vec::from_iter(LESSER_SETTINGS.into_iter().filter(varies));
+    let varied = Vec::from_iter(SECONDARY_SETTINGS.into_iter().filter(varies));
     let name = |network: &Network| {
         let Network { jitter_ms, loss_percent, burst, .. } = *network;
         let main = [
-            network.preset.as_deref().map(|name| Key::NamedPath.part(shown(name))),
+            network.preset.as_deref().map(|name| Key::NamedPath.part(escaped(name))),
             network
                 .trace
                 .as_ref()
-                .map(|trace| Key::NamedPath.part(format!("trace {}", shown(&trace.name)))),
+                .map(|trace| Key::NamedPath.part(format!("trace {}", escaped(&trace.name)))),
             Some(downlink(network)),
             uplink(network),
             Some(Key::Rtt.part(format!("{} ms", network.rtt_ms))),
@@ -43,8 +45,8 @@ pub(crate) fn path_parts(summary: &Summary) -> Vec<Vec<Part>> {
             lossy.then(|| Key::Loss.part(format!("{loss_percent}% loss"))),
             (burst > 1).then(|| Key::Burst.part(format!("bursts of {burst}"))),
         ];
-        let lesser = varied.iter().map(|setting| setting(network));
-        main.into_iter().flatten().chain(lesser).chain(client_window(network)).collect()
+        let secondary = varied.iter().map(|setting| setting(network));
+        main.into_iter().flatten().chain(secondary).chain(client_window(network)).collect()
     };
     all.iter().map(name).collect()
 }
@@ -59,7 +61,7 @@ fn downlink(network: &Network) -> Part {
 
 fn uplink(network: &Network) -> Option<Part> {
     match &network.uplink_trace {
-        Some(trace) => Some(Key::Other.part(format!("trace {} up", shown(&trace.name)))),
+        Some(trace) => Some(Key::Other.part(format!("trace {} up", escaped(&trace.name)))),
         None => Some(Key::Uplink.part(format!("{} up", rate(network.uplink_bps?)))),
     }
 }
@@ -68,8 +70,9 @@ fn client_window(network: &Network) -> Option<Part> {
     Some(Key::ClientInitcwnd.part(format!("client initcwnd {}", network.client_initcwnd?)))
 }
 
-/// The lesser settings of a path, whether or not others share them.
+/// Formats all of a path's secondary settings, such as its initcwnd and MTU, even if every path
+/// shares them.
 pub(crate) fn settings(network: &Network) -> String {
-    let lesser = LESSER_SETTINGS.iter().map(|setting| setting(network));
-    phrase(&Vec::from_iter(lesser.chain(client_window(network))))
+    let secondary = SECONDARY_SETTINGS.iter().map(|setting| setting(network));
+    phrase(&Vec::from_iter(secondary.chain(client_window(network))))
 }

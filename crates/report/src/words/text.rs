@@ -1,13 +1,14 @@
-//! Text that a user wrote, and lists in a sentence.
+//! Escapes untrusted text for display, and joins lists into English phrases.
 
 use keyshare_basics::is_unseen;
 
-/// A folder may come from anyone, and a report repeats a name in every row.
+/// The most characters of a name that are shown. A results folder may come from anyone, and a
+/// report repeats a name in every row.
 const MAX_CHARACTERS: usize = 500;
 
-/// Escapes whatever could steer a terminal, reorder the figures beside it or make an SVG invalid.
-/// All text from a results folder passes through here.
-pub(crate) fn shown(text: &str) -> String {
+/// Truncates untrusted text, and escapes any character that could control a terminal, reorder the
+/// text beside it or make an SVG invalid. All text from a results folder passes through here.
+pub(crate) fn escaped(text: &str) -> String {
     let (mut safe, mut characters) = (String::new(), text.chars());
     for character in characters.by_ref().take(MAX_CHARACTERS) {
         if is_unseen(character) && !is_part_of_writing(character) {
@@ -20,7 +21,8 @@ pub(crate) fn shown(text: &str) -> String {
     safe
 }
 
-/// Persian, Indic scripts, Mongolian, Japanese and emoji need these, and they move no other text.
+/// Returns whether an invisible character is needed to write Persian, Indic scripts, Mongolian,
+/// Japanese or emoji. Such characters cannot reorder other text, so they need no escaping.
 fn is_part_of_writing(character: char) -> bool {
     let is_joiner = matches!(character, '\u{34f}' | '\u{200c}' | '\u{200d}');
     let is_space = matches!(character, '\u{a0}' | '\u{202f}' | '\u{3000}');
@@ -36,7 +38,7 @@ pub(crate) fn list(items: impl IntoIterator<Item = String>) -> String {
     joined(items, "and")
 }
 
-/// Joins items with commas, and `last_word` before the last.
+/// Joins items with commas, and puts `last_word` before the last item, as in `a, b or c`.
 pub(crate) fn joined(items: impl IntoIterator<Item = String>, last_word: &str) -> String {
     match &Vec::from_iter(items)[..] {
         [most @ .., last] if !most.is_empty() => format!("{} {last_word} {last}", most.join(", ")),

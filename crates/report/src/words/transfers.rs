@@ -1,4 +1,4 @@
-//! The names of what a sample did after its handshake.
+//! Names a scenario's transfers: the downloads, uploads and page loads that follow a handshake.
 
 use std::collections::HashMap;
 
@@ -6,9 +6,9 @@ use keyshare_endpoint::Protocol;
 use keyshare_lab::record::{PageRecord, ScenarioRecord, TransferRecord};
 
 use super::numbers::counted;
-use super::{Key, Part, phrase, response, shown, size};
+use super::{Key, Part, escaped, phrase, response, size};
 
-/// Names the transfers of one scenario, without what would be the same in all of them.
+/// Names the transfers of one scenario, leaving out details that do not help to tell them apart.
 pub(crate) struct TransferNames<'a> {
     names_protocols: bool,
     /// Whether any transfer uploads, so that a bare size would not say which way it goes.
@@ -33,7 +33,8 @@ impl<'a> TransferNames<'a> {
         }
     }
 
-    /// The result is `None` if the whole scenario is over HTTP/1.1.
+    /// Returns the protocol's name, or `None` if the whole scenario uses HTTP/1.1 and so need not
+    /// name it.
     pub(crate) fn protocol(&self, protocol: Protocol) -> Option<Part> {
         self.names_protocols.then(|| Key::Other.part(protocol.to_string()))
     }
@@ -55,22 +56,24 @@ impl<'a> TransferNames<'a> {
         parts.into_iter().flatten().collect()
     }
 
-    /// A name for a heading, such as `HTTP/3, 2 KiB up, 50 KiB down, 4 requests`.
+    /// Names a transfer for a heading, such as `HTTP/3, 2 KiB up, 50 KiB down, 4 requests`.
     pub(crate) fn label(&self, transfer: &TransferRecord) -> String {
         phrase(&self.parts(transfer))
     }
 
-    /// The same for a chart's one line, which has no room for the counts of a page.
+    /// Names a transfer in one line of a chart. Unlike `label`, it leaves out a page's counts of
+    /// requests and origins.
     pub(crate) fn short_label(&self, transfer: &TransferRecord) -> String {
         let Some(page) = &transfer.page else { return self.label(transfer) };
         let protocol = self.protocol(transfer.protocol).into_iter();
-        phrase(&Vec::from_iter(protocol.chain([Key::Other.part(shown(page))])))
+        phrase(&Vec::from_iter(protocol.chain([Key::Other.part(escaped(page))])))
     }
 
-    /// A name for a sentence, without the protocol, such as `a 200 KiB download`.
-    pub(crate) fn subject(&self, transfer: &TransferRecord) -> String {
+    /// Names a transfer for use in a sentence, such as `a 200 KiB download`. The protocol is left
+    /// out.
+    pub(crate) fn noun_phrase(&self, transfer: &TransferRecord) -> String {
         if let Some(page) = &transfer.page {
-            return format!("a load of {}", shown(page));
+            return format!("a load of {}", escaped(page));
         }
         let [up, down] = [transfer.request_bytes, transfer.response_bytes].map(size);
         match (transfer.requests, transfer.request_bytes, transfer.response_bytes) {
@@ -92,11 +95,11 @@ impl<'a> TransferNames<'a> {
             .get(name)
             .map(|&count| format!(" to {}", counted(count, "origin")));
         let requests = counted(transfer.requests as usize, "request");
-        Some(format!("{} ({requests}{})", shown(name), origins.unwrap_or_default()))
+        Some(format!("{} ({requests}{})", escaped(name), origins.unwrap_or_default()))
     }
 }
 
-/// The moment at which the clock starts, as in `from the first datagram`.
+/// Returns the phrase that says when a scenario's times start, such as `from the first datagram`.
 pub(crate) fn start_of_times(scenario: &ScenarioRecord) -> &'static str {
     let has = |is_quic| scenario.transfers.iter().any(|one| one.protocol.is_quic() == is_quic);
     match (has(false), has(true)) {

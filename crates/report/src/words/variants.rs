@@ -1,14 +1,15 @@
-//! The descriptions of TLS variants.
+//! Describes TLS variants in words.
 
 use keyshare_basics::thousands;
 use keyshare_lab::record::{Features, VariantRecord};
 
-use super::shown;
+use super::escaped;
 
-/// Explains the mark that [`marked`] puts after a name.
+/// The footnote that explains the dagger after the name of a size-only TLS variant.
 pub(crate) const SIZE_ONLY_NOTE: &str = "\u{2020} Size only: padding with no real computation.";
 
-/// Whether a scheme of this variant exists only as sizes.
+/// Returns whether the variant uses a size-only scheme: a key exchange, signature or proof that
+/// sends padding of the real size, and computes nothing.
 pub(crate) fn is_size_only(variant: &VariantRecord) -> bool {
     let Features { padding, client_padding, sized_scheme, group_bytes, .. } = &variant.features;
     let mut paddings = padding.iter().chain(client_padding);
@@ -17,9 +18,9 @@ pub(crate) fn is_size_only(variant: &VariantRecord) -> bool {
         || paddings.any(|kind| kind == "sized-scheme" || kind.starts_with("mtc-"))
 }
 
-/// A name to put beside the figures of this variant, or of a series that it stands for.
-pub(crate) fn marked(name: &str, variant: &VariantRecord) -> String {
-    shown(name) + if is_size_only(variant) { "\u{2020}" } else { "" }
+/// Escapes `name` for display, and appends a dagger if `variant` uses a size-only scheme.
+pub(crate) fn with_size_only_mark(name: &str, variant: &VariantRecord) -> String {
+    escaped(name) + if is_size_only(variant) { "\u{2020}" } else { "" }
 }
 
 pub(crate) fn variant(variant: &VariantRecord) -> String {
@@ -55,10 +56,14 @@ pub(crate) fn variant(variant: &VariantRecord) -> String {
                 format!("served by {}", program.rsplit('/').next().unwrap_or(program))
             }),
         ];
-    remarks.into_iter().flatten().fold(shown(&main), |text, remark| text + ", " + &shown(&remark))
+    remarks
+        .into_iter()
+        .flatten()
+        .fold(escaped(&main), |text, remark| text + ", " + &escaped(&remark))
 }
 
-/// A size-only signature scheme needs no remark, since the variant's name is marked.
+/// Returns a remark on what the padding in a chain represents. A size-only signature scheme gets
+/// none, because the variant's name already has a dagger.
 fn padding(kind: &str) -> Option<String> {
     match kind.strip_prefix("mtc-") {
         Some(form) => Some(format!("as a {form} MTC whose proof is random bytes")),

@@ -4,17 +4,17 @@ use std::ops::Range;
 
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
 
-use crate::chart::figure::{Kind, Quantity};
+use crate::chart::figure::{AxisKind, Quantity};
 use crate::{ticks, words};
 
-/// Values that span more than this factor may get a logarithmic axis.
+/// The ratio of the largest value to the smallest above which an axis may become logarithmic.
 const LINEAR_SPAN: f64 = 20.0;
 const MAX_TICKS: usize = 7;
 
 #[derive(Clone)]
 pub(super) struct Axis {
     scale: Scale,
-    /// This is the range after scaling.
+    /// The range of the axis, after the scale (such as a logarithm) is applied.
     ends: Range<f64>,
     ticks: Vec<f64>,
     pub(super) title: String,
@@ -23,11 +23,12 @@ pub(super) struct Axis {
 #[derive(Clone, Copy)]
 enum Scale {
     Linear,
-    /// Zero has no logarithm, so it stands in for this smaller value.
+    /// A base-10 logarithmic scale. Zero has no logarithm, so it is drawn at the position of the
+    /// small positive value `zero`.
     Logarithmic {
         zero: f64,
     },
-    /// Each tenfold rarer tail is as much further along.
+    /// A scale for percentiles, on which p90, p99 and p99.9 are evenly spaced.
     Tail,
 }
 
@@ -48,15 +49,17 @@ impl Axis {
         values.dedup();
         let [least, most] = [values.first(), values.last()].map(|end| end.copied().unwrap_or(0.0));
         let (scale, [low, high], ticks) = match quantity.kind {
-            Kind::Percentile => (Scale::Tail, [least, most], values),
-            Kind::Share => (Scale::Linear, [0.0, 100.0], ticks::multiples(20.0, 0.0, 100.0)),
+            AxisKind::Percentile => (Scale::Tail, [least, most], values),
+            AxisKind::Share => (Scale::Linear, [0.0, 100.0], ticks::multiples(20.0, 0.0, 100.0)),
             kind if is_crowded_near_zero(kind, &values) => logarithmic(&values),
             kind => linear(kind, least, most),
         };
         let [low, high] = [low, high].map(|end| scale.place(end));
-        // Marks at either end need room, but an amount starts exactly at zero.
+        // Markers at either end need padding, but an axis of amounts or shares starts exactly at
+        // zero.
         let room = 0.04 * (high - low);
-        let starts_at_zero = low == 0.0 && matches!(quantity.kind, Kind::Amount | Kind::Share);
+        let starts_at_zero =
+            low == 0.0 && matches!(quantity.kind, AxisKind::Amount | AxisKind::Share);
         let ends = if starts_at_zero { low } else { low - room }..high + room;
 
         let scaling = matches!(scale, Scale::Logarithmic { .. }).then_some("log scale");
@@ -81,28 +84,29 @@ impl Axis {
     }
 }
 
-/// Whether a linear axis would squeeze most of the values into its first part.
-fn is_crowded_near_zero(kind: Kind, sorted: &[f64]) -> bool {
+/// Returns whether a linear axis would squeeze most of the values close to zero, so that a
+/// logarithmic one is better.
+fn is_crowded_near_zero(kind: AxisKind, sorted: &[f64]) -> bool {
     let positive = &sorted[sorted.partition_point(|&value| value <= 0.0)..];
     let [least, .., most] = *positive else { return false };
     let is_wide = most / least > LINEAR_SPAN;
     match kind {
-        Kind::Spread => is_wide,
-        Kind::Setting | Kind::Count => {
+        AxisKind::Spread => is_wide,
+        AxisKind::Setting | AxisKind::Count => {
             is_wide && sorted.len() > 2 && sorted[(sorted.len() - 1) / 2] < 0.15 * most
         }
         _ => false,
     }
 }
 
-fn linear(kind: Kind, least: f64, most: f64) -> (Scale, [f64; 2], Vec<f64>) {
+fn linear(kind: AxisKind, least: f64, most: f64) -> (Scale, [f64; 2], Vec<f64>) {
     let (low, high) = match kind {
-        Kind::Amount => (least.min(0.0), most.max(0.0)),
+        AxisKind::Amount => (least.min(0.0), most.max(0.0)),
         _ if least < 0.25 * most => (least.min(0.0), most),
         _ => (least, most),
     };
     // Ticks that are closer than this would have the same label.
-    let finest = if kind == Kind::Count { 1.0 } else { 0.001 };
+    let finest = if kind == AxisKind::Count { 1.0 } else { 0.001 };
     let high = high.max(low + finest);
     let step = ticks::step(high - low, MAX_TICKS as u32 - 1).max(finest);
     // An end moves out to the next tick if that is near, so that few values lie beyond the last.
@@ -148,7 +152,8 @@ impl Ranged for Axis {
         if hint.weight().allow_light_points() { Vec::new() } else { self.ticks.clone() }
     }
 
-    /// plotters draws the axis's own line between these two values.
+    /// Returns the widest possible range, because plotters draws the axis's line between these two
+    /// values and `map` clamps them to the ends of the plot.
     fn range(&self) -> Range<f64> {
         f64::MIN..if matches!(self.scale, Scale::Tail) { 100.0 } else { f64::MAX }
     }

@@ -1,11 +1,12 @@
-//! Draws level bars with their intervals, each under its name and its figure.
+//! Draws horizontal bars with their confidence intervals. Each bar has its name and its value above
+//! it.
 
 use plotters::prelude::*;
 
 use super::axis::Axis;
 use super::canvas::{
-    Area, Drawn, LINE, MARGIN, WIDTH, bold, colour, ending, ink, shortened, text, text_width,
-    whisker,
+    Area, DrawResult, LINE, MARGIN, WIDTH, bold, colour, ink, right_aligned, shortened, text,
+    text_width, whisker,
 };
 use crate::chart::figure::{Bar, Bars};
 
@@ -22,8 +23,8 @@ pub(super) fn height(plot: &Bars) -> i32 {
     plot.groups.iter().map(group).sum::<i32>() + AXIS + 2 * MARGIN
 }
 
-/// `area` is the part of `root` that the plot may use.
-pub(super) fn draw(root: &Area<'_>, area: &Area<'_>, plot: &Bars) -> Drawn {
+/// Draws a bar chart. `area` is the part of `root` that the plot may use.
+pub(super) fn draw(root: &Area<'_>, area: &Area<'_>, plot: &Bars) -> DrawResult {
     let axis = Axis::new(&plot.length, plot.lengths().flat_map(|one| [one.low, one.high]));
     let mut chart = ChartBuilder::on(area)
         .margin(MARGIN)
@@ -54,7 +55,7 @@ pub(super) fn draw(root: &Area<'_>, area: &Area<'_>, plot: &Bars) -> Drawn {
         for bar in bars {
             let name = shortened(&bar.name, RIGHT - LEFT - text_width(&bar.remark) - MARGIN);
             root.draw_text(&name, &text(), (LEFT, top))?;
-            root.draw_text(&bar.remark, &ending(text()), (RIGHT, top))?;
+            root.draw_text(&bar.remark, &right_aligned(text()), (RIGHT, top))?;
             if let Some(length) = bar.length {
                 let (middle, ends) = (top + 33, [x(0.0), x(length.value)]);
                 let corners =

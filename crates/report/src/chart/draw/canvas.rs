@@ -1,4 +1,4 @@
-//! What all charts share: size, text, colours, shapes and dark mode.
+//! Drawing primitives that all charts share: sizes, text, colours, markers and dark mode.
 
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
@@ -7,20 +7,23 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::chart::figure::MAX_SERIES;
 
-/// A chart is drawn at about twice the size at which it is shown, since plotters rounds to pixels.
+/// The width of a chart in pixels. A chart is drawn at about twice the size at which it is shown,
+/// because plotters rounds coordinates to whole pixels.
 pub(super) const WIDTH: i32 = 720;
 pub(super) const LINE: i32 = 30;
 pub(super) const MARGIN: i32 = 10;
 
 const FONTS: &str = "Helvetica, Arial, Liberation Sans, sans-serif";
-/// The letters have 24 pixels. This leaves room for DejaVu Sans, the widest that may stand in.
+/// The width of an em, in pixels, for estimating the width of text. The font is 24 pixels, and the
+/// excess allows for DejaVu Sans, the widest likely fallback font.
 const EM: f64 = 27.0;
 
-/// Each colour, and what it becomes in dark mode.
+/// The colour of text and axes, and the colour that replaces it in dark mode.
 const INK: (RGBColor, &str) = (RGBColor(0x22, 0x22, 0x22), "#e8e8e8");
 const GRID: (RGBColor, &str) = (RGBColor(0xdd, 0xdd, 0xdd), "#3a3a3a");
 pub(super) const BACKGROUND: (RGBColor, &str) = (WHITE, "#121212");
-/// Grey for the baseline, then Okabe and Ito's colours, which colour-blind readers can tell apart.
+/// The colour of each series, and the colour that replaces it in dark mode. The baseline is grey,
+/// and the others use the Okabe-Ito palette, which colour-blind readers can tell apart.
 const SERIES: [(RGBColor, &str); MAX_SERIES] = [
     (RGBColor(0x66, 0x66, 0x66), "#aaaaaa"),
     (RGBColor(0x00, 0x72, 0xb2), "#56b4e9"),
@@ -31,11 +34,12 @@ const SERIES: [(RGBColor, &str); MAX_SERIES] = [
     (RGBColor(0x56, 0xb4, 0xe9), "#2f86d0"),
     (RGBColor(0x00, 0x00, 0x00), "#ffffff"),
 ];
-/// Each is the length of a dash and of the gap after it, so that a line shows through another.
+/// The dash patterns of lines, as the lengths of a dash and a gap, or `None` for a solid line.
+/// Dashes keep overlapping lines visible.
 const DASHES: [Option<(u32, u32)>; 4] = [None, Some((18, 7)), Some((5, 6)), Some((11, 11))];
 
 pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-pub(in crate::chart) type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
+pub(in crate::chart) type DrawResult<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
 pub(super) type Pixel = (i32, i32);
 
 pub(super) fn text() -> TextStyle<'static> {
@@ -50,12 +54,13 @@ pub(super) fn small(series: usize) -> TextStyle<'static> {
     (FONTS, LINE - 3).into_font().color(&SERIES[series].0)
 }
 
-/// Text that ends at its position, where other text begins there.
-pub(super) fn ending(style: TextStyle<'static>) -> TextStyle<'static> {
+/// Returns `style` aligned to the right, so that text ends at the position where it is drawn.
+pub(super) fn right_aligned(style: TextStyle<'static>) -> TextStyle<'static> {
     style.pos(Pos::new(HPos::Right, VPos::Top))
 }
 
-/// An SVG cannot measure its text, so this is an estimate that errs on the wide side.
+/// Estimates the width of `text` in pixels, erring on the wide side. The true width depends on the
+/// viewer's fonts.
 pub(super) fn text_width(text: &str) -> i32 {
     (EM * text.chars().map(width_in_ems).sum::<f64>()).ceil() as i32
 }
@@ -71,7 +76,8 @@ fn width_in_ems(character: char) -> f64 {
     }
 }
 
-/// Cuts the middle out of a text that is too wide, since names often differ only at their end.
+/// Shortens `text` to `room` pixels by replacing its middle with an ellipsis. The end is kept
+/// because names often differ only there.
 pub(super) fn shortened(text: &str, room: i32) -> String {
     if text_width(text) <= room {
         return text.into();
@@ -99,7 +105,12 @@ pub(super) fn colour(series: usize) -> RGBColor {
     SERIES[series].0
 }
 
-pub(super) fn line(area: &Area<'_>, series: usize, corners: Vec<Pixel>, is_solid: bool) -> Drawn {
+pub(super) fn line(
+    area: &Area<'_>,
+    series: usize,
+    corners: Vec<Pixel>,
+    is_solid: bool,
+) -> DrawResult {
     let pen = colour(series).stroke_width(3);
     match DASHES[series % DASHES.len()].filter(|_| !is_solid) {
         Some((dash, gap)) => area.draw(&DashedPathElement::new(corners, dash, gap, pen)),
@@ -107,8 +118,8 @@ pub(super) fn line(area: &Area<'_>, series: usize, corners: Vec<Pixel>, is_solid
     }
 }
 
-/// An interval that is upright or level, with a short stroke across each end.
-pub(super) fn whisker(area: &Area<'_>, [from, to]: [Pixel; 2], pen: ShapeStyle) -> Drawn {
+/// Draws a vertical or horizontal error bar, with a short cap across each end.
+pub(super) fn whisker(area: &Area<'_>, [from, to]: [Pixel; 2], pen: ShapeStyle) -> DrawResult {
     if from == to {
         return Ok(());
     }
@@ -118,13 +129,15 @@ pub(super) fn whisker(area: &Area<'_>, [from, to]: [Pixel; 2], pen: ShapeStyle) 
     area.draw(&PathElement::new([first, last].concat(), pen))
 }
 
-/// An upright interval that goes on beyond the top of its plot.
-pub(super) fn arrow(area: &Area<'_>, [from, (x, y)]: [Pixel; 2], pen: ShapeStyle) -> Drawn {
+/// Draws a vertical error bar that ends in an arrowhead, for an interval that runs off the top of
+/// the plot.
+pub(super) fn arrow(area: &Area<'_>, [from, (x, y)]: [Pixel; 2], pen: ShapeStyle) -> DrawResult {
     area.draw(&PathElement::new([from, (x, y), (x - 6, y + 12), (x, y), (x + 6, y + 12)], pen))
 }
 
-/// Each series has a shape of its own, so that nothing depends on colour.
-pub(super) fn mark(area: &Area<'_>, series: usize, (x, y): Pixel) -> Drawn {
+/// Draws a series' marker. Each series has a different shape, so that the chart can be read without
+/// colour.
+pub(super) fn marker(area: &Area<'_>, series: usize, (x, y): Pixel) -> DrawResult {
     let style = colour(series).stroke_width(3);
     let hollow = series >= 4;
     let corners: &[(i32, i32)] = match series % 4 {

@@ -1,4 +1,4 @@
-//! Turns a figure into an SVG document, which can also stand inside a page.
+//! Renders a chart as an SVG document, which can be saved as a file or embedded in a page.
 
 mod axis;
 mod bars;
@@ -10,26 +10,29 @@ use maud::html;
 use plotters::prelude::*;
 
 use super::figure::{Figure, Plot};
-pub(super) use canvas::Drawn;
+pub(super) use canvas::DrawResult;
 use canvas::{BACKGROUND, WIDTH, dark_mode};
 use margins::{Footer, Header};
 
-/// Every chart of every release begins with this, which is how a stale one is recognised.
-pub(super) const OPENING: &str =
+/// The text with which every chart's SVG begins. Stale charts are recognised by it, so it must stay
+/// the same in all releases.
+pub(super) const SVG_PREFIX: &str =
     r#"<svg xmlns="http://www.w3.org/2000/svg" class="chart" role="img""#;
 
-/// This is one column of a two-column paper, at which the text has about 8 points.
+/// The width of a chart for a paper, in points. It fills one column of a two-column paper, and
+/// makes the text about 8 points.
 const COLUMN_POINTS: u32 = 240;
 
-/// Where a chart is meant to be seen.
+/// Whether a chart is rendered for a screen or for printing in a paper.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Medium {
+    /// The chart is for a browser, so it has a title and follows dark mode.
     Screen,
-    /// A paper has its own caption and is never dark.
+    /// The chart is for printing in a paper, so it has no title and no dark mode.
     Paper,
 }
 
-pub(super) fn svg(figure: &Figure, medium: Medium) -> Drawn<String> {
+pub(super) fn svg(figure: &Figure, medium: Medium) -> DrawResult<String> {
     let (header, footer) = (Header::new(figure, medium), Footer::new(figure));
     let plot_height = match &figure.plot {
         Plot::Lines(_) => lines::HEIGHT,
@@ -53,8 +56,8 @@ pub(super) fn svg(figure: &Figure, medium: Medium) -> Drawn<String> {
     }
     let shapes = drawn.split_once('>').map_or("", |(_, rest)| rest);
     let (opening, about) = (
-        format!(r#"{OPENING} viewBox="0 0 {WIDTH} {height}""#),
-        format!("{}: {}", figure.title, figure.setting),
+        format!(r#"{SVG_PREFIX} viewBox="0 0 {WIDTH} {height}""#),
+        format!("{}: {}", figure.title, figure.subtitle),
     );
     Ok(match medium {
         Medium::Screen => {

@@ -1,4 +1,5 @@
-//! Picks figures out of a summary, for the tables, the charts and the conclusion alike.
+//! Selects percentiles and comparisons from a lab run's summary, for the tables, the charts and the
+//! conclusion.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +8,7 @@ use keyshare_lab::{
     CellSummary, Comparison, Estimate, PERCENTILES, Summary, Times, samples_needed,
 };
 
-/// One of the percentiles that the lab reports.
+/// One of the percentiles that the lab reports, stored as an index into `PERCENTILES`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Percentile(usize);
 
@@ -21,7 +22,8 @@ impl Percentile {
         (0..PERCENTILES.len()).map(Self)
     }
 
-    /// The one that stands for the slow connections, if this many samples give it an interval.
+    /// Returns the percentile that represents slow connections: p95 if `samples` is enough to give
+    /// it a confidence interval, else p90 if it is enough for that, else `None`.
     pub(crate) fn tail(samples: usize) -> Option<Self> {
         [Self::P95, Self::P90].into_iter().find(|tail| tail.samples_needed() <= samples)
     }
@@ -38,19 +40,23 @@ impl Percentile {
         times.percentiles[self.0]
     }
 
-    /// The result is `None` if the interval lacks an end.
+    /// Returns this percentile of `times`, or `None` if there are too few successful samples to
+    /// bound its confidence interval on both sides.
     pub(crate) fn bounded(self, times: &Times) -> Option<Estimate> {
         Some(self.of(times)).filter(|time| time.low > 0.0 && time.high.is_finite())
     }
 
-    /// The increase in TTLB. It is `None` for the baseline, or if either time is a failure.
+    /// Returns the percentage by which a variant's time to last byte exceeds the baseline's at this
+    /// percentile. Returns `None` for the baseline itself, or if either percentile falls among
+    /// failed samples.
     pub(crate) fn increase(self, comparison: &Comparison, variant: usize) -> Option<Estimate> {
         let [time, baseline] = [variant, 0].map(|cell| self.of(&comparison.cells[cell].ttlb));
         time.increase_over(baseline).filter(|_| variant > 0)
     }
 
-    /// The mark of a figure that a late host may have moved.
-    pub(crate) fn flag(self, cell: &CellSummary) -> &'static str {
+    /// Returns an asterisk to print after this percentile if the host ran late often enough to have
+    /// distorted it, and otherwise an empty string.
+    pub(crate) fn late_mark(self, cell: &CellSummary) -> &'static str {
         if cell.is_flagged(self.percent()) { " *" } else { "" }
     }
 }
@@ -69,14 +75,16 @@ pub(crate) fn most_samples(summary: &Summary) -> usize {
     cells(&summary.comparisons).map(CellSummary::samples).max().unwrap_or(0)
 }
 
-/// The highest percentile for which any cell has enough samples, or else the median.
+/// Returns the highest percentile for which some cell has enough samples to give a confidence
+/// interval, or the median if no cell has.
 pub(crate) fn highest_percentile(summary: &Summary) -> Percentile {
     let samples = most_samples(summary);
     Percentile::all().rfind(|one| one.samples_needed() <= samples).unwrap_or(Percentile::MEDIAN)
 }
 
-/// Whether chance on the path, and not only the host's own noise, sets some connections apart.
-pub(crate) fn is_unsteady(summary: &Summary, comparison: &Comparison) -> bool {
+/// Returns whether the emulated path delays some connections at random, through loss, jitter, a
+/// bandwidth trace or a queue that overflowed.
+pub(crate) fn has_random_delays(summary: &Summary, comparison: &Comparison) -> bool {
     let path = &summary.run.scenario.networks[comparison.network];
     path.loss_percent > 0.0
         || path.jitter_ms > 0.0
@@ -85,7 +93,7 @@ pub(crate) fn is_unsteady(summary: &Summary, comparison: &Comparison) -> bool {
         || comparison.cells.iter().any(|cell| cell.queue_drops > 0)
 }
 
-/// The comparisons of each protocol, from the oldest protocol to the newest.
+/// Groups comparisons by HTTP version, from the oldest version to the newest.
 pub(crate) fn by_protocol(comparisons: &[Comparison]) -> BTreeMap<Protocol, Vec<&Comparison>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for comparison in comparisons {
@@ -94,7 +102,8 @@ pub(crate) fn by_protocol(comparisons: &[Comparison]) -> BTreeMap<Protocol, Vec<
     groups
 }
 
-/// The first comparison whose transfer carries the least, and the last that carries the most.
+/// Returns the comparisons whose transfers carry the fewest and the most bytes, or `None` if
+/// `comparisons` is empty.
 pub(crate) fn lightest_and_heaviest<'a>(
     comparisons: &[&'a Comparison],
 ) -> Option<[&'a Comparison; 2]> {
@@ -103,8 +112,8 @@ pub(crate) fn lightest_and_heaviest<'a>(
     Some([all.clone().min_by_key(weight)?, all.max_by_key(weight)?])
 }
 
-/// One comparison for each path and protocol. It is the one whose transfer carries the least, since
-/// a handshake is the same whatever follows it.
+/// Returns one comparison for each path and protocol, from which to report handshakes. The one with
+/// the smallest transfer is used, since a handshake does not depend on what follows it.
 pub(crate) fn handshakes(summary: &Summary) -> Vec<&Comparison> {
     let groups = summary.paths().flat_map(|(_, of_path)| by_protocol(of_path).into_values());
     groups.filter_map(|group| Some(lightest_and_heaviest(&group)?[0])).collect()

@@ -1,37 +1,41 @@
-//! The run that is being charted, and the variants that its charts have room for.
+//! Holds what every chart needs to know about the lab run that is being charted.
 
 use keyshare_endpoint::Protocol;
 use keyshare_lab::{Comparison, Summary};
 
 use super::figure::MAX_SERIES;
 use crate::families::Family;
-use crate::figures::{Percentile, is_unsteady, most_samples};
 use crate::names::Names;
+use crate::selection::{Percentile, has_random_delays, most_samples};
 use crate::words;
 
-/// More would make a page that no browser opens gladly.
+/// The most paths that get their own charts. More would make the page too large for a browser.
 pub(super) const MAX_PATHS: usize = 24;
 
-pub(super) struct Subject<'a> {
+/// A lab run's results and names, with the choices that all of its charts share.
+pub(super) struct Context<'a> {
     pub(super) summary: &'a Summary,
     pub(super) names: &'a Names<'a>,
-    /// The baseline is first. A variant's place here picks its colour in every chart.
+    /// The indexes of the TLS variants that are drawn, baseline first. A variant's position in this
+    /// list decides its colour in every chart.
     pub(super) variants: Vec<usize>,
-    /// This stands for the slow connections, if the run has any and enough samples to show them.
+    /// The high percentile that represents slow connections. It is `None` if no path delays
+    /// connections at random, or if there are too few samples.
     pub(super) tail: Option<Percentile>,
     first_protocol: Option<Protocol>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> Context<'a> {
     pub(super) fn new(summary: &'a Summary, names: &'a Names<'a>) -> Self {
         let (count, has_sweep) =
             (names.variants.len(), names.families.iter().any(Family::is_sweep));
-        // The first few sizes of a sweep would all look the same.
+        // If a sweep has more chain sizes than a chart has series, evenly spaced ones are drawn,
+        // because the first few would all look the same.
         let variant = |place: usize| match has_sweep && count > MAX_SERIES {
             true => place * (count - 1) / (MAX_SERIES - 1),
             false => place,
         };
-        let has_tails = summary.comparisons.iter().any(|one| is_unsteady(summary, one));
+        let has_tails = summary.comparisons.iter().any(|one| has_random_delays(summary, one));
         Self {
             summary,
             names,
@@ -47,19 +51,21 @@ impl<'a> Subject<'a> {
         self.summary.paths().take(MAX_PATHS)
     }
 
-    /// Each variant that is drawn, after the style that it is drawn in.
+    /// Returns the variants that are drawn, as pairs of a style index and a variant index.
     pub(super) fn styled_variants(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
         self.variants.iter().copied().enumerate()
     }
 
-    /// What a chart must say if it has figures of these variants.
+    /// Returns the footnotes that a chart of these variants needs: the one on size-only schemes, if
+    /// any variant uses such a scheme.
     pub(super) fn notes<'b>(&self, variants: impl IntoIterator<Item = &'b usize>) -> Vec<String> {
         let mut records =
             variants.into_iter().map(|&variant| &self.summary.run.scenario.tls[variant]);
         Vec::from_iter(records.any(words::is_size_only).then(|| words::SIZE_ONLY_NOTE.into()))
     }
 
-    /// Files of a run's oldest protocol have the names that they had when there was only one.
+    /// Returns the suffix for the file name of a chart about `protocol`, such as `-http3`. The
+    /// run's oldest protocol has no suffix, so that released file names stay valid.
     pub(super) fn file_suffix(&self, protocol: Protocol) -> String {
         match Some(protocol) == self.first_protocol {
             true => String::new(),
@@ -67,17 +73,18 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Adds the protocol to a chart's setting, unless the whole run is over HTTP/1.1.
-    pub(super) fn over(&self, setting: String, protocol: Protocol) -> String {
+    /// Appends the protocol to a chart's subtitle, unless the whole run uses HTTP/1.1.
+    pub(super) fn with_protocol(&self, subtitle: String, protocol: Protocol) -> String {
         let name = self.names.transfers.protocol(protocol);
-        name.into_iter().fold(setting, |setting, name| format!("{setting}, {}", name.text))
+        name.into_iter().fold(subtitle, |subtitle, name| format!("{subtitle}, {}", name.text))
     }
 
-    /// Adds the baseline to the setting of a chart that has increases.
-    pub(super) fn compared(&self, setting: String) -> String {
+    /// Appends "compared with" and the baseline's name to a chart's subtitle, if the run has more
+    /// than one variant.
+    pub(super) fn with_baseline(&self, subtitle: String) -> String {
         match &self.names.variants[..] {
-            [baseline, _, ..] => format!("{setting}; compared with {baseline}"),
-            _ => setting,
+            [baseline, _, ..] => format!("{subtitle}; compared with {baseline}"),
+            _ => subtitle,
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Each step's flight as a bar made of its parts, against the initial window.
+//! Draws the server's flight in each migration step as a stacked bar, with a line at the size of
+//! the initial window.
 
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Cost, Fit};
@@ -8,28 +9,30 @@ use maud::{Markup, html};
 /// How many characters the longest bar takes in a terminal.
 const COLUMNS: u64 = 44;
 
-struct Part {
-    /// The class that colours it on the page.
+/// One component of the server's flight, such as its key share, which is one segment of a stacked
+/// bar.
+struct Component {
+    /// The CSS class that colours this segment of the bar on the page.
     class: &'static str,
-    /// The character that draws it in a terminal.
+    /// The character that draws this segment of the bar in a terminal.
     symbol: char,
     meaning: &'static str,
     bytes: fn(&FlightParts) -> u64,
 }
 
-const PARTS: [Part; 7] = [
-    Part { class: "key-share", symbol: '=', meaning: "key share", bytes: |of| of.key_share },
-    Part { class: "framing", symbol: '.', meaning: "names and framing", bytes: |of| of.other },
-    Part { class: "keys", symbol: 'k', meaning: "public keys", bytes: |of| of.public_keys },
-    Part {
+const COMPONENTS: [Component; 7] = [
+    Component { class: "key-share", symbol: '=', meaning: "key share", bytes: |of| of.key_share },
+    Component { class: "framing", symbol: '.', meaning: "names and framing", bytes: |of| of.other },
+    Component { class: "keys", symbol: 'k', meaning: "public keys", bytes: |of| of.public_keys },
+    Component {
         class: "signatures",
         symbol: '#',
         meaning: "CA signatures or proof",
         bytes: |of| of.certificate_signatures,
     },
-    Part { class: "scts", symbol: 't', meaning: "SCTs", bytes: |of| of.scts },
-    Part { class: "ocsp", symbol: 'o', meaning: "OCSP", bytes: |of| of.ocsp_response },
-    Part {
+    Component { class: "scts", symbol: 't', meaning: "SCTs", bytes: |of| of.scts },
+    Component { class: "ocsp", symbol: 'o', meaning: "OCSP", bytes: |of| of.ocsp_response },
+    Component {
         class: "proof-of-key",
         symbol: 'h',
         meaning: "handshake signature",
@@ -37,7 +40,7 @@ const PARTS: [Part; 7] = [
     },
 ];
 
-impl Part {
+impl Component {
     fn of(&self, step: &Cost) -> u64 {
         step.server_flight_parts.as_ref().map_or(0, self.bytes)
     }
@@ -53,12 +56,13 @@ pub(super) fn title(answer: &Answer) -> String {
     }
 }
 
-/// The parts that any step has.
-fn parts(answer: &Answer) -> impl Iterator<Item = &'static Part> {
-    PARTS.iter().filter(|part| answer.options.iter().any(|step| part.of(step) > 0))
+/// Returns the components that are present in at least one step's flight, for the legend.
+fn parts(answer: &Answer) -> impl Iterator<Item = &'static Component> {
+    COMPONENTS.iter().filter(|part| answer.options.iter().any(|step| part.of(step) > 0))
 }
 
-/// The size at the right edge.
+/// Returns the number of bytes at the chart's right edge: the largest flight or the initial window,
+/// whichever is larger.
 fn longest(answer: &Answer) -> u64 {
     answer.options.iter().map(|step| step.server_flight_bytes).fold(answer.window_bytes, u64::max)
 }
@@ -75,7 +79,7 @@ fn outcome(answer: &Answer, step: &Cost) -> String {
         Fit::Close => "close".into(),
         Fit::Fits => "fits".into(),
     };
-    // Over QUIC, today's smaller ClientHello earns the server less than the line shows.
+    // Over QUIC, today's smaller ClientHello gives the server a lower limit than the line shows.
     match step.allowed_bytes.abs_diff(answer.window_bytes) < answer.segment_bytes {
         true => outcome,
         false => format!("{outcome} (its limit is {})", thousands(step.allowed_bytes)),
@@ -90,7 +94,7 @@ pub(super) fn text(answer: &Answer) -> String {
     let name_width = answer.options.iter().map(|step| step.name.len()).max().unwrap_or_default();
     let row = |step: &Cost| {
         let (mut bar, mut bytes) = (String::new(), 0);
-        for part in &PARTS {
+        for part in &COMPONENTS {
             bytes += part.of(step);
             bar.extend(std::iter::repeat_n(part.symbol, columns(bytes) - bar.len()));
         }
@@ -117,7 +121,7 @@ pub(super) fn markup(answer: &Answer) -> Markup {
                 div.flight {
                     span.name { (step.name) }
                     span.bar {
-                        @for part in PARTS.iter().filter(|part| part.of(step) > 0) {
+                        @for part in COMPONENTS.iter().filter(|part| part.of(step) > 0) {
                             i class=(part.class) style={ "width:" (share(part.of(step))) }
                                 title={ (part.meaning) ": " (thousands(part.of(step))) " bytes" } {}
                         }

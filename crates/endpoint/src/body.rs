@@ -1,4 +1,4 @@
-//! The body of a response or of an upload.
+//! The HTTP body that the server sends in a response, or that the client sends in an upload.
 
 use std::convert::Infallible;
 use std::pin::Pin;
@@ -6,7 +6,7 @@ use std::task::{Context, Poll};
 
 use hyper::body::{Bytes, Frame};
 
-/// A chunk, repeated up to a length, so that a large body takes no memory.
+/// An HTTP body that repeats one chunk up to a given length, so that a large body needs no memory.
 #[derive(Default)]
 pub(crate) struct Body {
     chunk: Bytes,

@@ -1,14 +1,16 @@
-//! The certificates that this process has already compressed.
+//! The process-wide cache of compressed certificate chains (RFC 8879).
 
 use std::sync::{Arc, LazyLock};
 
 use rustls::compress::CompressionCache;
 
-/// A scenario has at most 100 variants, each with a server's chain and a client's.
+/// The number of compressed chains that the cache holds. A lab scenario has at most 100 TLS
+/// variants, each with a server's chain and a client's chain.
 const CHAINS: usize = 200;
 
-/// All clients and servers share one cache, since the lab has the same ones in every lane, and
-/// Brotli takes tens of milliseconds for a large chain.
+/// Returns the certificate compression cache that all clients and servers share. The lab uses the
+/// same chains on many parallel connections, and Brotli takes tens of milliseconds for a large
+/// chain.
 pub(crate) fn cache() -> Arc<CompressionCache> {
     static CACHE: LazyLock<Arc<CompressionCache>> =
         LazyLock::new(|| CompressionCache::new(CHAINS).into());

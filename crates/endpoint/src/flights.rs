@@ -1,7 +1,7 @@
-//! Works out the bytes of a handshake between the lab's client and server, without making one.
+//! Calculates the size of a handshake between the lab's client and server, without running it.
 //!
-//! The layouts are those of RFC 8446, section 4, with TLS_AES_256_GCM_SHA384. Tests hold the
-//! results against real handshakes.
+//! The message layouts follow RFC 8446, section 4, with TLS_AES_256_GCM_SHA384. Tests compare the
+//! results with real handshakes.
 
 use miette::{Result, miette};
 use rustls::compress::{BROTLI_COMPRESSOR, CompressionLevel};
@@ -14,23 +14,27 @@ use crate::{CertificateFacts, Group, Protocol, Provider};
 const MESSAGE_HEADER: usize = 4;
 const EXTENSION_HEADER: usize = 4;
 const RECORD_PAYLOAD: usize = 1 << 14;
-/// Each encrypted record adds a header, a content type and a tag.
+/// The bytes that encryption adds to each TLS record: a header, a content type and an AEAD tag.
 const RECORD_OVERHEAD: usize = 5 + 1 + 16;
 const CHANGE_CIPHER_SPEC: usize = 6;
-/// A ServerHello has this many bytes besides the key share.
+/// The size of a ServerHello in bytes, not counting the key share.
 const SERVER_HELLO: usize = 58;
-/// Over TCP it has a record's header too, and repeats the client's session ID.
+/// The size of a ServerHello over TCP, not counting the key share. Unlike over QUIC, the message
+/// has a record header and echoes the client's 32-byte session ID.
 const SERVER_HELLO_OVER_TCP: usize = SERVER_HELLO + 5 + 32;
-/// The name of the application protocol comes on top.
+/// The size of the EncryptedExtensions message in bytes, not counting the ALPN protocol name.
 const ENCRYPTED_EXTENSIONS: usize = MESSAGE_HEADER + 2 + EXTENSION_HEADER + 3;
-/// This is what the lab's server sends. Another server's parameters differ by some tens of bytes.
+/// The size of the QUIC transport parameters extension that the lab's server sends. Other servers
+/// differ by some tens of bytes.
 const QUIC_TRANSPORT_PARAMETERS: usize = EXTENSION_HEADER + 112;
 const FINISHED: usize = MESSAGE_HEADER + 48;
-/// The client's extension holds a ticket of 32 bytes, its age, and a binder of 48.
+/// The size of the client's pre_shared_key extension, which holds a 32-byte ticket, the ticket's
+/// age and a 48-byte binder.
 const PRE_SHARED_KEY_OFFER: usize = EXTENSION_HEADER + (2 + 2 + 32 + 4) + (2 + 1 + 48);
 const PRE_SHARED_KEY_CHOICE: usize = EXTENSION_HEADER + 2;
 
-/// What one side sends to prove who it is. Only the sizes are right; the signatures are not valid.
+/// The certificates and OCSP response that one side sends in a handshake, and the length of its
+/// handshake signature. Only the sizes are realistic; the certificates' signatures are not valid.
 #[derive(Clone, Debug)]
 pub struct Credentials {
     certificates: Vec<CertificateDer<'static>>,
@@ -39,18 +43,20 @@ pub struct Credentials {
     handshake_signature_bytes: usize,
 }
 
-/// A handshake, described as far as its size depends on it.
+/// The parameters of a TLS handshake that determine the handshake's size.
 #[derive(Clone, Copy)]
 pub struct HandshakePlan<'a> {
-    /// The version of HTTP. Over QUIC, TLS has no records.
+    /// The version of HTTP, which decides whether TLS runs in records over TCP or without records
+    /// over QUIC.
     pub protocol: Protocol,
-    /// The key exchange.
+    /// The key exchange group, which decides the size of the key shares.
     pub group: Group,
-    /// The size to which the ClientHello is padded, before any ticket.
+    /// The size in bytes to which the ClientHello is padded, not counting any session ticket.
     pub client_hello_bytes: u64,
-    /// The server's chain.
+    /// The certificate chain that the server sends.
     pub server: &'a Credentials,
-    /// The client's chain, if the server asks for one.
+    /// The certificate chain that the client sends, or `None` if the server asks for no
+    /// certificate.
     pub client: Option<&'a Credentials>,
     /// Whether both sides compress their certificates with Brotli.
     pub compression: bool,
@@ -58,33 +64,35 @@ pub struct HandshakePlan<'a> {
     pub resumption: bool,
 }
 
-/// The bytes of TLS in each of the three flights of a handshake.
+/// The bytes of TLS in each of a handshake's three flights. A flight is the messages that one side
+/// sends without waiting for the peer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Flights {
-    /// The client's first flight.
+    /// The size of the client's first flight, the ClientHello, in bytes.
     pub client_hello: u64,
-    /// The server's flight, from its ServerHello to its Finished.
+    /// The size of the server's flight, from the ServerHello through Finished, in bytes.
     pub server: u64,
-    /// The client's last flight, with any certificates and its Finished.
+    /// The size of the client's last flight, with any client certificates and Finished, in bytes.
     pub client_finished: u64,
 }
 
-/// The bytes of a server's flight, by what they are for.
+/// A breakdown of the bytes in the server's handshake flight, by what the bytes are for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct FlightParts {
-    /// The server's half of the key exchange.
+    /// The bytes of the server's key share.
     pub key_share: u64,
-    /// The public keys in the certificates.
+    /// The bytes of the public keys in the server's certificates.
     pub public_keys: u64,
-    /// The signatures on the certificates, or the proof of a Merkle Tree Certificate.
+    /// The bytes of the signatures on the certificates, or of the proof in a Merkle Tree
+    /// Certificate.
     pub certificate_signatures: u64,
-    /// The SCTs that the certificates embed.
+    /// The bytes of the signed certificate timestamps (SCTs) that the certificates embed.
     pub scts: u64,
-    /// The stapled OCSP response.
+    /// The bytes of the stapled OCSP response.
     pub ocsp_response: u64,
-    /// The signature in CertificateVerify.
+    /// The bytes of the signature in the server's CertificateVerify message.
     pub handshake_signature: u64,
-    /// Names, extensions, and the framing of TLS.
+    /// All remaining bytes of the server's flight, such as names, extensions and TLS framing.
     pub other: u64,
 }
 
@@ -106,24 +114,25 @@ impl Credentials {
         Ok(Self { certificates, facts, ocsp_response, handshake_signature_bytes })
     }
 
-    /// The same, for a peer that has the intermediates already.
+    /// Removes every certificate except the leaf, to model a peer that has the intermediates
+    /// already.
     pub fn without_intermediates(mut self) -> Self {
         self.certificates.truncate(1);
         self.facts.truncate(1);
         self
     }
 
-    /// The size of the certificates in DER.
+    /// Returns the total size of the certificates in DER encoding, in bytes.
     pub fn chain_bytes(&self) -> u64 {
         self.sum(|certificate| certificate.bytes)
     }
 
-    /// The size of the certificates and of any OCSP response together.
+    /// Returns the size of the DER certificates plus any stapled OCSP response, in bytes.
     pub fn stapled_chain_bytes(&self) -> u64 {
         self.chain_bytes() + self.ocsp_response.len() as u64
     }
 
-    /// The algorithm of the leaf's key.
+    /// Returns the name of the algorithm of the leaf's key, such as `ecdsa-p256`.
     pub fn key_algorithm(&self) -> &str {
         &self.facts[0].key_algorithm
     }
@@ -132,12 +141,13 @@ impl Credentials {
         self.facts.iter().map(bytes).sum::<usize>() as u64
     }
 
-    /// The Certificate and CertificateVerify messages together.
+    /// Returns the combined size of the Certificate and CertificateVerify messages, in bytes.
     fn message_bytes(&self, compression: bool) -> usize {
         let mut body = self.certificate_message();
         let mut certificate = body.len();
         if compression {
-            // A server works harder at this once, and may save some tens of bytes more.
+            // A real server compresses once at a higher level, and may save some tens of bytes
+            // more.
             body =
                 BROTLI_COMPRESSOR.compress(body, CompressionLevel::Interactive).unwrap_or_default();
             certificate = if body.is_empty() { certificate } else { 2 + 3 + 3 + body.len() };
@@ -165,8 +175,9 @@ impl Credentials {
 }
 
 impl HandshakePlan<'_> {
-    /// The sizes are exact, except that an ECDSA signature counts at its longest, which is up to
-    /// a few bytes more, and that compression is an estimate.
+    /// Calculates the size of each flight of the handshake. The sizes are exact, except that an
+    /// ECDSA signature is counted at its maximum length, and the compressed size of certificates is
+    /// an estimate.
     pub fn flights(&self) -> Flights {
         let (mut offer, mut choice, mut from_server, mut from_client) = (0, 0, 0, 0);
         if self.resumption {
@@ -192,7 +203,9 @@ impl HandshakePlan<'_> {
         }
     }
 
-    /// Divides up a server's flight of `total` bytes. Compressed certificates have no such parts.
+    /// Breaks a server's flight of `total` bytes down into key share, keys, signatures and so on.
+    /// Returns `None` if the certificates are compressed, or if the parts add up to more than
+    /// `total`.
     pub fn parts(&self, total: u64) -> Option<FlightParts> {
         let (key_share, server) = (self.group.share_bytes()[1] as u64, self.server);
         let mut parts = FlightParts { key_share, ..FlightParts::default() };
@@ -209,7 +222,8 @@ impl HandshakePlan<'_> {
             .filter(|_| !self.compression)
     }
 
-    /// The request lists the server's signature schemes and the name of one root.
+    /// Returns the size of the CertificateRequest message, which lists the server's signature
+    /// schemes and the name of one root CA.
     fn certificate_request_bytes(&self) -> usize {
         const NAME_FRAMING: usize = 13;
         let algorithms = Provider::default().defaults().signature_verification_algorithms;
@@ -220,7 +234,8 @@ impl HandshakePlan<'_> {
     }
 }
 
-/// Handshake messages as records, after the ChangeCipherSpec that each side sends for middleboxes.
+/// Returns the bytes that `messages` bytes of handshake messages take as encrypted TLS records,
+/// including the ChangeCipherSpec that each side sends for middlebox compatibility.
 fn encrypted(messages: usize) -> usize {
     CHANGE_CIPHER_SPEC + messages + RECORD_OVERHEAD * messages.div_ceil(RECORD_PAYLOAD)
 }

@@ -1,4 +1,4 @@
-//! A log of session secrets, with which Wireshark can decrypt a capture.
+//! Writes TLS secrets in the `SSLKEYLOGFILE` format, with which Wireshark can decrypt a capture.
 
 use std::fmt;
 use std::fs::{File, OpenOptions};
@@ -11,23 +11,27 @@ use zeroize::Zeroizing;
 
 use crate::{Spool, locked};
 
-/// An open key log. rustls has one too, but lets other users read the file.
+/// A log of TLS session secrets. rustls's `KeyLogFile` is not used, because it lets other users
+/// read the file.
 pub struct KeyLog(Store);
 
 enum Store {
     File(File),
     Spooled(Arc<Spool>),
-    /// The lines are kept apart, since a string that grows leaves copies of itself behind.
+    /// The lines are kept in memory as separate strings, because a single growing string would
+    /// leave copies of the secrets in freed memory.
     Memory(Mutex<Vec<Zeroizing<String>>>),
 }
 
 impl KeyLog {
-    /// The file that `SSLKEYLOGFILE` names, if it is set.
+    /// Opens the key log that `SSLKEYLOGFILE` names, or returns `None` if the variable is unset or
+    /// empty.
     pub fn from_environment() -> Result<Option<Arc<Self>>> {
         named_file().map(|path| Self::open(&path)).transpose()
     }
 
-    /// The same for a server, which must not wait if that file is a pipe whose reader stalls.
+    /// Opens the key log that `SSLKEYLOGFILE` names, for a server. Unless the log is a regular
+    /// file, a background thread writes the lines, so that a stalled pipe cannot block the server.
     pub fn spooled_from_environment() -> Result<Option<Arc<Self>>> {
         let Some(path) = named_file() else { return Ok(None) };
         let report = |lines| tracing::error!(lines, "dropped lines of the key log");
@@ -38,23 +42,25 @@ impl KeyLog {
         Ok(Some(Arc::new(Self(store.map_err(|error| cannot_write(&path, &error))?))))
     }
 
-    /// Gives the queue of its lines, if it has one, which must be drained before the program ends.
+    /// Returns the queue of unwritten lines, if a background thread writes this log. The queue must
+    /// be drained before the program exits.
     pub fn spool(&self) -> Option<&Spool> {
         if let Store::Spooled(spool) = &self.0 { Some(spool) } else { None }
     }
 
-    /// Keeps the secrets for [`Self::text`], and writes them nowhere.
+    /// Makes a key log that keeps the secrets in memory, where [`Self::text`] can read them.
     pub fn in_memory() -> Arc<Self> {
         Arc::new(Self(Store::Memory(Mutex::default())))
     }
 
-    /// Gives the lines so far in the format of NSS, or nothing if they went to a file.
+    /// Returns the lines of an in-memory log in the NSS key log format. The text is empty for a log
+    /// that writes to a file.
     pub fn text(&self) -> Zeroizing<String> {
         let Store::Memory(lines) = &self.0 else { return Zeroizing::default() };
         Zeroizing::new(Vec::from_iter(locked(lines).iter().map(|line| line.as_str())).concat())
     }
 
-    /// Appends to the file, which only its owner can read from now on.
+    /// Opens the key log at `path` for appending. On Unix, the file's mode is set to 0600.
     pub fn open(path: &Path) -> Result<Arc<Self>> {
         let file = open_private(path).map_err(|error| cannot_write(path, &error))?;
         Ok(Arc::new(Self(Store::File(file))))
@@ -78,7 +84,7 @@ fn open_private(path: &Path) -> io::Result<File> {
     use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 
     let file = OpenOptions::new().append(true).create(true).mode(0o600).open(path)?;
-    // A device such as /dev/null is not ours to change.
+    // The permissions of a device such as /dev/null must not be changed.
     if file.metadata()?.is_file() {
         file.set_permissions(PermissionsExt::from_mode(0o600))?;
     }
@@ -99,7 +105,8 @@ impl rustls::KeyLog for KeyLog {
             Store::Memory(lines) => locked(lines).push(line),
             Store::Spooled(spool) => spool.push(line.as_bytes()),
             Store::File(file) => {
-                // In one write, so that the lines of two connections do not mix.
+                // The line goes out in a single write, so that the lines of two connections do not
+                // mix.
                 if let Err(error) = { file }.write_all(line.as_bytes()) {
                     tracing::warn!("cannot write the key log: {error}");
                 }
@@ -108,7 +115,7 @@ impl rustls::KeyLog for KeyLog {
     }
 }
 
-/// Shows none of the secrets.
+/// Formats the key log without showing any secret.
 impl fmt::Debug for KeyLog {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("KeyLog").finish_non_exhaustive()

@@ -1,6 +1,6 @@
-//! The TLS 1.3 client, server and certificates of the `keyshare` command.
+//! The TLS 1.3 client, server, probe and certificate tools behind the `keyshare` command.
 //!
-//! This crate is a part of that command and has no stable interface of its own.
+//! This crate is internal to that command, and has no stable interface.
 
 #![forbid(unsafe_code)]
 
@@ -40,10 +40,11 @@ pub use server::*;
 pub use server_cpu::HandshakeTimer;
 pub use spool::Spool;
 
-/// The application protocol that both sides speak unless they are told otherwise.
+/// The ALPN name of HTTP/1.1, which the client offers by default.
 const ALPN_HTTP_1_1: &[u8] = Protocol::Http1.alpn();
 
-/// No lock here guards anything that a panic could leave half changed.
+/// Locks a mutex and ignores poisoning, because no mutex in this crate guards state that a panic
+/// could leave inconsistent.
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,4 +1,5 @@
-//! A TCP stream that counts its bytes, in all and in each flight of the handshake.
+//! A TCP stream that counts the bytes sent and received, in total and in each flight of the
+//! handshake.
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
@@ -10,11 +11,12 @@ use socket2::SockRef;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
-/// With this bound on what the kernel holds unsent, writes keep pace with the peer. Left alone,
-/// Linux takes 4 MiB, and asks for more only when a third of that has gone.
+/// The most unsent bytes that the kernel should buffer for a socket, so that writes keep pace with
+/// the peer. By default Linux buffers 4 MiB, and asks for more only when a third has been sent.
 pub(crate) const UNSENT_BYTES: u32 = 64 * 1024;
 
-/// `None` restores the system's default. A kernel that refuses the option still sends.
+/// Limits the unsent bytes that the kernel buffers for `socket` (`TCP_NOTSENT_LOWAT`). `None`
+/// restores the system's default. Errors are ignored, because the socket works without the option.
 #[cfg(target_os = "linux")]
 pub(crate) fn bound_unsent(socket: SockRef<'_>, bytes: Option<u32>) {
     drop(socket.set_tcp_notsent_lowat(bytes.unwrap_or(0)));
@@ -23,7 +25,8 @@ pub(crate) fn bound_unsent(socket: SockRef<'_>, bytes: Option<u32>) {
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn bound_unsent(_: SockRef<'_>, _: Option<u32>) {}
 
-/// Shared, so that it can be read while hyper owns the stream.
+/// The byte counters of a TCP stream. The counters are shared so that they can be read while hyper
+/// owns the stream.
 #[derive(Default)]
 pub(crate) struct Meter {
     sent: AtomicU64,
@@ -40,7 +43,7 @@ impl Meter {
         self.received.load(Ordering::Relaxed)
     }
 
-    /// Makes the stream undo [`bound_unsent`] at its next attempt to write.
+    /// Asks the stream to remove the limit that [`bound_unsent`] set, at the stream's next write.
     pub(crate) fn lift_unsent_bound(&self) {
         self.must_lift_bound.store(true, Ordering::Relaxed);
     }
@@ -49,9 +52,10 @@ impl Meter {
 pub(crate) struct Metered {
     pub(crate) stream: TcpStream,
     pub(crate) meter: Arc<Meter>,
-    /// Received and sent in turn. A handshake with a retry has five.
+    /// The bytes in each handshake flight, alternately received and sent. A handshake with a
+    /// HelloRetryRequest has five flights.
     flights: [u64; 5],
-    /// The flight under way, which is odd while sending.
+    /// The index of the current flight, which is even while receiving and odd while sending.
     turn: usize,
 }
 
@@ -60,7 +64,8 @@ impl Metered {
         Self { stream, meter: Arc::default(), flights: [0; 5], turn: 0 }
     }
 
-    /// For a server, the bytes of each flight from the ClientHello to the client's latest.
+    /// Returns the bytes in each flight of a server's handshake, from the ClientHello through the
+    /// client's latest flight.
     pub(crate) fn flights(&self) -> &[u64] {
         &self.flights[..=self.turn.min(self.flights.len() - 1) / 2 * 2]
     }
@@ -100,7 +105,8 @@ impl AsyncWrite for Metered {
         self.poll_write_vectored(cx, &[IoSlice::new(bytes)])
     }
 
-    /// rustls hands over a whole flight this way, which keeps it in as few segments as can be.
+    /// Writes several buffers in one system call. rustls writes a whole flight this way, which
+    /// keeps the flight in as few TCP segments as possible.
     fn poll_write_vectored(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,

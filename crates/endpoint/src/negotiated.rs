@@ -1,4 +1,4 @@
-//! What a handshake settled on.
+//! The parameters that a TLS handshake negotiated, in the form in which they are reported.
 
 use std::fmt;
 
@@ -7,21 +7,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::Group;
 
-/// The parameters of a connection, which both sides know.
+/// The key exchange group, cipher suite and kind of handshake that a connection negotiated.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Negotiated {
     /// The IANA name of the key exchange group.
     pub group: String,
-    /// Whether that group resists a quantum computer.
+    /// Whether the key exchange group resists a quantum computer.
     pub post_quantum: bool,
     /// The IANA name of the cipher suite.
     pub cipher_suite: String,
-    /// Whether it was full, retried or resumed.
+    /// Whether the handshake was full, needed a HelloRetryRequest, or resumed a session.
     pub handshake_kind: HandshakeKind,
 }
 
 impl Negotiated {
-    /// For a connection whose handshake has finished.
+    /// Reads the negotiated parameters from a rustls connection whose handshake has finished.
     pub(crate) fn of(connection: &CommonState) -> Self {
         let suite = connection.negotiated_cipher_suite().map(|suite| suite.suite());
         Self::new(Group::negotiated(connection), suite, HandshakeKind::of(connection))
@@ -40,26 +40,27 @@ impl Negotiated {
         }
     }
 
-    /// Whether a full handshake took a second ClientHello.
+    /// Returns whether the handshake was a full handshake that needed a HelloRetryRequest.
     pub fn is_retried(&self) -> bool {
         self.handshake_kind == HandshakeKind::HelloRetry
     }
 
-    /// Whether the server went by a ticket, and so sent no certificate.
+    /// Returns whether the server resumed a session from a ticket, and so sent no certificate.
     pub(crate) fn is_resumed(&self) -> bool {
         self.handshake_kind == HandshakeKind::Resumed
     }
 }
 
-/// How a handshake went about it.
+/// The course that a TLS 1.3 handshake took: full, full after a HelloRetryRequest, or resumed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum HandshakeKind {
     /// The server accepted the first ClientHello, and sent its certificates.
     Full,
-    /// The server asked for a second ClientHello, and then sent its certificates.
+    /// The server sent a HelloRetryRequest, accepted the second ClientHello, and sent its
+    /// certificates.
     HelloRetry,
-    /// The server went by a ticket, and so sent no certificate.
+    /// The server resumed a session from a ticket, and so sent no certificate.
     Resumed,
 }
 
@@ -72,7 +73,7 @@ impl HandshakeKind {
         }
     }
 
-    /// Its name in JSON, logs and metrics.
+    /// Returns the name of this kind of handshake in JSON, logs and metrics.
     pub fn name(self) -> &'static str {
         match self {
             Self::Full => "full",
@@ -88,7 +89,8 @@ impl fmt::Display for HandshakeKind {
     }
 }
 
-/// rustls starts the names of TLS 1.3's suites with `TLS13_`, and IANA does not.
+/// Returns the IANA name of a cipher suite, or `None` if the suite is unknown. rustls's names for
+/// TLS 1.3 suites start with `TLS13_`, where IANA's start with `TLS_`.
 pub(crate) fn iana_name(suite: CipherSuite) -> Option<String> {
     Some(suite.as_str()?.replace("TLS13_", "TLS_"))
 }

@@ -1,4 +1,4 @@
-//! What a client or a server may negotiate: a provider, and key exchange groups.
+//! The TLS options that clients and servers share: the crypto provider and the key exchange groups.
 
 mod group;
 mod provider;
@@ -12,24 +12,26 @@ use rustls::crypto::CryptoProvider;
 pub use group::Group;
 pub use provider::{MlKem, Provider};
 
-/// What a client or a server may negotiate.
+/// The crypto provider and the key exchange groups that a client or a server uses.
 #[derive(Clone, Debug, Default)]
 pub struct TlsOptions {
-    /// Whose cryptography runs.
+    /// The rustls crypto provider that performs the cryptography.
     pub provider: Provider,
-    /// In order of preference. `None` is the default list, which is the same for both providers.
+    /// The key exchange groups, in order of preference. `None` selects the default list, which is
+    /// the same for both providers.
     pub groups: Option<Vec<Group>>,
 }
 
 impl TlsOptions {
-    /// With one group and no other.
+    /// Returns options that allow only the key exchange `group`, on `provider`.
     pub fn only(provider: Provider, group: Group) -> Self {
         Self { provider, groups: Some(vec![group]) }
     }
 
     pub(crate) fn crypto(&self, default_groups: &[Group]) -> Arc<CryptoProvider> {
-        // The random source takes tens of milliseconds to start, which would land in the first
-        // handshake. If it is broken, that handshake will say so.
+        // The random source is warmed up here, because it takes tens of milliseconds to start,
+        // which would be counted in the first handshake. If the source is broken, that handshake
+        // reports it.
         let _ = ::aws_lc_rs::rand::fill(&mut [0]);
 
         let all = self.provider.all_groups();
@@ -58,7 +60,8 @@ mod tests {
         }
     }
 
-    /// All libraries behave alike on the wire, so only a group itself can tell which it holds.
+    /// All ML-KEM libraries behave alike on the wire, so this test reads each group's `Debug`
+    /// output to see which library the group uses.
     #[test]
     fn both_groups_with_ml_kem_768_run_on_the_chosen_library() {
         for library in keyshare_provider::MlKem::available() {

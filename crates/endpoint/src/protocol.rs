@@ -1,4 +1,5 @@
-//! The versions of HTTP.
+//! The versions of HTTP that the client and the server speak, with their names and ALPN
+//! identifiers.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,7 +8,7 @@ use keyshare_basics::by_name;
 use miette::{Report, Result};
 use serde::{Deserialize, Serialize};
 
-/// A version of HTTP, which also settles the transport under it.
+/// A version of HTTP, which also determines whether the transport is TCP or QUIC.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
@@ -23,10 +24,11 @@ pub enum Protocol {
 }
 
 impl Protocol {
-    /// The three versions, from the oldest to the newest.
+    /// All three versions of HTTP, from the oldest to the newest.
     pub const ALL: [Self; 3] = [Self::Http1, Self::Http2, Self::Http3];
 
-    /// Its name on the command line, in scenarios and in results.
+    /// Returns the protocol's name on the command line, in scenarios and in results, such as
+    /// `http2`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Http1 => "http1",
@@ -43,13 +45,13 @@ impl Protocol {
         }
     }
 
-    /// Whether it runs over QUIC, and not over TCP.
+    /// Returns whether this version of HTTP runs over QUIC and not over TCP.
     pub fn is_quic(self) -> bool {
         self == Self::Http3
     }
 }
 
-/// Writes the name that people know it by, such as `HTTP/1.1`.
+/// Writes the protocol's conventional name, such as `HTTP/1.1`.
 impl fmt::Display for Protocol {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
@@ -63,7 +65,8 @@ impl fmt::Display for Protocol {
 impl FromStr for Protocol {
     type Err = Report;
 
-    /// It also reads the names that browsers and ALPN use, such as `HTTP/2` and `h3`.
+    /// Parses a name such as `http2`, and also the names that browsers and ALPN use, such as
+    /// `HTTP/2` and `h3`.
     fn from_str(text: &str) -> Result<Self> {
         match text.trim().to_ascii_lowercase().replace(['/', ' '], "").as_str() {
             "http1" | "http1.1" | "h1" => Ok(Self::Http1),

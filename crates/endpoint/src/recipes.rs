@@ -1,22 +1,24 @@
-//! The lines that turn X25519MLKEM768 on in common servers, and keep classical groups for older
-//! clients. The tests in `crates/cli/tests/interop/recipes.rs` give them to the real programs.
+//! Configuration snippets that enable X25519MLKEM768 in common servers, and keep classical groups
+//! for older clients. `crates/cli/tests/interop/recipes.rs` tests the snippets on the real
+//! programs.
 
 use serde::Serialize;
 
-/// How to turn the hybrid on in one program.
+/// Instructions for enabling the hybrid key exchange X25519MLKEM768 in one server program.
 #[derive(Debug, Serialize)]
 pub struct Recipe {
-    /// The name of the program.
+    /// The name of the server program, such as `nginx`.
     pub software: &'static str,
-    /// The oldest version in which the lines work, and the library that it needs.
+    /// The oldest version of the program that accepts the configuration, and the TLS library it
+    /// needs.
     pub least_version: &'static str,
-    /// Where the lines go.
+    /// The configuration file and section in which the lines belong.
     pub place: &'static str,
-    /// The lines of configuration.
+    /// The configuration lines that enable the hybrid key exchange.
     pub lines: &'static [&'static str],
 }
 
-/// The recipes for web servers and reverse proxies.
+/// The instructions for enabling X25519MLKEM768 in web servers and reverse proxies.
 pub const WEB_RECIPES: &[Recipe] = &[
     Recipe {
         software: "nginx",
@@ -44,7 +46,7 @@ pub const WEB_RECIPES: &[Recipe] = &[
     },
 ];
 
-/// The recipes for servers of SMTP.
+/// The instructions for enabling X25519MLKEM768 in SMTP servers.
 pub const SMTP_RECIPES: &[Recipe] = &[Recipe {
     software: "Postfix",
     least_version: "3.10, built with OpenSSL 3.5 or later",
@@ -52,7 +54,7 @@ pub const SMTP_RECIPES: &[Recipe] = &[Recipe {
     lines: &["tls_eecdh_auto_curves = X25519MLKEM768 X25519 X448 prime256v1 secp384r1 secp521r1"],
 }];
 
-/// The recipes for servers of IMAP and POP3.
+/// The instructions for enabling X25519MLKEM768 in IMAP and POP3 servers.
 pub const MAILBOX_RECIPES: &[Recipe] = &[Recipe {
     software: "Dovecot",
     least_version: "2.3, built with OpenSSL 3.5 or later",
@@ -60,7 +62,7 @@ pub const MAILBOX_RECIPES: &[Recipe] = &[Recipe {
     lines: &["ssl_curve_list = X25519MLKEM768:X25519:prime256v1:secp384r1"],
 }];
 
-/// The recipes for servers that speak PostgreSQL's protocol.
+/// The instructions for enabling X25519MLKEM768 in PostgreSQL.
 pub const POSTGRES_RECIPES: &[Recipe] = &[Recipe {
     software: "PostgreSQL",
     least_version: "18, built with OpenSSL 3.5 or later",

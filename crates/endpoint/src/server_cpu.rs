@@ -1,4 +1,4 @@
-//! Times the server's side of real handshakes that pass through memory, with no socket or kernel.
+//! Measures the server's CPU time in real TLS handshakes that run in memory, with no sockets.
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -15,14 +15,16 @@ use rustls::{
 use crate::client::configuration;
 use crate::{Group, Identity, Issued, Provider, Roots, TlsOptions};
 
-/// A server with one key exchange and one chain, and a client for it.
+/// A TLS server and a matching client that run handshakes in memory, to measure the server's CPU
+/// time for one key exchange group and one certificate chain.
 pub struct HandshakeTimer {
     server: Arc<ServerConfig>,
     client: ClientConfig,
 }
 
 impl HandshakeTimer {
-    /// With a `client_chain`, the server demands that chain and verifies it.
+    /// Sets up a server that uses `group` and `chain`. If `client_chain` is set, the client
+    /// presents that chain, and the server requires and verifies it.
     pub fn new(group: Group, chain: &Issued, client_chain: Option<&Issued>) -> Result<Self> {
         let provider = TlsOptions::only(Provider::default(), group).crypto(&[]);
         let certified = |chain| -> Result<_> {
@@ -43,7 +45,8 @@ impl HandshakeTimer {
         Ok(Self { server: Arc::new(server), client })
     }
 
-    /// The server's CPU time for a new client's handshake, and for the one that it then resumes.
+    /// Runs a full handshake and then a resumed handshake, and returns the server's CPU time for
+    /// each, as `[full, resumed]`.
     pub fn visit_twice(&self) -> Result<[Duration; 2]> {
         let mut client = self.client.clone();
         client.resumption = Resumption::default();
@@ -72,7 +75,8 @@ impl HandshakeTimer {
     }
 }
 
-/// Hands one end a flight, and gives all that it then has to send.
+/// Feeds the peer's `flight` to one end of a TLS connection, and returns the bytes that this end
+/// sends in reply.
 fn reply<Side>(end: &mut ConnectionCommon<Side>, mut flight: &[u8]) -> Result<Vec<u8>> {
     while !flight.is_empty() {
         end.read_tls(&mut flight).into_diagnostic()?;
@@ -92,15 +96,16 @@ fn timed<T>(spent: &mut Duration, work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// This clock stands still while another program has the core.
+/// Returns the calling thread's CPU time, which does not advance while another thread has the core.
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 fn clock() -> Duration {
     use rustix::time::{ClockId, clock_gettime};
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
-/// Windows counts a thread's time in ticks that are far longer than a handshake. The work never
-/// waits, so on an idle machine the time that passes is the same thing.
+/// Returns elapsed wall-clock time, because Windows counts a thread's CPU time in ticks that are
+/// far longer than a handshake. The handshake never blocks, so on an idle machine the two times
+/// agree.
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 fn clock() -> Duration {
     use std::sync::LazyLock;

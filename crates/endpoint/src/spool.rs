@@ -1,7 +1,8 @@
-//! Lines on their way to a reader that may stall, such as the far end of a pipe.
+//! A non-blocking, bounded queue of log lines, for output that may stall, such as a pipe.
 //!
-//! tracing-appender does much the same, but it bounds lines and not bytes, leaves secrets in freed
-//! memory, and prints to standard output, which may be the stalled pipe, when it gives up at exit.
+//! tracing-appender is similar, but it bounds lines and not bytes, and leaves secrets in freed
+//! memory. When it gives up at exit, it also prints to standard output, which may be the stalled
+//! pipe.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -14,17 +15,19 @@ use zeroize::Zeroizing;
 
 use crate::locked;
 
-/// This is room for the lines of about 4,000 handshakes.
+/// The most bytes of log lines that the queue holds, which is enough for about 4,000 handshakes.
 const CAPACITY_BYTES: usize = 512 * 1024;
-/// A drain gives up on a reader that takes no line for this long.
+/// How long `drain` waits for the reader to take a single line before giving up.
 const STALL: Duration = Duration::from_secs(1);
-/// A drain gives up after this long, however steadily the reader takes lines.
+/// The longest total time that `drain` waits, even if the reader keeps taking lines.
 const LONGEST_DRAIN: Duration = Duration::from_secs(5);
 
-/// Passes lines on without ever waiting for their reader. Those that find no room are counted.
+/// A log writer that never blocks on a slow reader. Lines that do not fit in the queue are dropped
+/// and counted.
 pub struct Spool {
     sink: Mutex<Box<dyn Write + Send>>,
-    /// Whether lines wait for a thread of their own, or are written by the caller.
+    /// Whether lines are queued for a background thread (`true`) or written by the caller
+    /// (`false`).
     is_queued: bool,
     queue: Mutex<Queue>,
     line_added: Condvar,
@@ -37,16 +40,16 @@ pub struct Spool {
 #[derive(Default)]
 struct Queue {
     lines: VecDeque<Zeroizing<Vec<u8>>>,
-    /// This includes the line that is being written.
+    /// The total size of the queued lines in bytes, including the line that is being written.
     bytes: usize,
-    /// Once full, the queue takes nothing until it is half empty. So a slow reader sees a few
-    /// long gaps, each with its report, and not a report for every line.
+    /// Whether new lines are being dropped. A full queue drops lines until it is half empty, so
+    /// that a slow reader sees a few long gaps, and not a report of a gap after every line.
     is_shedding: bool,
 }
 
 impl Spool {
-    /// Starts a thread that writes to `sink`. Once lines flow again after a gap, `report` is told
-    /// how many were dropped, and may itself add a line.
+    /// Makes a spool whose lines a new background thread writes to `sink`. When writing resumes
+    /// after dropped lines, `report` is called with the number dropped, and may itself log a line.
     pub fn queued(sink: impl Write + Send + 'static, report: fn(u64)) -> io::Result<Arc<Self>> {
         let spool = Arc::new(Self::new(Box::new(sink), true, report));
         let writer = spool.clone();
@@ -54,8 +57,9 @@ impl Spool {
         Ok(spool)
     }
 
-    /// Writes each line at once. This suits a regular file, which has no reader to wait for, and
-    /// which then has every line even if the program is killed.
+    /// Makes a spool that writes each line to `sink` at once, with no queue. This suits a regular
+    /// file, which has no reader to wait for, and which then has every line even if the program is
+    /// killed.
     pub fn direct(sink: impl Write + Send + 'static, report: fn(u64)) -> Arc<Self> {
         Arc::new(Self::new(Box::new(sink), false, report))
     }
@@ -73,7 +77,8 @@ impl Spool {
         }
     }
 
-    /// Takes one whole line, with its newline.
+    /// Queues or writes one complete line, which must include the newline. The line is dropped if
+    /// the queue is full.
     pub fn push(&self, line: &[u8]) {
         if !self.is_queued {
             if self.write_line(line) {
@@ -92,7 +97,7 @@ impl Spool {
         self.line_added.notify_one();
     }
 
-    /// Waits until every line is written, but only briefly for a reader that has stalled.
+    /// Waits until every queued line is written. Gives up after 5 s, or after 1 s without progress.
     pub fn drain(&self) {
         let (start, mut queue) = (Instant::now(), locked(&self.queue));
         while queue.bytes > 0 && start.elapsed() < LONGEST_DRAIN {
@@ -120,7 +125,7 @@ impl Spool {
             if is_written && has_room {
                 self.report_gap();
             }
-            // The line counts until now, so that a drain also waits for the report.
+            // The line's bytes are subtracted only now, so that `drain` also waits for the report.
             locked(&self.queue).bytes -= line.len();
             self.line_written.notify_all();
         }
@@ -136,7 +141,8 @@ impl Spool {
         }
     }
 
-    /// A pipe takes a short write whole or not at all, so an exit leaves no half of a line.
+    /// Writes one line in a single call, and returns whether the write succeeded. Short writes to a
+    /// pipe are atomic, so an exit never leaves half a line.
     fn write_line(&self, line: &[u8]) -> bool {
         locked(&self.sink).write_all(line).inspect_err(|_| self.count_dropped()).is_ok()
     }
@@ -153,7 +159,7 @@ impl Spool {
     }
 }
 
-/// Each write must be one whole line, as those of a tracing subscriber are.
+/// Treats each write as one complete line, which is how a tracing subscriber writes.
 impl Write for &Spool {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         self.push(line);

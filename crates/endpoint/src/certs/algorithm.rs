@@ -1,4 +1,5 @@
-//! Signature algorithms: the real ones, and the lab's schemes that exist only as sizes.
+//! The signature algorithms that certificates can use: real algorithms, and the lab's size-only
+//! schemes, whose keys and signatures are random bytes of the right length.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -11,10 +12,10 @@ use rustls::pki_types::{AlgorithmIdentifier, alg_id};
 
 use super::{MAX_CHAIN_BYTES, sized};
 
-/// The name that all schemes of free sizes share.
+/// The name of every size-only scheme whose key and signature sizes the user chose.
 const FREE_SIZES: &str = "sized";
 
-/// The algorithm of a key, and of the signatures that it makes.
+/// A signature algorithm, such as ECDSA P-256 or ML-DSA-44, for the key of a certificate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Algorithm {
     name: &'static str,
@@ -28,19 +29,21 @@ pub(super) enum Kind {
     Sized { key_bytes: usize },
 }
 
-/// Algorithms for some of a chain's keys.
+/// A choice of signature algorithm for each level of a certificate chain. A level that is `None`
+/// has no algorithm chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Levels {
-    /// The server's own.
+    /// The algorithm of the key in the leaf (end-entity) certificate.
     pub leaf: Option<Algorithm>,
-    /// All between the other two.
+    /// The algorithm of the keys of all intermediate CAs.
     pub intermediate: Option<Algorithm>,
-    /// The one that clients trust.
+    /// The algorithm of the root CA's key.
     pub root: Option<Algorithm>,
 }
 
 impl Levels {
-    /// Whether a scheme that exists only as sizes is at any level.
+    /// Returns whether any level uses a size-only scheme, whose keys and signatures are random
+    /// bytes.
     pub fn has_sized_scheme(self) -> bool {
         [self.leaf, self.intermediate, self.root].into_iter().flatten().any(Algorithm::is_sized)
     }
@@ -49,13 +52,13 @@ impl Levels {
 impl Algorithm {
     pub(super) const ECDSA_P256: Self =
         Self::new("ecdsa-p256", &rcgen::PKCS_ECDSA_P256_SHA256, alg_id::ECDSA_SHA256, 72);
-    /// ML-DSA at its smallest level.
+    /// ML-DSA-44, the smallest parameter set of FIPS 204, with signatures of 2,420 bytes.
     pub const ML_DSA_44: Self =
         Self::new("ml-dsa-44", &rcgen::PKCS_ML_DSA_44, alg_id::ML_DSA_44, 2420);
-    /// ML-DSA at its middle level.
+    /// ML-DSA-65, the middle parameter set of FIPS 204, with signatures of 3,309 bytes.
     pub const ML_DSA_65: Self =
         Self::new("ml-dsa-65", &rcgen::PKCS_ML_DSA_65, alg_id::ML_DSA_65, 3309);
-    /// ML-DSA at its largest level.
+    /// ML-DSA-87, the largest parameter set of FIPS 204, with signatures of 4,627 bytes.
     pub const ML_DSA_87: Self =
         Self::new("ml-dsa-87", &rcgen::PKCS_ML_DSA_87, alg_id::ML_DSA_87, 4627);
     const REAL: [Self; 10] = [
@@ -70,12 +73,13 @@ impl Algorithm {
         Self::ML_DSA_65,
         Self::ML_DSA_87,
     ];
-    /// The sizes that a key of [`Self::sized`] may have. The holders in a chain are told apart by
-    /// their keys, and shorter ones could be equal by chance.
+    /// The public key sizes, in bytes, that [`Self::sized`] accepts. The subjects in a chain are
+    /// told apart by their keys, and random keys under 16 bytes could be equal by chance.
     pub const KEY_BYTES: RangeInclusive<usize> = 16..=MAX_CHAIN_BYTES as usize;
-    /// The sizes that a signature of [`Self::sized`] may have.
+    /// The signature sizes, in bytes, that [`Self::sized`] accepts.
     pub const SIGNATURE_BYTES: RangeInclusive<usize> = 1..=MAX_CHAIN_BYTES as usize;
-    /// SLH-DSA's sizes are those of FIPS 205. FN-DSA is not final, so its sizes are Falcon's.
+    /// The named schemes that the lab imitates with random bytes of the right size. SLH-DSA's sizes
+    /// come from FIPS 205. FN-DSA is not final, so Falcon's sizes are used for FN-DSA.
     const PRESETS: [Self; 5] = [
         Self::with_sizes("fn-dsa-512", 897, 666),
         Self::with_sizes("fn-dsa-1024", 1793, 1280),
@@ -97,7 +101,8 @@ impl Algorithm {
         Self { name, kind: Kind::Sized { key_bytes }, signature_bytes }
     }
 
-    /// A scheme for the lab, whose keys and signatures are random bytes of these sizes.
+    /// Returns a size-only scheme for lab measurements, whose keys and signatures are random bytes
+    /// of the given lengths. Fails if either length is out of range.
     pub fn sized(key_bytes: usize, signature_bytes: usize) -> Result<Self> {
         for (part, bytes, range) in [
             ("key", key_bytes, Self::KEY_BYTES),
@@ -112,12 +117,14 @@ impl Algorithm {
         Ok(Self::with_sizes(FREE_SIZES, key_bytes, signature_bytes))
     }
 
-    /// Reads a name in a scenario, which may also be that of a scheme that exists only as sizes.
+    /// Parses an algorithm name from a lab scenario. Unlike `from_str`, this also accepts schemes
+    /// such as `fn-dsa-512`, which the lab imitates with random bytes of the right size.
     pub fn for_lab(text: &str) -> Result<Self> {
         by_name("algorithm", text, &[&Self::REAL[..], &Self::PRESETS].concat(), Self::name)
     }
 
-    /// Whether its keys and signatures are only padding of the right size.
+    /// Returns whether the algorithm is a size-only scheme, whose keys and signatures are random
+    /// bytes of the right length.
     pub fn is_sized(self) -> bool {
         matches!(self.kind, Kind::Sized { .. })
     }
@@ -126,7 +133,8 @@ impl Algorithm {
         self.kind
     }
 
-    /// The content of the AlgorithmIdentifier of its signatures, without the SEQUENCE.
+    /// Returns the DER of the AlgorithmIdentifier of this algorithm's signatures, without the
+    /// enclosing SEQUENCE.
     pub(super) fn signature_identifier(self) -> Vec<u8> {
         match self.kind {
             Kind::Real { identifier, .. } => identifier.to_vec(),
@@ -134,7 +142,8 @@ impl Algorithm {
         }
     }
 
-    /// The size of its longest signature. Only ECDSA makes shorter ones too.
+    /// Returns the length of the algorithm's longest signature. Only ECDSA signatures vary in
+    /// length.
     pub(super) fn signature_bytes(self) -> usize {
         self.signature_bytes
     }
@@ -143,7 +152,8 @@ impl Algorithm {
         self.name.starts_with("ecdsa")
     }
 
-    /// Its name on the command line and in scenarios. Only its `Display` tells free sizes apart.
+    /// Returns the algorithm's name on the command line and in scenarios. Every scheme from
+    /// [`Self::sized`] is named `sized`; `Display` appends the key and signature sizes.
     pub fn name(self) -> &'static str {
         self.name
     }
@@ -166,7 +176,8 @@ impl fmt::Display for Algorithm {
     }
 }
 
-/// This reads only the real algorithms, since a scheme of sizes must never leave the lab.
+/// Parses the name of a real algorithm. The size-only schemes, whose signatures are random bytes,
+/// are refused because they must never be used outside the lab.
 impl FromStr for Algorithm {
     type Err = Report;
 

@@ -1,7 +1,8 @@
-//! The dates, the order, the form and the size of a chain.
+//! Checks the validity dates, order, X.509 form and size of a chain that was loaded from a file.
 //!
-//! Only the leaf can doom a chain. A peer builds its own path from the rest, in any order, and
-//! may hold a newer copy of an issuer or trust it outright.
+//! Only a fault in the leaf is an error. A fault in another certificate is a warning, because a
+//! peer builds its own certification path, and may have a newer copy of an issuer or trust it
+//! directly.
 
 use miette::{Report, Result, miette};
 use rustls::CertificateError;
@@ -14,7 +15,7 @@ use x509_parser::x509::X509Version;
 
 use super::{MAX_CHAIN_BYTES, SHORTEN, date};
 
-/// The advice for a certificate of an older version of X.509.
+/// The help text for a certificate whose X.509 version is older than 3.
 pub(crate) const ISSUE_VERSION_3: &str =
     "issue it again with a subjectAltName; `openssl x509 -req` needs -extfile for that";
 
@@ -44,16 +45,18 @@ pub(super) fn warnings(chain: &[CertificateDer<'_>]) -> Vec<Report> {
     dates.chain(disorder(&chain)).chain(unusual).chain(oversized).collect()
 }
 
-/// Names the certificates that OpenSSL may take, and that rustls does not.
+/// Returns a warning for each certificate that rustls refuses although OpenSSL may accept it.
 fn unusual_forms<'a>(chain: &'a [CertificateDer<'_>]) -> impl Iterator<Item = Report> + 'a {
     (1..).zip(chain).filter_map(|(number, der)| {
-        // A loaded certificate is badly encoded only by its size, which `oversize` names.
+        // At this point `BadEncoding` can only mean a certificate that is too large, which
+        // `oversize` reports.
         let objection = ParsedCertificate::try_from(der).err()?;
         if objection == CertificateError::BadEncoding.into() {
             return None;
         }
         let (_, certificate) = parse_x509_certificate(der).ok()?;
-        // Old roots are of version 1, and no peer reads the copy that is sent.
+        // Old roots are X.509 version 1, which is harmless because peers use their own copy of a
+        // root.
         if number > 1 && certificate.subject() == certificate.issuer() {
             return None;
         }
@@ -92,7 +95,7 @@ fn out_of_date(certificate: &X509Certificate<'_>) -> Option<String> {
     }
 }
 
-/// The first certificate whose issuer is in the chain, but not next.
+/// Returns a warning for the first certificate whose issuer is in the chain but does not come next.
 fn disorder(chain: &[X509Certificate<'_>]) -> Option<Report> {
     chain.iter().enumerate().find_map(|(index, certificate)| {
         let issued_it =

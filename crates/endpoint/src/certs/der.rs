@@ -1,4 +1,4 @@
-//! Takes ASN.1 values apart and puts them together again, leaving every other byte as it was.
+//! Splits ASN.1 values into their parts and reassembles them, keeping unedited bytes unchanged.
 
 use x509_parser::asn1_rs::{Any, FromBer};
 
@@ -6,19 +6,19 @@ pub(super) const INTEGER: u8 = 0x02;
 pub(super) const OCTET_STRING: u8 = 0x04;
 pub(super) const SEQUENCE: u8 = 0x30;
 
-/// The tag of a constructed field that is written `[number]` in ASN.1.
+/// Returns the tag byte of the constructed, context-specific field that ASN.1 writes `[number]`.
 pub(super) const fn context(number: u8) -> u8 {
     0xa0 | number
 }
 
-/// The first value in `bytes` with its tag and length, and what follows it. This reads BER, since
-/// some PKCS#7 files have indefinite lengths.
+/// Splits `bytes` into the first ASN.1 value, with its tag and length, and the bytes that follow.
+/// The parser accepts BER, because some PKCS#7 files use indefinite lengths.
 pub(super) fn first(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let (rest, _) = Any::from_ber(bytes).ok()?;
     Some(bytes.split_at(bytes.len() - rest.len()))
 }
 
-/// The values that follow one another in `bytes`.
+/// Splits `bytes` into consecutive ASN.1 values, or returns `None` if any value is malformed.
 pub(super) fn split(mut bytes: &[u8]) -> Option<Vec<&[u8]>> {
     let mut values = Vec::new();
     while !bytes.is_empty() {
@@ -29,7 +29,7 @@ pub(super) fn split(mut bytes: &[u8]) -> Option<Vec<&[u8]>> {
     Some(values)
 }
 
-/// The values inside a constructed value, or inside an OCTET STRING that wraps more ASN.1.
+/// Returns the ASN.1 values inside a constructed value, or inside an OCTET STRING that wraps ASN.1.
 pub(super) fn children(value: &[u8]) -> Option<Vec<&[u8]>> {
     split(Any::from_ber(value).ok()?.1.data)
 }
@@ -49,8 +49,9 @@ pub(super) fn object_identifier(arcs: &[u64]) -> Vec<u8> {
     yasna::construct_der(|writer| writer.write_oid(&identifier))
 }
 
-/// Goes down to the child at each index of `path` in turn, lets `change` edit the children of the
-/// value that it reaches, and encodes all the lengths above them again.
+/// Returns a copy of the ASN.1 `value` with one nested value edited. `path` lists the child index
+/// to follow at each depth, and `change` edits the children of the value at the end of `path`. All
+/// enclosing lengths are encoded again.
 pub(super) fn edit(
     value: &[u8],
     path: &[usize],

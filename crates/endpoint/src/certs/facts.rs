@@ -1,4 +1,4 @@
-//! What a certificate says, for people to read.
+//! Extracts the names, algorithms, sizes and expiry date of a certificate, for reports.
 
 use serde::Serialize;
 use time::OffsetDateTime;
@@ -32,42 +32,48 @@ const NAMES: &[(&str, &str)] = &[
     ("1.2.840.113549.1.1.13", "rsa-sha512"),
 ];
 
-/// One certificate. The names are its maker's own text: escape them before printing.
+/// A summary of one X.509 certificate. The subject and issuer are untrusted text, so escape them
+/// before printing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct CertificateFacts {
-    /// Whose it is.
+    /// The distinguished name of the certificate's subject.
     pub subject: String,
-    /// Who signed it.
+    /// The distinguished name of the CA that signed the certificate.
     pub issuer: String,
-    /// Such as `ecdsa-p256` or `rsa-2048`; an OID if it is unknown.
+    /// The algorithm of the certificate's public key, such as `ecdsa-p256` or `rsa-2048`. An
+    /// unknown algorithm is given as a dotted OID.
     pub key_algorithm: String,
-    /// Such as `rsa-sha256`; an OID if it is unknown.
+    /// The algorithm of the issuer's signature, such as `rsa-sha256`. An unknown algorithm is given
+    /// as a dotted OID.
     pub signature_algorithm: String,
-    /// In DER.
+    /// The size of the whole certificate in DER encoding, in bytes.
     pub bytes: usize,
-    /// The public key's part of that.
+    /// The size of the certificate's public key, in bytes.
     pub key_bytes: usize,
-    /// The signature's part of that.
+    /// The size of the issuer's signature on the certificate, in bytes.
     pub signature_bytes: usize,
-    /// When it expires, in RFC 3339 form.
+    /// The time at which the certificate expires, in RFC 3339 form.
     pub not_after: String,
-    /// How many signed certificate timestamps it embeds. Only public certificates have any.
+    /// The number of signed certificate timestamps (SCTs) that the certificate embeds. Only
+    /// certificates from public CAs have SCTs.
     pub scts: usize,
-    /// The size of the list of those timestamps.
+    /// The size of the embedded list of signed certificate timestamps, in bytes.
     #[serde(skip)]
     pub(crate) sct_bytes: usize,
-    /// Whether it is a CA's and names no host, so that it cannot be a server's own.
+    /// Whether the certificate is marked as a CA and has no subjectAltName, so that it cannot be a
+    /// server's leaf.
     #[serde(skip)]
     pub is_authority: bool,
     #[serde(skip)]
     public_key: Vec<u8>,
-    /// Whether its key identifiers show that another key than its own signed it.
+    /// Whether the subject and authority key identifiers differ, which shows that the certificate
+    /// was not signed with the key that it certifies.
     #[serde(skip)]
     has_other_signer: bool,
 }
 
 impl CertificateFacts {
-    /// `None` if it is not X.509.
+    /// Parses a DER certificate, or returns `None` if `der` is not valid X.509.
     pub(crate) fn of(der: &[u8]) -> Option<Self> {
         let (_, certificate) = parse_x509_certificate(der).ok()?;
         let sct_list = certificate.extensions().iter().find(|one| one.oid == OID_CT_LIST_SCT);
@@ -102,22 +108,25 @@ impl CertificateFacts {
         })
     }
 
-    /// A CA that changes its key signs the new one under the same name, and that is no root.
+    /// Returns whether the certificate appears to be self-signed. Equal subject and issuer names
+    /// are not enough, because a CA that changes its key signs the new key under the same name.
     pub(super) fn looks_self_signed(&self) -> bool {
         self.subject == self.issuer && !self.has_other_signer
     }
 
-    /// Whether its subject issued `other` to someone else.
+    /// Returns whether this certificate's subject is the issuer of `other`, and not also its
+    /// subject.
     pub(super) fn is_above(&self, other: &Self) -> bool {
         other.issuer == self.subject && other.subject != self.subject
     }
 
-    /// Whether the two have the same subject and the same key, whoever signed them.
+    /// Returns whether both certificates have the same subject and public key, whoever signed them.
     pub(super) fn has_holder_of(&self, other: &Self) -> bool {
         self.subject == other.subject && self.public_key == other.public_key
     }
 
-    /// The kind of key that made its signature, which the signature's length tells.
+    /// Infers the algorithm of the issuer's key, such as `rsa-2048`, from the signature's algorithm
+    /// and length.
     pub(super) fn signer_algorithm(&self) -> String {
         let (name, bytes) = (&self.signature_algorithm, self.signature_bytes);
         match name.split('-').next() {
@@ -129,9 +138,11 @@ impl CertificateFacts {
         }
     }
 
-    /// The longest signature that its own key can make, if the algorithm is known.
+    /// Returns the length of the longest signature that the certified key can make, or `None` if
+    /// the key's algorithm is unknown.
     pub(crate) fn largest_signature_bytes(&self) -> Option<usize> {
-        /// An RSA key is its modulus, an exponent, and their framing.
+        /// The bytes that an encoded RSA public key spends on the exponent and the DER framing. The
+        /// remaining bytes are about as many as a signature has.
         const RSA_KEY_OVERHEAD: usize = 12;
         match self.key_algorithm.parse::<Algorithm>() {
             Ok(algorithm) => Some(algorithm.signature_bytes()),
@@ -154,7 +165,8 @@ pub(super) fn key_algorithm(key: &SubjectPublicKeyInfo<'_>) -> String {
     name(curve.as_ref().unwrap_or(&key.algorithm.algorithm))
 }
 
-/// Names the algorithm in the content of an AlgorithmIdentifier, as `signature_algorithm` does.
+/// Returns the name of a signature algorithm, such as `rsa-sha256`, given the DER content of an
+/// AlgorithmIdentifier.
 pub(crate) fn signature_name(identifier: &[u8]) -> Option<String> {
     Some(name(&Oid::from_der(identifier).ok()?.1))
 }
@@ -164,7 +176,7 @@ fn name(oid: &Oid<'_>) -> String {
     NAMES.iter().find(|(known, _)| *known == id).map_or(id, |(_, name)| (*name).into())
 }
 
-/// A Unix time in RFC 3339 form.
+/// Formats a Unix time, in seconds, as an RFC 3339 date and time in UTC.
 pub(crate) fn date(seconds: i64) -> String {
     let Ok(time) = OffsetDateTime::from_unix_timestamp(seconds) else {
         return format!("Unix time {seconds}");

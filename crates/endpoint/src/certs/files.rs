@@ -1,4 +1,4 @@
-//! Saving a new chain.
+//! Saves a newly issued certificate chain and its private key as PEM files.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
@@ -9,8 +9,8 @@ use miette::{Result, bail, miette};
 use super::Issued;
 
 impl Issued {
-    /// Writes `ca.pem`, `chain.pem` and `key.pem` into `directory`, if none is there yet. If it
-    /// fails, it leaves nothing behind.
+    /// Writes `ca.pem`, `chain.pem` and `key.pem` into `directory`. Fails if any of the three files
+    /// exists already. After a failure, no new file or folder is left behind.
     pub fn save(&self, directory: &Path) -> Result<()> {
         // Some file systems report a full disk only when the data is flushed.
         self.save_by(directory, |mut file, text| {
@@ -46,7 +46,7 @@ impl Issued {
             })
         });
         saved.map_err(|error| {
-            // The first error is the one to report, whether or not these succeed.
+            // Errors of the clean-up are ignored, because the original error matters more.
             new_files.iter().for_each(|path| drop(fs::remove_file(path)));
             new_folders.iter().for_each(|path| drop(fs::remove_dir(path)));
             let help = match error.kind() {
@@ -60,7 +60,8 @@ impl Issued {
     }
 }
 
-/// A link to nowhere counts too, since a new file cannot take its name.
+/// Returns whether anything exists at `path`. A dangling symbolic link counts, because a new file
+/// cannot take the link's name.
 fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
@@ -81,10 +82,10 @@ mod tests {
     #[test]
     fn disk_that_fills_at_any_file_is_left_as_it_was() {
         let issued = ChainSpec::default().issue(&Name::loopback()).unwrap();
-        for last_straw in [&*issued.key, &issued.chain, &issued.ca] {
+        for failing_text in [&*issued.key, &issued.chain, &issued.ca] {
             let scratch = tempfile::tempdir().unwrap();
             fs::write(scratch.path().join("notes"), "mine").unwrap();
-            let write = |mut file: File, text: &str| match text == last_straw {
+            let write = |mut file: File, text: &str| match text == failing_text {
                 true => Err(ErrorKind::StorageFull.into()),
                 false => file.write_all(text.as_bytes()),
             };

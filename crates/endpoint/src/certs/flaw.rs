@@ -1,4 +1,5 @@
-//! Finds what is wrong with a refused chain, where the verifier's own error would mislead.
+//! Diagnoses why a certificate chain was refused, in cases where the verifier's error would
+//! mislead.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -9,10 +10,11 @@ use rustls::{CertificateError, Error, OtherError};
 
 use super::CertificateFacts;
 
-/// The sizes of RSA keys that the providers sign and verify with.
+/// The range of RSA modulus sizes, in bits, that both crypto providers can sign and verify with.
 pub(crate) const RSA_BITS: RangeInclusive<usize> = 2048..=8192;
 
-/// A reason to refuse a chain. It travels inside rustls's error, to where that is explained.
+/// A precise reason why a certificate chain was refused. The flaw is wrapped in rustls's
+/// `CertificateError::Other`, and the `explain` module turns it into a message.
 #[derive(Debug)]
 pub(crate) enum Flaw {
     SelfSigned,
@@ -21,8 +23,9 @@ pub(crate) enum Flaw {
 }
 
 impl Flaw {
-    /// Gives a more exact error than `error` if the chain shows one, and otherwise `error` itself.
-    pub(super) fn behind(
+    /// Returns a more precise error than the verifier's `error` if the chain shows a known flaw.
+    /// Otherwise returns `error` unchanged.
+    pub(super) fn refine(
         error: Error,
         leaf: &CertificateDer<'_>,
         others: &[CertificateDer<'_>],
@@ -49,7 +52,8 @@ impl Flaw {
                 Some(Self::IssuerNotSent { issuer: leaf.issuer.clone() })
             }
             BadSignature => Self::of_keys(leaf, others),
-            // webpki objects to the mark of a CA before it finds that there is no issuer.
+            // webpki rejects a leaf that is marked as a CA before it notices that the issuer is
+            // unknown.
             Other(other) if leaf.looks_self_signed() => {
                 matches!(other.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity))
                     .then_some(Self::SelfSigned)
@@ -58,7 +62,8 @@ impl Flaw {
         }
     }
 
-    /// A signature by an RSA key of another size fails just as a forged one does.
+    /// Looks for an RSA key of unsupported size in the chain. The verifier reports a signature by
+    /// such a key with the same error as a forged signature.
     fn of_keys(leaf: &CertificateFacts, others: &[CertificateFacts]) -> Option<Self> {
         let signed = iter::once(leaf).chain(others);
         let keys = signed.flat_map(|facts| [facts.key_algorithm.clone(), facts.signer_algorithm()]);

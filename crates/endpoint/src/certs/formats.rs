@@ -1,4 +1,4 @@
-//! Finds the certificates in a file, in whichever form a CA or a tool delivered them.
+//! Extracts the certificates from a file in any common format: PEM, DER, PKCS#7 or bare base64.
 
 use std::path::Path;
 
@@ -11,27 +11,30 @@ use zeroize::Zeroizing;
 use super::pem::{self, BASE64, DAMAGED};
 use super::{Role, der, pkcs7};
 
-/// The labels of PEM blocks that hold a certificate, or a PKCS#7 bundle of them.
+/// The labels of the PEM blocks that hold a certificate or a PKCS#7 bundle of certificates.
 const CERTIFICATE_LABELS: [&str; 6] =
     ["CERTIFICATE", "X509 CERTIFICATE", "X.509 CERTIFICATE", "PKCS7", "PKCS #7 SIGNED DATA", "CMS"];
-/// OpenSSL's label for a certificate that is followed by what it is trusted for.
+/// OpenSSL's PEM label for a certificate that is followed by its trusted and rejected purposes.
 const TRUSTED_LABEL: &str = "TRUSTED CERTIFICATE";
 const JAVA_KEY_STORE: [u8; 4] = [0xfe, 0xed, 0xfe, 0xed];
 
-/// What a file of certificates holds.
+/// The parsed contents of a certificate file.
 #[derive(Default)]
 pub(super) struct Bundle {
-    /// The certificates in the file's order. There is at least one.
+    /// The certificates in the order of the file. The list is never empty after parsing.
     pub(super) certificates: Vec<CertificateDer<'static>>,
     pub(super) has_private_key: bool,
     /// A warning for each part of the file that is neither a certificate, a key nor a comment.
     pub(super) warnings: Vec<String>,
-    /// The index of a certificate, with a role whose certificates it is marked as unfit to issue.
+    /// The certificates that OpenSSL's trust settings restrict. Each entry is an index into
+    /// `certificates`, and the role (server or client) for which that certificate is not a trusted
+    /// CA.
     pub(super) distrusted: Vec<(usize, Role)>,
 }
 
 impl Bundle {
-    /// Reads a file and hands it to `interpret`. Every error names the file.
+    /// Reads and parses a certificate file, and passes the result to `interpret`. Every error is
+    /// prefixed with the file's path.
     pub(super) fn read<T>(path: &Path, interpret: impl FnOnce(Self) -> Result<T>) -> Result<T> {
         Self::parse(&read_bytes(path)?)
             .and_then(interpret)
@@ -47,7 +50,8 @@ impl Bundle {
 
         let mut bundle = Self::default();
         match if is_base64 { &unwrapped[..] } else { bytes } {
-            // DER of over 127 bytes always begins so, and UTF-8 text never does.
+            // A DER SEQUENCE of over 127 bytes always begins with these bytes, and UTF-8 text never
+            // does.
             binary @ [der::SEQUENCE, 0x80..=0x84, ..] => bundle.add_der(binary)?,
             store if store.starts_with(&JAVA_KEY_STORE) => bail!(
                 help = "convert it with `keytool -list -rfc -keystore FILE > chain.pem`",
@@ -90,7 +94,8 @@ impl Bundle {
         Ok(())
     }
 
-    /// The content decides what each value is, since Microsoft's CA labels PKCS#7 as a certificate.
+    /// Adds each certificate or PKCS#7 bundle in `bytes`. The two are told apart by content and not
+    /// by PEM label, because Microsoft's CA labels PKCS#7 as a certificate.
     fn add_der(&mut self, mut bytes: &[u8]) -> Result<()> {
         loop {
             let (value, rest) = der::first(bytes)
@@ -127,7 +132,7 @@ impl Bundle {
         let list = |tag| der::children(settings.iter().find(|field| field[0] == tag)?);
         let (trusted, rejected) = (list(der::SEQUENCE), list(der::context(0)));
         for (role, purpose) in [(Role::Server, 1), (Role::Client, 2)] {
-            // These are the role's own extended key usage, and the one that stands for any.
+            // The OIDs are the extended key usage for this role, and anyExtendedKeyUsage.
             let usages = [&[1, 3, 6, 1, 5, 5, 7, 3, purpose][..], &[2, 5, 29, 37, 0]];
             let usages = usages.map(der::object_identifier);
             let covers = |list: &Vec<&[u8]>| usages.iter().any(|usage| list.contains(&&usage[..]));
@@ -145,7 +150,7 @@ impl Bundle {
     }
 }
 
-/// Puts the name of their file before the warnings of a [`Bundle`].
+/// Prefixes each of a [`Bundle`]'s warnings with the path of the file that was read.
 pub(super) fn named(path: &Path, warnings: Vec<String>) -> Vec<String> {
     warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect()
 }

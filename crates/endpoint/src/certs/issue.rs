@@ -1,4 +1,5 @@
-//! Makes a root, an intermediate and a leaf, padded to a chosen size.
+//! Issues a new certificate chain (root, intermediate and leaf), optionally padded to a chosen
+//! size.
 
 use std::str::FromStr;
 use std::time::SystemTime;
@@ -20,19 +21,21 @@ use super::subject::Subject;
 use super::{Algorithm, Levels, MAX_CHAIN_BYTES, MerkleForm, Shape};
 
 const LIFETIME: Duration = Duration::days(365);
-/// Allows for clocks that are behind ours.
+/// How long before its creation a new certificate becomes valid, to allow for slow clocks.
 const BACKDATING: Duration = Duration::days(1);
-/// Under the enterprise number that RFC 5612 sets aside for examples.
+/// The OID of the extension that pads a leaf certificate. The OID is under the enterprise number
+/// that RFC 5612 reserves for examples.
 const PADDING_OID: &[u64] = &[1, 3, 6, 1, 4, 1, 32473, 1];
-/// DER lengths grow in steps and ECDSA signatures vary, so one try seldom hits the size.
+/// The most attempts at padding a chain to an exact size. One attempt is seldom enough, because DER
+/// length fields grow in steps and ECDSA signatures vary in length.
 const PADDING_TRIES: usize = 32;
 
-/// A DNS name, perhaps a wildcard, or an IP address.
+/// A name to issue a certificate for: a DNS name, which may be a wildcard, or an IP address.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Name(pub(super) String);
 
 impl Name {
-    /// The names of this machine's loopback interface.
+    /// Returns the names of the loopback interface: `localhost`, `127.0.0.1` and `::1`.
     pub fn loopback() -> Vec<Self> {
         ["localhost", "127.0.0.1", "::1"].map(|name| Self(name.into())).into()
     }
@@ -54,52 +57,57 @@ impl FromStr for Name {
     }
 }
 
-/// Who shows a chain.
+/// The side of a TLS connection that presents a certificate chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// A server.
+    /// The chain authenticates a TLS server.
     Server,
-    /// A client.
+    /// The chain authenticates a TLS client.
     Client,
 }
 
-/// The shape of a chain.
+/// The algorithms and size of a certificate chain that is to be issued.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ChainSpec {
-    /// Of the leaf's key, and of the others unless they are given.
+    /// The algorithm of the leaf's key, which is also the default for the intermediate and the
+    /// root.
     pub algorithm: Algorithm,
-    /// Of the intermediate's key.
+    /// The algorithm of the intermediate CA's key, or `None` to use the leaf's algorithm.
     pub intermediate: Option<Algorithm>,
-    /// Of the root's key.
+    /// The algorithm of the root CA's key, or `None` to use the leaf's algorithm.
     pub root: Option<Algorithm>,
-    /// The DER bytes of leaf and intermediate together, if they are to be padded.
+    /// The size in DER bytes to which the leaf and the intermediate together are padded, or `None`
+    /// for no padding.
     pub size: Option<u64>,
-    /// The leaf alone is sent, as a Merkle Tree Certificate of this form.
+    /// If set, the chain is a single Merkle Tree Certificate of this form, with no intermediate.
     pub merkle_tree: Option<MerkleForm>,
 }
 
-/// A new chain in PEM. The keys of its two CAs are gone.
+/// A newly issued certificate chain with the leaf's private key, in PEM. The private keys of the
+/// CAs are not kept.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Issued {
-    /// The root, for clients to trust.
+    /// The PEM certificate that peers must trust in order to accept the chain, usually the root.
     pub ca: String,
-    /// The leaf, then the intermediate.
+    /// The certificates to send in a handshake, in PEM: the leaf and then any intermediates.
     pub chain: String,
-    /// The leaf's private key.
+    /// The leaf's private key, in PEM.
     pub key: Zeroizing<String>,
-    /// The OCSP response that a server staples to a stand-in. It is empty if there is none.
+    /// The DER OCSP response that a server staples to the chain, or empty if there is no response.
+    /// Only a stand-in (a generated copy of a real chain) has a response.
     #[serde(default)]
     pub ocsp_response: Vec<u8>,
-    /// The DER bytes of `chain`.
+    /// The total size of the certificates in `chain` in DER encoding, in bytes.
     pub chain_bytes: u64,
-    /// Whether only the lab's verifier takes it: it copies another chain, and so fits no name or
-    /// date of ours, or it has padding in place of a signature.
+    /// Whether the chain is a stand-in, which only the lab's verifier accepts. A stand-in either
+    /// copies the names and dates of another chain, or has random bytes in place of a signature.
     #[serde(default)]
     pub stand_in: bool,
 }
 
 impl Issued {
-    /// The leaf alone, for a client that has its issuer already.
+    /// Cuts the chain down to the leaf, and makes the leaf's issuer the trusted CA. This models a
+    /// client that has the intermediates already.
     pub fn without_intermediates(self) -> Result<Self> {
         let shape = Shape::from_pem(&self.chain)?;
         let pem_of = |index: usize| encode(&shape.certificates()[index..=index]);
@@ -109,12 +117,12 @@ impl Issued {
 }
 
 impl ChainSpec {
-    /// Makes a server's chain for `names`.
+    /// Issues a server's certificate chain for `names`, valid from now.
     pub fn issue(&self, names: &[Name]) -> Result<Issued> {
         self.issue_for(Role::Server, names, SystemTime::now())
     }
 
-    /// Makes a chain for a server or a client whose clock says `now`.
+    /// Issues a certificate chain for a server or a client. The validity period is based on `now`.
     pub fn issue_for(&self, role: Role, names: &[Name], now: SystemTime) -> Result<Issued> {
         if let Some(size) = self.size.filter(|&size| size > MAX_CHAIN_BYTES) {
             bail!(
@@ -164,7 +172,7 @@ impl ChainSpec {
             Some(size) => pad(size, natural, sign_leaf)?,
         };
         let trusted = match self.merkle_tree {
-            // The proof is only padding, so the peer trusts the leaf outright.
+            // The Merkle proof is random bytes, so the peer must trust the leaf directly.
             Some(_) => leaf.clone(),
             None => root.signed_by(root)?,
         };
@@ -178,18 +186,20 @@ impl ChainSpec {
         })
     }
 
-    /// Whether a scheme that exists only as sizes is at any level.
+    /// Returns whether any key in the chain uses a size-only scheme, whose keys and signatures are
+    /// random bytes.
     pub fn has_sized_scheme(&self) -> bool {
         let (intermediate, root) = (self.intermediate, self.root);
         Levels { leaf: Some(self.algorithm), intermediate, root }.has_sized_scheme()
     }
 }
 
-/// A leaf, after the size of its chain.
+/// The size of a whole chain in DER bytes, and the leaf certificate that gives the chain that size.
 type SizedLeaf = (u64, CertificateDer<'static>);
 
-/// The leaf that brings the chain nearest to `target`. That is exact, except for the few sizes
-/// that DER skips and those too close to the natural size to fit an extension.
+/// Pads the leaf so that the chain's size is as near to `target` bytes as possible. The size is
+/// exact, except for the few sizes that DER cannot produce, and sizes so close to the unpadded
+/// (`natural`) size that no extension fits.
 fn pad(
     target: u64,
     natural: SizedLeaf,
@@ -217,10 +227,11 @@ fn named(common_name: &str, now: SystemTime) -> CertificateParams {
     params
 }
 
-/// rcgen's own is a byte shorter now and then, which would move the size of a chain.
+/// Returns a random serial number that always takes 20 bytes in DER. rcgen's default serial number
+/// is sometimes a byte shorter, which would change the size of a chain.
 fn serial_number() -> SerialNumber {
     let mut bytes = [0; 20];
-    // If the random source is broken, making the certificate's key says so.
+    // If the random source is broken, generating the certificate's key reports the error.
     let _ = aws_lc_rs::rand::fill(&mut bytes);
     bytes[0] = bytes[0] & 0x3f | 0x40;
     SerialNumber::from_slice(&bytes)
@@ -249,7 +260,7 @@ pub(super) fn leaf(
     params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     params.extended_key_usages = vec![purpose];
     if let Some(length) = padding {
-        // Random, so that certificate compression cannot take it back.
+        // The padding is random so that certificate compression cannot shrink it.
         let mut noise = vec![0; length];
         aws_lc_rs::rand::fill(&mut noise).into_diagnostic()?;
         let octet_string = yasna::construct_der(|writer| writer.write_bytes(&noise));

@@ -1,4 +1,4 @@
-//! New keys, which sign certificates.
+//! Generates the key pairs of new certificates, and signs certificates with them.
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::{Arc, Mutex};
@@ -17,8 +17,8 @@ use super::shape::Holder;
 use super::sized::SizedKey;
 use crate::locked;
 
-/// The throw-away keys of stand-ins. Each is made once and then shared by all the stand-ins that
-/// need its like, since an RSA key can take seconds to find.
+/// A cache of the disposable keys in stand-in chains (generated copies of a real chain). Each key
+/// is generated once and then reused, because generating an RSA key can take seconds.
 #[derive(Default)]
 pub struct Keys(Mutex<HashMap<(Holder, String), Arc<Key>>>);
 
@@ -32,7 +32,8 @@ impl Keys {
     }
 }
 
-/// A new key that can sign certificates: on our kernels if it is Ed25519.
+/// A newly generated key pair that can sign certificates. Ed25519 signatures use Keyshare's
+/// kernels.
 pub(super) struct Key {
     pub(super) algorithm: Algorithm,
     material: Material,
@@ -107,7 +108,7 @@ impl PublicKeyData for Key {
     fn algorithm(&self) -> &'static SignatureAlgorithm {
         match &self.material {
             Material::Real { pair, .. } => pair.algorithm(),
-            // rcgen can name only its own algorithms, so `Subject::signed_by` replaces this one.
+            // rcgen can name only its own algorithms, so `Subject::signed_by` replaces this value.
             Material::Sized(_) => &rcgen::PKCS_ED25519,
         }
     }

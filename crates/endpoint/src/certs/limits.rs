@@ -1,24 +1,27 @@
-//! How much of a handshake rustls will take.
+//! The size limits that rustls and webpki put on certificate chains and handshake messages.
 
 use miette::{Result, ensure};
 
 use super::Algorithm;
 
-/// rustls refuses a handshake message from about 64 KiB up.
+/// The largest certificate chain that Keyshare issues or measures, in DER bytes. rustls refuses a
+/// handshake message from about 64 KiB up.
 pub const MAX_CHAIN_BYTES: u64 = 60_000;
-/// rustls keeps messages that share records in one buffer of 65,535 bytes. The rest of it is left
-/// for the small messages of the flight, and for the records' own bytes.
+/// The most bytes that a chain and the handshake signature may have together. rustls keeps messages
+/// that share records in one buffer of 65,535 bytes, which must also hold the small handshake
+/// messages and the record overhead.
 const MAX_CHAIN_AND_SIGNATURE_BYTES: u64 = 65_000;
 
-/// webpki calls any longer certificate badly encoded.
+/// The size of the largest single certificate that webpki parses. webpki reports a larger
+/// certificate as badly encoded.
 pub(super) const MAX_CERTIFICATE_BYTES: usize = 65_535;
 
-/// The advice for a chain that is too large.
+/// The help text for a certificate chain that is too large.
 pub(crate) const SHORTEN: &str =
     "shorten the chain: leave out roots and spare certificates, or split a long list of names";
 
-/// Fails if a peer could not take a chain of this size, with any OCSP response, followed by the
-/// handshake signature of its leaf. `remedy` is the help that the error gives.
+/// Fails if a rustls peer would refuse a chain of `chain_bytes`, including any OCSP response,
+/// followed by a handshake signature of the `leaf` algorithm. `remedy` is the error's help text.
 pub(super) fn check_flight(chain_bytes: u64, leaf: Algorithm, remedy: &str) -> Result<()> {
     ensure!(
         chain_bytes <= MAX_CHAIN_BYTES,

@@ -1,4 +1,4 @@
-//! Loading an identity.
+//! Loads and checks the certificate chain and private key that a server or a client presents.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -19,19 +19,21 @@ use super::pem::{DAMAGED, private_key};
 use super::{Issued, check, sized};
 use crate::Provider;
 
-/// A chain and its private key.
+/// The certificate chain and private key with which a server or a client authenticates itself.
 pub struct Identity {
     chain: Vec<CertificateDer<'static>>,
     key: Zeroizing<PrivateKeyDer<'static>>,
-    /// A stand-in copies whatever its original had, which rustls may be unable to parse.
+    /// Whether the chain is a stand-in that the lab generated. A stand-in is not checked against
+    /// its key, because rustls may be unable to parse what the stand-in copied from a real chain.
     stand_in: bool,
     ocsp_response: Vec<u8>,
     file_warnings: Vec<String>,
 }
 
 impl Identity {
-    /// Reads a chain, leaf first, and its key. They may be in one file. It refuses what no peer
-    /// would accept; see [`Self::warnings`] for the rest.
+    /// Reads a certificate chain, leaf first, and the leaf's private key. Both paths may name the
+    /// same file. Faults that every peer would refuse are errors, and [`Self::warnings`] lists
+    /// lesser faults.
     pub fn from_files(chain: &Path, key: &Path) -> Result<Self> {
         let bundle = Bundle::read(chain, |bundle| {
             sized::refuse(&bundle.certificates)?;
@@ -44,7 +46,8 @@ impl Identity {
             ocsp_response: Vec::new(),
             file_warnings: named(chain, bundle.warnings),
         };
-        // The key comes first, since it tells whether the first certificate is the leaf.
+        // The key is checked before the dates, because it tells whether the first certificate is
+        // the leaf.
         identity
             .certified_by(&Provider::default().defaults())
             .wrap_err_with(|| format!("{} with {}", chain.display(), key.display()))?;
@@ -52,7 +55,8 @@ impl Identity {
         Ok(identity)
     }
 
-    /// The identity of a new chain. Its dates go unchecked: it may be meant for another clock.
+    /// Makes an identity from a newly issued chain. The validity dates are not checked, because the
+    /// chain may be meant for a machine with another clock.
     pub fn of(issued: &Issued) -> Result<Self> {
         Ok(Self {
             chain: Bundle::parse(issued.chain.as_bytes())?.certificates,
@@ -63,7 +67,8 @@ impl Identity {
         })
     }
 
-    /// Unused blocks of the file, and flaws of the chain that only some peers mind.
+    /// Returns a warning for each unused block of the chain's file, and for each flaw in the chain
+    /// that only some peers refuse.
     pub fn warnings(&self) -> Vec<Report> {
         reports(&self.file_warnings).chain(check::warnings(&self.chain)).collect()
     }
@@ -107,7 +112,8 @@ impl Identity {
     }
 }
 
-/// rustls can compare the key only with a certificate that it would accept from a peer.
+/// Pairs a chain with a signing key, after checking that the key matches the leaf. rustls's check
+/// is not used, because it works only on certificates that rustls would accept from a peer.
 fn matched(
     chain: Vec<CertificateDer<'static>>,
     key: Arc<dyn SigningKey>,
@@ -120,7 +126,8 @@ fn matched(
     Ok(CertifiedKey::new(chain, key))
 }
 
-/// A sound certificate that only some peers refuse, such as one of version 1, gets a warning later.
+/// Fails if any certificate in the bundle is malformed. A well-formed certificate that only some
+/// peers refuse, such as an X.509 version 1 certificate, passes here and gets a warning later.
 fn refuse_damaged(bundle: Bundle) -> Result<Bundle> {
     for (number, der) in (1..).zip(&bundle.certificates) {
         let is_sound = match ParsedCertificate::try_from(der) {

@@ -1,4 +1,5 @@
-//! Certificates: reading them from files, making chains, and making stand-ins for a user's chain.
+//! Reads certificates from files, issues and verifies chains, and makes stand-ins: copies of a
+//! user's chain with new keys, for measurements.
 
 mod algorithm;
 mod check;

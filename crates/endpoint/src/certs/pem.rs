@@ -11,7 +11,7 @@ const BEGIN: &str = "-----BEGIN ";
 const END: &str = "-----END ";
 const DASHES: &str = "-----";
 pub(super) const DAMAGED: &str = "the file is damaged; copy or export it again";
-/// Some tools leave out the padding.
+/// A base64 decoder that accepts input with or without `=` padding, which some tools leave out.
 pub(super) const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
     GeneralPurposeConfig::new()
@@ -19,22 +19,23 @@ pub(super) const BASE64: GeneralPurpose = GeneralPurpose::new(
         .with_decode_allow_trailing_bits(true),
 );
 
-/// One block of a PEM file.
+/// One block of a PEM file, from a BEGIN line to the matching END line.
 pub(super) struct Section<'a> {
-    /// Its place in the file, counted from 1.
+    /// The position of the block in the file, counted from 1.
     pub(super) number: usize,
     pub(super) label: String,
     body: &'a str,
 }
 
-/// Every block, whatever its label. PEM libraries pass silently over a block that does not begin
-/// its line, as after an indent or in files joined by `cat`, and over one with a damaged BEGIN line.
+/// Splits PEM text into all its blocks, whatever their labels. PEM libraries are not used here,
+/// because they silently skip a block whose BEGIN line is damaged, is indented, or follows other
+/// text on the same line, as in files joined by `cat`.
 pub(super) fn sections(text: &str) -> Result<Vec<Section<'_>>> {
     let mut pieces = text.split(BEGIN);
     refuse_stray_markers(pieces.next().unwrap_or_default(), 1)?;
     let section = |(number, piece)| {
         let (label, rest) = str::split_once(piece, DASHES).unwrap_or((piece, ""));
-        // A label that runs on could hold a key, and must never reach a message.
+        // An overlong label could contain key material, so it must never reach an error message.
         if label.len() > 40 || label.contains(['\n', '\r']) {
             return Err(bad_block(number));
         }
@@ -47,9 +48,10 @@ pub(super) fn sections(text: &str) -> Result<Vec<Section<'_>>> {
     (1..).zip(pieces).map(section).collect()
 }
 
-/// Whether a file in another form has been joined to this one: DER, UTF-16, or bare base64.
+/// Returns whether the text has DER, UTF-16 or bare base64 outside its PEM blocks, which suggests
+/// that a file in another format was joined to it.
 pub(super) fn has_data_outside_blocks(text: &str) -> bool {
-    // The base64 of a certificate always begins with these letters.
+    // The base64 of a certificate always begins with "MI".
     let is_base64 = |line: &str| line.starts_with("MI") && line.len() >= 60 && !line.contains(' ');
     let is_binary = |c: char| c <= '\u{6}';
     let mut pieces = text.split(BEGIN);
@@ -58,7 +60,8 @@ pub(super) fn has_data_outside_blocks(text: &str) -> bool {
     outside.any(|text| text.contains(is_binary) || text.lines().map(str::trim).any(is_base64))
 }
 
-/// A word processor may turn hyphens into dashes, and a hasty copy may leave some of them out.
+/// Fails if the text between PEM blocks has a damaged BEGIN or END line. A word processor may turn
+/// hyphens into dashes, and a careless copy may leave hyphens out.
 fn refuse_stray_markers(between_blocks: &str, number: usize) -> Result<()> {
     let is_marker = |line: &str| {
         let words = line.trim_start_matches(['-', '\u{2013}', '\u{2014}']);
@@ -74,19 +77,21 @@ fn refuse_stray_markers(between_blocks: &str, number: usize) -> Result<()> {
     Ok(())
 }
 
-/// The decoder's own message can quote the file, which may be a key.
+/// Returns the error for a malformed PEM block. The decoder's message is left out, because it can
+/// quote the file, which may hold a private key.
 fn bad_block(number: usize) -> Report {
     miette!(help = DAMAGED, "PEM block {number} has a bad BEGIN line or bad base64")
 }
 
 impl Section<'_> {
-    /// The bytes of a block that holds nothing secret.
+    /// Decodes the block's base64. The decoder is not constant-time, so the block must hold no
+    /// secret.
     pub(super) fn content(&self) -> Result<Vec<u8>> {
         let compact = String::from_iter(self.body.split_whitespace());
         BASE64.decode(compact).map_err(|_| bad_block(self.number))
     }
 
-    /// This goes through rustls's decoder, which takes constant time.
+    /// Decodes the block as a private key, using rustls's constant-time base64 decoder.
     fn private_key(&self) -> Result<Zeroizing<PrivateKeyDer<'static>>> {
         let Self { label, body, .. } = self;
         let mut block = Zeroizing::new(String::with_capacity(body.len() + 200));

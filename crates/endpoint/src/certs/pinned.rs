@@ -1,7 +1,7 @@
-//! Checks a peer's certificate that is itself in the user's file of trusted ones.
+//! Checks a pinned certificate: a peer's leaf that is itself in the user's file of trusted CAs.
 //!
-//! It needs no issuer then, and may be marked as a CA, as `openssl req -x509` marks its own. As in
-//! curl, its dates, its purpose and its name still count.
+//! A pinned certificate needs no issuer, and may be marked as a CA, as certificates from `openssl
+//! req -x509` are. As in curl, its dates, purpose and name are still checked.
 
 use rustls::client::verify_server_name;
 use rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
@@ -21,14 +21,15 @@ pub(super) struct Pinned<'a> {
 }
 
 impl<'a> Pinned<'a> {
-    /// Gives `None` unless `leaf` is, byte for byte, one of `trusted`.
+    /// Parses `leaf` as a pinned certificate, or returns `None` unless `trusted` has an exact copy.
     pub(super) fn among(
         trusted: &[CertificateDer<'_>],
         leaf: &'a CertificateDer<'a>,
     ) -> Option<Self> {
         let der = trusted.contains(leaf).then_some(leaf)?;
         let (_, parsed) = parse_x509_certificate(der).ok()?;
-        // The lab's Merkle Tree Certificates are their own CA files, but prove nothing.
+        // The lab writes a Merkle Tree Certificate as its own CA file, but its proof is random
+        // bytes.
         (!has_merkle_proof(&parsed)).then_some(Self { der, parsed })
     }
 
@@ -36,9 +37,10 @@ impl<'a> Pinned<'a> {
         self.parsed.tbs_certificate.subject_pki.raw.into()
     }
 
-    /// Checks all but the name.
+    /// Checks the certificate's extensions, validity dates and extended key usage, but not its
+    /// name.
     pub(super) fn check(&self, role: Role, time: UnixTime) -> Result<(), Error> {
-        // This refuses unknown critical extensions. Version 1 has no extensions at all.
+        // Parsing refuses unknown critical extensions. X.509 version 1 has no extensions at all.
         if self.parsed.version() != X509Version::V1 {
             ParsedCertificate::try_from(self.der)?;
         }
@@ -58,7 +60,8 @@ impl<'a> Pinned<'a> {
         if is_allowed { Ok(()) } else { Err(CertificateError::InvalidPurpose.into()) }
     }
 
-    /// The common name counts only if the certificate has no alternative names.
+    /// Checks that the certificate is valid for the `expected` name. The common name is used only
+    /// if the certificate has no subjectAltName extension.
     pub(super) fn check_name(&self, expected: &ServerName<'_>) -> Result<(), Error> {
         if self.parsed.subject_alternative_name() != Ok(None) {
             return verify_server_name(&ParsedCertificate::try_from(self.der)?, expected);
@@ -68,7 +71,7 @@ impl<'a> Pinned<'a> {
         if common_name.is_some_and(|name| name.eq_ignore_ascii_case(&expected.to_str())) {
             return Ok(());
         }
-        // This is the form in which webpki lists names.
+        // `explain` expects names in the form in which webpki lists them.
         let presented = Vec::from_iter(common_name.map(|name| format!("DnsName(\"{name}\")")));
         let expected = expected.to_owned();
         Err(CertificateError::NotValidForNameContext { expected, presented }.into())

@@ -5,14 +5,16 @@ use rustls::pki_types::CertificateDer;
 use super::{CertificateFacts, der};
 
 const SIGNED_DATA: &[u64] = &[1, 2, 840, 113549, 1, 7, 2];
-/// A bundle with more certificates is a store of roots, in which order does not matter.
+/// The largest number of certificates that is sorted leaf first. A PKCS#7 bundle with more
+/// certificates is a root store, in which order does not matter.
 const MOST_TO_ORDER: usize = 64;
 
 pub(super) fn is_signed_data(content_type: &[u8]) -> bool {
     content_type == der::object_identifier(SIGNED_DATA)
 }
 
-/// The certificates of a bundle, each before its issuer. The result is `None` if it is damaged.
+/// Returns the certificates of a PKCS#7 bundle, each before its issuer, or `None` if the bundle is
+/// damaged.
 pub(super) fn certificates(bundle: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
     let content = *der::children(bundle)?.get(1)?;
     let fields = der::children(der::children(content)?.first()?)?;
@@ -25,7 +27,8 @@ pub(super) fn certificates(bundle: &[u8]) -> Option<Vec<CertificateDer<'static>>
     Some(found)
 }
 
-/// PKCS#7 holds a set, which some CAs write with the root first and others sort by its bytes.
+/// Sorts certificates so that each comes before its issuer. PKCS#7 holds an unordered set, which
+/// some CAs write with the root first and others sort by encoding.
 fn leaf_first(certificates: Vec<CertificateDer<'static>>) -> Vec<CertificateDer<'static>> {
     let mut left =
         Vec::from_iter(certificates.into_iter().map(|der| (CertificateFacts::of(&der), der)));

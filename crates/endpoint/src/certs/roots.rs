@@ -1,4 +1,5 @@
-//! The certificate authorities that one side of a connection trusts.
+//! Loads the certificate authorities that a client or a server trusts, and builds verifiers from
+//! them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -25,25 +26,28 @@ pub struct Roots {
 }
 
 enum Trust {
-    /// The store keeps only names and keys, and a peer may show one of the certificates itself.
+    /// Chains are verified against ordinary CAs. `store` keeps only names and keys, so the whole
+    /// certificates are kept too, in case a peer presents one of them as its leaf.
     Store { store: Arc<RootCertStore>, certificates: Arc<[CertificateDer<'static>]> },
-    /// Only the signatures of a stand-in are checked, and they must lead to this certificate.
+    /// The peer sends a stand-in chain that the lab generated. Only the signatures are checked, and
+    /// they must lead to `root`.
     StandIn { root: CertificateDer<'static>, has_sized_scheme: bool },
 }
 
 impl Roots {
-    /// Reads every certificate in a file, as an issuer for peers of this role.
+    /// Trusts the certificates in a file as issuers for peers in the role `peer`. A certificate
+    /// that OpenSSL's trust settings exclude for that role is left out, with a warning.
     pub fn from_file(path: &Path, peer: Role) -> Result<Self> {
         let roots = Bundle::read(path, |bundle| Self::from_bundle(bundle, Some(peer)))?;
         Ok(Self { warnings: named(path, roots.warnings), ..roots })
     }
 
-    /// Reads every certificate in a text.
+    /// Trusts every certificate in the PEM `text`.
     pub fn from_pem(text: &str) -> Result<Self> {
         Self::from_bundle(Bundle::parse(text.as_bytes())?, None)
     }
 
-    /// Trusts the issuer of a chain that the lab made, be it a stand-in or not.
+    /// Trusts the CA of a chain that Keyshare issued, which may be an ordinary chain or a stand-in.
     pub fn of(issued: &Issued) -> Result<Self> {
         if !issued.stand_in {
             return Self::from_pem(&issued.ca);
@@ -89,7 +93,7 @@ impl Roots {
         Ok(Self { trust, warnings: bundle.warnings })
     }
 
-    /// Names each block of the file that was not used.
+    /// Returns a warning for each part of the CA file that was not used.
     pub fn warnings(&self) -> Vec<Report> {
         reports(&self.warnings).collect()
     }
@@ -110,7 +114,8 @@ impl Roots {
         })
     }
 
-    /// A client's stand-in is always required, since the lab always sends it.
+    /// Builds the verifier of client certificates. For a stand-in chain `required` is ignored and a
+    /// certificate is always demanded, because the lab's client always sends the chain.
     pub(crate) fn client_verifier(
         &self,
         provider: Arc<CryptoProvider>,

@@ -1,4 +1,5 @@
-//! A user's chain without its private key, and who signed what in it.
+//! Represents a user's certificate chain without its private key, and works out which key signed
+//! each certificate.
 
 use std::fmt;
 use std::path::Path;
@@ -11,11 +12,11 @@ use super::formats::{Bundle, named, reports};
 use super::pem::{DAMAGED, encode};
 use super::{CertificateFacts, MAX_CHAIN_BYTES, SHORTEN};
 
-/// No client builds a longer path.
+/// The most certificates that a chain may have. No TLS client builds a longer certification path.
 const MAX_CERTIFICATES: usize = 8;
 
-/// What a server or a client sends to prove who it is: its certificates, leaf first, and any
-/// stapled OCSP response.
+/// A certificate chain as a server or a client sends it: the certificates, leaf first, and any
+/// stapled OCSP response. A `Shape` has no private key, and serves to measure the chain.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shape {
     certificates: Vec<CertificateDer<'static>>,
@@ -24,12 +25,13 @@ pub struct Shape {
     warnings: Vec<String>,
 }
 
-/// The holder of a private key.
+/// The owner of one of the key pairs in a certificate chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Holder {
-    /// The subject of the certificate at this index.
+    /// The subject of the certificate at this index in the chain.
     Subject(usize),
-    /// The issuer of the certificate at this index, whose own certificate is not sent.
+    /// The issuer of the certificate at this index, when the issuer's certificate is not in the
+    /// chain.
     AbsentIssuer(usize),
 }
 
@@ -41,13 +43,13 @@ pub(super) enum Level {
 }
 
 impl Shape {
-    /// Reads a file of certificates that has no private key.
+    /// Reads a certificate chain from a file. Fails if the file also holds a private key.
     pub fn from_file(path: &Path) -> Result<Self> {
         let shape = Bundle::read(path, Self::from_bundle)?;
         Ok(Self { warnings: named(path, shape.warnings), ..shape })
     }
 
-    /// Reads PEM text that has no private key.
+    /// Parses a certificate chain from PEM text. Fails if the text also holds a private key.
     pub fn from_pem(text: &str) -> Result<Self> {
         Self::from_bundle(Bundle::parse(text.as_bytes())?)
     }
@@ -61,7 +63,8 @@ impl Shape {
         Ok(Self { warnings: bundle.warnings, ..Self::new(bundle.certificates)? })
     }
 
-    /// Takes certificates in the order in which a server sends them.
+    /// Makes a chain from DER certificates in the order in which a server sends them, leaf first.
+    /// Fails if the chain is empty, too large, malformed or clearly in the wrong order.
     pub fn new(certificates: Vec<CertificateDer<'static>>) -> Result<Self> {
         let bytes: usize = certificates.iter().map(|der| der.len()).sum();
         ensure!(
@@ -93,12 +96,13 @@ impl Shape {
         Ok(Self { certificates, facts, ocsp_response: Vec::new(), warnings: Vec::new() })
     }
 
-    /// Staples an OCSP response, in DER, to the leaf.
+    /// Staples a DER-encoded OCSP response to the chain's leaf.
     pub fn with_ocsp_response(self, ocsp_response: Vec<u8>) -> Self {
         Self { ocsp_response, ..self }
     }
 
-    /// The same chain without the certificates at these indexes. The leaf always stays.
+    /// Returns a copy of the chain without the certificates at the indexes in `unneeded`. The leaf
+    /// is always kept.
     pub fn without(&self, unneeded: &[usize]) -> Self {
         let kept = (0..self.depth()).filter(|index| *index == 0 || !unneeded.contains(index));
         let (certificates, facts) =
@@ -106,52 +110,55 @@ impl Shape {
         Self { certificates, facts, ..self.clone() }
     }
 
-    /// Names each block of the file that was not used.
+    /// Returns a warning for each block of the chain's file that was not used.
     pub fn warnings(&self) -> Vec<Report> {
         reports(&self.warnings).collect()
     }
 
-    /// How many certificates it has.
+    /// Returns the number of certificates in the chain.
     pub fn depth(&self) -> usize {
         self.certificates.len()
     }
 
-    /// The size of its certificates in DER.
+    /// Returns the total size of the chain's certificates in DER encoding, in bytes.
     pub fn bytes(&self) -> u64 {
         self.certificates.iter().map(|der| der.len() as u64).sum()
     }
 
-    /// What each certificate says.
+    /// Returns a summary of each certificate in the chain, leaf first.
     pub fn facts(&self) -> &[CertificateFacts] {
         &self.facts
     }
 
-    /// The stapled OCSP response, which is empty if there is none.
+    /// Returns the stapled OCSP response in DER, or an empty slice if the chain has no response.
     pub fn ocsp_response(&self) -> &[u8] {
         &self.ocsp_response
     }
 
-    /// The certificates alone, as a PEM file.
+    /// Encodes the chain's certificates as PEM, without any OCSP response.
     pub fn to_pem(&self) -> String {
         encode(&self.certificates)
     }
 
-    /// The SHA-256, in hex, of the certificates in PEM followed by any OCSP response.
+    /// Returns the SHA-256 hash, in hex, of the chain's PEM followed by any OCSP response.
     pub fn fingerprint(&self) -> String {
         hex::encode(digest(&SHA256, &[self.to_pem().as_bytes(), &self.ocsp_response].concat()))
     }
 
-    /// The index of the first certificate that has the same bytes as this later one.
+    /// If the certificate at `index` repeats an earlier certificate byte for byte, returns the
+    /// index of the first copy.
     pub fn earlier_copy(&self, index: usize) -> Option<usize> {
         self.certificates[..index].iter().position(|other| *other == self.certificates[index])
     }
 
-    /// Whether this certificate was issued under its own key, as a root is.
+    /// Returns whether the certificate at `index` is signed by the key that it certifies, as a root
+    /// is.
     pub fn is_self_signed(&self, index: usize) -> bool {
         self.signer_of(index) == self.owner_of(index)
     }
 
-    /// The indexes of the leaf, its issuer, and so on for as long as the issuers are sent.
+    /// Returns the certification path as indexes into the chain: the leaf, the leaf's issuer, and
+    /// so on until an issuer is not in the chain.
     pub fn path(&self) -> Vec<usize> {
         let (mut path, mut top) = (vec![0], 0);
         while let Holder::Subject(issuer) = self.signer_of(top)
@@ -167,16 +174,18 @@ impl Shape {
         &self.certificates
     }
 
-    /// A root and its cross-signed copy have one holder, since they have one name and one key.
+    /// Returns the owner of the key in the certificate at `index`. A root and a cross-signed copy
+    /// of that root have the same owner, because they have the same name and key.
     pub(super) fn owner_of(&self, index: usize) -> Holder {
         let first = self.facts.iter().position(|other| other.has_holder_of(&self.facts[index]));
         Holder::Subject(first.unwrap_or(index))
     }
 
-    /// Issuers are found by name, so the order of the certificates does not matter.
+    /// Returns the owner of the key that signed the certificate at `index`. Issuers are found by
+    /// name, so the order of the certificates does not matter.
     pub(super) fn signer_of(&self, index: usize) -> Holder {
         let own = &self.facts[index];
-        // A certificate may have the name of its issuer, which then comes after it.
+        // If the subject and issuer names are equal, only a later certificate can be the issuer.
         let earliest = if own.looks_self_signed() { index } else { 0 };
         let issuer = (earliest..self.depth()).find(|&other| {
             self.facts[other].subject == own.issuer && !self.facts[other].has_holder_of(own)
@@ -187,7 +196,7 @@ impl Shape {
         }
     }
 
-    /// The holder of the key that a peer must trust to accept the leaf.
+    /// Returns the trust anchor: the owner of the key that a peer must trust to accept the leaf.
     pub(super) fn anchor(&self) -> Holder {
         self.signer_of(self.path().pop().unwrap_or_default())
     }
@@ -200,7 +209,8 @@ impl Shape {
         }
     }
 
-    /// The algorithm of a holder's key today.
+    /// Returns the name of the algorithm of `holder`'s key in the original chain, before any
+    /// migration.
     pub(super) fn algorithm_name(&self, holder: Holder) -> String {
         match holder {
             Holder::Subject(index) => self.facts[index].key_algorithm.clone(),

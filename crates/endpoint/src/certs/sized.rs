@@ -1,5 +1,5 @@
-//! Signature schemes that exist only as sizes. Their keys and signatures are random bytes, which
-//! anyone can make, so only the lab accepts them.
+//! Implements size-only signature schemes, whose keys and signatures are random bytes of a chosen
+//! length. Anyone can forge such a signature, so only the lab accepts these schemes.
 
 use std::sync::Arc;
 
@@ -15,20 +15,25 @@ use super::pem::encode_block;
 use super::stand_in::noise;
 use super::{Algorithm, der};
 
-/// All such schemes share this code from the range for private use (RFC 8446, section 4.2.3).
+/// The TLS SignatureScheme code that all size-only schemes share. The code is from the private-use
+/// range (RFC 8446, section 4.2.3).
 pub(super) const SCHEME: SignatureScheme = SignatureScheme::Unknown(0xfe53);
-/// This is under the enterprise number that RFC 5612 sets aside for examples. One more arc gives
-/// the size of the signatures, so that a key alone tells a verifier what to expect.
+/// The OID prefix of the size-only schemes, under the enterprise number that RFC 5612 reserves for
+/// examples. One more arc encodes the signature length, so a verifier learns it from the public
+/// key.
 const PARENT_OID: [u64; 8] = [1, 3, 6, 1, 4, 1, 32473, 2];
-/// The last arc is this plus the size, so that it takes three bytes for every size.
+/// The number that is added to the signature length to form the last arc of a scheme's OID, so that
+/// the arc always takes three bytes in DER.
 const SIZE_OFFSET: usize = 100_000;
 
-/// The DER of the OID that names both the keys and the signatures of a scheme.
+/// Returns the DER OID of the size-only scheme with signatures of this length. The same OID names
+/// the scheme's keys and its signatures.
 pub(super) fn identifier(signature_bytes: usize) -> Vec<u8> {
     der::object_identifier(&[&PARENT_OID[..], &[(SIZE_OFFSET + signature_bytes) as u64]].concat())
 }
 
-/// The size of a scheme's signatures, if this OID in dotted form names such a scheme.
+/// Returns the signature length that a dotted OID encodes, or `None` if the OID does not name a
+/// size-only scheme.
 pub(super) fn signature_bytes_named_by(oid: &str) -> Option<usize> {
     let (parent, last) = oid.rsplit_once('.')?;
     let is_ours = parent.split('.').map(str::parse).eq(PARENT_OID.map(Ok));
@@ -36,7 +41,7 @@ pub(super) fn signature_bytes_named_by(oid: &str) -> Option<usize> {
     (is_ours && Algorithm::SIGNATURE_BYTES.contains(&bytes)).then_some(bytes)
 }
 
-/// The size of a key's signatures, if it belongs to such a scheme.
+/// Returns the signature length of a size-only scheme's public key, or `None` for a real key.
 pub(super) fn signature_bytes_of(key: &SubjectPublicKeyInfo<'_>) -> Option<usize> {
     signature_bytes_in(&key.algorithm)
 }
@@ -45,7 +50,7 @@ fn signature_bytes_in(identifier: &AlgorithmIdentifier<'_>) -> Option<usize> {
     signature_bytes_named_by(&identifier.algorithm.to_id_string())
 }
 
-/// Whether the key or the signature of a certificate belongs to such a scheme.
+/// Returns whether a certificate's key or signature belongs to a size-only scheme.
 pub(super) fn is_used_by(certificate: &CertificateDer<'_>) -> bool {
     parse_x509_certificate(certificate).is_ok_and(|(_, parsed)| {
         let key = signature_bytes_of(parsed.public_key());
@@ -53,7 +58,8 @@ pub(super) fn is_used_by(certificate: &CertificateDer<'_>) -> bool {
     })
 }
 
-/// Keeps such certificates out of everything that a user's files configure.
+/// Fails if any certificate uses a size-only scheme, whose signatures anyone can forge. Every chain
+/// and CA that a user configures from files goes through this check.
 pub(super) fn refuse(certificates: &[CertificateDer<'_>]) -> Result<()> {
     if let Some(index) = certificates.iter().position(is_used_by) {
         bail!(
@@ -66,7 +72,7 @@ pub(super) fn refuse(certificates: &[CertificateDer<'_>]) -> Result<()> {
     Ok(())
 }
 
-/// The key of a certificate's holder.
+/// A key of a size-only scheme: random bytes as the public key, and no secret.
 pub(super) struct SizedKey {
     public_key: Vec<u8>,
     signature_bytes: usize,
@@ -91,7 +97,8 @@ impl SizedKey {
         noise(message, self.signature_bytes)
     }
 
-    /// A PKCS#8 document that names the scheme, and is empty where the secret would be.
+    /// Encodes the key as a PKCS#8 PEM block that names the scheme and has an empty private key
+    /// field.
     pub(super) fn to_pem(&self) -> String {
         let version = der::wrap(der::INTEGER, &[0]);
         let fields = [version, self.algorithm(), der::wrap(der::OCTET_STRING, &[])];
@@ -103,7 +110,8 @@ impl SizedKey {
     }
 }
 
-/// What signs handshakes for a key from [`SizedKey::to_pem`]. Any other key gives `None`.
+/// Returns a handshake signer for a key that [`SizedKey::to_pem`] encoded, or `None` for any other
+/// key.
 pub(super) fn signer(key: &PrivateKeyDer<'_>) -> Option<Arc<dyn SigningKey>> {
     let fields = der::children(key.secret_der())?;
     let (_, identifier) = AlgorithmIdentifier::from_der(fields.get(1)?).ok()?;
@@ -120,7 +128,7 @@ impl SigningKey for HandshakeSigner {
         offered.contains(&SCHEME).then(|| Box::new(*self) as _)
     }
 
-    /// Only TLS 1.2 uses this, where the numbers from 224 up are for private use.
+    /// Returns a code from the private-use range, which starts at 224. Only TLS 1.2 uses this code.
     fn algorithm(&self) -> SignatureAlgorithm {
         SignatureAlgorithm::Unknown(224)
     }

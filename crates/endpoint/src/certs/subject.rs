@@ -1,4 +1,4 @@
-//! Makes one certificate, also where rcgen does not know the algorithm of a key.
+//! Issues a single certificate, even for key algorithms that rcgen does not know.
 
 use miette::{IntoDiagnostic, Report, Result, miette};
 use rcgen::{Certificate, CertificateParams, Issuer, PublicKeyData, SigningKey};
@@ -8,7 +8,8 @@ use super::MerkleForm;
 use super::key::Key;
 use super::stand_in::Draft;
 
-/// What a certificate is to say, and the key of its holder.
+/// The subject of a certificate that is to be issued: the certificate's fields and the subject's
+/// key.
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
     pub(super) params: &'a CertificateParams,
@@ -16,7 +17,8 @@ pub(super) struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// Its certificate. A root is its own `issuer`.
+    /// Returns this subject's certificate, signed by `issuer`. For a root, pass the subject as
+    /// `issuer`.
     pub(super) fn signed_by(self, issuer: Subject<'_>) -> Result<CertificateDer<'static>> {
         if !self.key.algorithm.is_sized() && !issuer.key.algorithm.is_sized() {
             return Ok(self.through_rcgen(issuer)?.into());
@@ -25,7 +27,8 @@ impl Subject<'_> {
         Ok(draft.with_signature(&issuer.key.sign(&draft.signed_part()).into_diagnostic()?))
     }
 
-    /// Its Merkle Tree Certificate, which names `issuer` and has a proof for a signature.
+    /// Returns this subject's Merkle Tree Certificate, which names `issuer` and has an inclusion
+    /// proof in place of a signature.
     pub(super) fn logged_by(
         self,
         issuer: Subject<'_>,

@@ -1,4 +1,4 @@
-//! Certificates for a server that was given none.
+//! Issues a short-lived CA and leaf certificates for a server that was started without `--cert`.
 
 use std::net::IpAddr;
 use std::time::SystemTime;
@@ -11,21 +11,23 @@ use super::issue::{authority, leaf};
 use super::key::Key;
 use super::{Algorithm, Identity, Issued, Name, Role};
 
-/// A root that vouches for a few names for a few days, so that trusting it risks little. Its key
-/// is gone once the server's certificates are signed.
+/// A root CA that is valid for only a few names and a few days, so that trusting it risks little.
+/// The CA's private key is discarded once the server's certificates are signed.
 pub struct TemporaryCa {
-    /// Its certificate, in PEM.
+    /// The certificate of the temporary root CA, in PEM.
     pub root: String,
-    /// The server's: Ed25519, and ECDSA for the browsers, which refuse that.
+    /// The server's certificates and keys: first Ed25519, and then ECDSA P-256 for clients that
+    /// refuse Ed25519, as browsers do.
     pub identities: Vec<Identity>,
 }
 
 impl TemporaryCa {
-    /// How long its certificates last.
+    /// The number of days for which the temporary root and the server's certificates are valid.
     pub const DAYS: i64 = 7;
 
-    /// For `names`, which must hold a DNS name and an IP address: a kind of name that the
-    /// constraints leave out is not constrained at all.
+    /// Issues a root that is constrained to `names`, and the server's certificates for those names.
+    /// `names` must include both a DNS name and an IP address, because X.509 name constraints do
+    /// not restrict a kind of name that they do not mention.
     pub fn new(names: &[Name]) -> Result<Self> {
         let now = SystemTime::now();
         let not_after = OffsetDateTime::from(now) + Duration::days(Self::DAYS);

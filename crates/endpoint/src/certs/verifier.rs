@@ -1,4 +1,5 @@
-//! Adds two things to rustls's verifiers: trust in a pinned certificate, and more exact errors.
+//! Wraps rustls's certificate verifiers, to accept a leaf that is itself in the user's CA file (a
+//! pinned certificate) and to give more precise errors.
 
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use super::pinned::Pinned;
 
 #[derive(Debug)]
 pub(crate) struct Verifier<Inner: ?Sized> {
-    /// This judges every chain whose leaf is not one of `trusted`.
+    /// The verifier for every chain whose leaf is not itself among the `trusted` certificates.
     inner: Arc<Inner>,
     trusted: Arc<[CertificateDer<'static>]>,
     algorithms: WebPkiSupportedAlgorithms,
@@ -32,7 +33,7 @@ impl<Inner: ?Sized> Verifier<Inner> {
     }
 }
 
-/// The methods that rustls's two verifier traits have in common.
+/// Defines the handshake signature methods that rustls's client and server verifier traits share.
 macro_rules! handshake_signatures {
     () => {
         fn verify_tls12_signature(
@@ -50,14 +51,14 @@ macro_rules! handshake_signatures {
             leaf: &CertificateDer<'_>,
             signature: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, Error> {
-            // webpki cannot take the key out of a certificate of version 1.
+            // The raw key is used because webpki cannot parse an X.509 version 1 certificate.
             match Pinned::among(&self.trusted, leaf).map(|pinned| pinned.public_key()) {
                 Some(key) => {
                     verify_tls13_signature_with_raw_key(message, &key, signature, &self.algorithms)
                 }
                 None => self.inner.verify_tls13_signature(message, leaf, signature),
             }
-            .map_err(|error| Flaw::behind(error, leaf, &[]))
+            .map_err(|error| Flaw::refine(error, leaf, &[]))
         }
 
         fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
@@ -77,7 +78,7 @@ impl<Inner: ServerCertVerifier + ?Sized> ServerCertVerifier for Verifier<Inner> 
     ) -> Result<ServerCertVerified, Error> {
         let Some(pinned) = Pinned::among(&self.trusted, leaf) else {
             let verdict = self.inner.verify_server_cert(leaf, others, name, ocsp_response, now);
-            return verdict.map_err(|error| Flaw::behind(error, leaf, others));
+            return verdict.map_err(|error| Flaw::refine(error, leaf, others));
         };
         pinned.check(Role::Server, now)?;
         pinned.check_name(name).map(|()| ServerCertVerified::assertion())
@@ -101,7 +102,8 @@ impl<Inner: ClientCertVerifier + ?Sized> ClientCertVerifier for Verifier<Inner> 
         others: &[CertificateDer<'_>],
         now: UnixTime,
     ) -> Result<ClientCertVerified, Error> {
-        // A `Flaw` would change the alert, which is all that tells the client of an unknown CA.
+        // The error is not refined into a `Flaw`, because that would replace the alert that tells
+        // the client that its CA is unknown.
         match Pinned::among(&self.trusted, leaf) {
             Some(pinned) => {
                 pinned.check(Role::Client, now).map(|()| ClientCertVerified::assertion())

@@ -1,4 +1,4 @@
-//! A client's connection, from the end of the handshake on.
+//! A client's established connection, and the times and byte counts that are measured on it.
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -13,69 +13,75 @@ use super::request::Reception;
 use super::tcp::Tcp;
 use crate::{Group, Negotiated, Protocol};
 
-/// A finished handshake. Its bytes are TLS records, without TCP and IP headers, or over QUIC
-/// the payloads of UDP.
+/// The client's measurements of a finished handshake. Over TCP the byte counts are TLS records,
+/// without TCP and IP headers. Over QUIC the byte counts are UDP payloads.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Handshake {
-    /// What it settled on.
+    /// The key exchange group, cipher suite and kind of handshake that were negotiated.
     #[serde(flatten)]
     pub negotiated: Negotiated,
-    /// Until TCP was connected. It is 0 over QUIC.
+    /// The time that the TCP connect took, in milliseconds. The value is 0 over QUIC.
     pub connect_ms: f64,
-    /// Until the client could send its request.
+    /// The time from the start of the connection until the client could send a request, in
+    /// milliseconds.
     pub handshake_ms: f64,
-    /// By the client.
+    /// The number of bytes that the client sent during the handshake.
     pub handshake_bytes_sent: u64,
-    /// By the client.
+    /// The number of bytes that the client received during the handshake.
     pub handshake_bytes_received: u64,
-    /// The DER bytes of the server's certificates.
+    /// The total size of the server's certificates in DER encoding, in bytes.
     pub chain_bytes: u64,
-    /// Over QUIC, these are the bytes of TLS messages in the ClientHello, in the server's flight
-    /// through its Finished, and in the client's last flight. After a HelloRetryRequest the first
-    /// has both ClientHellos, and the second has that request too.
+    /// The bytes of TLS messages in each flight of a QUIC handshake: the ClientHello, the server's
+    /// flight through its Finished, and the client's last flight. After a HelloRetryRequest, the
+    /// first number includes both ClientHellos and the second includes the request. `None` over
+    /// TCP.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tls_flights: Option<[u64; 3]>,
 }
 
-/// A finished request.
+/// The client's measurements of one finished HTTP request.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Transfer {
-    /// The HTTP status.
+    /// The HTTP status code of the response.
     pub status: u16,
-    /// The length of the body.
+    /// The length of the response body, in bytes.
     pub body_bytes: u64,
-    /// Until the response's headers had arrived.
+    /// The time from the start of the connection until the response headers arrived, in
+    /// milliseconds.
     pub headers_ms: f64,
-    /// Until the last byte of the body.
+    /// The time to last byte: from the start of the connection until the end of the response body,
+    /// in milliseconds.
     pub ttlb_ms: f64,
-    /// On the whole connection, handshake included.
+    /// The bytes that the client had sent on the whole connection when the request ended, including
+    /// the handshake.
     pub bytes_sent: u64,
-    /// On the whole connection, handshake included.
+    /// The bytes that the client had received on the whole connection when the request ended,
+    /// including the handshake.
     pub bytes_received: u64,
 }
 
-/// One request, from its connect to its last byte.
+/// The measurements of one request on a new connection, from the connect to the last byte.
 #[derive(Clone, Debug, Serialize)]
 pub struct Exchange {
-    /// The version of HTTP that it used.
+    /// The version of HTTP that the request used.
     pub protocol: Protocol,
-    /// How the handshake went.
+    /// The negotiated parameters, times and byte counts of the handshake.
     #[serde(flatten)]
     pub handshake: Handshake,
-    /// The client's key share in the negotiated group.
+    /// The size of the client's key share in the negotiated group, in bytes.
     pub client_share_bytes: usize,
-    /// The server's key share.
+    /// The size of the server's key share in the negotiated group, in bytes.
     pub server_share_bytes: usize,
-    /// How the request went.
+    /// The status, times and byte counts of the HTTP request.
     #[serde(flatten)]
     pub transfer: Transfer,
 }
 
-/// A connection that is ready for a request.
+/// A client's connection whose handshake has finished, and which is ready for HTTP requests.
 pub struct Connection {
     pub(super) link: Link,
     pub(super) start: Instant,
-    pub(super) patience: Duration,
+    pub(super) time_limit: Duration,
     pub(super) handshake: Handshake,
     pub(super) group: Option<Group>,
 }
@@ -86,12 +92,13 @@ pub(super) enum Link {
 }
 
 impl Connection {
-    /// How the handshake went.
+    /// Returns the negotiated parameters, times and byte counts of the connection's handshake.
     pub fn handshake(&self) -> &Handshake {
         &self.handshake
     }
 
-    /// All times of the handshake and of each transfer run from this moment.
+    /// Returns the moment at which the client began to connect. All times of the handshake and of
+    /// each request are measured from this moment.
     pub fn started(&self) -> Instant {
         self.start
     }
@@ -107,7 +114,7 @@ impl Connection {
         Exchange { protocol, handshake, client_share_bytes, server_share_bytes, transfer }
     }
 
-    /// Requests `target` and streams the body to `sink`.
+    /// Sends a GET request for `target`, and writes the response body to `sink` as it arrives.
     pub async fn get<W: Write + ?Sized>(
         &mut self,
         target: &Target,
@@ -116,10 +123,11 @@ impl Connection {
         self.transfer(target, 0, sink).await
     }
 
-    /// Makes a GET, or a POST of `upload_bytes` zeros if there are any, and discards the body.
+    /// Sends a GET request, or a POST of `upload_bytes` zeros if that number is not 0, and discards
+    /// the response body.
     ///
-    /// Several may be under way at once. HTTP/2 and HTTP/3 interleave them, and HTTP/1.1 runs them
-    /// one after another, in the order in which they were first polled.
+    /// Several requests may be in progress at once. HTTP/2 and HTTP/3 interleave them, and HTTP/1.1
+    /// runs them one after another, in the order in which they were first polled.
     pub async fn request(&self, target: &Target, upload_bytes: u64) -> Result<Transfer> {
         self.transfer(target, upload_bytes, &mut io::sink()).await
     }
@@ -130,7 +138,7 @@ impl Connection {
         upload_bytes: u64,
         sink: &mut W,
     ) -> Result<Transfer> {
-        let mut reception = Reception::new(self.start, self.patience, sink);
+        let mut reception = Reception::new(self.start, self.time_limit, sink);
         let bytes = match &self.link {
             Link::Tcp(tcp) => {
                 tcp.request(target, upload_bytes, &mut reception).await?;
@@ -144,24 +152,27 @@ impl Connection {
         Ok(reception.finish(bytes))
     }
 
-    /// Says goodbye. What was measured stands, whether or not the server hears it.
+    /// Closes the connection gracefully. Errors are ignored, because they do not affect the
+    /// measurements.
     pub async fn close(self) {
         match self.link {
-            Link::Tcp(tcp) => drop(within(self.patience, tcp.close()).await),
+            Link::Tcp(tcp) => drop(within(self.time_limit, tcp.close()).await),
             Link::Quic(http3) => http3.close().await,
         }
     }
 
-    /// Says goodbye in a way that frees our port at once.
-    pub(super) async fn leave(self) {
+    /// Closes the connection without sending a TCP FIN, so that the local port does not enter
+    /// TIME_WAIT.
+    pub(super) async fn close_without_fin(self) {
         match self.link {
-            Link::Tcp(tcp) => drop(within(self.patience, tcp.leave()).await),
+            Link::Tcp(tcp) => drop(within(self.time_limit, tcp.close_without_fin()).await),
             Link::Quic(http3) => http3.close().await,
         }
     }
 
-    /// Ends the connection so that neither end has anything left to send again. TCP is reset before
-    /// this returns. QUIC's CONNECTION_CLOSE leaves when the connection's runtime next runs.
+    /// Aborts the connection, so that neither side has anything left to retransmit. Over TCP the
+    /// reset is sent before this returns. Over QUIC, CONNECTION_CLOSE is sent when the runtime next
+    /// runs.
     pub fn abort(self) -> Result<()> {
         match self.link {
             Link::Tcp(tcp) => tcp.reset(),

@@ -1,4 +1,4 @@
-//! Opening a TCP connection to a target.
+//! Resolves a target's host name and opens a TCP connection to one of the addresses.
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
@@ -14,15 +14,17 @@ use tokio::time::sleep;
 
 use super::{Resolve, Target};
 
-/// Each address has this long to itself before the next is tried too, as in RFC 8305.
-pub(super) const HEAD_START: Duration = Duration::from_millis(250);
+/// How long a connection attempt runs before the next address is tried in parallel. RFC 8305 (Happy
+/// Eyeballs) calls this the Connection Attempt Delay.
+pub(super) const ATTEMPT_DELAY: Duration = Duration::from_millis(250);
 const SPELLING: &str = "check the spelling of the host";
 
-/// The addresses to try, in order.
+/// Returns the addresses of `target` in the order in which to try them. A matching `--resolve` rule
+/// takes the place of a DNS lookup.
 pub(crate) async fn addresses(
     target: &Target,
     rules: &[Resolve],
-    patience: Duration,
+    time_limit: Duration,
 ) -> Result<Vec<SocketAddr>> {
     if let Some(addresses) = Resolve::apply(rules, target) {
         return Ok(addresses);
@@ -31,30 +33,32 @@ pub(crate) async fn addresses(
     if let Ok(address) = host.parse() {
         return Ok(vec![SocketAddr::new(address, port)]);
     }
-    // A bare system may have no hosts file to say so.
+    // A minimal system may have no hosts file that defines localhost.
     if target.is_localhost() {
         return Ok(vec![(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()]);
     }
-    // A lookup cannot be cancelled, and a runtime would wait for one in its own pool before it ends.
+    // The lookup gets a detached thread because it cannot be cancelled, and tokio would wait at
+    // shutdown for a lookup in its blocking pool.
     let (answer, found) = oneshot::channel();
     let look_up = move || drop(answer.send((host, port).to_socket_addrs()));
     thread::Builder::new().spawn(look_up).into_diagnostic()?;
-    let found = within(patience, found).await?.into_diagnostic()?;
+    let found = within(time_limit, found).await?.into_diagnostic()?;
     Ok(found.map_err(|error| miette!(help = SPELLING, "{error}"))?.collect())
 }
 
-/// Gives the first connection that any address grants. As in RFC 8305, the next address is tried
-/// as soon as one fails or has had its head start. The clock starts at the one that answers.
+/// Connects to the first address that answers, and returns the stream with the start time of the
+/// successful attempt. As in RFC 8305, the next address is tried as soon as an attempt fails or has
+/// run for `ATTEMPT_DELAY`.
 pub(crate) async fn connect(
     addresses: &[SocketAddr],
-    patience: Duration,
+    time_limit: Duration,
 ) -> Result<(TcpStream, Instant)> {
     let attempt = async |address| {
         let start = Instant::now();
-        let connected = within(patience, connect_to(address)).await?;
+        let connected = within(time_limit, connect_to(address)).await?;
         Ok((connected.map_err(|error| failure(&error))?, start))
     };
-    let mut untried = families_in_turn(addresses).into_iter();
+    let mut untried = interleave_families(addresses).into_iter();
     let (mut attempts, mut last_failure) = (FuturesUnordered::new(), None);
     loop {
         attempts.extend(untried.next().map(&attempt));
@@ -65,7 +69,7 @@ pub(crate) async fn connect(
                 Some(Err(error)) => last_failure = Some(error),
                 None => return Err(last_failure.unwrap_or_else(no_address)),
             },
-            () = async { sleep(HEAD_START).await }, if untried.len() > 0 => {}
+            () = async { sleep(ATTEMPT_DELAY).await }, if untried.len() > 0 => {}
         }
     }
 }
@@ -77,8 +81,9 @@ pub(crate) async fn connect_to(address: SocketAddr) -> io::Result<TcpStream> {
     Ok(stream)
 }
 
-/// A network that drops one version of IP then costs one head start, however many addresses it has.
-fn families_in_turn(addresses: &[SocketAddr]) -> Vec<SocketAddr> {
+/// Reorders addresses so that IPv4 and IPv6 alternate. If the network drops one IP version, the
+/// connection is then delayed by only one attempt, however many addresses the host has.
+fn interleave_families(addresses: &[SocketAddr]) -> Vec<SocketAddr> {
     let mut counts = [0, 0];
     let mut numbered = Vec::from_iter(addresses.iter().map(|address| {
         let count = &mut counts[usize::from(address.is_ipv6())];
@@ -107,12 +112,12 @@ pub(crate) fn is_out_of_descriptors(error: &io::Error) -> bool {
     cfg!(unix) && matches!(error.raw_os_error(), Some(ENFILE | EMFILE))
 }
 
-pub(crate) async fn within<T>(patience: Duration, work: impl Future<Output = T>) -> Result<T> {
-    tokio::time::timeout(patience, work).await.map_err(|_| {
+pub(crate) async fn within<T>(time_limit: Duration, work: impl Future<Output = T>) -> Result<T> {
+    tokio::time::timeout(time_limit, work).await.map_err(|_| {
         miette!(
             help = "check the server, and any firewall on the way",
             "no answer in {} s",
-            patience.as_secs_f64()
+            time_limit.as_secs_f64()
         )
     })
 }
@@ -133,7 +138,7 @@ mod tests {
     fn versions_of_ip_take_turns_and_each_keeps_its_order() {
         let parse = |list: &str| Vec::from_iter(list.split(' ').map(|one| one.parse().unwrap()));
         assert_eq!(
-            families_in_turn(&parse("[::1]:1 [::2]:1 [::3]:1 127.0.0.1:1 127.0.0.2:1")),
+            interleave_families(&parse("[::1]:1 [::2]:1 [::3]:1 127.0.0.1:1 127.0.0.2:1")),
             parse("[::1]:1 127.0.0.1:1 [::2]:1 127.0.0.2:1 [::3]:1")
         );
     }

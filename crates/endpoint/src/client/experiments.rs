@@ -1,4 +1,4 @@
-//! What only the lab asks of a client.
+//! Client options that only the lab's experiments use, such as resumption and ClientHello padding.
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -13,39 +13,41 @@ use super::Client;
 use crate::{Group, Issued, Provider, Roots, TlsOptions, compression};
 
 impl Client {
-    /// Trusts the issuer of `server`, and wants `group`. With `retry`, its first ClientHello has a
-    /// share for another group only, so that the server must ask again.
+    /// Makes a client that trusts the CA of the `server` chain and negotiates `group`. With
+    /// `retry`, the first ClientHello has a key share only for another group, which forces a
+    /// HelloRetryRequest.
     pub fn for_lab(
         provider: Provider,
         group: Group,
         retry: bool,
         server: &Issued,
-        patience: Duration,
+        time_limit: Duration,
     ) -> Result<Self> {
         let decoy = if group == Group::X25519 { Group::P256 } else { Group::X25519 };
         let groups = retry.then_some(decoy).into_iter().chain([group]).collect();
         let options = TlsOptions { provider, groups: Some(groups) };
-        let mut client = Self::new(&options, Some(Roots::of(server)?), patience)?;
+        let mut client = Self::new(&options, Some(Roots::of(server)?), time_limit)?;
         if retry {
             Arc::make_mut(&mut client.config).kx_selector = &FirstOnly;
         }
         Ok(client)
     }
 
-    /// Keeps the server's tickets, and resumes with one if it has any.
+    /// Makes the client store the server's session tickets, and resume a session whenever it has a
+    /// ticket.
     pub fn with_resumption(mut self) -> Self {
         Arc::make_mut(&mut self.config).resumption = Resumption::default();
         Self { keeps_tickets: true, ..self }
     }
 
-    /// Keeps the last address token that a QUIC server sent, and presents it on every later
-    /// connection.
+    /// Makes the client store the last address validation token that a QUIC server sent, and
+    /// present that token on every later connection.
     pub fn with_address_token(self) -> Self {
         Self { quic: self.quic.with_token(), ..self }
     }
 
-    /// Makes a client with the same settings, which has no tickets and no token yet. It shares the
-    /// UDP socket of this one if that is bound already, and otherwise binds its own.
+    /// Returns a new client with the same settings, but with no session tickets and no QUIC token.
+    /// The new client shares this client's UDP socket if the socket is already bound.
     pub fn another_visitor(&self) -> Self {
         let visitor = Self {
             config: self.config.clone(),
@@ -57,7 +59,8 @@ impl Client {
         if self.keeps_tickets { visitor.with_resumption() } else { visitor }
     }
 
-    /// Offers to take certificates compressed with Brotli (RFC 8879), and compresses its own.
+    /// Enables Brotli certificate compression (RFC 8879), for both the server's chain and the
+    /// client's.
     pub fn with_compression(mut self) -> Self {
         let config = Arc::make_mut(&mut self.config);
         config.cert_compressors = vec![rustls::compress::BROTLI_COMPRESSOR];
@@ -66,14 +69,15 @@ impl Client {
         self
     }
 
-    /// Pads the first ClientHello to this many bytes, or to one fewer if only one is missing. A
-    /// ticket comes on top. Call this last, since other settings add to the ClientHello. Over
-    /// TCP the size includes the header of the record, and QUIC has no records.
+    /// Pads the first ClientHello to `bytes` bytes, not counting any session ticket. A gap of a
+    /// single byte cannot be padded. Over TCP the size includes the record header. Call this method
+    /// last, because other settings change the size of the ClientHello.
     ///
-    /// rustls has no padding extension, so the padding is names of application protocols that
-    /// no server speaks.
+    /// rustls has no padding extension, so the padding consists of ALPN names that no server
+    /// speaks.
     pub fn with_client_hello_bytes(mut self, bytes: u64) -> Result<Self> {
-        /// A name has 1 to 255 bytes after its length, so the last entry must be left at least two.
+        /// The size of the longest ALPN entry: a length byte and a name of 255 bytes. The shortest
+        /// entry has two bytes, so the padding must never leave a gap of a single byte.
         const LONGEST_ENTRY: usize = 256;
         let name = Ipv4Addr::LOCALHOST.into();
         let natural = if self.protocol.is_quic() {

@@ -1,4 +1,4 @@
-//! Requests over a QUIC connection.
+//! Sends the client's HTTP/3 requests over an established QUIC connection.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -19,30 +19,31 @@ use crate::body::Body;
 use crate::quic::{self, Failure, Observation, Watch};
 use crate::{Protocol, QuicSettings, explain};
 
-/// quinn's task gets this many milliseconds to send a goodbye before the program may end.
-const GOODBYE_MS: u32 = 50;
+/// The longest wait, in milliseconds, for quinn's background task to send CONNECTION_CLOSE.
+const CLOSE_TIMEOUT_MS: u32 = 50;
 const MAX_EMPTY_FRAMES: u32 = 32;
 const SEE_ITS_LOG: &str = "see the server's log, or leave out --http3";
 
 type Stream = RequestStream<h3_quinn::BidiStream<Bytes>, Bytes>;
 
-/// Dropping it closes the connection.
+/// The client's side of an HTTP/3 connection. Dropping this value closes the connection.
 pub(super) struct Http3 {
     connection: quinn::Connection,
     sender: SendRequest<h3_quinn::OpenStreams, Bytes>,
     observation: Observation,
-    /// This counts the pieces of bodies that have been read, on all streams.
+    /// The number of response body chunks that have been read, on all streams together.
     chunks_read: Arc<AtomicU64>,
     _watch: Option<Watch>,
 }
 
 impl Http3 {
-    /// Takes the measure of a handshake that has just finished, and starts HTTP/3.
+    /// Records the times and byte counts of a QUIC handshake that has just finished, and starts
+    /// HTTP/3.
     pub(super) async fn over(
         connection: quinn::Connection,
         observation: Observation,
         settings: &QuicSettings,
-        patience: Duration,
+        time_limit: Duration,
     ) -> Result<Connection> {
         let (now, stats, _watch) =
             (Instant::now(), connection.stats(), settings.watch(&connection));
@@ -55,27 +56,28 @@ impl Http3 {
             handshake_bytes_sent: stats.udp_tx.bytes,
             handshake_bytes_received: stats.udp_rx.bytes,
             chain_bytes: settled.peer_chain_bytes,
-            tls_flights: three_of(&observation.flights()),
+            tls_flights: merge_retry_flights(&observation.flights()),
         };
 
         let mut builder = h3::client::builder();
-        // Grease has a random length, which would give each connection another size.
+        // GREASE frames have a random length, which would make the byte counts vary between
+        // connections.
         builder.send_grease(false).max_field_section_size(MAX_HEADER_BYTES.into());
         let started =
-            within(patience, builder.build(h3_quinn::Connection::new(connection.clone())));
+            within(time_limit, builder.build(h3_quinn::Connection::new(connection.clone())));
         let (mut driver, sender) = started.await?.map_err(|_| match connection.close_reason() {
             Some(reason) => failure(&reason, &observation),
             None => miette!(help = SEE_ITS_LOG, "the server did not let HTTP/3 start"),
         })?;
         tokio::spawn(async move { driver.wait_idle().await });
-        tokio::spawn(quic::see_handshake_through(connection.clone()));
+        tokio::spawn(quic::unblock_handshake(connection.clone()));
         let chunks_read = Arc::<AtomicU64>::default();
         tokio::spawn(close_if_flooded(connection.clone(), chunks_read.clone()));
         let link = Link::Quic(Self { connection, sender, observation, chunks_read, _watch });
-        Ok(Connection { link, start, patience, handshake, group: settled.group })
+        Ok(Connection { link, start, time_limit, handshake, group: settled.group })
     }
 
-    /// Gives the UDP payload that was sent and received so far.
+    /// Returns the bytes of UDP payload on this connection so far, as `[sent, received]`.
     pub(super) fn bytes(&self) -> [u64; 2] {
         let stats = self.connection.stats();
         [stats.udp_tx.bytes, stats.udp_rx.bytes]
@@ -87,33 +89,35 @@ impl Http3 {
         upload_bytes: u64,
         reception: &mut Reception<'_, W>,
     ) -> Result<()> {
-        let (patience, explained) = (reception.patience, |error| self.explain(error));
+        let (time_limit, explained) = (reception.time_limit, |error| self.explain(error));
         let (head, body) = request::to(target, Protocol::Http3, upload_bytes)?.into_parts();
         let (head, mut sender) = (hyper::Request::from_parts(head, ()), self.sender.clone());
-        let mut stream = within(patience, sender.send_request(head)).await?.map_err(explained)?;
-        // A server may stop an upload and still answer. Any other failure comes up again below.
-        drop(within(patience, upload(&mut stream, body)).await?);
+        let mut stream = within(time_limit, sender.send_request(head)).await?.map_err(explained)?;
+        // A server may stop an upload and still respond. Any other error recurs when the response
+        // is read.
+        drop(within(time_limit, upload(&mut stream, body)).await?);
 
         let response = loop {
-            let response = within(patience, stream.recv_response()).await?.map_err(explained)?;
+            let response = within(time_limit, stream.recv_response()).await?.map_err(explained)?;
             if !response.status().is_informational() {
                 break response;
             }
         };
         reception.headers_arrived(response.status());
-        // h3 reports an empty DATA frame just as it does the end, which only the end keeps doing.
+        // h3 returns `None` both for an empty DATA frame and at the end of the body, so only a long
+        // run of `None` is taken for the end.
         let mut ends_in_a_row = 0;
         while ends_in_a_row < MAX_EMPTY_FRAMES {
             ends_in_a_row += 1;
             if let Some(mut data) =
-                within(patience, stream.recv_data()).await?.map_err(explained)?
+                within(time_limit, stream.recv_data()).await?.map_err(explained)?
             {
                 ends_in_a_row = 0;
                 self.chunks_read.fetch_add(1, Relaxed);
                 reception.data_arrived(&data.copy_to_bytes(data.remaining()))?;
             }
         }
-        // Unlike hyper, h3 does not hold a body to its stated length.
+        // Unlike hyper, h3 does not check a body against its Content-Length.
         let stated = request::stated_length(response.headers());
         let received = reception.body_bytes();
         if let Some(stated) = stated.filter(|_| response.status() != 304) {
@@ -126,13 +130,13 @@ impl Http3 {
         Ok(())
     }
 
-    /// Waits until the goodbye has left, but not for an answer to it.
+    /// Closes the connection, and waits until CONNECTION_CLOSE has been sent but not for a reply.
     pub(super) async fn close(self) {
         let datagrams_sent = || self.connection.stats().udp_tx.datagrams;
         let (before, was_open) = (datagrams_sent(), self.connection.close_reason().is_none());
         quic::close(&self.connection);
         tokio::task::yield_now().await;
-        for _ in 0..GOODBYE_MS {
+        for _ in 0..CLOSE_TIMEOUT_MS {
             if !was_open || datagrams_sent() > before {
                 break;
             }
@@ -164,8 +168,8 @@ impl Drop for Http3 {
     }
 }
 
-/// h3 holds any frame but DATA in memory until it is whole, however long it claims to be. So a server
-/// that sends tens of megabytes with no body among them is cut off.
+/// Closes the connection if the server sends tens of megabytes without any response body. The limit
+/// is needed because h3 buffers every frame except DATA in full, whatever length the frame claims.
 async fn close_if_flooded(connection: quinn::Connection, chunks_read: Arc<AtomicU64>) {
     const MAX_STREAM_FRAMES: u64 = 50_000;
     const POLL: Duration = Duration::from_millis(250);
@@ -187,8 +191,9 @@ async fn upload(stream: &mut Stream, body: Body) -> Result<(), StreamError> {
     stream.finish().await
 }
 
-/// After a HelloRetryRequest, the two flights that it added count with the next two.
-fn three_of(flights: &[u64]) -> Option<[u64; 3]> {
+/// Reduces the sizes of a handshake's flights to three numbers. After a HelloRetryRequest, both
+/// ClientHellos are added together, and the request is added to the server's flight.
+fn merge_retry_flights(flights: &[u64]) -> Option<[u64; 3]> {
     match *flights {
         [hello, server, finished] => Some([hello, server, finished]),
         [first, retry, second, server, finished] => {
@@ -201,7 +206,7 @@ fn three_of(flights: &[u64]) -> Option<[u64; 3]> {
 pub(super) fn failure(error: &quinn::ConnectionError, observation: &Observation) -> Report {
     match Failure::of(error, observation) {
         Failure::Tls(error) => explain::refusal(&error),
-        Failure::Silence => miette!(
+        Failure::Timeout => miette!(
             help = "check the server, and any firewall on the way",
             "the server stopped answering"
         ),

@@ -1,5 +1,5 @@
-//! A client that makes one full handshake for each request, and accounts for time and bytes.
-//! Every time runs from just before the TCP `connect`, or from the first datagram of QUIC.
+//! An HTTPS client that measures the time and the bytes of each handshake and request. Every time
+//! is measured from just before the TCP `connect`, or from the first QUIC datagram.
 
 mod connection;
 pub(crate) mod dial;
@@ -34,17 +34,17 @@ use crate::{
 };
 pub use connection::{Connection, Exchange, Handshake, Transfer};
 pub use proxy::{Proxies, Proxy};
-use quic::{Knock, Quic};
+use quic::{PortCheck, Quic};
 pub use repeat::{Failure, Tally};
 pub use resolve::Resolve;
 pub use target::Target;
 use tcp::Tcp;
 
-/// Opens connections. Unless it is asked to, it carries nothing over from one to the next but the
-/// UDP socket of QUIC.
+/// An HTTPS client that opens and measures connections. By default, connections share no state
+/// except QUIC's UDP socket, so every handshake is a full handshake.
 pub struct Client {
     config: Arc<ClientConfig>,
-    patience: Duration,
+    time_limit: Duration,
     deadline: Option<Duration>,
     rules: Vec<Resolve>,
     proxy: Option<Proxy>,
@@ -54,15 +54,17 @@ pub struct Client {
 }
 
 impl Client {
-    /// Without `roots` it trusts the system's. `patience` bounds each wait for the server.
-    pub fn new(options: &TlsOptions, roots: Option<Roots>, patience: Duration) -> Result<Self> {
+    /// Makes an HTTP/1.1 client that trusts `roots`, or the system's roots if `roots` is `None`.
+    /// `time_limit` bounds each single wait for the server.
+    pub fn new(options: &TlsOptions, roots: Option<Roots>, time_limit: Duration) -> Result<Self> {
         let mut provider = options.crypto(Group::CLIENT_DEFAULT);
-        // If any crate turns on TLS 1.2, rustls lists its suites too, and the lab's bytes would move.
+        // If any crate enables TLS 1.2, rustls offers its suites too, which would change the size
+        // of the lab's ClientHello.
         Arc::make_mut(&mut provider).cipher_suites.retain(|suite| suite.tls13().is_some());
         let config = configuration(Arc::clone(&provider), verifier(provider, roots)?)?;
         Ok(Self {
             config: Arc::new(config),
-            patience,
+            time_limit,
             deadline: None,
             rules: Vec::new(),
             proxy: None,
@@ -72,18 +74,19 @@ impl Client {
         })
     }
 
-    /// Offers this protocol and no other.
+    /// Makes the client offer only this version of HTTP.
     pub fn with_protocol(mut self, protocol: Protocol) -> Self {
         Arc::make_mut(&mut self.config).alpn_protocols = vec![protocol.alpn().to_vec()];
         Self { protocol, ..self }
     }
 
-    /// These settings matter only for HTTP/3.
+    /// Sets the QUIC transport settings, which apply only when the client uses HTTP/3.
     pub fn with_quic(self, settings: QuicSettings) -> Self {
         Self { quic: self.quic.with_settings(settings), ..self }
     }
 
-    /// Shows this certificate to a server that asks for one.
+    /// Makes the client present this certificate chain to a server that asks for a client
+    /// certificate.
     pub fn with_identity(mut self, identity: &Identity) -> Result<Self> {
         let certified =
             SingleCertAndKey::from(identity.certified_by(self.config.crypto_provider())?);
@@ -91,34 +94,38 @@ impl Client {
         Ok(self)
     }
 
-    /// Writes the secrets of each connection to `log`.
+    /// Makes the client write the TLS secrets of each connection to `log`.
     pub fn with_key_log(mut self, log: Arc<KeyLog>) -> Self {
         Arc::make_mut(&mut self.config).key_log = log;
         self
     }
 
-    /// Takes addresses from these rules before it asks the system.
+    /// Makes the client take addresses from these `--resolve` rules in preference to the system's
+    /// resolver.
     pub fn with_resolve(self, rules: Vec<Resolve>) -> Self {
         Self { rules, ..self }
     }
 
-    /// Opens each connection through this proxy, which cannot carry HTTP/3.
+    /// Makes the client tunnel each TCP connection through an HTTP proxy. A proxy cannot carry
+    /// HTTP/3.
     pub fn with_proxy(self, proxy: Proxy) -> Self {
         Self { proxy: Some(proxy), ..self }
     }
 
-    /// The proxy that its connections go through.
+    /// Returns the HTTP proxy that the client's connections go through, if a proxy is set.
     pub fn proxy(&self) -> Option<&Proxy> {
         self.proxy.as_ref()
     }
 
-    /// Bounds each whole request of [`Self::fetch`] and [`Self::repeat`], in place of each wait.
+    /// Limits the total time of each request that [`Self::fetch`] or [`Self::repeat`] makes. The
+    /// deadline replaces the time limit on each single wait for the server.
     pub fn with_deadline(self, deadline: Duration) -> Self {
-        Self { deadline: Some(deadline), patience: Duration::MAX, ..self }
+        Self { deadline: Some(deadline), time_limit: Duration::MAX, ..self }
     }
 
-    /// Binds the UDP socket for `target` now, on this thread's runtime and in its network namespace,
-    /// as the first connection otherwise would. TCP needs no such thing.
+    /// Binds the UDP socket for `target` now, on the calling thread's runtime and in that thread's
+    /// network namespace. Otherwise the first QUIC connection binds the socket. Does nothing for
+    /// TCP.
     pub async fn prepare(&self, target: &Target) -> Result<()> {
         if !self.protocol.is_quic() {
             return Ok(());
@@ -128,16 +135,17 @@ impl Client {
         bound.reduce(Result::or).unwrap_or(Ok(()))
     }
 
-    /// Connects, and verifies the server's certificate and name.
+    /// Connects to `target` and completes the handshake, verifying the server's certificate and
+    /// name.
     pub async fn connect(&self, target: &Target) -> Result<Connection> {
-        self.reach(target, Knock::Never).await
+        self.reach(target, PortCheck::Never).await
     }
 
-    async fn reach(&self, target: &Target, knock: Knock) -> Result<Connection> {
+    async fn reach(&self, target: &Target, port_check: PortCheck) -> Result<Connection> {
         let open = async {
             let addresses = self.addresses(target).await?;
             if self.protocol.is_quic() {
-                return Ok(self.connect_quic(target, &addresses, knock).await?.0);
+                return Ok(self.connect_quic(target, &addresses, port_check).await?.0);
             }
             let (stream, start) = self.connect_tcp(target, &addresses).await?;
             self.handshake(target, stream, start).await
@@ -145,10 +153,11 @@ impl Client {
         open.await.wrap_err_with(|| cannot_connect(target))
     }
 
-    /// Connects, streams the body to `sink`, and closes.
+    /// Connects to `target`, sends one GET request, writes the response body to `sink`, and closes
+    /// the connection.
     pub async fn fetch(&self, target: &Target, sink: &mut dyn Write) -> Result<Exchange> {
         let request = async {
-            let mut connection = self.reach(target, Knock::AfterSilence).await?;
+            let mut connection = self.reach(target, PortCheck::AfterSilence).await?;
             Ok((connection.get(target, sink).await?, connection))
         };
         let (transfer, connection) = self.in_time(request).await?;
@@ -157,11 +166,12 @@ impl Client {
         Ok(exchange)
     }
 
-    /// These are the proxy's addresses, if there is one.
+    /// Returns the addresses to connect to: the proxy's if the client has a proxy, or else the
+    /// target's.
     async fn addresses(&self, target: &Target) -> Result<Vec<SocketAddr>> {
         match &self.proxy {
-            Some(proxy) => proxy.addresses(self.patience).await,
-            None => dial::addresses(target, &self.rules, self.patience).await,
+            Some(proxy) => proxy.addresses(self.time_limit).await,
+            None => dial::addresses(target, &self.rules, self.time_limit).await,
         }
     }
 
@@ -170,10 +180,12 @@ impl Client {
         target: &Target,
         addresses: &[SocketAddr],
     ) -> Result<(TcpStream, Instant)> {
-        let Some(proxy) = &self.proxy else { return dial::connect(addresses, self.patience).await };
+        let Some(proxy) = &self.proxy else {
+            return dial::connect(addresses, self.time_limit).await;
+        };
         let given = Resolve::apply(&self.rules, target).and_then(|all| all.into_iter().next());
         let authority = given.map_or_else(|| target.authority(), |address| address.to_string());
-        proxy.tunnel(addresses, &authority, self.patience).await
+        proxy.tunnel(addresses, &authority, self.time_limit).await
     }
 
     async fn handshake(
@@ -185,16 +197,15 @@ impl Client {
         let connected = start.elapsed();
         let connector = TlsConnector::from(Arc::clone(&self.config));
         let handshake = connector.connect(target.name.clone(), Metered::new(stream));
-        let stream =
-            dial::within(self.patience, handshake).await?.map_err(
-                |error| match explain::tls_error(&error) {
-                    Some(rustls::Error::AlertReceived(AlertDescription::NoApplicationProtocol)) => {
-                        explain::protocol_refused(self.protocol)
-                    }
-                    _ => explain::connect_failure(&error),
-                },
-            )?;
-        Tcp::over(stream, self.protocol, start, connected, self.patience).await
+        let stream = dial::within(self.time_limit, handshake).await?.map_err(|error| {
+            match explain::tls_error(&error) {
+                Some(rustls::Error::AlertReceived(AlertDescription::NoApplicationProtocol)) => {
+                    explain::protocol_refused(self.protocol)
+                }
+                _ => explain::connect_failure(&error),
+            }
+        })?;
+        Tcp::over(stream, self.protocol, start, connected, self.time_limit).await
     }
 
     async fn in_time<T>(&self, request: impl Future<Output = Result<T>>) -> Result<T> {
@@ -213,7 +224,8 @@ pub(crate) fn cannot_connect(target: &Target) -> String {
     format!("cannot connect to {}", target.host_header())
 }
 
-/// Trusts `roots`, or else the system's.
+/// Returns a server certificate verifier that trusts `roots`, or the system's roots if `roots` is
+/// `None`.
 pub(crate) fn verifier(
     provider: Arc<CryptoProvider>,
     roots: Option<Roots>,
@@ -231,7 +243,8 @@ pub(crate) fn verifier(
     Ok(crate::certs::Verifier::new(Arc::new(system), Arc::default(), &provider))
 }
 
-/// Full TLS 1.3 handshakes, for HTTP/1.1.
+/// Returns the basic rustls client configuration: TLS 1.3 only, ALPN for HTTP/1.1, and neither
+/// resumption nor certificate compression.
 pub(crate) fn configuration(
     provider: Arc<CryptoProvider>,
     verifier: Arc<dyn ServerCertVerifier>,

@@ -1,4 +1,4 @@
-//! HTTP proxies, and which targets go through one.
+//! Opens tunnels through HTTP proxies, and decides which targets use a proxy.
 
 use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
@@ -20,27 +20,30 @@ const EXAMPLE: &str =
     "write it like http://proxy.example:3128 or http://user:password@proxy.example:3128";
 const MAX_ANSWER_BYTES: usize = 16 * 1024;
 
-/// A proxy that opens tunnels on an HTTP CONNECT. It never shows its user name or password.
+/// An HTTP proxy that opens tunnels with the CONNECT method. Displaying a proxy never shows the
+/// user name or the password.
 #[derive(Clone)]
 pub struct Proxy {
-    place: Target,
-    /// The user name and the password, joined by a colon.
+    endpoint: Target,
+    /// The user name and password for Basic authentication, joined by a colon.
     credentials: Option<Zeroizing<Vec<u8>>>,
 }
 
-/// Which targets go through a proxy.
+/// The policy that decides which targets are reached through an HTTP proxy.
 #[derive(Clone)]
 pub enum Proxies {
-    /// No target does.
+    /// Every target is reached directly, with no proxy.
     None,
-    /// Every target goes through this one.
+    /// Every target is reached through the given proxy.
     Always(Proxy),
-    /// `HTTPS_PROXY` names one, for all but loopback and the hosts of `--resolve` and `NO_PROXY`.
+    /// Targets are reached through the proxy in `HTTPS_PROXY`, except for loopback and the hosts
+    /// that `--resolve` or `NO_PROXY` names.
     Environment,
 }
 
 impl Proxies {
-    /// A proxy from the environment that cannot be used is an error only for a target that needs it.
+    /// Returns the proxy to use for `target`, or `None` for a direct connection. An invalid
+    /// `HTTPS_PROXY` is an error only if the target would use that proxy.
     pub fn for_target(&self, target: &Target, rules: &[Resolve]) -> Result<Option<Proxy>> {
         match self {
             Self::None => Ok(None),
@@ -60,13 +63,14 @@ impl Proxies {
 impl FromStr for Proxies {
     type Err = Report;
 
-    /// As in curl, an empty URL turns the environment's proxy off.
+    /// Parses the value of `--proxy`. As in curl, an empty value disables the environment's proxy.
     fn from_str(text: &str) -> Result<Self> {
         if text.trim().is_empty() { Ok(Self::None) } else { text.parse().map(Self::Always) }
     }
 }
 
-/// As in curl, the name in lower case goes first.
+/// Returns the value of an environment variable, unless the value is blank. As in curl, the
+/// lower-case spelling of `name` takes precedence.
 fn variable(name: &str) -> Option<Zeroizing<String>> {
     let values =
         [name.to_lowercase(), name.into()].into_iter().filter_map(|name| env::var(name).ok());
@@ -81,41 +85,43 @@ fn is_loopback(target: &Target) -> bool {
         || name.trim_end_matches('.').ends_with(".localhost")
 }
 
-/// People also part the entries with spaces, and write `*.example.com` or `example.com:8443`.
+/// Returns whether the `NO_PROXY` list in `exceptions` covers `target`. Entries may be separated by
+/// commas, spaces or semicolons, and may look like `*.example.com` or `example.com:8443`.
 fn is_excepted(target: &Target, exceptions: &str) -> bool {
     let own_port = format!(":{}", target.port());
     let entries = Vec::from_iter(exceptions.split([',', ' ', ';']).map(|entry| {
         let entry = entry.strip_suffix(&own_port).unwrap_or(entry);
         entry.strip_prefix("*.").unwrap_or(entry).trim_matches(['[', ']'])
     }));
-    // The matcher only answers with a proxy, so it is given one that is never used.
+    // The matcher can only answer by returning a proxy, so it is given a dummy proxy.
     let matcher = Matcher::builder().https("http://unused").no(entries.join(",")).build();
     let url = Uri::try_from(format!("https://{}/", target.authority().replace(".:", ":")));
     entries.contains(&"*") || url.is_ok_and(|url| matcher.intercept(&url).is_none())
 }
 
 impl Proxy {
-    pub(crate) async fn addresses(&self, patience: Duration) -> Result<Vec<SocketAddr>> {
-        dial::addresses(&self.place, &[], patience).await.wrap_err_with(|| self.unreachable())
+    pub(crate) async fn addresses(&self, time_limit: Duration) -> Result<Vec<SocketAddr>> {
+        dial::addresses(&self.endpoint, &[], time_limit).await.wrap_err_with(|| self.unreachable())
     }
 
-    /// Connects to the proxy at one of its `addresses`, and has it connect on to `authority`.
+    /// Connects to the proxy at one of `addresses`, and asks for a tunnel to `authority`
+    /// (`HOST:PORT`). Returns the tunnel and the time at which the connect began.
     pub(crate) async fn tunnel(
         &self,
         addresses: &[SocketAddr],
         authority: &str,
-        patience: Duration,
+        time_limit: Duration,
     ) -> Result<(TcpStream, Instant)> {
         const CHECK: &str = "check that it is an HTTP proxy, or go without it by --proxy ''";
         let (mut stream, start) =
-            dial::connect(addresses, patience).await.wrap_err_with(|| self.unreachable())?;
-        let answer = dial::within(patience, self.ask(&mut stream, authority))
+            dial::connect(addresses, time_limit).await.wrap_err_with(|| self.unreachable())?;
+        let answer = dial::within(time_limit, self.ask(&mut stream, authority))
             .await
             .wrap_err_with(|| format!("the proxy {self} opened no tunnel"))?
             .map_err(|error| miette!(help = CHECK, "the proxy {self} hung up: {error}"))?;
         let mut headers = [httparse::EMPTY_HEADER; 128];
         let mut response = httparse::Response::new(&mut headers);
-        // The proxy's own words are left out, since they could repeat the password.
+        // Errors do not quote the proxy's response, because it could repeat the password.
         match response.parse(&answer).ok().and(response.code) {
             Some(200..300) => Ok((stream, start)),
             Some(407) => bail!(
@@ -139,7 +145,8 @@ impl Proxy {
             None => head + "\r\n",
         });
         stream.write_all(request.as_bytes()).await?;
-        // A mail server speaks first, so the byte after the proxy's answer may be the server's.
+        // The response is read a byte at a time, because a mail server's greeting may follow it
+        // directly.
         let mut answer = Vec::new();
         while !answer.ends_with(b"\n\r\n")
             && !answer.ends_with(b"\n\n")
@@ -158,7 +165,7 @@ impl Proxy {
 impl FromStr for Proxy {
     type Err = Report;
 
-    /// No error quotes the text, since it may hold a password.
+    /// Parses a proxy's URL. No error quotes the text, because the text may hold a password.
     fn from_str(text: &str) -> Result<Self> {
         let (scheme, rest) = text.trim().split_once("://").unwrap_or(("http", text.trim()));
         ensure!(
@@ -166,18 +173,20 @@ impl FromStr for Proxy {
             help = "name an http:// proxy, or go without one by --proxy ''",
             "only HTTP proxies are supported, and none that is reached by SOCKS or over TLS"
         );
-        // A proxy's URL has no path, so all before its last @ is the user's, even with a / or a #.
-        let (user, place) =
-            rest.rsplit_once('@').map_or((None, rest), |(user, place)| (Some(user), place));
-        let url = url::Url::parse(&format!("http://{place}"))
+        // A proxy's URL has no path, so everything before the last @ is credentials, even a / or a
+        // #.
+        let (user, endpoint) =
+            rest.rsplit_once('@').map_or((None, rest), |(user, endpoint)| (Some(user), endpoint));
+        let url = url::Url::parse(&format!("http://{endpoint}"))
             .map_err(|error| miette!(help = EXAMPLE, "not a proxy's URL: {error}"))?;
-        let place = format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(80));
+        let endpoint =
+            format!("{}:{}", url.host_str().unwrap_or_default(), url.port().unwrap_or(80));
         let decode = |user: &str| {
             let colon = (!user.contains(':')).then_some(b':');
             Zeroizing::new(percent_decode_str(user).chain(colon).collect())
         };
         Ok(Self {
-            place: place
+            endpoint: endpoint
                 .parse()
                 .map_err(|_| miette!(help = EXAMPLE, "the proxy's host is not a valid DNS name"))?,
             credentials: user.map(decode),
@@ -187,7 +196,7 @@ impl FromStr for Proxy {
 
 impl fmt::Display for Proxy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "http://{}", self.place.authority())
+        write!(f, "http://{}", self.endpoint.authority())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Opening a QUIC connection to a target.
+//! Opens the client's QUIC connections, trying each of a target's addresses.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
@@ -13,7 +13,7 @@ use rustls::pki_types::ServerName;
 use tokio::net::UdpSocket;
 use tokio::time::{sleep, timeout};
 
-use super::dial::HEAD_START;
+use super::dial::ATTEMPT_DELAY;
 use super::http3::{self, Http3};
 use super::{Client, Connection, Target, dial};
 use crate::quic::{ClientTls, Observation};
@@ -22,32 +22,35 @@ use crate::{QuicSettings, explain, locked};
 pub(super) const IS_IT_HTTP_3: &str = "check that the server speaks HTTP/3 on this port, as \
     `keyshare serve --http3` does, and that no firewall drops UDP; or leave out --http3";
 
-/// What a client keeps from one QUIC connection to the next.
+/// The settings, UDP sockets and address validation token that a client keeps between QUIC
+/// connections.
 #[derive(Default)]
 pub(super) struct Quic {
     pub(super) settings: QuicSettings,
-    /// The first is for IPv4 and the second for IPv6.
+    /// The client's UDP sockets for IPv4 and IPv6, in that order. Each socket is bound on first
+    /// use.
     sockets: Mutex<[Option<Endpoint>; 2]>,
     token: Option<Arc<LastToken>>,
 }
 
-/// Whether to find out if a silent port is closed, at the price of a datagram that is not QUIC.
+/// Whether the client checks that a silent UDP port is closed. The check sends one datagram that is
+/// not QUIC, and waits for an ICMP error.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Knock {
+pub(super) enum PortCheck {
     Never,
     AfterSilence,
 }
 
-/// Why one address gave no connection.
-enum Miss {
-    /// Another address may do better.
+/// The reason why a QUIC connection to one of a target's addresses failed.
+enum ConnectFailure {
+    /// The address could not be reached, so another address may still work.
     Unreachable(Report),
-    /// The server answered, and would answer the same at any address.
+    /// The handshake failed in a way that would recur at any other address of the server.
     Refused(Report),
 }
 
 impl Quic {
-    /// Drops any socket, since it was bound with the earlier settings.
+    /// Replaces the QUIC settings, and drops any socket that was bound with the earlier settings.
     pub(super) fn with_settings(self, settings: QuicSettings) -> Self {
         Self { settings, sockets: Mutex::default(), ..self }
     }
@@ -80,23 +83,24 @@ impl Quic {
 }
 
 impl Client {
-    /// Gives the first connection that any address grants, and that address.
+    /// Tries the addresses with staggered starts, and returns the first QUIC connection that
+    /// succeeds, together with the address that answered.
     pub(super) async fn connect_quic(
         &self,
         target: &Target,
         addresses: &[SocketAddr],
-        knock: Knock,
+        port_check: PortCheck,
     ) -> Result<(Connection, SocketAddr)> {
         let attempt = |(&address, turn): (&SocketAddr, u32)| async move {
             if turn > 0 {
-                sleep(turn * HEAD_START).await;
+                sleep(turn * ATTEMPT_DELAY).await;
             }
             tokio::select! {
                 biased;
                 opened = self.open(target, address) => opened.map(|open| (open, address)),
-                error = found_closed(address), if knock == Knock::AfterSilence => {
+                error = port_unreachable(address), if port_check == PortCheck::AfterSilence => {
                     let closed = miette!(help = IS_IT_HTTP_3, "nothing answers over UDP there: {error}");
-                    Err(Miss::Unreachable(closed))
+                    Err(ConnectFailure::Unreachable(closed))
                 }
             }
         };
@@ -105,41 +109,53 @@ impl Client {
         while let Some(result) = attempts.next().await {
             match result {
                 Ok(connected) => return Ok(connected),
-                Err(Miss::Refused(error)) => return Err(error),
-                Err(Miss::Unreachable(error)) => first_failure = first_failure.or(Some(error)),
+                Err(ConnectFailure::Refused(error)) => return Err(error),
+                Err(ConnectFailure::Unreachable(error)) => {
+                    first_failure = first_failure.or(Some(error))
+                }
             }
         }
         Err(first_failure.unwrap_or_else(dial::no_address))
     }
 
-    async fn open(&self, target: &Target, address: SocketAddr) -> Result<Connection, Miss> {
-        let socket = self.quic.socket_for(address).map_err(Miss::Unreachable)?;
-        let (config, observation) = self.quic_config(target.name.clone()).map_err(Miss::Refused)?;
+    async fn open(
+        &self,
+        target: &Target,
+        address: SocketAddr,
+    ) -> Result<Connection, ConnectFailure> {
+        let socket = self.quic.socket_for(address).map_err(ConnectFailure::Unreachable)?;
+        let (config, observation) =
+            self.quic_config(target.name.clone()).map_err(ConnectFailure::Refused)?;
         let connecting = socket.connect_with(config, address, &target.name.to_str());
-        let connecting = connecting.map_err(|error| match observation.objection() {
-            Some(objection) => Miss::Refused(explain::refusal(&objection)),
-            None => Miss::Unreachable(miette!(help = "check the address and port", "{error}")),
+        let connecting = connecting.map_err(|error| match observation.local_error() {
+            Some(local_error) => ConnectFailure::Refused(explain::refusal(&local_error)),
+            None => {
+                ConnectFailure::Unreachable(miette!(help = "check the address and port", "{error}"))
+            }
         })?;
-        let connection = match timeout(self.patience, connecting).await {
+        let connection = match timeout(self.time_limit, connecting).await {
             Ok(Ok(connection)) => connection,
             Err(_) | Ok(Err(quinn::ConnectionError::TimedOut)) => {
-                let seconds = self.patience.as_secs_f64();
+                let seconds = self.time_limit.as_secs_f64();
                 let silence = miette!(help = IS_IT_HTTP_3, "no answer over UDP in {seconds} s");
-                return Err(Miss::Unreachable(silence));
+                return Err(ConnectFailure::Unreachable(silence));
             }
-            // A server that is stopping or full says nothing of the name's other addresses.
+            // If this server is stopping or full, another address of the same name may still work.
             Ok(Err(ref error @ quinn::ConnectionError::ConnectionClosed(ref close)))
                 if close.error_code == quinn::TransportErrorCode::CONNECTION_REFUSED =>
             {
-                return Err(Miss::Unreachable(http3::failure(error, &observation)));
+                return Err(ConnectFailure::Unreachable(http3::failure(error, &observation)));
             }
-            Ok(Err(error)) => return Err(Miss::Refused(http3::failure(&error, &observation))),
+            Ok(Err(error)) => {
+                return Err(ConnectFailure::Refused(http3::failure(&error, &observation)));
+            }
         };
-        let link = Http3::over(connection, observation, &self.quic.settings, self.patience);
-        link.await.map_err(Miss::Refused)
+        let link = Http3::over(connection, observation, &self.quic.settings, self.time_limit);
+        link.await.map_err(ConnectFailure::Refused)
     }
 
-    /// Measures the ClientHello on a connection that has no socket.
+    /// Returns the size of the client's QUIC ClientHello in bytes, by starting a connection that
+    /// has no socket.
     pub(super) fn quic_client_hello_bytes(&self, name: ServerName<'static>) -> Result<usize> {
         let (config, observation) = self.quic_config(name)?;
         let endpoint = self.quic.settings.endpoint().into_diagnostic()?;
@@ -152,8 +168,8 @@ impl Client {
     fn quic_config(&self, name: ServerName<'static>) -> Result<(quinn::ClientConfig, Observation)> {
         let tls = ClientTls::new(self.config.clone(), name)?;
         let observation = tls.observation.clone();
-        let mut transport = self.quic.settings.transport(self.patience);
-        // In HTTP/3 only a client opens streams that go both ways.
+        let mut transport = self.quic.settings.transport(self.time_limit);
+        // In HTTP/3 only the client opens bidirectional streams.
         transport.max_concurrent_bidi_streams(0_u8.into());
         let mut config = quinn::ClientConfig::new(Arc::new(tls));
         config.transport_config(transport.into()).token_store(match &self.quic.token {
@@ -164,10 +180,12 @@ impl Client {
     }
 }
 
-/// Ends only if the host says that nothing listens there, which only a connected socket hears.
-pub(crate) async fn found_closed(server: SocketAddr) -> std::io::Error {
-    sleep(HEAD_START).await;
-    let knock = async {
+/// Sends a one-byte datagram to `server` after a short delay, and returns the error if the port or
+/// host proves unreachable. Otherwise the future never completes. A separate, connected socket is
+/// used, because only a connected UDP socket receives ICMP errors.
+pub(crate) async fn port_unreachable(server: SocketAddr) -> std::io::Error {
+    sleep(ATTEMPT_DELAY).await;
+    let port_check = async {
         let socket = UdpSocket::bind(any_port_for(server)).await.ok()?;
         if let Err(no_route) = socket.connect(server).await {
             return Some(no_route);
@@ -176,7 +194,7 @@ pub(crate) async fn found_closed(server: SocketAddr) -> std::io::Error {
         socket.ready(tokio::io::Interest::ERROR).await.ok()?;
         socket.take_error().ok()?
     };
-    let Some(error) = knock.await else { return std::future::pending().await };
+    let Some(error) = port_check.await else { return std::future::pending().await };
     error
 }
 
@@ -186,7 +204,8 @@ pub(crate) fn any_port_for(server: SocketAddr) -> SocketAddr {
     (any, 0).into()
 }
 
-/// A browser spends a token once. This one lasts, so that no sample depends on the one before.
+/// A store that presents the latest QUIC address validation token on every connection. A browser
+/// uses a token only once, but reuse keeps each lab sample independent of the previous sample.
 #[derive(Default)]
 struct LastToken(Mutex<Option<Bytes>>);
 

@@ -1,4 +1,4 @@
-//! Many requests, each on a new connection with a full handshake.
+//! Makes many requests, each on a new connection with a full handshake, and collects the results.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -11,43 +11,45 @@ use miette::{Context, IntoDiagnostic, Report, Result};
 use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 
-use super::quic::Knock;
+use super::quic::PortCheck;
 use super::{Client, Connection, Exchange, Target, Transfer, cannot_connect};
 
-/// A message can quote the server, which could make every one differ.
+/// The most distinct error messages that a run keeps. An error can quote the server, so a server
+/// could otherwise make every message different.
 const MAX_CAUSES: usize = 20;
 
-/// What the requests came to. It keeps 16 bytes for each.
+/// The collected results of repeated requests. Memory use grows by 16 bytes for each success.
 #[derive(Default)]
 pub struct Tally {
-    /// The first request that succeeded.
+    /// The full measurements of the first request that succeeded, or `None` if no request
+    /// succeeded.
     pub first: Option<Exchange>,
-    /// Of each success.
+    /// The handshake time of each successful request, in milliseconds.
     pub handshake_ms: Vec<f64>,
-    /// Of each success.
+    /// The time to last byte of each successful request, in milliseconds.
     pub ttlb_ms: Vec<f64>,
-    /// Successes by HTTP status.
+    /// The number of completed requests for each HTTP status code.
     pub statuses: BTreeMap<u16, u32>,
-    /// Successes by key exchange group.
+    /// The number of completed requests for each key exchange group, by the group's name.
     pub groups: BTreeMap<String, u32>,
-    /// How many failed.
+    /// The number of requests that failed with an error.
     pub failures: u32,
-    /// The first 20 distinct causes.
+    /// The first 20 distinct errors, each with the number of requests that failed with that error.
     pub causes: Vec<Failure>,
-    /// From the first connect to the last result.
+    /// The time from the start of the first connection until the last request ended.
     pub elapsed: Duration,
 }
 
-/// Requests that failed alike.
+/// A group of requests that all failed with the same error message.
 pub struct Failure {
-    /// Why.
+    /// The error with which these requests failed.
     pub error: Report,
-    /// How many.
+    /// The number of requests that failed with this error.
     pub count: u32,
 }
 
 impl Tally {
-    /// How many requests have ended, either way.
+    /// Returns the number of requests that have ended, counting both successes and failures.
     pub fn requests(&self) -> u32 {
         self.ttlb_ms.len() as u32 + self.failures
     }
@@ -72,19 +74,20 @@ impl Tally {
     }
 }
 
-/// What the workers share.
+/// The state that the concurrent worker tasks of [`Client::repeat`] share.
 struct Run {
     client: Client,
     target: Target,
     addresses: Vec<SocketAddr>,
-    /// The first address that answered, so that a dead one is not tried again and again.
+    /// The first address that answered. Later requests use only this address, so that a dead
+    /// address is not tried again and again.
     answered: OnceLock<SocketAddr>,
     taken: AtomicU32,
 }
 
 impl Client {
-    /// Makes `requests` requests, `concurrency` at a time, or as many as end before `stop` does.
-    /// `progress` is called as each ends.
+    /// Makes `requests` requests, each on a new connection and `concurrency` at a time. Stops early
+    /// when the `stop` future completes. `progress` is called after each request ends.
     pub async fn repeat(
         self,
         target: &Target,
@@ -113,7 +116,7 @@ impl Client {
                     drop(tally);
                     progress();
                     if let Ok((_, connection)) = open {
-                        connection.leave().await;
+                        connection.close_without_fin().await;
                     }
                 }
             });
@@ -135,9 +138,10 @@ impl Run {
     async fn connect(&self) -> Result<Connection> {
         let addresses = self.answered.get().map_or(&self.addresses[..], std::slice::from_ref);
         if self.client.protocol.is_quic() {
-            let knock = self.answered.get().map_or(Knock::AfterSilence, |_| Knock::Never);
+            let port_check =
+                self.answered.get().map_or(PortCheck::AfterSilence, |_| PortCheck::Never);
             let (connection, address) =
-                self.client.connect_quic(&self.target, addresses, knock).await?;
+                self.client.connect_quic(&self.target, addresses, port_check).await?;
             self.answered.get_or_init(|| address);
             return Ok(connection);
         }
@@ -145,8 +149,8 @@ impl Run {
         if let Ok(address) = stream.peer_addr() {
             self.answered.get_or_init(|| address);
         }
-        // A reset frees the port at once. TIME_WAIT would hold it for a minute, and a fast run
-        // would use them all.
+        // Closing with a reset frees the local port at once. TIME_WAIT would hold each port for a
+        // minute, and a fast run would run out of ports.
         stream.set_zero_linger().into_diagnostic()?;
         self.client.handshake(&self.target, stream, start).await
     }

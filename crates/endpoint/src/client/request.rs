@@ -1,4 +1,4 @@
-//! What a request and its answer have in common over every protocol.
+//! Builds requests and times responses, in the same way for every version of HTTP.
 
 use std::io::Write;
 use std::time::{Duration, Instant};
@@ -12,10 +12,10 @@ use super::{Target, Transfer};
 use crate::Protocol;
 use crate::body::Body;
 
-/// A server's headers are held in memory, so they need a bound.
+/// The most bytes of response headers that the client accepts, since headers are held in memory.
 pub(super) const MAX_HEADER_BYTES: u32 = 256 * 1024;
 
-/// Makes a GET, or a POST of zeros if there is anything to upload.
+/// Builds a GET request for `target`, or a POST of `upload_bytes` zeros if that number is not 0.
 pub(super) fn to(target: &Target, protocol: Protocol, upload_bytes: u64) -> Result<Request<Body>> {
     let (host, path) = (target.host_header(), target.path_and_query());
     let mut request = match protocol {
@@ -29,23 +29,23 @@ pub(super) fn to(target: &Target, protocol: Protocol, upload_bytes: u64) -> Resu
     request.body(Body::zeros(upload_bytes)).into_diagnostic()
 }
 
-/// The length that an answer says its body has.
+/// Returns a response's Content-Length, or `None` if the header is missing or invalid.
 pub(super) fn stated_length(headers: &HeaderMap) -> Option<u64> {
     headers.get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
 }
 
-/// Times an answer as it arrives, and passes its body on.
+/// Records the status, size and arrival times of a response, and writes the body to a sink.
 pub(super) struct Reception<'a, W: ?Sized> {
-    /// This bounds each wait for the server.
-    pub(super) patience: Duration,
+    /// The longest time that the client waits for each part of the response.
+    pub(super) time_limit: Duration,
     start: Instant,
     sink: &'a mut W,
     transfer: Transfer,
 }
 
 impl<'a, W: Write + ?Sized> Reception<'a, W> {
-    pub(super) fn new(start: Instant, patience: Duration, sink: &'a mut W) -> Self {
-        Self { patience, start, sink, transfer: Transfer::default() }
+    pub(super) fn new(start: Instant, time_limit: Duration, sink: &'a mut W) -> Self {
+        Self { time_limit, start, sink, transfer: Transfer::default() }
     }
 
     pub(super) fn headers_arrived(&mut self, status: StatusCode) {

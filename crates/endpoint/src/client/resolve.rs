@@ -1,4 +1,4 @@
-//! Addresses to use in place of a host's own.
+//! Parses and applies `--resolve` rules, which give a host's addresses in place of a DNS lookup.
 
 use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
@@ -7,7 +7,8 @@ use miette::{Report, Result, miette};
 
 use super::Target;
 
-/// `HOST:PORT:ADDRESS[,ADDRESS]...`, as curl has it. The host `*` stands for any.
+/// A `--resolve` rule, written `HOST:PORT:ADDRESS[,ADDRESS]...` as in curl, which gives the
+/// addresses to use for a host and port. The host `*` matches any host.
 #[derive(Clone, Debug)]
 pub struct Resolve {
     host: Option<String>,
@@ -16,13 +17,15 @@ pub struct Resolve {
 }
 
 impl Resolve {
-    /// The addresses that `rules` give the target. A rule that names it goes before a `*`, and as
-    /// in curl a later rule replaces an earlier one.
+    /// Returns the addresses that `rules` give to `target`, or `None` if no rule matches. A rule
+    /// that names the host takes precedence over `*`, and as in curl the last matching rule wins.
     pub(crate) fn apply(rules: &[Self], target: &Target) -> Option<Vec<SocketAddr>> {
         Self::fitting(rules, target).last().map(|rule| rule.socket_addresses().collect())
     }
 
-    /// The same, but later rules add to earlier ones, since a probe must leave no address out.
+    /// Returns the addresses of all the rules that match `target`, or `None` if no rule matches.
+    /// Unlike in `apply`, later rules add to earlier rules, because a probe must test every
+    /// address.
     pub(crate) fn apply_all(rules: &[Self], target: &Target) -> Option<Vec<SocketAddr>> {
         let all = Vec::from_iter(
             Self::fitting(rules, target).into_iter().flat_map(Self::socket_addresses),
@@ -44,7 +47,7 @@ impl Resolve {
         self.addresses.iter().map(|&address| (address, self.port).into())
     }
 
-    /// Whether it has any bearing on `target`.
+    /// Returns whether this rule matches the host and port of `target`.
     pub fn applies_to(&self, target: &Target) -> bool {
         Self::apply(std::slice::from_ref(self), target).is_some()
     }
@@ -64,7 +67,7 @@ impl FromStr for Resolve {
                 "{cause}"
             )
         };
-        // To curl, a plus means that the entry may expire.
+        // In curl, a leading plus means that the entry may expire, which makes no difference here.
         let text = text.trim().trim_start_matches('+');
         let bracket = text.find(']').filter(|_| text.starts_with('[')).unwrap_or(0);
         let parts = text[bracket..].split_once(':').and_then(|(end_of_host, rest)| {

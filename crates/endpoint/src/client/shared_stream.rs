@@ -1,4 +1,4 @@
-//! A TLS stream that can be taken back from hyper.
+//! Shares a TLS stream with hyper, so that the client can still inspect or close the stream.
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
@@ -13,7 +13,8 @@ use crate::metered::Metered;
 
 type Stream = TlsStream<Metered>;
 
-/// HTTP/2 gives its stream to a task, which could close the socket only when it next runs.
+/// A shared handle to a TLS stream, through which the socket can be closed at once. hyper's HTTP/2
+/// client moves the stream into a task, which could close the socket only when the task next runs.
 #[derive(Clone)]
 pub(super) struct SharedStream(Arc<Mutex<Option<Stream>>>);
 
@@ -22,12 +23,13 @@ impl SharedStream {
         Self(Arc::new(Mutex::new(Some(stream))))
     }
 
-    /// Gives `None` once the stream is closed.
+    /// Calls `work` on the TLS stream and returns the result, or returns `None` if the stream is
+    /// closed.
     pub(super) fn with<T>(&self, work: impl FnOnce(&mut Stream) -> T) -> Option<T> {
         locked(&self.0).as_mut().map(work)
     }
 
-    /// Closes the socket now, whoever else holds the stream.
+    /// Closes the socket at once, even if other handles to the stream exist.
     pub(super) fn close(&self) {
         *locked(&self.0) = None;
     }

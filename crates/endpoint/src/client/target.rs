@@ -1,4 +1,4 @@
-//! What a URL asks for.
+//! Parses the https URL that a client is to request.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,7 +7,7 @@ use miette::{Report, Result, bail, miette};
 use rustls::pki_types::ServerName;
 use url::{Host, Position, Url};
 
-/// An https URL.
+/// An https URL to connect to, with the server name that TLS verifies.
 #[derive(Clone, Debug)]
 pub struct Target {
     pub(crate) name: ServerName<'static>,
@@ -24,17 +24,17 @@ impl Target {
         self
     }
 
-    /// The host, and the port unless that is 443.
+    /// Returns the value of the Host header: the host, followed by the port unless the port is 443.
     pub fn host_header(&self) -> &str {
         &self.url[Position::BeforeHost..Position::AfterPort]
     }
 
-    /// The host and the port, even if that is 443.
+    /// Returns `HOST:PORT`, with the port included even if it is 443.
     pub(crate) fn authority(&self) -> String {
         format!("{}:{}", &self.url[Position::BeforeHost..Position::AfterHost], self.port())
     }
 
-    /// RFC 6761, section 6.3, reserves this name for loopback.
+    /// Returns whether the host is `localhost`, which RFC 6761, section 6.3, reserves for loopback.
     pub(super) fn is_localhost(&self) -> bool {
         self.name.to_str().trim_end_matches('.').eq_ignore_ascii_case("localhost")
     }
@@ -47,7 +47,7 @@ impl Target {
 impl FromStr for Target {
     type Err = Report;
 
-    /// `https://` may be left out.
+    /// Parses an https URL. The `https://` prefix may be left out.
     fn from_str(text: &str) -> Result<Self> {
         const EXAMPLE: &str = "write it like https://localhost:4433/";
         if let Ok(address) = text.trim().parse::<std::net::Ipv6Addr>() {

@@ -1,4 +1,4 @@
-//! Requests over TLS and TCP, in HTTP/1.1 or HTTP/2.
+//! Sends the client's HTTP/1.1 or HTTP/2 requests over an established TLS connection on TCP.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -24,12 +24,13 @@ use crate::body::Body;
 use crate::metered::{Meter, Metered};
 use crate::{Group, Negotiated, Protocol, explain, windows};
 
-/// Enough to read what has arrived already.
+/// How long the client waits, after a failed request, to read a TLS alert that has already arrived.
 const LAST_READ: Duration = Duration::from_millis(50);
-/// hyper allows only 100 unless it is told otherwise, and real sites send more.
+/// The most header fields that an HTTP/1.1 response may have. hyper's default of 100 is too low for
+/// some real sites.
 const MAX_HEADERS: usize = 1000;
 
-/// Dropping it closes the socket.
+/// The client's side of an HTTP/1.1 or HTTP/2 connection. Dropping this value closes the socket.
 pub(super) struct Tcp {
     stream: SharedStream,
     meter: Arc<Meter>,
@@ -37,19 +38,21 @@ pub(super) struct Tcp {
 }
 
 enum Http {
-    /// Requests queue for the lock, which holds whether the last one ran to its end.
+    /// The connection uses HTTP/1.1, so requests take turns by locking the mutex. The flag is true
+    /// if the previous request ran to completion.
     One(Mutex<bool>),
     Two(http2::SendRequest<Body>),
 }
 
 impl Tcp {
-    /// Takes the measure of a handshake that has just finished, and starts `protocol`.
+    /// Records the times and byte counts of a TLS handshake that has just finished, and starts
+    /// `protocol`.
     pub(super) async fn over(
         stream: TlsStream<Metered>,
         protocol: Protocol,
         start: Instant,
         connected: Duration,
-        patience: Duration,
+        time_limit: Duration,
     ) -> Result<Connection> {
         let handshake_ms = milliseconds(start.elapsed());
         let (Metered { meter, .. }, tls) = stream.get_ref();
@@ -70,11 +73,11 @@ impl Tcp {
         let (group, meter) = (Group::negotiated(tls), meter.clone());
         let stream = SharedStream::new(stream);
         let http = match protocol {
-            Protocol::Http2 => Http::Two(within(patience, start_http_2(stream.clone())).await??),
+            Protocol::Http2 => Http::Two(within(time_limit, start_http_2(stream.clone())).await??),
             _ => Http::One(Mutex::new(true)),
         };
         let link = Link::Tcp(Self { stream, meter, http });
-        Ok(Connection { link, start, patience, handshake, group })
+        Ok(Connection { link, start, time_limit, handshake, group })
     }
 
     pub(super) fn protocol(&self) -> Protocol {
@@ -84,7 +87,7 @@ impl Tcp {
         }
     }
 
-    /// Gives the bytes of TLS records that were sent and received so far.
+    /// Returns the bytes of TLS records on this connection so far, as `[sent, received]`.
     pub(super) fn bytes(&self) -> [u64; 2] {
         [self.meter.sent(), self.meter.received()]
     }
@@ -113,7 +116,8 @@ impl Tcp {
             Http::Two(sender) => {
                 let response = sender.clone().send_request(request);
                 match receive(response, Protocol::Http2, reception).await {
-                    // While the connection lives, a read of ours would take bytes from its task.
+                    // Reading an alert is safe only on a closed connection. Otherwise the read
+                    // would take bytes from hyper's task.
                     Err(error) if sender.is_closed() => Err(self.alert().await.unwrap_or(error)),
                     result => result.map_err(|error| self.alert_so_far().unwrap_or(error)),
                 }
@@ -133,7 +137,8 @@ impl Tcp {
             .map_err(|error| explain::request_failure(&error, Protocol::Http1))?;
         let response = sender.send_request(request);
         let drive = async {
-            // Its failures reach the response. How the connection ends is the caller's choice.
+            // The driver's errors also reach the response future. The caller decides how to close
+            // the connection.
             drop(driver.without_shutdown().await);
             std::future::pending().await
         };
@@ -143,8 +148,9 @@ impl Tcp {
         }
     }
 
-    /// In TLS 1.3 the verdict on our certificate comes after our side of the handshake is over.
-    /// hyper may lose that alert, or meet a reset before it reads it.
+    /// Reads and explains any TLS alert that the server has sent. In TLS 1.3 a server rejects a
+    /// client certificate only after the client's handshake has finished, and hyper may lose that
+    /// alert or see a TCP reset first.
     async fn alert(&self) -> Option<Report> {
         drop(within(LAST_READ, self.stream.clone().read(&mut [0])).await);
         self.alert_so_far()
@@ -161,8 +167,8 @@ impl Tcp {
         drop(self.stream.shutdown().await);
     }
 
-    /// Says goodbye in TLS alone. A FIN from us would hold our port in TIME_WAIT.
-    pub(super) async fn leave(mut self) {
+    /// Sends TLS close_notify but no TCP FIN, because a FIN would hold the local port in TIME_WAIT.
+    pub(super) async fn close_without_fin(mut self) {
         self.stream.with(|stream| stream.get_mut().1.send_close_notify());
         drop(self.stream.flush().await);
     }
@@ -196,12 +202,12 @@ async fn receive<W: Write + ?Sized>(
     protocol: Protocol,
     reception: &mut Reception<'_, W>,
 ) -> Result<()> {
-    let (patience, explained) =
-        (reception.patience, |error| explain::request_failure(&error, protocol));
-    let mut response = within(patience, response).await?.map_err(explained)?;
+    let (time_limit, explained) =
+        (reception.time_limit, |error| explain::request_failure(&error, protocol));
+    let mut response = within(time_limit, response).await?.map_err(explained)?;
     reception.headers_arrived(response.status());
     let stated = request::stated_length(response.headers());
-    while let Some(frame) = within(patience, response.frame()).await? {
+    while let Some(frame) = within(time_limit, response.frame()).await? {
         let frame =
             frame.map_err(|error| explain::body_failure(&error, reception.body_bytes(), stated))?;
         if let Some(data) = frame.data_ref() {

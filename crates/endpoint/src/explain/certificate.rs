@@ -1,4 +1,4 @@
-//! Says why we refused a peer's certificate, and what to do about it.
+//! Explains why a peer's certificate was refused, and what the user can do about it.
 
 use std::error::Error;
 use std::fmt;
@@ -79,7 +79,7 @@ fn other_failure(error: &(dyn Error + 'static), peer: Peer) -> (String, &'static
             ("it has a name that its CA may not vouch for".into(), REISSUE)
         }
         Some(other) => (in_words(other), valid(peer)),
-        // The system's verifier gives a sentence.
+        // The system's verifier already describes its errors in plain sentences.
         None => (printable(&error.to_string()), valid(peer)),
     };
     (refused(peer, &why), help)
@@ -132,8 +132,8 @@ fn wrong_name(expected: &str, presented: &[String]) -> (String, &'static str) {
     (format!("{wrong}; it is for {}", names.join(", ")), USE_ITS_NAME)
 }
 
-/// webpki writes a host as `DnsName("localhost")` or `IpAddress(127.0.0.1)`. Names of other kinds,
-/// such as mail addresses, cannot be in a URL.
+/// Extracts the host from a name that webpki formatted as `DnsName("localhost")` or
+/// `IpAddress(127.0.0.1)`. Returns `None` for other kinds of name, such as email addresses.
 fn host_in(name: &str) -> Option<String> {
     let inner = name.strip_prefix("DnsName(").or_else(|| name.strip_prefix("IpAddress("))?;
     Some(printable(inner.strip_suffix(')')?.trim_matches('"')))

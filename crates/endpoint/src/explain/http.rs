@@ -1,4 +1,4 @@
-//! Says why a request in HTTP/1.1 or HTTP/2 failed.
+//! Explains why an HTTP/1.1 or HTTP/2 request failed.
 
 use std::error::Error;
 use std::{fmt, io, iter};
@@ -9,7 +9,8 @@ use miette::{Diagnostic, Report, miette};
 use super::{refusal, tls_error};
 use crate::Protocol;
 
-/// The server does not speak the version of HTTP that we offered, so we sent no request.
+/// The error that the server does not speak the version of HTTP that the client offered. No request
+/// was sent.
 #[derive(Debug)]
 pub struct ProtocolRefused(pub Protocol);
 
@@ -27,7 +28,7 @@ impl Diagnostic for ProtocolRefused {
     }
 }
 
-/// Explains a failure that came before the last of the answer's headers.
+/// Explains a request error that occurred before the response headers were complete.
 pub(crate) fn request_failure(error: &hyper::Error, protocol: Protocol) -> Report {
     if let Some(tls) = io_error_in(error).and_then(tls_error) {
         return refusal(tls);
@@ -48,7 +49,8 @@ pub(crate) fn request_failure(error: &hyper::Error, protocol: Protocol) -> Repor
     miette!(help = help, "the request failed: {cause}")
 }
 
-/// Explains a failure that came after `received` bytes of a body, whose length may be `stated`.
+/// Explains an error that occurred after `received` bytes of a response body. `stated` is the
+/// response's Content-Length, if the response had that header.
 pub(crate) fn body_failure(error: &hyper::Error, received: u64, stated: Option<u64>) -> Report {
     if let Some(tls) = io_error_in(error).and_then(tls_error) {
         return refusal(tls);
@@ -73,7 +75,7 @@ fn is_hang_up(error: &hyper::Error) -> bool {
 }
 
 fn cause_of(error: &hyper::Error) -> String {
-    // h2's own message quotes what the server said as a byte string of Rust.
+    // h2's message is not used, because it shows the server's text as a Rust byte string literal.
     let http_2 = causes(error).find_map(|cause| cause.downcast_ref::<h2::Error>());
     match http_2.and_then(|error| Some((error.is_remote(), error.reason()?))) {
         Some((true, reason)) => {

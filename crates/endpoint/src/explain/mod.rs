@@ -1,6 +1,6 @@
-//! Turns a failed handshake or request into its cause and a fix.
+//! Turns the error of a failed handshake or request into a readable cause and a suggested fix.
 //!
-//! The messages of rustls's and webpki's errors are mostly Rust's debug text, so none is shown.
+//! The messages of rustls and webpki are never shown, because they are mostly Rust `Debug` output.
 
 mod certificate;
 mod http;
@@ -20,7 +20,7 @@ pub use http::ProtocolRefused;
 pub(crate) use http::{body_failure, request_failure};
 pub(crate) use words::in_words;
 
-/// Who is at the other end.
+/// The role of the remote side of the connection, which the error message names.
 #[derive(Clone, Copy, PartialEq)]
 enum Peer {
     Client,
@@ -36,17 +36,17 @@ impl fmt::Display for Peer {
     }
 }
 
-/// As a server sees it.
+/// Explains a failed handshake from the server's point of view, where the peer is a client.
 pub(crate) fn handshake_failure(error: &io::Error) -> Report {
     failure(error, Peer::Client)
 }
 
-/// As a client sees it.
+/// Explains a failed handshake from the client's point of view, where the peer is a server.
 pub(crate) fn connect_failure(error: &io::Error) -> Report {
     failure(error, Peer::Server)
 }
 
-/// What a client makes of a server's alert, or of its own objection to the server.
+/// Explains a client's TLS error: an alert from the server, or a fault that the client found.
 pub(crate) fn refusal(error: &Error) -> Report {
     let (cause, help) = tls_failure(error, Peer::Server);
     miette!(help = help, "{cause}")
@@ -56,12 +56,12 @@ pub(crate) fn protocol_refused(protocol: Protocol) -> Report {
     ProtocolRefused(protocol).into()
 }
 
-/// `None` if it was the connection that failed.
+/// Returns the rustls error inside an I/O error, or `None` if the transport failed and not TLS.
 pub(crate) fn tls_error(error: &io::Error) -> Option<&Error> {
     error.get_ref()?.downcast_ref()
 }
 
-/// Whether the peer has only versions before TLS 1.3.
+/// Returns whether the error shows that the peer supports only versions older than TLS 1.3.
 pub(crate) fn is_older_tls(error: &Error) -> bool {
     use PeerIncompatible::*;
     matches!(
@@ -70,7 +70,8 @@ pub(crate) fn is_older_tls(error: &Error) -> bool {
             | Error::PeerIncompatible(
                 ServerDoesNotSupportTls12Or13
                     | ServerTlsVersionIsDisabledByOurConfig
-                    // It came with TLS 1.2, and rustls looks for it before the version.
+                    // This extension is new in TLS 1.2, and rustls checks for it before it checks
+                    // the version.
                     | SignatureAlgorithmsExtensionRequired
                     | SupportedVersionsExtensionRequired
                     | Tls12NotOffered

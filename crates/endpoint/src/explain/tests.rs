@@ -17,7 +17,8 @@ fn wrong_name(presented: &[&str]) -> Error {
     CertificateError::NotValidForNameContext { expected, presented }.into()
 }
 
-/// Rust's debug text has names in camel case, brackets right after a name, or lists and structs.
+/// Returns whether `text` looks like Rust `Debug` output: camel-case names, a parenthesis right
+/// after a name, underscores, lists or structs.
 fn looks_like_rust(text: &str) -> bool {
     let is_camel_case = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
     let is_call = |pair: &[u8]| pair[0].is_ascii_alphanumeric() && pair[1] == b'(';

@@ -1,8 +1,9 @@
-//! Words for the errors that rustls and webpki know only by their names in Rust.
+//! Turns the Rust names of rustls's and webpki's error variants into plain words.
 
 use std::fmt;
 
-/// Spells out the name of a variant, and drops its fields: `BadEncoding` is "bad encoding".
+/// Returns the name of an enum variant as lower-case words, without the variant's fields. For
+/// example, `BadEncoding` becomes "bad encoding".
 pub(crate) fn in_words(variant: &dyn fmt::Debug) -> String {
     let text = format!("{variant:?}");
     let name = text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();

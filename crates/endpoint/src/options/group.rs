@@ -1,4 +1,4 @@
-//! The key exchange groups, by name and by size.
+//! The names, TLS codes and key share sizes of the key exchange groups.
 
 use std::str::FromStr;
 
@@ -8,39 +8,52 @@ use rustls::{CommonState, NamedGroup};
 
 use super::sized_kem;
 
-/// A key exchange group that both providers have, or a KEM that exists only as sizes.
+/// A key exchange group: either a real group that both providers implement, or a size-only KEM
+/// whose key shares are random bytes, for lab measurements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Group(&'static str, NamedGroup, [usize; 2]);
+pub struct Group {
+    name: &'static str,
+    code: NamedGroup,
+    /// The sizes of the key shares in bytes, as `[client, server]`.
+    share_bytes: [usize; 2],
+}
 
 impl Group {
-    /// The hybrid of ML-KEM-768 and X25519 that browsers offer.
-    pub const HYBRID: Self = Self("X25519MLKEM768", NamedGroup::X25519MLKEM768, [1216, 1120]);
-    /// The classical key exchange that most connections use.
-    pub const X25519: Self = Self("X25519", NamedGroup::X25519, [32, 32]);
-    pub(crate) const P256: Self = Self("secp256r1", NamedGroup::secp256r1, [65, 65]);
-    pub(crate) const P384: Self = Self("secp384r1", NamedGroup::secp384r1, [97, 97]);
+    /// X25519MLKEM768, the hybrid of ML-KEM-768 and X25519 that browsers offer.
+    pub const HYBRID: Self = Self::new("X25519MLKEM768", NamedGroup::X25519MLKEM768, [1216, 1120]);
+    /// X25519, the classical key exchange that most connections use.
+    pub const X25519: Self = Self::new("X25519", NamedGroup::X25519, [32, 32]);
+    pub(crate) const P256: Self = Self::new("secp256r1", NamedGroup::secp256r1, [65, 65]);
+    pub(crate) const P384: Self = Self::new("secp384r1", NamedGroup::secp384r1, [97, 97]);
     pub(crate) const ALL: [Self; 8] = [
         Self::HYBRID,
-        Self("SecP256r1MLKEM768", NamedGroup::secp256r1MLKEM768, [1249, 1153]),
-        Self("SecP384r1MLKEM1024", NamedGroup::secp384r1MLKEM1024, [1665, 1665]),
+        Self::new("SecP256r1MLKEM768", NamedGroup::secp256r1MLKEM768, [1249, 1153]),
+        Self::new("SecP384r1MLKEM1024", NamedGroup::secp384r1MLKEM1024, [1665, 1665]),
         Self::X25519,
         Self::P256,
         Self::P384,
-        Self("MLKEM768", NamedGroup::MLKEM768, [1184, 1088]),
-        Self("MLKEM1024", NamedGroup::MLKEM1024, [1568, 1568]),
+        Self::new("MLKEM768", NamedGroup::MLKEM768, [1184, 1088]),
+        Self::new("MLKEM1024", NamedGroup::MLKEM1024, [1568, 1568]),
     ];
     pub(crate) const CLIENT_DEFAULT: &[Self] =
         &[Self::HYBRID, Self::X25519, Self::P256, Self::P384];
-    /// A rustls server ranks P-384 above X25519, and would spend a round trip to get it.
+    /// The groups that a server accepts by default. P-384 is left out because a rustls server ranks
+    /// P-384 above X25519, and would spend a HelloRetryRequest to get it.
     pub(crate) const SERVER_DEFAULT: &[Self] = &[Self::HYBRID, Self::X25519, Self::P256];
 
-    /// All KEMs that exist only as sizes have one code, so the code alone tells no sizes.
-    const SIZED: Self = Self("sized-kem", sized_kem::CODE, [0, 0]);
-    /// The largest share of [`Self::sized`]. rustls refuses a hello from about 64 KiB up, and the
-    /// ClientHello after a retry may hold 16KB of padding beside the share.
+    /// The placeholder for any size-only KEM. All such KEMs share one TLS code, so the share sizes
+    /// cannot be recovered from the code and are 0 here.
+    const SIZED: Self = Self::new("sized-kem", sized_kem::CODE, [0, 0]);
+    /// The largest key share, in bytes, that [`Self::sized`] accepts. rustls refuses a hello from
+    /// about 64 KiB up, and a second ClientHello may hold 16KB of padding beside the share.
     pub const MAX_SHARE_BYTES: usize = 48_000;
 
-    /// A KEM for the lab, whose shares are random bytes of these sizes. It protects nothing.
+    const fn new(name: &'static str, code: NamedGroup, share_bytes: [usize; 2]) -> Self {
+        Self { name, code, share_bytes }
+    }
+
+    /// Returns a size-only KEM for lab measurements, whose key shares are random bytes of the given
+    /// lengths. Such a KEM provides no security.
     pub fn sized(client_bytes: usize, server_bytes: usize) -> Result<Self> {
         for (side, bytes) in [("client", client_bytes), ("server", server_bytes)] {
             ensure!(
@@ -49,20 +62,21 @@ impl Group {
                 "the {side}'s key share cannot have {bytes} bytes"
             );
         }
-        Ok(Self(Self::SIZED.0, Self::SIZED.1, [client_bytes, server_bytes]))
+        Ok(Self { share_bytes: [client_bytes, server_bytes], ..Self::SIZED })
     }
 
-    /// The sizes of the client's and the server's share, if it exists only as those sizes.
+    /// Returns the key share sizes in bytes, as `[client, server]`, if the group is a size-only
+    /// KEM. Returns `None` for a real group.
     pub fn sizes_only(self) -> Option<[usize; 2]> {
-        (self.1 == sized_kem::CODE).then_some(self.2)
+        (self.code == sized_kem::CODE).then_some(self.share_bytes)
     }
 
-    /// Its IANA name, or `sized-kem`.
+    /// Returns the group's IANA name, or `sized-kem` for the lab's size-only KEMs.
     pub fn name(self) -> &'static str {
-        self.0
+        self.name
     }
 
-    /// Reads names separated by `,` or `:`.
+    /// Parses a list of group names that are separated by `,` or `:`, and drops duplicates.
     pub fn parse_list(text: &str) -> Result<Vec<Self>> {
         let mut groups = Vec::new();
         for name in text.split([',', ':']) {
@@ -74,24 +88,26 @@ impl Group {
         Ok(groups)
     }
 
-    /// Whether it resists a quantum computer, as a hybrid or alone.
+    /// Returns whether the group resists a quantum computer, as a hybrid or as a pure post-quantum
+    /// KEM.
     pub(crate) fn post_quantum(self) -> bool {
-        // rustls leaves this hybrid out of its list.
-        self.1.post_quantum_secure() || self.1 == NamedGroup::secp384r1MLKEM1024
+        // rustls omits secp384r1MLKEM1024 from its list of post-quantum groups.
+        self.code.post_quantum_secure() || self.code == NamedGroup::secp384r1MLKEM1024
     }
 
-    /// The sizes of the client's and the server's key share.
+    /// Returns the sizes of the group's key shares in bytes, as `[client, server]`.
     pub(crate) fn share_bytes(self) -> [usize; 2] {
-        self.2
+        self.share_bytes
     }
 
     pub(crate) fn code(self) -> NamedGroup {
-        self.1
+        self.code
     }
 
-    /// For a KEM that exists only as sizes, the result has the right name and shares of no bytes.
+    /// Returns the group with this TLS code, or `None` if the code is unknown. For a size-only KEM,
+    /// the result has the right name but share sizes of 0.
     pub(crate) fn of(code: NamedGroup) -> Option<Self> {
-        Self::ALL.into_iter().chain([Self::SIZED]).find(|group| group.1 == code)
+        Self::ALL.into_iter().chain([Self::SIZED]).find(|group| group.code == code)
     }
 
     pub(crate) fn negotiated(connection: &CommonState) -> Option<Self> {

@@ -1,4 +1,4 @@
-//! The choice of provider and of ML-KEM library.
+//! The choice of rustls crypto provider, and of the ML-KEM library within Keyshare's provider.
 
 use std::str::FromStr;
 
@@ -9,21 +9,22 @@ use rustls::crypto::{CryptoProvider, SupportedKxGroup, aws_lc_rs};
 
 const AVAILABLE: &str = "`with_ml_kem` accepts only an available library";
 
-/// Whose cryptography runs.
+/// The rustls crypto provider that a client or a server runs on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Provider {
-    /// Our provider, with the ML-KEM library that is its default on this CPU.
+    /// Keyshare's provider, with the ML-KEM library that is the default on this CPU.
     #[default]
     Keyshare,
-    /// Our provider, with a chosen ML-KEM library. Only [`Provider::with_ml_kem`] makes one.
+    /// Keyshare's provider, with a chosen ML-KEM library. Only [`Provider::with_ml_kem`] constructs
+    /// this variant.
     #[non_exhaustive]
     KeyshareWith(MlKem),
-    /// The baseline.
+    /// rustls's aws-lc-rs provider, which is the baseline that Keyshare is compared with.
     AwsLc,
 }
 
 impl Provider {
-    /// Its name on the command line.
+    /// Returns the provider's name on the command line: `keyshare` or `aws-lc`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Keyshare | Self::KeyshareWith(_) => "keyshare",
@@ -31,12 +32,13 @@ impl Provider {
         }
     }
 
-    /// The kernel backend, for the provider that has them.
+    /// Returns the name of the kernel backend that Keyshare's provider uses on this CPU, or `None`
+    /// for the aws-lc provider.
     pub fn backend(self) -> Option<&'static str> {
         (self != Self::AwsLc).then(keyshare_provider::backend_name)
     }
 
-    /// The library that supplies ML-KEM-768.
+    /// Returns the library that implements ML-KEM-768 for this provider.
     pub fn ml_kem(self) -> MlKem {
         match self {
             Self::Keyshare => MlKem(keyshare_provider::MlKem::default_for(Backend::detect())),
@@ -45,8 +47,8 @@ impl Provider {
         }
     }
 
-    /// The same provider with the ML-KEM of a chosen library, if that is built in and runs on this
-    /// CPU. The baseline has only its own.
+    /// Returns this provider with ML-KEM-768 from the library `ml_kem`. Fails if the library is not
+    /// built in or cannot run on this CPU. The aws-lc provider accepts only aws-lc's ML-KEM.
     pub fn with_ml_kem(self, ml_kem: MlKem) -> Result<Self> {
         match self {
             Self::Keyshare | Self::KeyshareWith(_) => {
@@ -96,12 +98,13 @@ impl FromStr for Provider {
     }
 }
 
-/// An ML-KEM library, which this build or this CPU may lack.
+/// A library that implements ML-KEM-768. The library may be unavailable in this build or on this
+/// CPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MlKem(keyshare_provider::MlKem);
 
 impl MlKem {
-    /// Its name on the command line.
+    /// Returns the name by which `--ml-kem` selects this library.
     pub fn name(self) -> &'static str {
         self.0.name()
     }

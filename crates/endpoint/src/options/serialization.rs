@@ -1,5 +1,5 @@
-//! The form in which the lab sends its choices to a guest. Reading one checks it again, since a
-//! guest has a CPU of its own.
+//! Serializes groups and providers, so that the lab can send them to a guest (its virtual machine).
+//! Deserializing validates each choice again, because the guest's CPU may have other features.
 
 use miette::Report;
 use serde::de::Error;
@@ -80,7 +80,8 @@ impl<'de> Deserialize<'de> for MlKem {
     }
 }
 
-/// An error of serde is one text, so the fix follows the cause in it.
+/// Converts a report into a serde error. A serde error is a single string, so the report's help
+/// text is appended to the cause.
 fn with_help<E: Error>(error: Report) -> E {
     match error.help() {
         Some(help) => E::custom(format!("{error}: {help}")),

@@ -1,5 +1,5 @@
-//! A KEM that exists only as sizes. Its shares are random bytes, and anyone who sees them can
-//! work out the secret, so only the lab uses it.
+//! Implements a size-only KEM, whose key shares are random bytes of a chosen length. Anyone who
+//! sees the shares can compute the secret, so only the lab uses this KEM.
 
 #[cfg(test)]
 mod tests;
@@ -12,11 +12,13 @@ use rustls::{Error, NamedGroup, PeerMisbehaved};
 
 use crate::locked;
 
-/// All such KEMs share this code from the range for private use (RFC 8446, section 4.2.7).
+/// The TLS NamedGroup code that all size-only KEMs share. The code is from the private-use range
+/// (RFC 8446, section 4.2.7).
 pub(super) const CODE: NamedGroup = NamedGroup::Unknown(0xfe53);
 const SECRET_BYTES: usize = 32;
 
-/// rustls wants a group that lives for ever, so one is leaked for each pair of sizes.
+/// Returns the size-only KEM whose shares have `[client, server]` bytes. rustls needs a `'static`
+/// group, so one object is leaked for each distinct pair of sizes.
 pub(super) fn with_shares(share_bytes: [usize; 2]) -> &'static dyn SupportedKxGroup {
     static LEAKED: Mutex<BTreeMap<[usize; 2], &SizedKem>> = Mutex::new(BTreeMap::new());
     let [client_bytes, server_bytes] = share_bytes;
@@ -48,7 +50,7 @@ impl SupportedKxGroup for SizedKem {
     }
 }
 
-/// The client's side, while it waits for the server's share.
+/// The client's state in a size-only key exchange, while the client waits for the server's share.
 struct Offer {
     client_share: Vec<u8>,
     server_bytes: usize,
@@ -79,7 +81,8 @@ fn check_length(share: &[u8], expected: usize) -> Result<(), Error> {
     if share.len() == expected { Ok(()) } else { Err(PeerMisbehaved::InvalidKeyShare.into()) }
 }
 
-/// The first bytes of the shares are enough, since the transcript's hash covers the whole of both.
+/// Derives the shared secret by XORing the first bytes of the two key shares. The first bytes are
+/// enough, because the transcript hash covers both shares in full.
 fn secret(client_share: &[u8], server_share: &[u8]) -> SharedSecret {
     let pairs = client_share.iter().cycle().zip(server_share.iter().cycle());
     Vec::from_iter(pairs.take(SECRET_BYTES).map(|(client, server)| client ^ server)).into()

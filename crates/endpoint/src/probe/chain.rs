@@ -1,4 +1,4 @@
-//! Judges a server's chain as `get` would have.
+//! Verifies the certificate chain that a probed server sent, by the same rules as `keyshare get`.
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -12,19 +12,21 @@ use super::{ChainFindings, Problem};
 use crate::client::verifier;
 use crate::{CertificateFacts, Group, Roots, Shape, TlsOptions, explain, locked};
 
-/// Loads the roots when the first chain needs them, and keeps them for all later ones.
-pub(super) struct Judge {
+/// Verifies the chains that a probe finds. The trusted roots are loaded for the first chain, and
+/// are reused for all later chains.
+pub(super) struct ChainVerifier {
     roots: Mutex<Option<Roots>>,
     verifier: OnceLock<Result<Arc<dyn ServerCertVerifier>, Problem>>,
 }
 
-impl Judge {
+impl ChainVerifier {
     pub(super) fn new(roots: Option<Roots>) -> Self {
         Self { roots: roots.into(), verifier: OnceLock::new() }
     }
 
-    /// The result is `None` if the server sent no certificate.
-    pub(super) fn judge(&self, attempt: &Attempt, name: &ServerName<'_>) -> Option<ChainFindings> {
+    /// Verifies the chain that the server sent in `attempt`, for the host `name`. Returns `None` if
+    /// the server sent no certificate.
+    pub(super) fn verify(&self, attempt: &Attempt, name: &ServerName<'_>) -> Option<ChainFindings> {
         let (chain, ocsp_response) = (&attempt.flight.chain, &attempt.flight.ocsp_response);
         let (leaf, rest) = chain.split_first()?;
         let verifier = self.verifier.get_or_init(|| {
@@ -36,7 +38,7 @@ impl Judge {
                 verifier.verify_server_cert(leaf, rest, name, ocsp_response, UnixTime::now());
             verified.map_err(|error| (&explain::refusal(&error)).into())
         });
-        let problem = verified.err().or_else(|| missing_proof(attempt));
+        let problem = verified.err().or_else(|| signature_problem(attempt));
         let shape =
             Shape::new(chain.clone()).map(|shape| shape.with_ocsp_response(ocsp_response.clone()));
         Some(ChainFindings {
@@ -49,9 +51,10 @@ impl Judge {
     }
 }
 
-/// Anyone can send a chain, so in TLS 1.3 it counts only with a signature by the leaf's key.
-fn missing_proof(attempt: &Attempt) -> Option<Problem> {
-    let error = match &attempt.proof {
+/// Returns a problem if a TLS 1.3 server did not prove that it holds the leaf's private key. Anyone
+/// can send a chain, so a chain is trusted only with a valid CertificateVerify signature.
+fn signature_problem(attempt: &Attempt) -> Option<Problem> {
+    let error = match &attempt.signature_check {
         _ if !attempt.flight.is_tls_1_3() => return None,
         Some(Ok(())) => return None,
         Some(Err(Error::InvalidCertificate(CertificateError::BadSignature))) => miette!(

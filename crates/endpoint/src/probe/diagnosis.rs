@@ -1,4 +1,5 @@
-//! Why a probe's handshake did not finish, and the advice that follows from what came back.
+//! Classifies why a probe's handshake did not finish, and chooses advice from the server's
+//! response.
 
 use std::io;
 use std::time::Duration;
@@ -9,37 +10,37 @@ use rustls::{AlertDescription, Error};
 use super::{Outcome, Problem};
 use crate::explain;
 
-/// Why a handshake did not finish.
+/// The reason why one of the probe's handshakes did not finish.
 #[derive(Clone)]
-pub(super) struct Setback {
+pub(super) struct HandshakeFailure {
     pub(super) outcome: Outcome,
     pub(super) problem: Problem,
     pub(super) alert: Option<AlertDescription>,
-    /// Whether no other offer could do better, as on a port that does not speak TLS.
-    pub(super) is_final: bool,
-    /// Whether the time ran out, for the connect or for the handshake.
-    pub(super) is_silence: bool,
+    /// Whether every other ClientHello would fail too, as on a port that does not speak TLS.
+    pub(super) is_fatal: bool,
+    /// Whether the connect or the handshake timed out.
+    pub(super) is_timeout: bool,
 }
 
-impl Setback {
+impl HandshakeFailure {
     pub(super) fn new(outcome: Outcome, error: &Report) -> Self {
         Self {
             outcome,
             problem: error.into(),
             alert: None,
-            is_final: false,
-            is_silence: outcome == Outcome::NoAnswer,
+            is_fatal: false,
+            is_timeout: outcome == Outcome::NoAnswer,
         }
     }
 
-    pub(super) fn conclusive(outcome: Outcome, error: &Report) -> Self {
-        Self { is_final: true, ..Self::new(outcome, error) }
+    pub(super) fn fatal(outcome: Outcome, error: &Report) -> Self {
+        Self { is_fatal: true, ..Self::new(outcome, error) }
     }
 
-    pub(super) fn silence(patience: Duration, help: &str) -> Self {
+    pub(super) fn timed_out(time_limit: Duration, help: &str) -> Self {
         Self::new(
             Outcome::NoAnswer,
-            &miette!(help = help, "no answer in {} s", patience.as_secs_f64()),
+            &miette!(help = help, "no answer in {} s", time_limit.as_secs_f64()),
         )
     }
 
@@ -56,7 +57,8 @@ impl Setback {
         )
     }
 
-    /// The error is the server's alert, or our own objection to what the server sent.
+    /// Classifies a rustls error, which is either an alert from the server or a fault that rustls
+    /// found in the server's messages.
     pub(super) fn of_tls(error: &Error) -> Self {
         let outcome = match error {
             _ if explain::is_older_tls(error) => Outcome::OlderTls,
@@ -78,7 +80,8 @@ impl Setback {
         }
     }
 
-    /// Tells which other protocol these first bytes of a server's are, if they are no TLS record.
+    /// Recognizes a protocol other than TLS, such as SMTP or SSH, from the first bytes that a
+    /// server sent. Returns `None` if `opening` is empty or starts like a TLS record.
     pub(super) fn of_other_protocol(opening: &[u8]) -> Option<Self> {
         let starts = |prefix: &str| opening.starts_with(prefix.as_bytes());
         let (name, help) = match opening.first()? {
@@ -103,7 +106,7 @@ impl Setback {
                 "check the port; if it starts in plain text, name its protocol with --starttls",
             ),
         };
-        Some(Self::conclusive(
+        Some(Self::fatal(
             Outcome::Failed,
             &miette!(help = help, "the server answers in {name}, and not in TLS"),
         ))

@@ -1,4 +1,4 @@
-//! What a probe learned.
+//! The results of a probe, in the form in which they are reported and serialized as JSON.
 
 use std::net::SocketAddr;
 
@@ -8,78 +8,90 @@ use serde::Serialize;
 use super::{Service, Transport};
 use crate::{CertificateFacts, Negotiated, Recipe, Shape};
 
-/// All about one endpoint. Its strings can quote the server: escape them before printing.
+/// Everything that a probe found out about one endpoint. The strings can quote the server, so
+/// escape them before printing.
 #[derive(Debug, Serialize)]
 pub struct Findings {
-    /// The host and port, as asked for.
+    /// The host that was probed, followed by the port unless the port is 443.
     pub server: String,
-    /// The same with its scheme, unless that is https.
+    /// The probed host and port, prefixed with the URL scheme unless the scheme is https.
     pub endpoint: String,
-    /// The way in which each handshake started.
+    /// How TLS was started on each connection: directly over TCP, within QUIC, or after STARTTLS.
     pub transport: Transport,
-    /// The name that the server was asked for, if that is not the host's.
+    /// The server name that `--sni` gave, or `None` if the probe asked for the host's name.
     pub sni: Option<String>,
-    /// The proxy that every connection went through, without its user name and password.
+    /// The URL of the proxy that every connection went through, without user name and password.
     pub proxy: Option<String>,
-    /// Whether the proxy chose the address, so that the host may have others that were not probed.
+    /// Whether the proxy resolved the host name, in which case the host may have other addresses
+    /// that were not probed.
     #[serde(skip)]
     pub is_looked_up_by_proxy: bool,
-    /// There is always at least one, which has no address if the host could not be looked up.
+    /// The findings for each of the host's addresses. The list is never empty: if the lookup
+    /// failed, the list has a single entry with no address.
     #[serde(skip)]
     pub addresses: Vec<AddressFindings>,
     #[serde(skip)]
     pub(super) recipes: &'static [Recipe],
 }
 
-/// What the handshakes with one address showed.
+/// What the probe's handshakes with one IP address showed.
 #[derive(Debug, Serialize)]
 pub struct AddressFindings {
-    /// Where the connections went. This is the proxy's address if the proxy looked the host up.
+    /// The address that the probe connected to, which is the proxy's address if the proxy resolved
+    /// the host name. `None` if no address was found.
     pub address: Option<SocketAddr>,
-    /// What a browser's offer gets.
+    /// The result of a handshake that offers the key exchange groups of a current browser.
     pub modern_client: Trial,
-    /// The same offer, in three packets with pauses. It is tried over TCP, if it worked whole.
+    /// The result of sending a browser-like ClientHello in three packets with pauses between them.
+    /// `None` over QUIC, or if the unsplit ClientHello failed.
     pub split_client_hello: Option<Trial>,
-    /// Each group, offered alone in TLS 1.3.
+    /// The results of offering each key exchange group alone, in separate TLS 1.3 handshakes.
     pub groups: Vec<GroupTrial>,
-    /// The application protocol that the server chose.
+    /// The application protocol (ALPN) that the server chose, if the server chose any.
     pub alpn: Option<String>,
-    /// The application protocols that it refused, so that the probe went on with none.
+    /// The application protocols (ALPN) that the server refused. If the list is not empty, the
+    /// probe continued without ALPN.
     pub refused_alpn: Vec<String>,
-    /// The first chain that the server sent.
+    /// The first certificate chain that the server sent, or `None` if the server sent no chain.
     pub chain: Option<ChainFindings>,
-    /// The chains that it sends to clients that take other signature schemes.
+    /// Further chains that the server sends to clients that offer other signature schemes.
     pub other_chains: Vec<ChainFindings>,
-    /// Whether it asked for a certificate along with the first chain.
+    /// Whether the server asked for a client certificate in the handshake that gave the first
+    /// chain. `None` if no handshake got that far.
     pub client_certificate: Option<ClientCertificate>,
-    /// What it speaks below TLS 1.3, which is looked for only if no offer of TLS 1.3 worked.
+    /// What the server negotiates with TLS 1.2 or older. The probe checks this only if no TLS 1.3
+    /// handshake worked.
     pub older_tls: Option<OlderTls>,
-    /// What it would take in TLS 1.3, if it has that and none of our offers worked.
+    /// The group or cipher suite that the server wants, if the server supports TLS 1.3 but accepted
+    /// none of the probe's TLS 1.3 handshakes.
     pub other_tls_1_3: Option<OtherTls13>,
-    /// Whether handshakes were left out, because the server had stopped answering.
+    /// Whether the probe skipped some handshakes because the server had stopped answering.
     pub cut_short: bool,
-    /// Whether the connect timed out, which unlike a refusal may hide a server that is up.
+    /// Whether the TCP connect timed out. Unlike a refused connection, a timeout may hide a running
+    /// server.
     #[serde(skip)]
     pub(super) drops_connects: bool,
 }
 
-/// A handshake of TLS 1.2 or older.
+/// What a server negotiated in a handshake with TLS 1.2 or older.
 #[derive(Debug, Serialize)]
 pub struct OlderTls {
-    /// The newest version that it took, such as `TLS 1.2`.
+    /// The newest protocol version that the server accepted, such as `TLS 1.2`.
     pub version: &'static str,
-    /// The IANA name of the cipher suite that it chose.
+    /// The IANA name of the cipher suite that the server chose.
     pub cipher_suite: &'static str,
-    /// The curves that it will use, its own choice first. There are none with RSA or DHE.
+    /// The elliptic curves that the server accepts for ECDHE, starting with the curve that it
+    /// chose. The list is empty if the key exchange is RSA or DHE.
     pub groups: Vec<String>,
 }
 
-/// The signs of a TLS 1.3 that took none of our offers.
+/// What the probe learned about a server that supports TLS 1.3 but accepted none of the probe's TLS
+/// 1.3 handshakes.
 #[derive(Debug, Serialize)]
 pub struct OtherTls13 {
-    /// The group that the server asks for, if it is none of ours.
+    /// The key exchange group that the server asked for, if Keyshare does not implement that group.
     pub group: Option<String>,
-    /// The cipher suite that it chose, if it is none of ours.
+    /// The cipher suite that the server chose, if Keyshare does not implement that suite.
     pub cipher_suite: Option<String>,
 }
 
@@ -97,7 +109,9 @@ impl Findings {
         }
     }
 
-    /// Stands for an endpoint that was never tried, such as a line of a list that names no host.
+    /// Returns the findings for an endpoint that was never probed, for the given `reason`.
+    /// `service` is `Err` with a label, such as `line 7`, if a line of the target list could not be
+    /// parsed.
     pub fn not_tried(service: Result<&Service, String>, reason: &Report) -> Self {
         let addresses =
             vec![AddressFindings::new(None, Trial::failed(Outcome::NotTried, reason.into()))];
@@ -136,21 +150,24 @@ impl AddressFindings {
         }
     }
 
-    /// Every chain that was found, in the order in which the server chose them.
+    /// Returns every certificate chain that the server sent, in the order in which the probe found
+    /// them.
     pub fn chains(&self) -> impl Iterator<Item = &ChainFindings> {
         self.chain.iter().chain(&self.other_chains)
     }
 }
 
-/// One handshake.
+/// The result of one of the probe's handshakes.
 #[derive(Debug, Serialize)]
 pub struct Trial {
-    /// How it ended.
+    /// How the handshake ended, such as accepted, refused or timed out.
     pub outcome: Outcome,
-    /// What the key exchange settled on, if it was accepted.
+    /// The negotiated group and cipher suite, or `None` if the server did not accept the key
+    /// exchange.
     #[serde(flatten)]
     pub negotiated: Option<Negotiated>,
-    /// Why the handshake did not finish, which can befall one whose key exchange was accepted.
+    /// Why the handshake did not finish, or `None` if it finished. A handshake can still fail after
+    /// the server has accepted the key exchange.
     pub problem: Option<Problem>,
 }
 
@@ -160,79 +177,84 @@ impl Trial {
     }
 }
 
-/// A handshake that offered one group.
+/// The result of a TLS 1.3 handshake that offered a single key exchange group.
 #[derive(Debug, Serialize)]
 pub struct GroupTrial {
-    /// Its IANA name.
+    /// The IANA name of the key exchange group that was offered.
     pub group: &'static str,
-    /// Whether it resists a quantum computer.
+    /// Whether the offered group resists a quantum computer.
     pub post_quantum: bool,
-    /// How it ended.
+    /// How the handshake with this group ended, such as accepted, refused or timed out.
     pub outcome: Outcome,
-    /// Why it did not finish.
+    /// Why the handshake with this group did not finish, or `None` if it finished.
     pub problem: Option<Problem>,
 }
 
-/// How a handshake ended.
+/// How one of the probe's handshakes ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
-    /// The server's first encrypted record decrypted.
+    /// The key exchange succeeded: the probe could decrypt the server's first encrypted record.
     Accepted,
-    /// The server sent an alert.
+    /// The server rejected the handshake with a TLS alert.
     Refused,
-    /// The server has no TLS 1.3.
+    /// The server supports only versions older than TLS 1.3.
     OlderTls,
-    /// The server hung up with no alert.
+    /// The server closed the connection without sending an alert.
     Closed,
-    /// The time ran out.
+    /// The server did not answer before the timeout.
     NoAnswer,
-    /// The server broke the protocol, or could no longer be reached.
+    /// The server violated the protocol, or could no longer be reached.
     Failed,
-    /// The server speaks its protocol in plain text, and will not start TLS.
+    /// The server speaks its application protocol in plain text, but refuses to upgrade to TLS.
     NoTls,
-    /// The very first connection could not be made.
+    /// The probe's first connection to the address could not be made.
     Unreachable,
-    /// No connection was attempted.
+    /// The probe made no attempt to connect to the endpoint.
     NotTried,
 }
 
-/// Whether the server wants to know its clients.
+/// Whether a server asks for, or requires, a client certificate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ClientCertificate {
-    /// It does not ask.
+    /// The server does not ask for a client certificate.
     NotRequested,
-    /// It asks, but finishes the handshake without one.
+    /// The server asks for a client certificate, but finishes the handshake if the client sends
+    /// none.
     Requested,
-    /// It sends an alert without one.
+    /// The server aborts the handshake with an alert if the client sends no certificate.
     Required,
 }
 
-/// The server's certificates.
+/// A certificate chain that a probed server sent, and the result of verifying the chain.
 #[derive(Debug, Serialize)]
 pub struct ChainFindings {
-    /// The size of all of them in DER.
+    /// The total size of the chain's certificates in DER encoding, in bytes.
     pub bytes: usize,
-    /// Whether it leads to a root, is current and has the host's name, and in TLS 1.3, whether the
-    /// server proved that it holds the leaf's key.
+    /// Whether the chain leads to a trusted root, is currently valid and matches the host name. In
+    /// TLS 1.3 the server must also have proved that it holds the leaf's private key.
     pub trusted: bool,
-    /// Why it is not trusted.
+    /// Why the chain is not trusted, or `None` if the chain is trusted.
     pub problem: Option<Problem>,
-    /// They are in the order sent, and `None` is one that is not X.509.
+    /// A summary of each certificate, in the order sent. An entry is `None` if that certificate is
+    /// not valid X.509.
     pub certificates: Vec<Option<CertificateFacts>>,
-    /// The chain itself with any stapled OCSP response, or else why its cost cannot be worked out.
+    /// The chain with any stapled OCSP response, for estimating the cost of a migration, or the
+    /// reason why the chain cannot be measured.
     #[serde(skip)]
     pub shape: Result<Shape, Problem>,
 }
 
 impl ChainFindings {
-    /// The first certificate, unless it is not X.509.
+    /// Returns the summary of the chain's first certificate, or `None` if the leaf is not valid
+    /// X.509.
     pub fn leaf(&self) -> Option<&CertificateFacts> {
         self.certificates.first()?.as_ref()
     }
 
-    /// Whether the two have the same certificates, and the same is to be said of them.
+    /// Returns whether both chains have the same certificates, the same verification problem, and
+    /// OCSP responses of the same size.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let ocsp_bytes =
             |chain: &Self| chain.shape.as_ref().map_or(0, |shape| shape.ocsp_response().len());
@@ -242,12 +264,12 @@ impl ChainFindings {
     }
 }
 
-/// An error, kept as a finding.
+/// An error that the probe records as a result, with a cause and advice for the user.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Problem {
-    /// What is wrong.
+    /// A description of what went wrong.
     pub cause: String,
-    /// What to do.
+    /// Advice on how to fix the problem.
     pub help: String,
 }
 

@@ -1,21 +1,24 @@
-//! Reads a server's handshake messages, in any version of TLS.
+//! Parses the handshake messages that a server sends, in any version of TLS.
 //!
-//! rustls gives up on a message that it has no use for, such as a chain of over 64 KiB, and tells
-//! nothing of a handshake that it did not finish. A probe must know what was sent all the same.
+//! The probe needs its own parser because rustls aborts on some messages, such as a chain of over
+//! 64 KiB, and reports nothing about a handshake that did not finish.
 
 use rustls::pki_types::CertificateDer;
 use rustls::{HandshakeType, ProtocolVersion};
 
-/// This is far more than any client takes, and bounds what a server can make a probe hold.
+/// The most handshake bytes that the probe reads from a server, which bounds the probe's memory.
+/// Real clients accept far less.
 pub(super) const MAX_FLIGHT_BYTES: usize = 1 << 20;
 
-/// A ServerHello whose random begins so is a HelloRetryRequest (RFC 8446, section 4.1.3).
+/// The first eight bytes of the fixed random value that marks a ServerHello as a HelloRetryRequest
+/// (RFC 8446, section 4.1.3).
 const RETRY_RANDOM: [u8; 8] = [0xcf, 0x21, 0xad, 0x74, 0xe5, 0x9a, 0x61, 0x11];
-/// A server that has TLS 1.3 and speaks TLS 1.2 says so at the end of its random.
+/// The bytes with which a server that supports TLS 1.3 ends its random value when it negotiates TLS
+/// 1.2 (RFC 8446, section 4.1.3).
 const DOWNGRADE_MARK: &[u8] = b"DOWNGRD\x01";
 const NAMED_CURVE: usize = 3;
 
-/// The numbers of the extensions that a probe writes or reads.
+/// The IANA numbers of the TLS extensions that the probe writes or reads.
 pub(super) mod extension {
     pub(crate) const SERVER_NAME: u16 = 0;
     pub(crate) const STATUS_REQUEST: u16 = 5;
@@ -29,24 +32,26 @@ pub(super) mod extension {
     pub(crate) const KEY_SHARE: u16 = 51;
 }
 
-/// What a server has sent so far.
+/// The parsed contents of the handshake messages that a server has sent so far.
 #[derive(Default)]
 pub(super) struct Flight {
-    /// The start of a message whose end has not come yet.
+    /// The buffered bytes of a handshake message that is still incomplete.
     pending: Vec<u8>,
     pub(super) retry: Option<ServerHello>,
     pub(super) hello: Option<ServerHello>,
-    /// Whether anything came that the keys of the key exchange decrypt.
+    /// Whether the server sent anything that decrypted under the handshake keys, which proves that
+    /// the key exchange succeeded.
     pub(super) is_decrypted: bool,
     pub(super) alpn: Option<String>,
     pub(super) asks_for_certificate: bool,
     pub(super) chain: Vec<CertificateDer<'static>>,
     pub(super) ocsp_response: Vec<u8>,
-    /// In TLS 1.3, this is the signature scheme of its CertificateVerify.
+    /// The signature scheme in the server's CertificateVerify message, which only TLS 1.3 servers
+    /// send.
     pub(super) scheme: Option<u16>,
-    /// Before TLS 1.3, this is the curve of its ServerKeyExchange, if the cipher suite has one.
+    /// The named curve in the server's ServerKeyExchange message, for ECDHE in TLS 1.2 or older.
     pub(super) curve: Option<u16>,
-    /// Whether it has sent all that it can before it hears from the client again.
+    /// Whether the server's flight is complete, which Finished or ServerHelloDone signals.
     pub(super) is_whole: bool,
 }
 
@@ -63,7 +68,8 @@ impl Flight {
         self.hello.is_some_and(|hello| hello.version == ProtocolVersion::TLSv1_3)
     }
 
-    /// Takes bytes that were not encrypted. In TLS 1.3 none count after the ServerHello.
+    /// Parses handshake bytes that arrived unencrypted. In TLS 1.3, unencrypted messages after the
+    /// ServerHello are ignored.
     pub(super) fn add_plain(&mut self, bytes: &[u8]) {
         self.add(bytes, false);
     }
@@ -85,7 +91,7 @@ impl Flight {
                 self.pending = pending;
                 return;
             };
-            // A message that is malformed adds nothing, and rustls names the fault.
+            // A malformed message is skipped here, because rustls reports the error.
             self.read(HandshakeType::from(kind as u8), body);
             rest = message.0;
         }
@@ -128,7 +134,8 @@ impl Flight {
     }
 
     fn read_chain(&mut self, mut body: Reader<'_>) -> Option<()> {
-        /// No client builds a path from more, and each one that is kept costs memory.
+        /// The most certificates that the probe keeps from one chain, to bound memory. No client
+        /// builds a certification path from more.
         const MAX_CERTIFICATES: usize = 256;
         let is_tls_1_3 = self.is_tls_1_3();
         if is_tls_1_3 {
@@ -148,7 +155,7 @@ impl Flight {
     }
 }
 
-/// Takes the fields of TLS's presentation language off the front of some bytes.
+/// A cursor that reads TLS integers and length-prefixed vectors from the front of a byte slice.
 #[derive(Clone, Copy)]
 pub(super) struct Reader<'a>(pub(super) &'a [u8]);
 
@@ -165,7 +172,7 @@ impl<'a> Reader<'a> {
         self.number(2).map(|code| code as u16)
     }
 
-    /// Reads a length of `width` bytes, and then as many bytes as it says.
+    /// Reads a TLS vector: a big-endian length of `width` bytes, followed by that many bytes.
     pub(super) fn vector(&mut self, width: usize) -> Option<Self> {
         let length = self.number(width)?;
         self.bytes(length).map(Self)

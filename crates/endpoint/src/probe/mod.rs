@@ -1,21 +1,22 @@
-//! Learns about servers from handshakes alone. It never sends a request.
+//! Probes TLS servers for post-quantum readiness, using handshakes alone. The probe never sends an
+//! application request.
 
+mod address_probe;
 mod chain;
 mod diagnosis;
-mod examination;
 mod findings;
 mod flight;
+mod legacy_hello;
 mod offer;
 mod older;
 mod quic;
+mod recording_verifier;
 mod records;
 mod route;
 mod service;
 mod starttls;
-mod survey;
 mod tcp;
 mod verdict;
-mod witness;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -27,40 +28,44 @@ use rustls::pki_types::ServerName;
 
 use crate::client::cannot_connect;
 use crate::{Group, Proxies, Proxy, Resolve, Roots, Shape, locked};
-use chain::Judge;
-use examination::{Examination, History};
+use address_probe::{AddressProbe, History};
+use chain::ChainVerifier;
 pub use findings::*;
 use offer::{Offer, every_scheme};
 use route::Route;
 pub use service::{Service, StartTls, Transport};
 pub use verdict::{Fix, Status, Verdict};
 
-/// One probe of a name examines this many of its addresses at once.
+/// The most addresses of one host name that are probed concurrently.
 const ADDRESSES_AT_ONCE: usize = 8;
 
-/// An address and port, and whether that port is UDP's.
-type Place = (String, bool);
+/// A server's address and port as text, and whether the port is UDP (`true`) or TCP (`false`).
+type Destination = (String, bool);
 
-/// How servers are probed.
+/// The options that control how a [`Prober`] connects to servers and verifies their chains.
 pub struct ProbeSettings {
-    /// Without these, chains are judged by the system's.
+    /// The CAs against which chains are verified, or `None` to use the system's roots.
     pub roots: Option<Roots>,
-    /// These give addresses in place of the system's resolver.
+    /// The `--resolve` rules, which give a host's addresses in place of a DNS lookup.
     pub rules: Vec<Resolve>,
-    /// Which TCP connections go through a proxy. QUIC never does.
+    /// The policy that decides which TCP connections go through a proxy. QUIC never uses a proxy.
     pub proxies: Proxies,
-    /// This bounds each lookup, each connect and each handshake.
+    /// The time limit for each DNS lookup, each connect and each handshake.
     pub timeout: Duration,
-    /// These are offered in place of the application protocols of a service's usual clients.
+    /// The application protocols (ALPN) to offer, or `None` to offer the usual protocols for the
+    /// service.
     pub alpn: Option<Vec<String>>,
-    /// This is the name to ask for and to find in the certificate, in place of the host's.
+    /// The server name to send in SNI and to verify in the certificate, or `None` to use the host's
+    /// name.
     pub sni: Option<ServerName<'static>>,
-    /// With this a probe has one connection open at a time, and leaves a silent address alone.
+    /// Whether a whole list of targets is being probed. If so, a host's addresses are probed one at
+    /// a time, and an address is abandoned after the first timeout.
     pub is_fleet: bool,
 }
 
 impl ProbeSettings {
-    /// Settings for one server, with the system's roots and the environment's proxy.
+    /// Returns the settings for probing a single server, with the system's roots and the proxy that
+    /// the environment names.
     pub fn new(timeout: Duration) -> Self {
         Self {
             roots: None,
@@ -74,30 +79,35 @@ impl ProbeSettings {
     }
 }
 
-/// Probes any number of services at once, with one connection at a time to each address and port.
+/// Probes any number of services concurrently, but never has more than one connection open to the
+/// same address and port.
 pub struct Prober {
     settings: ProbeSettings,
-    judge: Judge,
-    histories: Mutex<HashMap<Place, Arc<tokio::sync::Mutex<History>>>>,
+    chain_verifier: ChainVerifier,
+    histories: Mutex<HashMap<Destination, Arc<tokio::sync::Mutex<History>>>>,
 }
 
 impl Prober {
-    /// It makes no connection yet.
+    /// Makes a prober with these settings. No connection is opened until a service is probed.
     pub fn new(mut settings: ProbeSettings) -> Self {
-        Self { judge: Judge::new(settings.roots.take()), settings, histories: Mutex::default() }
+        Self {
+            chain_verifier: ChainVerifier::new(settings.roots.take()),
+            settings,
+            histories: Mutex::default(),
+        }
     }
 
-    /// Examines every address of the service. Whatever goes wrong with the server or on the way to
-    /// it is a finding, so an error is a fault of this program's own.
+    /// Probes every address of `service`. Failures of the server or the network are reported in the
+    /// findings, so an `Err` means an internal fault in Keyshare.
     pub async fn probe(&self, service: &Service) -> Result<Findings> {
         let proxy = self.proxy_for(service);
         let shown_proxy = proxy.as_ref().ok().and_then(|proxy| Some(proxy.as_ref()?.to_string()));
         let addresses = match self.routes(service, proxy).await {
             Ok(routes) => {
                 let at_once = if self.settings.is_fleet { 1 } else { ADDRESSES_AT_ONCE };
-                let examinations =
-                    Vec::from_iter(routes.iter().map(|route| self.examine(service, route)));
-                stream::iter(examinations).buffered(at_once).try_collect().await?
+                let probes =
+                    Vec::from_iter(routes.iter().map(|route| self.probe_address(service, route)));
+                stream::iter(probes).buffered(at_once).try_collect().await?
             }
             Err(error) => vec![AddressFindings::new(
                 None,
@@ -116,8 +126,8 @@ impl Prober {
         })
     }
 
-    /// The first chain that the service sends, with any OCSP response that it staples. It is not
-    /// checked against any root, date or name.
+    /// Fetches the first certificate chain that `service` sends, with any stapled OCSP response.
+    /// The chain is returned even if it is untrusted, expired or issued for another name.
     pub async fn fetch_chain(&self, service: &Service) -> Result<Shape> {
         let fetch = async {
             let routes = self.routes(service, self.proxy_for(service)).await?;
@@ -125,7 +135,7 @@ impl Prober {
             for route in &routes {
                 let offer = self.offer(service, &Group::ALL);
                 let (trial, chain) =
-                    Examination::new(self, service, route, offer).first_chain().await?;
+                    AddressProbe::new(self, service, route, offer).first_chain().await?;
                 if let Some(chain) = chain {
                     return Ok(chain.shape);
                 }
@@ -142,7 +152,7 @@ impl Prober {
         shape.map_err(|problem| Report::from(&problem))
     }
 
-    /// The proxy that connections to this service go through.
+    /// Returns the proxy that connections to `service` go through, or `None` if they are direct.
     pub fn proxy_for(&self, service: &Service) -> Result<Option<Proxy>> {
         match service.transport() {
             Transport::Quic => Ok(None),
@@ -154,12 +164,12 @@ impl Prober {
         Route::all(service, &self.settings.rules, proxy?.as_ref(), self.settings.timeout).await
     }
 
-    async fn examine(&self, service: &Service, route: &Route) -> Result<AddressFindings> {
-        let place = (route.destination(), service.transport() == Transport::Quic);
-        let history = locked(&self.histories).entry(place).or_default().clone();
+    async fn probe_address(&self, service: &Service, route: &Route) -> Result<AddressFindings> {
+        let destination = (route.destination(), service.transport() == Transport::Quic);
+        let history = locked(&self.histories).entry(destination).or_default().clone();
         let offer = self.offer(service, Group::CLIENT_DEFAULT);
         let mut history = history.lock().await;
-        Examination::new(self, service, route, offer).run(&mut history).await
+        AddressProbe::new(self, service, route, offer).run(&mut history).await
     }
 
     fn offer(&self, service: &Service, groups: &[Group]) -> Offer {

@@ -1,4 +1,4 @@
-//! Reads the records that a server sends over TCP, and decrypts those of a TLS 1.3 handshake.
+//! Parses the TLS records that a server sends over TCP, and decrypts TLS 1.3 handshake records.
 
 use aws_lc_rs::aead::{self, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use aws_lc_rs::hkdf::{self, KeyType, Prk};
@@ -8,30 +8,34 @@ use zeroize::Zeroizing;
 use super::flight::{Flight, MAX_FLIGHT_BYTES, Reader};
 
 const HEADER_BYTES: usize = 5;
-/// This is enough to tell which other protocol a server speaks.
+/// How many of a server's first bytes are kept, which is enough to recognize a protocol other than
+/// TLS.
 const OPENING_BYTES: usize = 80;
 
 #[derive(Default)]
 pub(super) struct Records {
-    /// The start of a record whose end has not come yet.
+    /// The buffered bytes of a TLS record that is still incomplete.
     pending: Vec<u8>,
     total_bytes: usize,
     decrypted_records: u64,
     pub(super) flight: Flight,
-    /// The very first bytes that came.
+    /// The first bytes that the server sent, which identify the protocol if it is not TLS.
     pub(super) opening: Vec<u8>,
     pub(super) alert: Option<AlertDescription>,
-    /// Whether something came that is no record, or that does not decrypt, or too much.
+    /// Whether the server sent something that is not a TLS record, a record that does not decrypt,
+    /// or more than `MAX_FLIGHT_BYTES`.
     pub(super) is_broken: bool,
 }
 
 impl Records {
-    /// Whether there is nothing more to learn from the server.
+    /// Returns whether the probe can stop reading, because the server has finished its flight, sent
+    /// an alert, or sent invalid data.
     pub(super) fn have_ended(&self) -> bool {
         self.flight.is_whole || self.alert.is_some() || self.is_broken
     }
 
-    /// `secret` is the server's handshake traffic secret, once the key exchange has given it.
+    /// Parses more bytes from the server. `secret` is the server's handshake traffic secret, or
+    /// `None` before the key exchange has produced that secret.
     pub(super) fn add(&mut self, bytes: &[u8], secret: Option<&[u8]>) {
         self.opening.extend(bytes.iter().take(OPENING_BYTES - self.opening.len()));
         self.total_bytes += bytes.len();
@@ -70,7 +74,8 @@ impl Records {
         Some(())
     }
 
-    /// Before TLS 1.3, a server may warn that it does not know the name, and go on.
+    /// Records an alert from the server. An unrecognized_name warning is ignored, because a server
+    /// with TLS 1.2 or older may send that warning and continue the handshake.
     fn read_alert(&mut self, body: &[u8]) -> Option<()> {
         const WARNING: u8 = 1;
         let &[level, description] = body.first_chunk()?;
@@ -81,7 +86,8 @@ impl Records {
     }
 }
 
-/// Opens one record as RFC 8446 says in sections 5.2, 5.3 and 7.3.
+/// Decrypts one TLS 1.3 record in place (RFC 8446, sections 5.2, 5.3 and 7.3). Returns `None` if
+/// the cipher suite is unknown or authentication fails.
 fn decrypt<'a>(
     suite: CipherSuite,
     secret: &[u8],
@@ -127,7 +133,8 @@ mod tests {
 
     use super::*;
 
-    /// A ServerHello of TLS 1.3 with the hybrid, and then a Certificate that is not encrypted.
+    /// Returns a record with a TLS 1.3 ServerHello for X25519MLKEM768, followed by a Certificate
+    /// message that is wrongly unencrypted.
     fn forged_flight() -> Vec<u8> {
         let extensions = [0, 12, 0, 43, 0, 2, 3, 4, 0, 51, 0, 2, 0x11, 0xec];
         let hello = [&[2, 0, 0, 52, 3, 3][..], &[7; 32], &[0, 0x13, 1, 0], &extensions].concat();

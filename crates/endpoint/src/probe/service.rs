@@ -1,4 +1,4 @@
-//! What is to be probed: a host, a port, and the way in which TLS starts there.
+//! Parses the endpoint to probe: a host, a port, and the way in which TLS starts on that port.
 
 use std::str::FromStr;
 
@@ -10,34 +10,35 @@ use crate::{MAILBOX_RECIPES, POSTGRES_RECIPES, Recipe, SMTP_RECIPES, Target, WEB
 
 const EXAMPLE: &str = "write it like example.com, example.com:8443 or smtp://example.com";
 
-/// The way in which a TLS handshake starts.
+/// The way in which a connection to a service starts TLS.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Transport {
-    /// The handshake comes first on a TCP connection.
+    /// The TLS handshake starts as soon as the TCP connection is open.
     Tls,
-    /// The handshake is a part of QUIC's.
+    /// The TLS handshake is carried inside QUIC, over UDP.
     Quic,
-    /// A TCP connection starts in plain text, and is upgraded.
+    /// The TCP connection starts in plain text with the given protocol, and is then upgraded to
+    /// TLS.
     #[serde(untagged)]
     StartTls(StartTls),
 }
 
-/// A protocol that starts in plain text.
+/// An application protocol that starts in plain text and then upgrades the connection to TLS.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum StartTls {
-    /// It upgrades as in RFC 3207.
+    /// SMTP, which upgrades to TLS with the STARTTLS command (RFC 3207).
     Smtp,
-    /// It upgrades as in RFC 9051.
+    /// IMAP, which upgrades to TLS with the STARTTLS command (RFC 9051).
     Imap,
-    /// It upgrades as in RFC 2595.
+    /// POP3, which upgrades to TLS with the STLS command (RFC 2595).
     Pop3,
-    /// It upgrades with an SSLRequest.
+    /// PostgreSQL's protocol, which upgrades to TLS with an SSLRequest message.
     Postgres,
 }
 
-/// What the scheme of a URL stands for.
+/// The default port, transport, ALPN and configuration advice that a URL scheme implies.
 #[derive(Debug)]
 struct Scheme {
     names: &'static [&'static str],
@@ -57,7 +58,8 @@ const fn scheme(
     Scheme { names, port, transport, alpn, recipes }
 }
 
-/// The first scheme of each transport is the one that a flag picks.
+/// The URL schemes that the probe accepts. For a target with no scheme, `--starttls` or `--quic`
+/// selects the first entry that has the matching transport.
 const SCHEMES: [Scheme; 11] = {
     use StartTls::*;
     use Transport::{Quic, StartTls as After, Tls};
@@ -76,26 +78,28 @@ const SCHEMES: [Scheme; 11] = {
     ]
 };
 
-/// One endpoint. It keeps no user name, password, path or query of the URL that it came from.
+/// An endpoint to probe: a host, a port and a URL scheme. The user name, password, path and query
+/// of the original URL are not kept.
 #[derive(Clone, Debug)]
 pub struct Service {
     pub(super) target: Target,
     scheme: &'static Scheme,
-    /// Whether the text gave the port, which otherwise is the scheme's usual one.
+    /// Whether the user gave the port explicitly. Otherwise the port is the scheme's default.
     has_port: bool,
 }
 
 impl Service {
-    /// Reads a host, `HOST:PORT` or a URL. `usual` is the transport if there is no scheme.
+    /// Parses a host, `HOST:PORT` or a URL. `usual` is the transport to use if the text has no
+    /// scheme.
     ///
-    /// No error quotes the text, since it may hold a password.
+    /// No error quotes the text, because the text may hold a password.
     pub fn parse(text: &str, usual: Transport) -> Result<Self> {
         let (name, rest) = match text.trim().split_once("://") {
             Some((name, rest)) if !name.contains([':', '/', '@']) => (Some(name), rest),
             _ => (None, text.trim()),
         };
         let (authority, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-        // The path of a web page often has an @, and a database's hardly ever.
+        // An @ is common in a web page's path. In a database URL it more likely follows a password.
         let is_web_page =
             name.is_none_or(|name| name.eq_ignore_ascii_case("https")) && !authority.contains('@');
         ensure!(
@@ -103,7 +107,7 @@ impl Service {
             help = "give the scheme, host and port alone; a probe needs no password and no path",
             "the URL has an @ after a /, ? or #, so it is unclear where its host begins"
         );
-        // An address of mail names a person, and no host that the user has asked to be probed.
+        // An email address is refused, because the user has not clearly asked to probe its domain.
         ensure!(
             name.is_some() || !authority.contains('@'),
             help = EXAMPLE,
@@ -129,7 +133,8 @@ impl Service {
         Ok(Self { target, scheme, has_port })
     }
 
-    /// Takes a port that was given apart from the host, and fails if the host came with another.
+    /// Sets a port that was given separately from the host, as in a CSV column. Fails if the host
+    /// was written with a different port.
     pub fn with_port(self, port: u16) -> Result<Self> {
         let own = self.target.port();
         ensure!(
@@ -140,22 +145,24 @@ impl Service {
         Ok(Self { target: self.target.with_port(port), has_port: true, ..self })
     }
 
-    /// The way in which its handshake starts.
+    /// Returns how connections to the service start TLS: directly, within QUIC, or after STARTTLS.
     pub fn transport(&self) -> Transport {
         self.scheme.transport
     }
 
-    /// Its host and port as an https URL, which is what `--resolve` and proxies go by.
+    /// Returns the service's host and port as an https URL, for matching `--resolve` and proxy
+    /// rules.
     pub fn target(&self) -> &Target {
         &self.target
     }
 
-    /// Its host, and its port unless that is 443.
+    /// Returns the service's host, followed by the port unless the port is 443.
     pub fn server(&self) -> &str {
         self.target.host_header()
     }
 
-    /// A form that reads back as the same service, with a scheme unless that is https.
+    /// Returns the service as text that [`Self::parse`] accepts. The scheme is left out if it is
+    /// https.
     pub fn name(&self) -> String {
         match self.scheme.names[0] {
             "https" => self.server().into(),
@@ -163,12 +170,13 @@ impl Service {
         }
     }
 
-    /// The protocols that its usual clients offer.
+    /// Returns the application protocols (ALPN) that this service's usual clients offer.
     pub(super) fn alpn(&self) -> &'static [&'static str] {
         self.scheme.alpn
     }
 
-    /// The programs that are likely to serve it. A bare host on the port of mail is no web server.
+    /// Returns configuration advice for the server programs that probably run this service. For
+    /// https or a bare host, a well-known port such as 993 selects the programs for that port.
     pub(super) fn recipes(&self) -> &'static [Recipe] {
         let by_port = SCHEMES.iter().filter(|_| self.scheme.names[0] == "https");
         let mut by_port = by_port.filter(|scheme| scheme.port == self.target.port());
@@ -177,7 +185,7 @@ impl Service {
 }
 
 fn host_and_port(text: &str) -> Result<Target> {
-    // A URL's parser would drop a tab, and cut the text at a backslash.
+    // The URL parser would silently drop a tab, and would cut the text at a backslash.
     ensure!(!text.contains(['\t', '\\']), help = EXAMPLE, "the host is not a valid DNS name");
     text.parse().map_err(|error: Report| {
         let cause = error.to_string();
@@ -204,7 +212,7 @@ impl Transport {
         SCHEMES.iter().find(|scheme| scheme.transport == self).expect("each has a scheme")
     }
 
-    /// Its name in JSON and CSV.
+    /// Returns the transport's name in JSON and CSV output, such as `tls`, `quic` or `smtp`.
     pub fn name(self) -> &'static str {
         if self == Self::Tls { "tls" } else { self.scheme().names[0] }
     }

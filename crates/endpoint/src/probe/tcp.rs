@@ -1,4 +1,4 @@
-//! One TLS 1.3 handshake over TCP, which carries no request.
+//! Makes one of the probe's TLS 1.3 handshakes over TCP, without sending any application data.
 
 use std::io;
 use std::time::Duration;
@@ -9,56 +9,59 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 
-use super::diagnosis::Setback;
+use super::diagnosis::HandshakeFailure;
 use super::offer::{Attempt, Offer};
+use super::recording_verifier::RecordingVerifier;
 use super::records::Records;
-use super::witness::Witness;
 
-/// A server gets this long to close its side, so that it never sees two of our connections.
-pub(super) const PARTING: Duration = Duration::from_millis(250);
+/// How long the probe waits for a server to close its side of a connection, so that the server does
+/// not see two of the probe's connections at once.
+pub(super) const CLOSE_TIMEOUT: Duration = Duration::from_millis(250);
 pub(super) const IS_IT_TLS: &str =
     "check that the port speaks TLS, and any firewall on the way; or raise --timeout";
 
-/// With a `pause`, the ClientHello is cut inside the record header and in the middle.
+/// Makes one TLS 1.3 handshake on `stream`. If `pause` is set, the ClientHello is sent in three
+/// pieces with that pause between them, split inside the record header and in the middle.
 pub(super) async fn attempt(
     stream: TcpStream,
     offer: &Offer,
     pause: Option<Duration>,
-    patience: Duration,
+    time_limit: Duration,
 ) -> Result<Attempt> {
-    let (config, witness) = offer.configuration()?;
+    let (config, recorder) = offer.configuration()?;
     let tls = ClientConnection::new(config, offer.name.clone()).into_diagnostic()?;
     let mut link =
-        Link { stream, tls, witness: &witness, records: Records::default(), objection: None };
+        Link { stream, tls, recorder: &recorder, records: Records::default(), tls_error: None };
 
-    let ending = timeout(patience + 2 * pause.unwrap_or_default(), link.handshake(pause)).await;
-    let setback = match (&link.objection, &ending) {
+    let ending = timeout(time_limit + 2 * pause.unwrap_or_default(), link.handshake(pause)).await;
+    let failure = match (&link.tls_error, &ending) {
         _ if !link.tls.is_handshaking() => None,
-        (Some(objection), _) => Some(Setback::of_tls(objection)),
-        (None, Ok(Err(error))) => Some(Setback::closed(error)),
-        (None, _) => Some(Setback::silence(patience, IS_IT_TLS)),
+        (Some(tls_error), _) => Some(HandshakeFailure::of_tls(tls_error)),
+        (None, Ok(Err(error))) => Some(HandshakeFailure::closed(error)),
+        (None, _) => Some(HandshakeFailure::timed_out(time_limit, IS_IT_TLS)),
     };
-    let setback = Setback::of_other_protocol(&link.records.opening).or(setback);
-    // A server that needs a client certificate objects only after our Finished.
-    let may_object = setback.is_none() && link.records.flight.asks_for_certificate;
+    let failure = HandshakeFailure::of_other_protocol(&link.records.opening).or(failure);
+    // A server that requires a client certificate sends its alert only after the client's Finished.
+    let may_reject = failure.is_none() && link.records.flight.asks_for_certificate;
     if ending.is_ok() {
-        drop(timeout(if may_object { patience } else { PARTING }, link.part()).await);
+        drop(timeout(if may_reject { time_limit } else { CLOSE_TIMEOUT }, link.close()).await);
     }
     Ok(Attempt {
-        needs_certificate: may_object && matches!(link.objection, Some(Error::AlertReceived(_))),
+        needs_certificate: may_reject && matches!(link.tls_error, Some(Error::AlertReceived(_))),
         flight: link.records.flight,
-        proof: witness.proof.get().cloned(),
-        setback,
+        signature_check: recorder.signature_check.get().cloned(),
+        failure,
     })
 }
 
-/// Drives rustls by hand, to decide where the packets end and to read on where rustls gives up.
+/// A TLS connection on which the probe does the I/O for rustls, in order to choose packet
+/// boundaries and to keep reading after rustls has reported an error.
 struct Link<'a> {
     stream: TcpStream,
     tls: ClientConnection,
-    witness: &'a Witness,
+    recorder: &'a RecordingVerifier,
     records: Records,
-    objection: Option<Error>,
+    tls_error: Option<Error>,
 }
 
 impl Link<'_> {
@@ -72,21 +75,22 @@ impl Link<'_> {
             }
             self.stream.write_all(&bytes[middle..]).await?;
         }
-        while self.tls.is_handshaking() && self.objection.is_none() {
+        while self.tls.is_handshaking() && self.tls_error.is_none() {
             self.send().await?;
             self.receive().await?;
         }
-        while self.witness.server_secret().is_some() && !self.records.have_ended() {
+        while self.recorder.server_secret().is_some() && !self.records.have_ended() {
             self.receive().await?;
         }
         Ok(())
     }
 
-    /// Sends our Finished or our alert, and reads until the server has closed too.
-    async fn part(&mut self) -> io::Result<()> {
+    /// Sends the client's Finished or alert, and then reads until the server closes the connection.
+    async fn close(&mut self) -> io::Result<()> {
         self.tls.send_close_notify();
         self.send().await?;
-        // The server may have reset the connection already, and its alert can still be read.
+        // The error is ignored because a server's alert can still be read after it has reset the
+        // connection.
         drop(self.stream.shutdown().await);
         loop {
             self.receive().await?;
@@ -112,10 +116,11 @@ impl Link<'_> {
         if length == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        // rustls goes first, since the ServerHello gives it the secret for the records after that.
+        // rustls reads first, because it derives the secret that decrypts the records after the
+        // ServerHello.
         let mut rest = &buffer[..length];
-        while self.objection.is_none() && !rest.is_empty() {
-            self.objection = match self.tls.read_tls(&mut rest) {
+        while self.tls_error.is_none() && !rest.is_empty() {
+            self.tls_error = match self.tls.read_tls(&mut rest) {
                 Ok(0) => break,
                 Ok(_) => self.tls.process_new_packets().err(),
                 Err(_buffer_is_full) => {
@@ -124,7 +129,7 @@ impl Link<'_> {
             };
         }
         if !self.records.have_ended() {
-            self.records.add(&buffer[..length], self.witness.server_secret());
+            self.records.add(&buffer[..length], self.recorder.server_secret());
         }
         Ok(())
     }

@@ -1,9 +1,10 @@
-//! quinn's congestion controllers, made to let through two things that quinn would hold back for ever.
+//! Wraps quinn's congestion controllers, so that two kinds of packet can bypass a full window.
 //!
-//! Both wait for room in a window that no acknowledgement will ever empty. One is a CONNECTION_CLOSE,
-//! since a closed connection reads no acknowledgements. The other is a missing part of the handshake that
-//! holds the keys to what fills the window: the ServerHello ahead of a large chain, or the client's
-//! last flight ahead of an upload. quinn's probes carry only what the peer cannot read without it.
+//! In both cases quinn would wait for ever for acknowledgements that cannot come. The first case is
+//! CONNECTION_CLOSE, because a closed connection processes no acknowledgements. The second case is
+//! lost handshake data that the peer needs in order to decrypt the packets that fill the window: a
+//! ServerHello ahead of a large chain, or the client's last flight ahead of an upload. quinn's
+//! probe packets do not help, because they carry only data that the peer cannot yet decrypt.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -17,30 +18,35 @@ use quinn_proto::RttEstimator;
 
 use super::{QUIC_DATAGRAM_BYTES, QuicCongestion};
 
-/// RFC 9002 allows no less, and with one datagram's worth quinn would never send.
+/// The smallest congestion window in bytes, which is two datagrams. RFC 9002 allows no less, and
+/// quinn would never send with a window of one datagram.
 const SMALLEST_WINDOW: u64 = 2 * QUIC_DATAGRAM_BYTES as u64;
-/// quinn does not pace a window that is this large.
+/// The congestion window, in bytes, that lets a packet bypass congestion control. quinn also turns
+/// off pacing for a window this large.
 const UNLIMITED_WINDOW: u64 = 1 << 40;
 
-/// Sends CONNECTION_CLOSE at once, whatever is in flight.
+/// Closes a QUIC connection without error. CONNECTION_CLOSE is sent even if the congestion window
+/// is full.
 pub(crate) fn close(connection: &quinn::Connection) {
     close_with(connection, Code::H3_NO_ERROR);
 }
 
 pub(crate) fn close_with(connection: &quinn::Connection, code: Code) {
-    stage(connection).is_closing.store(true, Relaxed);
+    bypass(connection).is_closing.store(true, Relaxed);
     connection.close(VarInt::from_u64(code.value()).unwrap_or_default(), b"");
 }
 
-/// From now on, lost data waits for the window like any other.
+/// Marks the handshake as confirmed, after which retransmissions obey the congestion window as
+/// usual.
 pub(crate) fn confirm_handshake(connection: &quinn::Connection) {
-    stage(connection).is_confirmed.store(true, Relaxed);
+    bypass(connection).is_confirmed.store(true, Relaxed);
 }
 
-/// Runs at a client until the server has confirmed the handshake. Probes with a request can fill the
-/// window before the last flight has all left, and then no loss is ever declared. So when the server
-/// falls silent, the next probe may carry that flight, as RFC 9002, section 6.2.4, advises.
-pub(crate) async fn see_handshake_through(connection: quinn::Connection) {
+/// Keeps a client's handshake from stalling, and runs until the server confirms the handshake.
+/// Request data can fill the congestion window before the client's last flight has been sent in
+/// full, and then no loss is ever declared. So when the server goes silent, this task lets that
+/// flight bypass the window, as RFC 9002, section 6.2.4, advises.
+pub(crate) async fn unblock_handshake(connection: quinn::Connection) {
     const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
     const PAUSES_IN_A_SILENCE: u32 = 4;
     let (mut datagrams, mut silent_pauses) = (0, 0);
@@ -52,22 +58,23 @@ pub(crate) async fn see_handshake_through(connection: quinn::Connection) {
         silent_pauses = if stats.udp_rx.datagrams == datagrams { silent_pauses + 1 } else { 0 };
         datagrams = stats.udp_rx.datagrams;
         if silent_pauses >= PAUSES_IN_A_SILENCE {
-            stage(&connection).spare_bytes.fetch_max(SMALLEST_WINDOW, Relaxed);
+            bypass(&connection).spare_bytes.fetch_max(SMALLEST_WINDOW, Relaxed);
         }
         tokio::time::sleep(SHORTEST_PAUSE.max(connection.rtt() / 2)).await;
     }
 }
 
-fn stage(connection: &quinn::Connection) -> Arc<Stage> {
-    let controller = connection.congestion_state().into_any().downcast::<Lenient>();
-    controller.map(|controller| controller.stage).unwrap_or_default()
+fn bypass(connection: &quinn::Connection) -> Arc<BypassState> {
+    let controller = connection.congestion_state().into_any().downcast::<BypassController>();
+    controller.map(|controller| controller.bypass).unwrap_or_default()
 }
 
 pub(super) struct Factory(Arc<dyn ControllerFactory + Send + Sync>);
 
 impl Factory {
     pub(super) fn new(algorithm: QuicCongestion, initial_window_bytes: Option<u64>) -> Self {
-        // The three have the same setter, but no trait that names it.
+        // quinn's three configuration types have the same setter, but share no trait that declares
+        // it.
         macro_rules! configured {
             ($config:ty) => {{
                 let mut config = <$config>::default();
@@ -87,27 +94,29 @@ impl Factory {
 
 impl ControllerFactory for Factory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Lenient { inner: self.0.clone().build(now, mtu), stage: Arc::default() })
+        Box::new(BypassController { inner: self.0.clone().build(now, mtu), bypass: Arc::default() })
     }
 }
 
 #[derive(Default)]
-struct Stage {
+struct BypassState {
     is_confirmed: AtomicBool,
     is_closing: AtomicBool,
-    /// Until the handshake is confirmed, this much may be sent whatever the window says.
+    /// The number of bytes that may bypass the congestion window while the handshake is
+    /// unconfirmed.
     spare_bytes: AtomicU64,
 }
 
-struct Lenient {
+struct BypassController {
     inner: Box<dyn Controller>,
-    /// Copies share it, since quinn hands out only a copy of a connection's controller.
-    stage: Arc<Stage>,
+    /// The state that decides when the window is bypassed. Clones of the controller share this
+    /// state, because quinn hands out only a clone of a connection's controller.
+    bypass: Arc<BypassState>,
 }
 
-impl Controller for Lenient {
+impl Controller for BypassController {
     fn window(&self) -> u64 {
-        let Stage { is_confirmed, is_closing, spare_bytes } = &*self.stage;
+        let BypassState { is_confirmed, is_closing, spare_bytes } = &*self.bypass;
         let has_spare_bytes = spare_bytes.load(Relaxed) > 0 && !is_confirmed.load(Relaxed);
         match has_spare_bytes || is_closing.load(Relaxed) {
             true => UNLIMITED_WINDOW,
@@ -116,7 +125,7 @@ impl Controller for Lenient {
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Self { inner: self.inner.clone_box(), stage: self.stage.clone() })
+        Box::new(Self { inner: self.inner.clone_box(), bypass: self.bypass.clone() })
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {
@@ -128,7 +137,7 @@ impl Controller for Lenient {
     }
 
     fn on_sent(&mut self, now: Instant, bytes: u64, packet: u64) {
-        let spare_bytes = &self.stage.spare_bytes;
+        let spare_bytes = &self.bypass.spare_bytes;
         spare_bytes.store(spare_bytes.load(Relaxed).saturating_sub(bytes), Relaxed);
         self.inner.on_sent(now, bytes, packet);
     }
@@ -142,10 +151,11 @@ impl Controller for Lenient {
     }
 
     fn on_congestion_event(&mut self, now: Instant, sent: Instant, persistent: bool, lost: u64) {
-        // Lost data can spill into one more datagram when it is sent again with an acknowledgement.
+        // One more datagram is allowed, because lost data can grow when it is resent with an
+        // acknowledgement.
         if lost > 0 {
-            self.stage.spare_bytes.fetch_max(QUIC_DATAGRAM_BYTES.into(), Relaxed);
-            self.stage.spare_bytes.fetch_add(lost, Relaxed);
+            self.bypass.spare_bytes.fetch_max(QUIC_DATAGRAM_BYTES.into(), Relaxed);
+            self.bypass.spare_bytes.fetch_add(lost, Relaxed);
         }
         self.inner.on_congestion_event(now, sent, persistent, lost);
     }

@@ -1,4 +1,4 @@
-//! Counts what QUIC did about loss, which the kernel cannot see as it does for TCP.
+//! Counts QUIC's lost packets and probe timeouts, which the kernel can report only for TCP.
 
 use std::collections::HashMap;
 use std::io;
@@ -14,38 +14,41 @@ use tracing::{Dispatch, Event, Metadata, Subscriber, span};
 
 use crate::locked;
 
-/// Adds up the losses of every client and server whose settings hold it.
+/// Loss counters that add up all the QUIC clients and servers whose settings share this object.
 #[derive(Default)]
 pub struct QuicCounters {
     losses: Mutex<Losses>,
     probe_timeouts: Arc<AtomicU64>,
 }
 
-/// What happened between two calls of [`QuicCounters::take`].
+/// The QUIC losses and timeouts that occurred between two calls of [`QuicCounters::take`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct QuicCounts {
-    /// A sender declared this many packets lost, not counting its probes of the MTU. Those of a
-    /// client whose handshake never finished are missing, since quinn does not tell them.
+    /// The number of packets that a sender declared lost, not counting MTU probes. The losses of a
+    /// client whose handshake never finished are missing, because quinn does not report them.
     pub lost_packets: u64,
-    /// A sender heard nothing for so long that it sent a probe (RFC 9002, section 6.2).
+    /// The number of probe timeouts (PTOs), in which a sender got no acknowledgement for so long
+    /// that it sent a probe packet (RFC 9002, section 6.2).
     pub probe_timeouts: u64,
 }
 
 #[derive(Default)]
 struct Losses {
-    /// Each connection comes with the number of its losses that were reported already.
+    /// The open connections by ID, each with the number of its lost packets that were already
+    /// reported.
     open: HashMap<usize, (Connection, u64)>,
     unreported_of_closed: u64,
 }
 
-/// Keeps a connection among those that are counted, until it is dropped.
+/// A guard that includes a connection in the loss counters for as long as the guard lives.
 pub(crate) struct Watch {
     counters: Arc<QuicCounters>,
     id: usize,
 }
 
 impl QuicCounters {
-    /// Gives the totals since the last call, for open connections too.
+    /// Returns the losses and timeouts since the previous call, on both open and closed
+    /// connections.
     pub fn take(&self) -> QuicCounts {
         let mut losses = locked(&self.losses);
         let of_open: u64 = losses.open.values_mut().map(unreported).sum();
@@ -61,13 +64,15 @@ impl QuicCounters {
         Watch { counters: self.clone(), id }
     }
 
-    /// An endpoint that runs on this has its probe timeouts counted.
+    /// Returns a quinn runtime that counts the probe timeouts of every QUIC endpoint that runs on
+    /// it.
     pub(super) fn runtime(&self) -> Arc<dyn Runtime> {
-        // While there is only one dispatcher, tracing asks just the thread that first meets an
-        // event whether it is wanted, and a connection that is not counted would say no for all.
+        // A second dispatcher must exist. With only one, tracing asks just the first thread that
+        // meets an event whether the event is enabled, so an uncounted connection could disable it
+        // for all.
         static SECOND: LazyLock<Dispatch> = LazyLock::new(|| NoSubscriber::new().into());
         LazyLock::force(&SECOND);
-        Arc::new(Listening(ProbeTimeouts(self.probe_timeouts.clone()).into()))
+        Arc::new(TracedRuntime(ProbeTimeouts(self.probe_timeouts.clone()).into()))
     }
 }
 
@@ -85,8 +90,8 @@ impl Drop for Watch {
     }
 }
 
-/// quinn has no statistic for probe timeouts, so this listens for its trace event "PTO fired".
-/// It turns down every other event once and for all, which leaves them next to free.
+/// A tracing subscriber that counts quinn's "PTO fired" events, because quinn has no statistic for
+/// probe timeouts. All other events are disabled, so they cost almost nothing.
 struct ProbeTimeouts(Arc<AtomicU64>);
 
 impl Subscriber for ProbeTimeouts {
@@ -114,11 +119,11 @@ impl Subscriber for ProbeTimeouts {
     fn exit(&self, _: &span::Id) {}
 }
 
-/// This is Tokio, with the trace events of quinn's own tasks going to one dispatcher.
+/// A Tokio runtime for quinn that sends the trace events of quinn's tasks to the given dispatcher.
 #[derive(Debug)]
-struct Listening(Dispatch);
+struct TracedRuntime(Dispatch);
 
-impl Runtime for Listening {
+impl Runtime for TracedRuntime {
     fn spawn(&self, task: Pin<Box<dyn Future<Output = ()> + Send>>) {
         tokio::spawn(task.with_subscriber(self.0.clone()));
     }

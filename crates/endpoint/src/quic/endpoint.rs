@@ -1,4 +1,4 @@
-//! The UDP socket under a client's or a server's connections.
+//! Binds and configures the UDP socket that carries a client's or a server's QUIC connections.
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
@@ -9,20 +9,22 @@ use socket2::SockRef;
 
 use super::{QuicSettings, VERSION};
 
-/// A burst that overflows the socket is lost, though the path delivered it.
+/// The size that is requested for a UDP socket's send and receive buffers. With a small buffer, a
+/// burst would be dropped at the socket although the network delivered it.
 const SOCKET_BUFFER_BYTES: usize = 7 << 20;
-/// RFC 9000, section 18.2, allows no more.
+/// The largest UDP payload that QUIC allows, in bytes (RFC 9000, section 18.2).
 const LARGEST_DATAGRAM_BYTES: u16 = 65_527;
 
 impl QuicSettings {
-    /// Binds in the calling thread's network namespace, and runs on its runtime.
+    /// Binds a QUIC endpoint in the calling thread's network namespace and on that thread's Tokio
+    /// runtime. The endpoint accepts connections only if `server` is set.
     pub(crate) fn bind(
         &self,
         address: SocketAddr,
         server: Option<ServerConfig>,
     ) -> io::Result<Endpoint> {
         let socket = UdpSocket::bind(address)?;
-        // The system may grant less or refuse, and QUIC works with whatever there is.
+        // Errors are ignored, because QUIC works with whatever buffer size the system grants.
         drop(SockRef::from(&socket).set_recv_buffer_size(SOCKET_BUFFER_BYTES));
         drop(SockRef::from(&socket).set_send_buffer_size(SOCKET_BUFFER_BYTES));
         let runtime = match &self.counters {

@@ -1,4 +1,4 @@
-//! Why a QUIC connection ended.
+//! Classifies and explains why a QUIC connection ended.
 
 use keyshare_basics::printable;
 use miette::{Report, miette};
@@ -7,20 +7,21 @@ use quinn::{ConnectionError, TransportErrorCode};
 use super::Observation;
 use crate::explain::SEE_ITS_LOG;
 
-/// A failure of TLS is told apart, since it reads the same over QUIC as over TCP.
+/// The reason why a QUIC connection failed. TLS errors are a separate variant, so that they get the
+/// same explanation as over TCP.
 pub(crate) enum Failure {
     Tls(rustls::Error),
-    Silence,
+    Timeout,
     Other(Report),
 }
 
 impl Failure {
     pub(crate) fn of(error: &ConnectionError, observation: &Observation) -> Self {
-        if let Some(objection) = observation.objection() {
-            return Self::Tls(objection);
+        if let Some(local_error) = observation.local_error() {
+            return Self::Tls(local_error);
         }
         let (cause, help) = match error {
-            ConnectionError::TimedOut => return Self::Silence,
+            ConnectionError::TimedOut => return Self::Timeout,
             ConnectionError::ConnectionClosed(close) => match alert_in(close.error_code) {
                 Some(alert) => return Self::Tls(rustls::Error::AlertReceived(alert.into())),
                 None if close.error_code == TransportErrorCode::CONNECTION_REFUSED => (
@@ -55,7 +56,8 @@ impl Failure {
     }
 }
 
-/// QUIC carries a TLS alert as an error code from 0x100 to 0x1ff (RFC 9001, section 4.8).
+/// Returns the TLS alert that a QUIC error code stands for, if the code is in the range 0x100 to
+/// 0x1ff (RFC 9001, section 4.8).
 fn alert_in(code: TransportErrorCode) -> Option<u8> {
     u64::from(code).checked_sub(0x100)?.try_into().ok()
 }

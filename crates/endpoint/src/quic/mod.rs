@@ -1,4 +1,4 @@
-//! What the client and the server share of QUIC, which quinn supplies.
+//! The QUIC code that the client, the server and the probe share, built on quinn.
 
 mod congestion;
 mod counters;
@@ -9,7 +9,7 @@ mod session;
 mod settings;
 mod tls;
 
-pub(crate) use congestion::{close, close_with, confirm_handshake, see_handshake_through};
+pub(crate) use congestion::{close, close_with, confirm_handshake, unblock_handshake};
 pub(crate) use counters::Watch;
 pub use counters::{QuicCounters, QuicCounts};
 pub(crate) use failure::Failure;
@@ -17,5 +17,6 @@ pub(crate) use session::Observation;
 pub use settings::{QUIC_DATAGRAM_BYTES, QuicCongestion, QuicSettings};
 pub(crate) use tls::{ClientTls, ServerTls};
 
-/// Only version 1 (RFC 9000) is spoken, and none of its drafts.
+/// The only QUIC version that Keyshare speaks: version 1 (RFC 9000). Draft versions are not
+/// offered.
 const VERSION: u32 = 1;

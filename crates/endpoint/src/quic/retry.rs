@@ -1,14 +1,16 @@
-//! The integrity tag of a Retry packet (RFC 9001, section 5.8).
+//! Computes the integrity tag of a QUIC Retry packet (RFC 9001, section 5.8).
 
 use aws_lc_rs::aead::{AES_128_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 
-/// The key and the nonce are public, since the tag only shows that its maker saw the Initial.
+/// The fixed AES key for Retry integrity tags. The key and the nonce are public, because the tag
+/// shows only that the sender saw the client's Initial packet.
 const KEY: [u8; 16] = 0xbe0c690b9f66575a1d766b54e368c84e_u128.to_be_bytes();
 const NONCE: [u8; 12] = *b"\x46\x15\x99\xd3\x5d\x63\x2b\xf2\x23\x98\x25\xbb";
 
 pub(super) type Tag = [u8; 16];
 
-/// `original_id` is the destination of the client's Initial, and `packet` is all but the tag.
+/// Computes the integrity tag of a Retry packet. `original_id` is the destination connection ID of
+/// the client's Initial packet, and `packet` is the Retry packet without the tag.
 pub(super) fn tag(original_id: &[u8], packet: &[u8]) -> Tag {
     let covered = [&[original_id.len() as u8], original_id, packet].concat();
     let sealed = UnboundKey::new(&AES_128_GCM, &KEY).map(LessSafeKey::new).and_then(|key| {

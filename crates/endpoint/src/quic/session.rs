@@ -1,5 +1,5 @@
-//! Joins rustls to quinn. quinn has such an adapter too, but keeps the TLS connection to itself,
-//! and with it the group, the kind of handshake and the cause of a failure.
+//! Adapts a rustls connection to quinn's crypto interface. quinn's built-in adapter is not used,
+//! because it hides the negotiated group, the kind of handshake and the cause of a failure.
 
 use std::any::Any;
 use std::sync::{Arc, Mutex};
@@ -14,7 +14,8 @@ use rustls::quic::{Connection, KeyChange, Secrets, Space, Suite, Version};
 use super::retry;
 use crate::{Group, Negotiated, locked};
 
-/// What a session has seen so far. Its clones all show the same.
+/// A shared record of what happened in the TLS handshake of one QUIC connection. All clones refer
+/// to the same record.
 #[derive(Clone, Default)]
 pub(crate) struct Observation(Arc<Mutex<Seen>>);
 
@@ -23,36 +24,39 @@ struct Seen {
     began: Option<Instant>,
     flights: Vec<u64>,
     settled: Option<Settled>,
-    objection: Option<rustls::Error>,
-    /// Only a probe asks for this.
+    local_error: Option<rustls::Error>,
+    /// A copy of the peer's handshake messages, which is kept only if the probe asks for it.
     received: Option<Received>,
 }
 
-/// The peer's handshake messages, as they came.
+/// The raw TLS handshake messages that the QUIC peer sent, in order of arrival.
 #[derive(Default)]
 pub(crate) struct Received {
-    /// These came in Initial packets, which anyone can read and forge.
+    /// The handshake bytes from Initial packets, which anyone on the path can read and forge.
     pub(crate) initial: Vec<u8>,
-    /// These came in packets that the keys of the key exchange decrypted.
+    /// The handshake bytes from packets that decrypted under the keys from the key exchange.
     pub(crate) decrypted: Vec<u8>,
 }
 
-/// What a finished handshake came to.
+/// The negotiated parameters and the peer's chain size, after a QUIC handshake has finished.
 #[derive(Clone)]
 pub(crate) struct Settled {
     pub(crate) negotiated: Negotiated,
     pub(crate) group: Option<Group>,
-    /// This counts the DER of the peer's certificates, and is 0 if it showed none.
+    /// The total size of the peer's certificates in DER bytes, or 0 if the peer sent no
+    /// certificate.
     pub(crate) peer_chain_bytes: u64,
 }
 
 impl Observation {
-    /// For a client, this is when its ClientHello was ready to leave.
+    /// Returns the time of the first handshake bytes. On a client, that is when the ClientHello was
+    /// ready to send.
     pub(crate) fn began(&self) -> Option<Instant> {
         locked(&self.0).began
     }
 
-    /// Gives the bytes of TLS in each flight, from the ClientHello to the client's Finished.
+    /// Returns the bytes of TLS messages in each flight, from the ClientHello to the client's
+    /// Finished.
     pub(crate) fn flights(&self) -> Vec<u64> {
         locked(&self.0).flights.clone()
     }
@@ -61,12 +65,12 @@ impl Observation {
         locked(&self.0).settled.clone()
     }
 
-    /// Tells why our own side of TLS gave up, if it did.
-    pub(crate) fn objection(&self) -> Option<rustls::Error> {
-        locked(&self.0).objection.clone()
+    /// Returns the error with which the local rustls connection aborted the handshake, if it did.
+    pub(crate) fn local_error(&self) -> Option<rustls::Error> {
+        locked(&self.0).local_error.clone()
     }
 
-    /// From now on it keeps the peer's handshake messages, until they are taken.
+    /// Starts keeping a copy of the peer's handshake messages, which `take_received` returns.
     pub(crate) fn keep_received(&self) {
         locked(&self.0).received = Some(Received::default());
     }
@@ -75,8 +79,8 @@ impl Observation {
         locked(&self.0).received.take().unwrap_or_default()
     }
 
-    pub(super) fn objected(&self, error: rustls::Error) {
-        locked(&self.0).objection.get_or_insert(error);
+    pub(super) fn record_error(&self, error: rustls::Error) {
+        locked(&self.0).local_error.get_or_insert(error);
     }
 
     fn count(&self, sender: Side, bytes: usize) {
@@ -98,7 +102,7 @@ pub(super) struct Session {
     side: Side,
     initial: Suite,
     has_handshake_keys: bool,
-    /// The keys of each later key update come from these.
+    /// The 1-RTT secrets from which the keys of each later key update are derived.
     secrets: Option<Secrets>,
     observation: Observation,
 }
@@ -116,16 +120,17 @@ impl Session {
         })
     }
 
-    /// Tickets come after the handshake, and are no part of a flight.
+    /// Adds `bytes` to the size of `sender`'s current flight. Session tickets are not counted,
+    /// because the server sends them after the handshake.
     fn count(&self, sender: Side, bytes: usize) {
         if sender.is_client() || self.tls.is_handshaking() {
             self.observation.count(sender, bytes);
         }
     }
 
-    fn object(&self, error: rustls::Error) -> TransportError {
+    fn transport_error(&self, error: rustls::Error) -> TransportError {
         let alert = self.tls.alert().map(|alert| TransportErrorCode::crypto(alert.into()));
-        self.observation.objected(error);
+        self.observation.record_error(error);
         let code = alert.unwrap_or(TransportErrorCode::PROTOCOL_VIOLATION);
         TransportError { code, frame: None, reason: String::new() }
     }
@@ -141,13 +146,14 @@ impl crypto::Session for Session {
                 if self.has_handshake_keys { decrypted } else { initial }.extend(bytes);
             }
         }
-        // quinn does not name the space, but refuses new data in any other than this.
+        // quinn does not say which packet number space the bytes came in, but it accepts new
+        // handshake data only in the current space.
         let space = match (self.has_handshake_keys, was_handshaking) {
             (false, _) => Space::Initial,
             (true, true) => Space::Handshake,
             (true, false) => Space::ApplicationData,
         };
-        self.tls.read_hs_in_space(bytes, space).map_err(|error| self.object(error))?;
+        self.tls.read_hs_in_space(bytes, space).map_err(|error| self.transport_error(error))?;
         let has_just_finished = was_handshaking && !self.tls.is_handshaking();
         if has_just_finished {
             let chain = self.tls.peer_certificates().unwrap_or_default();
@@ -196,7 +202,7 @@ impl crypto::Session for Session {
             .is_some_and(|(token, tag)| retry::tag(original_id, &[header, token].concat()) == *tag)
     }
 
-    /// Neither side sends or takes 0-RTT data.
+    /// Returns no 0-RTT keys, because neither the client nor the server uses early data.
     fn early_crypto(&self) -> Option<(Box<dyn HeaderKey>, Box<dyn PacketKey>)> {
         None
     }
@@ -205,7 +211,7 @@ impl crypto::Session for Session {
         Some(false)
     }
 
-    /// The observation tells this and more, so quinn is never asked.
+    /// Returns a placeholder, because callers read the handshake's results from the `Observation`.
     fn handshake_data(&self) -> Option<Box<dyn Any>> {
         Some(Box::new(()))
     }

@@ -1,4 +1,4 @@
-//! How one end of a QUIC connection sends.
+//! The congestion control, datagram size and flow control settings of a QUIC client or server.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,39 +9,45 @@ use super::congestion::Factory;
 use super::{QuicCounters, Watch};
 use crate::windows;
 
-/// Every QUIC path must carry this much UDP payload, so the first datagrams have this size.
+/// The UDP payload size, in bytes, of a QUIC connection's first datagrams. Every network path that
+/// carries QUIC must support this size.
 pub const QUIC_DATAGRAM_BYTES: u16 = 1200;
 
-/// After a loss, the rest of a flight waits here. Its chain and its signature may each have 64 KiB.
+/// The size of the buffer for handshake data that arrives out of order after a loss. A flight's
+/// chain and its signature may each take 64 KiB.
 const HANDSHAKE_BUFFER_BYTES: usize = 256 * 1024;
-/// HTTP/3 needs three, and a peer may open a few more to see that they are ignored.
+/// The most unidirectional streams that a peer may open. HTTP/3 needs three, and a peer may open a
+/// few more to check that unknown stream types are ignored.
 const ONE_WAY_STREAMS: u8 = 16;
 
-/// How one end of a QUIC connection sends. The default is quinn's own behaviour.
+/// The transport settings of a QUIC client or server. The default matches quinn's defaults.
 #[derive(Clone)]
 pub struct QuicSettings {
-    /// The first congestion window, which is raised to two datagrams if it is less.
+    /// The initial congestion window in bytes, or `None` for quinn's default. A value below two
+    /// datagrams is raised to two datagrams.
     pub initial_window_bytes: Option<u64>,
-    /// The algorithm that moves the window from there.
+    /// The congestion control algorithm that the sender uses.
     pub congestion: QuicCongestion,
-    /// MTU discovery tries no larger UDP payload than this.
+    /// The largest UDP payload, in bytes, that path MTU discovery tries, or `None` for quinn's
+    /// default.
     pub max_datagram_bytes: Option<u16>,
-    /// Whether several datagrams may go to the kernel as one packet.
+    /// Whether several datagrams may be passed to the kernel in one call (generic segmentation
+    /// offload).
     pub segmentation_offload: bool,
-    /// Where losses are counted. An end that is counted is being measured, so it also skips the
-    /// same packet numbers in every run, which makes it unfit to face strangers.
+    /// The counters that record this endpoint's losses, for lab measurements. Setting counters also
+    /// fixes quinn's random seed so that runs repeat, which is unsafe with untrusted peers.
     pub counters: Option<Arc<QuicCounters>>,
 }
 
-/// A congestion controller that quinn has.
+/// A congestion control algorithm that quinn implements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum QuicCongestion {
-    /// This is the algorithm of RFC 9438.
+    /// CUBIC congestion control (RFC 9438), which is quinn's default.
     #[default]
     Cubic,
-    /// This is the algorithm of RFC 9002.
+    /// NewReno congestion control, as RFC 9002 specifies it for QUIC.
     NewReno,
-    /// quinn calls its BBR experimental.
+    /// BBR congestion control, whose implementation quinn marks as experimental.
     Bbr,
 }
 
@@ -58,7 +64,8 @@ impl Default for QuicSettings {
 }
 
 impl QuicSettings {
-    /// An `idle` time that is too long for QUIC to express means no limit.
+    /// Builds quinn's transport configuration, with `idle` as the idle timeout. A timeout that is
+    /// too long for QUIC to encode means no timeout.
     pub(crate) fn transport(&self, idle: Duration) -> TransportConfig {
         let mut discovery = MtuDiscoveryConfig::default();
         if let Some(bytes) = self.max_datagram_bytes {
@@ -82,7 +89,8 @@ impl QuicSettings {
         transport
     }
 
-    /// Counts the losses of `connection` for as long as the result is kept.
+    /// Adds the losses of `connection` to the counters for as long as the returned guard lives.
+    /// Returns `None` if these settings have no counters.
     pub(crate) fn watch(&self, connection: &quinn::Connection) -> Option<Watch> {
         self.counters.as_ref().map(|counters| counters.watch(connection))
     }

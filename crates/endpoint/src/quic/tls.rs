@@ -1,4 +1,5 @@
-//! Starts the TLS session of one QUIC connection.
+//! Implements quinn's crypto configuration traits, which start the TLS session of a QUIC
+//! connection.
 
 use std::sync::Arc;
 
@@ -37,13 +38,15 @@ impl ClientTls {
 impl ServerTls {
     pub(crate) fn new(config: Arc<ServerConfig>) -> Result<Self> {
         let initial = initial_suite(config.crypto_provider())?;
-        // Whatever rustls objects to in a configuration, it must do so now and not for a client.
+        // A trial connection makes rustls reject a bad configuration now, and not when a client
+        // connects.
         ServerConnection::new(config.clone(), Version::V1, Vec::new())
             .map_err(|error| miette!("these TLS settings do not work over QUIC: {error}"))?;
         Ok(Self { config, initial, observation: Observation::default() })
     }
 
-    /// Makes the same for one client, whose certificate `resolver` chooses.
+    /// Returns a copy of this configuration for a single client, with a new `Observation` and with
+    /// `resolver` choosing the server's certificate.
     pub(crate) fn for_client(&self, resolver: Arc<dyn rustls::server::ResolvesServerCert>) -> Self {
         let mut config = ServerConfig::clone(&self.config);
         config.cert_resolver = resolver;
@@ -62,8 +65,9 @@ impl crypto::ClientConfig for ClientTls {
         match ClientConnection::new(config, Version::V1, name, encode(parameters, Side::Server)) {
             Ok(tls) => Ok(Session::start(tls.into(), self.initial, &self.observation)),
             Err(error) => {
-                // quinn has no error for this, so the real one goes by the observation.
-                self.observation.objected(error);
+                // quinn has no matching error, so the caller reads the real error from the
+                // observation.
+                self.observation.record_error(error);
                 Err(ConnectError::EndpointStopping)
             }
         }
@@ -100,8 +104,9 @@ fn initial_suite(provider: &CryptoProvider) -> Result<Suite> {
     })
 }
 
-/// quinn adds a meaningless parameter of random length, which would give each handshake another
-/// size. Reading the parameters back as the peer would leaves it out.
+/// Encodes QUIC transport parameters without quinn's GREASE parameter, whose random length would
+/// make handshake sizes vary. Parsing the parameters as the peer (`reader`) would drops that
+/// parameter.
 fn encode(parameters: &TransportParameters, reader: Side) -> Vec<u8> {
     let written = |parameters: &TransportParameters| {
         let mut bytes = Vec::new();

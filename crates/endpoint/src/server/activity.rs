@@ -1,7 +1,7 @@
-//! Whether a connection is getting anywhere.
+//! Tracks whether a connection is making progress, for the server's idle timeout.
 //!
-//! Only a whole request and the bytes of a response count. Bytes on the wire do not, or a client
-//! could keep its place with a trickle of them, or with PINGs.
+//! Only a complete request, or response bytes that the client takes, count as progress. Other
+//! traffic does not, or a client could hold a connection open with PINGs or a trickle of bytes.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -11,17 +11,19 @@ use tokio::time::{Instant, sleep};
 use crate::locked;
 use crate::metered::{Meter, UNSENT_BYTES};
 
-/// A slow client takes a burst into its buffers and then shows no sign of life until it has read
-/// that. So it gets the time to read all that it has taken, at this many bytes a second.
+/// The slowest rate, in bytes per second, at which a client is assumed to read buffered data. A
+/// slow client takes a burst into its buffers and then looks idle, so the idle timeout is extended
+/// by the time that reading takes at this rate.
 const READING_RATE: f64 = 64.0 * 1024.0;
-/// This much of what seems taken is still with the kernel or in the 64 KiB that rustls buffers.
+/// The bytes of a response that may count as taken by the client while they are still in the
+/// server's kernel or in rustls's 64 KiB buffer.
 const OWN_BUFFER_BYTES: u64 = UNSENT_BYTES as u64 + 64 * 1024;
-/// Linux lets a socket's send buffer grow to this size.
+/// The size in bytes to which Linux lets a socket's send buffer grow by default.
 const KERNEL_BUFFER_BYTES: u64 = 4 << 20;
-/// Nothing shows how the end of a response fares once it is buffered, so a connection that is
-/// closing assumes that it leaves at no more than this many bytes a second.
+/// The rate, in bytes per second, at which the buffered end of a response is assumed to reach the
+/// client. The server cannot observe that progress, so a closing connection waits on this estimate.
 const TAIL_RATE: f64 = 8.0 * 1024.0;
-/// No client gets more time than this on top of the idle timeout.
+/// The most extra time that a slow client gets on top of the idle timeout.
 pub(super) const LONGEST_GRACE: Duration = Duration::from_secs(30);
 
 pub(super) struct Activity {
@@ -31,9 +33,9 @@ pub(super) struct Activity {
 
 struct State {
     last_progress: Instant,
-    /// This is how much had been read when the last request was whole.
+    /// The number of bytes that the connection had received when the latest request was complete.
     received_by_request: u64,
-    /// The client has yet to take this many bytes of the responses that it asked for.
+    /// The number of bytes of requested responses that the client has not yet taken.
     owed_bytes: u64,
     taken_bytes: u64,
 }
@@ -79,26 +81,27 @@ impl Activity {
         locked(&self.state).owed_bytes
     }
 
-    /// The kernel goes on sending after a close, however slowly the client reads. So a connection
-    /// that is closing hands it the rest of the responses, if that can fit.
+    /// Lets the kernel buffer all the remaining response bytes of a closing connection, if they
+    /// fit. The kernel keeps sending after the socket is closed, however slowly the client reads.
     pub(super) fn leave_rest_to_kernel(&self) {
         if self.owed_bytes() <= KERNEL_BUFFER_BYTES {
             self.meter.lift_unsent_bound();
         }
     }
 
-    /// For HTTP/1.1, in which a client sends nothing but requests.
+    /// Returns whether bytes have arrived since the last complete request. In HTTP/1.1, where a
+    /// client sends only requests, such bytes are the start of another request.
     pub(super) fn has_part_of_a_request(&self) -> bool {
         self.meter.received() > locked(&self.state).received_by_request
     }
 
-    /// Gives the time that the end of the last response may still need to reach the client.
+    /// Estimates how long the buffered end of the last response may still need to reach the client.
     pub(super) fn time_for_tail(&self) -> Duration {
         time_for(locked(&self.state).taken_bytes, TAIL_RATE)
     }
 
-    /// Ends once there has been no progress for `time`, and longer for a client that may be busy
-    /// with its last burst of an unfinished response.
+    /// Waits until the connection has made no progress for `time`. While a response is unfinished,
+    /// the wait is extended by the time that the client may need to read what it has buffered.
     pub(super) async fn idle_for(&self, time: Duration) {
         loop {
             let deadline = locked(&self.state).busy_until() + time;
@@ -106,7 +109,7 @@ impl Activity {
             if left.is_zero() {
                 return;
             }
-            // The deadline moves closer when a response ends.
+            // The sleep is capped because the deadline moves closer when a response ends.
             sleep(left.min(time)).await;
         }
     }

@@ -1,4 +1,4 @@
-//! One TCP connection, from its accept to its end.
+//! Serves one TCP connection: the TLS handshake, the HTTP/1.1 or HTTP/2 requests, and the close.
 
 use std::net::SocketAddr;
 use std::pin::Pin;
@@ -24,9 +24,10 @@ use crate::metered::Metered;
 use crate::{Protocol, windows};
 
 pub(super) async fn serve(stream: TcpStream, peer: SocketAddr, server: Arc<Shared>) {
-    // Each stage is boxed, so that a connection holds the memory of one only.
+    // The handshake and HTTP futures are boxed, so that a connection holds memory for only one at a
+    // time.
     let Some(http) = Box::pin(handshake(stream, peer, server)).await else { return };
-    // Clients hang up without ceremony all the time.
+    // Clients often disconnect abruptly, so this is logged only at debug level.
     if let Err(error) = http.await {
         tracing::debug!(%peer, %error, "connection ended");
     }
@@ -35,14 +36,14 @@ pub(super) async fn serve(stream: TcpStream, peer: SocketAddr, server: Arc<Share
 type Http = Pin<Box<dyn Future<Output = hyper::Result<()>> + Send>>;
 
 async fn handshake(stream: TcpStream, peer: SocketAddr, server: Arc<Shared>) -> Option<Http> {
-    let (start, patience) = (Instant::now(), server.limits.handshake);
-    let refusal = match timeout(patience, server.acceptor().accept(stream, peer)).await {
-        Ok(Ok((stream, visitor))) => {
+    let (start, time_limit) = (Instant::now(), server.limits.handshake);
+    let refusal = match timeout(time_limit, server.acceptor().accept(stream, peer)).await {
+        Ok(Ok((stream, client))) => {
             let activity = Activity::new(stream.get_ref().0.meter.clone());
-            return Some(http(stream, Session::begin(server, visitor, activity, start.elapsed())));
+            return Some(http(stream, Session::begin(server, client, activity, start.elapsed())));
         }
         Ok(Err(error)) => Refusal::of(&error),
-        Err(_) => Refusal::timeout(patience),
+        Err(_) => Refusal::timeout(time_limit),
     };
     refusal.report(&server, peer, start.elapsed());
     None
@@ -53,7 +54,7 @@ fn http(mut stream: TlsStream<Metered>, session: Arc<Session>) -> Http {
         let io = TokioIo::new(&mut stream);
         let answering = session.clone();
         let service = service_fn(move |request| answering.clone().answer(request));
-        let speaks_http_2 = session.visitor.protocol == Protocol::Http2;
+        let speaks_http_2 = session.client.protocol == Protocol::Http2;
         let ending = if speaks_http_2 {
             let mut builder = http2::Builder::new(TokioExecutor::new());
             builder.max_header_list_size(MAX_HEADER_BYTES).max_concurrent_streams(MAX_STREAMS);
@@ -80,8 +81,9 @@ fn http(mut stream: TlsStream<Metered>, session: Arc<Session>) -> Http {
     })
 }
 
-/// Input to a closed socket resets the connection, which loses what the client has yet to read.
-/// An HTTP/2 client sends some for as long as it reads.
+/// Reads and discards input until the client closes or has been silent for `quiet`. Input to a
+/// closed socket would cause a TCP reset, which destroys response data that the client has not yet
+/// read. An HTTP/2 client keeps sending frames for as long as it reads.
 async fn discard_input(socket: &mut TcpStream, quiet: Duration) {
     let mut buffer = vec![0; 1024];
     while let Ok(Ok(1..)) = timeout(quiet, socket.read(&mut buffer)).await {}
@@ -100,8 +102,8 @@ impl Session {
         Ok(self.respond(&request))
     }
 
-    /// Runs `connection` to its end, or gives `None` if it idles. `wind_down` makes it take no
-    /// more requests.
+    /// Runs hyper's `connection` and returns the result, or returns `None` if the server gave up
+    /// waiting for the client. On idleness or shutdown, `wind_down` is called to stop new requests.
     async fn drive<C: Future<Output = hyper::Result<()>>>(
         &self,
         mut connection: Pin<Box<C>>,

@@ -1,6 +1,7 @@
-//! The body of a response, which tells its connection's activity as each byte is taken.
+//! A response body that reports progress to the idle timer as the transport consumes each byte.
 //!
-//! That a chunk was asked for says little: HTTP/2 queues several for each of a hundred streams.
+//! Counting the chunks that hyper polls would overstate progress, because HTTP/2 queues several
+//! chunks for each of up to 100 streams.
 
 use std::convert::Infallible;
 use std::pin::Pin;
@@ -17,7 +18,8 @@ pub(super) struct Delivery {
     pub(super) session: Arc<Session>,
 }
 
-/// A part of a response, whose bytes count as taken when the transport advances past them.
+/// A piece of a response body. The bytes count as taken by the client when the transport advances
+/// the buffer past them.
 pub(super) struct Chunk {
     bytes: Bytes,
     session: Arc<Session>,

@@ -1,4 +1,4 @@
-//! The server's side of TLS.
+//! Configures TLS for the server, and runs the server's side of each handshake over TCP.
 
 use std::io;
 use std::net::SocketAddr;
@@ -19,18 +19,21 @@ use crate::quic::ServerTls;
 use crate::{ALPN_HTTP_1_1, Group, Identity, KeyLog, Negotiated, Protocol, compression};
 
 const ALPN_HTTP_2: &[u8] = Protocol::Http2.alpn();
-/// A client is given two. The oldest make way, so the memory that they take is bounded.
+/// The most session tickets that the server stores, to bound memory. Each handshake issues two
+/// tickets, and the oldest tickets are evicted first.
 const TICKETS_KEPT: usize = 4096;
 
-/// The TLS configurations of one set of certificates.
+/// The server's TLS configurations for one set of certificates. A reload replaces the whole
+/// acceptor.
 pub(super) struct Acceptor {
     template: Template,
-    /// Each identity has a configuration of its own.
+    /// Each of the server's certificate chains with its key, and the rustls configuration that uses
+    /// it.
     identities: Vec<(Arc<CertifiedKey>, Arc<ServerConfig>)>,
     pub(super) quic: Option<Arc<ServerTls>>,
 }
 
-/// The settings that outlast a reload.
+/// The TLS settings that stay the same when the server reloads its certificates.
 #[derive(Clone)]
 struct Template {
     provider: Arc<CryptoProvider>,
@@ -40,33 +43,36 @@ struct Template {
     serves_quic: bool,
 }
 
-/// Which side was ready for a post-quantum key exchange.
+/// Which sides of a connection support a post-quantum key exchange, for the advice on the status
+/// page.
 #[derive(Clone, Copy)]
 pub(super) struct Readiness {
     pub(super) server_has_hybrid: bool,
     pub(super) client_has_hybrid: bool,
-    /// Any such group counts, whether or not this server has it.
+    /// Whether the client offered any post-quantum group, even a group that this server does not
+    /// enable.
     pub(super) client_has_post_quantum: bool,
 }
 
-/// What the server makes of a ClientHello.
+/// The certificate and TLS configuration that the server chose after reading a ClientHello.
 pub(super) struct Choice {
     pub(super) key: Arc<CertifiedKey>,
     config: Arc<ServerConfig>,
     pub(super) readiness: Readiness,
 }
 
-/// What a handshake showed of a client.
-pub(super) struct Visitor {
+/// What the server learned about a client from a finished handshake.
+pub(super) struct ClientInfo {
     pub(super) address: SocketAddr,
     pub(super) negotiated: Negotiated,
     pub(super) group: Option<Group>,
     pub(super) readiness: Readiness,
     pub(super) protocol: Protocol,
     pub(super) has_certificate: bool,
-    /// The DER bytes of the certificates that it was sent.
+    /// The total size in DER bytes of the certificates that the server sent, or 0 after a
+    /// resumption.
     pub(super) chain_bytes: u64,
-    /// The bytes of each flight in turn, from the ClientHello to the client's Finished.
+    /// The bytes in each flight of the handshake, from the ClientHello to the client's Finished.
     pub(super) flights: Vec<u64>,
 }
 
@@ -112,7 +118,8 @@ impl Template {
         Ok(Acceptor { template: self, identities, quic: quic.map(Arc::new) })
     }
 
-    /// The identities differ only in their certificates, which QUIC chooses for each client.
+    /// Derives the QUIC configuration from a TCP configuration. Any identity's configuration will
+    /// do, because over QUIC the certificate is chosen separately for each client.
     fn for_quic(&self, over_tcp: &ServerConfig) -> Result<ServerTls> {
         let mut config = over_tcp.clone();
         config.alpn_protocols = vec![Protocol::Http3.alpn().to_vec()];
@@ -136,7 +143,8 @@ impl Acceptor {
         template.acceptor(identities, settings.client_auth.as_ref())
     }
 
-    /// Makes one with the same settings, other certificates and no tickets yet.
+    /// Returns a new acceptor with the same settings, the given certificates and an empty ticket
+    /// cache.
     pub(super) fn renewed(
         &self,
         identities: &[Identity],
@@ -154,7 +162,8 @@ impl Acceptor {
             client_has_hybrid: clients().any(|group| group == Group::HYBRID),
             client_has_post_quantum: clients().any(Group::post_quantum),
         };
-        // If the last will not do either, rustls sends the right alert.
+        // The last identity is the fallback. If the client cannot use it either, rustls sends the
+        // right alert.
         let (last, others) = self.identities.split_last().expect("there is an identity");
         let offered = hello.signature_schemes();
         let acceptable = others.iter().find(|(key, _)| key.key.choose_scheme(offered).is_some());
@@ -166,8 +175,8 @@ impl Acceptor {
         &self,
         stream: TcpStream,
         address: SocketAddr,
-    ) -> io::Result<(TlsStream<Metered>, Visitor)> {
-        // On Linux it has this from the listener.
+    ) -> io::Result<(TlsStream<Metered>, ClientInfo)> {
+        // On Linux an accepted socket inherits TCP_NODELAY from the listener.
         if !cfg!(target_os = "linux") {
             stream.set_nodelay(true)?;
         }
@@ -177,7 +186,7 @@ impl Acceptor {
         let (metered, tls) = stream.get_ref();
         let negotiated = Negotiated::of(tls);
         let speaks_http_2 = tls.alpn_protocol() == Some(ALPN_HTTP_2);
-        let visitor = Visitor {
+        let client = ClientInfo {
             address,
             group: Group::negotiated(tls),
             readiness: choice.readiness,
@@ -187,12 +196,13 @@ impl Acceptor {
             flights: metered.flights().to_vec(),
             negotiated,
         };
-        Ok((stream, visitor))
+        Ok((stream, client))
     }
 }
 
 impl Choice {
-    /// Gives the DER bytes of the certificates that the client was sent.
+    /// Returns the total size in DER bytes of the certificates that the server sent, which is 0 for
+    /// a resumed session.
     pub(super) fn chain_bytes(&self, negotiated: &Negotiated) -> u64 {
         let sent = self.key.cert.iter().filter(|_| !negotiated.is_resumed());
         sent.map(|der| der.len() as u64).sum()

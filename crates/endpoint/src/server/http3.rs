@@ -1,4 +1,4 @@
-//! The requests of one QUIC connection.
+//! Serves the HTTP/3 requests of one QUIC connection.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -11,34 +11,38 @@ use hyper::{Request, Response};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use super::rationed::Rationed;
+use super::byte_limit::ByteLimited;
 use super::routes;
 use super::session::{LINGER, MAX_HEADER_BYTES, Session};
 use crate::quic;
 
-type Transport = Rationed<h3_quinn::Connection>;
+type Transport = ByteLimited<h3_quinn::Connection>;
 type Http = h3::server::Connection<Transport, Bytes>;
 type Arrival = h3::server::RequestResolver<Transport, Bytes>;
-type Stream = h3::server::RequestStream<Rationed<h3_quinn::BidiStream<Bytes>>, Bytes>;
+type Stream = h3::server::RequestStream<ByteLimited<h3_quinn::BidiStream<Bytes>>, Bytes>;
 
-/// h3 remembers each such stream for as long as the connection lasts.
+/// The most streams that a client may end without sending a request before the server closes the
+/// connection. h3 keeps state for each such stream until the connection ends.
 const MAX_STREAMS_WITHOUT_REQUEST: u32 = 1000;
 
 pub(super) async fn serve(connection: &quinn::Connection, session: Arc<Session>) {
-    // Compressed headers can be a little longer than plain ones, and must still earn their 431.
-    let ration = if session.server.uploads { u64::MAX } else { 2 * u64::from(MAX_HEADER_BYTES) };
-    let transport = Rationed::new(connection, ration);
+    // The limit is twice the header limit, because compressed headers can be longer than plain
+    // headers, and headers that are slightly too large should get status 431.
+    let byte_limit =
+        if session.server.uploads { u64::MAX } else { 2 * u64::from(MAX_HEADER_BYTES) };
+    let transport = ByteLimited::new(connection, byte_limit);
     let mut builder = h3::server::builder();
-    // Grease has a random length, which would give each connection another size.
+    // GREASE frames have a random length, which would make the byte counts vary between
+    // connections.
     builder.send_grease(false).max_field_section_size(MAX_HEADER_BYTES.into());
     let mut started = timeout(session.server.limits.idle, builder.build(transport)).await;
     if let Ok(Ok(http)) = &mut started {
         tokio::select! {
             biased;
-            // Clients hang up without ceremony all the time.
+            // Clients often disconnect abruptly, so this is logged only at debug level.
             error = connection.closed() => {
                 let error = error.to_string().escape_default().to_string();
-                tracing::debug!(peer = %session.visitor.address, error, "connection ended");
+                tracing::debug!(peer = %session.client.address, error, "connection ended");
             }
             () = session.server.cutting_off.cancelled() => {}
             () = answer_all(http, connection, &session) => {}
@@ -64,18 +68,20 @@ async fn answer_all(http: &mut Http, connection: &quinn::Connection, session: &A
     tokio::select! {
         biased;
         () = take_requests => {}
-        // A GOAWAY would pass for progress, and earn a stalled client all its time again.
+        // A stalled client gets no GOAWAY, because sending it would count as progress and restart
+        // the idle timeout.
         () = session.idle() => if session.activity.owed_bytes() > 0 {
             return session.report_stall();
         },
         () = session.may_stop() => {}
     }
     let wind_down = async {
-        // A GOAWAY names the first request that is not served, which is one past the last taken.
+        // A GOAWAY names the first request that will not be served, which follows the last accepted
+        // request.
         drop(http.shutdown(1).await);
         while answers.join_next().await.is_some() {}
         all_sent(connection).await;
-        // A client may discard what it has received but not yet read when the close arrives.
+        // The close is delayed because a client may discard unread data when the close arrives.
         drop(timeout(session.activity.time_for_tail(), session.server.stopping.cancelled()).await);
     };
     tokio::select! {
@@ -87,7 +93,8 @@ async fn answer_all(http: &mut Http, connection: &quinn::Connection, session: &A
     }
 }
 
-/// Tells whether the stream brought a request. A client may cancel that at any time.
+/// Reads and answers the request on one stream, and returns whether the stream carried a request.
+/// Errors are ignored, because a client may cancel a request at any time.
 async fn receive(arrival: Arrival, session: Arc<Session>) -> bool {
     let Ok((request, stream)) = arrival.resolve_request().await else { return false };
     drop(answer(request, stream, session).await);
@@ -110,7 +117,7 @@ async fn answer(
         stream.stop_sending(Code::H3_NO_ERROR);
     }
     let (mut head, body) = session.respond(&request).into_parts();
-    // hyper adds this to the responses of the other protocols.
+    // hyper adds a Date header for HTTP/1.1 and HTTP/2, but h3 does not.
     let date = httpdate::fmt_http_date(std::time::SystemTime::now());
     head.headers.extend(HeaderValue::try_from(date).map(|date| (DATE, date)));
     stream.send_response(Response::from_parts(head, ())).await?;
@@ -121,7 +128,9 @@ async fn answer(
     stream.finish().await
 }
 
-/// quinn takes megabytes of a response at once, so a slow client may be busy with them for long.
+/// Reports progress to the idle timer whenever quinn has sent more stream data. quinn buffers
+/// megabytes of a response at once, so writes alone do not show that a slow client is still
+/// reading.
 async fn note_progress(connection: &quinn::Connection, session: &Session) -> Infallible {
     let mut sent = frames_sent(connection);
     loop {
@@ -132,8 +141,9 @@ async fn note_progress(connection: &quinn::Connection, session: &Session) -> Inf
     }
 }
 
-/// A close discards whatever is not delivered yet, and h3 does not tell when that is nothing. So
-/// this waits until there has been time for several retransmissions, and none was needed.
+/// Waits until the responses have probably been delivered: no stream data has been sent for long
+/// enough to allow several retransmissions. Closing discards undelivered data, and h3 does not
+/// report when all data has been acknowledged.
 async fn all_sent(connection: &quinn::Connection) {
     loop {
         let before = frames_sent(connection);

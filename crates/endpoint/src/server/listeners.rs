@@ -1,4 +1,4 @@
-//! Binding the server's ports.
+//! Binds the server's TCP port and, for HTTP/3, the UDP port with the same number.
 
 use std::io;
 use std::net::SocketAddr;
@@ -11,10 +11,11 @@ use super::handshake::Acceptor;
 use super::{BACKLOG, ServerSettings, quic};
 use crate::metered::{UNSENT_BYTES, bound_unsent};
 
-/// The system chooses a free TCP port without a look at the UDP port of that number.
+/// How often the server retries when port 0 is requested and the UDP port is taken. The system
+/// chooses a free TCP port without checking the UDP port of the same number.
 const TRIES_FOR_A_FREE_PAIR: u32 = 20;
 
-/// Listens on TCP, and if the settings ask for QUIC, on the UDP port of the same number.
+/// Listens on the TCP port of `address`, and also on the same UDP port if the settings enable QUIC.
 pub(super) fn bind(
     address: SocketAddr,
     acceptor: &Acceptor,
@@ -23,7 +24,7 @@ pub(super) fn bind(
     let bind_tcp = || -> Result<TcpListener> {
         let tcp = listen(address).map_err(|error| cannot_listen(&address.to_string(), &error))?;
         if settings.bounds_unsent_bytes {
-            // Accepted sockets inherit this.
+            // Accepted sockets inherit this option from the listener.
             bound_unsent(SockRef::from(&tcp), Some(UNSENT_BYTES));
         }
         Ok(tcp)
@@ -47,7 +48,7 @@ pub(super) fn bind(
 
 pub(super) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    // On Windows this would let two servers share the port.
+    // On Windows, SO_REUSEADDR would let two servers share the port.
     socket.set_reuseaddr(cfg!(unix))?;
     // With Nagle's algorithm, the tail of a large flight would wait a round trip.
     socket.set_nodelay(true)?;

@@ -1,4 +1,5 @@
-//! What `/metrics` counts. Every label has a few fixed values, whatever clients send.
+//! The Prometheus metrics that the server exposes at `/metrics`. Every label has a small, fixed set
+//! of values, so clients cannot make the metrics grow without bound.
 
 use std::io;
 use std::time::Duration;
@@ -12,10 +13,11 @@ use prometheus_client::registry::Registry;
 use rustls::{AlertDescription as Alert, Error, PeerIncompatible, PeerMisbehaved};
 
 use super::ServerSettings;
-use super::handshake::Visitor;
+use super::handshake::ClientInfo;
 use crate::{Group, explain};
 
-/// From the cryptography alone, to a slow link with loss.
+/// The bucket bounds of the handshake duration histograms, in seconds. They range from the time of
+/// the cryptography alone to the time on a slow link with loss.
 const SECONDS: [f64; 15] =
     [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1., 2.5, 5., 10., 30.];
 
@@ -34,17 +36,18 @@ pub(super) struct Metrics {
     reload_failures: Counter,
 }
 
-/// The two text formats differ in how they name a counter and in how they end.
+/// The text format of a `/metrics` response. The formats differ in how they name counters and in
+/// how the text ends.
 #[derive(Clone, Copy)]
 pub(super) enum Format {
     Prometheus,
     OpenMetrics,
 }
 
-/// A count of events, and how long they took.
+/// A counter of events and a histogram of the events' durations, both with the same `N` labels.
 struct Timed<const N: usize>(Family<Labels<N>, Counter>, Family<Labels<N>, Histogram>);
 
-/// Counts as an open connection until it is dropped.
+/// A guard that counts as one open connection in the metrics until the guard is dropped.
 pub(super) struct Open(Gauge);
 
 impl Metrics {
@@ -86,11 +89,11 @@ impl Metrics {
         }
     }
 
-    pub(super) fn handshake_finished(&self, visitor: &Visitor, time: Duration) {
-        let group = visitor.group.map_or("unknown", Group::name);
-        let kind = visitor.negotiated.handshake_kind.name();
+    pub(super) fn handshake_finished(&self, client: &ClientInfo, time: Duration) {
+        let group = client.group.map_or("unknown", Group::name);
+        let kind = client.negotiated.handshake_kind.name();
         self.finished.add(&[("group", group), ("kind", kind)], time);
-        self.protocols.get_or_create(&[("protocol", visitor.protocol.name())]).inc();
+        self.protocols.get_or_create(&[("protocol", client.protocol.name())]).inc();
     }
 
     pub(super) fn handshake_failed(&self, cause: Failure, time: Duration) {
@@ -134,8 +137,9 @@ impl Metrics {
 }
 
 impl Format {
-    /// Chooses by the media ranges of a request's Accept headers (RFC 9110, section 12.5.1).
-    /// OpenMetrics goes only to a client that names it, and ranks plain text no higher.
+    /// Chooses the metrics format from the media ranges in a request's Accept headers (RFC 9110,
+    /// section 12.5.1). OpenMetrics is chosen only if the client lists it and does not prefer plain
+    /// text.
     pub(super) fn accepted<'a>(ranges: impl Iterator<Item = &'a str>) -> Self {
         let (mut open_metrics, mut plain) = (0_f32, 0_f32);
         for range in ranges {
@@ -186,7 +190,7 @@ impl Drop for Open {
     }
 }
 
-/// Why a handshake failed.
+/// The cause of a failed handshake, as the value of the `cause` label in the metrics.
 #[derive(Clone, Copy)]
 pub(super) struct Failure(&'static str);
 

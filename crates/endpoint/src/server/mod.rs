@@ -1,6 +1,7 @@
 //! A server of HTTP/1.1 and HTTP/2 over TLS 1.3, and of HTTP/3 over QUIC.
 
 mod activity;
+mod byte_limit;
 mod connection;
 mod delivery;
 mod handshake;
@@ -10,7 +11,6 @@ mod metrics;
 mod page;
 mod quic;
 mod quota;
-mod rationed;
 mod reload;
 mod routes;
 mod session;
@@ -33,29 +33,32 @@ use tokio_util::sync::CancellationToken;
 use crate::{Identity, locked};
 use handshake::Acceptor;
 use metrics::Metrics;
-use quota::{Place, Quota};
+use quota::{AddressPermit, Quota};
 pub use reload::{Certificates, Reloader};
 pub use settings::*;
 
-/// A failed `accept` usually means no free descriptors, which an instant retry would not mend.
+/// How long the server waits after a failed `accept`. The usual cause is a lack of file
+/// descriptors, which an immediate retry would not fix.
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(50);
-/// Room for a burst of connects. One that finds the queue full waits a second to try again.
+/// The length of the listen queue, sized for a burst of connections. A TCP client that finds the
+/// queue full waits a second before it retries.
 const BACKLOG: u32 = 4096;
-/// quinn's tasks get this long to send the last goodbyes before the program may end.
-const GOODBYES: Duration = Duration::from_millis(100);
+/// How long a stopping server waits for quinn's tasks to send the last CONNECTION_CLOSE frames.
+const QUIC_CLOSE_TIMEOUT: Duration = Duration::from_millis(100);
 
-/// A server that is listening.
+/// An HTTPS server whose ports are bound, and which serves clients once it is run.
 pub struct Server {
     listener: TcpListener,
     quic: Option<Arc<quic::Listener>>,
-    /// One for each connection that may yet be opened.
+    /// A semaphore with one permit for each further connection that the connection limit allows.
     slots: Arc<Semaphore>,
     shared: Arc<Shared>,
 }
 
-/// What every connection sees of the server.
+/// The server's configuration and state, which all connections share.
 struct Shared {
-    /// A reload replaces it, and each handshake keeps the one that it began with.
+    /// The current TLS configuration. A reload replaces the acceptor, but each handshake keeps the
+    /// acceptor with which it began.
     acceptor: Mutex<Arc<Acceptor>>,
     limits: Limits,
     quota: Arc<Quota>,
@@ -64,17 +67,19 @@ struct Shared {
     uploads: bool,
     alt_svc: Option<HeaderValue>,
     stopping: CancellationToken,
-    /// This is cancelled when the time to stop has run out.
+    /// A token that is cancelled when the shutdown timeout expires, which closes the remaining QUIC
+    /// connections.
     cutting_off: CancellationToken,
 }
 
 enum Accepted {
-    Tcp(TcpStream, SocketAddr, Place),
+    Tcp(TcpStream, SocketAddr, AddressPermit),
     Quic(Arc<quic::Listener>, Box<quic::Admitted>),
 }
 
 impl Server {
-    /// Checks the identities and starts to listen. A client gets the first that it can verify.
+    /// Checks the certificates and keys in `identities`, and starts listening on `address`. Each
+    /// client gets the first identity whose signature scheme the client supports.
     pub async fn bind(
         address: SocketAddr,
         identities: &[Identity],
@@ -83,7 +88,8 @@ impl Server {
         let acceptor = Arc::new(Acceptor::new(identities, settings)?);
         let (listener, quic) = listeners::bind(address, &acceptor, settings)?;
         let port = listener.local_addr().into_diagnostic()?.port();
-        // The default of a day would keep browsers trying UDP long after a restart without it.
+        // Alt-Svc's default lifetime of a day would keep browsers trying UDP long after a restart
+        // without HTTP/3.
         let alt_svc =
             HeaderValue::try_from(format!("h3=\":{port}\"; ma=3600")).into_diagnostic()?;
         let shared = Shared {
@@ -101,40 +107,42 @@ impl Server {
         Ok(Self { listener, quic: quic.map(Arc::new), slots, shared: Arc::new(shared) })
     }
 
-    /// Where it listens, with the real port if 0 was asked for.
+    /// Returns the address on which the server listens, with the assigned port if port 0 was
+    /// requested.
     pub fn address(&self) -> Result<SocketAddr> {
         self.listener.local_addr().into_diagnostic()
     }
 
-    /// Gives a handle that replaces the certificates while it runs.
+    /// Returns a handle that can replace the server's certificates while the server runs.
     pub fn reloader(&self) -> Reloader {
         Reloader(self.shared.clone())
     }
 
-    /// Serves until the future is dropped.
+    /// Accepts and serves connections until the returned future is dropped.
     pub async fn run(self) -> Infallible {
-        self.accept_for_ever().await
+        self.accept_loop().await
     }
 
-    /// Serves until `stop`, and then until the requests in flight are answered. Gives the number
-    /// of connections that were still busy when the time for that ran out.
+    /// Serves until the `stop` future completes, and then shuts down gracefully. Returns the number
+    /// of connections that were still open when the shutdown timeout expired.
     pub async fn run_until(self, stop: impl Future<Output = ()>) -> usize {
         tokio::select! {
-            never = self.accept_for_ever() => match never {},
+            never = self.accept_loop() => match never {},
             () = pin!(stop) => {}
         }
         let Self { listener, quic, slots, shared } = self;
         shared.stopping.cancel();
-        // These clients are connected, and closing the listener would reset them.
+        // Clients in the listen queue are served too, because closing the listener would reset
+        // them.
         let waiting = listener.into_std().into_iter().flat_map(|listener| {
             std::iter::from_fn(move || listener.accept().ok()).take(BACKLOG as usize)
         });
         for (stream, peer) in waiting {
             let stream = stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream));
             if let (Ok(stream), Ok(slot)) = (stream, slots.clone().try_acquire_owned())
-                && let Some(place) = shared.admit(peer)
+                && let Some(permit) = shared.admit(peer)
             {
-                spawn(Accepted::Tcp(stream, peer, place), slot, &shared);
+                spawn(Accepted::Tcp(stream, peer, permit), slot, &shared);
             }
         }
         tracing::info!(open_connections = shared.metrics.open_connections(), "stopping");
@@ -149,13 +157,14 @@ impl Server {
             () = quic.refuse_all() => {}
         }
         let cut_off = shared.metrics.open_connections();
-        // The kernel tells TCP's clients when the program ends, but nobody would tell QUIC's.
+        // The kernel closes TCP connections when the process exits, but QUIC connections must be
+        // closed here.
         shared.cutting_off.cancel();
-        drop(timeout(GOODBYES, quic.endpoint.wait_idle()).await);
+        drop(timeout(QUIC_CLOSE_TIMEOUT, quic.endpoint.wait_idle()).await);
         cut_off
     }
 
-    async fn accept_for_ever(&self) -> Infallible {
+    async fn accept_loop(&self) -> Infallible {
         let mut is_failing = false;
         loop {
             match self.accept().await {
@@ -179,8 +188,8 @@ impl Server {
         let over_tcp = async {
             loop {
                 let (stream, peer) = self.listener.accept().await?;
-                if let Some(place) = self.shared.admit(peer) {
-                    return io::Result::Ok(Accepted::Tcp(stream, peer, place));
+                if let Some(permit) = self.shared.admit(peer) {
+                    return io::Result::Ok(Accepted::Tcp(stream, peer, permit));
                 }
             }
         };
@@ -205,14 +214,15 @@ impl Shared {
         self.metrics.open_connections() > self.limits.connections as usize / 2
     }
 
-    /// Takes a place for a client whose address is proved, or logs and counts its refusal.
-    fn admit(&self, peer: SocketAddr) -> Option<Place> {
-        let place = self.quota.take(peer.ip());
-        if place.is_none() {
+    /// Counts a connection against the per-address limit of `peer`, whose address must be
+    /// validated. If the limit is reached, logs and counts the refusal and returns `None`.
+    fn admit(&self, peer: SocketAddr) -> Option<AddressPermit> {
+        let permit = self.quota.take(peer.ip());
+        if permit.is_none() {
             self.metrics.connection_refused();
             tracing::warn!(%peer, "refused a connection over --max-connections-per-address");
         }
-        place
+        permit
     }
 }
 
@@ -220,8 +230,9 @@ fn spawn(accepted: Accepted, slot: OwnedSemaphorePermit, shared: &Arc<Shared>) {
     let (open, shared) = (shared.metrics.opened(), shared.clone());
     tokio::spawn(async move {
         match accepted {
-            Accepted::Tcp(stream, peer, _place) => connection::serve(stream, peer, shared).await,
-            // It is boxed so that a TCP connection does not hold memory for it.
+            Accepted::Tcp(stream, peer, _permit) => connection::serve(stream, peer, shared).await,
+            // The QUIC future is boxed so that it does not enlarge the task of every TCP
+            // connection.
             Accepted::Quic(listener, client) => Box::pin(listener.serve(*client, shared)).await,
         }
         drop((open, slot));

@@ -1,12 +1,12 @@
-//! The page that shows visitors their own handshake.
+//! Renders the server's status page, which shows each client the handshake that it just made.
 
 use keyshare_basics::thousands;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::handshake::{Readiness, Visitor};
+use super::handshake::{ClientInfo, Readiness};
 use crate::Group;
 
-/// A part of a flight: its style, its name and its bytes.
+/// One segment of a flight's bar in the diagram: the CSS class, the label and the size in bytes.
 type Part = (&'static str, &'static str, u64);
 
 struct Flight {
@@ -16,11 +16,11 @@ struct Flight {
     parts: Vec<Part>,
 }
 
-pub(super) fn render(visitor: &Visitor) -> String {
-    let negotiated = &visitor.negotiated;
+pub(super) fn render(client: &ClientInfo) -> String {
+    let negotiated = &client.negotiated;
     let verdict = if negotiated.post_quantum { "post-quantum" } else { "classical" };
-    let is_quic = visitor.protocol.is_quic();
-    let flights = flights(visitor);
+    let is_quic = client.protocol.is_quic();
+    let flights = flights(client);
     let largest = flights.iter().map(|flight| flight.bytes).max().unwrap_or(1);
     html! {
         (DOCTYPE)
@@ -28,15 +28,15 @@ pub(super) fn render(visitor: &Visitor) -> String {
             meta charset="utf-8";
             meta name="viewport" content="width=device-width, initial-scale=1";
             meta name="color-scheme" content="light dark";
-            // Without it, a browser would open a request for /favicon.ico.
+            // Without this empty icon, a browser would request /favicon.ico.
             link rel="icon" href="data:,";
             title { "Keyshare: " (verdict) }
             style { (PreEscaped(include_str!("page.css"))) }
             header class=(verdict) {
                 h1 { "Your key exchange is " (verdict) }
-                p { "This connection uses " strong { (negotiated.group) } ". " (meaning(visitor)) }
+                p { "This connection uses " strong { (negotiated.group) } ". " (meaning(client)) }
             }
-            (advice(visitor))
+            (advice(client))
             h2 { "Your handshake, to scale" }
             div.ends { span { "You" } span { "This server" } }
             ol { @for flight in &flights { (draw(flight, largest)) } }
@@ -49,8 +49,8 @@ pub(super) fn render(visitor: &Visitor) -> String {
                 dt { "Group" } dd { (negotiated.group) }
                 dt { "Cipher suite" } dd { (negotiated.cipher_suite) }
                 dt { "Handshake" } dd { "TLS 1.3, " (negotiated.handshake_kind) }
-                dt { "Protocol" } dd { (visitor.protocol) @if is_quic { ", over QUIC" } }
-                @if visitor.has_certificate { dt { "Your certificate" } dd { "verified" } }
+                dt { "Protocol" } dd { (client.protocol) @if is_quic { ", over QUIC" } }
+                @if client.has_certificate { dt { "Your certificate" } dd { "verified" } }
             }
             p.aside {
                 "The verdict is on the key exchange alone. Signatures are a separate matter: they "
@@ -62,18 +62,18 @@ pub(super) fn render(visitor: &Visitor) -> String {
     .into_string()
 }
 
-fn meaning(visitor: &Visitor) -> &'static str {
-    if visitor.negotiated.post_quantum {
+fn meaning(client: &ClientInfo) -> &'static str {
+    if client.negotiated.post_quantum {
         "Someone who records it today cannot decrypt it later with a quantum computer."
     } else {
         "Someone who records it today could decrypt it later with a quantum computer."
     }
 }
 
-fn advice(visitor: &Visitor) -> Markup {
+fn advice(client: &ClientInfo) -> Markup {
     html! {
-        @if visitor.negotiated.post_quantum {
-            @if visitor.flights.len() > 3 {
+        @if client.negotiated.post_quantum {
+            @if client.flights.len() > 3 {
                 p {
                     "It took an extra round trip, because your client's first message had no key "
                     "share for this group. Put the group first in the client's list to save that."
@@ -81,11 +81,11 @@ fn advice(visitor: &Visitor) -> Markup {
             }
         } @else {
             h2 { "What to do" }
-            p { (who_lacks_the_hybrid(visitor.readiness)) }
-            @if !visitor.readiness.server_has_hybrid {
+            p { (who_lacks_the_hybrid(client.readiness)) }
+            @if !client.readiness.server_has_hybrid {
                 p { "Start the server with " code { "--groups X25519MLKEM768,X25519" } "." }
             }
-            @if !visitor.readiness.client_has_hybrid {
+            @if !client.readiness.client_has_hybrid {
                 p { "To give your client the hybrid:" }
                 ul {
                     li { "In a browser: update it. Chrome 131, Firefox 132 and Safari 26 have the hybrid." }
@@ -100,7 +100,9 @@ fn advice(visitor: &Visitor) -> Markup {
     }
 }
 
-/// rustls prefers any post-quantum group, so a classical connection means that a side lacks it.
+/// Returns a sentence that says whether the client, the server or both lack the hybrid key
+/// exchange. rustls prefers any post-quantum group, so a classical connection means that a side
+/// lacks it.
 fn who_lacks_the_hybrid(readiness: Readiness) -> &'static str {
     match readiness {
         Readiness { server_has_hybrid: false, client_has_hybrid: true, .. } => {
@@ -121,20 +123,20 @@ fn who_lacks_the_hybrid(readiness: Readiness) -> &'static str {
     }
 }
 
-fn flights(visitor: &Visitor) -> Vec<Flight> {
-    let shares = visitor.group.map_or([0; 2], Group::share_bytes);
+fn flights(client: &ClientInfo) -> Vec<Flight> {
+    let shares = client.group.map_or([0; 2], Group::share_bytes);
     let [client_share, server_share] = shares.map(|bytes| ("share", "key share", bytes as u64));
-    // Counted from the end, since a retry puts two more at the start.
-    let flights = visitor.flights.iter().rev().enumerate().map(|(from_end, &bytes)| {
+    // Flights are counted from the end, because a HelloRetryRequest adds two flights at the start.
+    let flights = client.flights.iter().rev().enumerate().map(|(from_end, &bytes)| {
         let from_client = from_end % 2 == 0;
         let (name, mut parts) = match from_end {
-            0 if visitor.protocol.is_quic() => ("Finished", vec![]),
+            0 if client.protocol.is_quic() => ("Finished", vec![]),
             0 => ("Finished, and any of the request that came with it", vec![]),
-            1 if visitor.chain_bytes == 0 => {
+            1 if client.chain_bytes == 0 => {
                 ("ServerHello, resuming your session", vec![server_share])
             }
             1 => {
-                let chain = ("chain", "certificates", visitor.chain_bytes);
+                let chain = ("chain", "certificates", client.chain_bytes);
                 ("ServerHello, certificates and signature", vec![server_share, chain])
             }
             2 => ("ClientHello", vec![client_share]),

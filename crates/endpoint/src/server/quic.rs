@@ -1,4 +1,4 @@
-//! The server's UDP port, and the handshakes that arrive at it.
+//! Accepts QUIC connections on the server's UDP port, and runs their handshakes.
 
 use std::io;
 use std::net::SocketAddr;
@@ -12,15 +12,16 @@ use rustls::sign::CertifiedKey;
 use tokio::time::timeout;
 
 use super::activity::{Activity, LONGEST_GRACE};
-use super::handshake::{Acceptor, Choice, Visitor};
+use super::handshake::{Acceptor, Choice, ClientInfo};
 use super::metrics::Failure;
-use super::quota::{Place, Quota};
+use super::quota::{AddressPermit, Quota};
 use super::session::{LINGER, MAX_HEADER_BYTES, MAX_STREAMS, Refusal, Session};
 use super::{AddressValidation, BACKLOG, ServerSettings, Shared, http3};
 use crate::quic::{self, Observation, ServerTls, Watch};
 use crate::{Protocol, QuicSettings};
 
-/// Each client can make the server hold this much, which is half of what Linux allows a TCP socket.
+/// The most unacknowledged bytes that the server buffers for one QUIC connection, outside the lab.
+/// This is half of what Linux allows a TCP socket.
 const PUBLIC_SEND_WINDOW_BYTES: u64 = 2 << 20;
 
 pub(super) struct Listener {
@@ -28,15 +29,17 @@ pub(super) struct Listener {
     config: quinn::ServerConfig,
     settings: QuicSettings,
     always_retries: bool,
-    /// Handshakes from addresses that may be forged are counted apart, or a stranger could use up
-    /// the places of any client.
-    unproved: Arc<Quota>,
+    /// The per-address count of handshakes whose source address is not yet validated. They are
+    /// counted separately, so that an attacker who forges an address cannot use up that address's
+    /// limit.
+    unvalidated: Arc<Quota>,
 }
 
-/// A client whose handshake may begin.
+/// An incoming QUIC connection that has passed the per-address limit, and whose handshake may
+/// begin.
 pub(super) struct Admitted {
     incoming: Incoming,
-    place: Place,
+    permit: AddressPermit,
 }
 
 impl Listener {
@@ -47,7 +50,8 @@ impl Listener {
         server: &ServerSettings,
     ) -> io::Result<Self> {
         let limits = server.limits;
-        // Our own timers must come first, since they tell the client and the log.
+        // quinn's idle timeout is set longer than the server's timeouts, which notify the client
+        // and write to the log.
         let idle = limits
             .handshake
             .max(limits.idle)
@@ -74,26 +78,27 @@ impl Listener {
             config,
             settings: settings.clone(),
             always_retries: server.address_validation == AddressValidation::Retry,
-            unproved: Quota::new(limits.connections_per_address),
+            unvalidated: Quota::new(limits.connections_per_address),
         })
     }
 
-    /// While the server is crowded, or a client's address seems to have all its places, the client
-    /// must prove that address first, so that forged datagrams cannot take the last places.
+    /// Waits for the next QUIC client that may begin a handshake. If the server is over half full,
+    /// or the client's address is at its limit, the client must first validate its address by
+    /// answering a Retry. So forged datagrams cannot use up the last connections.
     pub(super) async fn accept(&self, server: &Shared) -> Admitted {
         while let Some(incoming) = self.endpoint.accept().await {
             let peer = incoming.remote_address();
             if incoming.remote_address_validated() {
                 match server.admit(peer) {
-                    Some(place) => return Admitted { incoming, place },
+                    Some(permit) => return Admitted { incoming, permit },
                     None => incoming.refuse(),
                 }
             } else if !self.always_retries
                 && !server.is_crowded()
                 && server.quota.has_room_for(peer.ip())
-                && let Some(place) = self.unproved.take(peer.ip())
+                && let Some(permit) = self.unvalidated.take(peer.ip())
             {
-                return Admitted { incoming, place };
+                return Admitted { incoming, permit };
             } else {
                 drop(incoming.retry());
             }
@@ -101,7 +106,8 @@ impl Listener {
         std::future::pending().await
     }
 
-    /// Tells each new client at once that it will not be served.
+    /// Refuses every new QUIC connection at once, for use while the server shuts down. Never
+    /// returns.
     pub(super) async fn refuse_all(&self) {
         while let Some(incoming) = self.endpoint.accept().await {
             incoming.refuse();
@@ -110,32 +116,32 @@ impl Listener {
     }
 
     pub(super) async fn serve(self: Arc<Self>, client: Admitted, server: Arc<Shared>) {
-        let Admitted { incoming, mut place } = client;
+        let Admitted { incoming, mut permit } = client;
         let (start, peer) = (Instant::now(), incoming.remote_address());
-        let was_proved = incoming.remote_address_validated();
+        let was_validated = incoming.remote_address_validated();
         match self.handshake(incoming, &server).await {
-            Ok((connection, _watch, visitor)) => {
-                if !was_proved {
-                    let Some(proved) = server.admit(peer) else {
+            Ok((connection, _watch, client)) => {
+                if !was_validated {
+                    let Some(validated) = server.admit(peer) else {
                         return quic::close_with(&connection, Code::H3_EXCESSIVE_LOAD);
                     };
-                    place = proved;
+                    permit = validated;
                 }
-                // QUIC hands over whole requests only, so there are no bytes to meter.
+                // The meter stays empty, because h3 delivers only complete requests.
                 let activity = Activity::new(Arc::default());
-                let session = Session::begin(server, visitor, activity, start.elapsed());
+                let session = Session::begin(server, client, activity, start.elapsed());
                 Box::pin(http3::serve(&connection, session)).await;
             }
             Err(refusal) => refusal.report(&server, peer, start.elapsed()),
         }
-        drop(place);
+        drop(permit);
     }
 
     async fn handshake(
         &self,
         incoming: Incoming,
         server: &Arc<Shared>,
-    ) -> Result<(quinn::Connection, Option<Watch>, Visitor), Refusal> {
+    ) -> Result<(quinn::Connection, Option<Watch>, ClientInfo), Refusal> {
         let chooser = Arc::new(Chooser { acceptor: server.acceptor(), made: OnceLock::new() });
         let Some(tls) = &chooser.acceptor.quic else {
             return Err(Refusal(Failure::OTHER, "the server has no TLS settings for QUIC".into()));
@@ -146,21 +152,22 @@ impl Listener {
         config.crypto = Arc::new(tls);
         let connecting =
             incoming.accept_with(config.into()).map_err(|error| refusal(&error, &observation))?;
-        // Nothing is sent early. This only gives a handle by which to count and to close.
+        // No early data is sent. `into_0rtt` only provides a handle for counting losses and for
+        // closing.
         let Ok((connection, ended)) = connecting.into_0rtt() else {
             return Err(Refusal(Failure::OTHER, "quinn gave no handle on the connection".into()));
         };
-        let (watch, patience) = (self.settings.watch(&connection), server.limits.handshake);
-        if timeout(patience, ended).await.is_err() {
+        let (watch, time_limit) = (self.settings.watch(&connection), server.limits.handshake);
+        if timeout(time_limit, ended).await.is_err() {
             quic::close(&connection);
-            return Err(Refusal::timeout(patience));
+            return Err(Refusal::timeout(time_limit));
         }
         quic::confirm_handshake(&connection);
         let Some((settled, choice)) = observation.settled().zip(chooser.made.get()) else {
             let error = connection.close_reason().unwrap_or(ConnectionError::LocallyClosed);
             return Err(refusal(&error, &observation));
         };
-        let visitor = Visitor {
+        let client = ClientInfo {
             address,
             group: settled.group,
             readiness: choice.readiness,
@@ -170,19 +177,19 @@ impl Listener {
             flights: observation.flights(),
             negotiated: settled.negotiated,
         };
-        Ok((connection, watch, visitor))
+        Ok((connection, watch, client))
     }
 }
 
 fn refusal(error: &ConnectionError, observation: &Observation) -> Refusal {
     match quic::Failure::of(error, observation) {
         quic::Failure::Tls(error) => Refusal::of(&io::Error::other(error)),
-        quic::Failure::Silence => Refusal(Failure::TIMEOUT, "the client fell silent".into()),
+        quic::Failure::Timeout => Refusal(Failure::TIMEOUT, "the client fell silent".into()),
         quic::Failure::Other(report) => Refusal(Failure::CLOSED, report.to_string()),
     }
 }
 
-/// Chooses the identity for one client, and remembers the choice.
+/// A certificate resolver for one QUIC client, which remembers the certificate that it chose.
 struct Chooser {
     acceptor: Arc<Acceptor>,
     made: OnceLock<Choice>,
@@ -200,7 +207,8 @@ impl std::fmt::Debug for Chooser {
     }
 }
 
-/// Lets a token be spent again and again, which would let a stranger replay it.
+/// A token log that accepts an address validation token any number of times. An attacker could
+/// replay such a token, so only the lab uses this log.
 struct AnyReuse;
 
 impl TokenLog for AnyReuse {

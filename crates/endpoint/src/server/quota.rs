@@ -1,4 +1,4 @@
-//! How many connections each client address has open.
+//! Limits the number of connections that each client address may have open.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -7,28 +7,30 @@ use std::sync::{Arc, Mutex};
 
 use crate::locked;
 
-/// An address has an entry only while it has a connection, which bounds the memory.
+/// The number of open connections from each client address. An address has an entry only while it
+/// has a connection, which bounds the memory.
 pub(super) struct Quota {
     limit: Option<u32>,
     open: Mutex<HashMap<IpAddr, u32>>,
 }
 
-/// Counts against an address until it is dropped. With no limit, nothing is counted.
-pub(super) struct Place(Option<(Arc<Quota>, IpAddr)>);
+/// A guard that counts as one connection from an address until the guard is dropped. The guard
+/// holds `None` if the server has no per-address limit.
+pub(super) struct AddressPermit(Option<(Arc<Quota>, IpAddr)>);
 
 impl Quota {
     pub(super) fn new(limit: Option<u32>) -> Arc<Self> {
         Arc::new(Self { limit, open: Mutex::default() })
     }
 
-    /// Gives `None` if the address has all its places.
-    pub(super) fn take(self: &Arc<Self>, address: IpAddr) -> Option<Place> {
-        let Some(limit) = self.limit else { return Some(Place(None)) };
+    /// Counts one more connection from `address`, or returns `None` if the address is at its limit.
+    pub(super) fn take(self: &Arc<Self>, address: IpAddr) -> Option<AddressPermit> {
+        let Some(limit) = self.limit else { return Some(AddressPermit(None)) };
         let (host, mut open) = (host(address), locked(&self.open));
         let count = open.get(&host).copied().unwrap_or(0);
         (count < limit).then(|| {
             open.insert(host, count + 1);
-            Place(Some((self.clone(), host)))
+            AddressPermit(Some((self.clone(), host)))
         })
     }
 
@@ -38,7 +40,7 @@ impl Quota {
     }
 }
 
-impl Drop for Place {
+impl Drop for AddressPermit {
     fn drop(&mut self) {
         let Some((quota, host)) = &self.0 else { return };
         if let Entry::Occupied(mut count) = locked(&quota.open).entry(*host) {
@@ -50,8 +52,8 @@ impl Drop for Place {
     }
 }
 
-/// A host may use any address of its IPv6 /64. On a listener for both families, every IPv4 client
-/// seems to be in one /64, so those addresses are unmapped first.
+/// Returns the key under which an address is counted: an IPv4 address, or the /64 prefix of an IPv6
+/// address. IPv4-mapped addresses are unmapped first, or all IPv4 clients would share one /64.
 fn host(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),

@@ -1,4 +1,4 @@
-//! Giving a running server other certificates.
+//! Replaces the certificates of a running server.
 
 use std::sync::Arc;
 
@@ -7,22 +7,23 @@ use miette::Result;
 use super::{ClientAuth, Shared};
 use crate::{Identity, locked};
 
-/// What a reload replaces.
+/// The server's chains and trusted client CAs, which a reload replaces together.
 pub struct Certificates {
-    /// A client gets the first of these that it can verify.
+    /// The server's chains and keys. Each client gets the first whose signature scheme it supports.
     pub identities: Arc<[Identity]>,
-    /// Whether the server asks clients for a certificate, and from which CAs.
+    /// The CAs that client certificates must come from, or `None` if the server asks for no
+    /// certificate.
     pub client_auth: Option<ClientAuth>,
 }
 
-/// A handle by which a running server gets other certificates.
+/// A handle through which the certificates of a running server can be replaced.
 #[derive(Clone)]
 pub struct Reloader(pub(super) Arc<Shared>);
 
 impl Reloader {
-    /// Uses what was `loaded` for each client that connects from now on, and counts the outcome.
-    /// An error changes nothing, and open connections go on either way. Earlier tickets no longer
-    /// resume, since they would let in a client whose CA has been removed.
+    /// Switches new connections to the `loaded` certificates, and counts the success or failure in
+    /// the metrics. An error changes nothing, and open connections are never affected. Earlier
+    /// session tickets stop working, because they would admit a client whose CA has been removed.
     pub fn reload(&self, loaded: Result<Certificates>) -> Result<()> {
         let outcome = loaded.and_then(|Certificates { identities, client_auth }| {
             let renewed = self.0.acceptor().renewed(&identities, client_auth.as_ref())?;

@@ -1,4 +1,4 @@
-//! What the server answers.
+//! Maps each request to the server's response: the status page, `/bytes/N`, `/metrics` and so on.
 
 use std::net::IpAddr;
 
@@ -7,7 +7,7 @@ use hyper::header::{ACCEPT, ALLOW, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE, 
 use hyper::{Method, Request, Response, StatusCode};
 use serde_json::json;
 
-use super::handshake::Visitor;
+use super::handshake::ClientInfo;
 use super::metrics::Format;
 use super::{Shared, page};
 use crate::body::Body;
@@ -16,13 +16,13 @@ const PLAIN: &str = "text/plain; charset=utf-8";
 
 pub(super) fn respond<B>(
     request: &Request<B>,
-    visitor: &Visitor,
+    client: &ClientInfo,
     server: &Shared,
 ) -> Response<Body> {
     match *request.method() {
-        Method::GET => get(request, visitor, server),
-        Method::HEAD => get(request, visitor, server).map(|_| Body::default()),
-        _ if is_upload(request, server) => get(request, visitor, server),
+        Method::GET => get(request, client, server),
+        Method::HEAD => get(request, client, server).map(|_| Body::default()),
+        _ if is_upload(request, server) => get(request, client, server),
         _ => {
             let mut response = text(StatusCode::METHOD_NOT_ALLOWED, PLAIN, "use GET or HEAD\n");
             response.headers_mut().insert(ALLOW, HeaderValue::from_static("GET, HEAD"));
@@ -31,20 +31,20 @@ pub(super) fn respond<B>(
     }
 }
 
-/// The body of such a request is read to its end before the answer.
+/// Returns whether the request is an upload, whose body the server reads in full before responding.
 pub(super) fn is_upload<B>(request: &Request<B>, server: &Shared) -> bool {
     server.uploads
         && request.method() == Method::POST
         && request.uri().path().starts_with("/bytes/")
 }
 
-fn get<B>(request: &Request<B>, visitor: &Visitor, server: &Shared) -> Response<Body> {
+fn get<B>(request: &Request<B>, client: &ClientInfo, server: &Shared) -> Response<Body> {
     let (path, most) = (request.uri().path(), server.limits.body_bytes);
     match (path, path.strip_prefix("/bytes/").map(str::parse)) {
-        ("/", _) => text(StatusCode::OK, "text/html; charset=utf-8", page::render(visitor)),
-        ("/connection.json", _) => text(StatusCode::OK, "application/json", description(visitor)),
+        ("/", _) => text(StatusCode::OK, "text/html; charset=utf-8", page::render(client)),
+        ("/connection.json", _) => text(StatusCode::OK, "application/json", description(client)),
         ("/healthz", _) => text(StatusCode::OK, PLAIN, "ok\n"),
-        ("/metrics", _) if may_see_metrics(visitor.address.ip(), server.public_metrics) => {
+        ("/metrics", _) if may_see_metrics(client.address.ip(), server.public_metrics) => {
             let accepted = request.headers().get_all(ACCEPT).iter().flat_map(HeaderValue::to_str);
             let format = Format::accepted(accepted.flat_map(|ranges| ranges.split(',')));
             text(StatusCode::OK, format.media_type(), server.metrics.text(format))
@@ -68,16 +68,17 @@ fn get<B>(request: &Request<B>, visitor: &Visitor, server: &Shared) -> Response<
     }
 }
 
-fn description(visitor: &Visitor) -> String {
-    let mut object = json!(visitor.negotiated);
-    object["protocol"] = visitor.protocol.to_string().into();
-    object["client_certificate"] = visitor.has_certificate.into();
-    object["chain_bytes"] = visitor.chain_bytes.into();
-    object["flight_bytes"] = json!(visitor.flights);
+fn description(client: &ClientInfo) -> String {
+    let mut object = json!(client.negotiated);
+    object["protocol"] = client.protocol.to_string().into();
+    object["client_certificate"] = client.has_certificate.into();
+    object["chain_bytes"] = client.chain_bytes.into();
+    object["flight_bytes"] = json!(client.flights);
     format!("{object}\n")
 }
 
-/// On a listener for both families, an IPv4 client has an address like `::ffff:127.0.0.1`.
+/// Returns whether a client may read `/metrics`. The address is unmapped first, because on a
+/// dual-stack listener an IPv4 client has an address like `::ffff:127.0.0.1`.
 fn may_see_metrics(client: IpAddr, are_public: bool) -> bool {
     are_public || client.to_canonical().is_loopback()
 }
@@ -85,7 +86,7 @@ fn may_see_metrics(client: IpAddr, are_public: bool) -> bool {
 fn text(status: StatusCode, media_type: &'static str, text: impl Into<Bytes>) -> Response<Body> {
     let mut response = content(media_type, Body::once(text.into()));
     *response.status_mut() = status;
-    // The answers describe one connection.
+    // Responses must not be cached, because they describe a single connection.
     response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response
 }

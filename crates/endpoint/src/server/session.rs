@@ -1,4 +1,4 @@
-//! What a connection goes through over any transport, once its handshake has ended.
+//! The logging, idle timeout and shutdown logic that the server's TCP and QUIC connections share.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -10,59 +10,61 @@ use tokio::time::sleep;
 
 use super::activity::Activity;
 use super::delivery::Delivery;
-use super::handshake::Visitor;
+use super::handshake::ClientInfo;
 use super::metrics::Failure;
 use super::{Shared, routes};
 use crate::Protocol;
 
-/// The most that the headers of one request may take.
+/// The most bytes that the headers of one request may take.
 pub(super) const MAX_HEADER_BYTES: u32 = 32 * 1024;
-/// The most requests at once on one connection of HTTP/2 or HTTP/3.
+/// The most concurrent requests that one HTTP/2 or HTTP/3 connection may have.
 pub(super) const MAX_STREAMS: u32 = 100;
-/// Time for what is already on the wire to arrive.
+/// How long the server waits, before closing a connection, for data that is already in transit.
 pub(super) const LINGER: Duration = Duration::from_secs(1);
 
-/// What the requests of a connection share.
+/// The state of one established connection, which all the connection's requests share.
 pub(super) struct Session {
     pub(super) server: Arc<Shared>,
-    pub(super) visitor: Visitor,
+    pub(super) client: ClientInfo,
     pub(super) activity: Activity,
 }
 
-/// Why a handshake gave no session, as a label for the metrics and as words for the log.
+/// The reason why a handshake failed: a label for the metrics, and a message for the log.
 pub(super) struct Refusal(pub(super) Failure, pub(super) String);
 
 impl Session {
-    /// Logs and counts a handshake that took `time`.
+    /// Starts the session of a client whose handshake took `time`, and logs and counts the
+    /// handshake.
     pub(super) fn begin(
         server: Arc<Shared>,
-        visitor: Visitor,
+        client: ClientInfo,
         activity: Activity,
         time: Duration,
     ) -> Arc<Self> {
-        server.metrics.handshake_finished(&visitor, time);
+        server.metrics.handshake_finished(&client, time);
         tracing::info!(
-            peer = %visitor.address,
-            group = %visitor.negotiated.group,
-            kind = %visitor.negotiated.handshake_kind,
-            protocol = %visitor.protocol,
+            peer = %client.address,
+            group = %client.negotiated.group,
+            kind = %client.negotiated.handshake_kind,
+            protocol = %client.protocol,
             ms = keyshare_basics::milliseconds(time),
             "handshake"
         );
-        Arc::new(Self { server, visitor, activity })
+        Arc::new(Self { server, client, activity })
     }
 
     pub(super) fn respond<B>(self: Arc<Self>, request: &Request<B>) -> Response<Delivery> {
-        let mut response = routes::respond(request, &self.visitor, &self.server);
+        let mut response = routes::respond(request, &self.client, &self.server);
         self.activity.request_arrived(response.body().remaining());
         tracing::debug!(
-            peer = %self.visitor.address,
-            // JSON would pass on the control characters beyond ASCII.
+            peer = %self.client.address,
+            // The path is escaped here, because the JSON log would pass on non-ASCII control
+            // characters.
             path = request.uri().path().escape_default().to_string(),
             status = response.status().as_u16(),
             "request"
         );
-        let (protocol, headers) = (self.visitor.protocol, response.headers_mut());
+        let (protocol, headers) = (self.client.protocol, response.headers_mut());
         if self.server.stopping.is_cancelled() && protocol == Protocol::Http1 {
             headers.insert(CONNECTION, HeaderValue::from_static("close"));
         }
@@ -76,7 +78,8 @@ impl Session {
         self.activity.idle_for(self.server.limits.idle).await;
     }
 
-    /// Ends when a connection that is winding down has been waited for long enough.
+    /// Completes when a closing connection has made no progress for so long that the server should
+    /// drop the connection.
     pub(super) async fn given_up(&self) {
         loop {
             self.idle().await;
@@ -91,21 +94,23 @@ impl Session {
         }
     }
 
-    /// Logs and counts a connection that is closed before its client has taken its responses.
+    /// Logs and counts a connection that is closed before the client has taken all its responses.
     pub(super) fn report_stall(&self) {
         self.server.metrics.connection_stalled();
         tracing::warn!(
-            peer = %self.visitor.address,
-            protocol = %self.visitor.protocol,
+            peer = %self.client.address,
+            protocol = %self.client.protocol,
             "closed a connection whose client took no more of a response within --idle-timeout"
         );
     }
 
-    /// Ends when the server is stopping, and no request of this client can be on its way.
+    /// Completes when the server is shutting down and no request from this client can still be in
+    /// transit.
     pub(super) async fn may_stop(&self) {
         self.server.stopping.cancelled().await;
-        // HTTP/2 settles that with the client. The others would just turn such a request away.
-        if self.visitor.protocol != Protocol::Http2 {
+        // HTTP/2's graceful shutdown handles requests in transit. HTTP/1.1 and HTTP/3 would reject
+        // them, so the server waits.
+        if self.client.protocol != Protocol::Http2 {
             sleep(LINGER).await;
             while self.activity.has_part_of_a_request() {
                 sleep(LINGER).await;
@@ -119,11 +124,12 @@ impl Refusal {
         Self(Failure::of(error), crate::explain::handshake_failure(error).to_string())
     }
 
-    pub(super) fn timeout(patience: Duration) -> Self {
-        Self(Failure::TIMEOUT, format!("it did not finish in {} s", patience.as_secs_f64()))
+    pub(super) fn timeout(time_limit: Duration) -> Self {
+        Self(Failure::TIMEOUT, format!("it did not finish in {} s", time_limit.as_secs_f64()))
     }
 
-    /// Logs and counts a handshake that failed after `time`.
+    /// Logs this handshake failure and counts it in the metrics. `time` is how long the handshake
+    /// ran.
     pub(super) fn report(self, server: &Shared, peer: SocketAddr, time: Duration) {
         let Self(cause, error) = self;
         server.metrics.handshake_failed(cause, time);

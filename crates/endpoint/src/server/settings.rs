@@ -1,4 +1,4 @@
-//! How a server behaves.
+//! The settings and resource limits of the server.
 
 use std::str::FromStr;
 use std::sync::Arc;
@@ -10,58 +10,65 @@ use serde::{Deserialize, Serialize};
 
 use crate::{KeyLog, QuicSettings, Roots, Spool, TlsOptions};
 
-/// The largest N of `/bytes/N`.
+/// The size in bytes of the largest response that the `/bytes/N` route can be asked for.
 pub const MAX_BODY_BYTES: u64 = 1 << 30;
 
-/// How a server behaves.
+/// The TLS, QUIC, logging and resource settings with which a server is started.
 #[derive(Default)]
 pub struct ServerSettings {
-    /// What it may negotiate.
+    /// The crypto provider and the key exchange groups that the server uses.
     pub tls: TlsOptions,
-    /// What it will put up with.
+    /// The server's timeouts, and its limits on connections and response size.
     pub limits: Limits,
-    /// Whether it sends tickets for resumption.
+    /// Whether the server sends session tickets, with which clients can resume.
     pub tickets: bool,
-    /// Whether it compresses certificates for a client that offers Brotli (RFC 8879).
+    /// Whether the server compresses its certificates for a client that offers Brotli (RFC 8879).
     pub compression: bool,
-    /// Whether it asks clients for a certificate.
+    /// The CAs that client certificates must come from, or `None` if the server asks for no
+    /// certificate.
     pub client_auth: Option<ClientAuth>,
-    /// Whether `/metrics` answers other clients than those on loopback.
+    /// Whether `/metrics` answers every client, and not only clients on loopback.
     pub public_metrics: bool,
-    /// Where it writes the secrets of each session.
+    /// The log to which the server writes the TLS secrets of each session, if secrets are to be
+    /// logged.
     pub key_log: Option<Arc<KeyLog>>,
-    /// The log of the program, whose dropped lines `/metrics` counts.
+    /// The queue of the program's log, so that `/metrics` can report how many lines were dropped.
     pub log: Option<Arc<Spool>>,
-    /// Whether the kernel takes only a little more of a response than it can send, so that the
-    /// server sees a slow client's progress. The lab leaves the kernel as it is.
+    /// Whether to limit the unsent bytes that the kernel buffers (`TCP_NOTSENT_LOWAT`), so that the
+    /// server sees a slow client's progress. The lab leaves this off, to keep the kernel's
+    /// defaults.
     pub bounds_unsent_bytes: bool,
-    /// With these it also serves HTTP/3, on the UDP port of the same number.
+    /// The QUIC settings for serving HTTP/3 on the UDP port with the same number as the TCP port,
+    /// or `None` to serve only TCP.
     pub quic: Option<QuicSettings>,
-    /// Whether its answers over TCP name that port in an Alt-Svc header, which adds to their bytes.
+    /// Whether responses over TCP advertise HTTP/3 in an Alt-Svc header, which makes them larger.
     pub advertises_quic: bool,
-    /// How a QUIC client can prove its address before the handshake does.
+    /// How the server validates a QUIC client's address before the handshake has finished.
     pub address_validation: AddressValidation,
-    /// Whether `POST /bytes/N` reads the whole body and then answers as GET does. Only the lab
-    /// sets it, since it lifts the bounds on what a client may send.
+    /// Whether the server accepts `POST /bytes/N`, which reads the whole body and then responds as
+    /// GET does. Only the lab enables uploads, because they lift the limits on what a client may
+    /// send.
     pub uploads: bool,
 }
 
-/// Until a client has proved its address, a QUIC server may send it only three times what it has
-/// received (RFC 9000, section 8.1).
+/// How a QUIC server validates a client's address. Until the address is validated, the server may
+/// send only three times as many bytes as it has received (RFC 9000, section 8.1).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum AddressValidation {
-    /// The handshake is the proof, unless more than half of the server's places are taken.
+    /// The handshake itself validates the address. The server sends a Retry only under load, as
+    /// when more than half of the allowed connections are open.
     #[default]
     None,
-    /// The server sends a token, and accepts it any number of times, which only suits the lab.
+    /// The server gives each client a token that validates the address on later connections. The
+    /// token can be reused without limit, so this mode suits only the lab.
     Token,
     /// The server answers every client with a Retry first, which costs a round trip.
     Retry,
 }
 
 impl AddressValidation {
-    /// Its name in scenarios and in results.
+    /// Returns the name of this validation mode in scenarios and in results.
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
@@ -79,28 +86,31 @@ impl FromStr for AddressValidation {
     }
 }
 
-/// Which clients' certificates a server accepts.
+/// A server's policy for client certificates: the trusted CAs, and whether a certificate is
+/// required.
 pub struct ClientAuth {
-    /// One of these must have issued it.
+    /// The CAs to which a client's certificate must lead.
     pub roots: Roots,
-    /// Whether a client that has none is refused.
+    /// Whether the server refuses a client that sends no certificate.
     pub required: bool,
 }
 
-/// What one client, or all of them, can make a server spend.
+/// The limits on the connections, time and response bytes that clients can make a server spend.
 #[derive(Clone, Copy)]
 pub struct Limits {
-    /// Open at once. Any more wait to be accepted.
+    /// The most connections that may be open at once. Further clients wait to be accepted.
     pub connections: u32,
-    /// One IPv4 address or IPv6 /64 may have this many open at once. Any more are refused.
+    /// The most connections that one IPv4 address or IPv6 /64 may have open at once, or `None` for
+    /// no limit. Further connections from that address are refused.
     pub connections_per_address: Option<u32>,
-    /// From the accept to the end of the handshake.
+    /// The longest time that a client may take from the accept to the end of the handshake.
     pub handshake: Duration,
-    /// With no whole request received, and no more of a response taken.
+    /// The idle timeout: how long a connection may go without completing a request or taking any
+    /// bytes of a response.
     pub idle: Duration,
-    /// For the requests in flight to finish, once the server is told to stop.
+    /// How long a stopping server waits for requests in progress to finish.
     pub shutdown: Duration,
-    /// The largest N of `/bytes/N`.
+    /// The size in bytes of the largest response that a client may request from `/bytes/N`.
     pub body_bytes: u64,
 }
 

@@ -1,4 +1,4 @@
-//! Checks what a handshake over QUIC settles on, and that both ends report it.
+//! Checks what handshakes over QUIC negotiate, and that the client and the server report the same.
 
 use std::time::SystemTime;
 
@@ -96,7 +96,8 @@ async fn both_ends_log_the_same_secrets() {
     assert!(client.lines().all(|line| server.contains(line)));
 }
 
-/// Gives the length of the token in the first and in the last Initial of one visit.
+/// Makes one request, and returns the length of the address validation token in the client's first
+/// and last Initial packets.
 async fn tokens_presented(client: &Client, site: &Site) -> [u8; 2] {
     let relay = Relay::to(site.address).await;
     soon(client.fetch(&url(relay.address, "/bytes/50000"), &mut Vec::new())).await.unwrap();

@@ -1,4 +1,4 @@
-//! Checks QUIC through a relay that drops datagrams.
+//! Checks QUIC's loss recovery and loss counters, through a relay that drops datagrams.
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -14,14 +14,14 @@ use tokio::time::{sleep, timeout};
 use crate::pair::{Site, settings, soon, until, url};
 use crate::relay::{Relay, Sender};
 
-struct Lane {
+struct Setup {
     site: Site,
     relay: Relay,
     client: Client,
     counters: Arc<QuicCounters>,
 }
 
-impl Lane {
+impl Setup {
     async fn new(chain_bytes: Option<u64>, quic: QuicSettings, server: ServerSettings) -> Self {
         let counters = Arc::<QuicCounters>::default();
         let quic = QuicSettings { counters: Some(counters.clone()), ..quic };
@@ -41,7 +41,8 @@ impl Lane {
         assert_eq!(exchange.transfer.body_bytes, bytes);
     }
 
-    /// Gives what the server sends in answer to a ClientHello, to a client that hears nothing.
+    /// Returns how many bytes the server sends in response to a ClientHello when none of the
+    /// server's datagrams reach the client.
     async fn first_flight_bytes(&self) -> usize {
         until(async || self.site.open_connections().await == 0).await;
         let relay = Relay::to(self.site.address).await;
@@ -56,14 +57,15 @@ impl Lane {
     }
 }
 
-/// This fails if quinn renames the trace event by which probe timeouts are counted.
+/// This test fails if quinn changes the trace event from which probe timeouts are counted.
 #[tokio::test]
 async fn probe_timeout_is_counted_though_the_handshake_never_finishes() {
     let (site, counters) = (Site::start(None, settings()).await, Arc::<QuicCounters>::default());
     let quic = QuicSettings { counters: Some(counters.clone()), ..QuicSettings::default() };
     let (counted, uncounted) = (site.client(Http3).with_quic(quic), site.client(Http3));
     counted.prepare(&site.url("/")).await.unwrap();
-    // A connection that is not counted meets the event first, and must not switch it off.
+    // The uncounted connection triggers the trace event first, and must not disable it for the
+    // other.
     for (client, expected) in [(&uncounted, 0), (&counted, 1)] {
         let relay = Relay::to(site.address).await;
         relay.drop_if(|_, _| true);
@@ -82,14 +84,14 @@ async fn probe_timeout_is_counted_though_the_handshake_never_finishes() {
 #[tokio::test]
 async fn losses_of_both_ends_are_counted_once_while_the_connection_is_open() {
     let quic = QuicSettings { max_datagram_bytes: Some(1200), ..QuicSettings::default() };
-    let lane = Lane::new(None, quic, settings()).await;
-    let target = url(lane.relay.address, "/bytes/60000");
-    let connection = soon(lane.client.connect(&target)).await.unwrap();
+    let setup = Setup::new(None, quic, settings()).await;
+    let target = url(setup.relay.address, "/bytes/60000");
+    let connection = soon(setup.client.connect(&target)).await.unwrap();
     for loser in [Sender::Client, Sender::Server] {
-        lane.relay.drop_if(move |sender, earlier| sender == loser && (30..33).contains(&earlier));
+        setup.relay.drop_if(move |sender, earlier| sender == loser && (30..33).contains(&earlier));
         soon(connection.request(&target, 60_000)).await.unwrap();
-        assert!(lane.counters.take().lost_packets >= 3, "{loser:?}");
-        assert_eq!(lane.counters.take(), QuicCounts::default());
+        assert!(setup.counters.take().lost_packets >= 3, "{loser:?}");
+        assert_eq!(setup.counters.take(), QuicCounts::default());
     }
 }
 
@@ -97,11 +99,11 @@ async fn losses_of_both_ends_are_counted_once_while_the_connection_is_open() {
 async fn largest_chain_arrives_though_its_start_is_lost_again_and_again() {
     let quic = QuicSettings { initial_window_bytes: Some(100_000), ..QuicSettings::default() };
     let server = ServerSettings { address_validation: AddressValidation::Token, ..settings() };
-    let lane = Lane::new(Some(MAX_CHAIN_BYTES), quic, server).await;
-    lane.fetch(1).await;
-    lane.relay.drop_if(|sender, earlier| sender == Sender::Server && earlier % 4 == 3);
-    lane.fetch(1).await;
-    assert!(lane.counters.take().lost_packets > 0);
+    let setup = Setup::new(Some(MAX_CHAIN_BYTES), quic, server).await;
+    setup.fetch(1).await;
+    setup.relay.drop_if(|sender, earlier| sender == Sender::Server && earlier % 4 == 3);
+    setup.fetch(1).await;
+    assert!(setup.counters.take().lost_packets > 0);
 }
 
 #[tokio::test]
@@ -111,9 +113,9 @@ async fn token_lifts_the_amplification_limit_up_to_the_initial_window() {
     {
         let quic = QuicSettings { initial_window_bytes: Some(18_000), ..QuicSettings::default() };
         let server = ServerSettings { address_validation, ..settings() };
-        let lane = Lane::new(Some(40_000), quic, server).await;
-        lane.fetch(50_000).await;
-        let bytes = lane.first_flight_bytes().await;
+        let setup = Setup::new(Some(40_000), quic, server).await;
+        setup.fetch(50_000).await;
+        let bytes = setup.first_flight_bytes().await;
         assert!(expected.contains(&bytes), "{address_validation:?}: {bytes}");
     }
 }
@@ -129,34 +131,35 @@ async fn datagrams_start_at_1200_bytes_and_grow_only_to_the_bound() {
             segmentation_offload: false,
             counters: None,
         };
-        let lane = Lane::new(None, quic, settings()).await;
-        lane.fetch(1_000_000).await;
-        assert_eq!(lane.relay.sent_by(Sender::Client)[0].len(), 1200);
-        let largest = lane.relay.sent_by(Sender::Server).iter().map(Vec::len).max().unwrap() as u16;
+        let setup = Setup::new(None, quic, settings()).await;
+        setup.fetch(1_000_000).await;
+        assert_eq!(setup.relay.sent_by(Sender::Client)[0].len(), 1200);
+        let largest =
+            setup.relay.sent_by(Sender::Server).iter().map(Vec::len).max().unwrap() as u16;
         assert!(largest <= bound && (largest > 1200) == (bound > 1200), "{largest} of {bound}");
     }
 }
 
 #[tokio::test]
 async fn abort_reaches_the_server_though_the_congestion_window_is_full() {
-    let lane = Lane::plain().await;
-    let target = url(lane.relay.address, "/bytes/1");
-    let connection = soon(lane.client.connect(&target)).await.unwrap();
+    let setup = Setup::plain().await;
+    let target = url(setup.relay.address, "/bytes/1");
+    let connection = soon(setup.client.connect(&target)).await.unwrap();
     soon(connection.request(&target, 0)).await.unwrap();
     sleep(Duration::from_millis(200)).await;
 
     // With nothing of the upload delivered, the server has no reason to speak first.
-    lane.relay.drop_if(|_, _| true);
+    setup.relay.drop_if(|_, _| true);
     let upload = connection.request(&target, 1_000_000);
     assert!(timeout(Duration::from_millis(300), upload).await.is_err());
-    lane.relay.drop_if(|_, _| false);
+    setup.relay.drop_if(|_, _| false);
     connection.abort().unwrap();
-    until(async || lane.site.open_connections().await == 0).await;
+    until(async || setup.site.open_connections().await == 0).await;
 
     sleep(Duration::from_millis(200)).await;
-    lane.relay.drop_if(|_, _| false);
+    setup.relay.drop_if(|_, _| false);
     sleep(Duration::from_secs(2)).await;
-    assert_eq!([Sender::Client, Sender::Server].map(|end| lane.relay.sent_by(end).len()), [0, 0]);
+    assert_eq!([Sender::Client, Sender::Server].map(|end| setup.relay.sent_by(end).len()), [0, 0]);
 }
 
 #[tokio::test]
@@ -166,7 +169,7 @@ async fn lost_part_of_the_last_flight_is_sent_again_though_an_upload_fills_the_w
     for lost in 4..16 {
         let client_auth = Some(ClientAuth { roots: Roots::of(&chain).unwrap(), required: true });
         let server = ServerSettings { client_auth, uploads: true, ..settings() };
-        let Lane { relay, client, .. } = Lane::new(None, QuicSettings::default(), server).await;
+        let Setup { relay, client, .. } = Setup::new(None, QuicSettings::default(), server).await;
         let client = client.with_identity(&Identity::of(&chain).unwrap()).unwrap();
         relay.drop_if(move |sender, earlier| sender == Sender::Client && earlier == lost);
         let target = url(relay.address, "/bytes/1");
@@ -177,8 +180,8 @@ async fn lost_part_of_the_last_flight_is_sent_again_though_an_upload_fills_the_w
 
 #[tokio::test]
 async fn lost_part_of_the_server_hello_is_sent_again_though_the_chain_fills_the_window() {
-    let Lane { site, client, .. } =
-        Lane::new(Some(20_000), QuicSettings::default(), settings()).await;
+    let Setup { site, client, .. } =
+        Setup::new(Some(20_000), QuicSettings::default(), settings()).await;
     for lost in 0..12 {
         let relay = Relay::to(site.address).await;
         relay.drop_if(move |sender, earlier| sender == Sender::Server && earlier == lost);

@@ -1,4 +1,4 @@
-//! Runs the client against the server over each protocol, as the lab does.
+//! Tests the client against the server over each version of HTTP, as the lab uses them.
 
 mod handshakes;
 mod loss;

@@ -1,4 +1,4 @@
-//! Checks the HTTP/3 client against servers that write their frames by hand.
+//! Checks the HTTP/3 client against test servers that send unusual, hand-written frames.
 
 use keyshare_endpoint::{ChainSpec, Client, Name, Protocol, Roots, TlsOptions};
 use quinn::crypto::rustls::QuicServerConfig;
@@ -7,10 +7,11 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use crate::pair::{soon, url};
 
-/// This is a HEADERS frame with the status 200, which has the index 25 in QPACK's static table.
+/// An HTTP/3 HEADERS frame with the status 200, which is entry 25 in QPACK's static table.
 const STATUS_200: [u8; 5] = [1, 3, 0, 0, 0xc0 | 25];
 
-/// Fetches from a server that answers with `frames`, and then with `padding_mib` MiB of zeros.
+/// Starts an HTTP/3 server that responds with `frames` followed by `padding_mib` MiB of zeros, and
+/// returns the body that the client fetches from that server.
 async fn fetch(frames: Vec<u8>, padding_mib: usize) -> miette::Result<Vec<u8>> {
     let issued = ChainSpec::default().issue(&Name::loopback()).unwrap();
     let chain = CertificateDer::pem_slice_iter(issued.chain.as_bytes()).map(Result::unwrap);

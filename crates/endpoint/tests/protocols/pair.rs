@@ -1,4 +1,4 @@
-//! A server on loopback, and clients that trust it.
+//! Test helpers that start a server on loopback, and make clients that trust the server.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -9,7 +9,8 @@ use keyshare_endpoint::{
 };
 use serde_json::Value;
 
-/// The lab waits this long, so no timer of QUIC may choke on it.
+/// The timeout of the test clients and servers. The lab also uses a year, so QUIC's timers must
+/// handle a value this large.
 const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 
 pub(crate) struct Site {
@@ -50,7 +51,8 @@ impl Site {
         url(self.address, path)
     }
 
-    /// Gives the client's account of one connection, and then the server's.
+    /// Fetches `/connection.json`, and returns the client's and the server's description of that
+    /// connection, in that order.
     pub(crate) async fn both_views(&self, client: &Client) -> [Value; 2] {
         let mut view = Vec::new();
         let exchange = soon(client.fetch(&self.url("/connection.json"), &mut view)).await.unwrap();
@@ -62,7 +64,7 @@ impl Site {
         client.fetch(&self.url("/metrics"), &mut text).await.unwrap();
         let text = String::from_utf8(text).unwrap();
         let count = text.lines().find_map(|line| line.strip_prefix("keyshare_open_connections "));
-        // The connection that asks is one of them.
+        // The count includes the connection that fetched the metrics.
         count.unwrap().parse::<u32>().unwrap() - 1
     }
 }
@@ -71,7 +73,7 @@ pub(crate) fn url(address: SocketAddr, path: &str) -> Target {
     format!("{address}{path}").parse().unwrap()
 }
 
-/// Fails the test in place of a year's wait.
+/// Awaits `work`, and fails the test after three minutes, since the clients' timeout is a year.
 pub(crate) async fn soon<T>(work: impl Future<Output = T>) -> T {
     tokio::time::timeout(Duration::from_secs(180), work).await.expect("it never ended")
 }

@@ -47,7 +47,8 @@ impl Relay {
         Self { address, state }
     }
 
-    /// Starts afresh. The rule is told how many datagrams that end has sent before.
+    /// Sets the rule that decides which datagrams to drop, and clears the recorded datagrams. The
+    /// rule gets the sender, and the number of datagrams that this sender has sent before.
     pub(crate) fn drop_if(&self, rule: impl FnMut(Sender, usize) -> bool + Send + 'static) {
         *self.state.lock().unwrap() = State { drops: Box::new(rule), seen: Vec::new() };
     }

@@ -121,7 +121,8 @@ async fn visitor_shares_a_socket_only_if_it_was_bound_before() {
     let before = client.another_visitor();
     client.prepare(&site.url("/")).await.unwrap();
     let after = client.another_visitor();
-    // Each has a listener of its own, where no datagram of another can arrive.
+    // Each client gets a separate listener, so that the datagrams of two clients cannot be
+    // confused.
     let bind = async |_| UdpSocket::bind("127.0.0.1:0").await;
     let (listeners, mut ports) = (try_join_all((0..3).map(bind)).await.unwrap(), Vec::new());
     for (visitor, listener) in [&client, &after, &before].into_iter().zip(&listeners) {

@@ -1,19 +1,21 @@
-//! A certificate whose key, signature and SCTs can be replaced, while all else stays byte for byte.
+//! Edits the key, signature and SCTs of a certificate, and keeps every other byte unchanged.
 
 use rustls::pki_types::CertificateDer;
 
 use super::sct;
 use crate::certs::{Algorithm, der};
 
-/// The places of two fields after the serial number (RFC 5280, section 4.1).
+/// The position of the signature algorithm among a TBSCertificate's fields, counted from the serial
+/// number (RFC 5280, section 4.1). `PUBLIC_KEY` is counted in the same way.
 const SIGNATURE_ALGORITHM: usize = 1;
 const PUBLIC_KEY: usize = 5;
 const EXTENSIONS_TAG: u8 = der::context(3);
 
 pub(in crate::certs) struct Draft {
-    /// The DER of each field of the part that is signed.
+    /// The DER of each field of the TBSCertificate, the part of a certificate that is signed.
     fields: Vec<Vec<u8>>,
-    /// The index of the serial number, which follows the version if there is one.
+    /// The index of the serial number in `fields`: 1 if the certificate has a version field, or
+    /// else 0.
     serial: usize,
 }
 
@@ -29,13 +31,14 @@ impl Draft {
         self.fields[self.serial + PUBLIC_KEY] = subject_public_key_info;
     }
 
-    /// `identifier` is the content of an AlgorithmIdentifier, without its SEQUENCE.
+    /// Replaces the certificate's signature algorithm. `identifier` is the DER content of an
+    /// AlgorithmIdentifier, without the enclosing SEQUENCE.
     pub(in crate::certs) fn set_signature_algorithm(&mut self, identifier: &[u8]) {
         self.fields[self.serial + SIGNATURE_ALGORITHM] = der::wrap(der::SEQUENCE, identifier);
     }
 
-    /// Gives each embedded SCT a signature of this algorithm's size. The result is `None` if the
-    /// SCTs are damaged, or would outgrow their list.
+    /// Replaces the signature in each embedded SCT with random bytes of `algorithm`'s signature
+    /// length. Returns `None` if the SCTs are damaged or would overflow the list's length field.
     pub(super) fn migrate_scts(&mut self, algorithm: Algorithm) -> Option<()> {
         self.edit_extensions(|extensions| {
             for extension in extensions.iter_mut().filter(|extension| sct::is_list(extension)) {

@@ -1,7 +1,7 @@
-//! Merkle Tree Certificates (draft-ietf-plants-merkle-tree-certs), by their size alone.
+//! Imitates the size of Merkle Tree Certificates (draft-ietf-plants-merkle-tree-certs).
 //!
-//! Such a certificate is an X.509 leaf with an `MTCProof` in place of its signature. Ours has the
-//! draft's layout around random bytes, so there is no tree to check it against.
+//! Such a certificate is an X.509 leaf with an `MTCProof` in place of the signature. The proofs
+//! made here have the draft's layout but hold random bytes, so they cannot be verified.
 
 use rustls::pki_types::CertificateDer;
 use x509_parser::certificate::X509Certificate;
@@ -10,27 +10,29 @@ use super::draft::Draft;
 use super::padding::{noise, with_length};
 use crate::certs::{Algorithm, der};
 
-/// The draft's identifier for experiments, which stands for `id-alg-mtcProof`.
+/// The experimental OID that the Merkle Tree Certificates draft uses for `id-alg-mtcProof`.
 const PROOF_ALGORITHM: &[u64] = &[1, 3, 6, 1, 4, 1, 44363, 47, 0];
 const HASH_BYTES: usize = 32;
-/// The first and the last index of the subtree have 48 bits each.
+/// The bytes that identify a subtree in a proof: a start index and an end index of 48 bits each.
 const SUBTREE_BYTES: usize = 12;
 const COSIGNER_ID_BYTES: u8 = 4;
 
-/// The two forms in which a server holds one Merkle Tree Certificate.
+/// The two forms of a Merkle Tree Certificate, which differ in how much proof they carry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MerkleForm {
-    /// The proof leads to a subtree that an up-to-date client already trusts.
+    /// The inclusion proof leads to a subtree that an up-to-date client already trusts, so the
+    /// certificate carries no signatures.
     Landmark,
-    /// The proof leads to a subtree that the CA and a cosigner have signed, for any other client.
+    /// The inclusion proof leads to a subtree that the CA and a cosigner have signed. Any client
+    /// can verify this form, but the certificate carries both signatures.
     Standalone,
 }
 
 impl MerkleForm {
-    /// Both forms, the smaller first.
+    /// Both forms of Merkle Tree Certificate, with the smaller form first.
     pub const ALL: [Self; 2] = [Self::Landmark, Self::Standalone];
 
-    /// Its name in scenarios.
+    /// Returns the name by which lab scenarios select this form of certificate.
     pub fn name(self) -> &'static str {
         match self {
             Self::Landmark => "mtc-landmark",
@@ -38,7 +40,8 @@ impl MerkleForm {
         }
     }
 
-    /// The counts are the draft's estimates for a large public CA.
+    /// Builds an `MTCProof` of realistic size from random bytes. The numbers of hashes and
+    /// cosigners are the draft's estimates for a large public CA.
     fn proof(self) -> Option<Vec<u8>> {
         let (hashes, cosigners) = match self {
             Self::Landmark => (23, 0),
@@ -56,7 +59,8 @@ impl MerkleForm {
         Some([no_extensions, subtree, inclusion_proof, with_length(&signatures)?].concat())
     }
 
-    /// The certificate needs no SCTs, because its proof already shows that it was logged.
+    /// Turns `leaf` into a Merkle Tree Certificate of this form. The SCTs are removed, because the
+    /// inclusion proof already shows that the certificate was logged.
     pub(in crate::certs) fn certify(self, mut leaf: Draft) -> Option<CertificateDer<'static>> {
         leaf.remove_scts()?;
         leaf.set_signature_algorithm(&der::object_identifier(PROOF_ALGORITHM));
@@ -64,7 +68,7 @@ impl MerkleForm {
     }
 }
 
-/// Whether the certificate has a proof in place of its signature.
+/// Returns whether the certificate has a Merkle tree proof in place of a signature.
 pub(in crate::certs) fn has_merkle_proof(certificate: &X509Certificate<'_>) -> bool {
     let arcs = certificate.signature_algorithm.algorithm.iter();
     arcs.is_some_and(|arcs| arcs.eq(PROOF_ALGORITHM.iter().copied()))

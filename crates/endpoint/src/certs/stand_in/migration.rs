@@ -1,4 +1,4 @@
-//! How a stand-in differs from the chain that it stands in for.
+//! Describes the changes that a post-quantum migration makes to a certificate chain.
 
 use std::str::FromStr;
 
@@ -10,26 +10,28 @@ use super::MerkleForm;
 use crate::certs::shape::Level;
 use crate::{Algorithm, Levels};
 
-/// The changes that a step of a migration makes to a chain. The default makes none.
+/// The changes that one migration step makes to a certificate chain. The default changes nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Migration {
-    /// The new algorithm of each level that gets one.
+    /// The new signature algorithms of the leaf, the intermediates and the root. A level that is
+    /// `None` keeps its algorithm.
     pub levels: Levels,
-    /// Whether the logs that sign SCTs move to the root's new algorithm.
+    /// Whether the Certificate Transparency logs, which sign the embedded SCTs, also move to the
+    /// root's new algorithm.
     pub scts: Scts,
-    /// The leaf alone becomes a Merkle Tree Certificate of this form. Its key is ML-DSA-44 unless
-    /// `levels` gives another.
+    /// If set, the chain is replaced by a single Merkle Tree Certificate of this form. The leaf's
+    /// key is then ML-DSA-44, unless `levels` names another algorithm.
     pub merkle_tree: Option<MerkleForm>,
 }
 
-/// What becomes of the signatures in embedded SCTs.
+/// What a migration does to the signatures in a certificate's signed certificate timestamps (SCTs).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Scts {
-    /// They stay as they are.
+    /// The SCTs keep their classical signatures.
     #[default]
     Classical,
-    /// They grow to the size of the root's new signatures.
+    /// The signatures in the SCTs take the size of a signature of the root's new algorithm.
     Migrated,
 }
 
@@ -42,14 +44,15 @@ impl Migration {
         }
     }
 
-    /// The algorithm whose size the signatures of SCTs take, unless they stay as they are.
+    /// Returns the algorithm whose signature size the SCTs take after the migration, or `None` if
+    /// the SCTs are unchanged.
     pub fn sct_algorithm(self) -> Option<Algorithm> {
         self.levels.root.filter(|_| self.scts == Scts::Migrated)
     }
 }
 
 impl Scts {
-    /// Its name on the command line and in scenarios.
+    /// Returns the name of this choice on the command line and in scenarios.
     pub fn name(self) -> &'static str {
         match self {
             Self::Classical => "classical",

@@ -1,5 +1,6 @@
-//! Stand-ins for a user's chain: the same certificates, byte for byte, but for their keys and
-//! signatures. They serve to measure a chain whose private key we must never have.
+//! Makes stand-ins for a user's certificate chain. A stand-in has the same certificates, byte for
+//! byte, except for new keys and signatures. With a stand-in, the lab can measure real handshakes
+//! without the user's private key.
 
 mod draft;
 mod merkle;
@@ -30,20 +31,23 @@ pub use migration::{Migration, Scts};
 pub(super) use padding::noise;
 pub(super) use verify::SignaturesOnly;
 
-/// The common name of the root that a stand-in leads to.
+/// The common name of the generated root CA that a peer trusts in order to accept a stand-in chain.
 pub(crate) const ROOT_NAME: &str = "Keyshare stand-in root";
 
-/// What a remade chain is for.
+/// What a stand-in chain will be used for, which decides whether the chain needs real keys.
 #[derive(Clone, Copy)]
 enum Purpose<'a> {
-    /// Every key is a new one from here, and every signature of a real algorithm is valid.
+    /// The chain is for real handshakes. Every key comes from the given cache, and every signature
+    /// of a real algorithm is valid.
     Handshake(&'a Keys),
-    /// Signatures are padding, and so are the keys that the migration changes.
+    /// Only the chain's size matters. All signatures, and the keys that the migration changes, are
+    /// random bytes.
     Sizes,
 }
 
 impl Shape {
-    /// Makes a chain that a real handshake can use, in which every key is new.
+    /// Makes a stand-in: a copy of this chain after `migration`, with new keys from `keys`, which a
+    /// real handshake can use.
     pub fn stand_in(&self, migration: Migration, keys: &Keys) -> Result<Issued> {
         let key = |holder: Holder| keys.get(holder, self.algorithm_of(holder, migration)?);
         let (chain, ocsp_response) = self.remake(migration, Purpose::Handshake(keys))?;
@@ -55,7 +59,7 @@ impl Shape {
         let leaf_key = key(Holder::LEAF)?;
         check_flight(chain_bytes + ocsp_response.len() as u64, leaf_key.algorithm, remedy)?;
         let ca = match migration.merkle_tree {
-            // The proof is only padding, so the client trusts the leaf outright.
+            // The Merkle proof is random bytes, so the client must trust the leaf directly.
             Some(_) => encode(&chain),
             None => {
                 let params = authority(ROOT_NAME, 0, SystemTime::now());
@@ -67,14 +71,16 @@ impl Shape {
         Ok(Issued { ca, chain: encode(&chain), key, ocsp_response, chain_bytes, stand_in: true })
     }
 
-    /// What a stand-in would send, to the byte. This makes no key of today's algorithms, so it is
-    /// quick even for RSA, and works on keys that the lab cannot make.
+    /// Returns certificates with the exact sizes that this chain has after `migration`, but with
+    /// invalid signatures. Keys that the migration leaves alone are not regenerated, so this is
+    /// fast even for RSA, and works for key algorithms that the lab cannot generate.
     pub fn credentials(&self, migration: Migration) -> Result<Credentials> {
         let (certificates, ocsp_response) = self.remake(migration, Purpose::Sizes)?;
         Credentials::new(certificates, ocsp_response)
     }
 
-    /// Fails if the lab cannot make one of the keys that a stand-in needs.
+    /// Fails if a stand-in for this chain would need a key of an algorithm that the lab cannot
+    /// generate.
     pub fn check_keys(&self, migration: Migration) -> Result<()> {
         let count = if migration.merkle_tree.is_some() { 0 } else { self.depth() };
         let holders = (0..count).flat_map(|index| [self.owner_of(index), self.signer_of(index)]);
@@ -83,7 +89,8 @@ impl Shape {
             .try_for_each(|one| self.algorithm_of(one, migration).map(drop))
     }
 
-    /// The name of the algorithm of each key in a stand-in, from the leaf's to the root's.
+    /// Returns the algorithm name of each key in the chain after `migration`, from the leaf to the
+    /// root.
     pub fn algorithms(&self, migration: Migration) -> Vec<String> {
         let name = |holder| match self.new_algorithm(holder, migration) {
             Some(algorithm) => algorithm.to_string(),
@@ -97,7 +104,8 @@ impl Shape {
         (0..=last).map(|index| self.owner_of(index)).chain(root).map(name).collect()
     }
 
-    /// The algorithm that a migration gives a holder, unless it is the one that it has today.
+    /// Returns the algorithm that `migration` gives to `holder`'s key, or `None` if the key's
+    /// algorithm does not change.
     fn new_algorithm(&self, holder: Holder, migration: Migration) -> Option<Algorithm> {
         let algorithm = migration.algorithm_at(self.level_of(holder));
         algorithm.filter(|algorithm| algorithm.name() != self.algorithm_name(holder))
@@ -115,7 +123,7 @@ impl Shape {
         })
     }
 
-    /// The certificates and the stapled OCSP response after a migration.
+    /// Builds the certificates and the stapled OCSP response that this chain has after `migration`.
     fn remake(
         &self,
         migration: Migration,
@@ -139,7 +147,8 @@ impl Shape {
         Ok((chain, migrated.unwrap_or_else(|| stapled.to_vec())))
     }
 
-    /// The certificate at this index, with its new key.
+    /// Returns an unsigned, editable copy of the certificate at `index`, with the key that the
+    /// certificate has after `migration`.
     fn draft(&self, index: usize, migration: Migration, purpose: Purpose<'_>) -> Result<Draft> {
         let mut draft = Draft::parse(&self.certificates()[index]).ok_or_else(|| damaged(index))?;
         let owner = self.owner_of(index);
@@ -172,8 +181,8 @@ impl Shape {
                 )
             })?;
         }
-        // Under the same algorithm, the identifier and the length of the signature stay the
-        // original's, so that the stand-in has exactly its size.
+        // If the signer's algorithm is unchanged, the original's identifier and signature length
+        // are kept, so that the stand-in has exactly the original's size.
         let signer = self.signer_of(index);
         let changed = self.new_algorithm(signer, migration);
         let length =
@@ -192,8 +201,9 @@ impl Shape {
     }
 }
 
-/// The length of an ECDSA signature is random, so this signs again until it has the one it wants.
-/// A usual length is missed about once in 10^8 calls, and a rare one by a byte or two.
+/// Signs `message`, trying for a signature of exactly `length` bytes. ECDSA signatures vary in
+/// length, so an ECDSA key signs up to 64 times. A common length is missed about once in 10^8
+/// calls, and a rare length is usually missed by a byte or two.
 fn sign_to_length(key: &Key, message: &[u8], length: usize) -> Result<Vec<u8>> {
     let mut tries_left = if key.algorithm.is_ecdsa() { 64 } else { 1 };
     loop {

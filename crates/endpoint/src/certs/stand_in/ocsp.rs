@@ -1,15 +1,17 @@
-//! A stapled OCSP response (RFC 6960, section 4.2.1) after its issuer has changed algorithm.
+//! Resizes a stapled OCSP response (RFC 6960, section 4.2.1) for a CA that has changed its
+//! signature algorithm.
 
 use super::draft::Draft;
 use super::padding::{noise, public_key};
 use crate::certs::{Algorithm, der};
 
-/// This leads through `responseBytes` and its OCTET STRING to the `BasicOCSPResponse`.
+/// The child indexes that lead from an `OCSPResponse`, through `responseBytes` and its OCTET
+/// STRING, to the `BasicOCSPResponse`.
 const BASIC_RESPONSE: [usize; 4] = [1, 0, 1, 0];
 
-/// Replaces the signature with random bytes of the size of `algorithm`. A response may carry
-/// the certificate of a delegated responder, whose key and signature are replaced likewise. The
-/// result is `None` for a response with no signature, such as one that says to try later.
+/// Replaces an OCSP response's signature with random bytes of `algorithm`'s signature length. If
+/// the response carries a delegated responder's certificate, that certificate's key and signature
+/// are replaced too. Returns `None` for an unsigned response, such as `tryLater`.
 pub(super) fn migrate(response: &[u8], algorithm: Algorithm) -> Option<Vec<u8>> {
     let signature = |seed: &[u8]| noise(seed, algorithm.signature_bytes());
     let migrate_responder = |certificate: &mut Vec<u8>| {

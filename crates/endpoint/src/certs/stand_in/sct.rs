@@ -1,4 +1,5 @@
-//! The signed certificate timestamps (SCTs) that a public certificate embeds (RFC 6962, section 3.3).
+//! Resizes the signed certificate timestamps (SCTs) that a public certificate embeds (RFC 6962,
+//! section 3.3).
 
 use x509_parser::asn1_rs::FromDer;
 use x509_parser::extensions::{ParsedExtension, X509Extension};
@@ -13,7 +14,8 @@ pub(super) fn is_list(extension: &[u8]) -> bool {
     fields.first().is_some_and(|&kind| kind == der::object_identifier(LIST_EXTENSION))
 }
 
-/// The same extension, with random bytes of this algorithm's size in place of each log's signature.
+/// Returns a copy of an SCT list extension in which each log's signature is replaced by random
+/// bytes of `algorithm`'s signature length.
 pub(super) fn migrate(extension: &[u8], algorithm: Algorithm) -> Option<Vec<u8>> {
     let (_, parsed) = X509Extension::from_der(extension).ok()?;
     let ParsedExtension::SCT(timestamps) = parsed.parsed_extension() else { return None };

@@ -1,8 +1,8 @@
-//! Verifies a stand-in chain, in the lab only.
+//! Verifies stand-in chains, the generated copies of real chains that only the lab uses.
 //!
-//! A stand-in has its original's names, dates and extensions, which say nothing of the lab's
-//! ends. So only the signatures are checked, and they are what takes the time. The signature of a
-//! scheme that exists only as sizes is checked for its length.
+//! A stand-in has the names, dates and extensions of the original chain, which do not fit the lab's
+//! client and server. So only the signatures are checked, and they take most of the time anyway.
+//! For a size-only scheme, whose signatures are random bytes, only the length is checked.
 
 use miette::{IntoDiagnostic, Result};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -24,10 +24,11 @@ use crate::certs::sized;
 #[derive(Debug)]
 pub(in crate::certs) struct SignaturesOnly {
     root: CertificateDer<'static>,
-    /// A server names the root when it asks for a client's certificate.
+    /// The root's distinguished name, which a server sends in its CertificateRequest.
     root_name: [DistinguishedName; 1],
     algorithms: WebPkiSupportedAlgorithms,
-    /// Offering the scheme adds two bytes to a hello, which other chains must not pay.
+    /// Whether to offer the signature scheme code of the lab's size-only schemes. The code adds two
+    /// bytes to the handshake, so it is offered only for chains that need it.
     offers_sized_scheme: bool,
 }
 
@@ -42,7 +43,7 @@ impl SignaturesOnly {
         Ok(Self { root, root_name, algorithms, offers_sized_scheme })
     }
 
-    /// Follows issuers' names from the leaf to the root's key, and checks each signature on the way.
+    /// Follows issuer names from the leaf to the root, and verifies each certificate's signature.
     fn verify_path(
         &self,
         leaf: &CertificateDer<'_>,
@@ -65,7 +66,8 @@ impl SignaturesOnly {
         Ok(())
     }
 
-    /// The issuer's key decides the algorithm, since a stand-in keeps its original's identifier.
+    /// Returns whether `issuer`'s key signed `certificate`. The algorithm is taken from the
+    /// issuer's key, because a stand-in keeps the signature identifier of the original certificate.
     fn is_signed_by(
         &self,
         certificate: &X509Certificate<'_>,
@@ -92,7 +94,7 @@ fn parse<'a>(der: &'a CertificateDer<'_>) -> Result<X509Certificate<'a>, Error> 
     Ok(parsed.map_err(|_| CertificateError::BadEncoding)?.1)
 }
 
-/// The methods that rustls's two verifier traits have in common.
+/// Defines the handshake signature methods that rustls's client and server verifier traits share.
 macro_rules! handshake_signatures {
     () => {
         fn verify_tls12_signature(

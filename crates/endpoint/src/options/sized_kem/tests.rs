@@ -35,7 +35,7 @@ async fn handshake(provider: Provider, client: Group, server: Group) -> Result<H
 
 #[tokio::test]
 async fn handshake_differs_from_x25519_by_exactly_the_shares() {
-    // A hello takes a record of its own, with a header of five bytes, for each 16 KiB.
+    // Each 16 KiB of a hello needs another record, which has a header of five bytes.
     let on_wire = |share: usize| (share + 5 * (share / 16_384)) as u64;
     for provider in [Provider::Keyshare, Provider::AwsLc] {
         let real = handshake(provider, Group::X25519, Group::X25519).await.unwrap();

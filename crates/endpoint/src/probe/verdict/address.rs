@@ -1,4 +1,4 @@
-//! The verdict on one address.
+//! Derives the probe's verdict and advice from the findings for a single address.
 
 use super::{Fix, Status, Verdict};
 use crate::probe::{AddressFindings, ClientCertificate, OtherTls13, Outcome, Problem};
@@ -10,7 +10,8 @@ const ENABLE_TLS_1_3: &str =
 const IN_PIECES: &str = "update the server, proxy or firewall that expects the ClientHello in one packet; a hybrid's often takes two";
 
 impl AddressFindings {
-    /// Weighs the findings. No certificate has a bearing on `hybrid`.
+    /// Returns the verdict on this address. Certificate problems add advice, but never change
+    /// whether the address counts as having the hybrid key exchange.
     pub fn verdict(&self) -> Verdict {
         let mut verdict = match &self.modern_client.negotiated {
             Some(negotiated) => self.with_key_exchange(negotiated),
@@ -145,7 +146,8 @@ impl AddressFindings {
         self.inconclusive(status, fix, verdict)
     }
 
-    /// Both the cause and the advice are those of what came back to the modern client.
+    /// Builds a verdict for an address at which the modern client's handshake failed, and adds the
+    /// cause and the advice from that failure.
     fn inconclusive(&self, status: Status, fix: Fix, verdict: &str) -> Verdict {
         let problem = self.modern_client.problem.clone();
         let Some(Problem { cause, help }) = &problem else {
@@ -175,7 +177,8 @@ impl Verdict {
         }
     }
 
-    /// Adds a further fault, whose fix becomes the first if a plan takes it up sooner.
+    /// Appends another fault and its advice to the verdict. `fix` replaces the verdict's current
+    /// fix if `fix` is more urgent.
     fn add(&mut self, fix: Fix, fault: &str, advice: &str) {
         self.fix = self.fix.min(fix);
         self.verdict += &format!("; {fault}");

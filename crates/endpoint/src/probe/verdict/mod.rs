@@ -1,4 +1,4 @@
-//! From findings to one line, and what to do.
+//! Turns a probe's findings into a one-line verdict, a status and advice.
 
 mod address;
 
@@ -8,82 +8,88 @@ use strum::IntoStaticStr;
 use super::{AddressFindings, Findings, Outcome, Problem};
 use crate::Recipe;
 
-/// The conclusion about one address, or about a whole endpoint.
+/// The probe's conclusion about one address, or about all the addresses of an endpoint.
 #[derive(Debug, Serialize)]
 pub struct Verdict {
-    /// Whether a modern client gets a hybrid, whatever the chain is worth.
+    /// Whether a modern client negotiates a hybrid key exchange, whether or not the chain is
+    /// trusted.
     pub hybrid: bool,
-    /// The same, with the reason if it does not.
+    /// Whether the endpoint has the hybrid key exchange, lacks it, is unreachable, or could not be
+    /// assessed.
     pub status: Status,
-    /// The first thing that its key exchange needs.
+    /// The most urgent change that the endpoint's key exchange needs.
     pub fix: Fix,
-    /// The conclusion in one line.
+    /// The conclusion as one line of text for the user.
     pub verdict: String,
-    /// What to do, most pressing first.
+    /// The actions that the server's operator should take, most urgent first.
     pub advice: Vec<String>,
-    /// What kept the probe from a conclusion.
+    /// The error that kept the probe from reaching a conclusion, if there was such an error.
     pub problem: Option<Problem>,
 }
 
-/// How an endpoint stands. Of a name's addresses, the one that comes last here speaks for all.
+/// Whether an endpoint offers the hybrid key exchange. If a host's addresses differ, the host gets
+/// the status that is declared last in this enum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr)]
 #[serde(into = "&str")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Status {
-    /// No connection could be made.
+    /// The probe could not connect to the endpoint.
     Unreachable,
-    /// A modern client gets a hybrid.
+    /// A modern client negotiates a hybrid post-quantum key exchange.
     Hybrid,
-    /// The probe could not tell.
+    /// The probe could not tell whether the endpoint has the hybrid key exchange.
     Unknown,
-    /// A modern client gets a classical key exchange, or no TLS at all.
+    /// A modern client gets a classical key exchange, or cannot use TLS at all.
     NoHybrid,
 }
 
-/// What an endpoint needs. The kinds are in the order in which a plan takes them up.
+/// The change that an endpoint needs in order to offer the hybrid key exchange. The variants are
+/// ordered from most to least urgent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr)]
 #[serde(into = "&str")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Fix {
-    /// Modern clients cannot connect, since something expects the ClientHello in one packet.
+    /// The server or a middlebox must accept a ClientHello that spans several packets. Until then,
+    /// modern clients cannot connect.
     AcceptLargeHello,
-    /// The server has the hybrid, but prefers another group.
+    /// The server supports the hybrid key exchange, but must be configured to prefer it.
     PreferHybrid,
-    /// The server has TLS 1.3, but no hybrid that modern clients offer.
+    /// The server supports TLS 1.3, but must enable the hybrid group that modern clients offer.
     EnableHybrid,
-    /// The server has only older versions.
+    /// The server supports only TLS 1.2 or older, and must enable TLS 1.3.
     #[strum(serialize = "enable-tls-1-3")]
     EnableTls13,
-    /// The server will not leave plain text.
+    /// The server refuses to upgrade from plain text, and must enable TLS.
     EnableTls,
-    /// Someone has to find out why handshakes fail.
+    /// Handshakes fail for a reason that the operator must investigate.
     Investigate,
-    /// The endpoint has to be brought up, or taken off the list.
+    /// The endpoint is unreachable, and must be brought up or removed from the list of targets.
     Reach,
-    /// The endpoint was not tried.
+    /// The endpoint was not tried, and still has to be probed.
     Probe,
-    /// The hybrid takes a second ClientHello, and so a round trip more than it needs.
+    /// The server negotiates the hybrid only after a HelloRetryRequest, which wastes a round trip.
     AvoidRetry,
-    /// Its key exchange needs nothing.
+    /// The endpoint's key exchange needs no change.
     Nothing,
 }
 
 impl Status {
-    /// Its name in JSON and CSV.
+    /// Returns the name of the status in JSON and CSV output, such as `no-hybrid`.
     pub fn name(self) -> &'static str {
         self.into()
     }
 }
 
 impl Fix {
-    /// Its name in JSON and CSV.
+    /// Returns the name of the fix in JSON and CSV output, such as `enable-hybrid`.
     pub fn name(self) -> &'static str {
         self.into()
     }
 }
 
 impl Findings {
-    /// The address that stands worst, and so speaks for the endpoint.
+    /// Returns the findings of the address with the worst verdict, which represents the whole
+    /// endpoint.
     pub fn weakest(&self) -> &AddressFindings {
         let rank = |found: &&AddressFindings| {
             let Verdict { status, fix, advice, .. } = found.verdict();
@@ -92,7 +98,8 @@ impl Findings {
         self.addresses.iter().min_by_key(rank).expect("there is at least one")
     }
 
-    /// Whether any address gave an answer to conclude from.
+    /// Returns whether the handshakes with at least one address showed that the hybrid key exchange
+    /// is present or absent. A server that refuses to start TLS does not count.
     pub fn conclusive(&self) -> bool {
         self.addresses.iter().any(|found| {
             matches!(found.verdict().status, Status::Hybrid | Status::NoHybrid)
@@ -100,7 +107,8 @@ impl Findings {
         })
     }
 
-    /// The hybrid needs at least one address that answers, and all that answer must have it.
+    /// Returns the verdict on the whole endpoint. The endpoint has the hybrid key exchange only if
+    /// at least one address is reachable and every reachable address negotiates the hybrid.
     pub fn verdict(&self) -> Verdict {
         let mut whole = self.weakest().verdict();
         let counted = self.addresses.iter().map(|found| (found, found.verdict()));
@@ -135,7 +143,8 @@ impl Findings {
         whole
     }
 
-    /// The lines that turn the hybrid on, if that is what the endpoint needs.
+    /// Returns configuration snippets that enable the hybrid key exchange in common server
+    /// programs, or an empty slice if such a change is not what the endpoint needs.
     pub fn recipes(&self) -> &'static [Recipe] {
         let needs_it = |found: &AddressFindings| {
             matches!(found.verdict().fix, Fix::PreferHybrid | Fix::EnableHybrid | Fix::EnableTls13)
@@ -144,7 +153,8 @@ impl Findings {
     }
 }
 
-/// Gives each distinct text once, after the addresses that it is about.
+/// Groups equal texts, and returns each distinct text once, prefixed with the addresses it applies
+/// to.
 fn by_place<'a>(texts: impl Iterator<Item = (&'a AddressFindings, &'a str)>) -> Vec<String> {
     let mut groups: Vec<(Vec<String>, &str)> = Vec::new();
     for (found, text) in texts {

@@ -1,4 +1,4 @@
-//! The handshakes with one address, one after another.
+//! Probes one address of a service, by making a series of handshakes one after another.
 
 use std::cmp::Ordering;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use miette::{Result, miette};
 use rustls::AlertDescription;
 
-use super::diagnosis::Setback;
+use super::diagnosis::HandshakeFailure;
 use super::offer::{Attempt, Offer};
 use super::route::Route;
 use super::{
@@ -15,34 +15,40 @@ use super::{
 };
 use crate::Group;
 
-/// This is long enough for each piece of a split ClientHello to be read alone.
+/// The pause between the pieces of a split ClientHello, which is long enough for the server to read
+/// each piece separately.
 const PAUSE: Duration = Duration::from_millis(100);
-/// Hundreds of names may share an address, and they wait for each other. Whatever reads the first
-/// piece there has had the long pause with the first name.
+/// The shorter pause between the pieces of a split ClientHello, for an address that was already
+/// tested with the full pause under another name. Hundreds of names may share an address, and their
+/// probes run one at a time.
 const LATER_PAUSE: Duration = Duration::from_millis(5);
-/// No real server has keys of more kinds, and a faulty one must not keep the probe going.
+/// The most chains that the probe looks for beyond the first. No real server has more kinds of key,
+/// and a faulty server must not keep the probe running.
 const MAX_OTHER_CHAINS: usize = 7;
 
-/// What earlier examinations of an address and port leave for later ones.
+/// What earlier probes of an address and port found, for later probes of other names at that
+/// address.
 #[derive(Default)]
 pub(super) struct History {
-    /// This is how the very first attempt of an examination ended, if it got no answer.
-    silence: Option<Outcome>,
+    /// The outcome of an earlier probe's first connection, if that connection timed out. Later
+    /// probes then skip the address.
+    timeout_outcome: Option<Outcome>,
     has_had_split_hello: bool,
 }
 
-pub(super) struct Examination<'a> {
+pub(super) struct AddressProbe<'a> {
     prober: &'a Prober,
     service: &'a Service,
     route: &'a Route,
-    /// This is the modern client's offer, less any application protocols that the server refused.
+    /// The ClientHello parameters of a modern client, with ALPN removed if the server refused the
+    /// protocols.
     pub(super) offer: Offer,
     refused_alpn: Vec<String>,
-    /// Whether no more connections are to be made.
+    /// Whether the probe has given up on this address, and so makes no more connections.
     has_stopped: bool,
 }
 
-impl<'a> Examination<'a> {
+impl<'a> AddressProbe<'a> {
     pub(super) fn new(
         prober: &'a Prober,
         service: &'a Service,
@@ -54,7 +60,7 @@ impl<'a> Examination<'a> {
 
     pub(super) async fn run(mut self, history: &mut History) -> Result<AddressFindings> {
         let address = self.route.address();
-        if let Some(outcome) = history.silence {
+        if let Some(outcome) = history.timeout_outcome {
             let reason = miette!(
                 help = "probe this endpoint alone, or raise --timeout",
                 "not tried, since this address and port gave another endpoint no answer"
@@ -67,11 +73,11 @@ impl<'a> Examination<'a> {
         }
         let modern = self.modern().await?;
         let mut found = AddressFindings::new(address, trial(&modern));
-        if let Some(setback) =
-            modern.setback.as_ref().filter(|_| self.has_stopped && !modern.is_accepted())
+        if let Some(failure) =
+            modern.failure.as_ref().filter(|_| self.has_stopped && !modern.is_accepted())
         {
-            found.drops_connects = setback.is_silence && setback.outcome == Outcome::Unreachable;
-            history.silence = setback.is_silence.then_some(setback.outcome);
+            found.drops_connects = failure.is_timeout && failure.outcome == Outcome::Unreachable;
+            history.timeout_outcome = failure.is_timeout.then_some(failure.outcome);
             return Ok(found);
         }
 
@@ -83,7 +89,7 @@ impl<'a> Examination<'a> {
         let mut with_chain = has_chain(&modern).then(|| (self.offer.clone(), modern));
         for group in Group::ALL {
             let offer = self.offer.with_only(group);
-            let Some(attempt) = self.later(&offer, None).await? else { break };
+            let Some(attempt) = self.follow_up(&offer, None).await? else { break };
             let Trial { outcome, problem, .. } = trial(&attempt);
             found.groups.push(GroupTrial {
                 group: group.name(),
@@ -96,8 +102,9 @@ impl<'a> Examination<'a> {
         if found.modern_client.outcome != Outcome::Accepted
             && found.groups.iter().any(|trial| trial.outcome == Outcome::Accepted)
         {
-            // A hybrid that works only now and then stays unknown, so only a classical result counts.
-            let again = self.again().await?.as_ref().map(trial);
+            // The repeated offer counts only if its result is classical. A hybrid that works only
+            // some of the time is reported as unknown.
+            let again = self.repeat_modern().await?.as_ref().map(trial);
             let is_classical =
                 |again: &Trial| again.negotiated.as_ref().is_some_and(|one| !one.post_quantum);
             found.modern_client = again.filter(is_classical).unwrap_or(found.modern_client);
@@ -119,37 +126,39 @@ impl<'a> Examination<'a> {
         })
     }
 
-    /// Makes only the handshakes that it takes to get one chain.
+    /// Fetches the server's first chain with as few handshakes as possible. Returns the result of
+    /// the modern client's handshake, and the chain if the server sent any.
     pub(super) async fn first_chain(mut self) -> Result<(Trial, Option<ChainFindings>)> {
         let attempt = self.modern().await?;
         let mut found = AddressFindings::new(None, trial(&attempt));
-        found.chain = self.judge(&attempt);
+        found.chain = self.verify_chain(&attempt);
         if !attempt.is_accepted() && found.modern_client.outcome != Outcome::NoAnswer {
             self.look_below_tls_1_3(&mut found).await;
         }
         Ok((found.modern_client, found.chain))
     }
 
-    /// Makes the first attempt, and if that is turned down, another with no ALPN.
+    /// Makes the handshake of a modern client. If the server rejects the handshake, tries again
+    /// without ALPN to find out whether ALPN was the cause.
     async fn modern(&mut self) -> Result<Attempt> {
         let first = self.attempt(&self.offer.clone(), None).await?;
-        let Some(setback) = first.setback.as_ref().filter(|_| !has_chain(&first)) else {
+        let Some(failure) = first.failure.as_ref().filter(|_| !has_chain(&first)) else {
             return Ok(first);
         };
-        self.has_stopped |= setback.is_final;
-        // QUIC has no handshake without ALPN.
-        if setback.is_silence || self.offer.alpn.is_empty() || self.is_quic() {
+        self.has_stopped |= failure.is_fatal;
+        // QUIC requires ALPN, so a QUIC handshake is never retried without it.
+        if failure.is_timeout || self.offer.alpn.is_empty() || self.is_quic() {
             return Ok(first);
         }
-        let is_about_alpn = setback.alert == Some(AlertDescription::NoApplicationProtocol);
+        let is_about_alpn = failure.alert == Some(AlertDescription::NoApplicationProtocol);
         // Some servers refuse the ALPN only after the key exchange, in an encrypted alert.
         let progress = |attempt: &Attempt| (attempt.is_accepted(), has_chain(attempt));
         let without = Offer { alpn: Vec::new(), ..self.offer.clone() };
-        let Some(second) = self.later(&without, None).await? else { return Ok(first) };
+        let Some(second) = self.follow_up(&without, None).await? else { return Ok(first) };
         let is_alpn_at_fault = match progress(&second).cmp(&progress(&first)) {
             Ordering::Greater if is_about_alpn => true,
             Ordering::Greater => {
-                self.again().await?.is_none_or(|again| progress(&again) < progress(&second))
+                self.repeat_modern().await?.is_none_or(|again| progress(&again) < progress(&second))
             }
             Ordering::Equal => is_about_alpn,
             Ordering::Less => false,
@@ -161,24 +170,31 @@ impl<'a> Examination<'a> {
         Ok(second)
     }
 
-    /// The result is `None` if the server has stopped taking a whole ClientHello too.
+    /// Makes a handshake whose ClientHello is split over three packets. Returns `None` if the
+    /// server has stopped accepting an unsplit ClientHello too, since the split is then not to
+    /// blame.
     async fn split(&mut self, pause: Duration) -> Result<Option<Trial>> {
-        let Some(split) = self.later(&self.offer.clone(), Some(pause)).await? else {
+        let Some(split) = self.follow_up(&self.offer.clone(), Some(pause)).await? else {
             return Ok(None);
         };
-        if !split.is_accepted() && self.again().await?.is_some_and(|whole| !whole.is_accepted()) {
+        if !split.is_accepted()
+            && self.repeat_modern().await?.is_some_and(|whole| !whole.is_accepted())
+        {
             self.has_stopped = true;
             return Ok(None);
         }
         Ok(Some(trial(&split)))
     }
 
-    /// Repeats the modern client's offer, so that a passing fault is not blamed on what was offered.
-    async fn again(&mut self) -> Result<Option<Attempt>> {
-        self.later(&self.offer.clone(), None).await
+    /// Repeats the modern client's handshake as a control, so that a transient fault is not blamed
+    /// on what another ClientHello offered.
+    async fn repeat_modern(&mut self) -> Result<Option<Attempt>> {
+        self.follow_up(&self.offer.clone(), None).await
     }
 
-    /// Withdraws the signature schemes of each key that the server uses, until it has no other.
+    /// Records the server's first chain in `found`, and then looks for further chains. Each new
+    /// handshake omits the signature schemes of the keys seen so far, until the server has no other
+    /// key.
     async fn find_chains(
         &mut self,
         mut offer: Offer,
@@ -186,7 +202,7 @@ impl<'a> Examination<'a> {
         found: &mut AddressFindings,
     ) -> Result<()> {
         found.alpn.clone_from(&first.flight.alpn);
-        found.chain = self.judge(&first);
+        found.chain = self.verify_chain(&first);
         found.client_certificate =
             Some(match (first.flight.asks_for_certificate, first.needs_certificate) {
                 (false, _) => ClientCertificate::NotRequested,
@@ -197,9 +213,11 @@ impl<'a> Examination<'a> {
         while seen.len() <= MAX_OTHER_CHAINS
             && scheme.is_some_and(|used| offer.withdraw_key_of(used))
         {
-            let Some(attempt) = self.later(&offer, None).await?.filter(has_chain) else { break };
+            let Some(attempt) = self.follow_up(&offer, None).await?.filter(has_chain) else {
+                break;
+            };
             if !seen.contains(&attempt.flight.chain) {
-                found.other_chains.extend(self.judge(&attempt));
+                found.other_chains.extend(self.verify_chain(&attempt));
             }
             scheme = attempt.flight.scheme;
             seen.push(attempt.flight.chain);
@@ -207,56 +225,63 @@ impl<'a> Examination<'a> {
         Ok(())
     }
 
-    /// The result is `None` once the examination has stopped.
-    async fn later(&mut self, offer: &Offer, pause: Option<Duration>) -> Result<Option<Attempt>> {
+    /// Makes one of the handshakes after the first, or returns `None` if the probe has given up on
+    /// this address.
+    async fn follow_up(
+        &mut self,
+        offer: &Offer,
+        pause: Option<Duration>,
+    ) -> Result<Option<Attempt>> {
         if self.has_stopped {
             return Ok(None);
         }
         let mut attempt = self.attempt(offer, pause).await?;
-        // An address that has answered once is never set aside as unreachable.
-        if let Some(setback) =
-            attempt.setback.as_mut().filter(|one| one.outcome == Outcome::Unreachable)
+        // An address that has answered once is never reported as unreachable.
+        if let Some(failure) =
+            attempt.failure.as_mut().filter(|one| one.outcome == Outcome::Unreachable)
         {
-            setback.outcome = Outcome::Failed;
+            failure.outcome = Outcome::Failed;
         }
         Ok(Some(attempt))
     }
 
     async fn attempt(&mut self, offer: &Offer, pause: Option<Duration>) -> Result<Attempt> {
-        let (route, patience) = (self.route, self.patience());
+        let (route, time_limit) = (self.route, self.time_limit());
         let attempt = match route {
             Route::Direct(address) if self.is_quic() => {
-                quic::attempt(*address, offer, patience).await?
+                quic::attempt(*address, offer, time_limit).await?
             }
-            _ => match route.open(self.service.transport(), patience).await {
-                Ok(stream) => tcp::attempt(stream, offer, pause, patience).await?,
-                Err(setback) => setback.into(),
+            _ => match route.open(self.service.transport(), time_limit).await {
+                Ok(stream) => tcp::attempt(stream, offer, pause, time_limit).await?,
+                Err(failure) => failure.into(),
             },
         };
-        self.note_silence(attempt.setback.as_ref().is_some_and(|setback| setback.is_silence));
+        self.note_timeout(attempt.failure.as_ref().is_some_and(|failure| failure.is_timeout));
         Ok(attempt)
     }
 
-    /// Opens a connection for a handshake below TLS 1.3, which QUIC does not have.
+    /// Opens a TCP connection for a handshake with TLS 1.2 or older. Returns `None` if the connect
+    /// fails, if the probe has given up, or if the service uses QUIC, which requires TLS 1.3.
     pub(super) async fn open_tcp(&mut self) -> Option<tokio::net::TcpStream> {
         if self.has_stopped || self.is_quic() {
             return None;
         }
-        let opened = self.route.open(self.service.transport(), self.patience()).await;
-        self.note_silence(matches!(opened, Err(Setback { is_silence: true, .. })));
+        let opened = self.route.open(self.service.transport(), self.time_limit()).await;
+        self.note_timeout(matches!(opened, Err(HandshakeFailure { is_timeout: true, .. })));
         opened.ok()
     }
 
-    /// A single probe goes on, since a smaller ClientHello may get an answer, and that is a finding.
-    pub(super) fn note_silence(&mut self, is_silence: bool) {
-        self.has_stopped |= is_silence && self.prober.settings.is_fleet;
+    /// Gives up on the address after a timeout, but only when probing a list of targets. A probe of
+    /// a single server continues, because a smaller ClientHello may still get an answer.
+    pub(super) fn note_timeout(&mut self, is_timeout: bool) {
+        self.has_stopped |= is_timeout && self.prober.settings.is_fleet;
     }
 
-    pub(super) fn judge(&self, attempt: &Attempt) -> Option<ChainFindings> {
-        self.prober.judge.judge(attempt, &self.offer.name)
+    pub(super) fn verify_chain(&self, attempt: &Attempt) -> Option<ChainFindings> {
+        self.prober.chain_verifier.verify(attempt, &self.offer.name)
     }
 
-    pub(super) fn patience(&self) -> Duration {
+    pub(super) fn time_limit(&self) -> Duration {
         self.prober.settings.timeout
     }
 
@@ -270,10 +295,10 @@ fn has_chain(attempt: &Attempt) -> bool {
 }
 
 fn trial(attempt: &Attempt) -> Trial {
-    let (negotiated, setback) = (attempt.negotiated(), attempt.setback.as_ref());
+    let (negotiated, failure) = (attempt.negotiated(), attempt.failure.as_ref());
     let outcome = match negotiated {
         Some(_) => Outcome::Accepted,
-        None => setback.map_or(Outcome::Failed, |setback| setback.outcome),
+        None => failure.map_or(Outcome::Failed, |failure| failure.outcome),
     };
-    Trial { outcome, negotiated, problem: setback.map(|setback| setback.problem.clone()) }
+    Trial { outcome, negotiated, problem: failure.map(|failure| failure.problem.clone()) }
 }

@@ -1,4 +1,5 @@
-//! Stands where a client would judge the server, and only takes note.
+//! A rustls certificate verifier for the probe, which accepts every server and records what it
+//! sees.
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -10,30 +11,39 @@ use rustls::{CertificateError, DigitallySignedStruct, Error, KeyLog, SignatureSc
 use x509_parser::parse_x509_certificate;
 use zeroize::Zeroizing;
 
-/// Lets any chain and any signature pass, so nothing may be sent over a connection that it has
-/// watched.
-pub(super) struct Witness {
+/// A certificate verifier that accepts any chain and any signature, and records the signature check
+/// and the handshake secret. The server is not authenticated, so no data may be sent on a
+/// connection that uses this verifier.
+pub(super) struct RecordingVerifier {
     algorithms: WebPkiSupportedAlgorithms,
     schemes: Vec<SignatureScheme>,
-    /// This tells whether the server proved that it holds the leaf's key.
-    pub(super) proof: OnceLock<Result<(), Error>>,
+    /// The result of verifying the server's CertificateVerify signature, once that message has
+    /// arrived.
+    pub(super) signature_check: OnceLock<Result<(), Error>>,
     server_secret: OnceLock<Zeroizing<Vec<u8>>>,
 }
 
-impl Witness {
-    /// It offers `schemes`, whether or not `algorithms` can check them.
+impl RecordingVerifier {
+    /// Makes a verifier that offers all the signature `schemes`, including schemes that
+    /// `algorithms` cannot verify.
     pub(super) fn new(algorithms: WebPkiSupportedAlgorithms, schemes: &[u16]) -> Self {
         let schemes = schemes.iter().map(|&code| code.into()).collect();
-        Self { algorithms, schemes, proof: OnceLock::new(), server_secret: OnceLock::new() }
+        Self {
+            algorithms,
+            schemes,
+            signature_check: OnceLock::new(),
+            server_secret: OnceLock::new(),
+        }
     }
 
-    /// The keys of the server's handshake records come from this, once the key exchange is done.
+    /// Returns the server's handshake traffic secret, or `None` before the key exchange has
+    /// finished.
     pub(super) fn server_secret(&self) -> Option<&[u8]> {
         self.server_secret.get().map(|secret| &secret[..])
     }
 }
 
-impl ServerCertVerifier for Witness {
+impl ServerCertVerifier for RecordingVerifier {
     fn verify_server_cert(
         &self,
         _: &CertificateDer<'_>,
@@ -60,14 +70,14 @@ impl ServerCertVerifier for Witness {
         leaf: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        // webpki cannot take the key out of a certificate of version 1.
+        // The raw key is used because webpki cannot parse an X.509 version 1 certificate.
         let check = || {
             let (_, leaf) = parse_x509_certificate(leaf).or(Err(CertificateError::BadEncoding))?;
             let key = leaf.public_key().raw.into();
             verify_tls13_signature_with_raw_key(message, &key, signature, &self.algorithms)
                 .map(drop)
         };
-        self.proof.get_or_init(check);
+        self.signature_check.get_or_init(check);
         Ok(HandshakeSignatureValid::assertion())
     }
 
@@ -76,7 +86,7 @@ impl ServerCertVerifier for Witness {
     }
 }
 
-impl KeyLog for Witness {
+impl KeyLog for RecordingVerifier {
     fn log(&self, label: &str, _: &[u8], secret: &[u8]) {
         if self.will_log(label) {
             self.server_secret.get_or_init(|| secret.to_vec().into());
@@ -88,8 +98,8 @@ impl KeyLog for Witness {
     }
 }
 
-impl fmt::Debug for Witness {
+impl fmt::Debug for RecordingVerifier {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Witness").finish_non_exhaustive()
+        formatter.debug_struct("RecordingVerifier").finish_non_exhaustive()
     }
 }

@@ -1,7 +1,8 @@
-//! Bounds what a client can send on each QUIC stream, and closes a connection that goes past it.
+//! Limits the bytes that a client may send on each QUIC stream, and closes a connection that
+//! exceeds the limit.
 //!
-//! h3 holds a frame in memory until it is whole, however long it claims to be, and checks the size
-//! of headers only then. Flow control is no help, since reading renews it.
+//! h3 buffers a frame in full, whatever length the frame claims, and checks the size of headers
+//! only afterwards. Flow control does not bound that buffer, because each read grants more credit.
 
 use std::io;
 use std::task::{Context, Poll, ready};
@@ -17,55 +18,57 @@ use crate::quic;
 
 type Polled<T, E = StreamErrorIncoming> = Poll<Result<T, E>>;
 
-/// A stream may yet bring this many bytes, and a connection gives that many to each new stream.
-pub(super) struct Rationed<T> {
+/// A wrapper around an h3 stream or connection that limits the bytes received on each stream. For a
+/// stream, `bytes` is the remaining allowance. For a connection, `bytes` is each new stream's
+/// allowance.
+pub(super) struct ByteLimited<T> {
     inner: T,
     bytes: u64,
     connection: quinn::Connection,
 }
 
-impl Rationed<h3_quinn::Connection> {
+impl ByteLimited<h3_quinn::Connection> {
     pub(super) fn new(connection: &quinn::Connection, bytes: u64) -> Self {
         let inner = h3_quinn::Connection::new(connection.clone());
         Self { inner, bytes, connection: connection.clone() }
     }
 }
 
-impl<T> Rationed<T> {
-    fn pass_on<U>(&self, inner: U) -> Rationed<U> {
-        Rationed { inner, bytes: self.bytes, connection: self.connection.clone() }
+impl<T> ByteLimited<T> {
+    fn wrap<U>(&self, inner: U) -> ByteLimited<U> {
+        ByteLimited { inner, bytes: self.bytes, connection: self.connection.clone() }
     }
 }
 
-impl<T: Connection<Bytes>> Connection<Bytes> for Rationed<T> {
-    type RecvStream = Rationed<T::RecvStream>;
-    type OpenStreams = Rationed<T::OpenStreams>;
+impl<T: Connection<Bytes>> Connection<Bytes> for ByteLimited<T> {
+    type RecvStream = ByteLimited<T::RecvStream>;
+    type OpenStreams = ByteLimited<T::OpenStreams>;
 
     fn poll_accept_recv(
         &mut self,
         cx: &mut Context<'_>,
     ) -> Polled<Self::RecvStream, ConnectionErrorIncoming> {
-        self.inner.poll_accept_recv(cx).map_ok(|stream| self.pass_on(stream))
+        self.inner.poll_accept_recv(cx).map_ok(|stream| self.wrap(stream))
     }
 
     fn poll_accept_bidi(
         &mut self,
         cx: &mut Context<'_>,
     ) -> Polled<Self::BidiStream, ConnectionErrorIncoming> {
-        self.inner.poll_accept_bidi(cx).map_ok(|stream| self.pass_on(stream))
+        self.inner.poll_accept_bidi(cx).map_ok(|stream| self.wrap(stream))
     }
 
     fn opener(&self) -> Self::OpenStreams {
-        self.pass_on(self.inner.opener())
+        self.wrap(self.inner.opener())
     }
 }
 
-impl<T: OpenStreams<Bytes>> OpenStreams<Bytes> for Rationed<T> {
-    type BidiStream = Rationed<T::BidiStream>;
+impl<T: OpenStreams<Bytes>> OpenStreams<Bytes> for ByteLimited<T> {
+    type BidiStream = ByteLimited<T::BidiStream>;
     type SendStream = T::SendStream;
 
     fn poll_open_bidi(&mut self, cx: &mut Context<'_>) -> Polled<Self::BidiStream> {
-        self.inner.poll_open_bidi(cx).map_ok(|stream| self.pass_on(stream))
+        self.inner.poll_open_bidi(cx).map_ok(|stream| self.wrap(stream))
     }
 
     fn poll_open_send(&mut self, cx: &mut Context<'_>) -> Polled<Self::SendStream> {
@@ -77,7 +80,7 @@ impl<T: OpenStreams<Bytes>> OpenStreams<Bytes> for Rationed<T> {
     }
 }
 
-impl<T: RecvStream> RecvStream for Rationed<T> {
+impl<T: RecvStream> RecvStream for ByteLimited<T> {
     type Buf = T::Buf;
 
     fn poll_data(&mut self, cx: &mut Context<'_>) -> Polled<Option<Self::Buf>> {
@@ -101,7 +104,7 @@ impl<T: RecvStream> RecvStream for Rationed<T> {
     }
 }
 
-impl<T: SendStream<Bytes>> SendStream<Bytes> for Rationed<T> {
+impl<T: SendStream<Bytes>> SendStream<Bytes> for ByteLimited<T> {
     fn poll_ready(&mut self, cx: &mut Context<'_>) -> Polled<()> {
         self.inner.poll_ready(cx)
     }

@@ -1,8 +1,9 @@
-//! A ClientHello that offers nearly all that TLS has ever had, for a server that took none of our
-//! TLS 1.3 offers. It tells an older server from one that only lacks our groups.
+//! Builds a ClientHello by hand that offers nearly every TLS version, cipher suite and group. The
+//! probe sends it to a server that rejected every TLS 1.3 handshake, to tell an old server from a
+//! TLS 1.3 server that merely lacks Keyshare's groups.
 //!
-//! Before TLS 1.3 a server sends its choices and its chain in the clear, so no key is needed to
-//! read them, and cipher suites that no library has any more can be offered too.
+//! Before TLS 1.3 a server sends its choices and its chain unencrypted. So the probe needs no keys
+//! to read them, and can offer cipher suites that rustls does not implement.
 
 use std::time::Duration;
 
@@ -15,10 +16,11 @@ use tokio::time::timeout;
 use super::flight::{Flight, extension};
 use super::offer::every_scheme;
 use super::records::Records;
-use super::tcp::PARTING;
+use super::tcp::CLOSE_TIMEOUT;
 use crate::Group;
 
-/// These are the suites of TLS 1.2 and older, best first, with their IANA names.
+/// The codes and IANA names of the cipher suites that the probe offers for TLS 1.2 and older, in
+/// order of preference.
 const OLDER_SUITES: [(u16, &str); 27] = [
     (0xc02b, "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256"),
     (0xc02f, "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"),
@@ -48,24 +50,27 @@ const OLDER_SUITES: [(u16, &str); 27] = [
     (0x0035, "TLS_RSA_WITH_AES_256_CBC_SHA"),
     (0x000a, "TLS_RSA_WITH_3DES_EDE_CBC_SHA"),
 ];
-/// Some servers refuse a client that does not say by this that it renegotiates safely (RFC 5746).
+/// The signalling cipher suite TLS_EMPTY_RENEGOTIATION_INFO_SCSV (RFC 5746). Some servers refuse a
+/// client that does not offer it.
 const SAFE_RENEGOTIATION: u16 = 0x00ff;
 
-/// These are X25519, P-256, P-384, P-521 and X448.
+/// The TLS codes of the curves that the probe offers for ECDHE: X25519, P-256, P-384, P-521 and
+/// X448.
 pub(super) const CURVES: [u16; 5] = [29, 23, 24, 25, 30];
 
-pub(super) struct Survey<'a> {
+pub(super) struct LegacyHello<'a> {
     pub(super) name: &'a ServerName<'static>,
     pub(super) offers_tls_1_3: bool,
     pub(super) curves: &'a [u16],
-    /// With this, only the suites for an ECDSA certificate are offered, or only the others.
+    /// Which older cipher suites to offer: only ECDSA suites for `Some(true)`, only the other
+    /// suites for `Some(false)`, and all suites for `None`.
     pub(super) ecdsa: Option<bool>,
 }
 
-impl Survey<'_> {
-    /// Gives what the server sent, up to where it waits for the client's key exchange, and whether
-    /// the time ran out before that.
-    pub(super) async fn run(&self, mut stream: TcpStream, patience: Duration) -> (Flight, bool) {
+impl LegacyHello<'_> {
+    /// Sends the ClientHello and reads until the server waits for the client. Returns the server's
+    /// messages, and whether the exchange timed out.
+    pub(super) async fn run(&self, mut stream: TcpStream, time_limit: Duration) -> (Flight, bool) {
         let (mut records, mut buffer) = (Records::default(), [0; 4096]);
         let exchange = async {
             stream.write_all(&self.client_hello()).await.ok()?;
@@ -75,10 +80,10 @@ impl Survey<'_> {
             }
             Some(())
         };
-        let is_silence = timeout(patience, exchange).await.is_err();
+        let is_timeout = timeout(time_limit, exchange).await.is_err();
         drop(stream.shutdown().await);
-        drop(timeout(PARTING, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await);
-        (records.flight, is_silence)
+        drop(timeout(CLOSE_TIMEOUT, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await);
+        (records.flight, is_timeout)
     }
 
     fn client_hello(&self) -> Vec<u8> {
@@ -87,7 +92,7 @@ impl Survey<'_> {
         let newer = (0x1301..=0x1305).chain([0x00c6, 0x00c7]).filter(|_| self.offers_tls_1_3);
         let suites = codes(newer.chain(older).chain([SAFE_RENEGOTIATION]));
         let mut random = [0; 32];
-        // Nothing is derived from it, so zeros would do if the system has no randomness.
+        // No key is derived from the client random, so zeros will do if the random source fails.
         let _ = aws_lc_rs::rand::fill(&mut random);
         let start =
             [&[3, 3][..], &random, &vector(1, &[]), &vector(2, &suites), &vector(1, &[0])].concat();
@@ -107,7 +112,7 @@ impl Survey<'_> {
             add(extension::SERVER_NAME, &vector(2, &[&[0][..], &host].concat()));
         }
         if self.offers_tls_1_3 {
-            // These are the Brainpool curves, SM2 and the finite-field groups.
+            // These codes are the Brainpool curves, SM2 and the finite-field groups.
             groups.extend((31..=33).chain([41]).chain(256..=260));
             groups.extend(
                 Group::ALL
@@ -116,7 +121,8 @@ impl Survey<'_> {
                     .map(|group| u16::from(group.code())),
             );
             add(extension::SUPPORTED_VERSIONS, &vector(1, &codes((0x0301..=0x0304).rev())));
-            // With no share to take, a TLS 1.3 server names its group in a HelloRetryRequest.
+            // An empty list of key shares makes a TLS 1.3 server name its group in a
+            // HelloRetryRequest.
             add(extension::KEY_SHARE, &vector(2, &[]));
         }
         add(extension::SUPPORTED_GROUPS, &vector(2, &codes(groups)));
@@ -136,12 +142,13 @@ fn codes(all: impl IntoIterator<Item = u16>) -> Vec<u8> {
     all.into_iter().flat_map(u16::to_be_bytes).collect()
 }
 
-/// Puts a length of `width` bytes before `body`.
+/// Encodes `body` as a TLS vector, with a big-endian length prefix of `width` bytes.
 fn vector(width: usize, body: &[u8]) -> Vec<u8> {
     [&(body.len() as u32).to_be_bytes()[4 - width..], body].concat()
 }
 
-/// The result is `None` for a suite that is not among those offered for TLS 1.2 and older.
+/// Returns the IANA name of a cipher suite for TLS 1.2 or older, or `None` if the probe does not
+/// offer that suite.
 pub(super) fn older_suite_name(code: u16) -> Option<&'static str> {
     OLDER_SUITES.iter().find_map(|&(own, name)| (own == code).then_some(name))
 }

@@ -1,7 +1,9 @@
-//! Prints contracts, and the polynomials that proofs use, as definitions for HOL Light. Trusted.
+//! Prints contracts, and the polynomials that proofs use, as definitions for HOL Light. This module
+//! is trusted: nothing checks that a printed definition means the same as its contract.
 //!
-//! A definition speaks of `inp` and `out`, which are lists of integers, or functions from positions
-//! to integers where the contract is on arrays. Every number is an integer unless it is a position.
+//! A definition refers to its inputs as `inp` and its outputs as `out`. These are lists of
+//! integers, or functions from positions to integers if the contract is on arrays. Every number is
+//! a HOL integer, except that positions are natural numbers.
 
 use std::fmt::Display;
 
@@ -9,31 +11,34 @@ use dashu_int::IBig;
 use dashu_int::ops::{Abs, RemEuclid};
 
 use crate::logic::{Claim, Poly, Var};
-use crate::verify::{Array, ArrayContract, Contract, Promise, Role, Type};
+use crate::verify::{Array, ArrayContract, Contract, Postcondition, Role, Type};
 
-/// The definitions of array contracts rest on this one, which keeps a long linear form short.
+/// The HOL definition of a linear form by its list of coefficients, which keeps the printed
+/// contracts on arrays short.
 pub const LINEAR_FORM: &str = "linear_form (inp:num->int) (coefficients:num list) =\n  \
     isum {n | n < LENGTH coefficients} (\\n. &(EL n coefficients) * inp n)";
 const MAX_TERMS_WRITTEN_OUT: usize = 16;
 
-/// Defines `name` as a natural number.
+/// Prints a HOL definition of `name` as a natural number.
 pub fn number(name: &str, value: impl Display) -> String {
     format!("{name} = {value}")
 }
 
-/// Defines `name` as a list of integers.
+/// Prints a HOL definition of `name` as a list of integers.
 pub fn integers(name: &str, values: &[IBig]) -> String {
     format!("{name} : int list = {}", list(values.iter().map(integer), "; "))
 }
 
-/// Defines `name` as the function from a list of `arity` integers to the list of these polynomials.
+/// Prints a HOL definition of `name` as a function from a list of `arity` integers to the list of
+/// polynomials that `body` returns.
 pub fn function(name: &str, arity: usize, body: impl Fn(&[Poly]) -> Vec<Poly>) -> String {
     let values = body(&variables(0..arity));
     let values = values.iter().map(|value| sum(value, &|at| format!("EL {at} inp")));
     format!("{name} (inp:int list) : int list =\n  {}", list(values, ";\n   "))
 }
 
-/// Defines `NAME_accepts`, which a caller must ensure, and `NAME_contract`, which the routine meets.
+/// Prints a contract as two HOL definitions: `NAME_accepts` is the precondition, and
+/// `NAME_contract` says that the precondition implies the postcondition.
 pub fn contract(name: &str, contract: &Contract) -> [String; 2] {
     let written = contract.arguments.iter().filter(|(role, _)| role.is_output());
     let output_types = Vec::from_iter(written.flat_map(|(_, fields)| fields));
@@ -51,7 +56,7 @@ pub fn contract(name: &str, contract: &Contract) -> [String; 2] {
             .zip(first..)
             .map(|(kind, at)| within(&variable(at), &kind.range.low, &kind.range.high)))
     };
-    let promise = |inputs: &[Poly]| {
+    let postcondition = |inputs: &[Poly]| {
         let [given, ensures] =
             [&contract.given, &contract.ensures].map(|clause| claims(clause(inputs, &outputs)));
         format!("({given} ==>\n  {ensures})")
@@ -59,7 +64,7 @@ pub fn contract(name: &str, contract: &Contract) -> [String; 2] {
 
     let mut cases = Vec::new();
     match contract.enumerated {
-        None => cases.push(promise(&inputs)),
+        None => cases.push(postcondition(&inputs)),
         Some(at) => contract
             .for_each_case(|value| {
                 let mut inputs = inputs.clone();
@@ -68,7 +73,7 @@ pub fn contract(name: &str, contract: &Contract) -> [String; 2] {
                     "({} = {} ==>\n  {})",
                     variable(at),
                     integer(&value),
-                    promise(&inputs)
+                    postcondition(&inputs)
                 ));
                 Ok(())
             })
@@ -78,8 +83,8 @@ pub fn contract(name: &str, contract: &Contract) -> [String; 2] {
     definitions(name, "int list", &accepts, &all([typed(&output_types, count), all(cases)]))
 }
 
-/// The same for a contract on arrays. It panics on a promise about bits, and on a function of each
-/// number whose arguments do not start at zero.
+/// Prints a contract on arrays as the HOL definitions `NAME_accepts` and `NAME_contract`. Panics if
+/// the postcondition is a circuit, or an element-wise function whose domain does not start at zero.
 pub fn array_contract(contract: &ArrayContract) -> [String; 2] {
     let arrays = |is_wanted: fn(Role) -> bool| {
         Vec::from_iter(
@@ -96,25 +101,25 @@ pub fn array_contract(contract: &ArrayContract) -> [String; 2] {
             format!("(!n. {start} <= n /\\ n < {} ==> {range})", start + array.length)
         }))
     };
-    let promise = match &contract.promise {
-        Promise::Each(function) if *read[0].range.start() == 0 => {
+    let postcondition = match &contract.postcondition {
+        Postcondition::Each(function) if *read[0].range.start() == 0 => {
             let table = read[0].range.clone().map(|argument| integer(&function(argument).into()));
             format!("out n = EL (num_of_int (inp n))\n  {}", list(table, "; "))
         }
-        Promise::Congruent(modulus, polynomials) => {
+        Postcondition::Congruent(modulus, polynomials) => {
             let (count, modulus) = (length(&read), IBig::from(*modulus));
             let rows = polynomials(&variables(0..count));
             let rows = rows.iter().map(|row| residue(row, count, &modulus));
             format!("(out n == EL n\n  {}) (mod {})", list(rows, ";\n   "), integer(&modulus))
         }
-        _ => panic!("the promise of {} cannot be printed", contract.name),
+        _ => panic!("the postcondition of {} cannot be printed", contract.name),
     };
-    let promise = format!("(!n. n < {} ==> {promise})", length(&written));
+    let postcondition = format!("(!n. n < {} ==> {postcondition})", length(&written));
     definitions(
         contract.name,
         "num->int",
         &typed(&read, "inp"),
-        &all([typed(&written, "out"), promise]),
+        &all([typed(&written, "out"), postcondition]),
     )
 }
 

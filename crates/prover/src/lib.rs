@@ -1,14 +1,15 @@
-//! Proves machine code correct and constant time, from the bytes of a linked binary.
+//! Proves machine code correct and constant time, by symbolic execution of the bytes of a linked
+//! binary. A bug in a trusted module could let a false claim pass, and a bug elsewhere could not.
 //!
 //! | Module | Job | Trusted |
 //! |---|---|---|
 //! | [`logic`] | claims about integers, and the check of a certificate | yes |
 //! | [`machine`], [`x86`], [`arm64`] | what instructions do | yes, and tested against a CPU |
-//! | [`verify`] | what must be shown of a routine, of its caller, and of an operation on secrets | yes |
+//! | [`verify`] | the proof obligations for routines, callers and operations on secrets | yes |
 //! | [`search`] | finds certificates | no |
 //! | [`controls`] | mutants, and the test of the model | no |
 //!
-//! Another instruction set is an implementation of [`machine::Isa`], and of [`controls::Testable`].
+//! To add an instruction set, implement [`machine::Isa`] and [`controls::Testable`].
 
 #![forbid(unsafe_code)]
 

@@ -1,4 +1,4 @@
-//! Every check of one binary.
+//! Runs every proof and control on one binary, and records the results in the report.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -10,17 +10,17 @@ use rayon::prelude::*;
 
 use crate::backends::{Backend, Platform};
 use crate::kem_checks::KemChecks;
-use crate::mutation::aimed::{self, Aimed};
+use crate::mutation::targeted::{self, MutantJob};
 use crate::mutation::{Subject, Verdict};
 use crate::operations::prove_result;
-use crate::operations::secrets::Secret;
+use crate::operations::secrets::CurveOperation;
 use crate::report::{FAILED, NOT_RUN, Report, verdict};
 use crate::{Options, coverage, features, outlined, valgrind};
 
-/// How the code of a binary can be run here.
+/// The tools with which this machine can run a binary's code.
 pub(crate) struct Target<'a> {
     pub(crate) emulator: Option<&'a str>,
-    /// The program, or why it does not run.
+    /// The path of valgrind, or the reason why valgrind is not run.
     pub(crate) valgrind: Result<&'a Path, &'static str>,
 }
 
@@ -45,7 +45,7 @@ pub(crate) fn check<I: Testable>(
         let subject = prove(program, backend, &mut proved, shared_code_passed, report);
         let has_new_assembly = proved.len() > proved_before;
         let kem = KemChecks::run(program, backend, &mut proved, shared_code_passed, report);
-        second_opinion(backend, target, report);
+        check_with_valgrind(backend, target, report);
         let mutants = if has_new_assembly { options.mutants } else { options.mutants / 4 };
         mutate_backend(&subject, &kem, mutants, options, report);
 
@@ -67,8 +67,9 @@ pub(crate) fn check<I: Testable>(
     test_model(program, instructions, platform, target, report);
 }
 
-/// Checks what the proofs of every backend rest on. Gives the instructions that ran, and whether
-/// all passed.
+/// Checks the code that all backends share: the guard, SHA-512, CPU detection, and the compiled
+/// Rust's use of CPU features. Returns the addresses of the instructions that ran, and whether
+/// every check passed.
 fn check_shared_code<I: Testable>(
     program: &Program<I>,
     backends: &[Backend<I>],
@@ -105,7 +106,9 @@ fn check_shared_code<I: Testable>(
     (instructions, passed)
 }
 
-/// `proved` names the routines that earlier backends have passed with.
+/// Proves one backend's routines and operations for X25519 and Ed25519, and fills in its cells of
+/// the report. Routines that are already in `proved` are skipped, and newly proved routines are
+/// added to that set.
 fn prove<'a, I: Testable>(
     program: &'a Program<I>,
     backend: &'a Backend<I>,
@@ -122,13 +125,13 @@ fn prove<'a, I: Testable>(
         new.map(|routine| (routine, backend.prove(program, routine))).collect()
     };
     let compositions = || {
-        let operations = Secret::ALL.par_iter().filter(|_| has_assembly);
+        let operations = CurveOperation::ALL.par_iter().filter(|_| has_assembly);
         operations
             .map(|&operation| (operation, prove_result(operation, program, backend)))
             .collect()
     };
     let secrets = || {
-        Secret::ALL
+        CurveOperation::ALL
             .par_iter()
             .map(|&operation| (operation, operation.prove(program, backend)))
             .collect()
@@ -159,7 +162,8 @@ fn prove<'a, I: Testable>(
         let proofs =
             compositions.iter().filter(|(operation, _)| operation.is_ed25519() == is_ed25519);
         let passed = report.passed(proofs.map(|(operation, outcome)| (operation.name(), outcome)));
-        // The proof of an operation takes the routines and the shared code on their word.
+        // The proof of an operation assumes the routines' contracts and the shared code's checks,
+        // so it counts only if those passed.
         let passed = passed && routines_passed && shared_code_passed;
         report.cell(heading, if has_assembly { verdict(passed) } else { "not proved" });
     }
@@ -174,7 +178,7 @@ fn prove<'a, I: Testable>(
     Subject { program, backend, traces: traces.collect() }
 }
 
-fn second_opinion<I: Testable>(backend: &Backend<I>, target: &Target, report: &mut Report) {
+fn check_with_valgrind<I: Testable>(backend: &Backend<I>, target: &Target, report: &mut Report) {
     let text = match if backend.cpu.features().contains(&"avx512f") {
         Err("valgrind has no AVX-512")
     } else {
@@ -208,10 +212,11 @@ fn mutate_backend<I: Testable>(
     }
     let mut mutants = Vec::new();
     if options.mutants > 0 {
-        mutants.extend(subject.aimed().into_iter().chain(kem.mutants(options.seed)));
+        mutants.extend(subject.targeted().into_iter().chain(kem.mutants(options.seed)));
     }
     mutants.extend(
-        (0..count).map(|number| Box::new(move || subject.mutant(options.seed, number)) as Aimed),
+        (0..count)
+            .map(|number| Box::new(move || subject.mutant(options.seed, number)) as MutantJob),
     );
     let verdicts = try_each(&mutants, options);
     let rejected = verdicts.iter().flatten().filter(|verdict| verdict.rejection.is_some()).count();
@@ -230,14 +235,14 @@ fn mutate_shared_code<I: Testable>(
         return;
     }
     let verdicts: Result<Vec<_>> =
-        try_each(&aimed::shared(program, backends), options).into_iter().collect();
+        try_each(&targeted::shared(program, backends), options).into_iter().collect();
     report.line(
         &format!("Mutants of the shared code, on {}", backends[0].platform.name),
         verdicts.map(|verdicts| format!("{} rejected", verdicts.len())),
     );
 }
 
-fn try_each(mutants: &[Aimed], options: &Options) -> Vec<Result<Verdict>> {
+fn try_each(mutants: &[MutantJob], options: &Options) -> Vec<Result<Verdict>> {
     let verdicts: Vec<_> = mutants.par_iter().with_max_len(1).map(|mutant| mutant()).collect();
     for Verdict { kind, description, rejection } in
         verdicts.iter().flatten().filter(|_| options.verbose)

@@ -1,4 +1,5 @@
-//! No assembly escapes the proofs.
+//! Checks that every assembly routine of the kernels has a contract, so that none escapes the
+//! proofs.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -9,8 +10,9 @@ use miette::{Result, WrapErr, bail};
 use crate::backends::{Backend, is_assembly, symbols};
 use crate::library::Library;
 
-/// A linker drops the routines that its program never calls, but other programs may call them. So
-/// the `libraries` of this instruction set are searched too.
+/// Checks that the kernels' source hides no code, and that every routine in `binary` has a
+/// contract. The `libraries` of the same instruction set are searched too, because a linker drops
+/// routines that its program never calls but that other programs may call.
 pub(crate) fn check<I: Isa>(
     binary: &Binary,
     libraries: &[PathBuf],
@@ -28,14 +30,15 @@ pub(crate) fn check<I: Isa>(
     Ok(())
 }
 
-/// The `library` must have each of the `known` routines, and no other.
+/// Checks that `library` has each of the `known` routines, and no other assembly routine.
 pub(crate) fn library_has_only(library: &Library, known: &BTreeSet<String>) -> Result<()> {
     known.iter().try_for_each(|name| library.symbol(name).map(drop))?;
     let code = library.symbols.iter().filter(|symbol| symbol.is_code);
     all_have_contracts(code.map(|symbol| &symbol.name), known)
 }
 
-/// Every function of an assembly backend, but for its CPU detection, must have a contract.
+/// Fails if one of `functions` belongs to an assembly backend but is not among the `known`
+/// routines.
 fn all_have_contracts<'a>(
     mut functions: impl Iterator<Item = &'a String>,
     known: &BTreeSet<String>,

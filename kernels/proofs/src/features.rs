@@ -1,12 +1,12 @@
-//! No backend runs an instruction that detection has not found.
+//! Checks that no backend uses an instruction whose feature CPU detection has not found.
 //!
-//! Every run of a proof is on a CPU with just the backend's stated features. The checks here cover
-//! the code that no run reaches, and tie the stated features to the compiled detection.
+//! Every proof runs on a modelled CPU with just the backend's stated features. The checks here
+//! cover the code that no proof reaches, and tie the stated features to the compiled detection.
 
 use std::collections::BTreeSet;
 
 use keyshare_prover::machine::{Cpu, Isa, Program};
-use keyshare_prover::verify::detection::{answers, lacking_each_feature};
+use keyshare_prover::verify::detection::{answers, lacking_each_feature, on_a_cpu_without};
 use miette::{Result, WrapErr, bail, ensure};
 use rayon::prelude::*;
 
@@ -14,15 +14,16 @@ use crate::backends::{Backend, symbols};
 
 const PORTABLE: u8 = 0;
 
-/// `program` must be on the backend's CPU.
+/// Checks that the backend's routines use only the features of the CPU of `program`, which must be
+/// the backend's CPU.
 pub(crate) fn check_routines<I: Isa>(program: &Program<I>, backend: &Backend<I>) -> Result<()> {
     let symbols = backend.symbols();
     symbols.iter().try_for_each(|symbol| program.check_features(program.binary.function(symbol)?))
 }
 
-/// Detection must offer no backend but the `listed` ones, each of which is a number with the
-/// features that it needs. It must offer none of those on any CPU that lacks one of its features.
-/// Gives the instructions that ran.
+/// Checks that the compiled CPU detection offers only the `listed` backends, and never on a CPU
+/// that lacks one of their features. Each listed backend is a number with the features that it
+/// needs. Returns the addresses of the instructions that ran.
 pub(crate) fn check_detection<I: Isa>(
     program: &Program<I>,
     backends: &[Backend<I>],
@@ -30,7 +31,7 @@ pub(crate) fn check_detection<I: Isa>(
 ) -> Result<BTreeSet<u64>> {
     let detection = backends[0].platform.detection(program.binary)?;
     let runs = Vec::from_iter(lacking_each_feature::<I>()).into_par_iter().map(|(absent, cpu)| {
-        let on_this_cpu = || absent.map_or("on some CPU".into(), |feature| format!("on a CPU without {feature}"));
+        let on_this_cpu = || on_a_cpu_without(absent);
         let (answers, instructions) = answers(&program.on(cpu), detection).wrap_err_with(on_this_cpu)?;
         for (number, offered) in (0..=u8::MAX).zip(answers) {
             let needs = listed.iter().find(|(listed, _)| *listed == number).map(|(_, cpu)| cpu.features());
@@ -52,13 +53,13 @@ pub(crate) fn check_detection<I: Isa>(
     runs.try_reduce(BTreeSet::new, |some, others| Ok(&some | &others))
 }
 
-/// Each backend's number, and the features that it states.
+/// Returns each backend's number, with the CPU features that the backend is stated to need.
 pub(crate) fn stated<I: Isa>(backends: &[Backend<I>]) -> Vec<(u8, &Cpu)> {
     backends.iter().map(|backend| (backend.number, &backend.cpu)).collect()
 }
 
-/// The compiled Rust of the kernels serves every backend, so it may need no optional feature. That
-/// includes verification, which no proof runs.
+/// Checks that the kernels' compiled Rust needs no optional CPU feature, since every backend runs
+/// that code. This includes signature verification, which no proof executes.
 pub(crate) fn check_compiled_code<I: Isa>(
     program: &Program<I>,
     backends: &[Backend<I>],

@@ -1,4 +1,4 @@
-//! The checks of ML-KEM on one backend.
+//! Runs the proofs of ML-KEM on one backend, and records the results in the report.
 
 use std::collections::BTreeSet;
 
@@ -8,23 +8,26 @@ use keyshare_prover::verify::secrecy::Trace;
 use rayon::prelude::*;
 
 use crate::backends::{Backend, LatticeRoutine};
-use crate::mutation::aimed::Aimed;
 use crate::mutation::lattice;
+use crate::mutation::targeted::MutantJob;
 use crate::operations::kem::{self, Kem};
 use crate::report::{Report, verdict};
 
-/// What the checks of one backend ran.
+/// What the ML-KEM proofs of one backend executed, which the mutants and the test of the
+/// instruction model start from.
 pub(crate) struct KemChecks<'a, I: Testable> {
     program: &'a Program<'a, I>,
     backend: &'a Backend<I>,
-    /// The routines that no earlier backend has.
+    /// The backend's ML-KEM routines that were not already proved for an earlier backend.
     new_routines: Vec<&'a LatticeRoutine>,
     proofs: Vec<(Kem, Trace)>,
     on_numbers: Trace,
 }
 
 impl<'a, I: Testable> KemChecks<'a, I> {
-    /// `proved` names the routines that earlier backends have passed with.
+    /// Proves the backend's ML-KEM routines and operations, and fills in their cells of the report.
+    /// Routines that are already in `proved` are skipped, and newly proved routines are added to
+    /// that set.
     pub(crate) fn run(
         program: &'a Program<I>,
         backend: &'a Backend<I>,
@@ -71,8 +74,9 @@ impl<'a, I: Testable> KemChecks<'a, I> {
         Self { program, backend, new_routines, proofs, on_numbers: on_numbers.unwrap_or_default() }
     }
 
-    /// A backend whose routines are all an earlier one's also runs the same compiled code.
-    pub(crate) fn mutants(&self, seed: u64) -> Vec<Aimed<'_>> {
+    /// Returns the ML-KEM mutants for this backend. An assembly backend with no new ML-KEM routine
+    /// gets none, since its compiled code is mutated for another backend.
+    pub(crate) fn mutants(&self, seed: u64) -> Vec<MutantJob<'_>> {
         let mut all = lattice::of_routines(self.program, &self.new_routines, seed);
         if !self.new_routines.is_empty() || self.backend.routines.is_empty() {
             all.extend(lattice::of_operations(self.program, self.backend, &self.proofs, seed));
@@ -80,7 +84,7 @@ impl<'a, I: Testable> KemChecks<'a, I> {
         all
     }
 
-    /// The addresses of the instructions that ran.
+    /// Returns the addresses of the instructions that the ML-KEM operations executed.
     pub(crate) fn instructions(&self) -> impl Iterator<Item = u64> {
         let traces = self.proofs.iter().map(|(_, trace)| trace).chain([&self.on_numbers]);
         traces.flat_map(|trace| trace.instructions.keys().copied())

@@ -10,36 +10,37 @@ use object::{
     SectionKind, SymbolKind,
 };
 
-/// A routine may read a constant from any module of the kernels.
+/// The prefix of the symbols to read. It covers the whole crate, since a routine may read a
+/// constant from any module of the kernels.
 const KERNELS: &str = "keyshare_kernels::";
 
-/// The symbols of the kernels in one file.
+/// The kernels' functions and constants in one program or library file.
 #[derive(Clone)]
 pub(crate) struct Library {
     pub(crate) architecture: Architecture,
     pub(crate) symbols: Vec<Symbol>,
 }
 
-/// A function or a constant.
+/// A function or a constant of the kernels, with its bytes and relocations.
 #[derive(Clone)]
 pub(crate) struct Symbol {
-    /// The demangled name, with no hash.
+    /// The symbol's demangled name, without the hash suffix.
     pub(crate) name: String,
     pub(crate) is_code: bool,
     pub(crate) address: u64,
-    /// Mach-O and COFF give a symbol no size. There its bytes run up to the next symbol, which is
-    /// where a linker may cut the section, and so they may end with padding.
+    /// The symbol's contents. Mach-O and COFF record no sizes, so there the bytes run up to the
+    /// next symbol, where a linker may cut the section, and may end with padding.
     pub(crate) bytes: Vec<u8>,
     pub(crate) relocations: Vec<Relocation>,
 }
 
-/// Bytes that the linker has yet to fill in.
+/// A place in a symbol's bytes that the linker has yet to fill in.
 #[derive(Clone)]
 pub(crate) struct Relocation {
-    /// Where they are in their symbol.
+    /// The offset in bytes of the relocated field from the start of its symbol.
     pub(crate) offset: usize,
-    /// The symbol whose distance from the end of these four bytes is to be written in them.
-    /// A relocation of any other kind has none.
+    /// The target symbol, if the linker is to write the 32-bit distance from the end of the field
+    /// to that symbol. This is `None` for every other kind of relocation.
     pub(crate) distance_to: Option<String>,
 }
 
@@ -61,7 +62,7 @@ impl Library {
         })
     }
 
-    /// The one symbol of this name.
+    /// Finds the symbol with this demangled name. Fails unless there is exactly one.
     pub(crate) fn symbol(&self, name: &str) -> Result<&Symbol> {
         match Vec::from_iter(self.symbols.iter().filter(|symbol| symbol.name == name))[..] {
             [symbol] => Ok(symbol),
@@ -113,7 +114,9 @@ fn symbols_of(file: &object::File) -> object::Result<Vec<Symbol>> {
     Ok(symbols)
 }
 
-/// Mach-O and COFF keep a part of the addend in the bytes that are to be filled in, the `field`.
+/// Returns the name of a relocation's target, if the relocation is a plain 32-bit distance from the
+/// end of its field. `field` has the bytes to be filled in, where Mach-O and COFF keep part of the
+/// addend.
 fn distance_to(
     file: &object::File,
     relocation: &object::Relocation,

@@ -1,4 +1,4 @@
-//! The checks of the guard and of SHA-512, which all backends share.
+//! Checks the register-clearing guard and SHA-512, which all backends share.
 
 use keyshare_prover::machine::{Access, Isa, Program};
 use keyshare_prover::verify::outlined::HEAD_LENGTHS;
@@ -10,7 +10,8 @@ use sha2::{Digest, Sha512};
 
 use crate::backends::Platform;
 
-/// Beyond 255 bytes, these are on each side of a length at which a hash takes another block.
+/// The message lengths above 255 bytes at which SHA-512 is checked. Most lie on either side of a
+/// length at which the hash needs another block.
 const LONGER_MESSAGES: [usize; 10] = [256, 303, 304, 335, 336, 431, 432, 1000, 1024, 4096];
 
 pub(crate) fn message_lengths() -> Vec<usize> {
@@ -41,8 +42,8 @@ pub(crate) fn check_sha512<I: Isa>(
     Ok(trace)
 }
 
-/// Runs the function that the proofs take for SHA-512 on random bytes of each length, which shows
-/// that it hashes all of the head and then all of the message.
+/// Emulates the function that the proofs treat as SHA-512, on random inputs of each checked length.
+/// Its digest must match the `sha2` crate's digest of the two inputs, concatenated.
 pub(crate) fn test_sha512<I: Isa>(program: &Program<I>, platform: &Platform) -> Result<()> {
     let function = platform.outlined(program.binary)?.sha512;
     message_lengths().into_par_iter().try_for_each(|length| {

@@ -1,4 +1,5 @@
-//! The table of backends against properties.
+//! The report that a run prints: a table of backends against proved properties, and then any
+//! failures.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -8,10 +9,10 @@ use miette::Result;
 
 #[derive(Default)]
 pub(crate) struct Report {
-    /// Each property, with a cell for each backend so far.
+    /// The table's columns. Each has a property's name, and a cell for each backend so far.
     columns: Vec<(&'static str, Vec<String>)>,
     backends: Vec<String>,
-    /// What does not belong to one backend.
+    /// The results that belong to no single backend, which are printed below the table.
     lines: Vec<String>,
     not_run: BTreeSet<&'static str>,
     failures: Vec<String>,
@@ -29,7 +30,7 @@ impl Report {
         }
     }
 
-    /// Records each failure, and says whether there was none.
+    /// Records each failure among the named `outcomes`, and returns whether all of them succeeded.
     pub(crate) fn passed<'a, T: 'a>(
         &mut self,
         outcomes: impl IntoIterator<Item = (&'a str, &'a Result<T>)>,

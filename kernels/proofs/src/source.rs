@@ -1,4 +1,4 @@
-//! A scan of the kernels' source for ways to bring in code or state that no proof sees.
+//! Scans the kernels' source for ways to bring in code or state that no proof sees.
 
 use std::path::Path;
 
@@ -6,8 +6,9 @@ use miette::{IntoDiagnostic, Result, bail, miette};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use walkdir::WalkDir;
 
-/// Words with which source can hold assembly, use an optional instruction, forge the proof that the
-/// CPU has one, or hide code from the checks that go by a function's name or a file's text.
+/// The identifiers that the kernels' source may not use. They could embed assembly, enable an
+/// optional instruction, forge the token that says a CPU feature was detected, or hide code from
+/// the checks that go by a function's name or a file's text.
 const FORBIDDEN: [&str; 12] = [
     "arch",
     "asm",
@@ -23,19 +24,21 @@ const FORBIDDEN: [&str; 12] = [
     "transmute_copy",
 ];
 
-/// With these, another build could get other assembly than the build that is proved.
+/// The identifiers of conditional compilation, with which another build could get different
+/// assembly from the build that is proved.
 const CONDITIONAL: [&str; 5] = ["cfg", "cfg_attr", "cfg_select", "env", "option_env"];
 
-/// With these, assembly can put bytes outside its routine, or give them a name.
+/// The assembler directives that could put bytes outside a routine, or export a name for them.
 const FORBIDDEN_DIRECTIVES: [&str; 7] =
     ["section", ".text", ".data", ".glob", ".weak", ".incl", ".comm"];
 
-/// The prover takes a byte of this name for a cache of the `cpufeatures` crate, which only ever
-/// keeps the CPU's answer in it.
+/// The name of the `cpufeatures` crate's caches. The kernels may not use this name, because the
+/// prover assumes that such a variable holds only a result of CPU detection.
 const CACHE: &str = "STORAGE";
 
-/// Each of these files may have these tokens once. The macro in `assemble.rs` makes whole
-/// functions, and the only intrinsic allowed is `cpuid`, in the file that identifies the CPU.
+/// The exceptions to `FORBIDDEN`, each as a file and tokens that the file may contain once. The
+/// macro in `assemble.rs` makes whole functions, and the only intrinsic allowed is `cpuid`, in the
+/// file that identifies the CPU.
 const ALLOWED: [(&str, &str); 4] = [
     ("backend/x86_64/assemble.rs", "core::arch::naked_asm!"),
     ("backend/arm64/assemble.rs", "core::arch::naked_asm!"),
@@ -43,7 +46,8 @@ const ALLOWED: [(&str, &str); 4] = [
     ("lib.rs", "path = \"generated/constants.rs\""),
 ];
 
-/// The same for conditions. None of these changes a routine that has a contract.
+/// The conditional compilation that is allowed, each as a file and tokens that the file may contain
+/// once. None of these conditions changes a routine that has a contract.
 const ALLOWED_CONDITIONS: [(&str, &str); 14] = [
     (
         "backend/mod.rs",
@@ -71,7 +75,8 @@ const ALLOWED_CONDITIONS: [(&str, &str); 14] = [
     ("tests/constants.rs", r#"env!("CARGO_MANIFEST_DIR")"#),
 ];
 
-/// Any file may have these, since they hold only in tests, or each side of them is proved.
+/// The conditions that any file may use, because they hold only in tests, or because the code on
+/// both sides of the condition is proved.
 const HARMLESS_CONDITIONS: [&str; 4] = [
     "cfg(test)",
     r#"cfg(all(test, target_os = "linux"))"#,
@@ -110,9 +115,11 @@ pub(crate) fn check(source: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The first forbidden word, or else nothing at all if rustc may read the text differently.
+/// Searches Rust source for a forbidden word outside the `allowed` phrases, and returns the first
+/// such word in the inner `Option`. The outer `Option` is `None` if the text cannot be tokenised,
+/// or if rustc might read it differently.
 fn in_rust<'a>(text: &str, allowed: impl Iterator<Item = &'a str>) -> Option<Option<String>> {
-    // rustc skips a first line that starts like that of a script.
+    // rustc skips a shebang line, which could hide code from this scan.
     if text
         .trim_start_matches('\u{feff}')
         .strip_prefix("#!")
@@ -129,7 +136,7 @@ fn in_rust<'a>(text: &str, allowed: impl Iterator<Item = &'a str>) -> Option<Opt
         while remove_first(&mut words, &condition) {}
     }
     let found = (0..words.len()).find_map(|at| match &words[at..] {
-        // Such a block is the only way for Rust to call code that it has not defined.
+        // An `extern` block is the only way for Rust to call code that it has not defined.
         [word, next, ..] | [word, _, next, ..] if word == "extern" && next == "{" => {
             Some(word.clone())
         }
@@ -145,14 +152,15 @@ fn in_rust<'a>(text: &str, allowed: impl Iterator<Item = &'a str>) -> Option<Opt
     Some(found)
 }
 
-/// Returns whether the `phrase` was there.
+/// Removes the first occurrence of `phrase` from `words`, and returns whether there was one.
 fn remove_first(words: &mut Vec<String>, phrase: &[String]) -> bool {
     let start = words.windows(phrase.len()).position(|window| window == phrase);
     start.map(|start| words.drain(start..start + phrase.len())).is_some()
 }
 
-/// The text of each token. A block adds its opening brace. A list adds its closing parenthesis, so
-/// that a condition does not match a longer one.
+/// Flattens a token stream into the text of each token. Of the delimiters, only opening braces and
+/// closing parentheses are kept. The parentheses stop an allowed condition from matching a longer
+/// condition.
 fn flatten(tokens: TokenStream) -> Vec<String> {
     let texts = |token| match token {
         TokenTree::Group(group) => {

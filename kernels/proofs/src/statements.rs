@@ -1,5 +1,5 @@
-//! Chooses what `mathematics/statements.hol` defines. Each definition is printed from the very
-//! function or constant that the proofs of the machine code use.
+//! Lists the definitions that are printed to `mathematics/statements.hol`. Each is printed from the
+//! same function or constant that the proofs of the machine code use.
 
 use dashu_int::IBig;
 use keyshare_prover::hol::{self, function, integers, number};
@@ -15,7 +15,7 @@ use crate::operations::{ed25519, ladder, table, x25519};
 const HEADING: &str =
     "// `cargo xtask mathematics` prints this file from the contracts. Do not edit it.";
 
-/// The definitions, with an empty line after each.
+/// Returns the whole text of `statements.hol`, with an empty line after each definition.
 pub(crate) fn all() -> String {
     let parts = [vec![HEADING.into()], x25519(), edwards(), inversion(), ml_kem()];
     parts.concat().into_iter().map(|definition| definition + "\n\n").collect()

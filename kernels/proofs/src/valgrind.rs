@@ -1,4 +1,5 @@
-//! A second opinion on constant time, from a tool that shares no code with the prover.
+//! Tests constant time with valgrind, which shares no code with the prover and so is an independent
+//! check.
 
 use std::path::Path;
 use std::process::Command;

@@ -1,4 +1,4 @@
-//! Conditions, branches, and the flags as a register.
+//! The Arm64 condition codes, branches, and instructions on the system registers NZCV and DIT.
 
 use disarm64_defn::InsnClass as C;
 use miette::{Result, WrapErr};
@@ -7,7 +7,7 @@ use super::{Arm64, Instruction, Step};
 use crate::machine::Bitwise::{And, Xor};
 use crate::machine::{Flag, Flags, Isa, Words};
 
-/// NOP, DSB NSH and ISB change no register and no memory.
+/// The encodings of NOP, DSB NSH and ISB, which change no register and no memory.
 const WITHOUT_EFFECT: [u32; 3] = [0xd503_201f, 0xd503_379f, 0xd503_3fdf];
 const RET: u32 = 0xd65f_03c0;
 const READ_NZCV: u32 = 0xd53b_4200;
@@ -16,14 +16,15 @@ const READ_DIT: u32 = 0xd53b_42a0;
 const WRITE_DIT: u32 = 0xd51b_42a0;
 
 impl Instruction {
-    /// Whether it reads or writes the register for data-independent timing.
+    /// Returns whether the instruction reads or writes DIT, the register for data-independent
+    /// timing.
     pub(crate) fn uses_dit(&self) -> bool {
         [READ_DIT, WRITE_DIT].contains(&(self.word() & !31))
     }
 }
 
 impl<W: Words> Step<'_, '_, W> {
-    /// Applies the instruction, or says that it is not one of these.
+    /// Executes a branch or a system instruction, or returns `false` for any other instruction.
     pub(super) fn control(&mut self) -> Result<bool> {
         let i = self.instruction;
         let [t, n, ..] = i.registers();
@@ -37,7 +38,7 @@ impl<W: Words> Step<'_, '_, W> {
                 self.machine.address(&target).wrap_err("the target of a jump is not known")?,
             )?;
         } else if i.word() == RET {
-            Arm64::leave(self.machine)?;
+            Arm64::ret(self.machine)?;
         } else if i.word() & !31 == READ_NZCV {
             let (nzcv, zero) = (self.nzcv()?, self.constant(0));
             let word = self.machine.words.join(&nzcv, &zero, 28);
@@ -47,7 +48,7 @@ impl<W: Words> Step<'_, '_, W> {
             let [nzcv, _] = self.machine.words.split(&word, 28);
             self.set_nzcv(nzcv);
         } else if i.uses_dit() {
-            // The model does not follow the bit, since it changes no result.
+            // The model does not track the DIT bit, since the bit changes no result.
             self.machine.check_may_ask_cpu()?;
             if i.word() & !31 == READ_DIT {
                 let (any, mask) = (self.machine.words.uninitialised(), self.constant(1 << 24));
@@ -88,7 +89,8 @@ impl<W: Words> Step<'_, '_, W> {
         Ok(self.machine.known(&bit, "a branch")? == u64::from(wanted))
     }
 
-    /// 1 if the condition of this number holds, or else 0. An odd one is the opposite of the last.
+    /// Evaluates a 4-bit condition code, and returns 1 if the condition holds and 0 otherwise. An
+    /// odd code below 15 is the negation of the code before it.
     pub(super) fn condition(&mut self, code: usize) -> Result<W::Word> {
         const EQ: usize = 0;
         const NE: usize = 1;
@@ -115,7 +117,7 @@ impl<W: Words> Step<'_, '_, W> {
         Ok(self.machine.words.bitwise(operation, &first, &second))
     }
 
-    /// The flags as four bits.
+    /// Returns the flags N, Z, C and V as a 4-bit word, with N as the top bit.
     pub(super) fn nzcv(&mut self) -> Result<W::Word> {
         let (none, words, flags) = (self.constant(0), &mut self.machine.words, &self.machine.flags);
         let in_order = [&flags.sign, &flags.zero, &flags.carry, &flags.overflow];

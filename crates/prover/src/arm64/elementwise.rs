@@ -1,4 +1,5 @@
-//! Vector instructions in which each element of the result comes from those at the same place.
+//! The Arm64 vector instructions that compute each element of the result from the sources' elements
+//! at the same position.
 
 use disarm64_defn::InsnClass as C;
 use miette::Result;
@@ -11,7 +12,7 @@ use crate::machine::Words;
 const FNEG_OF_TWO_LANES: u32 = 0x6ee0_f800;
 
 impl<W: Words> Step<'_, '_, W> {
-    /// Applies the instruction, or says that it is not one of these.
+    /// Executes an element-wise vector instruction, or returns `false` for any other instruction.
     pub(super) fn elementwise(&mut self) -> Result<bool> {
         let i = self.instruction;
         let bits = match i.class() {
@@ -93,7 +94,7 @@ impl<W: Words> Step<'_, '_, W> {
                 let is_zero = words.is_zero(a);
                 words.difference(&zero, &is_zero, bits)
             }
-            // The compiler makes the constant 2^63 this way. It only flips the top bit.
+            // FNEG only flips each lane's top bit. The compiler uses it to make the constant 2^63.
             _ if i.word() & !0x3ff == FNEG_OF_TWO_LANES => {
                 let top = words.constant(1 << 63);
                 words.bitwise(Xor, a, &top)
@@ -102,7 +103,8 @@ impl<W: Words> Step<'_, '_, W> {
         }))
     }
 
-    /// Fills one half of the destination with elements of `bits` bits, from ones twice as wide.
+    /// Executes a narrowing instruction, which fills one half of the destination with elements of
+    /// `bits` bits, made from source elements that are twice as wide.
     fn narrow(&mut self, bits: usize) {
         let (i, [d, n, ..]) = (self.instruction, self.instruction.registers());
         let count = if i.class() == C::ASIMDSHF { bits - i.field(16, 7) % bits } else { 0 };
@@ -122,7 +124,8 @@ impl<W: Words> Step<'_, '_, W> {
         self.set_elements(d, &results, bits);
     }
 
-    /// Fills the destination from one half of each source, whose elements have `bits` bits.
+    /// Executes a widening instruction, which takes elements of `bits` bits from one half of each
+    /// source, and fills the destination with elements that are twice as wide.
     fn widen(&mut self, bits: usize) {
         let (i, [d, n, m, _]) = (self.instruction, self.instruction.registers());
         let [a, b] =

@@ -1,20 +1,21 @@
-//! The optional features of Arm64: which an instruction needs, and how Linux reports them.
+//! The optional features of Arm64: which of them an instruction needs, and how Linux reports them.
 
 use disarm64_defn::{InsnClass, InsnFeatureSet as F};
 
 use super::Instruction;
 use crate::machine::Cpu;
 
-/// The SHA-512 instructions.
+/// The CPU features that the SHA-512 instructions need.
 pub const SHA512: &[&str] = &["sha512"];
-/// The register for data-independent timing.
+/// The CPU features that the DIT register (data-independent timing) needs.
 pub const DIT: &[&str] = &["dit"];
 
 pub(super) const ALL: [&str; 2] = [SHA512[0], DIT[0]];
-/// The bit of each feature in `AT_HWCAP`.
+/// The position in Linux's `AT_HWCAP` of each feature in `ALL`.
 const BITS: [u32; 2] = [21, 24];
 
-/// A feature that has no list above is always missing, since no backend can state it.
+/// Returns a feature that the instruction needs and `cpu` lacks. A feature that the model does not
+/// know always counts as missing, since no backend can state it.
 pub(super) fn missing(instruction: &Instruction, cpu: &Cpu) -> Option<String> {
     match instruction.feature_set() {
         _ if instruction.uses_dit() => cpu.first_missing(DIT),
@@ -25,7 +26,8 @@ pub(super) fn missing(instruction: &Instruction, cpu: &Cpu) -> Option<String> {
     }
 }
 
-/// Any bit may be set but those of the features that the CPU lacks.
+/// Returns the bits that Linux may set in `AT_HWCAP`: all except those of the features that `cpu`
+/// lacks.
 pub(super) fn hardware_capabilities(cpu: &Cpu) -> u64 {
     let absent = ALL.into_iter().zip(BITS).filter(|(name, _)| !cpu.has(name));
     absent.fold(u64::MAX, |answer, (_, bit)| answer & !(1 << bit))

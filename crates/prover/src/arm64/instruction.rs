@@ -1,4 +1,5 @@
-//! An instruction as the decoder names it, never by an alias, and the fields of its encoding.
+//! A decoded Arm64 instruction and the fields of its encoding. Mnemonics are always the base names,
+//! and never aliases such as `mov`.
 
 use std::fmt;
 
@@ -7,7 +8,7 @@ use disarm64_defn::{InsnClass, InsnFeatureSet};
 
 use crate::machine::ones;
 
-/// A decoded instruction, and where it is.
+/// A decoded Arm64 instruction and its address.
 #[derive(Clone, Copy)]
 pub struct Instruction {
     opcode: Opcode,
@@ -35,12 +36,12 @@ impl Instruction {
         self.opcode.definition().mnemonic
     }
 
-    /// `bits` bits of the encoding, starting at bit `from`.
+    /// Returns the field of the encoding that has `bits` bits and starts at bit `from`.
     pub(crate) fn field(&self, from: usize, bits: usize) -> usize {
         (u64::from(self.word()) >> from & ones(bits)) as usize
     }
 
-    /// The same in two's complement, extended to a word.
+    /// Returns the field that has `bits` bits and starts at bit `from`, sign-extended to 64 bits.
     pub(crate) fn signed_field(&self, from: usize, bits: usize) -> u64 {
         ((self.field(from, bits) as i64) << (64 - bits) >> (64 - bits)) as u64
     }
@@ -49,17 +50,18 @@ impl Instruction {
         self.field(position, 1) == 1
     }
 
-    /// The register fields: Rd or Rt, Rn, Rm, and Ra or Rt2.
+    /// Returns the four register fields of the encoding: Rd or Rt, Rn, Rm, and Ra or Rt2.
     pub(crate) fn registers(&self) -> [usize; 4] {
         [0, 5, 16, 10].map(|from| self.field(from, 5))
     }
 
-    /// The width of an integer instruction.
+    /// Returns the operand width of an integer instruction, which is 32 or 64 bits.
     pub(crate) fn bits(&self) -> usize {
         32 << self.field(31, 1)
     }
 
-    /// For a direct branch, the field that has its distance in instructions.
+    /// Returns the first bit and the width of the field that holds a direct branch's offset, which
+    /// counts instructions. Returns `None` for any other instruction.
     pub(crate) fn distance_field(&self) -> Option<(usize, usize)> {
         match (self.class(), self.mnemonic()) {
             (InsnClass::BRANCH_IMM, "b" | "bl") => Some((0, 26)),
@@ -70,7 +72,8 @@ impl Instruction {
         }
     }
 
-    /// The constant of a logical instruction: a run of ones, rotated and repeated.
+    /// Decodes the immediate of a logical instruction, which is a run of ones that is rotated and
+    /// repeated. Returns `None` for a reserved encoding.
     pub(super) fn bit_mask(&self) -> Option<u64> {
         let (rotation, run) = (self.field(16, 6), self.field(10, 6));
         let size = 1 << (self.field(22, 1) << 6 | !run & 63).checked_ilog2()?;

@@ -1,4 +1,4 @@
-//! Instructions on the general registers.
+//! The Arm64 instructions on the general-purpose registers.
 
 use disarm64_defn::InsnClass as C;
 use miette::{Result, ensure, miette};
@@ -7,7 +7,8 @@ use super::{SP, Step};
 use crate::machine::{Bitwise, Flag, Flags, Words, ones};
 
 impl<W: Words> Step<'_, '_, W> {
-    /// Applies the instruction, or says that it is not one of these.
+    /// Executes an integer data-processing instruction, or returns `false` for any other
+    /// instruction.
     pub(super) fn integer(&mut self) -> Result<bool> {
         let i = self.instruction;
         let ([d, n, m, _], bits) = (i.registers(), i.bits());
@@ -81,7 +82,8 @@ impl<W: Words> Step<'_, '_, W> {
         Ok(true)
     }
 
-    /// `select`, but a choice between 0 and a constant stays a multiple of the bit.
+    /// Returns `a` if `bit` is 0 and `b` otherwise. A choice between all ones and zero is computed
+    /// by a subtraction, so that the mask stays linear in the bit.
     fn choose(&mut self, bit: &W::Word, a: &W::Word, b: &W::Word) -> W::Word {
         let (zero, words) = (self.constant(0), &mut self.machine.words);
         match (words.known(a), words.known(b)) {
@@ -122,7 +124,8 @@ impl<W: Words> Step<'_, '_, W> {
         Ok(result)
     }
 
-    /// A sum, or with bit 30 a difference, for which the carry flag means that there is no borrow.
+    /// Adds, or subtracts if bit 30 of the encoding is set, and returns the result and the new
+    /// flags. After a subtraction, the carry flag means that there was no borrow.
     fn with_flags(
         &mut self,
         a: W::Word,
@@ -185,7 +188,8 @@ impl<W: Words> Step<'_, '_, W> {
         Ok(result)
     }
 
-    /// Takes `length` bits at `from`, and puts them at `to`. Every shift by a constant is one.
+    /// Executes UBFM, SBFM or BFM, which move a bit field to another position. The shifts by a
+    /// constant are aliases of these.
     fn bit_field(&mut self) -> Result<W::Word> {
         let (i, bits) = (self.instruction, self.instruction.bits());
         let ([d, n, ..], rotation, top) = (i.registers(), i.field(16, 6), i.field(10, 6));

@@ -1,4 +1,4 @@
-//! Loads and stores.
+//! The Arm64 loads and stores of one register or a pair of registers.
 
 use disarm64_defn::InsnClass as C;
 use miette::{Result, ensure};
@@ -6,26 +6,26 @@ use miette::{Result, ensure};
 use super::{Instruction, SP, Step};
 use crate::machine::Words;
 
-/// What a load or store moves, and how it finds its address.
+/// A decoded load or store: what it moves, and how it computes its address.
 pub(crate) struct Transfer {
     pub(crate) loads: bool,
     is_pair: bool,
-    /// The bytes of each register.
+    /// How many bytes are moved for each register.
     size: usize,
-    /// The width that a load extends the sign to.
+    /// The width in bits to which a load sign-extends its value, or `None` if it zero-extends.
     signed_to: Option<usize>,
     pub(crate) offset: Offset,
 }
 
-/// What is added to the base register.
+/// The addressing mode of a load or store, with the offset that is added to the base register.
 #[derive(Clone, Copy)]
 pub(crate) enum Offset {
     Fixed(u64),
-    /// The base changes, before the access.
+    /// Pre-indexing: this offset is added to the base register before the access.
     Before(u64),
-    /// The base changes, after it.
+    /// Post-indexing: this offset is added to the base register after the access.
     After(u64),
-    /// Rm, extended, and shifted left this far.
+    /// The offset is the register Rm, extended and then shifted left by this many bits.
     Register(usize),
 }
 
@@ -63,7 +63,8 @@ impl Transfer {
 }
 
 impl<W: Words> Step<'_, '_, W> {
-    /// Applies the instruction, or says that it is not one of these.
+    /// Executes a load or store of one or two registers, or returns `false` for any other
+    /// instruction.
     pub(super) fn memory(&mut self) -> Result<bool> {
         let Some(transfer) = Transfer::of(self.instruction) else { return Ok(false) };
         let ([first, n, _, second], is_vector) =

@@ -1,6 +1,8 @@
-//! The Arm64 instruction set, with the AAPCS64 calling convention. Trusted.
+//! The model of the Arm64 instruction set, with the AAPCS64 calling convention. The proofs trust
+//! this model, and it is tested against QEMU.
 //!
-//! Only instructions whose time does not depend on their data are modelled: there is no division.
+//! Only instructions whose time does not depend on their data are modelled, so there is no
+//! division.
 
 mod control;
 mod elementwise;
@@ -20,14 +22,15 @@ pub use instruction::Instruction;
 pub(crate) use memory::{Offset, Transfer};
 pub(crate) use structures::Structures;
 
-/// Armv8.0, with the SHA-512 instructions and the DIT register.
+/// The modelled Arm64 instruction set: Armv8.0, with the SHA-512 instructions and the DIT register.
 #[derive(Clone)]
 pub struct Arm64;
 
-/// The link register. X0 to X30 are 0 to 30.
+/// The index of the link register in the machine's state, where X0 to X30 have the indexes 0 to 30.
 pub(crate) const LINK: usize = 30;
 pub(crate) const SP: usize = 31;
-/// Lane `l` of V`n` is `VECTORS + 2 * n + l`.
+/// The index of the first word of the vector registers. The 64-bit vector lane `l` of V`n` has the
+/// index `VECTORS + 2 * n + l`.
 pub(crate) const VECTORS: usize = 32;
 
 impl Isa for Arm64 {
@@ -38,8 +41,9 @@ impl Isa for Arm64 {
     const RESULT: usize = 0;
     const RESULT_ADDRESS: Option<usize> = Some(8);
     const STACK_POINTER: usize = SP;
-    /// X19 to X29, and D8 to D15. On Linux, X18 is a scratch register like any other.
-    const PRESERVED: &[usize] =
+    /// The callee-saved registers are X19 to X29, and D8 to D15. On Linux, X18 is an ordinary
+    /// caller-saved register.
+    const CALLEE_SAVED: &[usize] =
         &[19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 48, 50, 52, 54, 56, 58, 60, 62];
     const RED_ZONE: u64 = 0;
     const FEATURES: &[&'static str] = &features::ALL;
@@ -86,14 +90,15 @@ impl Isa for Arm64 {
         Ok(())
     }
 
-    fn leave<W: Words>(machine: &mut Machine<Self, W>) -> Result<()> {
+    fn ret<W: Words>(machine: &mut Machine<Self, W>) -> Result<()> {
         machine.pc =
             machine.address(&machine.registers[LINK]).wrap_err("the return address is lost")?;
         Ok(())
     }
 }
 
-/// One instruction at work on a machine.
+/// The context for executing one Arm64 instruction: the instruction and the machine that it
+/// changes.
 struct Step<'a, 'b, W: Words> {
     machine: &'a mut Machine<'b, Arm64, W>,
     instruction: &'a Instruction,

@@ -1,4 +1,4 @@
-//! Registers, and the shifts and extensions that an operand may have.
+//! Reads and writes Arm64 registers, with the shifts and extensions that an operand may have.
 
 use miette::{Result, ensure};
 
@@ -10,18 +10,21 @@ impl<W: Words> Step<'_, '_, W> {
         self.machine.words.constant(value)
     }
 
-    /// The low `bits` bits of a register, where 31 is zero.
+    /// Reads the low `bits` bits of a general-purpose register, where number 31 is the zero
+    /// register.
     pub(super) fn read(&mut self, register: usize, bits: usize) -> W::Word {
         if register == SP { self.constant(0) } else { self.read_or_sp(register, bits) }
     }
 
-    /// The same, where 31 is the stack pointer.
+    /// Reads the low `bits` bits of a general-purpose register, where number 31 is the stack
+    /// pointer.
     pub(super) fn read_or_sp(&mut self, register: usize, bits: usize) -> W::Word {
         let word = &self.machine.registers[register];
         if bits == 64 { word.clone() } else { self.machine.words.low(word, bits) }
     }
 
-    /// Sets a whole register, where 31 discards the word.
+    /// Writes a whole general-purpose register. Number 31 is the zero register, and discards the
+    /// word.
     pub(super) fn write(&mut self, register: usize, word: W::Word) {
         if register != SP {
             self.machine.registers[register] = word;
@@ -36,7 +39,7 @@ impl<W: Words> Step<'_, '_, W> {
         self.machine.registers[VECTORS + 2 * vector..][..2].clone_from_slice(&lanes);
     }
 
-    /// LSL, LSR, ASR or ROR, as `kind` is 0 to 3.
+    /// Shifts `word` by `count` places. The values 0 to 3 of `kind` select LSL, LSR, ASR and ROR.
     pub(super) fn shift(
         &mut self,
         word: &W::Word,
@@ -55,14 +58,14 @@ impl<W: Words> Step<'_, '_, W> {
         })
     }
 
-    /// Rm, shifted as the instruction says.
+    /// Reads the register Rm, and applies the shift that the instruction encodes.
     pub(super) fn shifted_register(&mut self) -> Result<W::Word> {
         let (i, bits) = (self.instruction, self.instruction.bits());
         let word = self.read(i.field(16, 5), bits);
         self.shift(&word, i.field(22, 2), i.field(10, 6), bits)
     }
 
-    /// Rm, extended as the instruction says, then shifted left.
+    /// Reads the register Rm, extends it as the instruction encodes, and shifts it left by `count`.
     pub(super) fn extended_register(&mut self, count: usize, bits: usize) -> Result<W::Word> {
         let (i, from) = (self.instruction, bits.min(8 << self.instruction.field(13, 2)));
         let mut word = self.read(i.field(16, 5), from);

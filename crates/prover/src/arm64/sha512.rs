@@ -1,10 +1,11 @@
-//! The SHA-512 instructions, in the functions of FIPS 180-4, section 4.1.3.
+//! The Arm64 SHA-512 instructions, defined by the functions of FIPS 180-4, section 4.1.3.
 
 use super::Step;
 use crate::machine::Bitwise::Xor;
 use crate::machine::Words;
 
-/// Two rotations, and a third that is a shift if the flag is set.
+/// One of SHA-512's sigma functions, as its three rotation counts. If the flag is set, the third
+/// count is that of a shift.
 type Sigma = ([usize; 3], bool);
 const BIG_0: Sigma = ([28, 34, 39], false);
 const BIG_1: Sigma = ([14, 18, 41], false);
@@ -12,7 +13,8 @@ const SMALL_0: Sigma = ([1, 8, 7], true);
 const SMALL_1: Sigma = ([19, 61, 6], true);
 
 impl<W: Words> Step<'_, '_, W> {
-    /// The new Vd, from Vd, Vn and Vm.
+    /// Returns the value that a SHA-512 instruction writes to Vd, where `w`, `x` and `y` are the
+    /// old values of Vd, Vn and Vm.
     pub(super) fn sha512(
         &mut self,
         w: [W::Word; 2],
@@ -29,7 +31,8 @@ impl<W: Words> Step<'_, '_, W> {
                 [self.sigma_plus(BIG_1, &e, [&choice, &w[0]]), high]
             }
             "sha512h2" => {
-                // Where these two differ, the third has the majority.
+                // Where two inputs of the majority function differ, the third input decides the
+                // result.
                 let differ = self.machine.words.bitwise(Xor, &y[0], &y[1]);
                 let majority = self.machine.words.blend(&differ, &x[0], &y[0]);
                 let high = self.sigma_plus(BIG_0, &y[0], [&majority, &w[1]]);

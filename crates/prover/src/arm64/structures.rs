@@ -1,4 +1,5 @@
-//! Loads and stores of several vectors at once, and of one element of a vector.
+//! The Arm64 structure loads and stores (LD1, ST1 and the like), which move several vectors at once
+//! or one element of a vector.
 
 use disarm64_defn::InsnClass as C;
 use miette::{Result, ensure};
@@ -6,16 +7,18 @@ use miette::{Result, ensure};
 use super::{Instruction, SP, Step};
 use crate::machine::Words;
 
-/// What such an instruction moves.
+/// A decoded structure load or store, as the list of vector elements that it moves.
 pub(crate) struct Structures {
-    /// The bits of an element.
+    /// The width of each element in bits.
     bits: usize,
-    /// In the order of memory, each element's register, counted from the first, and its index.
+    /// The elements in memory order. Each pair is the element's register, counted from the
+    /// instruction's first register, and the element's index in that register.
     elements: Vec<(usize, usize)>,
 }
 
 impl Structures {
-    /// A base may change only by the size of the transfer.
+    /// Decodes a structure load or store, or returns `None` if the model lacks the form.
+    /// Post-indexing is modelled only by the size of the transfer, and not by a register.
     pub(crate) fn of(i: &Instruction) -> Option<Self> {
         let bits = 8 << i.field(10, 2);
         let count = (64 << i.field(30, 1)) / bits;
@@ -56,7 +59,7 @@ impl Structures {
 }
 
 impl<W: Words> Step<'_, '_, W> {
-    /// Applies the instruction, or says that it is not one of these.
+    /// Executes a structure load or store, or returns `false` for any other instruction.
     pub(super) fn structures(&mut self) -> Result<bool> {
         let i = self.instruction;
         let Some(Structures { bits, elements }) = Structures::of(i) else { return Ok(false) };

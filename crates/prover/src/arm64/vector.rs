@@ -1,4 +1,4 @@
-//! Instructions on the vector registers: their operands, and those that only move elements.
+//! Dispatches the Arm64 vector instructions, and executes those that only move elements.
 
 use disarm64_defn::InsnClass as C;
 use miette::{Result, ensure};
@@ -7,11 +7,12 @@ use super::Step;
 use crate::machine::Bitwise::{And, Or};
 use crate::machine::{Words, ones};
 
-/// The elements of a register, least significant first.
+/// The elements of a vector register, least significant first.
 pub(super) type Elements<W> = Vec<<W as Words>::Word>;
 
 impl<W: Words> Step<'_, '_, W> {
-    /// Applies the instruction, or says that it is not one of these.
+    /// Executes a vector instruction, or returns `false` if the model has no such vector
+    /// instruction.
     pub(super) fn vector(&mut self) -> Result<bool> {
         const FMOV_TO_GENERAL: u32 = 0x9e66_0000;
         const FMOV_TO_VECTOR: [u32; 2] = [0x1e27_0000, 0x9e67_0000];
@@ -60,7 +61,8 @@ impl<W: Words> Step<'_, '_, W> {
         Ok(true)
     }
 
-    /// DUP, INS, UMOV and SMOV, which name one element.
+    /// Executes DUP, INS, UMOV or SMOV, each of which copies one element. Returns `false` for a
+    /// form that the model lacks.
     fn copy_element(&mut self) -> Result<bool> {
         let i = self.instruction;
         let ([d, n, ..], size) = (i.registers(), i.field(16, 5).trailing_zeros() as usize);
@@ -102,7 +104,8 @@ impl<W: Words> Step<'_, '_, W> {
         Ok(true)
     }
 
-    /// MOVI, MVNI, ORR and BIC, whose constant is a byte that is shifted and repeated.
+    /// Executes MOVI, MVNI, ORR or BIC with an immediate, which is a byte that is shifted and
+    /// repeated. Returns `false` for a form that the model lacks.
     fn with_constant(&mut self) -> bool {
         let i = self.instruction;
         let (byte, mode) = ((i.field(16, 3) << 5 | i.field(5, 5)) as u64, i.field(12, 4));
@@ -149,7 +152,8 @@ impl<W: Words> Step<'_, '_, W> {
         self.machine.words.elements(&self.lanes(vector), bits)
     }
 
-    /// Sets a vector from its elements. An instruction on 64 bits clears the upper half.
+    /// Sets a vector register from its elements. An instruction on 64-bit vectors clears the upper
+    /// half.
     pub(super) fn set_elements(&mut self, vector: usize, elements: &[W::Word], bits: usize) {
         let mut lanes = self.machine.words.lanes(elements, bits).into_iter();
         let [low, high] = [true, self.instruction.bit(30)]
@@ -157,7 +161,8 @@ impl<W: Words> Step<'_, '_, W> {
         self.set_lanes(vector, [low, high]);
     }
 
-    /// The same for the destination, which has no form with a single element.
+    /// Sets the destination register from its elements. Fails for a vector of one 64-bit element,
+    /// which is a reserved encoding.
     pub(super) fn set_result(&mut self, elements: Elements<W>, bits: usize) -> Result<()> {
         ensure!(bits < 64 || self.instruction.bit(30), "the size is not an encoding");
         self.set_elements(self.instruction.field(0, 5), &elements, bits);

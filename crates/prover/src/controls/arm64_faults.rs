@@ -1,4 +1,4 @@
-//! Each kind of fault, as the encodings of Arm64 instructions.
+//! Encodes each kind of deliberate fault as Arm64 instructions.
 
 use disarm64_defn::InsnClass as C;
 use rand::RngExt;
@@ -36,13 +36,13 @@ pub(super) fn mutate(
             ]
         }
         (Fault::ProgramAddress | Fault::StackAddress, C::ADDSUB_CARRY) => {
-            // X17 is lent for the address, so it must not be the result.
+            // X17 temporarily holds the address, so it must not be the result register.
             let result =
                 Some(original.field(0, 5) as u32).filter(|result| ![17, 31].contains(result))?;
             vec![
                 word,
                 0x9e67_023f, // fmov d31, x17
-                // adr x17, here; or mov x17, sp
+                // The next word is `adr x17, .` or `mov x17, sp`.
                 if fault == Fault::ProgramAddress { 0x1000_0011 } else { 0x9100_03f1 },
                 0x8b51_c000 | result << 5 | result, // add result, result, x17, lsr 48
                 0x9e66_03f1,                        // fmov x17, d31
@@ -52,7 +52,8 @@ pub(super) fn mutate(
         (Fault::StrayWrite, _) => {
             Transfer::of(original)
                 .filter(|store| !store.loads && matches!(store.offset, Offset::Fixed(_)))?;
-            // The base moves up by 2^17, which is past the stack of any operation, and back.
+            // The base register moves up by 2^17, which is past the stack of any operation, and
+            // then moves back.
             let base = original.field(5, 5) as u32 * (1 << 5 | 1);
             vec![word, 0x9140_8000 | base, word, 0xd140_8000 | base]
         }
@@ -60,7 +61,8 @@ pub(super) fn mutate(
     })
 }
 
-/// Argument n is in Xn. The edits use X9, which is free at a call.
+/// Encodes an edit as Arm64 instructions. Argument n is in Xn, and the edits clobber X9, which
+/// holds nothing at a call.
 pub(super) fn edit(edit: Edit) -> Vec<u32> {
     let at = |pointer: usize, offset: u32| offset << 10 | (pointer as u32) << 5;
     match edit {
@@ -75,7 +77,7 @@ pub(super) fn edit(edit: Edit) -> Vec<u32> {
             0x5200_0129,                       // eor w9, w9, 1
             0x3900_0009 | at(pointer, offset), // strb w9, [pointer, offset]
         ],
-        // The function's own first instruction then makes these bytes part of its frame.
+        // Arm64 has no red zone, but the function's prologue then adds these bytes to its frame.
         Edit::ReadDeadStack => vec![0x3cdf_03e6], // ldur q6, [sp, -16]
         Edit::LeakIf(pointer, length, value) => vec![
             0x3940_0009 | at(pointer, 0),    // ldrb w9, [pointer]
@@ -88,7 +90,7 @@ pub(super) fn edit(edit: Edit) -> Vec<u32> {
 
 fn with_other_operand(original: &Instruction, random: &mut Random) -> Option<u32> {
     let fields: &[usize] = match original.class() {
-        // The neighbouring place in memory.
+        // A load or store gets the offset of the neighbouring place in memory.
         C::LDSTPAIR_OFF => return Some(original.word() ^ 1 << 15),
         C::LDST_POS => return Some(original.word() ^ 1 << 10),
         C::ADDSUB_IMM | C::LOG_IMM | C::BITFIELD => &[0, 5],

@@ -1,4 +1,5 @@
-//! The controls for Arm64: above all, a Linux program that runs one instruction at a time.
+//! Implements the controls for Arm64. Most of this file builds the harness: a Linux program that
+//! runs one instruction at a time, to test the model against.
 
 use disarm64_defn::InsnClass;
 use miette::{Result, miette};
@@ -9,16 +10,18 @@ use crate::arm64::{Arm64, Instruction, LINK, Offset, SP, Structures, Transfer, V
 use crate::machine::{Isa, ones};
 
 const CODE: u64 = 0x40_0000;
-/// The program starts with a branch over it.
+/// The address to which the tested branches jump. The program's first instruction branches over it.
 const LANDING: u64 = CODE + 4;
 const DATA: u32 = 0x80_0000;
-/// The parts of a state, from `DATA`. The vectors fall on multiples of 16.
+/// The offset from `DATA` of a test state's first word. The other parts of the state follow, and
+/// the vector registers fall on multiples of 16.
 const ENTRY: u32 = 8;
 const FLAGS: u32 = ENTRY + 8;
 const REGISTERS: u32 = FLAGS + 32;
 const MEMORY: u32 = REGISTERS + 8 * Arm64::REGISTERS as u32;
 const END: u32 = MEMORY + 8 * State::MEMORY_WORDS as u32;
-/// Where NZCV has a state's flags: carry, zero (which a state has inverted), sign and overflow.
+/// The positions in NZCV of the carry, zero, sign and overflow flags. A test state stores the zero
+/// flag inverted.
 const FLAG_BITS: [u32; 4] = [29, 30, 31, 28];
 
 impl Testable for Arm64 {
@@ -105,7 +108,8 @@ impl Testable for Arm64 {
     }
 }
 
-/// Aims a branch at the landing, and parts an index from its base so that `prepare` can set both.
+/// Adapts an instruction for the harness. A branch is retargeted to `LANDING`, and an index
+/// register is made distinct from the base register, so that `prepare` can set both.
 fn placed(i: &Instruction, address: u64) -> u32 {
     let [_, n, m, _] = i.registers();
     let with = |from: usize, bits: usize, value: u64| {
@@ -118,13 +122,14 @@ fn placed(i: &Instruction, address: u64) -> u32 {
     }
 }
 
-// The driver keeps `DATA` in X30, and the state's X30 in the thread pointer.
+// The driver keeps `DATA` in X30, and parks the test state's X30 in the thread pointer register.
 const SAVE_LINK: u32 = 0xd51b_d05e; // msr tpidr_el0, x30
 const RESTORE_LINK: u32 = 0xd53b_d05e; // mrs x30, tpidr_el0
 const POINT_AT_DATA: u32 = 0xd2a0_001e | DATA >> 16 << 5; // movz x30, DATA
 const SYSTEM_CALL: u32 = 0xd400_0001;
 
-/// The code around the instructions, and the position in it to which they fall through.
+/// Returns the harness's driver code, which reads, loads, saves and writes test states. The second
+/// result is the index in that code at which a tested instruction continues if it does not jump.
 fn driver() -> (Vec<u32>, usize) {
     let slot = |register: usize| REGISTERS + 8 * register as u32;
     let general = |access: fn(u32, u32) -> u32| (0..30).map(move |r| access(r, slot(r as usize)));
@@ -166,7 +171,7 @@ fn driver() -> (Vec<u32>, usize) {
     code.extend([load(0, slot(SP)), 0x9100_001f]); // mov sp, x0
     code.extend(vectors(0x3dc0_0000)); // ldr q
     code.extend(general(load));
-    // To the `RESTORE_LINK` before the instruction.
+    // The driver jumps to the `RESTORE_LINK` that comes just before the tested instruction.
     code.extend([load(30, ENTRY), 0xd100_13de, 0xd61f_03c0]); // sub x30, x30, 4; br x30
     (code, fell_through)
 }

@@ -1,4 +1,5 @@
-//! Running a routine with an [`ArrayContract`] on plain numbers.
+//! Runs a routine that has an [`ArrayContract`] on concrete values, to compare a mutant with the
+//! original.
 
 use miette::{Result, ensure};
 use rand::RngExt;
@@ -6,10 +7,11 @@ use rand::RngExt;
 use super::Random;
 use crate::machine::{Function, Isa, Program, ones};
 use crate::verify::secrecy::{self, Argument, Byte, Operation};
-use crate::verify::{Array, ArrayContract, Promise};
+use crate::verify::{Array, ArrayContract, Postcondition};
 
-/// Checks that two programs give the same outputs for one input, which has many numbers at the ends
-/// of their ranges. If the contract promises only a residue, they may differ by its modulus.
+/// Checks that two programs give the same outputs for one random input, in which many numbers are
+/// at the ends of their ranges. If the postcondition is a congruence, the outputs need only be
+/// congruent.
 pub fn agree_on_arrays<I: Isa>(
     programs: [&Program<I>; 2],
     function: &Function,
@@ -24,8 +26,8 @@ pub fn agree_on_arrays<I: Isa>(
     let [ours, theirs] = programs.map(|program| secrecy::evaluate(program, &operation));
     let buffers = contract.arguments.iter().zip(ours?.buffers.into_iter().zip(theirs?.buffers));
     for ((_, array), (ours, theirs)) in buffers.filter(|((role, _), _)| role.is_output()) {
-        let are_alike = |(a, b): (i64, i64)| match contract.promise {
-            Promise::Congruent(modulus, _) => (a - b) % i64::from(modulus) == 0,
+        let are_alike = |(a, b): (i64, i64)| match contract.postcondition {
+            Postcondition::Congruent(modulus, _) => (a - b) % i64::from(modulus) == 0,
             _ => a == b,
         };
         let (ours, theirs) = (numbers(array, &ours)?, numbers(array, &theirs)?);

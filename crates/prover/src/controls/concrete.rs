@@ -1,4 +1,4 @@
-//! Plain numbers in place of the prover's variables.
+//! Runs routines on concrete values, and evaluates the prover's polynomials at concrete values.
 
 use dashu_int::ops::RemEuclid;
 use dashu_int::{IBig, UBig};
@@ -12,7 +12,8 @@ use crate::machine::{Access, Algebra, Function, Isa, Program, Words};
 use crate::verify::secrecy::{self, Argument, Byte, Operation};
 use crate::verify::{Contract, Role, Type, size};
 
-/// A value for each input of a contract, ghosts aside, with limbs near their limits.
+/// Returns a random value for each input of a contract except the ghost variables. The limbs are
+/// often near their limits.
 pub fn edge_inputs(contract: &Contract, random: &mut Random) -> Vec<IBig> {
     let value = |kind: &Type| {
         let value = (0..kind.limbs).fold(IBig::ZERO, |high, _| (high << 64) + edge_word(random));
@@ -21,7 +22,8 @@ pub fn edge_inputs(contract: &Contract, random: &mut Random) -> Vec<IBig> {
     contract.inputs().skip(contract.ghosts.len()).map(value).collect()
 }
 
-/// Runs a routine on numbers, and gives its outputs.
+/// Emulates a routine on concrete inputs, and returns its outputs. Fails if an output is outside
+/// the range of its type.
 pub fn evaluate<I: Isa>(
     program: &Program<I>,
     function: &Function,
@@ -68,13 +70,14 @@ pub fn evaluate<I: Isa>(
     Ok(outputs)
 }
 
-/// A number for each variable of a theory.
+/// A concrete value for each variable of a theory, at which polynomials can be evaluated.
 #[derive(Default)]
-pub(crate) struct Sampled(FxHashMap<Var, IBig>);
+pub(crate) struct Assignment(FxHashMap<Var, IBig>);
 
-impl Sampled {
-    /// A word that has `value` in this sample, in one of the shapes that the algebra treats apart.
-    pub(crate) fn disguise(
+impl Assignment {
+    /// Returns a symbolic word that evaluates to `value` under this assignment. The word's shape is
+    /// chosen at random among those that the polynomial domain treats differently.
+    pub(crate) fn symbolic_word(
         &mut self,
         algebra: &mut Algebra,
         value: u64,
@@ -102,7 +105,8 @@ impl Sampled {
         }
     }
 
-    /// Works out the other variables, and checks their ranges and all that is assumed of them.
+    /// Computes the value of every variable that has none yet, and checks that all ranges and
+    /// assumptions of the theory hold.
     pub(crate) fn complete(&mut self, theory: &Theory) -> Result<()> {
         for var in theory.all_variables() {
             let range = theory.range_of(var);

@@ -1,4 +1,4 @@
-//! The least ELF file that Linux will run.
+//! Writes a minimal ELF executable that Linux will run.
 
 use std::ops::Range;
 
@@ -8,8 +8,8 @@ use object::{Endianness, elf};
 
 const PAGE: u64 = 4096;
 
-/// A 64-bit little-endian program that starts at `start`, which is on a page boundary, with zeroed
-/// memory on the pages of `data`.
+/// Builds a 64-bit little-endian executable whose code and entry point are at `start`, which must
+/// be on a page boundary. The pages of `data` are writable and start as zeros.
 pub(crate) fn executable(
     machine: elf::Machine,
     start: u64,

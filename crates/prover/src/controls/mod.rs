@@ -1,4 +1,5 @@
-//! Evidence that the prover can be believed: its model against a CPU, and faults that it must find.
+//! Checks of the prover itself: a test of its instruction model against a CPU, and mutants with
+//! deliberate faults that it must reject.
 
 mod arm64_faults;
 mod arm64_harness;
@@ -21,20 +22,22 @@ pub use concrete::{edge_inputs, evaluate};
 pub use model::{Harness, State, can_test, test_model};
 pub use mutants::{Edit, Fault, Mutant, returning_at_once};
 #[cfg(test)]
-pub(crate) use {concrete::Sampled, elf::executable, model::compare};
+pub(crate) use {concrete::Assignment, elf::executable, model::compare};
 
-/// What the controls need of an instruction set.
+/// What an instruction set must supply so that its model can be tested and its code mutated.
 pub trait Testable: Isa {
-    /// Instructions with one form differ only in their registers and constants. `None` for one
-    /// whose result describes the CPU, and so cannot be compared.
+    /// Returns a key that is equal for instructions that differ only in their registers and
+    /// constants. Returns `None` for an instruction that describes the CPU, whose result cannot be
+    /// compared.
     fn form(instruction: &Self::Instruction) -> Option<String>;
-    /// Whether the harness can run it here.
+    /// Returns whether this machine, or an emulator on it, can run the instruction.
     fn runs_here(_: &Self::Instruction) -> bool {
         true
     }
-    /// A program that runs each instruction on the states that it reads.
+    /// Builds a program that runs these instructions, one at a time, on test states that it reads.
     fn harness(instructions: &[Self::Instruction]) -> Result<Harness<Self>>;
-    /// Sets what must not be random for an instruction of the harness to run, such as its pointers.
+    /// Overwrites the parts of a random test state that the instruction needs to be valid, such as
+    /// its pointers.
     fn prepare(
         instruction: &Self::Instruction,
         state: &mut State,
@@ -42,21 +45,21 @@ pub trait Testable: Isa {
         random: &mut Random,
     );
 
-    /// What to run in place of `instruction` to commit `fault`, if it lends itself to that.
-    /// `secret` is a register that holds a secret there.
+    /// Returns the instructions to run in place of `instruction` to introduce `fault`, or `None` if
+    /// the fault does not apply there. `secret` is a register that holds a secret at that point.
     fn mutate(
         instruction: &Self::Instruction,
         fault: Fault,
         secret: Option<usize>,
         random: &mut Random,
     ) -> Option<Vec<Self::Instruction>>;
-    /// The instructions of an edit that is made just before `next`.
+    /// Returns the instructions that carry out `edit`, to be inserted just before `next`.
     fn assemble(edit: Edit, next: &Self::Instruction) -> Vec<Self::Instruction>;
-    /// A return instruction.
+    /// Returns this instruction set's plain return instruction.
     fn return_instruction() -> Self::Instruction;
 }
 
-/// A word that is often near a power of two, where carries and signs change.
+/// Returns a random word that is often near a power of two, where carries and signs change.
 pub fn edge_word(random: &mut Random) -> u64 {
     let power = 1u64 << random.random_range(0..64);
     let landmark = match random.random_range(0..10) {

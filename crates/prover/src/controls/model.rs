@@ -1,4 +1,5 @@
-//! Runs single instructions on a CPU and in each reading of the model, and compares the results.
+//! Tests the instruction model: runs single instructions on a CPU and in each domain of symbolic
+//! execution, and compares the results.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -9,46 +10,50 @@ use miette::{IntoDiagnostic, Result, WrapErr, bail, ensure};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::concrete::Sampled;
-use super::wires::Voltages;
+use super::concrete::Assignment;
+use super::wires::WireValues;
 use super::{Random, Testable, edge_word};
 use crate::machine::{Binary, Circuit, Flag, Flags, Machine, Program, Taint, Tainted, Words};
 
 const INSTANCES_OF_A_FORM: usize = 4;
 const STATES: usize = 100;
-/// A state takes far longer to set up as wires.
+/// The fraction of test states that are also run in the circuit domain, which is far slower to set
+/// up.
 const SHARE_AS_CIRCUITS: f64 = 0.15;
-/// A branch on Arm64 can reach the landing from no more slots than this.
-const MOST_SLOTS: usize = 2000;
+/// The most instructions that one harness tests. In a longer harness, an Arm64 test-and-branch
+/// instruction could not reach the common jump target.
+const MAX_SLOTS: usize = 2000;
 
-/// A program that reads states from its standard input, runs one instruction on each, and writes
-/// them out again. A state is a record of words: the entry, the flags, the registers, the memory.
+/// A program that reads test states from its standard input, runs one instruction on each, and
+/// writes the resulting states. A state is a sequence of words: the entry, the flags, the registers
+/// and the memory.
 pub struct Harness<I: Testable> {
-    /// An ELF executable.
+    /// The bytes of the harness as an ELF executable.
     pub file: Vec<u8>,
-    /// Each instruction as it was placed, and its address.
+    /// Each instruction under test, as it was adapted for the harness, and its address there.
     pub slots: Vec<(I::Instruction, u64)>,
-    /// Where the memory of a state is.
+    /// The address at which the harness keeps the memory words of a test state.
     pub memory: u64,
-    /// Where jumps are aimed.
+    /// The address to which every jump under test is retargeted.
     pub landing: u64,
 }
 
-/// What an instruction can read or change.
+/// A test state: the flags, registers and memory that one instruction can read or change.
 #[derive(Clone, Debug)]
 pub struct State {
-    /// Before, the instruction's address. After, 1 if it jumped to the landing, or else 0.
+    /// Before the test, the address of the instruction to run. After the test, 1 if the instruction
+    /// jumped and 0 if it fell through.
     pub entry: u64,
-    /// Each is 0 or 1.
+    /// The carry flag, the inverted zero flag, the sign flag and the overflow flag, each as 0 or 1.
     pub flags: [u64; 4],
-    /// As the instruction set numbers them.
+    /// The words of the register state, in the order of the instruction set's indexes.
     pub registers: Vec<u64>,
-    /// `Self::MEMORY_WORDS` words.
+    /// The `Self::MEMORY_WORDS` words of memory that the instruction may access.
     pub memory: Vec<u64>,
 }
 
 impl State {
-    /// The size of `memory`.
+    /// The number of 64-bit words of memory in a test state.
     pub const MEMORY_WORDS: usize = 24;
 
     fn words(&self) -> Vec<u64> {
@@ -66,14 +71,16 @@ impl State {
     }
 }
 
-/// Whether this machine has what [`test_model`] needs for the instruction at `address`.
+/// Returns whether this machine can run [`test_model`] on the instruction at `address`.
 pub fn can_test<I: Testable>(program: &Program<I>, address: u64) -> bool {
     program.decode(address).ok().is_none_or(|(instruction, _)| I::runs_here(&instruction))
 }
 
-/// Tests the forms of the instructions at `addresses`, and gives their number. Every instruction
-/// also runs once, since a decoder may accept an encoding that the CPU refuses. `emulator` is a
-/// command to run the harness with, if it cannot run here.
+/// Tests the model of the instructions at `addresses` against a CPU, and returns the number of
+/// instruction forms. A few instances of each form run on many states. Every instruction also runs
+/// once, since a decoder may accept an encoding that the CPU refuses.
+///
+/// `emulator` is the command that runs the harness, or is empty to run the harness natively.
 pub fn test_model<I: Testable>(
     program: &Program<I>,
     addresses: &[u64],
@@ -95,7 +102,7 @@ pub fn test_model<I: Testable>(
         .collect();
     let all: Vec<_> = forms.values().flatten().cloned().collect();
     for (instructions, states) in [(instances, STATES), (all, 1)] {
-        for some in instructions.chunks(MOST_SLOTS) {
+        for some in instructions.chunks(MAX_SLOTS) {
             let harness = I::harness(some)?;
             compare(&harness, &Binary::parse(&harness.file)?, states, emulator, &mut random)?;
         }
@@ -103,7 +110,8 @@ pub fn test_model<I: Testable>(
     Ok(forms.len())
 }
 
-/// Runs `harness` on the CPU, and `modelled`, which should be the same code, in the model.
+/// Runs `harness` on the CPU and `modelled` in the model, and fails if their results differ. The
+/// two are the same code, except in a test of this comparison.
 pub(crate) fn compare<I: Testable>(
     harness: &Harness<I>,
     modelled: &Binary,
@@ -130,7 +138,7 @@ pub(crate) fn compare<I: Testable>(
         for (state, result) in states.iter().zip(results) {
             let trial = Trial { harness, program: &program, state, result };
             let outcomes =
-                trial.in_every_reading(random).wrap_err_with(|| format!("`{instruction}`"))?;
+                trial.in_every_domain(random).wrap_err_with(|| format!("`{instruction}`"))?;
             with_unknowns = [0, 1].map(|i| with_unknowns[i] + usize::from(outcomes[i]));
         }
         ensure!(
@@ -180,9 +188,10 @@ struct Trial<'a, I: Testable> {
 }
 
 impl<I: Testable> Trial<'_, I> {
-    /// Checks plain numbers, then the others with some inputs unknown. Says whether taint and
-    /// algebra ran, which they refuse to if the unknown input is an address.
-    fn in_every_reading(&self, random: &mut Random) -> Result<[bool; 2]> {
+    /// Checks the instruction on concrete values, and then in each domain with some inputs
+    /// symbolic. Returns whether the taint domain and the polynomial domain ran, since they refuse
+    /// a symbolic address.
+    fn in_every_domain(&self, random: &mut Random) -> Result<[bool; 2]> {
         let (_, plain) = self.run(Taint::default(), |words, value, _| words.constant(value))?;
         self.agree("plain numbers", plain, |word, expected| {
             (word.value, word.unknown) == (expected, 0)
@@ -203,18 +212,18 @@ impl<I: Testable> Trial<'_, I> {
             })
         });
 
-        let mut sampled = Sampled::default();
+        let mut assignment = Assignment::default();
         let symbolic = self.run(Default::default(), |algebra, value, _| {
             if random.random_bool(share) {
-                sampled.disguise(algebra, value, random)
+                assignment.symbolic_word(algebra, value, random)
             } else {
                 Words::constant(algebra, value)
             }
         });
         let symbolic = symbolic.ok().map(|(algebra, words)| {
-            sampled.complete(&algebra.theory)?;
+            assignment.complete(&algebra.theory)?;
             self.agree("algebra", words, |word, expected| {
-                sampled.value(word) == IBig::from(expected)
+                assignment.value(word) == IBig::from(expected)
             })
         });
         if random.random_bool(SHARE_AS_CIRCUITS) {
@@ -224,20 +233,22 @@ impl<I: Testable> Trial<'_, I> {
     }
 
     fn as_circuit(&self, share: f64, random: &mut Random) -> Result<()> {
-        let mut voltages = Voltages::default();
+        let mut wire_values = WireValues::default();
         let outcome = self.run(Circuit::default(), |circuit, value, bits| {
             if random.random_bool(share) {
-                voltages.input(circuit, value, bits)
+                wire_values.input(circuit, value, bits)
             } else {
                 circuit.constant(value)
             }
         });
         let Ok((circuit, words)) = outcome else { return Ok(()) };
-        voltages.complete(&circuit);
-        self.agree("a circuit", words, |word, expected| voltages.may_be(word, expected))
+        wire_values.complete(&circuit);
+        self.agree("a circuit", words, |word, expected| wire_values.may_be(word, expected))
     }
 
-    /// The words of the state after the instruction. An undefined flag is `None`.
+    /// Executes the instruction in the domain `words`, with `input` making each word of the initial
+    /// state. Returns the domain and the words of the final state, with `None` for an undefined
+    /// flag.
     fn run<W: Words>(
         &self,
         words: W,
@@ -271,14 +282,14 @@ impl<I: Testable> Trial<'_, I> {
 
     fn agree<Word>(
         &self,
-        reading: &str,
+        domain: &str,
         words: Vec<Option<Word>>,
         matches: impl Fn(&Word, u64) -> bool,
     ) -> Result<()> {
         for (position, (word, expected)) in words.iter().zip(self.result.words()).enumerate() {
             if word.as_ref().is_some_and(|word| !matches(word, expected)) {
                 bail!(
-                    "in {reading}, the model and the CPU differ at word {position} of the state after {:x?}",
+                    "in {domain}, the model and the CPU differ at word {position} of the state after {:x?}",
                     self.state
                 );
             }
@@ -296,7 +307,7 @@ fn flags_from<Word>([carry, not_zero, sign, overflow]: [Word; 4]) -> Flags<Word>
     }
 }
 
-/// Each flag that is defined, as `flags_from` takes it.
+/// Returns the flags in the order and form of a test state, with `None` for an undefined flag.
 fn flag_values<W: Words>(flags: &Flags<W::Word>, words: &mut W) -> [Option<W::Word>; 4] {
     let [carry, zero, sign, overflow] = [&flags.carry, &flags.zero, &flags.sign, &flags.overflow]
         .map(|flag| flag.value(words).ok());

@@ -1,4 +1,4 @@
-//! Programs with one fault put in.
+//! Mutants: copies of a program with one deliberate fault.
 
 use miette::Result;
 use rand::seq::IndexedRandom;
@@ -6,33 +6,36 @@ use rand::seq::IndexedRandom;
 use super::{Random, Testable};
 use crate::machine::{Function, Program};
 
-/// A kind of mistake.
+/// A kind of deliberate mistake that is put into machine code to make a mutant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
-    /// A carry or borrow is not taken in.
+    /// An addition or subtraction ignores its incoming carry or borrow.
     DroppedCarry,
-    /// Another register, or the neighbouring word of memory.
+    /// An instruction uses another register, or the neighbouring word of memory.
     WrongOperand,
-    /// One bit of a constant is flipped.
+    /// One bit of an instruction's immediate is flipped.
     WrongConstant,
-    /// A shift is one place too far or too short.
+    /// A shift count is off by one.
     WrongShift,
-    /// A branch on a secret bit, which changes no result.
+    /// A branch on a secret bit is inserted. No result changes.
     SecretBranch,
-    /// A load at an offset that is a secret byte, which changes no result.
+    /// A load whose offset is a secret byte is inserted. No result changes.
     SecretIndex,
-    /// A store is repeated past the end of any buffer or frame.
+    /// A store is repeated at an address past the end of any buffer or stack frame.
     StrayWrite,
-    /// The top bits of the program's address are added to a result. They are zero in most tests.
+    /// The top bits of the program's address are added to a result. Those bits are zero in most
+    /// tests.
     ProgramAddress,
-    /// The same for the address of the stack.
+    /// The top bits of the stack's address are added to a result. Those bits are zero in most
+    /// tests.
     StackAddress,
-    /// An instruction that changes no result, but that the CPU need not have.
+    /// An instruction is inserted that changes no result, but needs a feature that the CPU may
+    /// lack.
     MissingFeature,
 }
 
 impl Fault {
-    /// The faults that may change a result.
+    /// The faults that may change a routine's result.
     pub const IN_ARITHMETIC: [Self; 6] = [
         Self::ProgramAddress,
         Self::DroppedCarry,
@@ -41,38 +44,46 @@ impl Fault {
         Self::WrongShift,
         Self::StackAddress,
     ];
-    /// The faults that no test of results can find on a modern CPU.
+    /// The faults that change no result on a modern CPU, so that no test of results can find them.
     pub const SILENT: [Self; 4] =
         [Self::SecretBranch, Self::SecretIndex, Self::StrayWrite, Self::MissingFeature];
 }
 
-/// A step of a fault that is aimed at a call. Pointers are numbers of arguments, from 0.
+/// One step of a targeted fault, which is inserted at a call. A pointer or value is named by its
+/// index among the call's arguments, from 0.
 #[derive(Clone, Copy)]
 pub enum Edit {
-    /// Reads 16 bytes, at an offset from a pointer, into one of the first four vector registers.
+    /// `Load(vector, pointer, offset)` reads 16 bytes at an offset from a pointer argument into one
+    /// of the first four vector registers.
     Load(u32, usize, u32),
-    /// Writes such a register to an offset from a pointer.
+    /// `Store(vector, pointer, offset)` writes a 16-byte vector register at an offset from a
+    /// pointer argument.
     Store(u32, usize, u32),
-    /// Flips the low bit of the byte at an offset from a pointer.
+    /// `FlipBit(pointer, offset)` flips the low bit of the byte at an offset from a pointer
+    /// argument.
     FlipBit(usize, u32),
-    /// Branches on the first bit at a pointer, but only when another argument has this value.
+    /// `LeakIf(pointer, length, value)` branches on the first bit that a pointer argument points
+    /// to, but only when the argument `length` equals `value`.
     LeakIf(usize, usize, u32),
-    /// Reads what earlier calls have left just below the stack pointer into a vector register.
+    /// Loads a vector register from just below the stack pointer, where earlier calls have left
+    /// data.
     ReadDeadStack,
 }
 
-/// A program with a fault.
+/// A copy of a program with one deliberate fault, which the proofs should reject.
 pub struct Mutant<'a, I: Testable> {
-    /// The program.
+    /// The program with the fault in it.
     pub program: Program<'a, I>,
-    /// Where the fault is.
+    /// The address of the instruction that was replaced.
     pub address: u64,
-    /// What was changed into what.
+    /// The original instruction, its location and its replacement, as text for a report.
     pub description: String,
 }
 
 impl<'a, I: Testable> Mutant<'a, I> {
-    /// Commits `fault` at one of `sites`, each an address with a register that is secret there.
+    /// Introduces `fault` at a random site where it applies, or returns `None` if it applies at
+    /// none. Each of the `sites` is an address, with a register that holds a secret there if any
+    /// does.
     pub fn new(
         original: &Program<'a, I>,
         sites: &[(u64, Option<usize>)],
@@ -86,17 +97,18 @@ impl<'a, I: Testable> Mutant<'a, I> {
         })
     }
 
-    /// Makes the edits just before the instruction at `address`, or in its place.
+    /// Inserts `edits` before the instruction at `address` if `keeps_original` is set, and
+    /// otherwise replaces that instruction by them.
     pub fn edited(
         original: &Program<'a, I>,
         address: u64,
         edits: &[Edit],
-        keeps_it: bool,
+        keeps_original: bool,
     ) -> Result<Self> {
         let instruction = original.decode(address)?.0;
         let mut replacement: Vec<_> =
             edits.iter().flat_map(|&edit| I::assemble(edit, &instruction)).collect();
-        replacement.extend(keeps_it.then_some(instruction));
+        replacement.extend(keeps_original.then_some(instruction));
         Ok(Self::replacing(original, address, replacement))
     }
 
@@ -113,7 +125,7 @@ impl<'a, I: Testable> Mutant<'a, I> {
     }
 }
 
-/// The program with `functions` emptied.
+/// Returns a copy of the program in which each of `functions` returns immediately.
 pub fn returning_at_once<'a, 'b, I: Testable>(
     original: &Program<'a, I>,
     functions: impl Iterator<Item = &'b Function>,

@@ -1,17 +1,18 @@
-//! Plain bits in place of the wires of a circuit.
+//! Evaluates a circuit on concrete inputs, to test the circuit domain against a CPU.
 
 use crate::logic::{Gate, Operation, Term, Wire};
 use crate::machine::{Circuit, Signal};
 
-/// A value for each input of a circuit, and then for each gate that owes nothing to an unknown wire.
+/// A concrete value for each input of a circuit, and for each gate that depends on no unknown wire.
 #[derive(Default)]
-pub(crate) struct Voltages {
+pub(crate) struct WireValues {
     inputs: Vec<u64>,
     gates: Vec<Option<bool>>,
 }
 
-impl Voltages {
-    /// A new input that has `value` in this sample. Inputs must come before any other term.
+impl WireValues {
+    /// Adds an input to the circuit, and records `value` as its concrete value. All inputs must be
+    /// added before any other term.
     pub(crate) fn input(&mut self, circuit: &mut Circuit, value: u64, bits: usize) -> Signal {
         self.inputs.push(value);
         circuit.input(i64::MIN >> (64 - bits)..=i64::MAX >> (64 - bits), bits)
@@ -32,7 +33,8 @@ impl Voltages {
         }
     }
 
-    /// Whether each wire that has a value has that of the same bit of `expected`.
+    /// Returns whether every wire of `word` whose value is known matches the same bit of
+    /// `expected`.
     pub(crate) fn may_be(&self, word: &Signal, expected: u64) -> bool {
         (0..64)
             .all(|at| self.wire(word.wires[at]).is_none_or(|bit| bit == (expected >> at & 1 == 1)))

@@ -1,4 +1,4 @@
-//! Each kind of fault, as x86-64 instructions.
+//! Encodes each kind of deliberate fault as x86-64 instructions.
 
 use iced_x86::code_asm::registers::{gpr64::get_gpr64, xmm::get_xmm};
 use iced_x86::code_asm::{CodeAssembler, al, ax, byte_ptr, eax, ptr, rax, rsp, xmm6, xmm15};
@@ -14,7 +14,8 @@ use crate::machine::Isa;
 use crate::x86::X86;
 use crate::x86::register::{RSP, VECTORS};
 
-/// Past the stack of any operation.
+/// How far a stray write lands from the original store, in bytes. This is past the stack of any
+/// operation.
 const STRAY_OFFSET: u64 = 1 << 17;
 
 pub(super) fn mutate(
@@ -52,10 +53,11 @@ pub(super) fn mutate(
     Encoder::new(64).encode(&changed, changed.ip()).is_ok().then(|| vec![changed])
 }
 
-/// Clears the incoming flag first, and leaves the other chain's flag alone.
+/// Returns the instruction with a prefix that clears its incoming carry. For ADCX and ADOX, the
+/// flag of the other carry chain is preserved.
 fn without_carry(original: &Instruction) -> Option<Vec<Instruction>> {
     let clear = match original.mnemonic() {
-        // These two set every flag, and their backend may lack ADX.
+        // ADC and SBB overwrite every flag anyway, and their backend may lack ADX.
         Mnemonic::Adc | Mnemonic::Sbb => {
             return Some([assemble(|code| code.test(eax, eax))?, vec![*original]].concat());
         }
@@ -63,18 +65,19 @@ fn without_carry(original: &Instruction) -> Option<Vec<Instruction>> {
         Mnemonic::Adox => Code::Adox_r64_rm64,
         _ => return None,
     };
-    let prefix = borrowing_rax(|code| {
+    let prefix = preserving_rax(|code| {
         code.mov(rax, 0u64)?;
         code.add_instruction(Instruction::with2(clear, Register::RAX, Register::RAX)?)
     });
     Some([prefix?, vec![*original]].concat())
 }
 
-/// Adds the top 16 bits of an address to the result of an addition with carry. No flag changes.
+/// Returns an addition with carry, followed by code that adds the top 16 bits of an address to its
+/// result. The added code changes no flag.
 fn adding_address(original: &Instruction, fault: Fault) -> Option<Vec<Instruction>> {
     let adds = matches!(original.mnemonic(), Mnemonic::Adc | Mnemonic::Adcx | Mnemonic::Adox);
     let result = get_gpr64(original.op0_register()).filter(|&result| adds && result != rax)?;
-    let suffix = borrowing_rax(|code| {
+    let suffix = preserving_rax(|code| {
         if fault == Fault::ProgramAddress {
             let here = MemoryOperand::with_base_displ(Register::RIP, original.ip() as i64);
             code.add_instruction(Instruction::with2(Code::Lea_r64_m, Register::RAX, here)?)?;
@@ -121,7 +124,8 @@ pub(super) fn edit(edit: Edit, next: &Instruction) -> Option<Vec<Instruction>> {
 fn leaking(original: &Instruction, fault: Fault, secret: usize) -> Option<Vec<Instruction>> {
     let secret =
         get_gpr64(Register::RAX + Some(secret).filter(|&secret| secret < VECTORS)? as u32)?;
-    // The branch changes the flags, so it goes where they are about to be overwritten.
+    // The inserted test changes the flags, so it goes only before an instruction that overwrites
+    // them.
     let prefix = match fault {
         Fault::SecretBranch
             if !matches!(original.mnemonic(), Mnemonic::Add | Mnemonic::Sub | Mnemonic::Xor) =>
@@ -132,7 +136,7 @@ fn leaking(original: &Instruction, fault: Fault, secret: usize) -> Option<Vec<In
             code.test(secret, 1)?;
             code.jz(original.next_ip())
         }),
-        _ => borrowing_rax(|code| {
+        _ => preserving_rax(|code| {
             code.mov(rax, secret)?;
             code.movzx(rax, al)?;
             code.mov(al, ptr(rsp + rax))
@@ -181,8 +185,9 @@ fn with_constant(original: &Instruction, change: impl FnOnce(u64) -> u64) -> Opt
     Some(changed)
 }
 
-/// Keeps RAX in a spare register. A push would be a fault of its own, and hide the one intended.
-fn borrowing_rax(
+/// Assembles code that may clobber RAX, and saves RAX in a spare vector register around it. A push
+/// would be a second fault, which could hide the intended fault.
+fn preserving_rax(
     write: impl FnOnce(&mut CodeAssembler) -> Result<(), IcedError>,
 ) -> Option<Vec<Instruction>> {
     assemble(|code| {

@@ -1,4 +1,5 @@
-//! The controls for x86-64: above all, a Linux program that runs one instruction at a time.
+//! Implements the controls for x86-64. Most of this file builds the harness: a Linux program that
+//! runs one instruction at a time, to test the model against.
 
 use iced_x86::code_asm::registers::{gpr64::get_gpr64, ymm::get_ymm};
 use iced_x86::code_asm::{CodeAssembler, al, byte_ptr, eax, edi, edx, esi, ptr, qword_ptr, rax};
@@ -20,8 +21,9 @@ const REGISTERS: u64 = MEMORY - 8 * X86::REGISTERS as u64;
 const FLAGS: u64 = REGISTERS - 32;
 const ENTRY: u64 = FLAGS - 8;
 const END: u64 = MEMORY + 8 * State::MEMORY_WORDS as u64;
-/// The stack pointer, and a memory operand, in words of a state's memory.
+/// The index of the word in a test state's memory that the stack pointer points to.
 const STACK_WORD: usize = 20;
+/// The index of the word in a test state's memory that a memory operand points to.
 const OPERAND_WORD: usize = 8;
 
 impl Testable for X86 {
@@ -34,7 +36,8 @@ impl Testable for X86 {
             .then(|| format!("{:?} {kinds:?} {repeats} {is_indexed}", instruction.code()))
     }
 
-    /// QEMU can stand in for every other extension of the model.
+    /// Returns `false` for an AVX-512 instruction that this CPU lacks. QEMU can emulate every other
+    /// extension in the model.
     fn runs_here(instruction: &Instruction) -> bool {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx512vl") {
@@ -114,10 +117,10 @@ impl Testable for X86 {
     }
 }
 
-/// The program starts with a short jump over it.
+/// The address to which the tested jumps go. The program starts with a short jump over it.
 const LANDING: u64 = CODE + 2;
 
-/// The code, and the address of each instruction in it.
+/// Assembles the harness, and returns its machine code and the address of each tested instruction.
 fn assemble(instructions: &[Instruction]) -> Result<(Vec<u8>, Vec<u64>), IcedError> {
     let mut code = CodeAssembler::new(64)?;
     let [mut next_state, mut fell_through, mut save, mut exit] =
@@ -127,7 +130,8 @@ fn assemble(instructions: &[Instruction]) -> Result<(Vec<u8>, Vec<u64>), IcedErr
     let vector = |i: u32| {
         Some((get_ymm(Register::YMM0 + i)?, REGISTERS + 8 * VECTORS as u64 + 32 * u64::from(i)))
     };
-    // Only AVX-512 can reach the upper 16 registers. Without it, their part of a state stays as it is.
+    // Only AVX-512 can reach the upper 16 vector registers. Without AVX-512, their part of a test
+    // state stays unchanged.
     let has_avx512 = instructions.iter().any(|one| one.encoding() == EncodingKind::EVEX);
     let vectors = (0..16).filter_map(vector);
     let upper_vectors = (16..if has_avx512 { 32 } else { 16 }).filter_map(vector);
@@ -147,7 +151,8 @@ fn assemble(instructions: &[Instruction]) -> Result<(Vec<u8>, Vec<u64>), IcedErr
     transfer(&mut code, 0)?;
     code.test(eax, eax)?;
     code.jle(exit)?;
-    // The carry, zero, sign and overflow flags are bits 0, 6, 7 and 11. A state has "not zero".
+    // The carry, zero, sign and overflow flags are bits 0, 6, 7 and 11 of RFLAGS. A test state
+    // stores the zero flag inverted.
     code.mov(eax, 1 << 6)?;
     for (flag, bit) in (FLAGS..).step_by(8).zip([0, 6, 7, 11]) {
         code.imul_3(edx, ptr(flag), 1 << bit)?;
@@ -194,7 +199,8 @@ fn assemble(instructions: &[Instruction]) -> Result<(Vec<u8>, Vec<u64>), IcedErr
     Ok((result.inner.code_buffer, addresses))
 }
 
-/// Aims a jump at the landing, and an address that `prepare` cannot steer at the state's memory.
+/// Adapts an instruction for the harness. A jump is retargeted to `LANDING`, and a memory operand
+/// that `prepare` cannot control is redirected to the test state's memory.
 fn placed(mut instruction: Instruction) -> Instruction {
     instruction.set_ip(0);
     if instruction.op0_kind() == OpKind::NearBranch64 {

@@ -1,30 +1,33 @@
-//! Proofs as data, and the check that is the only judge of them.
+//! Certificates, which are proofs as data, and the trusted check that accepts or rejects them.
 
 use dashu_int::IBig;
 use dashu_int::ops::Gcd;
 
 use super::{Claim, Fact, Poly, Range, Theory};
 
-/// Facts, each times a polynomial, to be added up.
+/// A linear combination of facts. Each pair is a fact and the polynomial to multiply it by.
 pub type Sum = Vec<(Fact, Poly)>;
 
-/// Why a claim follows from a theory.
+/// A proof that a claim follows from a theory, in a form that is simple to check.
 #[derive(Clone, Debug)]
 pub enum Certificate {
-    /// It follows at once from ranges and assumptions.
+    /// The claim follows at once from the variables' ranges, or from an assumption.
     Evident,
-    /// A sum of facts must be zero or more, yet its range is negative (Farkas). Proves anything.
+    /// The assumptions contradict each other, which proves any claim: this combination of facts
+    /// must be zero or more, yet interval arithmetic shows that it is negative (Farkas's lemma).
     Contradiction(Sum),
-    /// The claim's polynomial times the number is a sum of equations, mod the claim's modulus.
+    /// The claim's polynomial, times this invertible integer, equals this combination of known
+    /// equations, mod the claim's modulus.
     Identity(IBig, Sum),
-    /// The claim holds if the polynomial is zero or more, and also if it is negative.
+    /// A case split on the sign of the polynomial. The first certificate proves the claim if the
+    /// polynomial is zero or more, and the second proves the claim if the polynomial is negative.
     Cases(Poly, Box<[Certificate; 2]>),
-    /// This other claim holds, and the claim holds given it.
+    /// The first certificate proves this lemma, and the second proves the claim from the lemma.
     Lemma(Claim, Box<[Certificate; 2]>),
 }
 
 impl Theory {
-    /// Whether `certificate` proves `claim`.
+    /// Returns whether `certificate` proves `claim` from the facts of this theory.
     #[must_use]
     pub fn accepts(&self, claim: &Claim, certificate: &Certificate) -> bool {
         match (certificate, claim) {
@@ -65,7 +68,8 @@ impl Theory {
         }
     }
 
-    /// It is neither positive nor negative, or is a multiple of a number that it is smaller than.
+    /// Returns whether `poly` is plainly zero: either it is bounded by zero from both sides, or it
+    /// is assumed to be a multiple of a number that exceeds its magnitude.
     fn is_evidently_zero(&self, poly: &Poly) -> bool {
         [poly.clone(), -poly].into_iter().all(|side| self.is_evident(&Claim::NonNegative(side)))
             || self.assumptions().any(|assumption| {
@@ -87,7 +91,8 @@ pub(crate) fn divides(divisor: &IBig, value: &IBig) -> bool {
     value.is_zero() || !divisor.is_zero() && (value % divisor).is_zero()
 }
 
-/// Whether `factor * x = 0` implies `x = 0`, mod `modulus`.
+/// Returns whether `factor * x = 0` implies `x = 0`, mod `modulus`. A modulus of zero stands for
+/// equality of integers.
 pub(crate) fn can_cancel(factor: &IBig, modulus: &IBig) -> bool {
     !factor.is_zero() && (modulus.is_zero() || factor.gcd(modulus).is_one())
 }

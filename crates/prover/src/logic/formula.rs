@@ -1,32 +1,37 @@
-//! A word that is a function of just one term, and so can be tried on every value of that term.
+//! Straight-line programs of one argument, extracted from a circuit. A word that depends on just
+//! one term of the circuit can be checked exhaustively, by evaluating it for every value of that
+//! term.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use super::gates::{Gate, Gates, Operation, Term, Wire};
 
-/// So many values are worked out together, which lets the compiler use vectors.
+/// The number of arguments that are evaluated together, so that the compiler can vectorise the
+/// loops.
 const BATCH: usize = 512;
 
-/// Steps on 32-bit values. Value 0 is the argument, and each step adds one more. No step reads a
-/// bit beyond the width of the term that a value stands for, so none needs to be masked.
+/// A straight-line program on 32-bit values. Value 0 is the argument, and each step computes the
+/// next value. No step reads a bit beyond the width of the term that a value stands for, so values
+/// need no masking.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Formula {
     steps: Vec<(Operation, [Operand; 2])>,
     result: Operand,
 }
 
-/// The XOR of a constant and of parts of values.
+/// An operand of a formula's step: the XOR of a constant and of rotated, masked values.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Operand {
     constant: u32,
-    /// For a value and a rotation to the left, the bits that are then taken.
+    /// Maps the index of a value and a left rotation to the mask that is applied after rotating.
     parts: BTreeMap<(usize, u32), u32>,
 }
 
 impl Formula {
-    /// The formula for up to 32 wires, and its argument. That is the latest term which `may_end`
-    /// accepts, and which lies on every way from the wires to an input.
+    /// Extracts the formula that computes up to 32 `wires`, and returns it with the index of the
+    /// term that is its argument. The argument is the latest term that `may_end` accepts and that
+    /// lies on every path from the wires to an input. Returns `None` if there is no such formula.
     pub(crate) fn of(
         gates: &Gates,
         wires: &[Wire],
@@ -52,7 +57,8 @@ impl Formula {
         Some((Self { steps: steps.collect(), result: operand(wires) }, argument))
     }
 
-    /// Whether `holds` of each argument in the range and its result.
+    /// Evaluates the formula on every argument in the range, and returns whether
+    /// `holds(argument, result)` is always true.
     pub(crate) fn for_all(
         &self,
         arguments: RangeInclusive<i64>,
@@ -78,7 +84,8 @@ impl Formula {
     }
 }
 
-/// The terms that the wires are bits of, unless one is neither such a bit nor a constant.
+/// Returns the indexes of the terms that the wires are bits of, or `None` if some wire is neither a
+/// bit of a term nor a constant.
 fn terms_in(gates: &Gates, wires: &[Wire]) -> Option<BTreeSet<usize>> {
     let term = |wire: &Wire| match gates.gates[wire.gate()] {
         Gate::Bit(term, _) => Some(term),
@@ -88,7 +95,8 @@ fn terms_in(gates: &Gates, wires: &[Wire]) -> Option<BTreeSet<usize>> {
 }
 
 impl Operand {
-    /// `terms` has the term that each value stands for, in order.
+    /// Builds the operand whose bits are `wires`. Value `i` of the formula stands for term
+    /// `terms[i]`.
     fn of(gates: &Gates, wires: &[Wire], terms: &[usize]) -> Self {
         let mut operand = Self::default();
         for (to, wire) in (0u32..).zip(wires) {

@@ -1,18 +1,21 @@
-//! Bits as the outputs of gates. Two wires that are the same number carry the same bit on every
-//! input, and gates are shared in a normal form so that this happens often.
+//! Boolean circuits, in which each bit is a wire: the output of a gate. Two equal wires carry the
+//! same bit on every input. Gates are put in a normal form and shared, so that equivalent
+//! computations often end on equal wires.
 
 use std::ops::{Not, RangeInclusive};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-/// The output of a gate, or its negation.
+/// The output of a gate, or its negation. The low bit marks negation, and the other bits are the
+/// gate's index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Wire(u32);
 
 impl Wire {
     pub(crate) const ZERO: Self = Self(0);
-    /// A bit that may be another wherever it occurs. Nothing is proved of what depends on it.
+    /// A bit whose value is not tracked, and may differ at each use. Nothing can be proved of a
+    /// value that depends on this wire.
     pub(crate) const UNKNOWN: Self = Self(2);
 
     pub(crate) fn constant(value: bool) -> Self {
@@ -52,14 +55,14 @@ impl Not for Wire {
 pub(crate) enum Gate {
     Zero,
     Unknown,
-    /// This is one bit of the term of some number.
+    /// One bit of a term, given by the term's index and then the bit's position.
     Bit(usize, usize),
     And([Wire; 2]),
-    /// The inputs are in order, and none is negated.
+    /// The XOR of wires that are sorted and not negated, so that equal sums are the same gate.
     Xor(Rc<[Wire]>),
 }
 
-/// Arithmetic mod 2^bits, for at most 32 bits.
+/// An arithmetic operation of a circuit, mod 2^bits, on words of at most 32 bits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Operation {
     Sum,
@@ -67,10 +70,10 @@ pub(crate) enum Operation {
     Product,
 }
 
-/// A number whose bits are wires. Its operands come from earlier terms.
+/// A number in a circuit: an input, or the result of arithmetic on bits of earlier terms.
 #[derive(Clone)]
 pub(crate) enum Term {
-    /// It is any number in the range, in two's complement.
+    /// An input of the circuit, which may be any number in the range, in two's complement.
     Input(RangeInclusive<i64>),
     Result(Operation, [Vec<Wire>; 2]),
 }
@@ -78,7 +81,7 @@ pub(crate) enum Term {
 #[derive(Clone)]
 pub(crate) struct Gates {
     pub(crate) gates: Vec<Gate>,
-    /// Each term, with its bits from the least significant up.
+    /// Each term of the circuit, with the wires of its bits from the least significant up.
     pub(crate) terms: Vec<(Term, Vec<Wire>)>,
     shared: FxHashMap<Gate, Wire>,
 }
@@ -91,7 +94,8 @@ impl Default for Gates {
 }
 
 impl Gates {
-    /// A new input of `bits` bits, which must be enough for its range.
+    /// Adds an input that may be any number in `range`, and returns its wires. The range must fit
+    /// in `bits` bits.
     pub(crate) fn input(&mut self, range: RangeInclusive<i64>, bits: usize) -> Vec<Wire> {
         let is_natural = *range.start() >= 0;
         let used = if is_natural { 64 - range.end().leading_zeros() as usize } else { bits };
@@ -102,7 +106,8 @@ impl Gates {
         if let (Term::Input(range), _) = self.terms.get(term)? { Some(range.clone()) } else { None }
     }
 
-    /// The operation mod 2^bits, on operands of that many bits.
+    /// Returns the wires of `operation` on `a` and `b`, mod 2^n, where each operand has n wires.
+    /// Above 32 bits the result is unknown, unless the operation only moves bits.
     pub(crate) fn arithmetic(&mut self, operation: Operation, a: &[Wire], b: &[Wire]) -> Vec<Wire> {
         let (pairs, bits) = (a.iter().zip(b), a.len());
         if operation == Operation::Sum && pairs.clone().all(|(a, b)| *a.min(b) == Wire::ZERO) {
@@ -148,8 +153,10 @@ impl Gates {
         sum.negated_if(a.is_negated() != b.is_negated())
     }
 
-    /// A sum that has an AND in it is kept whole. So sums are compared in any order and grouping
-    /// within one round of a permutation, and yet do not grow from round to round.
+    /// Appends the inputs of `wire` to `all` if `wire` is an XOR, and otherwise the wire itself.
+    ///
+    /// An XOR that has an AND among its inputs is kept whole. So within one round of Keccak, sums
+    /// match in any order and grouping, and yet they do not grow from round to round.
     fn push_summands(&self, wire: Wire, all: &mut Vec<Wire>) {
         let is_and = |wire: &Wire| matches!(self.gates[wire.gate()], Gate::And(_));
         match &self.gates[wire.gate()] {
@@ -181,7 +188,7 @@ impl Gates {
     }
 }
 
-/// The exponent, if the wires are a constant power of two.
+/// Returns n if the wires hold the constant 2^n.
 fn exponent_of_two(wires: &[Wire]) -> Option<usize> {
     let mut set = wires.iter().enumerate().filter(|(_, wire)| **wire != Wire::ZERO);
     let (position, wire) = set.next()?;

@@ -1,5 +1,6 @@
-//! How many divsteps are enough, from a convex polygon that they shrink. The idea is from Wuille's
-//! and Bernstein's analyses of the variant that starts at delta = 1/2.
+//! Checks a bound on how many divsteps an inversion needs, from a convex polygon that divsteps
+//! shrink. The idea is from Wuille's and Bernstein's analyses of the divstep that starts at delta =
+//! 1/2.
 //!
 //! Take delta = 1/2 and g = 2^k times an odd number. Then k steps halve g, one swaps, and k more
 //! each add f to g or not, and halve. After this *excursion* of 2 k + 1 steps delta is 1/2 again:
@@ -20,17 +21,18 @@ use miette::{Result, ensure};
 
 use super::pow2;
 
-/// (f, g).
+/// A point in the plane of the divstep's two integers, as `[f, g]`.
 pub type Point = [IBig; 2];
 
-/// A polygon that divsteps shrink.
+/// A convex polygon in the (f, g) plane that divsteps shrink. It is the certificate for a bound on
+/// the number of divsteps.
 #[derive(Clone)]
 pub struct Hull {
-    /// The corners of H, anticlockwise, times `unit`.
+    /// The corners of the polygon, anticlockwise, with each coordinate multiplied by `unit`.
     pub corners: Vec<Point>,
-    /// The denominator of the corners.
+    /// The common denominator of the corners' coordinates.
     pub unit: u64,
-    /// s, as a numerator and a denominator.
+    /// The factor by which each divstep shrinks the polygon, as a numerator and a denominator.
     pub shrink: [u32; 2],
 }
 
@@ -46,7 +48,8 @@ impl Hull {
             "{steps} divsteps are too few for this hull"
         );
 
-        // With the origin strictly inside every edge, this makes the edges the whole boundary.
+        // A polygon is convex if the origin is strictly inside every edge and no corner is outside
+        // an edge. The edges' inequalities then describe the polygon exactly.
         let edges = self.edges();
         let inside = |[f, g]: &Point, scale: &IBig| {
             edges.iter().all(|([a, b], limit)| a * f + b * g <= limit * scale)
@@ -60,7 +63,8 @@ impl Hull {
         let start = [[unit.clone(), IBig::ZERO], [unit.clone(), unit]];
         ensure!(start.iter().all(|point| inside(point, &IBig::ONE)), "the hull misses the start");
 
-        // |f| and |g| never pass `bound`. The image is linear in m, so its extremes are enough.
+        // |f| and |g| never exceed `bound`, which limits k. The image of a corner is linear in m,
+        // so it is enough to check the least and the greatest m.
         for k in (0..).take_while(|&k| pow2(k) <= *bound) {
             let length = 2 * k + 1;
             let (stretch, scale) = (over.pow(length), s.pow(length) << length);
@@ -75,7 +79,8 @@ impl Hull {
         Ok(())
     }
 
-    /// Each edge as `([a, b], limit)`, with `a f + b g <= limit` on its inner side.
+    /// Returns each edge of the polygon as `([a, b], limit)`, where `a f + b g <= limit` holds on
+    /// the edge's inner side.
     fn edges(&self) -> Vec<(Point, IBig)> {
         let next = self.corners.iter().cycle().skip(1);
         let edge = |([f0, g0], [f1, g1]): (&Point, &Point)| ([g1 - g0, f0 - f1], f0 * g1 - f1 * g0);

@@ -1,4 +1,5 @@
-//! Statements about integers and bits, and the rules by which they are proved. Trusted.
+//! Statements about integers and bits, and the rules by which they are proved. This module is
+//! trusted: a bug here could let a false claim pass.
 
 mod certificate;
 mod formula;

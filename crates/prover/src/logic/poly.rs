@@ -7,51 +7,51 @@ use std::ops::{Add, Mul, Neg, Sub};
 use dashu_int::IBig;
 use smallvec::SmallVec;
 
-/// An integer variable of a `Theory`. Later ones compare greater.
+/// An integer variable of a `Theory`. A variable that was declared later compares greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Var(pub(crate) usize);
 
-/// A product of variables, in ascending order.
+/// A product of variables, sorted in ascending order. The empty product is the constant 1.
 pub type Monomial = SmallVec<[Var; 2]>;
 
-/// A sum of monomials, none with a zero coefficient.
+/// A polynomial with integer coefficients, as a map from each monomial to its non-zero coefficient.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Poly(BTreeMap<Monomial, IBig>);
 
-/// 2^`exponent`.
+/// Returns 2^`exponent` as a big integer.
 pub fn pow2(exponent: usize) -> IBig {
     IBig::ONE << exponent
 }
 
 impl Poly {
-    /// The monomials and their coefficients.
+    /// Iterates over the monomials and their non-zero coefficients.
     pub(crate) fn terms(&self) -> impl Iterator<Item = (&Monomial, &IBig)> {
         self.0.iter()
     }
 
-    /// Every variable, as often as it occurs.
+    /// Iterates over the polynomial's variables, repeating each as often as it occurs.
     pub(crate) fn variables(&self) -> impl Iterator<Item = Var> {
         self.0.keys().flatten().copied()
     }
 
-    /// The coefficient of a monomial, which may be zero.
+    /// Returns the coefficient of `monomial`, which is zero if the polynomial has no such term.
     pub fn coefficient(&self, monomial: &[Var]) -> IBig {
         self.0.get(monomial).cloned().unwrap_or_default()
     }
 
-    /// The value, if there is no variable.
+    /// Returns the polynomial's value if it is a constant, and `None` if it has a variable.
     pub fn constant(&self) -> Option<IBig> {
         self.variables().next().is_none().then(|| self.coefficient(&[]))
     }
 
-    /// `(v, a, b)`, if this is `a v + b`.
+    /// Returns `(v, a, b)` if the polynomial is `a v + b` for a single variable `v`.
     pub fn linear(&self) -> Option<(Var, IBig, IBig)> {
         let mut variables = self.variables();
         let var = variables.next().filter(|_| variables.next().is_none())?;
         Some((var, self.coefficient(&[var]), self.coefficient(&[])))
     }
 
-    /// Adds `a * b`.
+    /// Adds the product `a * b` to this polynomial, in place.
     pub(crate) fn add_product(&mut self, a: &Self, b: &Self) {
         for (left, x) in a.terms() {
             for (right, y) in b.terms() {
@@ -74,7 +74,7 @@ impl Poly {
         }
     }
 
-    /// The terms, each with its coefficient changed by `change`.
+    /// Returns the polynomial with each coefficient replaced by `change(monomial, coefficient)`.
     pub(crate) fn map(&self, change: impl Fn(&Monomial, &IBig) -> IBig) -> Self {
         self.terms().map(|(monomial, c)| (monomial.clone(), change(monomial, c))).collect()
     }

@@ -1,9 +1,10 @@
-//! What a signed word is mod a small number, as a polynomial in the inputs, and how large it can be.
+//! Works out a signed word of a circuit mod a small number, as a polynomial in the circuit's
+//! inputs, and bounds the word's value.
 //!
-//! There are two rules. A word may be a [`Formula`] of one earlier term, which on every value of that
-//! term is congruent to the same multiple of it. That covers a modular multiplication by a constant
-//! and a reduction, however they are done. Any other word must be a sum, difference or product that
-//! cannot overflow.
+//! There are two rules. First, a word may be a [`Formula`] of one earlier term x, and be congruent
+//! to c x for one constant c at every value of x. That covers modular reduction and modular
+//! multiplication by a constant, however they are done. Second, any other word must be a sum,
+//! difference or product that cannot overflow.
 
 use std::ops::RangeInclusive;
 
@@ -19,7 +20,7 @@ type Bounds = RangeInclusive<i64>;
 
 #[derive(Clone)]
 pub(crate) struct Residue {
-    /// The word is congruent to this. Each input's variable has the number of its term.
+    /// A polynomial to which the word is congruent. Variable n stands for the input that is term n.
     pub(crate) poly: Poly,
     pub(crate) bounds: Bounds,
 }
@@ -28,7 +29,8 @@ pub(crate) struct Residues<'a> {
     gates: &'a Gates,
     modulus: i64,
     of_terms: FxHashMap<usize, Option<Residue>>,
-    /// For a formula on a range, the multiple that it gives and the bounds of its results.
+    /// A cache of exhaustive checks. It maps a formula and a range of arguments to the constant by
+    /// which the formula multiplies, and the bounds of the results.
     tried: FxHashMap<(Formula, Bounds), Option<(i64, Bounds)>>,
 }
 
@@ -38,13 +40,15 @@ impl<'a> Residues<'a> {
         Self { gates, modulus: modulus.into(), of_terms, tried }
     }
 
-    /// The polynomial with each coefficient reduced, which is the same for congruent ones.
+    /// Reduces each coefficient of `poly` by the modulus, so that congruent polynomials become
+    /// equal.
     pub(crate) fn reduced(&self, poly: &Poly) -> Poly {
         let modulus = IBig::from(self.modulus);
         poly.map(|_, coefficient| coefficient.rem_euclid(&modulus).into())
     }
 
-    /// What 1 to 32 wires are in two's complement.
+    /// Returns the residue and the bounds of the two's complement number on 1 to 32 `wires`, or
+    /// `None` if they cannot be derived.
     pub(crate) fn of(&mut self, wires: &[Wire]) -> Option<Residue> {
         let wires = without_repeated_sign(wires);
         if let Some(bits) = wires.iter().map(|wire| wire.value()).collect::<Option<Vec<_>>>() {
@@ -56,11 +60,11 @@ impl<'a> Residues<'a> {
             Gate::Bit(term, _) if without_repeated_sign(&self.gates.terms[term].1) == wires => {
                 self.of_term(term)
             }
-            _ => self.by_trying(wires, None),
+            _ => self.by_exhaustive_check(wires, None),
         }
     }
 
-    /// What all the wires of a term are in two's complement.
+    /// Returns the residue and the bounds of the term with this index, read in two's complement.
     fn of_term(&mut self, number: usize) -> Option<Residue> {
         if let Some(known) = self.of_terms.get(&number) {
             return known.clone();
@@ -74,15 +78,16 @@ impl<'a> Residues<'a> {
             Term::Input(range) => {
                 Some(Residue { poly: Var(number).into(), bounds: range.clone() }).filter(fits)
             }
-            // Trying goes first, because it gives the exact bounds.
-            Term::Result(operation, operands) => (self.by_trying(wires, Some(number)))
+            // The exhaustive check goes first, because it gives the exact bounds.
+            Term::Result(operation, operands) => (self.by_exhaustive_check(wires, Some(number)))
                 .or_else(|| self.exact(*operation, operands).filter(fits)),
         };
         self.of_terms.insert(number, residue.clone());
         residue
     }
 
-    /// The result in the integers. Operands have at most 32 bits, so its bounds fit a word.
+    /// Returns the residue and the bounds of an operation's result over the integers, as if nothing
+    /// overflowed. The operands have at most 32 bits, so the bounds fit an `i64`.
     fn exact(&mut self, operation: Operation, [a, b]: &[Vec<Wire>; 2]) -> Option<Residue> {
         let (a, b) = (self.of(a)?, self.of(b)?);
         let (poly, apply): (_, fn(i64, i64) -> i64) = match operation {
@@ -96,7 +101,7 @@ impl<'a> Residues<'a> {
         Some(Residue { poly: self.reduced(&poly), bounds })
     }
 
-    fn by_trying(&mut self, wires: &[Wire], own_term: Option<usize>) -> Option<Residue> {
+    fn by_exhaustive_check(&mut self, wires: &[Wire], own_term: Option<usize>) -> Option<Residue> {
         let sign = wires.last()?;
         let extended = Vec::from_iter((0..32).map(|at| *wires.get(at).unwrap_or(sign)));
         let (formula, argument) =
@@ -110,7 +115,8 @@ impl<'a> Residues<'a> {
     }
 }
 
-/// The factor by which a formula multiplies every argument in a range, and its results' bounds.
+/// Checks that `formula` multiplies every argument in the range by one constant, mod `modulus`.
+/// Returns that constant and the bounds of the results.
 fn as_multiple(formula: &Formula, arguments: Bounds, modulus: i64) -> Option<(i64, Bounds)> {
     let (mut factor, mut low, mut high) = (0, i64::MAX, i64::MIN);
     formula.for_all(1..=1, |_, result| {
@@ -125,7 +131,7 @@ fn as_multiple(formula: &Formula, arguments: Bounds, modulus: i64) -> Option<(i6
     is_multiple.then_some((factor, low..=high))
 }
 
-/// The same number in two's complement, in as few of the wires as their names show to be enough.
+/// Drops top wires that only repeat the sign bit, which leaves the same two's complement number.
 fn without_repeated_sign(mut wires: &[Wire]) -> &[Wire] {
     while matches!(wires, [.., below, sign] if below == sign) {
         wires = &wires[..wires.len() - 1];

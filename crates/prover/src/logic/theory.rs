@@ -1,4 +1,5 @@
-//! What is known at one point of a proof: variables, each with a range, and claims about them.
+//! The logical state at one point of a proof: integer variables with their ranges, and the claims
+//! that are assumed about them.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -11,29 +12,29 @@ use super::{Monomial, Poly, Var, pow2};
 /// The integers from `low` to `high`, both included.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Range {
-    /// The least.
+    /// The least integer in the range.
     pub low: IBig,
-    /// The greatest.
+    /// The greatest integer in the range.
     pub high: IBig,
 }
 
 impl Range {
-    /// From `low` to `high`.
+    /// Returns the range from `low` to `high`, both included.
     pub fn new(low: impl Into<IBig>, high: impl Into<IBig>) -> Self {
         Self { low: low.into(), high: high.into() }
     }
 
-    /// From 0 to `limit - 1`.
+    /// Returns the range from 0 to `limit - 1`.
     pub fn below(limit: IBig) -> Self {
         Self::new(0, limit - 1)
     }
 
-    /// From `-magnitude` to `magnitude`.
+    /// Returns the range from `-magnitude` to `magnitude`, both included.
     pub fn around_zero(magnitude: IBig) -> Self {
         Self::new(-&magnitude, magnitude)
     }
 
-    /// The two claims that `value` is in this range.
+    /// Returns the claims `low <= value` and `value <= high`.
     pub fn holds(&self, value: &Poly) -> [Claim; 2] {
         [Claim::at_most(&self.low, value), Claim::at_most(value, &self.high)]
     }
@@ -59,32 +60,33 @@ impl Range {
     }
 }
 
-/// A statement about integers.
+/// An inequality, an equation or a congruence about a polynomial in integer variables.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Claim {
-    /// The polynomial is zero or more.
+    /// The claim that the polynomial is zero or more.
     NonNegative(Poly),
-    /// The polynomial is a multiple of the number, so zero if that is zero.
+    /// The claim that the polynomial is a multiple of the integer. If the integer is zero, this
+    /// says that the polynomial is zero.
     Multiple(Poly, IBig),
 }
 
 impl Claim {
-    /// `a <= b`.
+    /// Returns the claim that `a <= b`.
     pub fn at_most(a: impl Into<Poly>, b: impl Into<Poly>) -> Self {
         Self::NonNegative(b.into() - a)
     }
 
-    /// `a = b`.
+    /// Returns the claim that `a = b` as integers.
     pub fn equal(a: impl Into<Poly>, b: impl Into<Poly>) -> Self {
         Self::congruent(a, b, IBig::ZERO)
     }
 
-    /// `a = b` mod `modulus`.
+    /// Returns the claim that `a = b` mod `modulus`.
     pub fn congruent(a: impl Into<Poly>, b: impl Into<Poly>, modulus: IBig) -> Self {
         Self::Multiple(a.into() - b, modulus)
     }
 
-    /// The two claims that make `|a| <= bound`.
+    /// Returns the two claims that together say `|a| <= bound`.
     pub fn magnitude_at_most(a: &Poly, bound: impl Into<Poly> + Clone) -> [Self; 2] {
         [Self::at_most(a, bound.clone()), Self::at_most(-a, bound)]
     }
@@ -95,31 +97,35 @@ impl Claim {
     }
 }
 
-/// How a variable gets its value from earlier ones.
+/// The definition of a variable in terms of earlier variables.
 #[derive(Clone, Debug)]
 pub enum Origin {
-    /// It is any value in its range.
+    /// The variable has no definition, and may take any value in its range.
     Free,
-    /// It is this polynomial.
+    /// The variable equals this polynomial.
     Equal(Poly),
-    /// It is the polynomial over 2^bits, rounded down. The next variable is the remainder.
+    /// The variable is the polynomial divided by 2^n and rounded down, where n is the second field.
+    /// The next variable is the remainder of that division.
     Quotient(Poly, usize),
-    /// It is the polynomial mod 2^bits. The variable before is the quotient.
+    /// The variable is the polynomial mod 2^n, where n is the second field. The previous variable
+    /// is the quotient of that division.
     Remainder(Poly, usize),
-    /// It is this function of two words. Proofs use only its range, and any bounds assumed with it.
+    /// The variable is this function of two words. Proofs treat the function as uninterpreted: they
+    /// use only the variable's range, and any bounds that were assumed with it.
     Opaque(fn(u64, u64) -> u64, Poly, Poly),
 }
 
-/// Names something that a theory knows.
+/// A reference to one definition or assumption of a theory, by which a certificate cites it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fact {
-    /// The equation that a variable's origin gives.
+    /// The equation that defines this variable.
     Definition(Var),
-    /// An assumption, by its position.
+    /// The assumption at this index in the theory's list.
     Assumption(usize),
 }
 
-/// Variables and assumptions. A clone is cheap, and is how a case is explored.
+/// The variables and assumptions of a proof. Cloning is cheap, and each case of a case split works
+/// on a clone.
 #[derive(Clone, Default)]
 pub struct Theory {
     variables: Rc<Vec<Rc<(Range, Origin)>>>,
@@ -128,18 +134,19 @@ pub struct Theory {
 }
 
 impl Theory {
-    /// A new variable. The caller answers for `range` holding every value that `origin` can give.
+    /// Declares a new variable. The caller must ensure that `range` holds every value that `origin`
+    /// can give, since nothing checks that.
     pub(crate) fn declare(&mut self, range: Range, origin: Origin) -> Var {
         Rc::make_mut(&mut self.variables).push(Rc::new((range, origin)));
         Var(self.variables.len() - 1)
     }
 
-    /// Any integer in `range`.
+    /// Declares a variable that stands for an arbitrary integer in `range`.
     pub fn any(&mut self, range: Range) -> Poly {
         self.declare(range, Origin::Free).into()
     }
 
-    /// Takes `claim` as true from here on.
+    /// Adds `claim` to the assumptions without proving it.
     pub(crate) fn assume(&mut self, claim: Claim) {
         match &claim {
             Claim::NonNegative(poly) => self.narrow(poly),
@@ -158,18 +165,19 @@ impl Theory {
         theory
     }
 
-    /// Drops assumptions, which is always sound.
+    /// Drops these claims from the assumptions. Forgetting an assumption is always sound.
     pub(crate) fn forget(&mut self, claims: &[Claim]) {
         self.assumptions.retain(|claim| !claims.contains(claim));
     }
 
-    /// Drops each assumption after the first `count` that is not among `kept`.
+    /// Drops every assumption after the first `count`, except those in `kept`.
     pub(crate) fn forget_after(&mut self, count: usize, kept: &[Claim]) {
         let later = self.assumptions.split_off(count.min(self.assumptions.len()));
         self.assumptions.extend(later.into_iter().filter(|claim| kept.contains(claim)));
     }
 
-    /// Uses `a v + b >= 0` to shrink the range of `v`.
+    /// Narrows the range of a variable `v`, if the polynomial that is known to be non-negative has
+    /// the form `a v + b`.
     fn narrow(&mut self, non_negative: &Poly) {
         let Some((var, a, b)) = non_negative.linear() else { return };
         let mut range = self.range_of(var).clone();
@@ -196,7 +204,7 @@ impl Theory {
         self.narrowed.get(&var).map_or(&self.variables[var.0].0, |range| range)
     }
 
-    /// The value of a variable that has only one.
+    /// Returns the value of `var` if its range holds only one integer.
     pub(crate) fn pinned(&self, var: Var) -> Option<&IBig> {
         let range = self.range_of(var);
         (range.low == range.high).then_some(&range.low)
@@ -219,7 +227,7 @@ impl Theory {
         }
     }
 
-    /// Bounds by interval arithmetic.
+    /// Returns bounds on the value of `poly`, by interval arithmetic on its variables' ranges.
     pub fn range(&self, poly: &Poly) -> Range {
         poly.terms().fold(Range::new(0, 0), |sum, (monomial, coefficient)| {
             let term = Range::new(coefficient.clone(), coefficient.clone());
@@ -228,7 +236,7 @@ impl Theory {
         })
     }
 
-    /// The polynomial with each pinned variable replaced by its value.
+    /// Returns `poly` with a constant in place of each variable whose range holds only one integer.
     pub(crate) fn simplify(&self, poly: &Poly) -> Poly {
         let term = |(monomial, coefficient): (&Monomial, &IBig)| {
             let open = monomial.iter().copied().filter(|&var| self.pinned(var).is_none());

@@ -1,5 +1,6 @@
-//! Words as polynomials. Each carry, shift and wrap-around is a division by a power of two, which
-//! gives a variable for the quotient and one for the remainder. Nothing here is approximate.
+//! Symbolic execution with words as polynomials. Each carry, shift and wrap-around is a division by
+//! a power of two, which introduces a variable for the quotient and another for the remainder. The
+//! arithmetic is exact.
 
 use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,39 +9,44 @@ use super::words::address_near;
 use super::{Bitwise, PAGE, Words};
 use crate::logic::{Claim, Origin, Poly, Range, Theory, Var, divides, pow2};
 
-/// The reading of words as polynomials over the variables of a theory.
+/// The domain of symbolic execution in which each word is a polynomial over the variables of a
+/// theory.
 #[derive(Clone, Default)]
 pub struct Algebra {
     pub(crate) theory: Theory,
     divisions: FxHashMap<(Poly, usize), [Poly; 2]>,
-    /// The name of each sum that has been a factor, so that two halves share their product.
+    /// The variable that names each sum that has been multiplied. Reusing the variable gives the
+    /// high and the low half of a multiplication the same product.
     factors: FxHashMap<Poly, Var>,
-    /// The operands of each XOR that is otherwise opaque.
+    /// The two operands of each XOR whose result is an opaque variable, so that a later XOR can
+    /// undo it.
     pub(super) xors: FxHashMap<Poly, [Poly; 2]>,
-    /// For the variable of each pointer, the alignment that it is multiplied by, and its region.
+    /// The alignment and the region of each pointer, by its variable. The pointer's value is the
+    /// variable times the alignment.
     pointers: FxHashMap<Var, (IBig, std::ops::Range<u64>)>,
-    /// The variables for what was in a register or in memory before the code ran.
+    /// The variables that stand for what registers and memory held before the code ran.
     leftovers: FxHashSet<Var>,
 }
 
 impl Algebra {
-    /// Drops the record of which divisions have been made, which only makes clones dear.
+    /// Clears the cache of divisions, which otherwise makes every clone slower.
     pub(crate) fn forget_divisions(&mut self) {
         self.divisions.clear();
     }
 
-    /// Two's complement: `value` mod 2^bits.
+    /// Returns `value` mod 2^bits, which is the word that holds `value` in two's complement.
     pub fn wrap(&mut self, value: &Poly, bits: usize) -> Poly {
         let [_, remainder] = self.divide(value, bits);
         remainder
     }
 
-    /// The number from -2^(bits - 1) to 2^(bits - 1) - 1 that is `word` mod 2^bits.
+    /// Reads the low `bits` bits of `word` in two's complement, as a number from -2^(bits - 1) to
+    /// 2^(bits - 1) - 1.
     pub fn signed(&mut self, word: &Poly, bits: usize) -> Poly {
         self.wrap(&(word + pow2(bits - 1)), bits) - pow2(bits - 1)
     }
 
-    /// The quotient by 2^bits, rounded down, and the remainder.
+    /// Divides by 2^bits, and returns the quotient (rounded down) and the remainder.
     pub fn divide(&mut self, dividend: &Poly, bits: usize) -> [Poly; 2] {
         let dividend = self.theory.simplify(dividend);
         if let Some(result) = self.divide_by_range(&dividend, bits) {
@@ -55,13 +61,15 @@ impl Algebra {
         [whole + quotient, remainder]
     }
 
-    /// The answer when the quotient has only one value.
+    /// Returns the quotient and the remainder by 2^bits if the dividend's range allows only one
+    /// quotient, so that no new variable is needed.
     fn divide_by_range(&self, dividend: &Poly, bits: usize) -> Option<[Poly; 2]> {
         let Range { low, high } = self.theory.range(dividend).shifted_right(bits);
         (low == high).then(|| [low.into(), dividend - (high << bits)])
     }
 
-    /// A function of a polynomial that has just two values, as the line through them.
+    /// Applies `function` to a polynomial that can take just two values, by linear interpolation
+    /// between the two results. Returns `None` for any other polynomial.
     fn tabulate<const N: usize>(
         &self,
         poly: &Poly,
@@ -90,8 +98,9 @@ impl Algebra {
         result
     }
 
-    /// `(whole, rest)` with `poly = 2^bits whole + rest`, where `rest` sees through earlier
-    /// wrap-arounds that make no difference mod 2^bits. This is what finds signed numbers again.
+    /// Returns `(whole, rest)` with `poly = 2^bits whole + rest`. In `rest`, each earlier
+    /// wrap-around that makes no difference mod 2^bits is undone, which recovers signed numbers
+    /// from their two's complement words.
     fn unwrap(&self, poly: &Poly, bits: usize) -> (Poly, Poly) {
         let (mut whole, mut rest, modulus) = (Poly::default(), poly.clone(), pow2(bits));
         loop {
@@ -110,7 +119,8 @@ impl Algebra {
         (whole + &nearest, rest - nearest * modulus)
     }
 
-    /// A variable for `value`, which the caller knows to be in `range`.
+    /// Returns a variable that equals `value`, or `value` itself if that is simple enough. The
+    /// caller must know that `value` is in `range`.
     pub(crate) fn name(&mut self, value: Poly, range: Range) -> Poly {
         let is_simple = value.constant().is_some() || value.linear().is_some();
         if is_simple && self.theory.range(&value).within(&range) {
@@ -119,7 +129,8 @@ impl Algebra {
         self.theory.declare(range, Origin::Equal(value)).into()
     }
 
-    /// `a * b`, with sums named first so that the product has tight bounds.
+    /// Returns `a * b`. A factor that is a sum is first replaced by a variable, which keeps the
+    /// product's bounds tight.
     pub(crate) fn product(&mut self, a: &Poly, b: &Poly) -> Poly {
         let factors = [a, b].map(|factor| self.theory.simplify(factor));
         if factors.iter().any(|factor| factor.constant().is_some()) {
@@ -138,7 +149,8 @@ impl Algebra {
     }
 }
 
-/// `(whole, rest)` with `poly = 2^bits whole + rest`, where `whole` has the terms that divide evenly.
+/// Returns `(whole, rest)` with `poly = 2^bits whole + rest`, where `whole` comes from the terms
+/// whose coefficients are multiples of 2^bits.
 pub(super) fn take_multiples(poly: &Poly, bits: usize) -> (Poly, Poly) {
     let whole =
         poly.map(|_, c| if c.trailing_zeros() >= Some(bits) { c >> bits } else { IBig::ZERO });
@@ -148,7 +160,7 @@ pub(super) fn take_multiples(poly: &Poly, bits: usize) -> (Poly, Poly) {
 
 impl Words for Algebra {
     type Word = Poly;
-    const MOST_STEPS: usize = 50_000;
+    const MAX_STEPS: usize = 50_000;
 
     fn constant(&mut self, value: u64) -> Poly {
         IBig::from(value).into()
@@ -164,7 +176,7 @@ impl Words for Algebra {
         word
     }
 
-    fn mixture(&mut self, _: &[Poly]) -> Poly {
+    fn derived_from(&mut self, _: &[Poly]) -> Poly {
         self.unknown(64)
     }
 
@@ -195,7 +207,7 @@ impl Words for Algebra {
         low.zip(high)
     }
 
-    fn owes_to_leftovers(&self, word: &Poly) -> bool {
+    fn depends_on_uninitialised(&self, word: &Poly) -> bool {
         let (mut pending, mut seen) = (Vec::from_iter(word.variables()), FxHashSet::default());
         while let Some(var) = pending.pop() {
             match self.theory.origin(var) {
@@ -230,8 +242,9 @@ impl Words for Algebra {
         [self.wrap(&high, bits), low]
     }
 
-    /// Either reading is exact. Proofs need the one in which the high half is taken, and a factor
-    /// that is small and of either sign gives that away.
+    /// Returns the low half of `a * b`, which a signed and an unsigned multiplication both give
+    /// exactly. A proof needs the kind that the code uses for the high half, so a factor that is
+    /// small and may have either sign selects the signed kind.
     fn low_mul(&mut self, a: &Poly, b: &Poly, bits: usize) -> Poly {
         let is_signed = [a, b].into_iter().any(|word| {
             let value = self.signed(word, bits);

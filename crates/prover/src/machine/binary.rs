@@ -13,32 +13,35 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-/// Imported functions are filed from here up, too far apart for a pointer to one to reach another.
+/// The first of the made-up addresses that stand for imported functions. They are spaced so far
+/// apart that a pointer to one function cannot reach another.
 const IMPORTS: u64 = 0x5000_0000_0000;
 const IMPORT_SPACING: u64 = 1 << 16;
 
-/// The segments and symbols of a program.
+/// A linked ELF executable: its segments, symbols and dynamic relocations.
 #[derive(Default)]
 pub struct Binary {
     architecture: Option<Architecture>,
     pub(super) is_position_independent: bool,
     pub(crate) segments: Vec<Segment>,
-    /// The part of the writable segments that the loader makes read-only.
+    /// The addresses in the writable segments that the loader makes read-only (RELRO).
     relro: Range<u64>,
     functions: Vec<Function>,
     data_symbols: Vec<Range<u64>>,
     imports: BTreeMap<u64, String>,
-    /// The words that the loader fills in.
+    /// The words that the dynamic loader fills in, by address.
     pub(super) relocations: FxHashMap<u64, Relocation>,
-    /// The bytes in which the `cpufeatures` crate keeps its answers.
+    /// The addresses of the one-byte globals in which the `cpufeatures` crate caches the results of
+    /// CPU detection.
     pub(crate) caches: Vec<u64>,
 }
 
-/// What the loader puts in a word.
+/// The value that the dynamic loader writes to a relocated word.
 pub(super) enum Relocation {
-    /// It points to this address of the file.
+    /// A pointer to this address in the program's own file.
     Relative(u64),
-    /// It points to the function of another library that is filed here.
+    /// A pointer to an imported function, given by the made-up address that stands for the
+    /// function.
     Import(u64),
     Unknown,
 }
@@ -50,19 +53,19 @@ pub(crate) struct Segment {
     pub(crate) executable: bool,
 }
 
-/// A symbol for code.
+/// A function in the binary's symbol table.
 #[derive(Clone, Debug)]
 pub struct Function {
-    /// Demangled, with no hash.
+    /// The function's demangled name, without the hash suffix.
     pub name: String,
-    /// Its first address.
+    /// The address of the function's first byte.
     pub start: u64,
-    /// Just past its last.
+    /// The address just past the function's last byte.
     pub end: u64,
 }
 
 impl Binary {
-    /// Reads an executable that has not been stripped.
+    /// Reads a 64-bit ELF executable, which must still have its symbols.
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path).into_diagnostic();
         bytes
@@ -144,7 +147,8 @@ impl Binary {
                     let symbol = symbols.symbol_by_index(index)?;
                     let place = IMPORTS + IMPORT_SPACING * index.0 as u64;
                     self.imports.insert(place, symbol.name()?.into());
-                    // A program's own definition would be run, and not the C library's.
+                    // If the program defined the symbol itself, that code would run in place of the
+                    // C library's.
                     let is_import = symbol.is_undefined() && !symbol.is_weak();
                     if is_import { Relocation::Import(place) } else { Relocation::Unknown }
                 }
@@ -155,17 +159,17 @@ impl Binary {
         Ok(())
     }
 
-    /// The instruction set that its header names.
+    /// Returns the instruction set that the ELF header names.
     pub fn architecture(&self) -> Architecture {
         self.architecture.unwrap_or(Architecture::Unknown)
     }
 
-    /// Every function.
+    /// Returns every function that the symbol table defines.
     pub fn functions(&self) -> &[Function] {
         &self.functions
     }
 
-    /// The one function of this name.
+    /// Finds the function with this demangled name. Fails unless there is exactly one.
     pub fn function(&self, name: &str) -> Result<&Function> {
         match self.functions.iter().filter(|function| function.name == name).collect::<Vec<_>>()[..]
         {
@@ -178,7 +182,7 @@ impl Binary {
         }
     }
 
-    /// The function that an address is in.
+    /// Returns the function that contains `address`.
     fn function_at(&self, address: u64) -> Option<&Function> {
         self.functions.iter().find(|function| (function.start..function.end).contains(&address))
     }
@@ -189,31 +193,34 @@ impl Binary {
         })
     }
 
-    /// The address just past the last segment.
+    /// Returns the address just past the end of the highest segment.
     pub(super) fn end(&self) -> u64 {
         let ends = self.segments.iter().map(|segment| segment.start + segment.bytes.len() as u64);
         ends.max().unwrap_or(0)
     }
 
-    /// Whether one segment has all of these bytes.
+    /// Returns whether this range of addresses lies within a single segment.
     pub(super) fn holds(&self, bytes: &Range<u64>) -> bool {
         self.at(bytes.start).is_some_and(|(_, rest)| bytes.end - bytes.start <= rest.len() as u64)
     }
 
-    /// Whether bytes of one segment cannot change once the program is loaded.
+    /// Returns whether this range of addresses, which must lie within one segment, is read-only
+    /// once the program is loaded.
     pub(super) fn is_constant(&self, bytes: &Range<u64>) -> bool {
         self.at(bytes.start).is_some_and(|(segment, _)| !segment.writable)
             || self.relro.start <= bytes.start && bytes.end <= self.relro.end
     }
 
-    /// The start and the bytes of the symbol around `address`, if the loader leaves it alone.
+    /// Returns the address and the bytes of the data symbol that contains `address`, if that symbol
+    /// is in a read-only segment.
     pub(super) fn constant_at(&self, address: u64) -> Option<(u64, &[u8])> {
         let symbol = self.data_symbols.iter().find(|symbol| symbol.contains(&address))?;
         let (_, bytes) = self.at(symbol.start).filter(|(segment, _)| !segment.writable)?;
         Some((symbol.start, bytes.get(..(symbol.end - symbol.start) as usize)?))
     }
 
-    /// The file's word at an address, if the file has any byte of it.
+    /// Returns the 64-bit word at `address`, with zeros for bytes outside every segment. Returns
+    /// `None` if all eight bytes are outside.
     pub(super) fn word_at(&self, address: u64) -> Option<u64> {
         let bytes =
             [0, 1, 2, 3, 4, 5, 6, 7].map(|i| self.at(address + i).map(|(_, bytes)| bytes[0]));
@@ -221,12 +228,13 @@ impl Binary {
         bytes.iter().any(Option::is_some).then_some(word)
     }
 
-    /// The name of the library function that a call to `address` runs, if it is one.
+    /// Returns the name of the imported function that a call to `address` runs, or `None` if the
+    /// address does not stand for an import.
     pub fn import_at(&self, address: u64) -> Option<&str> {
         (address >= IMPORTS).then(|| self.imports.get(&address))?.map(String::as_str)
     }
 
-    /// The segment that holds `address`, and its bytes from there on.
+    /// Returns the segment that contains `address`, and the segment's bytes from that address on.
     pub(crate) fn at(&self, address: u64) -> Option<(&Segment, &[u8])> {
         self.segments.iter().find_map(|segment| {
             let bytes = segment.bytes.get(address.checked_sub(segment.start)? as usize..)?;

@@ -1,4 +1,5 @@
-//! AND, OR and XOR as polynomials, in the cases where they are small ones.
+//! AND, OR and XOR on words that are polynomials. A result is exact where a small polynomial can
+//! express it, and is otherwise an opaque variable.
 
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
@@ -7,7 +8,7 @@ use super::algebra::take_multiples;
 use super::{Algebra, Bitwise, Words};
 use crate::logic::{Claim, Origin, Poly, Range, pow2};
 
-/// Words of up to this many bits are taken apart.
+/// Operands of up to this many bits are split into single bits, which gives an exact result.
 const FEW_BITS: usize = 8;
 
 pub(super) fn apply(algebra: &mut Algebra, operation: Bitwise, a: Poly, b: Poly) -> Poly {
@@ -68,7 +69,7 @@ fn and(algebra: &mut Algebra, a: &Poly, b: &Poly) -> Option<Poly> {
     }
 }
 
-/// The sum of the slices of `word` under each run of ones.
+/// Returns `word & mask`, as the sum of the slices of `word` under each run of ones in the mask.
 fn masked(algebra: &mut Algebra, word: &Poly, mut mask: u64) -> Poly {
     let mut sum = Poly::default();
     while mask != 0 {
@@ -80,7 +81,7 @@ fn masked(algebra: &mut Algebra, word: &Poly, mut mask: u64) -> Poly {
     sum
 }
 
-/// `y`, if `mixed` is `word ^ y`.
+/// Returns `y` if `mixed` is known to be `word ^ y`.
 fn undo_xor(algebra: &Algebra, word: &Poly, mixed: &Poly) -> Option<Poly> {
     let [x, y] = algebra.xors.get(mixed)?;
     [(x, y), (y, x)].into_iter().find(|(same, _)| *same == word).map(|(_, other)| other.clone())

@@ -1,21 +1,22 @@
-//! Words as 64 wires. Moving bits costs nothing in this reading, and bitwise operations are exact.
-//! Arithmetic is exact up to 32 bits but for its carry, and all else gives unknown wires.
+//! Symbolic execution with each word as 64 wires of a Boolean circuit. Moving bits adds no gate,
+//! and bitwise operations are exact. Arithmetic is exact up to 32 bits, except for its carry. Every
+//! other operation gives unknown wires.
 //!
-//! Pointers and plain numbers are left to [`Taint`], which runs beside the wires.
+//! Pointers and constants are tracked by [`Taint`], which runs beside the circuit.
 
 use std::ops::{Range, RangeInclusive};
 
 use super::{Bitwise, Taint, Tainted, Words};
 use crate::logic::{Gates, Operation, Wire};
 
-/// The reading of words as the outputs of gates.
+/// The domain of symbolic execution in which each bit of a word is the output of a gate.
 #[derive(Clone, Default)]
 pub struct Circuit {
     pub(crate) gates: Gates,
     taint: Taint,
 }
 
-/// A word of a [`Circuit`].
+/// A 64-bit word in a [`Circuit`]: a wire for each bit, and what taint tracking knows of the word.
 #[derive(Clone, PartialEq)]
 pub struct Signal {
     tainted: Tainted,
@@ -23,7 +24,8 @@ pub struct Signal {
 }
 
 impl Signal {
-    /// A word with these wires and then zeros, but with a constant wherever `tainted` knows a bit.
+    /// Builds a word from `wires`, padded with zeros. Each bit that `tainted` knows becomes a
+    /// constant wire.
     fn new(tainted: Tainted, wires: &[Wire]) -> Self {
         let wire = |at: usize| match tainted.unknown >> at & 1 {
             0 => Wire::constant(tainted.value >> at & 1 == 1),
@@ -36,14 +38,14 @@ impl Signal {
         Self::new(tainted, &[Wire::UNKNOWN; 64])
     }
 
-    /// The first `to` bits of a two's complement number of `bits` bits.
+    /// Sign-extends or truncates the number in the word's low `bits` bits, and returns `to` wires.
     fn extended(&self, bits: usize, to: usize) -> Vec<Wire> {
         (0..to).map(|at| self.wires[at.min(bits - 1)]).collect()
     }
 }
 
 impl Circuit {
-    /// Any number of a range, in `bits` bits.
+    /// Adds an input of `bits` bits to the circuit, which may be any number in `range`.
     pub(crate) fn input(&mut self, range: RangeInclusive<i64>, bits: usize) -> Signal {
         Signal::new(self.taint.unknown(bits), &self.gates.input(range, bits))
     }
@@ -65,7 +67,7 @@ impl Circuit {
 
 impl Words for Circuit {
     type Word = Signal;
-    const MOST_STEPS: usize = 10_000;
+    const MAX_STEPS: usize = 10_000;
 
     fn constant(&mut self, value: u64) -> Signal {
         Signal::opaque(self.taint.constant(value))
@@ -75,12 +77,13 @@ impl Words for Circuit {
         Signal::opaque(self.taint.unknown(bits))
     }
 
-    /// Unknown wires are all alike, so it takes a token to show that a register is preserved.
+    /// Returns a word that equals only its own copies. All unknown wires look alike, so without
+    /// that identity nothing could show that a callee-saved register is restored.
     fn uninitialised(&mut self) -> Signal {
         Signal::opaque(self.taint.token(true))
     }
 
-    fn mixture(&mut self, _: &[Signal]) -> Signal {
+    fn derived_from(&mut self, _: &[Signal]) -> Signal {
         self.unknown(64)
     }
 
@@ -99,7 +102,8 @@ impl Words for Circuit {
     fn add(&mut self, a: &Signal, b: &Signal, carry: &Signal, bits: usize) -> [Signal; 2] {
         let halves = self.taint.add(&a.tainted, &b.tainted, &carry.tainted, bits);
         if a.wires == b.wires && self.known(carry) == Some(0) {
-            // A word that is added to itself is shifted. Wires that only look alike are unknown.
+            // Adding a word to itself shifts it left. Unknown wires are excluded, since they
+            // compare equal even when their values differ.
             let shifted = [&[Wire::ZERO], &a.wires[..bits - 1]].concat();
             if !shifted.iter().any(|wire| wire.is_unknown()) {
                 return [Signal::opaque(halves[0]), Signal::new(halves[1], &shifted)];

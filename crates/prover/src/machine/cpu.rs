@@ -1,15 +1,16 @@
-//! The CPU that code runs on, and what it answers when code asks about it.
+//! The modelled CPU's features, and what the CPU answers when code queries them.
 
 use miette::{Result, miette};
 
 use super::{Bitwise, Isa, Machine, Words, ones};
 
-/// A CPU, as the optional features that it has. [`Isa::FEATURES`] lists their names.
+/// A modelled CPU, described by the optional features that it has. [`Isa::FEATURES`] lists the
+/// possible names.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cpu(Vec<&'static str>);
 
 impl Cpu {
-    /// A CPU with these features and no other.
+    /// Returns a CPU that has these optional features and no others.
     pub fn with(features: impl IntoIterator<Item = &'static str>) -> Self {
         let mut features = Vec::from_iter(features);
         features.sort_unstable();
@@ -17,7 +18,7 @@ impl Cpu {
         Self(features)
     }
 
-    /// The names of its features.
+    /// Returns the names of the CPU's optional features, sorted.
     pub fn features(&self) -> &[&'static str] {
         &self.0
     }
@@ -26,29 +27,31 @@ impl Cpu {
         self.0.contains(&feature)
     }
 
-    /// The first of these features that it lacks.
+    /// Returns the first of `features` that the CPU lacks, or `None` if the CPU has them all.
     pub(crate) fn first_missing(&self, features: &[&str]) -> Option<String> {
         features.iter().find(|feature| !self.has(feature)).map(|&feature| feature.into())
     }
 }
 
-/// What the CPU says in every bit of its answers but those of the features that it lacks.
+/// How the modelled CPU answers a query such as `cpuid`. The bits of the features that the CPU
+/// lacks are always clear, and this chooses the other bits.
 #[derive(Clone, Copy)]
 pub(crate) enum Answers {
-    /// Each such bit is set.
+    /// Every bit of an answer is set, except those of missing features.
     Ones,
-    /// Each such bit may have either value.
+    /// Every bit of an answer may have either value, except those of missing features.
     Unknown,
 }
 
 impl<I: Isa, W: Words> Machine<'_, I, W> {
-    /// Lets the code ask what the CPU is, and keep the answer in a global variable. Most code may
-    /// not, since its proof would then hold for only one answer.
+    /// Lets the code query the CPU's features and cache the result in a global variable. This is
+    /// forbidden by default, since a proof would then hold for only one answer.
     pub(crate) fn allow_asking_cpu(&mut self, answers: Answers) {
         (self.answers, self.memory.may_use_caches) = (Some(answers), true);
     }
 
-    /// Leaves the code only the answers that are in the caches.
+    /// Makes any further query of the CPU's features an error. The code may still use cached
+    /// results.
     pub(crate) fn forbid_asking_cpu(&mut self) {
         self.answers = None;
     }
@@ -57,7 +60,8 @@ impl<I: Isa, W: Words> Machine<'_, I, W> {
         self.answers.ok_or_else(|| miette!("it asks what the CPU is, which only detection may do"))
     }
 
-    /// The CPU's answer in `bits` bits, of which only those of `possible` can be set.
+    /// Returns the CPU's answer to a feature query, as a word of `bits` bits in which only the bits
+    /// of `possible` can be set.
     pub(crate) fn cpu_answer(&mut self, possible: u64, bits: usize) -> Result<W::Word> {
         let answers = self.check_may_ask_cpu()?;
         let possible = self.words.constant(possible & ones(bits));
@@ -70,7 +74,9 @@ impl<I: Isa, W: Words> Machine<'_, I, W> {
         })
     }
 
-    /// A number that describes the CPU, with a guess for each bit. A run has only one such number.
+    /// Returns a number that describes the CPU, such as its highest CPUID leaf, with each bit
+    /// guessed so that every value gets explored. Later calls in the same run return the same
+    /// number.
     pub(crate) fn guessed_number(&mut self, bits: usize) -> W::Word {
         let number = self.guessed_number.take().unwrap_or_else(|| {
             (0..bits).fold(self.words.constant(0), |high, _| {
@@ -83,8 +89,8 @@ impl<I: Isa, W: Words> Machine<'_, I, W> {
         self.guessed_number.insert(number).clone()
     }
 
-    /// A condition as it is, or else the next guess at it, if the run makes guesses and the
-    /// condition is unknown but not secret.
+    /// Replaces a condition that is unknown but not secret by the run's next guess, if the run
+    /// explores paths by guessing. Returns any other condition unchanged.
     pub(crate) fn decided(&mut self, condition: W::Word) -> W::Word {
         let is_open = self.words.known(&condition).is_none() && self.words.is_public(&condition);
         let Some(guesses) = self.guesses.as_mut().filter(|_| is_open) else { return condition };

@@ -1,11 +1,11 @@
-//! The condition flags, each worked out only when it is read.
+//! The condition flags. Each flag is evaluated lazily, when an instruction reads it.
 
 use miette::{Result, bail};
 
 use super::Bitwise::{And, Xor};
 use super::Words;
 
-/// The four flags that x86-64 and Arm64 have in common.
+/// The four condition flags that x86-64 and Arm64 have in common.
 #[derive(Clone)]
 pub struct Flags<Word> {
     pub(crate) carry: Flag<Word>,
@@ -16,25 +16,28 @@ pub struct Flags<Word> {
 
 #[derive(Clone)]
 pub(crate) enum Flag<Word> {
-    /// It owes nothing to a secret, but its value is not known. Reading it is an error.
+    /// The flag's value is unknown, but depends on no secret. Reading the flag is an error.
     Unset,
-    /// Undefined by the manual, or left so by the model. Reading it is an error, and it may hold a
-    /// secret.
+    /// The CPU's manual or the model leaves the flag undefined, so it may hold a secret. Reading
+    /// the flag is an error.
     Undefined,
-    /// One bit of a word.
+    /// The flag is the bit of this word at this position.
     Bit(Word, usize),
     IsZero(Word),
-    /// Whether the first two of `[a, b, a - b]` are equal.
+    /// The flag is set if `a` equals `b`, where the words are `[a, b, a - b]`.
     AreEqual([Word; 3]),
-    /// Whether the top bits of `[a, b, sum]`, at this position, show a signed overflow.
+    /// The flag is set if the addition `[a, b, sum]` overflowed as signed numbers. The second field
+    /// is the position of the sign bit.
     SumOverflow([Word; 3], usize),
-    /// The same for `[a, b, difference]`.
+    /// The flag is set if the subtraction `[a, b, difference]` overflowed as signed numbers. The
+    /// second field is the position of the sign bit.
     DifferenceOverflow([Word; 3], usize),
 }
 
 impl<Word: Clone> Flag<Word> {
     pub(crate) fn value<W: Words<Word = Word>>(&self, words: &mut W) -> Result<Word> {
-        // Two pointers into one region are on the same side of the middle of the address space.
+        // Two pointers into one region are in the same half of the address space, so their
+        // difference cannot overflow.
         if let Self::DifferenceOverflow([a, b, difference], 63) = self
             && words.address(a).and(words.address(b)).and(words.known(difference)).is_some()
         {
@@ -64,13 +67,14 @@ impl<Word: Clone> Flags<Word> {
     pub(crate) fn are_public<W: Words<Word = Word>>(&self, words: &mut W) -> bool {
         [&self.carry, &self.zero, &self.sign, &self.overflow].into_iter().all(|flag| match flag {
             Flag::Unset => true,
-            // The parity flag of x86-64 is set with the zero flag, and tells more of the result.
+            // x86-64 sets the parity flag along with the zero flag, and parity reveals more of the
+            // result. So the whole result must be public.
             Flag::IsZero(result) | Flag::AreEqual([_, _, result]) => words.is_public(result),
             _ => flag.value(words).is_ok_and(|bit| words.is_public(&bit)),
         })
     }
 
-    /// The flags after an instruction whose result sets the zero and sign flags.
+    /// Returns the flags after an instruction that sets the zero and sign flags from its `result`.
     pub(crate) fn after(
         result: &Word,
         bits: usize,

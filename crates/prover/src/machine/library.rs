@@ -1,4 +1,4 @@
-//! What the functions of the C library are assumed to do.
+//! Models of the C library functions that compiled code calls. Their behaviour is assumed.
 
 use miette::{Result, bail, ensure};
 
@@ -50,8 +50,8 @@ impl<I: Isa, W: Words> Machine<'_, I, W> {
     }
 }
 
-/// Offsets and sizes that cover `length` bytes. Whole words come first, so that what is known of
-/// them survives a copy.
+/// Splits `length` bytes into `(offset, size)` pieces of at most 8 bytes. Whole words come first,
+/// so that a copy preserves what is known about each word.
 fn pieces(length: u64) -> impl Iterator<Item = (u64, usize)> {
     (0..length).step_by(8).map(move |offset| (offset, (length - offset).min(8) as usize))
 }

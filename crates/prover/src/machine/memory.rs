@@ -1,4 +1,5 @@
-//! Memory as aligned little-endian words, with a check on every access.
+//! The modelled memory, which is stored as aligned little-endian words. Every access is checked
+//! against the bounds and permissions of the buffers.
 
 use std::ops::Range;
 
@@ -8,27 +9,29 @@ use rustc_hash::FxHashMap;
 use super::binary::Relocation;
 use super::{Binary, PAGE, Words};
 
-/// Buffers are filed this far apart, above any binary.
+/// The distance between the model addresses of two buffers. Even the first buffer lies above any
+/// binary.
 const SPACING: u64 = 1 << 32;
 
-/// What code does, or may do, to memory.
+/// The kind of a memory access, or the most that code may do to a buffer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Access {
-    /// It only reads.
+    /// The code only reads the memory.
     Read,
-    /// It writes, and perhaps reads too.
+    /// The code writes the memory, and may also read it.
     Write,
 }
 
-/// Where the parts of the program are.
+/// What a run may assume about where the program's code and data are loaded.
 #[derive(Clone)]
 enum Layout<Word> {
-    /// The file gives their addresses, since it is not position-independent.
+    /// The program is not position-independent, so it is at the addresses in its file.
     Fixed,
-    /// They keep their distances, and this points to the first, at the start of any page.
+    /// The program is loaded as a whole at an unknown page boundary, to which this word points.
     Loaded(Word),
-    /// Each may be anywhere, as in any other program that links the same routine. These are the
-    /// routine's own bytes, and a pointer to each constant that it has named so far.
+    /// A routine and each of its constants may be anywhere, as in any other program that links the
+    /// routine. The fields are the routine's addresses in the file, and a pointer to each constant
+    /// that the routine has referred to so far.
     Unlinked(Range<u64>, FxHashMap<u64, Word>),
 }
 
@@ -38,11 +41,12 @@ pub(crate) struct Memory<'a, Word> {
     layout: Layout<Word>,
     buffers: Vec<(Range<u64>, Access)>,
     pub(crate) cells: FxHashMap<u64, Word>,
-    /// What the latest instruction touched.
+    /// The address and the kind of each access that the latest instruction made.
     pub(crate) accesses: Vec<(u64, Access)>,
-    /// Whether the code may use the global variables in which CPU detection keeps its answers.
+    /// Whether the code may use the global variables in which CPU detection caches its results.
     pub(crate) may_use_caches: bool,
-    /// How far beyond its address each access of the current instruction may really be.
+    /// How many bytes past its stated address each access of the current instruction may really be.
+    /// This is zero unless the address depends on an input.
     pub(super) slack: u64,
 }
 
@@ -56,29 +60,32 @@ impl<'a, Word: Clone> Memory<'a, Word> {
         Self { binary, layout, buffers, cells, accesses, may_use_caches: false, slack: 0 }
     }
 
-    /// Forgets where the linker put things. The routine can then name only itself and constants.
+    /// Forgets where the linker put things. From then on the routine may refer only to its own code
+    /// and to constants.
     pub(crate) fn unlink(&mut self, routine: Range<u64>) {
         self.layout = Layout::Unlinked(routine, FxHashMap::default());
     }
 
-    /// Whether the program's parts have their places, and so their distances from a page's start.
+    /// Returns whether the linker's layout is known, and with it each address's offset within a
+    /// page.
     pub(crate) fn is_linked(&self) -> bool {
         !matches!(self.layout, Layout::Unlinked(..))
     }
 
-    /// A new buffer of uninitialised bytes, which starts `skew` bytes after a round address.
+    /// Allocates an uninitialised buffer that starts `skew` bytes past an aligned model address.
     pub(super) fn allocate_at(&mut self, skew: u64, size: usize, access: Access) -> Range<u64> {
         let start = SPACING * (self.buffers.len() as u64 + 1) + skew;
         self.buffers.push((start..start + size as u64, access));
         start..start + size as u64
     }
 
-    /// Lets code write to global variables, which only the test of the model does.
+    /// Lets code write to the global variables at these addresses. Only the test of the instruction
+    /// model needs this.
     pub(crate) fn allow(&mut self, variables: Range<u64>) {
         self.buffers.push((variables, Access::Write));
     }
 
-    /// Only a program that cannot be moved has anything at an address that is a plain number.
+    /// Accepts a plain number as an address. Fails unless the program is loaded at a fixed address.
     pub(super) fn fixed_address(&self, number: u64) -> Result<u64> {
         let is_fixed = matches!(self.layout, Layout::Fixed) && number < SPACING;
         ensure!(is_fixed, "it uses the fixed address {number:#x}");
@@ -100,7 +107,8 @@ impl<'a, Word: Clone> Memory<'a, Word> {
         }
     }
 
-    /// A constant becomes a buffer of its own, so that no pointer to it can reach its neighbours.
+    /// Returns a pointer into the constant that contains `address`. Each constant becomes a
+    /// separate buffer, so that a pointer to it cannot reach its neighbours.
     fn pointer_to_constant<W: Words<Word = Word>>(
         &mut self,
         words: &mut W,
@@ -154,7 +162,7 @@ impl<'a, Word: Clone> Memory<'a, Word> {
         Ok(Some(Access::Write))
     }
 
-    /// Makes the bytes unknown, and with them the rest of the words that they are in.
+    /// Makes every word that overlaps these bytes unknown.
     pub(crate) fn forget(&mut self, bytes: Range<u64>) {
         if !bytes.is_empty() {
             (bytes.start & !7..bytes.end)
@@ -238,7 +246,8 @@ impl<'a, Word: Clone> Memory<'a, Word> {
     }
 }
 
-/// The cell that an access starts in, and the first bit and the number of bits that it takes there.
+/// Returns the part of an access that lies in its first aligned word: that word's address, the
+/// first bit accessed, and the number of bits.
 fn first_part(address: u64, size: usize) -> (u64, usize, usize) {
     let from = 8 * (address % 8) as usize;
     (address & !7, from, (8 * size).min(64 - from))

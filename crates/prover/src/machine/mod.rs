@@ -1,12 +1,13 @@
-//! Runs machine code on words that need not be numbers. Trusted.
+//! Symbolic execution of machine code. This module is trusted: a bug here could let a false claim
+//! pass.
 //!
-//! An instruction set ([`Isa`]) gives the meaning of each instruction once, in the operations of
-//! [`Words`]. Those have three readings: [`Algebra`] for proofs about large integers, [`Circuit`]
-//! for proofs about bits and small integers, and [`Taint`] for proofs of constant time and for
-//! running on plain numbers.
+//! An instruction set ([`Isa`]) defines each instruction once, in the operations of [`Words`].
+//! Three *domains* implement those operations: [`Algebra`] for proofs about large integers,
+//! [`Circuit`] for proofs about bits and small integers, and [`Taint`] for proofs of constant time
+//! and for running on concrete values.
 //!
-//! No address is a number in any reading. The program, the stack and each buffer start at an
-//! unknown place, and an *address* here is only where the machine files a byte.
+//! In every domain the program, the stack and each buffer start at an unknown real address. The
+//! addresses in this module are *model addresses*, which only serve as keys to the modelled memory.
 
 mod algebra;
 mod binary;
@@ -40,68 +41,69 @@ pub use stack::{StackAlignment, on_every_stack};
 pub use taint::{Taint, Tainted};
 pub use words::{Bitwise, PAGE, Words, ones};
 
-/// Where the outermost call returns to.
+/// The made-up return address of the outermost call. A run ends when it gets there.
 const EXIT: u64 = 0x6000_0000_0000;
 
-/// An instruction set and its calling convention.
+/// An instruction set and its calling convention, as the symbolic executor needs them.
 pub trait Isa: Clone + Sized + 'static {
-    /// A decoded instruction.
+    /// One decoded instruction of this instruction set.
     type Instruction: Clone + Display + Send + Sync;
 
-    /// The words of register state, with a vector register counted by its 64-bit lanes.
+    /// The number of 64-bit words of register state. A vector register counts as several words.
     const REGISTERS: usize;
-    /// The registers for arguments, in order.
+    /// The registers that pass a function's arguments, in order.
     const ARGUMENTS: &[usize];
-    /// The register for a result.
+    /// The register in which a function returns its result.
     const RESULT: usize;
-    /// The register for the address of a result that is returned in memory, if that is not simply
-    /// the first argument.
+    /// The register that passes the address of a result that is returned in memory, or `None` if
+    /// that address is simply the first argument.
     const RESULT_ADDRESS: Option<usize> = None;
-    /// The stack pointer, which is a multiple of 16 just before a call.
+    /// The register that is the stack pointer. Its value is a multiple of 16 just before a call.
     const STACK_POINTER: usize;
-    /// The other registers that a callee must preserve.
-    const PRESERVED: &[usize];
-    /// The bytes below the stack pointer that compiled code may use.
+    /// The registers that a callee must preserve, apart from the stack pointer.
+    const CALLEE_SAVED: &[usize];
+    /// How many bytes below the stack pointer compiled code may use.
     const RED_ZONE: u64;
-    /// The optional CPU features that the model knows.
+    /// The names of the optional CPU features that the model knows.
     const FEATURES: &[&'static str];
 
-    /// A feature that the instruction needs and the CPU lacks.
+    /// Returns a feature that the instruction needs and `cpu` lacks, or `None` if `cpu` can run it.
     fn missing_feature(instruction: &Self::Instruction, cpu: &Cpu) -> Option<String>;
-    /// Whether a CPU without its feature runs it as an older instruction, which compilers rely on.
+    /// Returns whether a CPU that lacks the instruction's feature runs the same bytes as an older
+    /// instruction. Compilers rely on that for `tzcnt`.
     fn has_older_meaning(_: &Self::Instruction) -> bool {
         false
     }
-    /// Whether this word of the register state exists on the CPU.
+    /// Returns whether this word of the register state exists on the given CPU.
     fn has_register(_register: usize, _: &Cpu) -> bool {
         true
     }
-    /// The name of the register that has this word of the state, for a message.
+    /// Returns the name of the register that holds this word of the state, for error messages.
     fn register_name(register: usize) -> String;
-    /// The bits of `AT_HWCAP` that Linux may set on the CPU.
+    /// Returns the bits of `AT_HWCAP` that Linux may set on the given CPU.
     fn hardware_capabilities(_: &Cpu) -> u64 {
         u64::MAX
     }
 
-    /// The first instruction of `bytes`, and its length.
+    /// Decodes the first instruction of `bytes`, and returns it with its length in bytes.
     fn decode(bytes: &[u8], address: u64) -> Result<(Self::Instruction, usize)>;
-    /// Applies an instruction, and says whether it is in the model. The program counter has moved
-    /// past it already.
+    /// Executes an instruction, or returns `false` if the model lacks it. The program counter has
+    /// already moved past the instruction.
     fn execute<W: Words>(
         machine: &mut Machine<Self, W>,
         instruction: &Self::Instruction,
     ) -> Result<bool>;
-    /// Does what a call instruction does.
+    /// Jumps to `target` and saves the return address `return_to`, as a call instruction does.
     fn call<W: Words>(
         machine: &mut Machine<Self, W>,
         target: u64,
         return_to: W::Word,
     ) -> Result<()>;
-    /// Does what a return instruction does.
-    fn leave<W: Words>(machine: &mut Machine<Self, W>) -> Result<()>;
+    /// Jumps to the saved return address, as a return instruction does.
+    fn ret<W: Words>(machine: &mut Machine<Self, W>) -> Result<()>;
 }
 
-/// A CPU and its memory.
+/// The symbolic state of a run: registers, flags and memory, whose values are in the domain `W`.
 #[derive(Clone)]
 pub struct Machine<'a, I: Isa, W: Words> {
     pub(crate) program: &'a Program<'a, I>,
@@ -112,21 +114,22 @@ pub struct Machine<'a, I: Isa, W: Words> {
     pub(crate) pc: u64,
     pub(crate) steps: usize,
     pub(crate) stack: Range<u64>,
-    /// The registers as they were just before the outermost call.
+    /// The registers just before the outermost call, for checking the callee-saved ones at the end.
     at_entry: Vec<W::Word>,
-    /// How the CPU answers, if the code may ask what it is.
+    /// How the CPU answers feature queries, or `None` if the code may not make any.
     answers: Option<Answers>,
-    /// The values to take for unknown public conditions, if the run may guess them.
+    /// The outcomes to take, in order, for conditions that are unknown but not secret. It is `None`
+    /// if the run may not branch on such conditions.
     pub(crate) guesses: Option<Vec<bool>>,
     guesses_used: usize,
     guessed_number: Option<W::Word>,
-    /// Whether an operand's address may vary, within bounds. Such a run is not constant time, so
-    /// its addresses and results may depend on its inputs alone.
+    /// Whether a memory operand's address may vary within the bounds of a buffer. Such a run is not
+    /// constant time, so its addresses and results may not depend on uninitialised data either.
     pub(crate) may_index: bool,
 }
 
 impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
-    /// A machine about which nothing is known.
+    /// Returns a machine in which every register and flag is uninitialised.
     pub(crate) fn new(program: &'a Program<'a, I>, mut words: W) -> Self {
         let registers = (0..I::REGISTERS).map(|_| words.uninitialised()).collect();
         let (flags, memory) = (Flags::all(Flag::Unset), Memory::new(program.binary, &mut words));
@@ -148,13 +151,14 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         }
     }
 
-    /// A new buffer of uninitialised bytes at any multiple of `alignment`, and a pointer to it.
+    /// Allocates an uninitialised buffer whose real address is any multiple of `alignment`. Returns
+    /// the buffer's model address and a pointer to it.
     pub(crate) fn buffer(&mut self, size: usize, alignment: u64, access: Access) -> (u64, W::Word) {
         let buffer = self.memory.allocate_at(0, size, access);
         (buffer.start, self.words.pointer(buffer, alignment))
     }
 
-    /// Enters a function, on a stack of `stack_bytes`.
+    /// Sets up a call to `function` with these arguments, on a new stack of `stack_bytes` bytes.
     pub(crate) fn enter(
         &mut self,
         function: &Function,
@@ -172,7 +176,8 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         I::call(self, function.start, exit)
     }
 
-    /// Puts the first of `arguments`, the address of a result, where the convention has it.
+    /// Moves the first of `arguments`, which is the address for the result, to its own register if
+    /// the calling convention has such a register.
     pub(crate) fn pass_result_address(&mut self, arguments: &mut Vec<W::Word>) {
         if let Some(register) = I::RESULT_ADDRESS {
             self.registers[register] = arguments.remove(0);
@@ -183,22 +188,23 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         self.pc == EXIT
     }
 
-    /// Checks what a caller is owed once the outermost call has returned.
+    /// Checks that the outermost call has restored the stack pointer and the callee-saved
+    /// registers.
     pub(crate) fn check_convention(&self) -> Result<()> {
         let is_kept = |&register: &usize| self.registers[register] == self.at_entry[register];
         ensure!(is_kept(&I::STACK_POINTER), "it does not restore the stack pointer");
-        ensure!(I::PRESERVED.iter().all(is_kept), "it changes a register that its caller owns");
+        ensure!(I::CALLEE_SAVED.iter().all(is_kept), "it changes a register that its caller owns");
         Ok(())
     }
 
-    /// Runs one instruction, or one call to the C library.
+    /// Executes one instruction, or one whole call to the C library.
     pub(crate) fn step(&mut self) -> Result<()> {
         let (program, address) = (self.program, self.pc);
         self.steps += 1;
         ensure!(
-            self.steps <= W::MOST_STEPS,
+            self.steps <= W::MAX_STEPS,
             "it has not returned after {} instructions",
-            W::MOST_STEPS
+            W::MAX_STEPS
         );
         self.memory.accesses.clear();
         if let Some(name) = program.binary.import_at(address) {
@@ -225,23 +231,25 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         Ok(())
     }
 
-    /// The registers that a callee may change.
+    /// Returns the caller-saved registers, which a callee may change.
     pub(crate) fn scratch_registers() -> impl Iterator<Item = usize> {
-        (0..I::REGISTERS).filter(|r| *r != I::STACK_POINTER && !I::PRESERVED.contains(r))
+        (0..I::REGISTERS).filter(|r| *r != I::STACK_POINTER && !I::CALLEE_SAVED.contains(r))
     }
 
-    /// Returns from a function that was not run, which may leave a secret in any scratch register.
+    /// Returns from the current function without running it. Every caller-saved register and flag
+    /// is then taken to hold a secret.
     pub(crate) fn skip_function(&mut self) -> Result<()> {
         self.skip_with(Flag::Undefined, |words| words.unknown(64))
     }
 
-    /// The same for a function that reads no secret from memory.
+    /// Returns from a function that reads no secret from memory, without running it. The
+    /// caller-saved registers are then secret only if some register held a secret before.
     pub(crate) fn skip_function_without_secrets(&mut self) -> Result<()> {
         let before = self.registers.clone();
         let is_clean = before.iter().all(|word| self.words.is_public(word))
             && self.flags.are_public(&mut self.words);
         let flag = if is_clean { Flag::Unset } else { Flag::Undefined };
-        self.skip_with(flag, |words| words.mixture(&before))
+        self.skip_with(flag, |words| words.derived_from(&before))
     }
 
     fn skip_with(
@@ -249,18 +257,19 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         flag: Flag<W::Word>,
         mut word: impl FnMut(&mut W) -> W::Word,
     ) -> Result<()> {
-        I::leave(self)?;
+        I::ret(self)?;
         Self::scratch_registers().for_each(|r| self.registers[r] = word(&mut self.words));
         self.flags = Flags::all(flag);
         Ok(())
     }
 
-    /// The value of a word that steers the CPU, and so must not vary.
+    /// Returns the value of a word that must be the same for all inputs, such as a branch condition
+    /// or a shift count. Otherwise fails with a message that calls the word `what`.
     pub(crate) fn known(&self, word: &W::Word, what: &str) -> Result<u64> {
         self.words.known(word).ok_or_else(|| miette!("{what} depends on {WHAT_VARIES}"))
     }
 
-    /// Where a word points.
+    /// Returns the model address that a word points to. Fails if the address depends on an input.
     pub(crate) fn address(&self, word: &W::Word) -> Result<u64> {
         match self.words.known(word) {
             Some(number) => self.memory.fixed_address(number),
@@ -271,44 +280,45 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         }
     }
 
-    /// Where an instruction's operand is. If that may vary, this is the lowest place, and the
-    /// instruction's accesses stand for all the others too.
+    /// Returns the model address of a memory operand. If the run lets addresses vary, this is the
+    /// lowest possible address, and the instruction's accesses then cover the whole range.
     pub(crate) fn address_of_operand(&mut self, word: &W::Word) -> Result<u64> {
         let addresses = self.may_index.then(|| self.words.addresses(word)).flatten();
         let Some((lowest, highest)) = addresses else { return self.address(word) };
-        self.check_is_of_inputs(word, "an address")?;
+        self.check_depends_only_on_inputs(word, "an address")?;
         self.memory.slack = self.memory.slack.max(highest - lowest);
         Ok(lowest)
     }
 
-    fn check_is_of_inputs(&self, word: &W::Word, what: &str) -> Result<()> {
+    fn check_depends_only_on_inputs(&self, word: &W::Word, what: &str) -> Result<()> {
         ensure!(
-            !self.words.owes_to_leftovers(word),
+            !self.words.depends_on_uninitialised(word),
             "{what} depends on what the caller has left behind"
         );
         Ok(())
     }
 
-    /// Whether a word is a multiple of a power of two, wherever everything is loaded.
+    /// Returns whether a word is a multiple of `alignment`, which is a power of two, wherever the
+    /// program and the buffers are loaded.
     pub(crate) fn is_aligned(&mut self, word: &W::Word, alignment: usize) -> bool {
         let offset = self.words.low(word, alignment.ilog2() as usize);
         self.words.known(&offset) == Some(0)
     }
 
-    /// A pointer to an address of the program's file.
+    /// Returns a pointer to what the program's file has at `address`.
     pub(crate) fn pointer_into_program(&mut self, address: u64) -> Result<W::Word> {
         self.memory.pointer_into_program(&mut self.words, address)
     }
 
-    /// Reads 1 to 8 bytes.
+    /// Reads `size` bytes, from 1 to 8, as a little-endian word.
     pub(crate) fn load(&mut self, address: u64, size: usize) -> Result<W::Word> {
         self.memory.load(&mut self.words, address, size)
     }
 
-    /// Writes 1 to 8 bytes.
+    /// Writes `value` as `size` little-endian bytes, from 1 to 8.
     pub(crate) fn store(&mut self, address: u64, size: usize, value: &W::Word) -> Result<()> {
         if self.may_index && !self.stack.contains(&address) {
-            self.check_is_of_inputs(value, "a result")?;
+            self.check_depends_only_on_inputs(value, "a result")?;
         }
         self.memory.store(&mut self.words, address, size, value)
     }

@@ -1,37 +1,39 @@
-//! The code to check, and the CPU that it is to run on.
+//! The machine code to check, together with the CPU that it runs on.
 
 use miette::{Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::{Binary, Cpu, Function, Isa};
 
-/// The code to check.
+/// A binary to check, with the CPU that it runs on and any mutations that were made to it.
 #[derive(Clone)]
 pub struct Program<'a, I: Isa> {
-    /// The file that the code comes from.
+    /// The executable that the code comes from.
     pub binary: &'a Binary,
-    /// An instruction that this CPU lacks fails the run.
+    /// The CPU that the code runs on. Reaching an instruction that this CPU lacks fails the run.
     pub(crate) cpu: Cpu,
-    /// The features that the CPU is sure to report. It may or may not report its others.
+    /// The features that the CPU is sure to report when queried. The CPU may or may not report its
+    /// other features.
     pub(crate) reported: Cpu,
-    /// Instructions to run in place of the one at an address. Only a mutant has any.
+    /// The instructions to run in place of the instruction at each address. This is empty except in
+    /// a mutant.
     pub(crate) mutations: FxHashMap<u64, Vec<I::Instruction>>,
 }
 
 impl<'a, I: Isa> Program<'a, I> {
-    /// The code of `binary` as it is, on a CPU that has every feature of the model.
+    /// Returns the unmodified code of `binary`, on a CPU that has every feature of the model.
     pub fn new(binary: &'a Binary) -> Self {
         let cpu = Cpu::with(I::FEATURES.iter().copied());
         Self { binary, cpu, reported: Cpu::default(), mutations: FxHashMap::default() }
     }
 
-    /// The same code on another CPU.
+    /// Returns a copy of this program that runs on `cpu`.
     #[must_use]
     pub fn on(&self, cpu: Cpu) -> Self {
         Self { cpu, ..self.clone() }
     }
 
-    /// The same code on any CPU that has at least these features.
+    /// Returns a copy of this program that runs on any CPU that reports at least these features.
     pub(crate) fn on_any_with(&self, reported: Cpu) -> Self {
         Self { reported, ..self.on(Cpu::with(I::FEATURES.iter().copied())) }
     }
@@ -40,7 +42,7 @@ impl<'a, I: Isa> Program<'a, I> {
         I::decode(self.binary.code_at(address)?, address)
     }
 
-    /// The addresses of a function's instructions.
+    /// Decodes a function from start to end, and returns the address of each instruction.
     pub fn listing(&self, function: &Function) -> Result<Vec<u64>> {
         let (mut addresses, mut next) = (Vec::new(), function.start);
         while next < function.end {
@@ -51,7 +53,8 @@ impl<'a, I: Isa> Program<'a, I> {
         Ok(addresses)
     }
 
-    /// Checks that the CPU has every instruction of a function, whether or not a run reaches it.
+    /// Checks that the CPU supports every instruction of a function, whether or not a run reaches
+    /// it.
     pub fn check_features(&self, function: &Function) -> Result<()> {
         for address in self.listing(function)? {
             let original = [self.decode(address)?.0];
@@ -75,7 +78,7 @@ impl<'a, I: Isa> Program<'a, I> {
         }
     }
 
-    /// An instruction and where it is, for a message.
+    /// Formats the instruction at `address` and its location, for an error message.
     pub(crate) fn describe(&self, address: u64) -> String {
         let text =
             self.decode(address).map_or("?".into(), |(instruction, _)| instruction.to_string());

@@ -1,4 +1,4 @@
-//! The stack, which may be at any address that the calling convention allows.
+//! The modelled stack, which may be at any address that the calling convention allows.
 
 use std::fmt;
 
@@ -6,10 +6,10 @@ use miette::{Diagnostic, Report, Result, ensure};
 
 use super::{Access, Isa, Machine, Words};
 
-/// The most that compiled code may align its frame to.
+/// The largest alignment, in bytes, that compiled code may give its stack frame.
 const WIDEST_ALIGNMENT: u64 = 64;
 
-/// What a run knows of the stack pointer at the start: its remainder by a power of two.
+/// What a run knows about the initial stack pointer: its remainder mod a power of two.
 #[derive(Clone, Copy)]
 pub struct StackAlignment {
     modulus: u64,
@@ -17,14 +17,16 @@ pub struct StackAlignment {
 }
 
 impl StackAlignment {
-    /// All that the calling convention promises.
+    /// The 16-byte alignment that the calling convention guarantees at a call.
     pub(crate) const OF_A_CALL: Self = Self { modulus: 16, remainder: 0 };
-    /// One case, which is enough for a run on plain numbers.
+    /// A stack that is aligned to 64 bytes. This single case is enough for a run on concrete
+    /// values.
     pub const WIDEST: Self = Self { modulus: WIDEST_ALIGNMENT, remainder: 0 };
 }
 
-/// Calls `run` for stacks that together cover every address. Code that aligns its frame further
-/// moves it by a distance that depends on the address, so it is run again for each distance.
+/// Calls `run` with stack alignments that together cover every address of the stack. Code that
+/// realigns its frame moves the stack pointer by a distance that depends on the address, so such
+/// code is run once for each distance.
 pub fn on_every_stack<T>(mut run: impl FnMut(StackAlignment) -> Result<T>) -> Result<Vec<T>> {
     let (mut results, mut pending) = (Vec::new(), vec![StackAlignment::OF_A_CALL]);
     while let Some(alignment @ StackAlignment { modulus, remainder }) = pending.pop() {
@@ -55,7 +57,8 @@ impl std::error::Error for StackPointerIsLost {}
 impl Diagnostic for StackPointerIsLost {}
 
 impl<I: Isa, W: Words> Machine<'_, I, W> {
-    /// Gives the machine a stack of `size` bytes, which is a multiple of any alignment.
+    /// Allocates a stack of `size` bytes, and points the stack pointer at its top. The size must be
+    /// a multiple of 64.
     pub(super) fn allocate_stack(&mut self, size: usize, alignment: StackAlignment) {
         assert!((size as u64).is_multiple_of(WIDEST_ALIGNMENT), "the stack has an odd size");
         let StackAlignment { modulus, remainder } = alignment;
@@ -69,16 +72,18 @@ impl<I: Isa, W: Words> Machine<'_, I, W> {
         self.address(&self.registers[I::STACK_POINTER]).map_err(|_| Report::new(StackPointerIsLost))
     }
 
-    /// Code that probes a large frame rounds its end down before it moves the stack pointer there.
-    /// That calls for a run for each alignment too.
+    /// Fails if masking has turned a pointer into the stack into an unknown value, so that
+    /// `on_every_stack` retries with a finer alignment. Code that probes a large frame rounds such
+    /// a pointer down before it moves the stack pointer.
     pub(crate) fn check_rounding(&self, before: &W::Word, after: &W::Word) -> Result<()> {
         let is_in_stack = self.words.address(before).is_some_and(|at| self.stack.contains(&at));
         let is_lost = self.words.address(after).or(self.words.known(after)).is_none();
         if is_in_stack && is_lost { Err(Report::new(StackPointerIsLost)) } else { Ok(()) }
     }
 
-    /// Runs one instruction, which must keep off the stack from `red_zone` bytes below the stack
-    /// pointer. Gives the part of the stack that it has released to signal handlers.
+    /// Executes one instruction, which may access the stack no more than `red_zone` bytes below the
+    /// stack pointer. Returns the part of the stack that the instruction has released, which a
+    /// signal handler may now overwrite.
     pub(crate) fn step_within_stack(&mut self, red_zone: u64) -> Result<std::ops::Range<u64>> {
         let (address, before) = (self.pc, self.stack_pointer()?);
         self.step()?;
@@ -96,7 +101,8 @@ impl<I: Isa, W: Words> Machine<'_, I, W> {
         Ok(before - red_zone..after - red_zone)
     }
 
-    /// The stack that a callee may use, once the call has been skipped.
+    /// Returns the `size` bytes below the stack pointer, which a skipped callee may have used.
+    /// Fails if they do not fit in the stack, or if the stack pointer is misaligned.
     pub(crate) fn frame_of_callee(&mut self, size: usize) -> Result<std::ops::Range<u64>> {
         let top = self.stack_pointer()?;
         ensure!(

@@ -1,11 +1,12 @@
-//! Words in which each bit is either known or not.
+//! Taint tracking: each bit of a word is known, unknown but public, or secret.
 //!
 //! A run that starts with all inputs unknown, and never needs the value of an unknown bit, takes
-//! the same path and touches the same addresses for every input. With no unknown bit at all this
+//! the same path and touches the same addresses for every input. With no unknown bit at all, this
 //! is an ordinary emulator.
 //!
-//! A pointer's bits are unknown too, but for those that its alignment fixes. Its place is kept
-//! beside them, and survives only the operations that move it by a known distance.
+//! A pointer's bits are unknown too, except those that its alignment fixes. The pointer's region
+//! and offset are kept beside its bits, and survive only the operations that move it by a known
+//! distance.
 
 use std::ops::Range;
 
@@ -14,34 +15,38 @@ use rustc_hash::FxHashMap;
 use super::words::address_near;
 use super::{Bitwise, Words, ones};
 
-/// The reading of words as [`Tainted`] numbers.
+/// The domain of symbolic execution that tracks which bits are unknown or secret. Its words are
+/// [`Tainted`].
 #[derive(Clone, Default)]
 pub struct Taint {
-    /// Each region with its alignment. `None` stands for a token.
+    /// The addresses and the alignment of each region that a pointer can point into. An entry of
+    /// `None` belongs to a token, which is an opaque word and no pointer.
     regions: Vec<Option<(Range<u64>, u64)>>,
     leftovers: FxHashMap<u64, Tainted>,
 }
 
-/// A word with some bits unknown.
+/// A 64-bit word in taint tracking, in which each bit is known, unknown but public, or secret.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tainted {
-    /// The known bits; the others are zero here.
+    /// The values of the known bits. Unknown bits are zero here.
     pub(crate) value: u64,
     pub(crate) unknown: u64,
-    /// The unknown bits that may depend on a secret.
+    /// The mask of the unknown bits that may depend on a secret.
     pub(crate) secret: u64,
-    /// The number of a region, and the distance from its start.
+    /// For a pointer or a token, the index of its region and its offset in bytes from the region's
+    /// start.
     pub(crate) place: Option<(u16, i32)>,
 }
 
 impl Taint {
-    /// Any value, which is equal only to its own copies.
+    /// Returns a new token: an unknown word that compares equal only to its own copies.
     pub(crate) fn token(&mut self, is_secret: bool) -> Tainted {
         let word = if is_secret { self.unknown(64) } else { self.uninitialised() };
         Tainted { place: Some((self.new_region(None), 0)), ..word }
     }
 
-    /// The secret token that an earlier call has left at this address. It is the same each time.
+    /// Returns the token that stands for a secret that an earlier call left at this stack address.
+    /// The same address always gives the same token.
     pub(crate) fn leftover_at(&mut self, address: u64) -> Tainted {
         if let Some(&token) = self.leftovers.get(&address) {
             return token;
@@ -55,7 +60,8 @@ impl Taint {
         u16::try_from(self.regions.len() - 1).expect("a run has few regions")
     }
 
-    /// The pointer that is `distance` further on, if `word` is one and stays near its region.
+    /// Returns the pointer `word` moved by `distance` bytes. Returns `None` if `word` is no
+    /// pointer, or if the result is a page or more outside its region.
     fn moved_pointer(&self, word: &Tainted, distance: i128) -> Option<Tainted> {
         let (number, offset) = word.place?;
         let (region, alignment) = self.regions[usize::from(number)].as_ref()?;
@@ -65,8 +71,9 @@ impl Taint {
         Some(Tainted { value, unknown, secret: 0, place: Some((number, offset)) })
     }
 
-    /// The carry or borrow, and `pointer + sign (number + carry)`. The pointer does not wrap around,
-    /// so there is a carry exactly when the number is negative in two's complement.
+    /// Adds a known number to a pointer, or subtracts it if `sign` is -1. Returns the carry or
+    /// borrow, and `pointer + sign (number + carry)`. Pointers do not wrap around, so there is a
+    /// carry exactly when the number is negative in two's complement.
     fn pointer_sum(
         &mut self,
         [pointer, number, carry]: [&Tainted; 3],
@@ -78,7 +85,7 @@ impl Taint {
         Some([self.constant((number < 0).into()), moved])
     }
 
-    /// The borrow, and `a - b - borrow`, for two pointers into one region.
+    /// Subtracts two pointers into the same region, and returns the borrow and `a - b - borrow`.
     fn pointer_difference(&mut self, [a, b, borrow]: [&Tainted; 3]) -> Option<[Tainted; 2]> {
         let ((region, first), (other, second)) = (a.place?, b.place?);
         self.address(a).filter(|_| region == other)?;
@@ -86,7 +93,8 @@ impl Taint {
         Some([(difference < 0).into(), difference as u64].map(|value| self.constant(value)))
     }
 
-    /// `operation` on a word that has a place, if the mask leaves its unknown bits as they are.
+    /// Applies a bitwise `operation` to a pointer or a token without losing its identity. Returns
+    /// `None` if `mask` could change one of the word's unknown bits.
     fn masked_pointer(
         &self,
         operation: Bitwise,
@@ -109,7 +117,8 @@ impl Taint {
 }
 
 impl Tainted {
-    /// `value` in `bits` bits, or all of them unknown if anything in `sources` is.
+    /// Returns the low `bits` bits of `value` as a result computed from `sources`. The whole result
+    /// is unknown if any bit of a source is unknown, and secret if any is secret.
     fn computed(value: u128, bits: usize, sources: &[&Self]) -> Self {
         let spread = |mask: fn(&Self) -> u64| {
             if sources.iter().any(|source| mask(source) != 0) { ones(bits) } else { 0 }
@@ -122,7 +131,7 @@ impl Tainted {
         [Self::computed(value >> bits, high_bits, sources), Self::computed(value, bits, sources)]
     }
 
-    /// Applies something that only moves bits.
+    /// Applies a shift or mask, which moves each bit together with its taint.
     fn moved(&self, movement: impl Fn(u128) -> u128) -> Self {
         let [value, unknown, secret] =
             [self.value, self.unknown, self.secret].map(|bits| movement(bits.into()) as u64);
@@ -136,7 +145,7 @@ fn signed(value: u128, bits: usize) -> i128 {
 
 impl Words for Taint {
     type Word = Tainted;
-    const MOST_STEPS: usize = 5_000_000;
+    const MAX_STEPS: usize = 5_000_000;
 
     fn constant(&mut self, value: u64) -> Tainted {
         Tainted { value, ..Tainted::default() }
@@ -150,7 +159,7 @@ impl Words for Taint {
         Tainted { unknown: u64::MAX, ..Tainted::default() }
     }
 
-    fn mixture(&mut self, sources: &[Tainted]) -> Tainted {
+    fn derived_from(&mut self, sources: &[Tainted]) -> Tainted {
         if sources.iter().any(|word| word.secret != 0) {
             self.unknown(64)
         } else {
@@ -231,7 +240,7 @@ impl Words for Taint {
         if let Some(result) = of_pointer.or_else(|| self.masked_pointer(operation, b, a)) {
             return result;
         }
-        // A known 0 decides an AND, and a known 1 an OR.
+        // A known 0 decides the result of an AND, and a known 1 decides the result of an OR.
         let decided = |word: &Tainted| match operation {
             Bitwise::And => !(word.value | word.unknown),
             Bitwise::Or => word.value,

@@ -1,20 +1,20 @@
-//! The operations that instructions are made of.
+//! The operations on words in which every instruction is defined.
 
 use std::ops::Range;
 
-/// Nothing is loaded within a page of either end of the address space, or of its middle. So a
-/// pointer that is less than this far outside its region has not wrapped around or changed its
-/// sign, and is not null.
+/// The size of a page in bytes. The proofs assume that nothing is loaded within a page of either
+/// end of the address space, or of its middle. So a pointer that is less than a page outside its
+/// region has not wrapped around or changed its sign, and is not null.
 pub const PAGE: u64 = 4096;
 
-/// A function of two bits, applied at each position.
+/// A bitwise operation on two words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bitwise {
-    /// Both.
+    /// Bitwise AND of the two words.
     And,
-    /// Either.
+    /// Bitwise inclusive OR of the two words.
     Or,
-    /// Just one.
+    /// Bitwise exclusive OR of the two words.
     Xor,
 }
 
@@ -28,41 +28,46 @@ impl Bitwise {
     }
 }
 
-/// The address at `offset` from the start of `region`, if that is less than a page outside it.
+/// Returns the address at `offset` from the start of `region`, or `None` if that address is a page
+/// or more outside the region.
 pub(super) fn address_near(region: &Range<u64>, offset: i64) -> Option<u64> {
     let reach = 1 - PAGE as i64..(region.end - region.start + PAGE) as i64;
     reach.contains(&offset).then(|| region.start.wrapping_add_signed(offset))
 }
 
-/// The word whose low `bits` bits are set.
+/// Returns the mask whose low `bits` bits are set, for `bits` from 0 to 64.
 pub fn ones(bits: usize) -> u64 {
     ((1u128 << bits) - 1) as u64
 }
 
-/// Arithmetic on unsigned words of up to 64 bits. Operands must be below 2^`bits`, and so are the
-/// results. A pair of results is (high, low).
+/// A domain of symbolic execution: a representation of unsigned words of up to 64 bits, with
+/// arithmetic on them. Operands must be below 2^`bits`, and results are too. A pair of results is
+/// `[high, low]`.
 pub trait Words: Clone {
-    /// What is known of a word.
+    /// The symbolic value of a word in this domain.
     type Word: Clone + PartialEq;
-    /// The most instructions in a run.
-    const MOST_STEPS: usize;
+    /// The most instructions that a run may execute before it fails for not returning.
+    const MAX_STEPS: usize;
 
-    /// This number.
+    /// Returns the word that always has this value.
     fn constant(&mut self, value: u64) -> Self::Word;
-    /// Any value, which may be secret.
+    /// Returns a word of `bits` bits that may have any value, and may be secret.
     fn unknown(&mut self, bits: usize) -> Self::Word;
-    /// Whatever was there before the code ran.
+    /// Returns an arbitrary word that stands for what a register or memory held before the code
+    /// ran.
     fn uninitialised(&mut self) -> Self::Word;
-    /// Any value that can be made of these words and of public ones.
-    fn mixture(&mut self, sources: &[Self::Word]) -> Self::Word;
-    /// A pointer to the start of `region`, which may really be at any multiple of `alignment`.
+    /// Returns an arbitrary word that may have been computed from `sources` and from public data.
+    fn derived_from(&mut self, sources: &[Self::Word]) -> Self::Word;
+    /// Returns a pointer to the start of `region`, whose real address may be any multiple of
+    /// `alignment`.
     fn pointer(&mut self, region: Range<u64>, alignment: u64) -> Self::Word;
-    /// The value, if it has only one.
+    /// Returns the word's value if it is known to be the same for all inputs.
     fn known(&self, word: &Self::Word) -> Option<u64>;
-    /// Where the word points, if it is a fixed distance from a result of `pointer`.
+    /// Returns the model address that the word points to, if the word is at a fixed offset from a
+    /// result of `pointer`.
     fn address(&self, word: &Self::Word) -> Option<u64>;
 
-    /// The carry, and `a + b + carry`.
+    /// Computes `a + b + carry` in `bits` bits, and returns the carry out and then the sum.
     fn add(
         &mut self,
         a: &Self::Word,
@@ -70,7 +75,8 @@ pub trait Words: Clone {
         carry: &Self::Word,
         bits: usize,
     ) -> [Self::Word; 2];
-    /// The borrow, and `a - b - borrow`.
+    /// Computes `a - b - borrow` in `bits` bits, and returns the borrow out and then the
+    /// difference.
     fn sub(
         &mut self,
         a: &Self::Word,
@@ -78,11 +84,12 @@ pub trait Words: Clone {
         borrow: &Self::Word,
         bits: usize,
     ) -> [Self::Word; 2];
-    /// The halves of `a * b`.
+    /// Returns the high and the low half of the unsigned product `a * b`.
     fn mul(&mut self, a: &Self::Word, b: &Self::Word, bits: usize) -> [Self::Word; 2];
-    /// The halves of `a * b` in two's complement.
+    /// Returns the high and the low half of the product `a * b`, all in two's complement.
     fn signed_mul(&mut self, a: &Self::Word, b: &Self::Word, bits: usize) -> [Self::Word; 2];
-    /// A two's complement number of `bits` bits over 2^`by`, rounded down, in `result_bits` bits.
+    /// Shifts the `bits`-bit number `a` right arithmetically by `by` places, and sign-extends or
+    /// truncates the result to `result_bits` bits.
     fn signed_shift(
         &mut self,
         a: &Self::Word,
@@ -90,82 +97,85 @@ pub trait Words: Clone {
         by: usize,
         result_bits: usize,
     ) -> Self::Word;
-    /// The bits from `at` up, and those below.
+    /// Splits `a` at bit `at`, and returns the high part, shifted down, and then the low part.
     fn split(&mut self, a: &Self::Word, at: usize) -> [Self::Word; 2];
-    /// The reverse of `split`.
+    /// Returns `high << at | low`, where `low` is below 2^at. This is the reverse of `split`.
     fn join(&mut self, high: &Self::Word, low: &Self::Word, at: usize) -> Self::Word;
-    /// `operation` at each bit.
+    /// Returns the bitwise AND, OR or XOR of `a` and `b`.
     fn bitwise(&mut self, operation: Bitwise, a: &Self::Word, b: &Self::Word) -> Self::Word;
-    /// 1 if `a` is zero, or else 0.
+    /// Returns 1 if `a` is zero, and otherwise 0.
     fn is_zero(&mut self, a: &Self::Word) -> Self::Word;
-    /// `a` if `bit` is 0, `b` if it is 1.
+    /// Returns `a` if `bit` is 0, and `b` if `bit` is 1.
     fn select(&mut self, bit: &Self::Word, a: &Self::Word, b: &Self::Word) -> Self::Word;
 
-    /// Whether the word is sure to depend on no secret.
+    /// Returns whether the word is sure to depend on no secret.
     fn is_public(&self, _: &Self::Word) -> bool {
         false
     }
 
-    /// Whether two words are sure to differ, for a reason that their difference would lose.
+    /// Returns whether two words are sure to differ. A domain can know this even when it knows
+    /// nothing about their difference.
     fn differ(&self, _: &Self::Word, _: &Self::Word) -> bool {
         false
     }
 
-    /// The lowest and the highest place that the word may point to, if both are by one region.
+    /// Returns the lowest and the highest model address that the word may point to, if both are in
+    /// or near one region.
     fn addresses(&self, _: &Self::Word) -> Option<(u64, u64)> {
         None
     }
 
-    /// Whether the word may depend on a result of `uninitialised`, which may be a caller's secret.
-    fn owes_to_leftovers(&self, _: &Self::Word) -> bool {
+    /// Returns whether the word may depend on a result of `uninitialised`, which could be a secret
+    /// that the caller left behind.
+    fn depends_on_uninitialised(&self, _: &Self::Word) -> bool {
         true
     }
 
-    /// `a + b` mod 2^bits.
+    /// Returns `a + b` mod 2^bits.
     fn sum(&mut self, a: &Self::Word, b: &Self::Word, bits: usize) -> Self::Word {
         let zero = self.constant(0);
         let [_, sum] = self.add(a, b, &zero, bits);
         sum
     }
 
-    /// `a - b` mod 2^bits.
+    /// Returns `a - b` mod 2^bits.
     fn difference(&mut self, a: &Self::Word, b: &Self::Word, bits: usize) -> Self::Word {
         let zero = self.constant(0);
         let [_, difference] = self.sub(a, b, &zero, bits);
         difference
     }
 
-    /// `a * b` in two's complement, as one word of twice as many bits.
+    /// Returns the signed product `a * b` as one two's complement word of `2 * bits` bits.
     fn wide_signed_mul(&mut self, a: &Self::Word, b: &Self::Word, bits: usize) -> Self::Word {
         let [high, low] = self.signed_mul(a, b, bits);
         self.join(&high, &low, bits)
     }
 
-    /// `a + distance` mod 2^64.
+    /// Returns `a + distance` mod 2^64.
     fn offset(&mut self, a: &Self::Word, distance: u64) -> Self::Word {
         let distance = self.constant(distance);
         self.sum(a, &distance, 64)
     }
 
-    /// The low half of `a * b`, which is the same whether they are signed or not.
+    /// Returns the low half of `a * b`, which is the same for signed and unsigned operands.
     fn low_mul(&mut self, a: &Self::Word, b: &Self::Word, bits: usize) -> Self::Word {
         let [_, low] = self.mul(a, b, bits);
         low
     }
 
-    /// The low `bits` bits.
+    /// Returns the low `bits` bits of `a`.
     fn low(&mut self, a: &Self::Word, bits: usize) -> Self::Word {
         let [_, low] = self.split(a, bits);
         low
     }
 
-    /// `bits` bits, starting at bit `from`.
+    /// Returns the field of `a` that has `bits` bits and starts at bit `from`.
     fn extract(&mut self, a: &Self::Word, from: usize, bits: usize) -> Self::Word {
         let [high, _] = self.split(a, from);
         self.low(&high, bits)
     }
 
-    /// `a` with `bits` bits, starting at bit `from`, replaced by `value`.
+    /// Returns `a` with `value` in the field that has `bits` bits and starts at bit `from`.
     fn insert(
         &mut self,
         a: &Self::Word,
@@ -179,13 +189,15 @@ pub trait Words: Clone {
         self.join(&rest, &below, from)
     }
 
-    /// Every one of `bits` bits flipped.
+    /// Returns `a` with its low `bits` bits flipped.
     fn not(&mut self, a: &Self::Word, bits: usize) -> Self::Word {
         let ones = self.constant(ones(bits));
         self.bitwise(Bitwise::Xor, a, &ones)
     }
 
-    /// `bits` bits of `high` beside `low`, starting at bit `from` of `low`: any shift or rotation.
+    /// Performs a funnel shift: concatenates `high` and `low`, which have `bits` bits each, and
+    /// returns the `bits` bits that start at bit `from`. Every logical shift and rotation is a
+    /// special case.
     fn funnel(
         &mut self,
         high: &Self::Word,
@@ -197,7 +209,7 @@ pub trait Words: Clone {
         self.join(&top, &bottom, bits - from)
     }
 
-    /// The bits of `set` where `mask` has ones, and elsewhere those of `clear`.
+    /// Returns the bits of `set` where `mask` has ones, and the bits of `clear` elsewhere.
     fn blend(&mut self, mask: &Self::Word, set: &Self::Word, clear: &Self::Word) -> Self::Word {
         let others = self.not(mask, 64);
         let set = self.bitwise(Bitwise::And, mask, set);
@@ -205,7 +217,7 @@ pub trait Words: Clone {
         self.bitwise(Bitwise::Or, &set, &clear)
     }
 
-    /// Cuts lanes of 64 bits into elements of `bits` bits, least significant first.
+    /// Splits 64-bit vector lanes into elements of `bits` bits, least significant first.
     fn elements(&mut self, lanes: &[Self::Word], bits: usize) -> Vec<Self::Word> {
         let mut elements = Vec::with_capacity(lanes.len() * 64 / bits);
         for lane in lanes {
@@ -220,7 +232,7 @@ pub trait Words: Clone {
         elements
     }
 
-    /// The reverse of `elements`.
+    /// Packs elements of `bits` bits into 64-bit vector lanes. This is the reverse of `elements`.
     fn lanes(&mut self, elements: &[Self::Word], bits: usize) -> Vec<Self::Word> {
         let lanes = elements.chunks(64 / bits).filter_map(|elements| {
             elements.iter().rev().cloned().reduce(|high, low| self.join(&high, &low, bits))

@@ -1,4 +1,4 @@
-//! Inequalities, by branch and bound over linear programs.
+//! Finds certificates for inequalities, by branch and bound over linear programs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +10,8 @@ use super::simplex::{Column, Outcome, Row, maximise};
 use super::{Search, by_refutation};
 use crate::logic::{Certificate, Claim, Fact, Monomial, Origin, Poly, Sum, Theory, Var};
 
-/// Splitting a wider range than this seldom settles anything.
+/// The widest range of a variable that the search branches on. Branching on a wider range seldom
+/// settles a claim.
 const WIDEST_SPLIT: u8 = 32;
 
 impl Search {
@@ -20,7 +21,8 @@ impl Search {
         Some(by_refutation(poly.clone(), refutation))
     }
 
-    /// Shows that the assumption at `goal` contradicts the rest.
+    /// Searches for a certificate that the assumption at index `goal` contradicts the theory's
+    /// other facts.
     fn refute(&mut self, theory: &Theory, goal: usize) -> Option<Certificate> {
         self.effort = self.effort.checked_sub(1)?;
         let relaxation = Relaxation::around(theory, goal);
@@ -34,22 +36,26 @@ impl Search {
     }
 }
 
-/// An unknown of the linear program. Each is defined by lesser ones only.
+/// An unknown of the linear program. An atom's definition uses only atoms that sort before it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Atom {
-    /// A product of variables, or the empty one, taken as independent of its factors.
+    /// A product of variables, which is treated as independent of its factors. The empty product is
+    /// the constant 1.
     Product(Monomial),
-    /// A variable. The remainder of a division is free, and so ranks below the quotient.
+    /// A variable of the theory, sorted by `rank`. A division's quotient is defined by its
+    /// remainder, so the remainder ranks lower.
     Variable { rank: usize, var: Var },
-    /// The value of an assumption's polynomial.
+    /// The slack variable of the assumption at this index, which equals the assumption's
+    /// polynomial.
     Slack(usize),
 }
 
-/// The part of a theory that bears on one assumption, over the rationals.
+/// The linear relaxation, over the rationals, of the part of a theory that bears on one assumption.
 struct Relaxation {
     index: BTreeMap<Atom, usize>,
     columns: Vec<Column>,
-    /// For each defined column, its fact and its coefficient there.
+    /// For each column that has a definition, the fact that defines it and the column's coefficient
+    /// in that fact.
     sources: Vec<Option<(Fact, IBig)>>,
 }
 
@@ -77,7 +83,8 @@ impl Relaxation {
         Self { index, columns, sources }
     }
 
-    /// Writes a consequence of the definitions as a sum of facts, with integer factors.
+    /// Rewrites a row that follows from the columns' definitions as a combination of the theory's
+    /// facts, with integer factors.
     fn facts(&self, mut row: Row) -> Sum {
         let mut sum = Vec::new();
         while let Some((column, weight)) = row.pop_last() {
@@ -94,7 +101,9 @@ impl Relaxation {
         sum.into_iter().map(|(fact, weight)| (fact, (weight * &scale).floor().into())).collect()
     }
 
-    /// A split that `point` does not survive: on a bit in a product, or on a small fraction.
+    /// Chooses a polynomial on whose sign to branch, in order to exclude the relaxed solution
+    /// `point`. The branch is on a bit that occurs in a product, or else on a variable with a small
+    /// range whose value at `point` is not an integer.
     fn pivot(&self, theory: &Theory, point: &[RBig]) -> Option<Poly> {
         let products = self.index.keys().filter_map(|atom| match atom {
             Atom::Product(monomial) => Some(monomial),
@@ -114,7 +123,8 @@ impl Relaxation {
     }
 }
 
-/// A split on the earliest two-valued variable that is a factor of a product.
+/// Returns a polynomial whose sign tells apart the two values of a bit. The bit is the earliest
+/// two-valued variable that is a factor of a product in `monomials`.
 pub(super) fn bit_pivot<'a>(
     theory: &Theory,
     monomials: impl Iterator<Item = &'a Monomial>,
@@ -124,10 +134,11 @@ pub(super) fn bit_pivot<'a>(
     Some(Poly::from(*bit) - &theory.range_of(*bit).high)
 }
 
-/// A fact, and its terms, which sum to zero.
+/// A fact of the theory, and its linear form as atoms with coefficients, which sum to zero.
 type Equation = (Fact, Vec<(Atom, IBig)>);
 
-/// The atoms that `goal` is linked to by definitions and assumptions, with what defines each.
+/// Collects the atoms that definitions and assumptions link to the assumption at index `goal`, each
+/// with its defining equation if it has any.
 fn reachable(theory: &Theory, goal: usize) -> BTreeMap<Atom, Option<Equation>> {
     let mut atoms = BTreeMap::new();
     let mut pending = vec![Atom::Slack(goal)];
@@ -146,7 +157,8 @@ fn reachable(theory: &Theory, goal: usize) -> BTreeMap<Atom, Option<Equation>> {
                     if let Atom::Slack(_) = atom {
                         terms.push((atom.clone(), IBig::NEG_ONE));
                     }
-                    // What was split on matters even where its value has been put in.
+                    // A variable that a case split has fixed is replaced by its value, but its own
+                    // definition still constrains other variables.
                     let pinned =
                         claim.poly().variables().filter(|&var| theory.pinned(var).is_some());
                     pending.extend(pinned.map(|var| variable(theory, var)));
@@ -157,7 +169,7 @@ fn reachable(theory: &Theory, goal: usize) -> BTreeMap<Atom, Option<Equation>> {
         }
         unused.retain(|&index| {
             let claim = assumptions[index];
-            // One about a single variable is in that variable's range already.
+            // An assumption about a single variable is already part of that variable's range.
             let usable = claim.poly().linear().is_none()
                 && !matches!(claim, Claim::Multiple(_, modulus) if !modulus.is_zero());
             let linked = usable
@@ -171,7 +183,8 @@ fn reachable(theory: &Theory, goal: usize) -> BTreeMap<Atom, Option<Equation>> {
     atoms
 }
 
-/// The fact that defines an atom, and a variable that shares a fact with it.
+/// Returns the fact that defines an atom, if any. For a remainder, the second result is the
+/// quotient of the same division.
 fn defining_fact(theory: &Theory, atom: &Atom) -> (Option<Fact>, Option<Var>) {
     match *atom {
         Atom::Slack(index) => (Some(Fact::Assumption(index)), None),

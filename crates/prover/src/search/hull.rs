@@ -1,15 +1,17 @@
-//! Grows a polygon, in floating point, until divsteps shrink it.
+//! Finds the certificate that bounds the number of divsteps, by growing a polygon in floating point
+//! until divsteps shrink it.
 
 use crate::logic::hull::Hull;
 
-/// The rate that is claimed, in thousandths. The search meets a stricter one, to allow for rounding.
+/// The factor by which each divstep is claimed to shrink the polygon, in thousandths. The search
+/// aims for a smaller factor, to allow for rounding.
 const SHRINK: u32 = 743;
 const STRICTER: f64 = 0.7425;
 const UNIT: u64 = 1 << 32;
 
 type Point = [f64; 2];
 
-/// A hull for the divsteps that start from delta = 1/2.
+/// Computes a convex polygon that divsteps shrink, when they start from delta = 1/2.
 pub fn divstep_hull() -> Hull {
     let mut corners =
         convex_hull(vec![[1.001, 0.0], [1.001, 1.001], [-1.001, 0.0], [-1.001, -1.001]]);
@@ -23,7 +25,8 @@ pub fn divstep_hull() -> Hull {
     Hull { corners: corners.into_iter().map(scaled).collect(), unit: UNIT, shrink: [SHRINK, 1000] }
 }
 
-/// Longer excursions than these shrink much faster.
+/// Returns the extreme images of a point under each run of up to 23 divsteps that brings delta back
+/// to 1/2, divided by the shrinking to be shown. Longer runs shrink much faster, and are left out.
 fn excursions([f, g]: Point) -> impl Iterator<Item = Point> {
     (0..12).flat_map(move |k| {
         let (power, shrink) = (2f64.powi(k), STRICTER.powi(2 * k + 1));
@@ -33,7 +36,7 @@ fn excursions([f, g]: Point) -> impl Iterator<Item = Point> {
     })
 }
 
-/// Andrew's monotone chain, leaving out corners that are nearly straight.
+/// Computes a convex hull by Andrew's monotone chain, leaving out corners that are nearly straight.
 fn convex_hull(mut points: Vec<Point>) -> Vec<Point> {
     points.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
     let chain = |points: &mut dyn Iterator<Item = &Point>| {

@@ -1,5 +1,6 @@
-//! Equations and congruences. What rewriting leaves over is the carries and the bits that the code
-//! threw away, and each of those has to be shown to be nothing.
+//! Finds certificates for equations and congruences. Rewriting by the theory's equations leaves
+//! over the carries and bits that the code discarded, and each of those must then be shown to be
+//! zero.
 
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, Gcd, RemEuclid, UnsignedAbs};
@@ -9,9 +10,9 @@ use super::reduce::{Reduction, reduce};
 use super::{Search, with_lemma};
 use crate::logic::{Certificate, Claim, Origin, Poly, Theory, Var, pow2};
 
-/// The effort for one guess at what vanishes.
+/// The search budget for proving one guess that a leftover term is constant.
 const GUESS_EFFORT: usize = 80;
-/// Terms whose weights are within this many bits of each other may cancel as a group.
+/// Terms whose coefficients differ in length by at most this many bits may cancel as a group.
 const CLUSTER_BITS: usize = 16;
 
 type Lemma = (Claim, Certificate);
@@ -39,7 +40,8 @@ impl Search {
         Some(with_lemma(proof, lemma, then))
     }
 
-    /// Finds a group of terms, or a single one, that has only one value.
+    /// Finds a group of terms of `rest`, or a single variable, that always equals 0, -1 or 1.
+    /// Returns that equation with its certificate.
     fn vanishing_part(&mut self, theory: &Theory, rest: &Poly) -> Option<Lemma> {
         let clusters = clusters(rest);
         let singles = rest.variables().filter(|&var| !is_free(theory, var)).map(Poly::from);
@@ -50,7 +52,8 @@ impl Search {
                 guesses.push(guess);
             }
         }
-        // A carry may be zero only because an earlier one is.
+        // Earlier variables go first, since a carry may be zero only because an earlier carry is
+        // zero.
         guesses.sort_by_key(|guess| guess.variables().max());
         [0, -1, 1].into_iter().find_map(|value| {
             let mut guesses = guesses.iter().map(|guess| guess - value);
@@ -71,7 +74,8 @@ impl Search {
     }
 }
 
-/// Finds a quotient in `rest` whose remainder is zero, by a congruence.
+/// Looks for a quotient in `rest` whose remainder a congruence shows to be zero. Returns that
+/// equation with its certificate.
 fn exact_division(theory: &Theory, rest: &Poly) -> Option<Lemma> {
     rest.variables().find_map(|var| {
         let Origin::Quotient(_, bits) = theory.origin(var) else { return None };
@@ -86,7 +90,8 @@ fn exact_division(theory: &Theory, rest: &Poly) -> Option<Lemma> {
     })
 }
 
-/// The terms in groups of like weight, each over its common factor.
+/// Groups the terms of `rest` by the size of their coefficients, and divides each group by its
+/// common factor.
 fn clusters(rest: &Poly) -> Vec<Poly> {
     let bits = |coefficient: &IBig| coefficient.unsigned_abs().bit_len();
     let terms = rest.terms().filter(|(monomial, _)| !monomial.is_empty());
@@ -101,7 +106,8 @@ fn clusters(rest: &Poly) -> Vec<Poly> {
     groups.collect()
 }
 
-/// A number as a sum of short ones, each shifted. A mask, 2^64 - 1, belongs to two groups.
+/// Splits a number into a sum of short signed numbers times powers of two. A mask such as 2^64 - 1
+/// thus becomes 2^64 and -1, which can cancel against different terms.
 fn parts(number: &IBig) -> impl Iterator<Item = IBig> {
     let mut rest = number.clone();
     std::iter::from_fn(move || {
@@ -112,7 +118,8 @@ fn parts(number: &IBig) -> impl Iterator<Item = IBig> {
     })
 }
 
-/// What `poly` is mod `modulus`, in free variables, if all that was thrown away is zero.
+/// Guesses `poly` mod `modulus` as a polynomial in the free variables, by supposing that every
+/// discarded carry is zero. The guess is not proved.
 pub(crate) fn likely_value(theory: &Theory, poly: &Poly, modulus: &IBig) -> Option<Poly> {
     let Reduction { scale, rest, .. } = reduce(theory, poly, modulus)?;
     let sign = Some(scale).filter(|scale| scale.unsigned_abs().is_one())?;

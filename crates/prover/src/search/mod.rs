@@ -1,4 +1,5 @@
-//! Looks for certificates. Not trusted: a fault here can make a proof fail, but never pass.
+//! Searches for certificates. The search is not trusted: a bug here can make a proof fail, but
+//! cannot make a false claim pass.
 
 mod bounds;
 mod hull;
@@ -10,20 +11,22 @@ use crate::logic::{Certificate, Claim, Poly, Theory};
 pub use hull::divstep_hull;
 pub(crate) use identity::likely_value;
 
-/// The linear programs that one claim may take.
+/// The search budget for one claim, which is roughly the number of linear programs to solve.
 const EFFORT: usize = 1500;
 
-/// A certificate for `claim`, if one is found with bounded effort.
+/// Searches for a certificate of `claim`, and returns `None` if there is none within the budget.
 pub(crate) fn certify(theory: &Theory, claim: &Claim) -> Option<Certificate> {
     Search { effort: EFFORT }.certify(theory, claim)
 }
 
-/// Like `certify`, for a claim that is only a guess.
+/// Searches for a certificate of `claim` with the smallest budget, for a claim that is only a
+/// guess.
 pub(crate) fn certify_quickly(theory: &Theory, claim: &Claim) -> Option<Certificate> {
     Search { effort: 1 }.certify(theory, claim)
 }
 
-/// A certificate that `factor * poly >= 0`, where the range of `factor` is zero or more.
+/// Searches for a certificate that `factor * poly >= 0`, by proving `poly >= 0`. The range of
+/// `factor` must hold no negative number.
 pub(crate) fn certify_product(theory: &Theory, factor: &Poly, poly: &Poly) -> Option<Certificate> {
     use crate::logic::Fact::Assumption;
     let (lemma, next) = (Claim::NonNegative(poly.clone()), theory.assumptions().len());
@@ -45,7 +48,7 @@ impl Search {
         }
     }
 
-    /// Runs `prove` on each side of `pivot >= 0`.
+    /// Splits into the cases `pivot >= 0` and `pivot < 0`, and runs `prove` on each.
     fn by_cases(
         &mut self,
         theory: &Theory,
@@ -57,7 +60,8 @@ impl Search {
         Some(Certificate::Cases(pivot, Box::new([holds, fails])))
     }
 
-    /// Runs `attempt` on a part of the effort, so that a wrong guess does not use it all.
+    /// Runs `attempt` with at most `effort` of the remaining budget, so that a wrong guess cannot
+    /// use up the whole budget.
     fn within<T>(&mut self, effort: usize, attempt: impl FnOnce(&mut Self) -> T) -> T {
         let share = self.effort.min(effort);
         let mut part = Self { effort: share };
@@ -71,7 +75,7 @@ fn with_lemma(proof: Certificate, lemma: Claim, then: Certificate) -> Certificat
     Certificate::Lemma(lemma, Box::new([proof, then]))
 }
 
-/// Proves `poly >= 0` from a refutation of `poly <= -1`.
+/// Builds a certificate for `poly >= 0` from a certificate that `poly <= -1` is contradictory.
 fn by_refutation(poly: Poly, refutation: Certificate) -> Certificate {
     Certificate::Cases(poly, Box::new([Certificate::Evident, refutation]))
 }

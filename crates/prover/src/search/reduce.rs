@@ -1,4 +1,4 @@
-//! Rewrites a polynomial by a theory's equations, and keeps account of how.
+//! Rewrites a polynomial by a theory's equations, and records the rewrites for a certificate.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,10 +7,11 @@ use dashu_int::ops::{Gcd, UnsignedAbs};
 
 use crate::logic::{Claim, Fact, Origin, Poly, Sum, Theory, Var, can_cancel, divides};
 
-const MOST_STEPS: usize = 20_000;
-const MOST_TERMS: usize = 5_000;
+const MAX_STEPS: usize = 20_000;
+const MAX_TERMS: usize = 5_000;
 
-/// `scale * poly = sum + rest`, mod the modulus.
+/// The result of rewriting a polynomial `poly` by known equations: `scale * poly = sum + rest`, mod
+/// the claim's modulus.
 pub(super) struct Reduction {
     pub(super) scale: IBig,
     pub(super) sum: Sum,
@@ -39,7 +40,7 @@ pub(super) fn reduce(theory: &Theory, poly: &Poly, modulus: &IBig) -> Option<Red
         if reduction.eliminate(var, fact, &equation, modulus) {
             pending.extend(equation.variables());
         }
-        if reduction.sum.len() > MOST_STEPS || reduction.rest.terms().count() > MOST_TERMS {
+        if reduction.sum.len() > MAX_STEPS || reduction.rest.terms().count() > MAX_TERMS {
             return None;
         }
     }
@@ -52,7 +53,8 @@ pub(super) fn reduce(theory: &Theory, poly: &Poly, modulus: &IBig) -> Option<Red
 }
 
 impl Reduction {
-    /// Lowers the degree in `var` by one, and says whether there was anything to do.
+    /// Subtracts a multiple of `equation` from the remainder, to lower its degree in `var` by one.
+    /// Returns whether the remainder changed.
     fn eliminate(&mut self, var: Var, fact: Fact, equation: &Poly, modulus: &IBig) -> bool {
         let lead = equation.coefficient(&[var]);
         let is_unit = (&lead).unsigned_abs().is_one();
@@ -83,7 +85,8 @@ impl Reduction {
         true
     }
 
-    /// Takes off the multiple of `equation` that matches one of its products, if that helps.
+    /// Subtracts the multiple of `equation` that cancels one of its non-linear terms from the
+    /// remainder, if that leaves fewer terms.
     fn cancel_products(&mut self, fact: Fact, equation: &Poly, modulus: &IBig) {
         let product =
             equation.terms().find(|(monomial, c)| monomial.len() > 1 && c.unsigned_abs().is_one());
@@ -107,7 +110,8 @@ fn assumed_equations(theory: &Theory, modulus: &IBig) -> Vec<(Fact, Poly)> {
     equations.collect()
 }
 
-/// The variable to solve for: the latest that is in no product, with a unit coefficient if any has.
+/// Chooses the variable to solve `equation` for: the latest available variable that occurs in no
+/// product, preferring those whose coefficient is 1 or -1.
 fn leader(equation: &Poly, available: impl Fn(Var) -> bool) -> Option<Var> {
     let in_products: BTreeSet<_> = equation
         .terms()
@@ -119,7 +123,8 @@ fn leader(equation: &Poly, available: impl Fn(Var) -> bool) -> Option<Var> {
     candidates.max_by_key(|&var| (equation.coefficient(&[var]).unsigned_abs().is_one(), var))
 }
 
-/// A division is solved for its remainder, or for its quotient once the remainder is known.
+/// Returns the fact with which to eliminate `var`. A division is solved for its remainder, or for
+/// its quotient once the remainder is known.
 fn definition(theory: &Theory, var: Var) -> Fact {
     match theory.origin(var) {
         Origin::Quotient(..) if theory.pinned(Var(var.0 + 1)).is_some() => {

@@ -1,35 +1,39 @@
-//! The dual simplex method in exact fractions.
+//! The dual simplex method, in exact fractions.
 //!
-//! Floating point cannot tell 2^256 - 1 from 2^256, which is the question that a carry asks. The
-//! programs here are also nearly solved at the start: every column is bounded, and each defined
-//! one depends only on those before it. So a row joins the tableau only once it is violated.
+//! Floating point cannot tell 2^256 - 1 from 2^256, which is what decides whether there is a carry.
+//! The linear programs here are also nearly solved from the start: every column is bounded, and a
+//! defined column depends only on earlier columns. So a row joins the tableau only once it is
+//! violated.
 
 use std::collections::BTreeMap;
 
 use dashu_int::ops::Abs;
 use dashu_ratio::RBig;
 
-const MOST_PIVOTS: usize = 400;
+const MAX_PIVOTS: usize = 400;
 
-/// A linear form: coefficients by column.
+/// A linear form, as a map from each column's index to its coefficient.
 pub(super) type Row = BTreeMap<usize, RBig>;
 
 pub(super) struct Column {
     pub(super) low: RBig,
-    /// Only a defined column may lack one.
+    /// The column's upper bound. Only a column that has a definition may be unbounded.
     pub(super) high: Option<RBig>,
-    /// Its value, in earlier columns.
+    /// The column's value as a linear form in earlier columns, or `None` if the column is
+    /// independent.
     pub(super) definition: Option<Row>,
 }
 
 pub(super) enum Outcome {
-    /// A form that the definitions make zero, but that the bounds make negative.
+    /// The program is infeasible: the definitions make this linear form zero, but the bounds make
+    /// it negative.
     Impossible(Row),
-    /// A value for each column that meets every bound.
+    /// The program is feasible, and these values of the columns meet every bound.
     Possible(Vec<RBig>),
 }
 
-/// Decides whether the columns can meet their bounds, by driving `objective` down to its lower one.
+/// Decides whether all columns can meet their bounds, by maximising the column `objective` and
+/// comparing it with its lower bound. Returns `None` if that takes too many pivots.
 pub(super) fn maximise(columns: &[Column], objective: usize) -> Option<Outcome> {
     let free = columns.iter().map(|column| match column.definition {
         Some(_) => State::Defined,
@@ -44,7 +48,7 @@ pub(super) fn maximise(columns: &[Column], objective: usize) -> Option<Outcome> 
     }
     tableau.states[objective] = State::Basic(costs);
 
-    for _ in 0..MOST_PIVOTS {
+    for _ in 0..MAX_PIVOTS {
         let values = tableau.values();
         let too_low = |&column: &usize| values[column] < columns[column].low;
         let too_high = |&column: &usize| {
@@ -55,7 +59,8 @@ pub(super) fn maximise(columns: &[Column], objective: usize) -> Option<Outcome> 
         });
         let Some(leaving) = violated else { return Some(Outcome::Possible(values)) };
 
-        // This form is zero, and too small as things stand.
+        // `row` is a form that must be zero. Its sign is chosen so that it is negative while the
+        // leaving column is at the violated bound.
         let rising = too_low(&leaving);
         let mut row = tableau.express(leaving);
         row.insert(leaving, RBig::NEG_ONE);
@@ -76,9 +81,9 @@ pub(super) fn maximise(columns: &[Column], objective: usize) -> Option<Outcome> 
 enum State {
     AtLow,
     AtHigh,
-    /// Given by this row, whose columns are all at a bound.
+    /// The column is basic: it equals this row, in which every column is at a bound.
     Basic(Row),
-    /// Given by its definition.
+    /// The column has not joined the tableau yet, so its original definition gives its value.
     Defined,
 }
 
@@ -96,7 +101,7 @@ impl Tableau<'_> {
         }
     }
 
-    /// A column in terms of those at a bound.
+    /// Expresses a column as a linear form in the columns that are at a bound.
     fn express(&self, column: usize) -> Row {
         let (mut pending, mut done) = (Row::from([(column, RBig::ONE)]), Row::new());
         while let Some((column, weight)) = pending.pop_last() {
@@ -128,7 +133,8 @@ impl Tableau<'_> {
         values
     }
 
-    /// The column that raises `row` at the least cost; of equals, the one that can raise it most.
+    /// Chooses the entering column, which raises `row` at the least cost to the objective. Ties go
+    /// to the column that can raise `row` the most.
     fn entering(&self, row: &Row, costs: &Row) -> Option<usize> {
         let candidates = row.iter().filter_map(|(&index, coefficient)| {
             let column = &self.columns[index];
@@ -147,7 +153,8 @@ impl Tableau<'_> {
         candidates.min().map(|(_, _, index)| index)
     }
 
-    /// Makes `column` basic, by the equation `zero = 0`.
+    /// Makes `column` basic, by solving the equation `zero = 0` for it and substituting the result
+    /// into the other rows.
     fn solve_for(&mut self, column: usize, mut zero: Row) {
         let divisor = -zero.remove(&column).expect("the entering column is in the row");
         zero.values_mut().for_each(|coefficient| *coefficient /= &divisor);

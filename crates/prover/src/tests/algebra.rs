@@ -1,10 +1,11 @@
 use dashu_int::IBig;
 use rand::{RngExt, SeedableRng};
 
-use crate::controls::{Random, Sampled, edge_word};
+use crate::controls::{Assignment, Random, edge_word};
 use crate::machine::{Algebra, Bitwise, Taint, Words};
 
-/// Applies random operations to earlier results. The same seed gives the same operations.
+/// Applies a random chain of operations to `values` and their results, and returns all the values.
+/// The same seed gives the same operations in every domain.
 fn chain<W: Words>(words: &mut W, mut values: Vec<W::Word>, seed: u64) -> Vec<W::Word> {
     let mut random = Random::seed_from_u64(seed);
     for _ in 0..12 {
@@ -32,8 +33,8 @@ fn chain<W: Words>(words: &mut W, mut values: Vec<W::Word>, seed: u64) -> Vec<W:
     values
 }
 
-/// The test against the CPU takes one instruction at a time, and so never meets the rules that
-/// look through earlier results.
+/// Checks chains of operations. The test against the CPU takes one instruction at a time, and so
+/// never exercises the rules that simplify across earlier results.
 #[test]
 fn polynomials_evaluate_to_what_numbers_give() {
     let mut random = Random::seed_from_u64(1);
@@ -43,16 +44,16 @@ fn polynomials_evaluate_to_what_numbers_give() {
         let constants = numbers.map(|number| plain.constant(number));
         let expected = chain(&mut plain, constants.into(), seed);
 
-        let (mut algebra, mut sample) = (Algebra::default(), Sampled::default());
+        let (mut algebra, mut assignment) = (Algebra::default(), Assignment::default());
         let mut inputs: Vec<_> = numbers[..3]
             .iter()
-            .map(|&number| sample.disguise(&mut algebra, number, &mut random))
+            .map(|&number| assignment.symbolic_word(&mut algebra, number, &mut random))
             .collect();
         inputs.push(algebra.constant(numbers[3]));
         let polys = chain(&mut algebra, inputs, seed);
-        sample.complete(&algebra.theory).unwrap();
+        assignment.complete(&algebra.theory).unwrap();
         for (poly, expected) in polys.iter().zip(expected) {
-            assert_eq!(sample.value(poly), IBig::from(expected.value), "seed {seed}");
+            assert_eq!(assignment.value(poly), IBig::from(expected.value), "seed {seed}");
         }
     }
 }

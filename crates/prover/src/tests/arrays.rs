@@ -1,4 +1,5 @@
-//! Small routines on arrays, each right or with one fault that tests would seldom find.
+//! Tests of contracts on arrays, with small routines that are correct or have one fault that
+//! ordinary tests would seldom find.
 
 use iced_x86::code_asm::*;
 
@@ -6,7 +7,7 @@ use crate::controls::executable;
 use crate::logic::Range;
 use crate::machine::Bitwise::{And, Xor};
 use crate::machine::{Binary, Function, Program, Words};
-use crate::verify::{self, Array, ArrayContract, Contract, Promise, Type};
+use crate::verify::{self, Array, ArrayContract, Contract, Postcondition, Type};
 use crate::x86::X86;
 
 const START: u64 = 0x40_0000;
@@ -27,14 +28,16 @@ fn verdict(
         .map_or_else(|error| format!("{error:#}"), |()| "proved".into())
 }
 
-/// Whether `body`, from xmm0 to xmm0, keeps the promise for eight words of these magnitudes.
+/// Returns whether `body`, which maps xmm0 to xmm0, is proved to meet the postcondition. The arrays
+/// have eight 16-bit numbers, whose magnitudes are bounded by `input` and `output`.
 fn is_proved(
     body: impl Fn(&mut CodeAssembler) -> Result<(), IcedError>,
-    promise: Promise,
+    postcondition: Postcondition,
     [input, output]: [i64; 2],
 ) -> bool {
     let words = |most: i64| Array { length: 8, bits: 16, range: -most..=most, bytes: 16 };
-    let contract = ArrayContract::of("small", promise).writes(words(output)).reads(words(input));
+    let contract =
+        ArrayContract::of("small", postcondition).writes(words(output)).reads(words(input));
     let whole = |code: &mut CodeAssembler| {
         code.vmovdqu(xmm0, ptr(rsi))?;
         body(code)?;
@@ -53,7 +56,7 @@ fn splat(code: &mut CodeAssembler, register: AsmRegisterXmm, value: i32) -> Resu
     code.vpbroadcastd(register, register)
 }
 
-/// Barrett's reduction, with this estimate of 2^15 / q and this modulus.
+/// Emits a Barrett reduction of xmm0 by `modulus`, where `estimate` approximates 2^15 / q.
 fn reduce(code: &mut CodeAssembler, estimate: i32, modulus: i32) -> Result<(), IcedError> {
     splat(code, xmm1, estimate)?;
     splat(code, xmm2, modulus)?;
@@ -64,13 +67,13 @@ fn reduce(code: &mut CodeAssembler, estimate: i32, modulus: i32) -> Result<(), I
 
 #[test]
 fn reduction_needs_the_right_modulus_and_gets_exactly_its_bound() {
-    let unchanged = || Promise::Congruent(Q, |inputs| inputs.into());
+    let unchanged = || Postcondition::Congruent(Q, |inputs| inputs.into());
     let reduced = |x: i64| x - ((10 * x + (1 << 14)) >> 15) * i64::from(Q);
     let bound = (-32767..=32767).map(|x| reduced(x).abs()).max().unwrap();
     assert!(is_proved(|code| reduce(code, 10, Q), unchanged(), [32767, bound]));
     assert!(!is_proved(|code| reduce(code, 10, Q), unchanged(), [32767, bound - 1]));
     assert!(!is_proved(|code| reduce(code, 10, Q - 1), unchanged(), [32767, 32767]));
-    let doubled = Promise::Congruent(Q, |inputs| inputs.iter().map(|x| x * 2).collect());
+    let doubled = Postcondition::Congruent(Q, |inputs| inputs.iter().map(|x| x * 2).collect());
     assert!(!is_proved(|code| reduce(code, 10, Q), doubled, [32767, 32767]));
 }
 
@@ -78,7 +81,7 @@ fn reduction_needs_the_right_modulus_and_gets_exactly_its_bound() {
 fn routine_may_not_take_its_buffer_to_be_aligned() {
     let copy = |mask: i32| {
         let words = || Array { length: 8, bits: 16, range: -1..=1, bytes: 16 };
-        let contract = ArrayContract::of("small", Promise::Each(Box::new(|x| x)));
+        let contract = ArrayContract::of("small", Postcondition::Each(Box::new(|x| x)));
         let contract = contract.writes(words()).reads(words());
         let body = |code: &mut CodeAssembler| {
             if mask != -1 {
@@ -98,7 +101,7 @@ fn sum_that_overflows_for_one_input_is_rejected() {
     let add_neighbours = |code: &mut CodeAssembler| {
         code.vpshufd(xmm1, xmm0, 0xb1).and_then(|()| code.vpaddw(xmm0, xmm0, xmm1))
     };
-    let sums = || Promise::Congruent(Q, |x| (0..8).map(|at| &x[at] + &x[at ^ 2]).collect());
+    let sums = || Postcondition::Congruent(Q, |x| (0..8).map(|at| &x[at] + &x[at ^ 2]).collect());
     assert!(is_proved(add_neighbours, sums(), [16383, 32767]));
     assert!(!is_proved(add_neighbours, sums(), [16384, 32767]));
 }
@@ -107,7 +110,7 @@ fn sum_that_overflows_for_one_input_is_rejected() {
 fn function_that_is_wrong_for_one_input_or_takes_the_neighbour_is_rejected() {
     let halve: Code = |code| code.vpsraw(xmm0, xmm0, 1);
     let halved_but_for =
-        |odd_one| Promise::Each(Box::new(move |x| (x >> 1) + i64::from(x == odd_one)));
+        |odd_one| Postcondition::Each(Box::new(move |x| (x >> 1) + i64::from(x == odd_one)));
     assert!(is_proved(halve, halved_but_for(1001), [1000, 501]));
     for odd_one in [-1000, 0, 24, 1000] {
         assert!(!is_proved(halve, halved_but_for(odd_one), [1000, 501]), "{odd_one}");
@@ -120,10 +123,12 @@ fn function_that_is_wrong_for_one_input_or_takes_the_neighbour_is_rejected() {
 
 #[test]
 fn bits_must_be_those_of_the_circuit_and_never_unknown() {
-    let on_words = |promise| {
+    let on_words = |postcondition| {
         let words =
             |length| Array { length, bits: 64, range: i64::MIN..=i64::MAX, bytes: 8 * length };
-        ArrayContract::of("small", Promise::Bits(promise)).writes(words(1)).reads(words(3))
+        ArrayContract::of("small", Postcondition::Bits(postcondition))
+            .writes(words(1))
+            .reads(words(3))
     };
     let chi = on_words(|circuit, x| {
         let not_b = circuit.not(&x[1], 64);
@@ -151,7 +156,7 @@ fn bits_must_be_those_of_the_circuit_and_never_unknown() {
 #[test]
 fn index_may_vary_only_if_the_contract_says_so_and_only_within_its_buffer() {
     let contract = |words| {
-        Contract::of("small").scribbles_on(words).takes(Type::word("an index", Range::new(0, 3)))
+        Contract::of("small").scratch(words).takes(Type::word("an index", Range::new(0, 3)))
     };
     let outcome = |body: Code, contract: Contract| {
         verdict(body, |program, function| verify::prove(program, function, &contract, |_| Ok(())))
@@ -176,7 +181,7 @@ fn index_may_vary_only_if_the_contract_says_so_and_only_within_its_buffer() {
         assert!(outcome(body, contract(4).in_variable_time()).contains(expected));
     }
 
-    // What a varying store may have replaced is not trusted as an index.
+    // A store to a varying address may have overwritten the word, so the word is no safe index.
     let stale: Code = |code| {
         code.mov(qword_ptr(rdi + 24), 0)?;
         code.mov(qword_ptr(rdi + rsi * 8), 4)?;

@@ -15,7 +15,8 @@ fn word() -> Type {
     Type::word("a word", Range::below(pow2(64)))
 }
 
-/// Runs `proof` on a function that passes its pointer and its word on to a routine, twice.
+/// Runs the script `proof` on a function that calls a routine twice with its own two arguments.
+/// Returns "proved" or the error message.
 fn outcome(proof: impl Fn(&mut Caller<X86>, Poly, Poly) -> miette::Result<()>) -> String {
     let mut code = CodeAssembler::new(64).unwrap();
     code.sub(rsp, 24).unwrap();
@@ -45,10 +46,11 @@ fn outcome(proof: impl Fn(&mut Caller<X86>, Poly, Poly) -> miette::Result<()>) -
     outcome.map_or_else(|error| format!("{error:#}"), |()| "proved".into())
 }
 
-/// If the word is the ghost mod 7, the routine adds the bit to it, or else twice the bit.
+/// Returns the contract of a routine that adds a bit to a word mod 7, or adds twice the bit if
+/// `adds_twice` is set. A ghost variable holds the word's residue.
 fn step(adds_twice: bool) -> Contract {
     Contract::of("step")
-        .for_all([Type::word("a residue", Range::new(0, 6))])
+        .ghosts([Type::word("a residue", Range::new(0, 6))])
         .updates([word()])
         .takes(Type::word("the bit", Range::new(0, 1)))
         .for_each_value_of(2)

@@ -1,4 +1,4 @@
-//! Routines whose bytes mean something else on another CPU, or in another program.
+//! Tests with routines whose bytes would mean something else on another CPU, or in another program.
 
 use object::elf::{EM_AARCH64, EM_X86_64, Machine};
 
@@ -11,7 +11,8 @@ use crate::x86::X86;
 const START: u64 = 0x40_0000;
 const RET: u8 = 0xc3;
 
-/// The verdict on a routine that need only return. `neighbour` follows it in the program.
+/// Tries to prove an empty contract of `routine`, which the bytes of `neighbour` follow in the
+/// program. Returns "proved" or the error message.
 fn verdict<I: Isa>(machine: Machine, routine: &[u8], neighbour: &[u8]) -> String {
     let file = executable(machine, START, &[routine, neighbour].concat(), 0x80_0000..0x80_0008);
     let binary = Binary::parse(&file.unwrap()).unwrap();
@@ -25,13 +26,13 @@ fn verdict<I: Isa>(machine: Machine, routine: &[u8], neighbour: &[u8]) -> String
 fn x86_routine_must_mean_the_same_on_every_cpu_and_in_every_program() {
     let cases: [(&[u8], &str); 5] = [
         (&[0x90, RET], "proved"),
-        // With this prefix, AMD reads a distance of two bytes and Intel one of four.
+        // With the prefix 0x66, AMD reads a jump offset of two bytes and Intel reads four.
         (&[0x31, 0xc0, 0x66, 0x0f, 0x80, 0, 0, 0x90, 0x90, RET], "Intel and AMD"),
-        // The last jump takes its distance from the neighbour.
+        // The last jump takes its offset from the first byte of the next function.
         (&[0xeb, 0x01, RET, 0xeb], "cut short"),
-        // This jumps to the constant of a MOV.
+        // The routine jumps into the immediate of a MOV.
         (&[0xeb, 0x01, 0xb0, RET], "not one of its own instructions"),
-        // This finds its own RET from the neighbour's address.
+        // The routine computes the address of its own RET from the next function's address.
         (&[0x48, 0x8d, 0x05, 6, 0, 0, 0, 0x48, 0xff, 0xc8, 0xff, 0xe0, RET], "no constant"),
     ];
     for (routine, expected) in cases {

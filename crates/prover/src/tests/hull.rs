@@ -17,7 +17,8 @@ fn too_few_steps_and_damaged_hulls_are_refused() {
     assert!(refusal(|hull| hull.unit *= 2, 80).contains("misses the start"));
 }
 
-/// This tests the argument about excursions, which the certificate does not cover.
+/// Compares the proved bound with a brute-force count of divsteps. This tests the pen-and-paper
+/// argument in `logic::hull`, which the certificate does not cover.
 #[test]
 fn bound_holds_for_every_small_input_and_is_nearly_tight() {
     let steps_to_zero = |mut f: i32, mut g: i32| {

@@ -1,4 +1,4 @@
-//! Each part that is trusted, with something false that it must refuse.
+//! Tests that give each trusted part of the prover something false, which it must reject.
 
 mod algebra;
 mod arrays;

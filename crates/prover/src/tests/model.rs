@@ -5,7 +5,8 @@ use crate::controls::{Random, Testable, compare};
 use crate::machine::Binary;
 use crate::x86::X86;
 
-/// Runs `real` on the CPU, while the model reads `modelled`.
+/// Runs the instruction `real` on the CPU and `modelled` in the model, and returns whether the
+/// results agree.
 fn agree(real: Code, modelled: Code) -> bool {
     let [real, modelled] = [real, modelled].map(|code| {
         X86::harness(&[Instruction::with2(code, Register::RAX, Register::RCX).unwrap()]).unwrap()

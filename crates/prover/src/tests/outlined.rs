@@ -1,4 +1,5 @@
-//! Wrong guards and wrong hashes, each of which leaks only on some CPUs or for some callers.
+//! Tests with faulty register-clearing guards and faulty hashes, each of which leaks only on some
+//! CPUs or for some callers.
 
 use iced_x86::code_asm::*;
 
@@ -16,7 +17,8 @@ const CPUID_7_ADX: u32 = 1 << 19;
 
 type Code = fn(&mut CodeAssembler) -> Result<(), IcedError>;
 
-/// The verdict of `check` on these bodies for `enter`, `leave` and SHA-512.
+/// Runs `check` on a program with these bodies for the guard's `enter`, its `leave`, and SHA-512.
+/// Returns "proved" or the error message.
 fn verdict(bodies: [Code; 3], check: fn(Outlined, &Program<X86>) -> miette::Result<()>) -> String {
     let mut bytes = Vec::new();
     let [enter, leave, sha512] = bodies.map(|body| {
@@ -51,7 +53,8 @@ fn unless_carry(code: &mut CodeAssembler, body: Code) -> Result<(), IcedError> {
     code.nop()
 }
 
-/// The ticket says whether the CPU has AVX, and the system saves its registers.
+/// Emits a correct `enter` function for the guard. It returns 1 if the CPU has AVX and the
+/// operating system saves the AVX registers.
 fn enter(code: &mut CodeAssembler) -> Result<(), IcedError> {
     let mut end = code.create_label();
     ask_cpu(code, 1)?;
@@ -102,7 +105,8 @@ fn each_wrong_guard_is_rejected() {
             },
             "stays in the flags",
         ),
-        // This one forgets the upper halves unless the CPU has more leaves than any real one.
+        // This guard skips the vectors' upper halves unless the CPU has more CPUID leaves than any
+        // real CPU.
         (
             |code| {
                 code.push(rbx)?;
@@ -136,7 +140,7 @@ fn each_wrong_guard_is_rejected() {
             leave_clean,
             "a branch depends",
         ),
-        // This one forgets the upper halves of the vector registers on a CPU that lacks ADX.
+        // This guard skips the upper halves of the vector registers on a CPU that lacks ADX.
         (
             |code| {
                 ask_cpu(code, 7)?;

@@ -8,7 +8,8 @@ const FILED_AT: u64 = 1 << 32;
 const SIZE: u64 = 256;
 const ALIGNMENT: u64 = 16;
 
-/// Applies random operations to a pointer and to what comes of it. The same seed gives the same ones.
+/// Applies a random chain of operations to a pointer and to the results, and returns all the
+/// values. The same seed gives the same operations in every domain.
 fn chain<W: Words>(words: &mut W, pointer: W::Word, seed: u64) -> Vec<W::Word> {
     let (mut random, mut values) = (Random::seed_from_u64(seed), vec![pointer]);
     for _ in 0..6 {
@@ -35,9 +36,10 @@ fn chain<W: Words>(words: &mut W, pointer: W::Word, seed: u64) -> Vec<W::Word> {
     values
 }
 
-/// Whatever a reading claims to know must hold at the lowest address, the highest and any other.
-/// Gives how many words it took for pointers.
-fn check_reading<W: Words + Default>(seed: u64) -> usize {
+/// Checks that whatever the domain `W` claims to know about a pointer's derived values holds at
+/// several real addresses, including the lowest and the highest. Returns how many of the values the
+/// domain recognised as pointers.
+fn check_domain<W: Words + Default>(seed: u64) -> usize {
     let mut words = W::default();
     let pointer = words.pointer(FILED_AT..FILED_AT + SIZE, ALIGNMENT);
     let results = chain(&mut words, pointer, seed);
@@ -61,7 +63,7 @@ fn check_reading<W: Words + Default>(seed: u64) -> usize {
 #[test]
 fn nothing_that_is_known_of_a_pointer_depends_on_where_it_points() {
     const CHAINS: u64 = 3000;
-    for check in [check_reading::<Taint>, check_reading::<Algebra>] {
+    for check in [check_domain::<Taint>, check_domain::<Algebra>] {
         let derived: usize = (0..CHAINS).map(|seed| check(seed) - 1).sum();
         assert!(derived > 1000, "only {derived} results were pointers");
     }

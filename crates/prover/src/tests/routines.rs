@@ -14,7 +14,8 @@ const GLOBAL: u64 = 0x80_0000;
 
 type Code = fn(&mut CodeAssembler) -> Result<(), IcedError>;
 
-/// A function that doubles the word at RDI, with `extra` between its load and its addition.
+/// Builds a function that doubles the word at RDI, with the code `extra` between its load and its
+/// addition.
 fn doubling(extra: Code) -> (Binary, Function) {
     let mut code = CodeAssembler::new(64).unwrap();
     code.mov(rax, ptr(rdi)).unwrap();
@@ -44,7 +45,8 @@ fn point_at(code: &mut CodeAssembler, address: u64) -> Result<(), IcedError> {
     code.add_instruction(Instruction::with2(iced_x86::Code::Lea_r64_m, Register::RCX, place)?)
 }
 
-/// Adds the bits of a pointer from `lowest` up to the result. They are zero at a low address.
+/// Emits code that adds `pointer >> lowest` to the result in RAX. That addend is zero at a low
+/// address.
 fn add_bits_of(
     code: &mut CodeAssembler,
     pointer: AsmRegister64,
@@ -146,7 +148,7 @@ fn cut_proves_its_invariant_and_keeps_nothing_else() {
     assert!(proof(|_| Ok(()), |proof| cut(proof, 0, false)).contains("the result is right"));
 }
 
-/// Clears what `doubling` has left in the registers and the flags.
+/// Emits code that clears the secret in RAX and in the flags, and returns.
 fn tidy(code: &mut CodeAssembler) -> Result<(), IcedError> {
     code.xor(eax, eax)?;
     code.ret()
@@ -175,7 +177,7 @@ fn taint_finds_each_way_to_leak() {
         (|code| code.mov(ecx, ptr(GLOBAL)), "global variable"),
         (|code| code.xor(ebx, ebx).and_then(|()| tidy(code)), "register that its caller owns"),
         (|code| in_aligned_frame(code, |_| Ok(())), "proved"),
-        // This one leaks only if aligning the frame has moved it.
+        // This function leaks only if aligning the frame has moved the stack pointer.
         (
             |code| {
                 in_aligned_frame(code, |code| {

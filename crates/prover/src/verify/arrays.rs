@@ -1,5 +1,6 @@
-//! Contracts on arrays of small numbers or of bits, and their proofs. These need no search and no
-//! script: the routine is run as a [`Circuit`], and its outputs are compared with the promise.
+//! Contracts on arrays of small numbers or of bits, and their proofs. These proofs need no search
+//! and no script: the routine is executed as a [`Circuit`], and its outputs are compared with the
+//! postcondition.
 
 use std::ops::RangeInclusive;
 
@@ -10,73 +11,79 @@ use super::Role;
 use crate::logic::{Formula, Gates, Poly, Residues, Var, Wire};
 use crate::machine::{Circuit, Function, Isa, Machine, Program, Signal, Words};
 
-/// Numbers of one width and range, packed from the least significant bit up.
+/// The type of an array argument: numbers of one width and range, packed from the least significant
+/// bit up.
 #[derive(Clone)]
 pub struct Array {
-    /// How many numbers there are.
+    /// How many numbers the array holds.
     pub length: usize,
-    /// The bits of each. It is in two's complement if the range has negative numbers.
+    /// The width of each number in bits. Numbers are in two's complement if the range includes
+    /// negative values.
     pub bits: usize,
-    /// The values that each may have.
+    /// The values that each number in the array may have.
     pub range: RangeInclusive<i64>,
-    /// The size of its buffer. Any bytes after the numbers mean nothing, before or after.
+    /// The size of the array's buffer in bytes. Any bytes after the numbers are padding, and may
+    /// hold anything before and after the call.
     pub bytes: usize,
 }
 
-/// What the outputs are. The inputs are the numbers of each array that is read, in order, and the
-/// outputs are those of each that is written.
-pub enum Promise {
-    /// Each is this function of the input at the same position.
+/// How the outputs of a routine on arrays follow from its inputs. The inputs are the numbers of all
+/// arrays that are read, in order, and the outputs are the numbers of all arrays that are written.
+pub enum Postcondition {
+    /// Each output is this function of the input at the same position.
     Each(Box<dyn Fn(i64) -> i64 + Send + Sync>),
-    /// Mod the number, they are these polynomials of the inputs.
+    /// The outputs are congruent, mod the integer, to the polynomials that the function builds from
+    /// the inputs.
     Congruent(i32, fn(&[Poly]) -> Vec<Poly>),
-    /// They have the bits that this circuit gives.
+    /// The outputs have the same bits as the circuit that this function builds from the inputs.
     Bits(fn(&mut Circuit, &[Signal]) -> Vec<Signal>),
 }
 
-/// Like a [`Contract`](super::Contract), with the same demands on buffers and the same promises
-/// about memory, the calling convention and the ranges of the outputs.
+/// The specification of a routine on arrays. It demands the same of buffers as a
+/// [`Contract`](super::Contract), and gives the same guarantees about memory, the calling
+/// convention and the ranges of the outputs.
 pub struct ArrayContract {
-    /// The routine's name.
+    /// The name of the routine that the contract specifies.
     pub name: &'static str,
     pub(crate) arguments: Vec<(Role, Array)>,
-    pub(crate) promise: Promise,
+    pub(crate) postcondition: Postcondition,
 }
 
 impl ArrayContract {
-    /// A contract with no arguments yet.
-    pub fn of(name: &'static str, promise: Promise) -> Self {
-        Self { name, arguments: Vec::new(), promise }
+    /// Starts a contract for the routine `name`, with no arguments yet.
+    pub fn of(name: &'static str, postcondition: Postcondition) -> Self {
+        Self { name, arguments: Vec::new(), postcondition }
     }
 
-    /// The next argument points to an array that is only read.
+    /// Adds an argument that points to an input array, which the routine only reads.
     pub fn reads(self, array: Array) -> Self {
         self.argument(Role::Reads, array)
     }
 
-    /// The next argument points to an array whose old contents do not matter.
+    /// Adds an argument that points to an output array, whose old contents do not matter.
     pub fn writes(self, array: Array) -> Self {
         self.argument(Role::Writes, array)
     }
 
-    /// The next argument points to an array that is both input and output.
+    /// Adds an argument that points to an array that is both an input and an output.
     pub fn updates(self, array: Array) -> Self {
         self.argument(Role::Updates, array)
     }
 
-    /// The next argument points to bytes that mean nothing before or after.
-    pub fn scribbles_on(self, bytes: usize) -> Self {
+    /// Adds an argument that points to scratch space, whose contents matter neither before nor
+    /// after the call.
+    pub fn scratch(self, bytes: usize) -> Self {
         self.argument(Role::Scratch, Array { length: 0, bits: 8, range: 0..=255, bytes })
     }
 
-    /// Each argument, and whether the routine may write to it.
+    /// Returns, for each argument, whether the routine may write to it and its array type.
     pub fn buffers(&self) -> impl Iterator<Item = (bool, &Array)> {
         self.arguments.iter().map(|(role, array)| (role.may_write(), array))
     }
 
-    /// What the outputs are.
-    pub fn promise(&self) -> &Promise {
-        &self.promise
+    /// Returns the contract's statement of how the outputs follow from the inputs.
+    pub fn postcondition(&self) -> &Postcondition {
+        &self.postcondition
     }
 
     fn argument(mut self, role: Role, array: Array) -> Self {
@@ -89,10 +96,10 @@ impl ArrayContract {
         self
     }
 
-    /// Proves the contract of the code at `function`.
+    /// Proves that the machine code of `function` meets this contract.
     pub fn prove<I: Isa>(&self, program: &Program<I>, function: &Function) -> Result<()> {
         let mut machine = Machine::for_routine(program, function, Circuit::default());
-        // The inputs are the first terms, so that the two have the same numbers.
+        // The inputs must be the circuit's first terms, so that input n is term n.
         let (mut inputs, mut starts, mut pointers) = (Vec::new(), Vec::new(), Vec::new());
         for (role, array) in &self.arguments {
             let (start, pointer) = machine.buffer(array.bytes, 1, role.access());
@@ -113,13 +120,15 @@ impl ArrayContract {
                 array.load(&mut machine, start)?.into_iter().map(|wires| Output { wires, array }),
             );
         }
-        let right = match &self.promise {
-            Promise::Each(function) => each_is(&machine.words.gates, &outputs, function),
-            Promise::Congruent(modulus, polys) => {
+        let right = match &self.postcondition {
+            Postcondition::Each(function) => each_is(&machine.words.gates, &outputs, function),
+            Postcondition::Congruent(modulus, polys) => {
                 let variables = Vec::from_iter((0..inputs.len()).map(|term| Var(term).into()));
                 congruent(&machine.words.gates, &outputs, *modulus, &polys(&variables))
             }
-            Promise::Bits(circuit) => same_bits(&outputs, &circuit(&mut machine.words, &inputs)),
+            Postcondition::Bits(circuit) => {
+                same_bits(&outputs, &circuit(&mut machine.words, &inputs))
+            }
         };
         ensure!(right == outputs.len(), "cannot prove that the result is right at number {right}");
         Ok(())
@@ -127,7 +136,8 @@ impl ArrayContract {
 }
 
 impl Array {
-    /// Puts new inputs at `start`, and gives them.
+    /// Creates a circuit input for each number of the array, stores the inputs at `start`, and
+    /// returns them.
     fn fill<I: Isa>(&self, machine: &mut Machine<I, Circuit>, start: u64) -> Vec<Signal> {
         let words = &mut machine.words;
         let inputs =
@@ -141,7 +151,7 @@ impl Array {
         inputs
     }
 
-    /// The wires of each number at `start`.
+    /// Reads the array at `start` from memory, and returns the wires of each number.
     fn load<I: Isa>(
         &self,
         machine: &mut Machine<I, Circuit>,
@@ -161,7 +171,8 @@ struct Output<'a> {
 }
 
 impl Output<'_> {
-    /// Its value as 32 wires in two's complement, if it has fewer.
+    /// Extends the output to 32 wires in two's complement. Returns `None` if the output already has
+    /// 32 wires or more.
     fn signed(&self) -> Option<Vec<Wire>> {
         let is_signed = *self.array.range.start() < 0;
         let sign = if is_signed { *self.wires.last()? } else { Wire::ZERO };
@@ -169,7 +180,8 @@ impl Output<'_> {
     }
 }
 
-/// How many outputs, from the first, are shown to be right. So it is with the next two.
+/// Checks exhaustively that each output is `function` of the input at the same position. Returns
+/// how many outputs pass before the first failure.
 fn each_is(gates: &Gates, outputs: &[Output], function: impl Fn(i64) -> i64) -> usize {
     let mut tried = FxHashSet::default();
     let mut is_right = |position: usize, output: &Output| {
@@ -189,6 +201,8 @@ fn each_is(gates: &Gates, outputs: &[Output], function: impl Fn(i64) -> i64) -> 
         .count()
 }
 
+/// Checks that each output is within its range, and congruent to its `promised` polynomial. Returns
+/// how many outputs pass before the first failure.
 fn congruent(gates: &Gates, outputs: &[Output], modulus: i32, promised: &[Poly]) -> usize {
     let mut residues = Residues::new(gates, modulus);
     let mut is_right = |output: &Output, poly: &Poly| {
@@ -204,7 +218,9 @@ fn congruent(gates: &Gates, outputs: &[Output], modulus: i32, promised: &[Poly])
         .count()
 }
 
-/// It says nothing of magnitudes, so it is only for outputs that may be any word.
+/// Checks that each output has the same wires as its `promised` word, and returns how many outputs
+/// pass before the first failure. This shows no bounds, so an output must be allowed to be any
+/// 64-bit word.
 fn same_bits(outputs: &[Output], promised: &[Signal]) -> usize {
     let is_right = |(output, word): &(&Output, &Signal)| {
         output.array.range == (i64::MIN..=i64::MAX)

@@ -1,4 +1,5 @@
-//! The proof that compiled code calls routines as it should. Each call is replaced by its contract.
+//! Proofs about compiled code that calls assembly routines. Each call is replaced by the routine's
+//! contract: the proof shows the precondition, and then assumes the postcondition.
 
 use std::ops::Range;
 
@@ -12,36 +13,38 @@ use super::{Contract, FRAME_BYTES, Facts, Form, Role, Type, prove_all};
 use crate::logic::{self, Claim, Poly, Theory};
 use crate::machine::{Access, Algebra, Function, Isa, Machine, Program, StackAlignment, Words};
 
-/// A compiled function part of the way through a run on all inputs at once.
+/// The symbolic execution of a compiled function, which a proof script advances from one call of a
+/// routine to the next.
 #[derive(Clone)]
 pub struct Caller<'a, I: Isa> {
     machine: Machine<'a, I, Algebra>,
-    /// The functions at which a run stops.
+    /// The functions at whose entry execution pauses, so that the script can apply a contract.
     callees: Vec<&'a Function>,
     outlined: Outlined<'a>,
-    /// What the guard gave when it was entered.
+    /// The word that the guard's `enter` function returned, which the code must pass to `leave`.
     ticket: Option<Poly>,
 }
 
-/// The values of one call, in the order of its contract.
+/// The symbolic inputs and outputs of one call to a routine, in the order of the routine's
+/// contract.
 pub struct Call {
     callee: &'static str,
     layout: Vec<(Role, Vec<usize>)>,
-    /// What the routine was given, ghosts aside.
+    /// The values that the routine was given, without the ghost variables.
     pub inputs: Vec<Poly>,
-    /// What it gave back.
+    /// The values that the routine wrote to its output fields.
     pub outputs: Vec<Poly>,
 }
 
-/// A buffer that the function is given.
+/// A buffer that is passed to the compiled function under proof.
 pub struct Buffer {
     address: u64,
-    /// What to pass as the argument.
+    /// The symbolic pointer to the buffer, to pass as an argument.
     pub pointer: Poly,
 }
 
 impl<'a, I: Isa> Caller<'a, I> {
-    /// Prepares a run that stops at each of `callees`, and at SHA-512.
+    /// Prepares a symbolic execution that pauses at each of `callees`, and at SHA-512.
     pub fn new(
         program: &'a Program<I>,
         callees: Vec<&'a Function>,
@@ -51,22 +54,23 @@ impl<'a, I: Isa> Caller<'a, I> {
         Self { machine: Machine::new(program, Algebra::default()), callees, outlined, ticket: None }
     }
 
-    /// Any value of a type, bit by bit.
+    /// Returns an arbitrary value of this type, with a variable for each bit.
     pub fn any(&mut self, kind: &Type) -> Poly {
         kind.any(&mut self.machine.words, Form::Bits)
     }
 
-    /// For naming quotients and remainders.
+    /// Returns the polynomial domain, with which a script can introduce quotients and remainders.
     pub fn algebra(&mut self) -> &mut Algebra {
         &mut self.machine.words
     }
 
-    /// For reasoning from what the calls so far have ensured.
+    /// Returns the facts known so far, from which a script can deduce more.
     pub fn facts(&mut self) -> Facts<'_> {
         Facts(&mut self.machine.words.theory)
     }
 
-    /// A buffer of `size` bytes at any multiple of `alignment`, which starts with these values.
+    /// Allocates a buffer of `size` bytes at any multiple of `alignment`. The buffer starts with
+    /// the values of `fields`, and its other bytes are arbitrary.
     pub fn buffer(
         &mut self,
         (size, alignment): (usize, u64),
@@ -74,7 +78,8 @@ impl<'a, I: Isa> Caller<'a, I> {
         fields: &[(&Type, &Poly)],
     ) -> Buffer {
         let (address, pointer) = self.machine.buffer(size, alignment, access);
-        // Any bytes, each on its own, so that stores to them in any order stay apart.
+        // Each byte gets a separate variable, so that stores to single bytes stay exact in any
+        // order.
         for cell in (address..address + size as u64).step_by(8) {
             let word =
                 (0..8).fold(Poly::default(), |high, _| high * 256 + self.algebra().unknown(8));
@@ -87,7 +92,7 @@ impl<'a, I: Isa> Caller<'a, I> {
         Buffer { address, pointer }
     }
 
-    /// Starts the run. The first argument is the address of the result.
+    /// Starts executing `function`. The first argument must be the address for the result.
     pub fn enter(
         &mut self,
         function: &Function,
@@ -100,8 +105,8 @@ impl<'a, I: Isa> Caller<'a, I> {
     }
 
     /// Runs to the next call, which must be to the routine of `contract`, with inputs that start
-    /// with `expected`. It proves the contract's requirements and conditions, and then assumes what
-    /// the contract ensures. The outputs are given in `form`.
+    /// with `expected`. Proves the contract's `requires` and `given` clauses, and then assumes its
+    /// postcondition. `form` chooses the variables that represent the outputs.
     pub fn call(
         &mut self,
         contract: &Contract,
@@ -113,11 +118,13 @@ impl<'a, I: Isa> Caller<'a, I> {
         self.learn_from(&call, contract, ghosts).map(|()| call)
     }
 
-    /// Like `call`, for a contract that is stated for each value of an input in turn.
+    /// Runs to the next call like `call`, for a contract that is stated separately for each value
+    /// of one input.
     ///
-    /// `define` gives integers for each such value. The result is those of the value that the input
-    /// really has, mod `modulus`. The `conclusion` about them and the outputs is proved in every
-    /// case, and is then assumed.
+    /// `define` gives `N` integers for each value of that input. The result has variables that
+    /// equal those integers, mod `modulus`, for the value that the input really has. The
+    /// `conclusion` about these variables and the outputs is proved in every case, and is then
+    /// assumed.
     pub fn call_by_cases<const N: usize>(
         &mut self,
         contract: &Contract,
@@ -145,7 +152,8 @@ impl<'a, I: Isa> Caller<'a, I> {
         Ok((call, defined))
     }
 
-    /// Applies a contract to a call that has been made. A routine may have several.
+    /// Applies `contract` to a call that has already been made: proves the precondition and assumes
+    /// the postcondition. This lets a script use several contracts of one routine.
     pub fn learn_from(&mut self, call: &Call, contract: &Contract, ghosts: &[Poly]) -> Result<()> {
         assert!(contract.enumerated.is_none(), "{} must be called by cases", contract.name);
         assert!(
@@ -163,9 +171,12 @@ impl<'a, I: Isa> Caller<'a, I> {
         .wrap_err_with(|| format!("at a call to {}", contract.name))
     }
 
-    /// Runs to the next call, which must be to SHA-512. Its head must be the little-endian number
-    /// `head` in `head_bytes` bytes, and its message the pointer and the length in `message`, or
-    /// else empty. Gives the digest, of which nothing is assumed.
+    /// Runs to the next call, which must be to SHA-512, and returns the digest as an arbitrary
+    /// 512-bit number.
+    ///
+    /// The hash's first input must be the little-endian number `head`, in `head_bytes` bytes. Its
+    /// second input must be the pointer and the length in `message`, or be empty if `message` is
+    /// `None`.
     pub fn hash(
         &mut self,
         head: &Poly,
@@ -189,7 +200,7 @@ impl<'a, I: Isa> Caller<'a, I> {
 
         let frame = self.skip_callee(SHA512_FRAME_BYTES)?;
         let digest = digest..digest + DIGEST_BYTES as u64;
-        keep_apart(&[
+        check_no_overlap(&[
             (frame, true),
             (digest.clone(), true),
             (start..start + head_bytes as u64, false),
@@ -201,8 +212,9 @@ impl<'a, I: Isa> Caller<'a, I> {
         Ok(value)
     }
 
-    /// Runs to the next call, which must be to `name`, and goes into it in the case that the low
-    /// bit of its argument is `bit`.
+    /// Runs to the next call, which must be to the function `name`, and enters it under the
+    /// assumption that the low bit of its first argument is `bit`. The script must cover the other
+    /// case too.
     pub fn suppose(&mut self, name: &str, bit: u64) -> Result<()> {
         self.run_to(Some(name))?;
         let (words, argument) =
@@ -213,13 +225,14 @@ impl<'a, I: Isa> Caller<'a, I> {
         self.step()
     }
 
-    /// Runs to the end, with no more calls.
+    /// Runs until the function returns, and checks the calling convention. Fails if the code calls
+    /// another routine first.
     pub fn finish(&mut self) -> Result<()> {
         self.run_to(None)?;
         self.machine.check_convention()
     }
 
-    /// The `size` bytes at `offset` in a buffer, as a little-endian number.
+    /// Reads `size` bytes at `offset` in a buffer, as a little-endian number.
     pub fn bytes(&mut self, buffer: &Buffer, offset: u64, size: usize) -> Result<Poly> {
         self.bytes_at(buffer.address + offset, size)
     }
@@ -263,7 +276,8 @@ impl<'a, I: Isa> Caller<'a, I> {
         Ok(())
     }
 
-    /// Returns from a function that is not run, and gives the stack that its caller does not own.
+    /// Returns from a callee without running it, and forgets the contents of its frame. The result
+    /// is the part of the stack below the caller's stack pointer.
     fn skip_callee(&mut self, frame_bytes: usize) -> Result<Range<u64>> {
         self.machine.skip_function()?;
         let frame = self.machine.frame_of_callee(frame_bytes)?;
@@ -271,8 +285,9 @@ impl<'a, I: Isa> Caller<'a, I> {
         Ok(self.machine.stack.start..frame.end)
     }
 
-    /// Checks the arguments against their types, and puts any values of their types in the outputs.
-    /// The caller must go on to prove the contract's requirements.
+    /// Runs to the next call and skips it. Proves that the arguments have their types, and fills
+    /// the outputs with arbitrary values of their types. The caller of this method must go on to
+    /// prove the contract's precondition.
     fn replace_call(&mut self, contract: &Contract, expected: &[Poly], form: Form) -> Result<Call> {
         self.run_to(Some(contract.name))?;
         self.replace_routine(contract, expected, form)
@@ -305,9 +320,9 @@ impl<'a, I: Isa> Caller<'a, I> {
                 written.extend(role.is_output().then_some((address, field)));
             }
         }
-        keep_apart(&buffers)?;
+        check_no_overlap(&buffers)?;
 
-        // From here on the inputs go by the proof's own names for them, which keeps its claims small.
+        // From here on the inputs are the script's own expressions, which keeps later claims small.
         let named =
             inputs.get_mut(..expected.len()).ok_or_else(|| miette!("it has fewer inputs"))?;
         let same =
@@ -328,8 +343,8 @@ impl<'a, I: Isa> Caller<'a, I> {
     }
 }
 
-/// Proves what a contract asks of `inputs`, which start with `ghosts` ghosts, and assumes what it
-/// ensures.
+/// Proves a contract's precondition for `inputs`, and assumes its postcondition. The first `ghosts`
+/// inputs are the ghost variables.
 fn apply(
     theory: &mut Theory,
     contract: &Contract,
@@ -350,8 +365,9 @@ fn apply(
     Ok(())
 }
 
-/// Each buffer comes with whether it is written. One that is may overlap no other.
-fn keep_apart(buffers: &[(Range<u64>, bool)]) -> Result<()> {
+/// Checks that no buffer that is written overlaps another buffer. Each pair is a buffer's addresses
+/// and whether the buffer is written.
+fn check_no_overlap(buffers: &[(Range<u64>, bool)]) -> Result<()> {
     for (i, (buffer, is_written)) in buffers.iter().enumerate() {
         let clashes = buffers[..i].iter().any(|(other, other_is_written)| {
             (*is_written || *other_is_written)

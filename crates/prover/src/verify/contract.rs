@@ -1,4 +1,4 @@
-//! The specification of a routine.
+//! Contracts, which state the preconditions and postconditions of assembly routines.
 
 use dashu_int::IBig;
 use miette::{Result, WrapErr, miette};
@@ -9,14 +9,15 @@ use crate::machine::Access;
 
 type Clause = Box<dyn Fn(&[Poly], &[Poly]) -> Vec<Claim> + Send + Sync>;
 
-/// What a routine takes, and what it promises.
+/// The specification of an assembly routine: its arguments, its precondition and its postcondition.
 ///
-/// Clauses speak of *inputs*, which are the ghosts and then each field that is read, and of
-/// *outputs*, which are each field that is written. Every contract also promises that outputs have
-/// their types, and that the routine keeps to its buffers and its frame and to the calling
-/// convention. A buffer may be at any address, but one that is written may overlap no other.
+/// A clause's *inputs* are the ghost variables and then each field that is read, and its *outputs*
+/// are the fields that are written. Every contract also guarantees that the outputs have their
+/// types, that the routine accesses only its buffers and its stack frame, and that it follows the
+/// calling convention. A buffer may be at any address, but a buffer that is written may overlap no
+/// other.
 pub struct Contract {
-    /// The routine's name.
+    /// The name of the routine that the contract specifies.
     pub name: &'static str,
     pub(crate) ghosts: Vec<Type>,
     pub(crate) arguments: Vec<(Role, Vec<Type>)>,
@@ -55,7 +56,7 @@ impl Role {
 }
 
 impl Contract {
-    /// A contract with no arguments yet.
+    /// Starts a contract for the routine `name`, with no arguments or clauses yet.
     pub fn of(name: &'static str) -> Self {
         let nothing = || -> Clause { Box::new(|_, _| Vec::new()) };
         let (requires, given, ensures) = (nothing(), nothing(), nothing());
@@ -71,57 +72,62 @@ impl Contract {
         }
     }
 
-    /// Integers that the clauses speak of, but that the code does not see.
-    pub fn for_all(self, ghosts: impl Into<Vec<Type>>) -> Self {
+    /// Declares the ghost variables: integers that the clauses refer to, but that the code never
+    /// sees.
+    pub fn ghosts(self, ghosts: impl Into<Vec<Type>>) -> Self {
         Self { ghosts: ghosts.into(), ..self }
     }
 
-    /// The next argument points to fields that are only read.
+    /// Adds an argument that points to input fields, which the routine only reads.
     pub fn reads(self, fields: impl Into<Vec<Type>>) -> Self {
         self.argument(Role::Reads, fields.into())
     }
 
-    /// The next argument points to fields whose old contents do not matter.
+    /// Adds an argument that points to output fields, whose old contents do not matter.
     pub fn writes(self, fields: impl Into<Vec<Type>>) -> Self {
         self.argument(Role::Writes, fields.into())
     }
 
-    /// The next argument points to fields that are both inputs and outputs.
+    /// Adds an argument that points to fields that are both inputs and outputs.
     pub fn updates(self, fields: impl Into<Vec<Type>>) -> Self {
         self.argument(Role::Updates, fields.into())
     }
 
-    /// The next argument points to words that mean nothing before or after.
-    pub fn scribbles_on(self, words: usize) -> Self {
+    /// Adds an argument that points to this many 64-bit words of scratch space, whose contents
+    /// matter neither before nor after the call.
+    pub fn scratch(self, words: usize) -> Self {
         self.argument(Role::Scratch, vec![Type::word("a word", Range::below(pow2(64))); words])
     }
 
-    /// The next argument is a word.
+    /// Adds an argument that is one word, passed by value in a register.
     pub fn takes(self, word: Type) -> Self {
         self.argument(Role::Value, vec![word])
     }
 
-    /// The clauses are stated, and proved, for each value of the input at this position in turn.
+    /// Makes the contract hold by cases: its clauses are stated, and proved, separately for each
+    /// value of the input at this position.
     pub fn for_each_value_of(self, input: usize) -> Self {
         Self { enumerated: Some(input), ..self }
     }
 
-    /// The routine's addresses may depend on its inputs, so long as they stay in its buffers.
+    /// Lets the routine's memory addresses depend on its inputs, as long as they stay within its
+    /// buffers.
     pub fn in_variable_time(self) -> Self {
         Self { is_variable_time: true, ..self }
     }
 
-    /// What a caller must ensure, beyond the types.
+    /// Sets the precondition, which a caller must establish in addition to the arguments' types.
     pub fn requires<const I: usize>(self, clause: fn([&Poly; I]) -> Vec<Claim>) -> Self {
         self.requires_of_all(move |inputs| clause(borrowed(inputs)))
     }
 
-    /// What `ensures` is conditional on. The types of the outputs are not.
+    /// Sets a hypothesis under which the postcondition holds. The outputs have their types even
+    /// when this hypothesis is false.
     pub fn given<const I: usize>(self, clause: fn([&Poly; I]) -> Vec<Claim>) -> Self {
         self.given_of_all(move |inputs| clause(borrowed(inputs)))
     }
 
-    /// What holds afterwards.
+    /// Sets the postcondition, as claims about the inputs and the outputs.
     pub fn ensures<const I: usize, const O: usize>(
         self,
         clause: fn([&Poly; I], [&Poly; O]) -> Vec<Claim>,
@@ -129,7 +135,7 @@ impl Contract {
         self.ensures_of_all(move |inputs, outputs| clause(borrowed(inputs), borrowed(outputs)))
     }
 
-    /// `requires`, for inputs whose number is not fixed.
+    /// Sets the precondition like `requires`, with the inputs as a slice of any length.
     pub fn requires_of_all(
         self,
         clause: impl Fn(&[Poly]) -> Vec<Claim> + Send + Sync + 'static,
@@ -137,7 +143,7 @@ impl Contract {
         Self { requires: Box::new(move |inputs, _| clause(inputs)), ..self }
     }
 
-    /// `given`, for inputs whose number is not fixed.
+    /// Sets the postcondition's hypothesis like `given`, with the inputs as a slice of any length.
     pub fn given_of_all(
         self,
         clause: impl Fn(&[Poly]) -> Vec<Claim> + Send + Sync + 'static,
@@ -145,7 +151,7 @@ impl Contract {
         Self { given: Box::new(move |inputs, _| clause(inputs)), ..self }
     }
 
-    /// `ensures`, for inputs and outputs whose number is not fixed.
+    /// Sets the postcondition like `ensures`, with the inputs and outputs as slices of any length.
     pub fn ensures_of_all(
         self,
         clause: impl Fn(&[Poly], &[Poly]) -> Vec<Claim> + Send + Sync + 'static,
@@ -153,7 +159,7 @@ impl Contract {
         Self { ensures: Box::new(clause), ..self }
     }
 
-    /// For each argument, whether the routine may write to it, and its size in bytes.
+    /// Returns, for each argument, whether the routine may write to it and its size in bytes.
     pub fn buffers(&self) -> impl Iterator<Item = (bool, usize)> {
         self.arguments.iter().map(|(role, fields)| (role.may_write(), size(fields)))
     }
@@ -163,7 +169,7 @@ impl Contract {
         self
     }
 
-    /// Calls `prove` with each value of the input that `for_each_value_of` names.
+    /// Calls `prove` with each value of the input that `for_each_value_of` selected.
     pub(crate) fn for_each_case(&self, mut prove: impl FnMut(IBig) -> Result<()>) -> Result<()> {
         let kind = self.enumerated.and_then(|input| self.inputs().nth(input));
         let kind = kind.ok_or_else(|| miette!("the contract of {} has no cases", self.name))?;
@@ -173,13 +179,14 @@ impl Contract {
         })
     }
 
-    /// The role of each argument, and the limbs of each of its fields.
+    /// Returns the role of each argument, and the number of limbs in each of the argument's fields.
     pub(crate) fn layout(&self) -> Vec<(Role, Vec<usize>)> {
         let limbs = |fields: &[Type]| fields.iter().map(|field| field.limbs).collect();
         self.arguments.iter().map(|(role, fields)| (*role, limbs(fields))).collect()
     }
 
-    /// The types of the inputs.
+    /// Returns the types of the clauses' inputs: the ghost variables, and then each field that is
+    /// read.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Type> {
         let read = self.arguments.iter().filter(|(role, _)| role.is_input());
         self.ghosts.iter().chain(read.flat_map(|(_, fields)| fields))
@@ -190,7 +197,7 @@ pub(crate) fn size(fields: &[Type]) -> usize {
     fields.iter().map(|field| 8 * field.limbs).sum()
 }
 
-/// Each field with its address.
+/// Pairs each field with its address, for fields that lie one after another from `start`.
 pub(crate) fn laid_out(start: u64, fields: &[Type]) -> impl Iterator<Item = (u64, &Type)> {
     fields.iter().enumerate().map(move |(i, field)| (start + size(&fields[..i]) as u64, field))
 }

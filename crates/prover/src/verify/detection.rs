@@ -1,10 +1,12 @@
-//! Running a function that asks what the CPU is, for every answer that it can get.
+//! Explores a function that queries the CPU's features, for every answer that it can get.
 //!
-//! The features that the program's CPU lacks are reported as absent. Every other bit of every answer
-//! is unknown, and the run goes both ways wherever it depends on one. So a run on a CPU that lacks
-//! just one feature stands for every CPU that lacks it. Answers are cached in global variables, so
-//! the function is also run from each state that earlier calls can have left those in. Other
-//! code may fill any of them first, so no function may act on one that it leaves empty.
+//! The features that the program's CPU lacks are reported as absent. Every other bit of every
+//! answer is unknown, and execution forks wherever it depends on such a bit. So a run on a CPU that
+//! lacks just one feature covers every CPU that lacks that feature.
+//!
+//! Answers are cached in global variables, so the function is also run from each state in which
+//! earlier calls can leave the caches. Other code may fill any cache first, so a function may not
+//! read a cache and then leave it empty.
 
 use std::collections::BTreeSet;
 
@@ -15,14 +17,15 @@ use crate::machine::{
     Answers, Cpu, Function, Isa, Machine, Program, StackAlignment, Taint, Words, on_every_stack,
 };
 
-const MOST_STATES: usize = 100;
-const MOST_PATHS: usize = 10_000;
+const MAX_STATES: usize = 100;
+const MAX_PATHS: usize = 10_000;
 const FRAME_BYTES: usize = 256;
 
-/// The value of each cache, in the order of the binary's list.
+/// The byte in each cache of CPU detection, in the order of `Binary::caches`.
 pub(super) type Caches = Vec<u8>;
 
-/// A CPU with every feature of the model, and then each CPU that lacks one, with that feature.
+/// Yields a CPU with every feature of the model, and then each CPU that lacks exactly one feature.
+/// Each CPU comes with the name of its missing feature.
 pub fn lacking_each_feature<I: Isa>() -> impl Iterator<Item = (Option<&'static str>, Cpu)> {
     let absent = [None].into_iter().chain(I::FEATURES.iter().copied().map(Some));
     absent.map(|absent| {
@@ -30,8 +33,13 @@ pub fn lacking_each_feature<I: Isa>() -> impl Iterator<Item = (Option<&'static s
     })
 }
 
-/// For each value of its argument, every byte that a function of one byte can return. With
-/// them comes the address of each instruction that ran.
+/// Names one of the CPUs of [`lacking_each_feature`] by its missing feature, for an error message.
+pub fn on_a_cpu_without(feature: Option<&str>) -> String {
+    feature.map_or("on some CPU".into(), |feature| format!("on a CPU without {feature}"))
+}
+
+/// Explores a function that takes a byte, queries the CPU and returns a byte. Returns the set of
+/// possible results for each of the 256 arguments, and the address of every instruction that ran.
 pub fn answers<I: Isa>(
     program: &Program<I>,
     function: &Function,
@@ -50,8 +58,9 @@ pub fn answers<I: Isa>(
     Ok((answers, instructions))
 }
 
-/// Makes so many `calls`, each of which `enter` starts, in any order and as often as they change
-/// the caches. `check` gets each finished run. Gives every state that the caches can be in.
+/// Explores every sequence of calls, until the caches of CPU detection reach no new state, and
+/// returns all the states. There are `calls` different calls, and `enter` sets up the call with a
+/// given index. `check` is given each finished run.
 pub(super) fn explore<'a, I: Isa>(
     program: &'a Program<I>,
     (calls, enter): (
@@ -79,7 +88,7 @@ pub(super) fn explore<'a, I: Isa>(
             for mut run in runs.into_iter().flatten() {
                 let left = caches_after(&mut run)?;
                 pending.extend(left.into_iter().filter(|state| states.insert(state.clone())));
-                ensure!(states.len() <= MOST_STATES, "its global variables keep changing");
+                ensure!(states.len() <= MAX_STATES, "its global variables keep changing");
                 check(call, run)?;
             }
         }
@@ -87,12 +96,13 @@ pub(super) fn explore<'a, I: Isa>(
     Ok(states)
 }
 
-/// The caches before any code has run.
+/// Returns the contents of CPU detection's caches before any code has run.
 pub(super) fn as_loaded<I: Isa>(program: &Program<I>) -> Result<Caches> {
     Ok(possible_caches(&mut detecting(program, &[])?)?.remove(0))
 }
 
-/// A machine that may ask what the CPU is, and whose caches start with these values.
+/// Returns a machine that may query the CPU's features, and whose detection caches start with these
+/// values.
 pub(super) fn detecting<'a, I: Isa>(
     program: &'a Program<I>,
     caches: &[u8],
@@ -106,7 +116,8 @@ pub(super) fn detecting<'a, I: Isa>(
     Ok(machine)
 }
 
-/// Each state that a finished run may have left the caches in.
+/// Returns each state in which a finished run may have left CPU detection's caches. Fails if the
+/// run read a cache that it may have left empty.
 pub(super) fn caches_after<I: Isa>(run: &mut Run<I>) -> Result<Vec<Caches>> {
     let (program, states) = (run.machine.program, possible_caches(&mut run.machine)?);
     for (cache, (address, empty)) in
@@ -130,12 +141,13 @@ fn possible_caches<I: Isa>(machine: &mut Machine<I, Taint>) -> Result<Vec<Caches
             states.iter().map(move |state| [state, &[(byte.value | bits) as u8][..]].concat())
         };
         states = values.flat_map(longer).collect();
-        ensure!(states.len() <= MOST_STATES, "its global variables may hold anything");
+        ensure!(states.len() <= MAX_STATES, "its global variables may hold anything");
     }
     Ok(states)
 }
 
-/// Calls `run` with each list of guesses that leads down another path.
+/// Explores every execution path depth first, by calling `run` with each list of guessed branch
+/// outcomes.
 fn on_every_path<'a, I: Isa>(
     run: impl Fn(Vec<bool>) -> Result<Run<'a, I>>,
 ) -> Result<Vec<Run<'a, I>>> {
@@ -144,8 +156,9 @@ fn on_every_path<'a, I: Isa>(
         let finished = run(guesses)?;
         guesses = finished.machine.guesses.clone().unwrap_or_default();
         runs.push(finished);
-        ensure!(runs.len() <= MOST_PATHS, "it has too many paths");
-        // A run guesses false once its list has ended, so the last false is the next to turn.
+        ensure!(runs.len() <= MAX_PATHS, "it has too many paths");
+        // A run guesses `false` beyond the end of its list, so the last `false` is the next to
+        // flip.
         let Some(last) = guesses.iter().rposition(|&guess| !guess) else { return Ok(runs) };
         guesses.truncate(last);
         guesses.push(true);

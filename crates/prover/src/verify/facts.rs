@@ -1,4 +1,4 @@
-//! The rules by which a proof reasons between two calls.
+//! The rules of inference that a proof script may use between two calls of routines.
 
 use dashu_int::IBig;
 use miette::Result;
@@ -6,17 +6,20 @@ use miette::Result;
 use super::{judge, prove_all};
 use crate::logic::{Certificate, Claim, Fact, Origin, Poly, Range, Theory};
 
-/// What is known at one point of a run. Only `take_on_trust` adds to it without a proof.
+/// The facts that are known at one point of a symbolic execution. Only `take_on_trust` adds a fact
+/// without a proof.
 pub struct Facts<'a>(pub(super) &'a mut Theory);
 
 impl Facts<'_> {
-    /// Proves claims by the search.
+    /// Proves each claim by searching for a certificate. `what` describes the claims in an error
+    /// message.
     pub fn prove(&self, claims: impl IntoIterator<Item = Claim>, what: &str) -> Result<()> {
         prove_all(self.0, claims, what)
     }
 
-    /// Proves that `goal` is a multiple of `modulus`, and remembers it. Each of the `parts` is a
-    /// known multiple and a factor, and their products must add up to the goal.
+    /// Proves that `goal` is a multiple of `modulus`, and adds that to the facts. Each of the
+    /// `parts` is a polynomial that is provably such a multiple, and a factor for it. The products
+    /// must add up to `goal`.
     pub fn deduce(
         &mut self,
         goal: Poly,
@@ -37,19 +40,19 @@ impl Facts<'_> {
         Ok(())
     }
 
-    /// A name for `value`.
+    /// Returns a new variable that is defined to equal `value`.
     pub fn name(&mut self, value: &Poly) -> Poly {
         self.0.declare(self.0.range(value), Origin::Equal(value.clone())).into()
     }
 
-    /// A name for the remainder of `value` by a positive `modulus`.
+    /// Returns a new variable for the remainder of `value` by a positive `modulus`.
     pub fn residue(&mut self, value: &Poly, modulus: &IBig) -> Poly {
         let residue = self.0.any(Range::below(modulus.clone()));
         self.0.assume(Claim::congruent(&residue, value, modulus.clone()));
         residue
     }
 
-    /// Any integer in a range.
+    /// Returns a new variable that stands for an arbitrary integer in `range`.
     pub fn any(&mut self, range: Range) -> Poly {
         self.0.any(range)
     }
@@ -59,13 +62,13 @@ impl Facts<'_> {
         self.0.assume(claim);
     }
 
-    /// A mark for `forget_since`.
+    /// Returns a marker of the facts known now, to pass to `forget_since` later.
     pub fn mark(&self) -> usize {
         self.0.assumptions().len()
     }
 
-    /// Forgets all that was learnt since a mark, but for `kept`. A loop calls this with its
-    /// invariant, so that each turn can rest on nothing else from the turns before.
+    /// Forgets every fact that was learnt since `mark`, except those in `kept`. A loop calls this
+    /// with its invariant, so that each iteration can rely on nothing else from earlier iterations.
     pub fn forget_since(&mut self, mark: usize, kept: &[Claim]) {
         self.0.forget_after(mark, kept);
     }

@@ -1,4 +1,5 @@
-//! What has to be shown, given a contract. Trusted.
+//! The proof obligations for routines, for the compiled code that calls them, and for operations on
+//! secrets. This module is trusted: an obligation that is missing here goes unchecked.
 
 mod arrays;
 mod caller;
@@ -17,7 +18,7 @@ use miette::{Result, bail};
 
 use crate::logic::{Certificate, Claim, Theory};
 use crate::search;
-pub use arrays::{Array, ArrayContract, Promise};
+pub use arrays::{Array, ArrayContract, Postcondition};
 pub use caller::{Buffer, Call, Caller};
 pub use contract::Contract;
 pub(crate) use contract::{Role, size};
@@ -26,7 +27,8 @@ pub use routine::{Held, Invariant, Place, Proof, prove};
 pub(crate) use standalone::FRAME_BYTES;
 pub use types::{Form, Type};
 
-/// Every obligation of a proof ends here.
+/// Fails unless `certificate` proves `claim`. Every proof obligation about polynomials goes through
+/// this check.
 fn judge(
     theory: &Theory,
     claim: &Claim,

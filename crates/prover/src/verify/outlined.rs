@@ -1,12 +1,18 @@
-//! The only functions of an operation that may ask what the CPU is: the two ends of the guard, and
-//! SHA-512. Each is checked here on its own, for every CPU. The run of an operation then
-//! skips it and assumes only what was checked, so that it holds for every CPU and message length.
+//! Separate checks of the only functions in an operation that may query the CPU's features:
+//! SHA-512, and the entry and exit of the guard that clears registers after an operation on
+//! secrets.
+//!
+//! Each function is checked here alone, for every CPU. The proof of an operation then skips these
+//! functions and assumes only what was checked, so that the proof holds for every CPU and message
+//! length.
 
 use std::collections::BTreeSet;
 
 use miette::{Result, WrapErr, ensure};
 
-use super::detection::{Caches, caches_after, detecting, explore, lacking_each_feature};
+use super::detection::{
+    Caches, caches_after, detecting, explore, lacking_each_feature, on_a_cpu_without,
+};
 use super::run::Run;
 use super::secrecy::{Byte, Trace};
 use crate::machine::{
@@ -14,31 +20,38 @@ use crate::machine::{
     Tainted, Words, on_every_stack,
 };
 
-/// The most stack that either end of the guard may use.
+/// The most stack, in bytes, that entering or leaving the register-clearing guard may use.
 pub(super) const GUARD_FRAME_BYTES: usize = 128;
-/// The most stack that SHA-512 may use.
+/// The most stack, in bytes, that SHA-512 may use.
 pub(super) const SHA512_FRAME_BYTES: usize = 2560;
-/// The lengths of what may come before the message in a hash: a key or a prefix, or R and A.
+/// The lengths in bytes of the *head* that Ed25519 hashes before the message: 32 for a seed or a
+/// prefix, and 64 for R and A.
 pub const HEAD_LENGTHS: [usize; 2] = [32, 64];
 pub(super) const DIGEST_BYTES: usize = 64;
 
-/// The functions that the run of an operation skips.
+/// The functions that are checked separately, and that the proof of an operation skips: the entry
+/// and exit of the register-clearing guard, and SHA-512.
 #[derive(Clone, Copy)]
 pub struct Outlined<'a> {
-    /// It takes nothing, and returns a ticket.
+    /// The function that enters the guard. It takes no arguments, and returns a word (the *ticket*)
+    /// to pass to `leave`.
     pub enter: &'a Function,
-    /// It takes that ticket, and leaves no secret in a scratch register or a flag.
+    /// The function that leaves the guard. It takes the word that `enter` returned, and leaves no
+    /// secret in a caller-saved register or a flag.
     pub leave: &'a Function,
-    /// It takes a digest to write, then a head and a message, each as a pointer and a length.
+    /// The SHA-512 function. It takes a pointer for the digest, and then two inputs to concatenate,
+    /// each as a pointer and a length.
     pub sha512: &'a Function,
 }
 
-/// A state of the caches once SHA-512 has run, and the features that every CPU in it has.
+/// A state of CPU detection's caches after SHA-512 has run, and the features that a CPU must have
+/// to reach that state.
 pub struct Detected(Caches, Cpu);
 
 impl Outlined<'_> {
     /// Checks that the guard runs on any CPU, and clears the registers that all CPUs have. Each of
-    /// the `extensions` adds registers, which it must clear on any CPU that has the extension.
+    /// the `extensions` adds registers, which the guard must clear on any CPU that has the
+    /// extension.
     pub fn check_guard<I: Isa>(&self, program: &Program<I>, extensions: &[Cpu]) -> Result<Trace> {
         let mut trace = Trace::default();
         for cpu in extensions {
@@ -60,7 +73,7 @@ impl Outlined<'_> {
         let enter = |machine: &mut Machine<I, Taint>, _, stack| {
             enter_over_secrets(machine, self.enter, (GUARD_FRAME_BYTES, stack), Vec::new())
         };
-        // An operation may have a peer's key in a register, so no register may steer the guard.
+        // An operation may have a peer's key in a register, so the guard may branch on no register.
         let enter_with_inputs = |machine: &mut Machine<I, Taint>, call, stack| {
             fill_registers_with_secrets(machine);
             enter(machine, call, stack)
@@ -69,7 +82,7 @@ impl Outlined<'_> {
         explore(program, (1, enter), |_, mut entered| {
             entered.check_no_secret_in(0..I::REGISTERS)?;
             check_no_new_secret_on_stack(&mut entered.machine)?;
-            // Only the ticket's bits go to the next machine, which has regions of its own.
+            // The next machine numbers its regions afresh, so only the ticket's bits are passed on.
             let ticket = Tainted { place: None, ..entered.machine.registers[I::RESULT] };
             trace.extend(entered.trace);
 
@@ -80,7 +93,7 @@ impl Outlined<'_> {
             let stack = (GUARD_FRAME_BYTES, StackAlignment::OF_A_CALL);
             enter_over_secrets(&mut machine, self.leave, stack, vec![ticket])?;
             let mut leaving = Run::new(machine);
-            // It is assembly, which also runs on Windows.
+            // This function is assembly that also runs on Windows, which has no red zone.
             leaving.red_zone = 0;
             let mut left = leaving.finished()?;
             let scratch = Machine::<I, Taint>::scratch_registers();
@@ -92,8 +105,9 @@ impl Outlined<'_> {
         Ok(trace)
     }
 
-    /// Checks the call that expands a key, on every CPU. It comes before any other with a secret,
-    /// so it is the only one that can find the caches empty. Gives the states that it can leave.
+    /// Checks, on every CPU, the SHA-512 call that expands a key. That call comes before any other
+    /// with a secret, so only it can find CPU detection's caches empty. Returns the states in which
+    /// it can leave the caches, and a trace of what ran.
     pub fn check_first_sha512<I: Isa>(
         &self,
         program: &Program<I>,
@@ -120,8 +134,9 @@ impl Outlined<'_> {
         Ok((states.into_iter().map(detected).collect(), trace))
     }
 
-    /// Checks that SHA-512 takes one path for every head and message of these two lengths, and
-    /// keeps to its buffers and its frame. It may learn of the CPU only from the caches.
+    /// Checks that SHA-512 is constant time for two inputs of these `lengths`, and accesses only
+    /// its buffers and its stack frame. The function may not query the CPU, and must use the cached
+    /// results.
     pub fn check_sha512<I: Isa>(
         &self,
         program: &Program<I>,
@@ -162,10 +177,6 @@ impl Outlined<'_> {
     }
 }
 
-fn on_a_cpu_without(feature: Option<&str>) -> String {
-    feature.map_or("on some CPU".into(), |feature| format!("on a CPU without {feature}"))
-}
-
 fn fill_registers_with_secrets<I: Isa>(machine: &mut Machine<I, Taint>) {
     for register in 0..I::REGISTERS {
         machine.registers[register] = machine.words.token(true);
@@ -173,7 +184,8 @@ fn fill_registers_with_secrets<I: Isa>(machine: &mut Machine<I, Taint>) {
     machine.flags = Flags::all(Flag::Undefined);
 }
 
-/// Enters a function whose frame still holds the secrets of earlier calls, as a token in each word.
+/// Sets up a call to `function` on a stack that still holds secrets from earlier calls. Each word
+/// of the stack gets a distinct secret token.
 fn enter_over_secrets<I: Isa>(
     machine: &mut Machine<I, Taint>,
     function: &Function,

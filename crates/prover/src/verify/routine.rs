@@ -1,4 +1,4 @@
-//! The proof that one routine meets its contract.
+//! The proof that one assembly routine meets its contract.
 
 use dashu_int::IBig;
 use miette::{Result, ensure};
@@ -10,7 +10,8 @@ use crate::logic::{Claim, Poly, Range, pow2};
 use crate::machine::{Access, Algebra, Function, Isa, Machine, Program, Taint, Words};
 use crate::search;
 
-/// Proves `contract` of the code at `function`. `method` may run it part of the way, with cuts.
+/// Proves that the machine code of `function` meets `contract`. `method` is the proof script, which
+/// may execute part of the routine and set cut points with invariants.
 pub fn prove<I: Isa>(
     program: &Program<I>,
     function: &Function,
@@ -31,8 +32,8 @@ pub fn prove<I: Isa>(
     }
 }
 
-/// The proof of a case knows one input, and so would allow a branch or an address to depend on it.
-/// This run knows none.
+/// Checks by taint tracking that no branch or address depends on any input. A proof by cases needs
+/// this, because each case fixes one input and so would let a branch depend on it.
 fn prove_one_path<I: Isa>(
     program: &Program<I>,
     function: &Function,
@@ -48,40 +49,43 @@ fn prove_one_path<I: Isa>(
     machine.finish_routine(&instructions)
 }
 
-/// A routine part of the way through a run on all inputs at once.
+/// The symbolic execution of an assembly routine, which a proof script advances and cuts.
 #[derive(Clone)]
 pub struct Proof<'a, I: Isa> {
     machine: Machine<'a, I, Algebra>,
     inputs: Vec<Poly>,
-    /// Where each argument points, if it is a pointer.
+    /// The model address of each argument's buffer. The entry for an argument that is passed by
+    /// value is unused.
     buffers: Vec<u64>,
     instructions: OwnInstructions,
-    /// What each cut has assumed.
+    /// The claims that were assumed at each cut point.
     cuts: Vec<Vec<Claim>>,
 }
 
-/// Where a word is.
+/// The location of a 64-bit word in the machine.
 #[derive(Clone, Copy)]
 pub enum Place {
-    /// In this register.
+    /// The word is in the register with this index.
     Register(usize),
-    /// At this address.
+    /// The word is in memory at this model address.
     Memory(u64),
 }
 
-/// What an invariant says is in the machine.
+/// A part of an invariant that says which value a register or a memory location holds.
 pub enum Held {
-    /// The register is the value mod 2^bits.
+    /// The register with this index is congruent to the polynomial mod 2^n, where n is the last
+    /// field.
     Register(usize, Poly, usize),
-    /// The limbs at the address have the value.
+    /// The memory at this address holds the polynomial's value, in the limbs of this type.
     Memory(u64, Type, Poly),
 }
 
-/// What holds at a cut, as a function of some integers.
+/// An invariant at a cut point, stated in terms of some integers that the proof script chooses.
 pub struct Invariant {
-    /// The places that matter from here on. The others are left as they are.
+    /// The registers and memory that the invariant ties to its integers. All other locations keep
+    /// their current symbolic values.
     pub held: Vec<Held>,
-    /// What is true of the integers.
+    /// The claims that the invariant makes about its integers.
     pub claims: Vec<Claim>,
 }
 
@@ -138,27 +142,27 @@ impl<'a, I: Isa> Proof<'a, I> {
         prove_all(theory, (contract.ensures)(&self.inputs, &outputs), "the result is right")
     }
 
-    /// The contract's inputs.
+    /// Returns the symbolic values of the contract's inputs, starting with the ghost variables.
     pub fn inputs(&self) -> &[Poly] {
         &self.inputs
     }
 
-    /// The address of an argument's buffer.
+    /// Returns the model address of the buffer that the argument at this index points to.
     pub fn buffer(&self, argument: usize) -> u64 {
         self.buffers[argument]
     }
 
-    /// For naming quotients and remainders.
+    /// Returns the polynomial domain, with which a script can introduce quotients and remainders.
     pub fn algebra(&mut self) -> &mut Algebra {
         &mut self.machine.words
     }
 
-    /// Whether there is nothing left to run.
+    /// Returns whether the routine has executed its final return.
     pub fn has_returned(&self) -> bool {
         self.machine.has_returned()
     }
 
-    /// Runs one instruction, and gives the addresses that it wrote to.
+    /// Executes one instruction, and returns the addresses that the instruction wrote to.
     pub fn step(&mut self) -> Result<Vec<u64>> {
         ensure!(!self.has_returned(), "it returns before the proof expects");
         self.machine.step_in_routine(&self.instructions)?;
@@ -169,7 +173,7 @@ impl<'a, I: Isa> Proof<'a, I> {
             .collect())
     }
 
-    /// Runs until the word at `place` is another.
+    /// Executes instructions until the symbolic value at `place` changes.
     pub fn run_until_change(&mut self, place: Place) -> Result<()> {
         let before = self.word(place)?;
         while self.word(place)? == before {
@@ -178,7 +182,7 @@ impl<'a, I: Isa> Proof<'a, I> {
         Ok(())
     }
 
-    /// The word at `place`.
+    /// Returns the current symbolic value of a register or a word of memory.
     pub fn word(&mut self, place: Place) -> Result<Poly> {
         match place {
             Place::Register(register) => Ok(self.machine.registers[register].clone()),
@@ -186,28 +190,31 @@ impl<'a, I: Isa> Proof<'a, I> {
         }
     }
 
-    /// The value of the limbs at `address`.
+    /// Returns the integer that the limbs at `address` represent, when they are read as `kind`.
     pub fn value(&mut self, address: u64, kind: &Type) -> Result<Poly> {
         let words = kind.load(&mut self.machine, address)?;
         Ok(kind.decode(&mut self.machine.words, &words).0)
     }
 
-    /// Bounds on `value`, from those of its variables.
+    /// Returns bounds on `value`, by interval arithmetic on its variables' ranges.
     pub fn range(&self, value: &Poly) -> Range {
         self.machine.words.theory.range(value)
     }
 
-    /// A guess at a simpler form of `value` mod `modulus`.
+    /// Guesses a simpler polynomial that is congruent to `value` mod `modulus`. The guess is not
+    /// proved.
     pub fn guess_value(&self, value: &Poly, modulus: &IBig) -> Option<Poly> {
         search::likely_value(&self.machine.words.theory, value, modulus)
     }
 
-    /// Whether a short search finds a proof.
+    /// Returns whether a short search finds a certificate for `claim`. This only guides a script,
+    /// and adds no fact.
     pub fn is_easy(&self, claim: &Claim) -> bool {
         search::certify_quickly(&self.machine.words.theory, claim).is_some()
     }
 
-    /// Proves that a product of two numbers, neither negative, is not negative, and remembers it.
+    /// Proves `factor * poly >= 0` from the fact that neither is negative, and adds that to the
+    /// facts.
     pub fn multiply_bound(&mut self, factor: &Poly, poly: &Poly) -> Result<()> {
         let (theory, claim) = (&mut self.machine.words.theory, Claim::NonNegative(factor * poly));
         judge(
@@ -220,7 +227,7 @@ impl<'a, I: Isa> Proof<'a, I> {
         Ok(())
     }
 
-    /// Proves that `value` is a multiple of 2^bits, and gives the quotient.
+    /// Proves that `value` is a multiple of 2^bits, and returns the quotient.
     pub fn divide_exactly(&mut self, value: &Poly, bits: usize) -> Result<Poly> {
         let theory = &mut self.machine.words.theory;
         prove_all(theory, [Claim::congruent(value, 0, pow2(bits))], "a division is exact")?;
@@ -229,12 +236,14 @@ impl<'a, I: Isa> Proof<'a, I> {
         Ok(quotient)
     }
 
-    /// Proves an invariant of the integers that `advance` gives, then goes on with *any* integers
-    /// that satisfy it, which it returns. This is the step of an induction.
+    /// Sets a cut point, which is one step of an induction. It proves `invariant` of the integers
+    /// that `advance` returns, and then continues with *arbitrary* integers that satisfy the
+    /// invariant, which it returns.
     ///
-    /// `advance` may run code. It is called once for each way in which the `cases` can be zero or
-    /// more (`true`) or negative (`false`). `invariant` must only do arithmetic on its integers, and
-    /// not look at their form, so that it says the same of those proved and of those assumed.
+    /// `advance` may execute code. It is called once for each combination of signs of the `cases`,
+    /// with `true` for zero or more and `false` for negative. `invariant` must only do arithmetic
+    /// on its integers and never inspect their form, so that the invariant that is proved is the
+    /// same as the invariant that is assumed.
     pub fn cut<const C: usize, const N: usize>(
         &mut self,
         cases: [&Poly; C],
@@ -309,7 +318,7 @@ impl<'a, I: Isa> Proof<'a, I> {
         )
     }
 
-    /// Drops what cuts before the latest assumed, which only slows the search.
+    /// Forgets the invariants of all cut points but the latest, since they only slow the search.
     pub fn forget_earlier_cuts(&mut self) {
         let earlier = self.cuts.len().saturating_sub(1);
         self.cuts.drain(..earlier).for_each(|claims| self.machine.words.theory.forget(&claims));

@@ -1,4 +1,4 @@
-//! A run on known and unknown bits, and what it leaves behind.
+//! Executes a function with taint tracking, and checks whether it leaves secrets behind.
 
 use std::ops::Range;
 
@@ -7,20 +7,21 @@ use miette::{Result, ensure};
 use super::secrecy::{Argument, Byte, Operation, STACK_BYTES, Trace};
 use crate::machine::{Access, Isa, Machine, Program, StackAlignment, Taint, Tainted, Words};
 
-/// A function part of the way through a run on known and unknown bits.
+/// The state of a function's execution with taint tracking.
 #[derive(Clone)]
 pub(super) struct Run<'a, I: Isa> {
     pub(super) machine: Machine<'a, I, Taint>,
     pub(super) trace: Trace,
-    /// The pointer and the length of `Argument::AnyMessage`.
+    /// The opaque words that stand for the pointer and the length of an `Argument::AnyMessage`.
     pub(super) message: Option<[Tainted; 2]>,
-    /// What the guard gave when it was entered.
+    /// The word that the guard's `enter` function returned, which the code must pass to `leave`.
     pub(super) ticket: Option<Tainted>,
-    /// A token for each word of the seed, once that is declassified.
+    /// An opaque public token for each word of ML-KEM's matrix seed. This is empty until the code
+    /// declassifies the seed.
     pub(super) seed: Vec<Tainted>,
-    /// The bytes below the stack pointer that the code may use.
+    /// How many bytes below the stack pointer the code may use.
     pub(super) red_zone: u64,
-    /// The caches of CPU detection that the code has touched.
+    /// The addresses of CPU detection's caches that the code has accessed.
     pub(super) caches_used: Vec<u64>,
 }
 
@@ -37,7 +38,8 @@ impl<'a, I: Isa> Run<'a, I> {
         }
     }
 
-    /// The run at the start of an operation, and where its buffers are.
+    /// Sets up the call of an operation. Returns the run, and the addresses of each buffer
+    /// argument.
     pub(super) fn of(
         program: &'a Program<I>,
         operation: &Operation,
@@ -126,16 +128,17 @@ impl<'a, I: Isa> Run<'a, I> {
 }
 
 impl<'a, I: Isa> Machine<'a, I, Taint> {
-    /// A machine whose caller has left a token in each register that must be preserved.
+    /// Returns a machine with a distinct public token in each callee-saved register, so that a run
+    /// can show that those registers are restored.
     pub(super) fn with_tokens(program: &'a Program<I>) -> Self {
         let mut machine = Self::new(program, Taint::default());
-        for &register in I::PRESERVED {
+        for &register in I::CALLEE_SAVED {
             machine.registers[register] = machine.words.token(false);
         }
         machine
     }
 
-    /// A new buffer that holds these bytes, and a pointer to it.
+    /// Allocates a buffer that holds `bytes`, and returns its model address and a pointer to it.
     pub(super) fn buffer_of(
         &mut self,
         bytes: &[Byte],

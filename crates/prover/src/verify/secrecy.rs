@@ -1,4 +1,5 @@
-//! Constant time, and that no secret is left behind, for a whole operation as it was compiled.
+//! Proves by taint tracking that a whole compiled operation is constant time, and leaves no secret
+//! behind.
 
 use miette::{Result, ensure, miette};
 use rustc_hash::FxHashMap;
@@ -9,26 +10,28 @@ use crate::machine::{
     Access, Answers, Function, Isa, Machine, Program, StackAlignment, Words, on_every_stack,
 };
 
-/// The most stack that an operation may use.
+/// The most stack, in bytes, that an operation may use.
 pub(crate) const STACK_BYTES: usize = 64 * 1024;
-/// The size of what `Operation::seed_declassifier` makes public.
+/// The size in bytes of ML-KEM's matrix seed, which `Operation::seed_declassifier` makes public.
 pub const SEED_BYTES: usize = 32;
 
-/// A byte of a buffer.
+/// What taint tracking knows about one byte of a buffer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Byte {
-    /// This value.
+    /// The byte always has this value.
     Known(u8),
-    /// Any value. It may not steer the code, but may stay on the stack.
+    /// The byte may have any value. No branch or address may depend on it, but it may be left on
+    /// the stack.
     Public,
-    /// Any value. It may do neither.
+    /// The byte may have any value. No branch or address may depend on it, and it may not be left
+    /// on the stack or in a register.
     Secret,
-    /// This byte of the declassified seed, which is public.
+    /// The byte is a copy of the byte at this index in the declassified seed, which is public.
     OfSeed(usize),
 }
 
 impl Byte {
-    /// The values of bytes that must all be known.
+    /// Returns the concrete values of `bytes`, and fails if any byte is not known.
     pub fn all_known(bytes: &[Self]) -> Result<Vec<u8>> {
         let value = |byte: &Self| if let Self::Known(value) = byte { Some(*value) } else { None };
         let values = bytes.iter().map(value).collect::<Option<_>>();
@@ -36,36 +39,40 @@ impl Byte {
     }
 }
 
-/// An argument of an operation.
+/// An argument with which an operation on secrets is called.
 #[derive(Clone)]
 pub enum Argument {
-    /// A number.
+    /// A constant that is passed by value in a register.
     Word(u64),
-    /// A pointer to bytes, which are at any multiple of the number.
+    /// A pointer to a buffer. The fields are the buffer's contents, its alignment, and whether the
+    /// code may write to it.
     Buffer(Vec<Byte>, u64, Access),
-    /// The pointer and the length of any message. They may only be handed on to SHA-512.
+    /// The pointer and the length of an arbitrary message. The code may only pass them on to
+    /// SHA-512.
     AnyMessage,
 }
 
-/// A call to check.
+/// A call to a compiled function that is to be checked for leaks, with what the call may
+/// declassify.
 pub struct Operation<'a> {
-    /// The function that is called.
+    /// The compiled function that performs the operation.
     pub function: &'a Function,
-    /// The function's arguments, in order.
+    /// The arguments that the function is called with, in order.
     pub arguments: Vec<Argument>,
     /// Whether the first argument is the address of a result that is returned in memory.
     pub returns_in_memory: bool,
-    /// A function on entry to which the low bit of its argument becomes public, if there is one.
-    /// The operation may call it once.
+    /// A marker function whose call makes the low bit of its argument public. The operation may
+    /// call the marker once. With `None`, the operation may declassify no bit.
     pub declassifier: Option<&'a Function>,
-    /// The same for the bytes of a seed that its argument points to.
+    /// A marker function whose call makes public the seed that its argument points to. The
+    /// operation may call the marker once.
     pub seed_declassifier: Option<&'a Function>,
-    /// The functions that are skipped, because their time depends on their arguments.
+    /// The callees that the proof skips, because their time depends on their public arguments.
     pub variable_time: Vec<VariableTime<'a>>,
 }
 
 impl<'a> Operation<'a> {
-    /// A call that returns nothing in memory, and may reveal nothing.
+    /// Describes a call that returns nothing in memory and may declassify nothing.
     pub fn new(function: &'a Function, arguments: Vec<Argument>) -> Self {
         let (declassifier, seed_declassifier, variable_time) = Default::default();
         Self {
@@ -79,50 +86,55 @@ impl<'a> Operation<'a> {
     }
 }
 
-/// A function that is proved to be given only public data. That it keeps to its parameters and its
-/// frame is assumed.
+/// A variable-time function that the proof of constant time skips, after showing that its arguments
+/// hold no secret. The proof assumes that the function accesses only its parameters and its stack
+/// frame.
 pub struct VariableTime<'a> {
-    /// The function.
+    /// The function whose calls are skipped.
     pub function: &'a Function,
-    /// What it takes, in order.
+    /// The function's parameters, in order, each of which must hold only public data.
     pub parameters: &'a [Parameter],
-    /// The most stack that it uses.
+    /// The most stack, in bytes, that the function is assumed to use.
     pub frame_bytes: usize,
 }
 
-/// What a [`VariableTime`] function takes.
+/// One parameter of a [`VariableTime`] function.
 pub enum Parameter {
-    /// A number.
+    /// A number that is passed by value in a register.
     Word,
-    /// A pointer to so many bytes that it reads.
+    /// A pointer to this many bytes, which the function reads.
     Reads(u64),
-    /// A pointer to so many bytes, in whole words, all of which it writes.
+    /// A pointer to this many bytes, all of which the function writes. The size must be a multiple
+    /// of 8.
     Writes(u64),
 }
 
-/// One way through an operation.
+/// The outcome of one execution path through an operation.
 pub struct Path {
-    /// The bytes of each `Argument::Buffer` at the end.
+    /// The contents of each `Argument::Buffer` when the operation returns.
     pub buffers: Vec<Vec<Byte>>,
-    /// The value of the declassified bit, if the operation has asked for it.
+    /// The value of the declassified bit on this path, or `None` if no bit was declassified.
     pub declassified: Option<u8>,
-    /// What ran on the way.
+    /// The instructions and jumps that this path executed.
     pub trace: Trace,
 }
 
-/// What a run did, for the controls to choose their mutants from.
+/// A record of the instructions that a run executed. The controls use it to choose where to put
+/// faults.
 #[derive(Clone, Default)]
 pub struct Trace {
-    /// Instructions by address, each with a register that held a secret when it first ran.
+    /// Maps the address of each executed instruction to a register that held a secret when the
+    /// instruction first ran, if any did.
     pub instructions: FxHashMap<u64, Option<usize>>,
-    /// For each jump or call, from where to where it went, and the step at which it first did.
+    /// Maps each jump or call, as `[from, to]`, to the number of instructions executed when it was
+    /// first taken.
     pub jumps: FxHashMap<[u64; 2], usize>,
-    /// How far down the stack pointer went.
+    /// The greatest depth that the stack pointer reached, in bytes.
     pub stack_bytes: u64,
 }
 
 impl Trace {
-    /// Adds what another run did.
+    /// Merges the trace of another run into this trace.
     pub fn extend(&mut self, other: Self) {
         self.instructions.extend(other.instructions);
         self.jumps.extend(other.jumps);
@@ -130,9 +142,10 @@ impl Trace {
     }
 }
 
-/// Runs an operation on all inputs at once. It fails if any branch, address or shift count depends
-/// on an input, if the code strays from its buffers, or if a secret stays in a register or on the
-/// stack. Gives a path for each declassified value and each alignment of the stack.
+/// Executes an operation on all inputs at once, by taint tracking. Fails if any branch, address or
+/// shift count depends on an input, if the code accesses memory outside its buffers, or if a secret
+/// stays in a register or on the stack. Returns a path for each declassified value and each
+/// alignment of the stack.
 pub fn prove<I: Isa>(
     program: &Program<I>,
     operation: &Operation,
@@ -147,7 +160,8 @@ pub fn prove<I: Isa>(
     Ok(paths?.into_iter().flatten().collect())
 }
 
-/// Runs an operation on plain numbers, with no function skipped. It proves nothing.
+/// Emulates an operation on concrete values, with no function skipped. This serves tests, and
+/// proves nothing.
 pub fn evaluate<I: Isa>(program: &Program<I>, operation: &Operation) -> Result<Path> {
     let mut paths = explore(program, operation, None, StackAlignment::WIDEST, |_| Ok(()))?;
     paths.pop().ok_or_else(|| miette!("it does not return"))

@@ -1,4 +1,5 @@
-//! The calls at which the run of an operation does something other than go on.
+//! The calls that taint tracking treats specially: the register-clearing guard, SHA-512, the
+//! declassification of a seed, and variable-time functions.
 
 use miette::{Result, WrapErr, ensure};
 
@@ -42,7 +43,8 @@ impl<I: Isa> Run<'_, I> {
         self.skip_end_of_guard()
     }
 
-    /// Neither end leaves a secret in a scratch register or adds one to the stack.
+    /// Skips the guard's `enter` or `leave` function. A separate check shows that neither leaves a
+    /// secret in a caller-saved register, or adds a secret to the stack.
     fn skip_end_of_guard(&mut self) -> Result<()> {
         let machine = &mut self.machine;
         machine.skip_function()?;
@@ -52,7 +54,7 @@ impl<I: Isa> Run<'_, I> {
         }
         for address in machine.frame_of_callee(GUARD_FRAME_BYTES)?.step_by(8) {
             let old = machine.load(address, 8)?;
-            let new = machine.words.mixture(&[old]);
+            let new = machine.words.derived_from(&[old]);
             machine.store(address, 8, &new)?;
         }
         Ok(())
@@ -77,7 +79,8 @@ impl<I: Isa> Run<'_, I> {
         words.try_for_each(|address| machine.store(address, 8, &secret))
     }
 
-    /// Each word of the seed becomes a public token, so that its copies can be found at the end.
+    /// Replaces each word of the seed by a distinct public token, so that copies of the seed can be
+    /// recognised when the operation returns.
     fn declassify_seed(&mut self) -> Result<()> {
         ensure!(self.seed.is_empty(), "it declassifies more than one seed");
         let start = self.machine.address(&self.machine.registers[I::ARGUMENTS[0]])?;
@@ -89,7 +92,8 @@ impl<I: Isa> Run<'_, I> {
         self.step()
     }
 
-    /// The function may save its caller's registers, so its frame is taken to hold secrets.
+    /// Checks that no argument of a variable-time function holds a secret, and skips the call. The
+    /// function may save its caller's registers, so its frame is then taken to hold secrets.
     fn skip_on_public_data(&mut self, callee: &VariableTime) -> Result<()> {
         let mut outputs = Vec::new();
         for (number, (parameter, &register)) in

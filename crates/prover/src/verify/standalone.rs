@@ -1,4 +1,5 @@
-//! What holds of every routine, whatever its contract and however its words are read.
+//! The rules that every assembly routine must obey, whatever its contract and whichever domain
+//! executes it.
 
 use std::rc::Rc;
 
@@ -6,16 +7,17 @@ use miette::{Result, ensure};
 
 use crate::machine::{Function, Isa, Machine, Program, StackAlignment, Words};
 
-/// The most stack that a routine may use.
+/// The most stack, in bytes, that an assembly routine may use.
 pub(crate) const FRAME_BYTES: usize = 1024;
 
-/// Where a routine's instructions start. It may not jump into the middle of one, since a linker
-/// changes some of their bytes.
+/// The sorted addresses of a routine's instructions. The routine may not jump into the middle of an
+/// instruction, since a linker changes some instructions' bytes.
 #[derive(Clone)]
 pub(super) struct OwnInstructions(Rc<[u64]>);
 
 impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
-    /// A machine for a routine that any linker may have put anywhere.
+    /// Returns a machine that assumes nothing about where a linker puts the routine or its
+    /// constants.
     pub(super) fn for_routine(program: &'a Program<I>, routine: &Function, words: W) -> Self {
         let mut machine = Self::new(program, words);
         machine.memory.unlink(routine.start..routine.end);

@@ -1,4 +1,4 @@
-//! How integers are held in memory.
+//! The types in contracts, which say how an integer is stored in memory.
 
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
@@ -7,8 +7,9 @@ use miette::Result;
 use crate::logic::{Claim, Poly, Range, pow2};
 use crate::machine::{Algebra, Isa, Machine};
 
-/// An integer in a range, as 64-bit words that each hold one limb, least significant first. If
-/// the range has negative numbers, the last limb is in two's complement.
+/// The type of a field in a contract: an integer in a range, stored with one limb in each 64-bit
+/// word, least significant first. If the range includes negative numbers, the last limb is in two's
+/// complement.
 #[derive(Clone)]
 pub struct Type {
     pub(crate) name: &'static str,
@@ -17,20 +18,21 @@ pub struct Type {
     radix: usize,
 }
 
-/// The variables that stand for an unknown value. Shifts and masks are exact where they fall
-/// between two of them, but each one more slows the search.
+/// How an arbitrary value is split into variables. A shift or mask is exact where it falls between
+/// two variables, but each extra variable slows the search.
 #[derive(Clone, Copy)]
 pub enum Form {
-    /// One variable stands for the value.
+    /// One variable stands for the whole value.
     Whole,
-    /// Each byte is a variable.
+    /// Each byte of the value is a separate variable.
     Bytes,
-    /// Each bit is a variable.
+    /// Each bit of the value is a separate variable.
     Bits,
 }
 
 impl Type {
-    /// `limbs` limbs of `radix` bits.
+    /// Defines a type of `limbs` limbs, in which limb i has weight 2^(radix i). Error messages
+    /// describe the type by `name`.
     pub fn new(name: &'static str, range: Range, limbs: usize, radix: usize) -> Self {
         let top = range.shifted_right(radix * (limbs - 1));
         let word = if range.low < IBig::ZERO {
@@ -42,17 +44,17 @@ impl Type {
         Self { name, range, limbs, radix }
     }
 
-    /// One word.
+    /// Defines a type that is stored in a single 64-bit word.
     pub fn word(name: &'static str, range: Range) -> Self {
         Self::new(name, range, 1, 64)
     }
 
-    /// The values that it may have.
+    /// Returns the range of the integers that belong to this type.
     pub fn range(&self) -> &Range {
         &self.range
     }
 
-    /// Any value, in a form.
+    /// Returns an arbitrary value of this type, made of new variables as `form` says.
     pub(crate) fn any(&self, algebra: &mut Algebra, form: Form) -> Poly {
         let width = match form {
             Form::Whole => return algebra.theory.any(self.range.clone()),
@@ -78,7 +80,8 @@ impl Type {
         words
     }
 
-    /// The value of `words`, and the claims that they are limbs.
+    /// Returns the integer that `words` represent, and the claims that each word below the top fits
+    /// in a limb.
     pub(crate) fn decode(&self, algebra: &mut Algebra, words: &[Poly]) -> (Poly, Vec<Claim>) {
         let (top, lower) = words.split_last().expect("a type has a limb");
         let top = if self.range.low < IBig::ZERO { algebra.signed(top, 64) } else { top.clone() };
@@ -94,7 +97,8 @@ impl Type {
         (0..self.limbs as u64).map(|i| machine.load(address + 8 * i, 8)).collect()
     }
 
-    /// Sets memory, whatever the code itself may do to it.
+    /// Stores `value` at `address` in this type's limbs, even in a buffer that the code may only
+    /// read.
     pub(crate) fn put<I: Isa>(
         &self,
         machine: &mut Machine<I, Algebra>,
@@ -105,7 +109,7 @@ impl Type {
         machine.memory.cells.extend((address..).step_by(8).zip(words));
     }
 
-    /// The value of `words`, once they are proved to be of this type.
+    /// Proves that `words` hold a value of this type, and returns that value.
     pub(crate) fn checked(
         &self,
         algebra: &mut Algebra,

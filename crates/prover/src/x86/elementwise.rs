@@ -1,4 +1,5 @@
-//! Vector instructions in which each element of the result comes from those at the same place.
+//! The x86-64 vector instructions that compute each element of the result from the sources'
+//! elements at the same position.
 
 use iced_x86::Mnemonic as M;
 use miette::Result;
@@ -17,7 +18,8 @@ enum Shift {
 }
 
 impl<W: Words> Step<'_, '_, W> {
-    /// The result of the instruction, if it is one of these.
+    /// Computes the result of an element-wise vector instruction, or returns `None` for any other
+    /// instruction.
     pub(super) fn elementwise(&mut self) -> Result<Option<Vector<W>>> {
         let (mnemonic, zero) = (self.instruction.mnemonic(), self.constant(0));
         Ok(Some(match mnemonic {
@@ -108,10 +110,11 @@ impl<W: Words> Step<'_, '_, W> {
         })
     }
 
-    /// Only a constant count that is less than an element is in the model.
+    /// Shifts or rotates each element. Returns `None` unless the count is an immediate below the
+    /// element's width, since the model has no other form.
     fn shifted(&mut self, shift: Shift, bits: usize, zero: &W::Word) -> Result<Option<Vector<W>>> {
         let count = usize::from(self.instruction.immediate8());
-        if !self.has_control() || count >= bits {
+        if !self.has_immediate() || count >= bits {
             return Ok(None);
         }
         let source = self.read_lanes(self.instruction.op_count() - 2)?;
@@ -138,7 +141,8 @@ impl<W: Words> Step<'_, '_, W> {
     }
 }
 
-/// At each position, the bit of `table` whose index is the inputs' bits, the first being the highest.
+/// Applies a truth table to `inputs` at each bit position, as `vpternlog` does. The first input
+/// gives the highest bit of the index into `table`.
 fn look_up<W: Words>(words: &mut W, table: u64, inputs: &[W::Word]) -> W::Word {
     let [first, rest @ ..] = inputs else { return words.constant(table.wrapping_neg()) };
     let half = 1 << rest.len();

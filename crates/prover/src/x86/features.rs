@@ -1,7 +1,7 @@
-//! The optional features of x86-64: which an instruction needs, and how a CPU reports them.
+//! The optional features of x86-64: which of them an instruction needs, and how a CPU reports them.
 //!
-//! A vector extension counts only if the operating system also saves its registers, so each list
-//! below has those bits too.
+//! A vector extension is usable only if the operating system also saves its registers, so the lists
+//! below include the bits of XCR0 that say so.
 
 use iced_x86::{CpuidFeature as F, Instruction, Mnemonic};
 use miette::Result;
@@ -11,34 +11,36 @@ use super::register::{RAX, RBX, RCX, RDX};
 use crate::machine::Bitwise::Or;
 use crate::machine::{Cpu, Words};
 
-/// What `popcnt` needs.
+/// The CPU features that `popcnt` needs.
 pub const POPCNT: &[&str] = &["popcnt"];
-/// What `andn` needs.
+/// The CPU features that `andn` needs.
 pub const BMI1: &[&str] = &["bmi1"];
-/// What `mulx` and `rorx` need.
+/// The CPU features that `mulx` and `rorx` need.
 pub const BMI2: &[&str] = &["bmi2"];
-/// What `adcx` and `adox` need.
+/// The CPU features that `adcx` and `adox` need.
 pub const ADX: &[&str] = &["adx"];
-/// What any VEX instruction on vectors needs.
+/// The CPU features that every VEX-encoded vector instruction needs.
 pub const AVX: &[&str] = &["avx", "osxsave", "xmm state", "ymm state"];
-/// What integer arithmetic on 256 bits needs.
+/// The CPU features that integer arithmetic on 256-bit vectors needs.
 pub const AVX2: &[&str] = &["avx2", "avx", "osxsave", "xmm state", "ymm state"];
-/// What any EVEX instruction needs.
+/// The CPU features that every EVEX-encoded instruction needs.
 pub const AVX512F: &[&str] =
     &["avx512f", "osxsave", "xmm state", "ymm state", "mask state", "zmm state", "high zmm state"];
-/// What an EVEX instruction on 128 or 256 bits needs besides.
+/// The CPU features that an EVEX instruction on 128 or 256 bits needs in addition to AVX-512F.
 pub const AVX512VL: &[&str] = &["avx512vl"];
-/// What the 52-bit multiplications need besides.
+/// The CPU features that the 52-bit multiplications need in addition to AVX-512F.
 pub const AVX512IFMA: &[&str] = &["avx512ifma"];
 
-/// XGETBV's register 0, under a number that no leaf of CPUID has.
+/// A made-up CPUID leaf that stands for the register XCR0, which XGETBV reads.
 const XCR0: u64 = u64::MAX;
 
-/// A CPU with AVX has the leaf of CPUID that describes XSAVE. It is taken to have fewer than 64 more.
+/// The CPUID leaf that describes XSAVE, which every CPU with AVX has. The proofs assume that such a
+/// CPU has fewer than 64 later leaves.
 const XSAVE_LEAF: u64 = 13;
 const BITS_OF_LATER_LEAVES: usize = 6;
 
-/// A feature, with the leaf, the register and the bits that report it.
+/// Where a CPU reports a feature: the feature's name, the CPUID leaf, the register and the bit
+/// mask.
 type Report = (&'static str, u64, usize, u64);
 
 const REPORTS: [Report; 15] = [
@@ -59,8 +61,8 @@ const REPORTS: [Report; 15] = [
     ("high zmm state", XCR0, RAX, 1 << 7),
 ];
 
-/// The other bits that a CPU is taken to set if it reports a feature. With AVX, those are XSAVE
-/// and SSE up to 4.2. With AVX-512, they are FMA and F16C.
+/// The other CPUID bits that a CPU is assumed to set if it reports a feature. AVX implies XSAVE and
+/// SSE up to 4.2, and AVX-512 implies FMA and F16C.
 const IMPLIED: [Report; 3] =
     [("avx", 1, RCX, 0x0418_0201), ("avx", 1, RDX, 0x0600_0000), ("avx512f", 1, RCX, 0x2000_1000)];
 
@@ -73,7 +75,8 @@ pub(super) const ALL: [&str; REPORTS.len()] = {
     names
 };
 
-/// A feature that has no list above is always missing, since no backend can state it.
+/// Returns a feature that the instruction needs and `cpu` lacks. A feature that the model does not
+/// know always counts as missing, since no backend can state it.
 pub(super) fn missing(instruction: &Instruction, cpu: &Cpu) -> Option<String> {
     let is_evex = instruction.encoding() == iced_x86::EncodingKind::EVEX;
     let of_each = instruction.cpuid_features().iter().find_map(|feature| {
@@ -82,7 +85,7 @@ pub(super) fn missing(instruction: &Instruction, cpu: &Cpu) -> Option<String> {
                 &[][..]
             }
             F::CMOV | F::SSE | F::SSE2 | F::CPUID | F::MULTIBYTENOP | F::PAUSE => &[],
-            // ENDBR64 is a NOP on a CPU that lacks it.
+            // A CPU without CET runs ENDBR64 as a NOP.
             F::CET_IBT => &[],
             F::XSAVE if instruction.mnemonic() == Mnemonic::Xgetbv => &["osxsave"],
             F::POPCNT => POPCNT,
@@ -102,7 +105,7 @@ pub(super) fn missing(instruction: &Instruction, cpu: &Cpu) -> Option<String> {
 }
 
 impl<W: Words> Step<'_, '_, W> {
-    /// CPUID and XGETBV.
+    /// Executes CPUID or XGETBV, which report the CPU's features.
     pub(super) fn describe_cpu(&mut self) -> Result<()> {
         self.machine.check_may_ask_cpu()?;
         let program = self.machine.program;

@@ -1,4 +1,4 @@
-//! The conditions on the flags.
+//! The x86-64 condition codes, as functions of the flags.
 
 use iced_x86::ConditionCode;
 use miette::{Result, bail};
@@ -8,7 +8,7 @@ use crate::machine::Words;
 pub(crate) use crate::machine::{Flag, Flags};
 
 impl<Word: Clone> Flags<Word> {
-    /// 1 if the condition holds, or else 0.
+    /// Evaluates a condition code, and returns 1 if the condition holds and 0 otherwise.
     pub(super) fn test<W: Words<Word = Word>>(
         &self,
         words: &mut W,

@@ -1,4 +1,4 @@
-//! Instructions on the general registers.
+//! The x86-64 instructions on the general-purpose registers, with jumps and calls.
 
 use iced_x86::{Code, ConditionCode, Mnemonic as M, OpKind, Register};
 use miette::{Result, WrapErr, ensure};
@@ -9,7 +9,8 @@ use super::{Step, X86, pop, push};
 use crate::machine::{Bitwise, Isa, Words};
 
 impl<W: Words> Step<'_, '_, W> {
-    /// Applies the instruction, or says that it is not one of these.
+    /// Executes an integer or control-flow instruction, or returns `false` for any other
+    /// instruction.
     pub(super) fn integer(&mut self) -> Result<bool> {
         let (instruction, bits) = (self.instruction, self.bits(0));
         let result = match instruction.mnemonic() {
@@ -80,7 +81,7 @@ impl<W: Words> Step<'_, '_, W> {
         let (instruction, code) = (self.instruction, self.instruction.code());
         let condition = instruction.condition_code();
         if code == Code::Retnq {
-            X86::leave(self.machine)?;
+            X86::ret(self.machine)?;
         } else if matches!(code, Code::Call_rel32_64 | Code::Call_rm64) {
             let (target, next) =
                 (self.target()?, self.machine.pointer_into_program(self.machine.pc)?);

@@ -1,6 +1,8 @@
-//! The x86-64 instruction set, with the System V calling convention. Trusted.
+//! The model of the x86-64 instruction set, with the System V calling convention. The proofs trust
+//! this model, and it is tested against a CPU.
 //!
-//! Only instructions whose time does not depend on their data are modelled: there is no division.
+//! Only instructions whose time does not depend on their data are modelled, so there is no
+//! division.
 
 mod elementwise;
 pub mod features;
@@ -15,11 +17,12 @@ use miette::{Result, WrapErr, ensure};
 
 use crate::machine::{Cpu, Isa, Machine, Words};
 
-/// x86-64 up to AVX2, and a few instructions of AVX-512 on registers of at most 256 bits.
+/// The modelled x86-64 instruction set: up to AVX2, plus a few AVX-512 instructions on registers of
+/// at most 256 bits.
 #[derive(Clone)]
 pub struct X86;
 
-/// The registers, by their numbers in the machine.
+/// The index of each register in the machine's state. R8 to R15 have the indexes 8 to 15.
 #[allow(missing_docs)]
 pub mod register {
     pub const RAX: usize = 0;
@@ -30,12 +33,13 @@ pub mod register {
     pub const RBP: usize = 5;
     pub const RSI: usize = 6;
     pub const RDI: usize = 7;
-    /// Lane `l` of YMM `n` is `VECTORS + 4 * n + l`. R8 to R15 are 8 to 15.
+    /// The index of the first word of the vector registers. The 64-bit vector lane `l` of YMM`n`
+    /// has the index `VECTORS + 4 * n + l`.
     pub const VECTORS: usize = 16;
 }
 use register::{RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, VECTORS};
 
-/// The instructions whose EVEX forms are in the model, if they have no mask and no broadcast.
+/// The instructions whose EVEX forms are modelled, provided that they use no mask and no broadcast.
 const IN_AVX512: [Mnemonic; 12] = {
     use Mnemonic::*;
     [
@@ -61,7 +65,7 @@ impl Isa for X86 {
     const ARGUMENTS: &[usize] = &[RDI, RSI, RDX, RCX, 8, 9];
     const RESULT: usize = RAX;
     const STACK_POINTER: usize = RSP;
-    const PRESERVED: &[usize] = &[RBX, RBP, 12, 13, 14, 15];
+    const CALLEE_SAVED: &[usize] = &[RBX, RBP, 12, 13, 14, 15];
     const RED_ZONE: u64 = 128;
     const FEATURES: &[&'static str] = &features::ALL;
 
@@ -69,7 +73,8 @@ impl Isa for X86 {
         features::missing(instruction, cpu)
     }
 
-    /// Without BMI1 it is BSF, which gives the same result for any operand but zero.
+    /// Returns `true` for TZCNT. A CPU without BMI1 runs it as BSF, which gives the same result for
+    /// any operand but zero.
     fn has_older_meaning(instruction: &Instruction) -> bool {
         instruction.mnemonic() == Mnemonic::Tzcnt
     }
@@ -123,14 +128,15 @@ impl Isa for X86 {
         push(machine, &return_to)
     }
 
-    fn leave<W: Words>(machine: &mut Machine<Self, W>) -> Result<()> {
+    fn ret<W: Words>(machine: &mut Machine<Self, W>) -> Result<()> {
         let target = pop(machine)?;
         machine.pc = machine.address(&target).wrap_err("the return address is lost")?;
         Ok(())
     }
 }
 
-/// One instruction at work on a machine.
+/// The context for executing one x86-64 instruction: the instruction and the machine that it
+/// changes.
 struct Step<'a, 'b, W: Words> {
     machine: &'a mut Machine<'b, X86, W>,
     instruction: &'a Instruction,

@@ -1,4 +1,4 @@
-//! Reading and writing the operands of an instruction.
+//! Reads and writes the operands of an x86-64 instruction.
 
 use iced_x86::{EncodingKind, Mnemonic, OpKind, Register};
 use miette::{Result, bail, ensure};
@@ -16,13 +16,14 @@ impl<W: Words> Step<'_, '_, W> {
         self.instruction.op_kind(operand) == OpKind::Memory
     }
 
-    /// Whether two operands are one register, so that their difference owes nothing to its value.
+    /// Returns whether two operands are the same register, as in `xor eax, eax`, whose result does
+    /// not depend on the register's value.
     pub(super) fn are_same(&self, a: u32, b: u32) -> bool {
         [a, b].map(|operand| self.instruction.op_kind(operand)) == [OpKind::Register; 2]
             && self.instruction.op_register(a) == self.instruction.op_register(b)
     }
 
-    /// The size of a register or memory operand, or for a constant that of the first operand.
+    /// Returns the width of an operand in bits. An immediate has the width of the first operand.
     pub(super) fn bits(&self, operand: u32) -> usize {
         match self.instruction.op_kind(operand) {
             OpKind::Register => 8 * self.instruction.op_register(operand).size(),
@@ -32,7 +33,7 @@ impl<W: Words> Step<'_, '_, W> {
         }
     }
 
-    /// An operand of up to 64 bits.
+    /// Reads a register, memory or immediate operand of up to 64 bits.
     pub(super) fn read(&mut self, operand: u32) -> Result<W::Word> {
         let bits = self.bits(operand);
         match self.instruction.op_kind(operand) {
@@ -68,7 +69,7 @@ impl<W: Words> Step<'_, '_, W> {
         Ok(if bits == 64 { word.clone() } else { self.machine.words.extract(word, from, bits) })
     }
 
-    /// Base plus scaled index plus displacement.
+    /// Computes the memory operand's address as base + scale * index + displacement.
     pub(super) fn effective_address(&mut self) -> Result<W::Word> {
         let instruction = self.instruction;
         if instruction.memory_base() == Register::RIP {
@@ -105,7 +106,8 @@ impl<W: Words> Step<'_, '_, W> {
         self.machine.address_of_operand(&address)
     }
 
-    /// Any operand, as 64-bit lanes. A narrower one has a single lane.
+    /// Reads any operand as 64-bit vector lanes. An operand of 64 bits or fewer gives a single
+    /// lane.
     pub(super) fn read_lanes(&mut self, operand: u32) -> Result<Vec<W::Word>> {
         let lanes = self.bits(operand) / 64;
         if lanes < 2 {
@@ -118,7 +120,8 @@ impl<W: Words> Step<'_, '_, W> {
         }
     }
 
-    /// Writes the first operand. In a register, any but an SSE instruction clears the lanes above these.
+    /// Writes 64-bit vector lanes to the first operand. If that is a register, a VEX or EVEX
+    /// instruction also clears the higher lanes, and an SSE instruction keeps them.
     pub(super) fn write_lanes(&mut self, mut lanes: Vec<W::Word>) -> Result<()> {
         ensure!(64 * lanes.len() == self.bits(0), "the model lacks this form");
         if self.is_memory(0) {
@@ -142,7 +145,8 @@ impl<W: Words> Step<'_, '_, W> {
     }
 }
 
-/// The number of a general register, and the first bit and the number of bits that a name covers.
+/// Locates a general-purpose register such as AH or ECX. Returns the index of the full register,
+/// the first bit, and the number of bits.
 fn part(register: Register) -> Result<(usize, usize, usize)> {
     ensure!(register.is_gpr(), "the model lacks this register");
     let is_high_byte =

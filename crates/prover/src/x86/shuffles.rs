@@ -1,4 +1,4 @@
-//! Vector instructions that move elements to other places.
+//! The x86-64 vector instructions that move elements to other positions.
 
 use iced_x86::Mnemonic as M;
 use miette::Result;
@@ -8,12 +8,14 @@ use super::vector::Vector;
 use crate::machine::{Words, ones};
 
 impl<W: Words> Step<'_, '_, W> {
-    /// The result of the instruction, if it is one of these.
+    /// Computes the result of a shuffle, blend, pack or broadcast, or returns `None` for any other
+    /// instruction.
     pub(super) fn shuffled(&mut self) -> Result<Option<Vector<W>>> {
         let (control, lanes) = (usize::from(self.instruction.immediate8()), self.bits(0) / 64);
         let field = |i: usize| control >> (2 * i) & 3;
         Ok(Some(match self.instruction.mnemonic() {
-            // In each 128-bit half, element i comes from the first source followed by the second.
+            // Within each 128-bit half, an index counts the first source's elements and then the
+            // second source's.
             M::Pshufd | M::Vpshufd => self.shuffle(32, |i, _| Some(4 + field(i)))?,
             M::Pshuflw => self.shuffle(16, |i, _| Some(8 + if i < 4 { field(i) } else { i }))?,
             M::Pshufhw => {
@@ -40,7 +42,7 @@ impl<W: Words> Step<'_, '_, W> {
             M::Packssdw => self.pack(16)?,
             M::Pshufb | M::Vpshufb => self.shuffle_bytes()?,
 
-            M::Vpermq if self.has_control() => self
+            M::Vpermq if self.has_immediate() => self
                 .read_lanes(1)
                 .map(|source| (0..4).map(|i| source[field(i)].clone()).collect())?,
             M::Vpermd => self.permute()?,
@@ -71,7 +73,8 @@ impl<W: Words> Step<'_, '_, W> {
         }))
     }
 
-    /// `pick(i, half)` says where element `i` of that half comes from, or that it is zero.
+    /// Shuffles elements within each 128-bit half. `pick(i, half)` returns the index of result
+    /// element `i` among both sources' elements, or `None` to make the element zero.
     fn shuffle(
         &mut self,
         bits: usize,
@@ -83,12 +86,13 @@ impl<W: Words> Step<'_, '_, W> {
         })
     }
 
-    /// Takes elements from the two sources in turn, from number `first` of each half on.
+    /// Takes elements alternately from the two sources, starting at index `first` of each 128-bit
+    /// half.
     fn interleave(&mut self, bits: usize, first: usize) -> Result<Vector<W>> {
         self.shuffle(bits, |i, _| Some(i % 2 * (128 / bits) + first + i / 2))
     }
 
-    /// Narrows each element to `bits` bits, or to the nearest number that fits them.
+    /// Narrows each element of both sources to `bits` bits, with signed saturation.
     fn pack(&mut self, bits: usize) -> Result<Vector<W>> {
         let [greatest, least] = [ones(bits - 1), 1 << (bits - 1)].map(|end| self.constant(end));
         self.in_each_half(2 * bits, bits, |words, both, i, _| {
@@ -101,7 +105,8 @@ impl<W: Words> Step<'_, '_, W> {
         })
     }
 
-    /// A permutation within a register touches no memory, so its indexes may be secret.
+    /// Computes PSHUFB. A permutation within a register accesses no memory, so its indexes may be
+    /// secret.
     fn shuffle_bytes(&mut self) -> Result<Vector<W>> {
         let zero = self.constant(0);
         self.in_each_half(8, 8, |words, both, i, _| {
@@ -118,8 +123,9 @@ impl<W: Words> Step<'_, '_, W> {
         Ok(words.lanes(&chosen, 32))
     }
 
-    /// `element(words, both, i, half)` gives element `i` of that half of the result, from the
-    /// elements in the same half of the first source and then of the second.
+    /// Builds a result one 128-bit half at a time. `element(words, both, i, half)` returns element
+    /// `i` of that half, where `both` has the same half's elements from the first source and then
+    /// from the second.
     fn in_each_half(
         &mut self,
         source_bits: usize,
@@ -135,7 +141,8 @@ impl<W: Words> Step<'_, '_, W> {
     }
 }
 
-/// The element that the low bits of `index` name, out of a power of two of them.
+/// Returns the element that the low bits of `index` select. The number of elements must be a power
+/// of two.
 fn choose<W: Words>(words: &mut W, elements: &[W::Word], index: &W::Word) -> W::Word {
     if let Some(index) = words.known(index) {
         return elements[index as usize % elements.len()].clone();

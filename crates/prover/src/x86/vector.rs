@@ -1,4 +1,5 @@
-//! SSE, AVX2 and AVX-512 instructions on integers: their operands, and those that only move them.
+//! Dispatches the integer instructions of SSE, AVX2 and AVX-512, and executes those that only move
+//! data.
 
 use iced_x86::{Mnemonic as M, OpKind};
 use miette::Result;
@@ -7,11 +8,12 @@ use super::Step;
 use super::register::VECTORS;
 use crate::machine::Words;
 
-/// A register's lanes of 64 bits.
+/// The value of a vector register as 64-bit vector lanes, least significant first.
 pub(super) type Vector<W> = Vec<<W as Words>::Word>;
 
 impl<W: Words> Step<'_, '_, W> {
-    /// Applies the instruction, or says that it is not one of these.
+    /// Executes a vector instruction, or returns `false` if the model has no such vector
+    /// instruction.
     pub(super) fn vector(&mut self) -> Result<bool> {
         let (mnemonic, zero) = (self.instruction.mnemonic(), self.constant(0));
         let result = match mnemonic {
@@ -54,7 +56,7 @@ impl<W: Words> Step<'_, '_, W> {
         self.write_lanes(result).map(|()| true)
     }
 
-    /// Writes the top bit of each element to a general register.
+    /// Collects the top bit of each element in a general-purpose register, as PMOVMSKB does.
     fn gather_signs(&mut self, bits: usize) -> Result<bool> {
         let (source, zero, words) =
             (self.read_lanes(1)?, self.constant(0), &mut self.machine.words);
@@ -65,13 +67,14 @@ impl<W: Words> Step<'_, '_, W> {
         self.write(0, &signs).map(|()| true)
     }
 
-    pub(super) fn has_control(&self) -> bool {
+    pub(super) fn has_immediate(&self) -> bool {
         self.instruction.op_kind(self.instruction.op_count() - 1) == OpKind::Immediate8
     }
 
-    /// The last two vector operands. In the SSE forms the first is also the destination.
+    /// Reads the instruction's last two vector operands. In the SSE forms, the first of the two is
+    /// also the destination.
     pub(super) fn sources(&mut self) -> Result<[Vector<W>; 2]> {
-        let second = self.instruction.op_count() - 1 - u32::from(self.has_control());
+        let second = self.instruction.op_count() - 1 - u32::from(self.has_immediate());
         let cancels = matches!(
             self.instruction.mnemonic(),
             M::Pxor | M::Xorps | M::Vpxor | M::Vpxorq | M::Pcmpeqd | M::Vpcmpeqd

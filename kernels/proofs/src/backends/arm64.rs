@@ -1,4 +1,4 @@
-//! The backends of an Arm64 binary.
+//! The Arm64 backends, with the contract and the proof script of each routine.
 
 use keyshare_prover::arm64::Arm64;
 use keyshare_prover::machine::Cpu;

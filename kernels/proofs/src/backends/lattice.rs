@@ -1,4 +1,4 @@
-//! The assembly routines of ML-KEM.
+//! The assembly routines of ML-KEM, with their contracts.
 
 use keyshare_kernels::shapes::{self, Shape};
 use keyshare_prover::machine::{Isa, Program};
@@ -7,7 +7,7 @@ use miette::{Result, ensure};
 
 use super::BACKENDS;
 use crate::contracts::lattice;
-use crate::methods::straight;
+use crate::methods::no_cuts;
 
 pub(crate) enum LatticeRoutine {
     OnArrays(ArrayContract),
@@ -15,7 +15,7 @@ pub(crate) enum LatticeRoutine {
 }
 
 impl LatticeRoutine {
-    /// The routines on AVX2, with this one for Keccak.
+    /// Returns ML-KEM's AVX2 routines, together with the given Keccak routine.
     pub(super) fn all_with(keccak: ArrayContract) -> Vec<Self> {
         let on_arrays = [keccak].into_iter().chain(lattice::all()).map(Self::OnArrays);
         on_arrays.chain([Self::Sampler(lattice::accept_vartime())]).collect()
@@ -32,7 +32,9 @@ impl LatticeRoutine {
         format!("{BACKENDS}x86_64::lattice::routines::{}", self.name())
     }
 
-    /// The compiler composes bounds and sizes by the Rust types, so those must be the contract's.
+    /// Checks that the contract has the same buffer sizes and coefficient bounds as the routine's
+    /// Rust types. Only those types ensure that one routine's result fits the next routine's
+    /// argument.
     fn check_types(&self) -> Result<()> {
         let stated: Vec<_> = match self {
             Self::OnArrays(contract) => contract
@@ -65,14 +67,14 @@ impl LatticeRoutine {
         let function = program.binary.function(&self.symbol())?;
         match self {
             Self::OnArrays(contract) => contract.prove(program, function),
-            Self::Sampler(contract) => verify::prove(program, function, contract, straight),
+            Self::Sampler(contract) => verify::prove(program, function, contract, no_cuts),
         }
     }
 }
 
 #[cfg(all(test, target_arch = "x86_64"))]
 mod tests {
-    use keyshare_prover::verify::{Array, Promise};
+    use keyshare_prover::verify::{Array, Postcondition};
 
     use super::*;
 
@@ -85,7 +87,7 @@ mod tests {
                 range: -3329 * bound..=3329 * bound,
                 bytes,
             };
-            let contract = ArrayContract::of("ntt", Promise::Each(Box::new(|x| x)));
+            let contract = ArrayContract::of("ntt", Postcondition::Each(Box::new(|x| x)));
             LatticeRoutine::OnArrays(contract.writes(poly(bound)).reads(poly(1)))
                 .check_types()
                 .is_ok()

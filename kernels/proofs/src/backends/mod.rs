@@ -1,4 +1,4 @@
-//! The backends, and the assembly routines of each.
+//! The list of backends to prove, with the CPU features and the assembly routines of each.
 
 mod arm64;
 mod lattice;
@@ -19,34 +19,39 @@ pub(crate) use x86_64::x86_64;
 
 use crate::contracts::lanes::Lanes;
 use crate::contracts::{curve, field, inversion, scalar};
-use crate::methods::{montgomery, straight};
+use crate::methods::{montgomery, no_cuts};
 
 pub(crate) const BACKENDS: &str = "keyshare_kernels::backend::";
 
 pub(crate) struct Backend<I: Isa> {
     pub(crate) name: &'static str,
-    /// Its `Kind` in the kernels.
+    /// The discriminant of this backend's `Kind` in `keyshare-kernels`.
     pub(crate) number: u8,
     pub(crate) platform: &'static Platform,
-    /// The features that it needs. Its code may use no other, and detection must demand them all.
+    /// The CPU features that the backend needs. Its code may use no others, and CPU detection must
+    /// demand them all.
     pub(crate) cpu: Cpu,
-    /// How its ladder keeps points in vector lanes, if it does. With `pick`, its fixed-base sum does too.
+    /// How the backend's ladder lays out field elements in vector lanes, or `None` if the ladder is
+    /// scalar code. A backend with the routine `pick` uses this layout for the fixed-base sum too.
     pub(crate) lanes: Option<Lanes>,
-    /// Its routines for X25519 and Ed25519.
+    /// The backend's assembly routines for X25519 and Ed25519.
     pub(crate) routines: Vec<Routine<I>>,
-    /// Its routines for ML-KEM. With none, it uses the portable code for that.
+    /// The backend's assembly routines for ML-KEM. This is empty if the backend runs ML-KEM in
+    /// portable Rust.
     pub(crate) lattice: Vec<LatticeRoutine>,
 }
 
 pub(crate) struct Routine<I: Isa> {
-    /// The module under `backend` that has it. Backends may share a routine.
+    /// The path, under the kernels' `backend` module, of the module that defines the routine.
+    /// Several backends may share a routine.
     pub(crate) module: &'static str,
     pub(crate) contract: Contract,
     method: Method<I>,
-    /// What else is proved of it, which callers' proofs do not draw on.
+    /// A second contract that is proved of the same routine, with its proof script.
     also: Option<(Contract, Method<I>)>,
 }
 
+/// A proof script for a routine, which sets the cut points and invariants that the proof needs.
 type Method<I> = fn(&mut Proof<I>) -> Result<()>;
 
 impl<I: Isa> Backend<I> {
@@ -73,14 +78,15 @@ impl<I: Isa> Backend<I> {
         format!("{BACKENDS}{}::routines::{}", routine.module, routine.contract.name)
     }
 
-    /// The symbols of all its routines.
+    /// Returns the symbol names of all the backend's assembly routines.
     pub(crate) fn symbols(&self) -> Vec<String> {
         let on_curves = self.routines.iter().map(|routine| self.symbol(routine));
         on_curves.chain(self.lattice.iter().map(LatticeRoutine::symbol)).collect()
     }
 }
 
-/// The symbol of every routine that has a contract, or is checked with the guard.
+/// Returns the symbol name of every routine that has a contract, or that is checked as part of the
+/// register-clearing guard.
 pub(crate) fn symbols<I: Isa>(backends: &[Backend<I>]) -> BTreeSet<String> {
     backends.iter().flat_map(Backend::symbols).chain(backends[0].platform.guard_symbols()).collect()
 }
@@ -93,8 +99,11 @@ fn routines<I: Isa>(
     list.into_iter().map(routine).collect()
 }
 
-/// What every backend has: the routines that multiply, those whose code may depend on that, and
-/// the rest, each in its module.
+/// Lists the routines that every assembly backend has.
+///
+/// The first array names three modules: that of the field products and point formulas, that of the
+/// scalar product and the table lookup, and that of all other routines. The second array has the
+/// proof scripts for field products, for point formulas and for divsteps.
 fn arithmetic<I: Isa>(
     [multiplying, dependent, shared]: [&'static str; 3],
     [product, formula, divsteps]: [Method<I>; 3],
@@ -110,10 +119,10 @@ fn arithmetic<I: Isa>(
     ];
     let parts = [
         routines(shared, [(inversion::divsteps(), divsteps)]),
-        routines(shared, linear.map(|contract| (contract, straight as _))),
+        routines(shared, linear.map(|contract| (contract, no_cuts as _))),
         routines(
             dependent,
-            [(scalar::scalar_mul(), montgomery as _), (curve::lookup(), straight as _)],
+            [(scalar::scalar_mul(), montgomery as _), (curve::lookup(), no_cuts as _)],
         ),
         routines(multiplying, products.map(|contract| (contract, product))),
         routines(multiplying, formulas.map(|contract| (contract, formula))),
@@ -121,8 +130,9 @@ fn arithmetic<I: Isa>(
     parts.into_iter().flatten().collect()
 }
 
-/// Whether the function of this name is in the module of an assembly backend, and has no part in
-/// detecting the CPU or choosing for it. The guard detects the CPU everywhere but in its routines.
+/// Returns whether the function with this name must have a contract. That holds for every function
+/// in an assembly backend's module, except the Rust code of CPU detection, of the choice of
+/// backend, and of the guard.
 pub(crate) fn is_assembly(name: &str) -> bool {
     let path = name.trim_start_matches('<').strip_prefix(BACKENDS).unwrap_or_default();
     let is_detection = path.starts_with("choice::")
@@ -131,7 +141,8 @@ pub(crate) fn is_assembly(name: &str) -> bool {
         || path.starts_with(char::is_lowercase) && !path.starts_with("portable::") && !is_detection
 }
 
-/// Checks that a run used some of these routines, if there are any, and no other.
+/// Checks that a run executed no assembly routine outside `symbols`, and at least one of them
+/// unless `symbols` is empty.
 pub(crate) fn check_only_ran(binary: &Binary, symbols: &[String], trace: &Trace) -> Result<()> {
     let functions = binary.functions().iter();
     let ran = functions.filter(|function| trace.instructions.contains_key(&function.start));

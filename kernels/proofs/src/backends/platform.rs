@@ -1,4 +1,4 @@
-//! What the backends of one instruction set have in common.
+//! What the backends of one instruction set share: CPU detection, the guard and SHA-512.
 
 use keyshare_prover::machine::{Binary, Cpu, Function};
 use keyshare_prover::verify::outlined::Outlined;
@@ -8,13 +8,16 @@ use super::BACKENDS;
 
 pub(crate) struct Platform {
     pub(crate) name: &'static str,
-    /// The module under `backend` that has its code.
+    /// The module, under the kernels' `backend` module, that has this instruction set's code.
     pub(super) module: &'static str,
-    /// Each extension that adds registers for the guard to clear, as groups of features.
+    /// The CPU extensions that add registers, which the guard must then clear too. Each extension
+    /// is given as several lists of features.
     pub(super) more_registers: &'static [&'static [&'static [&'static str]]],
-    /// The function under `guard` that an operation calls to leave it.
+    /// The path, under the `guard` module, of the function that an operation calls to leave the
+    /// guard.
     pub(super) leave: &'static str,
-    /// The assembly routines of the guard, which are checked with it and have no contract.
+    /// The names of the guard's assembly routines. They have no contracts, and are checked as part
+    /// of the guard.
     pub(super) guard_routines: &'static [&'static str],
 }
 
@@ -27,7 +30,8 @@ impl Platform {
         })
     }
 
-    /// The function that offers a backend if the CPU can run it.
+    /// Finds the compiled CPU detection, which takes a backend's number and offers that backend if
+    /// the CPU can run it.
     pub(crate) fn detection<'a>(&self, binary: &'a Binary) -> Result<&'a Function> {
         binary.function(&self.symbol("Kind::detect"))
     }

@@ -1,4 +1,4 @@
-//! The backends of an x86-64 binary.
+//! The x86-64 backends, with the contract and the proof script of each routine.
 
 use keyshare_prover::machine::Cpu;
 use keyshare_prover::x86::X86;
@@ -11,7 +11,7 @@ use super::{Backend, LatticeRoutine, Method, Platform, Routine, arithmetic, rout
 use crate::contracts::lanes::Lanes;
 use crate::contracts::{curve, keccak, lanes};
 use crate::methods::lanes::carry_by_carry;
-use crate::methods::{divsteps, element_by_element, first_elements, straight};
+use crate::methods::{divsteps, element_by_element, first_elements, no_cuts};
 
 const ADX: &str = "x86_64::adx";
 const IFMA: &str = "x86_64::ifma";
@@ -57,7 +57,7 @@ pub(crate) fn x86_64() -> Vec<Backend<X86>> {
             carry_by_carry(proof, Lanes::OF_AVX2, VECTORS, 1)
         })
     };
-    let pick = routines(IFMA, [(lanes::pick(), straight as Method<X86>)]);
+    let pick = routines(IFMA, [(lanes::pick(), no_cuts as Method<X86>)]);
     let ifma =
         in_lanes(IFMA, Lanes::OF_IFMA, |proof| carry_by_carry(proof, Lanes::OF_IFMA, VECTORS, 5));
     let mut verification_on_avx2 = avx2();
@@ -84,7 +84,7 @@ pub(crate) fn x86_64() -> Vec<Backend<X86>> {
 
 fn serial(module: &'static str) -> Vec<Routine<X86>> {
     let inversion: Method<X86> = |proof| divsteps::prove(proof, &DIVSTEPS);
-    arithmetic([module, module, "x86_64::shared"], [straight, element_by_element, inversion])
+    arithmetic([module, module, "x86_64::shared"], [no_cuts, element_by_element, inversion])
 }
 
 fn add_and_look_up() -> Routine<X86> {
@@ -92,7 +92,7 @@ fn add_and_look_up() -> Routine<X86> {
     Routine {
         module: ADX,
         contract: curve::lookup_beside_add(),
-        method: straight,
+        method: no_cuts,
         also: Some((curve::add_beside_lookup(), |proof| {
             first_elements(proof, OPERATIONS_OF_THE_SUM)
         })),
@@ -101,8 +101,8 @@ fn add_and_look_up() -> Routine<X86> {
 
 fn in_lanes(module: &'static str, lanes: Lanes, by_carries: Method<X86>) -> Vec<Routine<X86>> {
     let list = [
-        (lanes.spread(), straight as Method<X86>),
-        (lanes.gather(), straight),
+        (lanes.spread(), no_cuts as Method<X86>),
+        (lanes.gather(), no_cuts),
         (lanes.ladder_step(), by_carries),
         (lanes.double(), by_carries),
         (lanes.add(), by_carries),

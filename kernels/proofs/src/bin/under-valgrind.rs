@@ -1,5 +1,5 @@
-//! Runs each operation on secrets that valgrind takes for uninitialised memory, so that it reports
-//! any branch or address that depends on one.
+//! Runs each operation on secrets that are marked as uninitialised memory, so that valgrind reports
+//! any branch or address that depends on a secret.
 
 use std::hint::black_box;
 
@@ -8,12 +8,12 @@ use keyshare_kernels::{ed25519, mlkem768, x25519};
 
 #[derive(Parser)]
 struct Arguments {
-    /// The backend's name
+    /// The name of the backend to run, which must match its number
     name: String,
-    /// Its number, since valgrind hides ADX from detection
+    /// The number of the backend to run. Detection cannot choose it, since valgrind hides ADX
     #[arg(value_parser = 0..=6 * i64::from(cfg!(target_arch = "x86_64")))]
     number: i64,
-    /// Also index a table by the shared secret, as a control
+    /// Also index a table by the shared secret, a deliberate leak that valgrind must report
     #[arg(long)]
     leak: bool,
 }
@@ -58,7 +58,8 @@ mod system {
         unsafe { std::mem::transmute(number) }
     }
 
-    /// valgrind's system call: a sequence that does nothing on a real CPU.
+    /// Tells valgrind to treat `bytes` as uninitialised. The request is a sequence of instructions
+    /// that does nothing on a real CPU.
     pub(super) fn mark_undefined(bytes: &mut [u8]) {
         const MAKE_MEM_UNDEFINED: usize = 0x4d43_0001;
         let request =

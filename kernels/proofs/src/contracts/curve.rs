@@ -1,4 +1,5 @@
-//! The ladder step, the Edwards addition law and the table lookup.
+//! The contracts of the Montgomery ladder step, of Edwards addition and doubling, and of the table
+//! lookup.
 
 use dashu_int::IBig;
 use dashu_int::fast_div::ConstDivisor;
@@ -8,7 +9,7 @@ use keyshare_prover::verify::{Contract, Type};
 
 use super::types::{canonical, mod_p, p, reduced, times, wide};
 
-/// The body of the loop in RFC 7748, section 5.
+/// Returns the contract of one ladder step, which is the body of the loop in RFC 7748, section 5.
 pub(crate) fn ladder_step() -> Contract {
     Contract::of("ladder_step")
         .updates(times::<4>(reduced))
@@ -19,7 +20,8 @@ pub(crate) fn ladder_step() -> Contract {
         })
 }
 
-/// The RFC's next x_2, z_2, x_3 and z_3, for a `swap` that is the constant 0 or 1.
+/// Returns x_2, z_2, x_3 and z_3 after one iteration of RFC 7748's ladder. `swap` must be the
+/// constant 0 or 1.
 pub(crate) fn ladder_body([x_2, z_2, x_3, z_3]: [&Poly; 4], x_1: &Poly, swap: &Poly) -> [Poly; 4] {
     let is_swapped = swap.constant().expect("each bit is taken in turn").is_one();
     let (x_2, z_2, x_3, z_3) = if is_swapped { (x_3, z_3, x_2, z_2) } else { (x_2, z_2, x_3, z_3) };
@@ -33,10 +35,11 @@ pub(crate) fn ladder_body([x_2, z_2, x_3, z_3]: [&Poly; 4], x_1: &Poly, swap: &P
     [x_2, z_2, x_3, z_3]
 }
 
-/// (x, y) + (x, y).
+/// Returns the contract of point doubling. The ghost variables are the affine point (x, y), which
+/// the routine holds as a numerator and a denominator for each coordinate.
 pub(crate) fn double() -> Contract {
     Contract::of("double")
-        .for_all(times::<2>(canonical))
+        .ghosts(times::<2>(canonical))
         .updates(times::<4>(wide))
         .given(|[x, y, x_num, x_den, y_num, y_den]| is_point([x, y], [x_num, x_den, y_num, y_den]))
         .ensures(|[x, y, _, x_den, _, y_den], out| {
@@ -44,10 +47,11 @@ pub(crate) fn double() -> Contract {
         })
 }
 
-/// (x1, y1) + (x2, y2), with the second as z times `cached`.
+/// Returns the contract of adding the points (x1, y1) and (x2, y2). The routine is given the second
+/// point as the four values of `cached`, each multiplied by a common factor z.
 pub(crate) fn add() -> Contract {
     Contract::of("add")
-        .for_all(times::<5>(canonical))
+        .ghosts(times::<5>(canonical))
         .updates(times::<4>(wide))
         .reads([wide(), wide(), reduced(), wide()])
         .given(|[x1, y1, x2, y2, z, x_num, x_den, y_num, y_den, plus, minus, t2d, z2]| {
@@ -59,39 +63,43 @@ pub(crate) fn add() -> Contract {
         })
 }
 
-/// (x1, y1) + (x2, y2), with the second as `affine_cached`.
+/// Returns the contract of adding the points (x1, y1) and (x2, y2), where the routine is given the
+/// second point as the three values of `affine_cached`.
 pub(crate) fn add_affine() -> Contract {
     adding_affine(
         Contract::of("add_affine")
-            .for_all(times::<4>(canonical))
+            .ghosts(times::<4>(canonical))
             .updates(times::<4>(wide))
             .reads(times::<3>(reduced)),
     )
 }
 
-/// Entry |digit| of a row of 16, or the last argument for 0; as -P if the digit is negative.
+/// Returns the contract of the table lookup. The result is entry |digit| of a row of 16 points, or
+/// the last argument if the digit is 0. A negative digit negates the point.
 pub(crate) fn lookup() -> Contract {
     looking_up(Contract::of("lookup").writes(times::<3>(reduced)), 0, 0)
 }
 
-/// The routine that does both has two contracts, so that its sum is not proved anew for each digit.
-/// This one is for the sum.
+/// Returns the contract of the addition in `add_and_look_up`. That routine has two contracts, so
+/// that its addition is not proved again for each digit of its lookup.
 pub(crate) fn add_beside_lookup() -> Contract {
     let arguments = Contract::of("add_and_look_up")
-        .for_all(times::<4>(canonical))
+        .ghosts(times::<4>(canonical))
         .updates(times::<4>(wide))
         .updates(times::<3>(wide));
     adding_affine(with_row(arguments))
 }
 
-/// And this one is for the entry that replaces the cached.
+/// Returns the contract of the lookup in `add_and_look_up`, which overwrites the point that was
+/// just added with the next table entry.
 pub(crate) fn lookup_beside_add() -> Contract {
     let arguments =
         Contract::of("add_and_look_up").updates(times::<4>(wide)).updates(times::<3>(reduced));
     looking_up(arguments, 7, 4)
 }
 
-/// For a contract whose first inputs and outputs are those of `add_affine`.
+/// Adds the clauses of an affine addition to a contract whose first inputs and outputs are those of
+/// `add_affine`.
 fn adding_affine(contract: Contract) -> Contract {
     fn first<const N: usize>(values: &[Poly]) -> [&Poly; N] {
         std::array::from_fn(|i| &values[i])
@@ -108,7 +116,8 @@ fn adding_affine(contract: Contract) -> Contract {
         })
 }
 
-/// Adds the arguments and the promise of `lookup`, after so many other inputs and outputs.
+/// Adds the arguments and the postcondition of `lookup` to a contract that already has
+/// `inputs_before` inputs, and whose entry comes after `outputs_before` other outputs.
 fn looking_up(contract: Contract, inputs_before: usize, outputs_before: usize) -> Contract {
     with_row(contract).for_each_value_of(inputs_before + 48).ensures_of_all(
         move |inputs, outputs| {
@@ -131,7 +140,8 @@ pub(crate) fn digit() -> Type {
     Type::word("the digit", Range::new(-16, 16))
 }
 
-/// The digit, and its entry, from a row of 16 entries, the digit, and the entry for 0.
+/// Returns a lookup's digit and the entry that its magnitude selects. `inputs` are a row of 16
+/// entries with three values each, then the digit, and then the entry for 0.
 pub(crate) fn chosen_entry(inputs: &[&Poly]) -> (i8, [Poly; 3]) {
     let digit = inputs[48].constant().and_then(|digit| i8::try_from(digit).ok());
     let digit = digit.expect("each digit is taken in turn");
@@ -139,13 +149,16 @@ pub(crate) fn chosen_entry(inputs: &[&Poly]) -> (i8, [Poly; 3]) {
     (digit, [0, 1, 2].map(|i| inputs[start + i].clone()))
 }
 
-/// The sum on -x^2 + y^2 = 1 + d x^2 y^2 (RFC 8032, section 3): x over its denominator, then y.
+/// Adds two points of -x^2 + y^2 = 1 + d x^2 y^2, as in RFC 8032, section 3. Returns the numerator
+/// and the denominator of x, and then those of y.
 pub(crate) fn addition_law([x1, y1]: [&Poly; 2], [x2, y2]: [&Poly; 2]) -> [Poly; 4] {
     let twist = x1 * x2 * y1 * y2 * d();
     [x1 * y2 + x2 * y1, &twist + 1, y1 * y2 + x1 * x2, -twist + 1]
 }
 
-/// The addition law on one point twice. The term in `off_curve` is zero for a point on the curve.
+/// Adds a point to itself, and returns the numerator and the denominator of x and then of y. This
+/// differs from `addition_law` only by multiples of the curve's equation, which are zero on the
+/// curve.
 pub(crate) fn doubling_law([x, y]: [&Poly; 2]) -> [Poly; 4] {
     let off_curve = y * y - x * x - 1 - x * x * y * y * d();
     let [x_num, x_den, y_num, y_den] = addition_law([x, y], [x, y]);
@@ -161,7 +174,7 @@ pub(crate) fn affine_cached([x, y]: [&Poly; 2]) -> [Poly; 3] {
     [(y + x) * &half, (y - x) * half, x * y * d()]
 }
 
-/// `a / b` mod p.
+/// Returns `a` times the inverse of `b`, mod p = 2^255 - 19.
 pub(crate) fn ratio(a: IBig, b: IBig) -> IBig {
     let field = ConstDivisor::new(p().unsigned_abs());
     (field.reduce(a) / field.reduce(b)).residue().into()
@@ -175,6 +188,8 @@ fn is_point([x, y]: [&Poly; 2], [x_num, x_den, y_num, y_den]: [&Poly; 4]) -> Vec
     vec![mod_p(x_num, x * x_den), mod_p(y_num, y * y_den)]
 }
 
+/// Returns the claims that each `actual` value is the matching `expected` value times `scale`, mod
+/// p.
 pub(crate) fn is_multiple<const N: usize>(
     actual: [&Poly; N],
     expected: [Poly; N],

@@ -1,4 +1,4 @@
-//! Arithmetic mod p.
+//! The contracts of the field arithmetic mod p = 2^255 - 19.
 
 use keyshare_prover::verify::Contract;
 

@@ -1,4 +1,4 @@
-//! A round of the inversion of x.
+//! The contract of one round of 60 divsteps. Ten such rounds invert a field element x.
 
 use keyshare_prover::logic::{Claim, Poly, Range};
 use keyshare_prover::verify::{Contract, Type};
@@ -12,16 +12,18 @@ pub(crate) fn zeta() -> Type {
     Type::word("a small zeta", Range::around_zero((STEPS_IN_ROUND * ROUNDS + 1).into()))
 }
 
-/// d, e, f, g and zeta before the first round.
+/// Returns the inversion's state `[d, e, f, g, zeta]` before the first round of divsteps.
 pub(crate) fn start(x: &Poly) -> [Poly; 5] {
     [0.into(), 1.into(), p().into(), x.clone(), (-1).into()]
 }
 
-/// Keeps the invariant of the inversion. It also takes (zeta, f, g) through exactly 60 divsteps,
-/// which is no polynomial: `methods::divsteps` states that step by step.
+/// Returns the contract of a round of divsteps, which preserves the inversion's loop invariant.
+///
+/// The routine also takes (zeta, f, g) through exactly 60 divsteps. No polynomial can state that,
+/// so `methods::divsteps` states it one divstep at a time.
 pub(crate) fn divsteps() -> Contract {
     Contract::of("divsteps")
-        .for_all([canonical(), Type::word("a round", Range::below(ROUNDS.into()))])
+        .ghosts([canonical(), Type::word("a round", Range::below(ROUNDS.into()))])
         .updates([signed(), signed(), signed(), signed(), zeta()])
         .requires(|[x, rounds, d, e, f, g, zeta]| invariant(x, rounds, [d, e, f, g, zeta]))
         .ensures(|[x, rounds, _, _, _, _, _], state| invariant(x, &(rounds + 1), state))

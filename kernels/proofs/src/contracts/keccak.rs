@@ -1,33 +1,34 @@
-//! The permutation Keccak-f on 1,600 bits, as FIPS 202 defines it in section 3.
+//! The specification of the permutation Keccak-f on 1,600 bits, as in section 3 of FIPS 202.
 
 use keyshare_prover::machine::Bitwise::{And, Xor};
 use keyshare_prover::machine::Words;
-use keyshare_prover::verify::{Array, ArrayContract, Promise};
+use keyshare_prover::verify::{Array, ArrayContract, Postcondition};
 
 const SPONGES: usize = 4;
 const STATES_BYTES: usize = 25 * 8 * SPONGES;
 
 pub(crate) fn on_avx2() -> ArrayContract {
-    four_permutations("keccak_on_avx2").scribbles_on(STATES_BYTES)
+    four_permutations("keccak_on_avx2").scratch(STATES_BYTES)
 }
 
 pub(crate) fn on_avx512() -> ArrayContract {
     four_permutations("keccak_on_avx512")
 }
 
-/// The states are interleaved, word by word.
+/// Returns the contract of a routine that permutes four Keccak states, which are interleaved word
+/// by word.
 fn four_permutations(name: &'static str) -> ArrayContract {
     let states =
         Array { length: 25 * SPONGES, bits: 64, range: i64::MIN..=i64::MAX, bytes: STATES_BYTES };
-    let promise = Promise::Bits(|circuit, words| {
+    let postcondition = Postcondition::Bits(|circuit, words| {
         let state = |sponge: usize| words[sponge..].iter().step_by(SPONGES).cloned().collect();
         let states = Vec::from_iter((0..SPONGES).map(|sponge| permute(circuit, state(sponge))));
         (0..words.len()).map(|at| states[at % SPONGES][at / SPONGES].clone()).collect()
     });
-    ArrayContract::of(name, promise).updates(states)
+    ArrayContract::of(name, postcondition).updates(states)
 }
 
-/// The lane (x, y) of the standard is word x + 5 y.
+/// Applies the 24 rounds of Keccak-f to a state. Word x + 5 y is at position (x, y) in FIPS 202.
 fn permute<W: Words>(words: &mut W, state: Vec<W::Word>) -> Vec<W::Word> {
     (0..24).fold(state, |state, round| {
         let state = theta(words, &state);
@@ -43,8 +44,8 @@ fn at(x: usize, y: usize) -> usize {
     x % 5 + 5 * (y % 5)
 }
 
-fn rotated<W: Words>(words: &mut W, lane: &W::Word, by: usize) -> W::Word {
-    words.funnel(lane, lane, 64 - by % 64, 64)
+fn rotated<W: Words>(words: &mut W, word: &W::Word, by: usize) -> W::Word {
+    words.funnel(word, word, 64 - by % 64, 64)
 }
 
 fn theta<W: Words>(words: &mut W, a: &[W::Word]) -> Vec<W::Word> {
@@ -72,15 +73,16 @@ fn pi<Word: Clone>(a: &[Word]) -> Vec<Word> {
 }
 
 fn chi<W: Words>(words: &mut W, a: &[W::Word]) -> Vec<W::Word> {
-    let lane = |i: usize| {
+    let word = |i: usize| {
         let not_next = words.not(&a[at(i + 1, i / 5)], 64);
         let product = words.bitwise(And, &not_next, &a[at(i + 2, i / 5)]);
         words.bitwise(Xor, &a[i], &product)
     };
-    (0..25).map(lane).collect()
+    (0..25).map(word).collect()
 }
 
-/// Bit t of the sequence of algorithm 5, which is the constant term of x^t mod its polynomial.
+/// Returns the bit rc(t) of FIPS 202's algorithm 5, from which the round constants are made. It is
+/// the constant term of x^t mod the LFSR's polynomial.
 fn rc(t: usize) -> u64 {
     const POLYNOMIAL: u64 = 1 << 8 | 1 << 6 | 1 << 5 | 1 << 4 | 1;
     (0..t).fold(1, |power, _| (power << 1) ^ ((power >> 7) * POLYNOMIAL)) & 1
@@ -90,7 +92,7 @@ fn rc(t: usize) -> u64 {
 mod tests {
     use keyshare_prover::machine::{Taint, Words};
 
-    /// The digest is NIST's example of SHA3-256 on the empty message.
+    /// Checks the specification against NIST's example of SHA3-256 on the empty message.
     #[test]
     fn specification_gives_the_known_digest() {
         let (mut numbers, mut state) = (Taint::default(), [0; 25]);

@@ -1,5 +1,6 @@
-//! The routines that hold four field elements side by side, each in several limbs. Ghosts name the
-//! elements, since a formula in their limbs would be too large to multiply out.
+//! The contracts of the vector routines, which hold four field elements side by side, one in each
+//! vector lane. Ghost variables name the elements, since a formula in all their limbs would be too
+//! large to multiply out.
 
 use keyshare_prover::logic::{Claim, Poly, Range, pow2};
 use keyshare_prover::verify::{Contract, Type};
@@ -9,11 +10,13 @@ use super::curve::{
 };
 use super::types::{canonical, mod_p, reduced, times, wide};
 
-/// Limb i of lane l is word 4 i + l, and has weight 2^ceil(255 i / limbs).
+/// The layout of four field elements in vector lanes. Limb i of the element in lane l is word 4 i +
+/// l, and has weight 2^ceil(255 i / limbs).
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes {
     limbs: usize,
-    /// The bits of a limb of a ladder's or a sum's state, if it is not tight.
+    /// How many bits each limb of the state may have between two calls, if the backend leaves
+    /// carries unpropagated. With `None`, the state's limbs must be tight.
     loose_bits: Option<usize>,
 }
 
@@ -29,7 +32,7 @@ impl Lanes {
         (255 * limb).div_ceil(self.limbs)
     }
 
-    /// The four elements that `words` start with.
+    /// Returns the values of the four field elements whose limbs are at the start of `words`.
     pub(crate) fn elements(self, words: &[Poly]) -> [Poly; 4] {
         [0, 1, 2, 3].map(|lane| {
             (0..self.limbs).map(|i| &words[4 * i + lane] * pow2(self.position(i))).sum()
@@ -50,15 +53,16 @@ impl Lanes {
             .ensures_of_all(move |words, out| self.hold(words, split(out).0))
     }
 
-    /// The body of the loop in RFC 7748, section 5. The second argument has 1 and u in lanes 2 and 3.
+    /// Returns the contract of the vector ladder step, which is the body of the loop in RFC 7748,
+    /// section 5. The second argument has 1 in lane 2 and the peer's u-coordinate in lane 3.
     pub(crate) fn ladder_step(self) -> Contract {
         let swap = 5 + 2 * self.words();
         Contract::of("ladder_step_in_lanes")
-            .for_all(times::<5>(element))
+            .ghosts(times::<5>(element))
             .updates(self.state())
             .reads(self.tight())
             .takes(bit())
-            .scribbles_on(4 * self.words())
+            .scratch(4 * self.words())
             .for_each_value_of(swap)
             .requires_of_all(move |inputs| {
                 let ([x_2, z_2, x_3, z_3, x_1], words) = split(inputs);
@@ -73,12 +77,12 @@ impl Lanes {
             })
     }
 
-    /// (x, y) + (x, y), in extended coordinates.
+    /// Returns the contract of doubling a point that the vector lanes hold in extended coordinates.
     pub(crate) fn double(self) -> Contract {
         Contract::of("double_in_lanes")
-            .for_all(times::<6>(element))
+            .ghosts(times::<6>(element))
             .updates(self.state())
-            .scribbles_on(4 * self.words())
+            .scratch(4 * self.words())
             .requires_of_all(move |inputs| self.hold(&inputs[6..], split(inputs).0))
             .given_of_all(|inputs| is_extended(split(inputs).0))
             .ensures_of_all(move |inputs, out| {
@@ -87,15 +91,16 @@ impl Lanes {
             })
     }
 
-    /// (x1, y1) + (x2, y2), or (x1, y1) + (-x2, y2) if the bit is set.
+    /// Returns the contract of the vector addition, which computes (x1, y1) + (x2, y2). If the bit
+    /// argument is set, the routine subtracts the second point instead.
     pub(crate) fn add(self) -> Contract {
         let subtract = 9 + self.words() + 4;
         Contract::of("add_in_lanes")
-            .for_all(times::<9>(element))
+            .ghosts(times::<9>(element))
             .updates(self.state())
             .reads([wide(), wide(), reduced(), wide()])
             .takes(bit())
-            .scribbles_on(4 * self.words())
+            .scratch(4 * self.words())
             .for_each_value_of(subtract)
             .requires_of_all(move |inputs| self.hold(&inputs[9..], split(inputs).0))
             .given_of_all(move |inputs| {
@@ -127,12 +132,13 @@ impl Lanes {
         })
     }
 
-    /// The lanes of `words` are `values`, mod p.
+    /// Returns the claims that the four vector lanes of `words` are congruent to `values` mod p.
     pub(crate) fn hold(self, words: &[Poly], values: [&Poly; 4]) -> Vec<Claim> {
         is_multiple(values, self.elements(words), 1.into())
     }
 
-    /// The lanes are y, x, x y and 1, all times one factor.
+    /// Returns the claims that the vector lanes of `words` hold a point in extended coordinates: y,
+    /// x, x y and 1, each multiplied by `scale` and by both denominators.
     pub(crate) fn hold_point(
         self,
         words: &[Poly],
@@ -147,8 +153,9 @@ impl Lanes {
     }
 }
 
-/// Entry |digit| of a row, or the last argument for 0, with that argument's fourth element; then
-/// whether the digit is negative.
+/// Returns the contract of the IFMA backend's table lookup. The outputs are entry |digit| of a row
+/// (or the last argument's first three elements if the digit is 0), the last argument's fourth
+/// element, and a bit that is set if the digit is negative.
 pub(crate) fn pick() -> Contract {
     Contract::of("pick")
         .writes([wide(), wide(), reduced(), wide(), bit()])
@@ -166,7 +173,8 @@ pub(crate) fn pick() -> Contract {
         })
 }
 
-/// Whatever the limbs of a lane can add up to.
+/// Returns a type that is wide enough for any value that the limbs in one vector lane can add up
+/// to.
 pub(crate) fn element() -> Type {
     Type::new("below 2^270", Range::below(pow2(270)), 5, 64)
 }
@@ -179,7 +187,7 @@ fn is_extended([yz, xz, xyz, z, x, y]: [&Poly; 6]) -> Vec<Claim> {
     is_multiple([yz, xz, xyz], [y.clone(), x.clone(), x * y], z.clone())
 }
 
-/// The first `N` values, and the rest.
+/// Splits `values` into an array of the first `N` and a slice of the others.
 fn split<const N: usize>(values: &[Poly]) -> ([&Poly; N], &[Poly]) {
     (std::array::from_fn(|i| &values[i]), &values[N..])
 }

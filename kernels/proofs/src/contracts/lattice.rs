@@ -1,16 +1,18 @@
-//! The routines on ML-KEM's polynomials, as FIPS 203 defines them. Each array must have the size
-//! and the bounds of the Rust type that the kernels pass for it.
+//! The contracts of the routines on ML-KEM's polynomials, as FIPS 203 defines them. Each array must
+//! have the size and the bounds of the Rust type that the kernels pass for it.
 
 use std::ops::RangeInclusive;
 
 use keyshare_prover::logic::{Poly, Range, pow2};
-use keyshare_prover::verify::{Array, ArrayContract, Contract, Promise, Type};
+use keyshare_prover::verify::{Array, ArrayContract, Contract, Postcondition, Type};
 
 const Q: i32 = 3329;
 const N: usize = 256;
-/// An encoding has room for vector code to read or write past its end.
+/// The size in bytes of the buffer for an encoded polynomial, with room for vector code to read or
+/// write past the encoding's end.
 const ENCODING_BYTES: usize = 416;
-/// The bytes of three blocks of SHAKE128, with the eight that may be read after them.
+/// The size in bytes of the rejection sampler's input: three blocks of SHAKE128, and eight more
+/// bytes that the routine may read.
 pub(crate) const STREAM_BYTES: usize = 3 * 168 + 8;
 const CANDIDATES: usize = 3 * 168 * 8 / 12;
 
@@ -35,12 +37,13 @@ pub(crate) fn all() -> Vec<ArrayContract> {
     ]
 }
 
-/// Of rejection sampling, only memory safety and the bound on its count are proved.
+/// Returns the contract of rejection sampling, which covers only memory safety and the bound on the
+/// count of accepted candidates.
 pub(crate) fn accept_vartime() -> Contract {
     let stream = vec![Type::word("a word", Range::below(pow2(64))); STREAM_BYTES / 8];
     let count = Type::word("a count of candidates", Range::new(0, CANDIDATES));
     Contract::of("accept_vartime")
-        .scribbles_on(CANDIDATES / 4)
+        .scratch(CANDIDATES / 4)
         .reads(stream)
         .writes([count])
         .in_variable_time()
@@ -58,12 +61,13 @@ fn canonical() -> Array {
     coefficients(1, 0..=(Q - 1).into())
 }
 
-/// Each factor is two polynomials, as `prepare` makes them.
+/// Returns the type of `count` outputs of `prepare`, each of which is two polynomials.
 fn factors(count: usize) -> Array {
     coefficients(2 * count, poly(1).range)
 }
 
-/// ByteEncode and ByteDecode pack numbers in just the way of an `Array`.
+/// Returns the type of a polynomial that is encoded with `bits` bits for each coefficient. FIPS
+/// 203's ByteEncode and ByteDecode pack numbers exactly as an `Array` does.
 fn encoding(bits: usize) -> Array {
     Array { length: N, bits, range: 0..=(1 << bits) - 1, bytes: ENCODING_BYTES }
 }
@@ -74,22 +78,22 @@ fn each(
     input: Array,
     function: impl Fn(i64) -> i64 + Send + Sync + 'static,
 ) -> ArrayContract {
-    ArrayContract::of(name, Promise::Each(Box::new(function))).writes(output).reads(input)
+    ArrayContract::of(name, Postcondition::Each(Box::new(function))).writes(output).reads(input)
 }
 
-/// Algorithm 8, with η = 2.
+/// Returns the contract of noise sampling, which is algorithm 8 of FIPS 203 with η = 2.
 fn noise() -> ArrayContract {
     each("noise", poly(1), encoding(4), |bits| {
         i64::from((bits & 3).count_ones()) - i64::from((bits >> 2).count_ones())
     })
 }
 
-/// Equation 4.7.
+/// Returns the contract of compression to `d` bits, which is equation 4.7 of FIPS 203.
 fn compress(name: &'static str, d: usize) -> ArrayContract {
     each(name, encoding(d), canonical(), move |x| rounded(x << d, Q.into()) % (1 << d))
 }
 
-/// Equation 4.8.
+/// Returns the contract of decompression from `d` bits, which is equation 4.8 of FIPS 203.
 fn decompress(name: &'static str, d: usize) -> ArrayContract {
     each(name, canonical(), encoding(d), move |y| rounded(y * i64::from(Q), 1 << d))
 }
@@ -98,34 +102,35 @@ fn rounded(dividend: i64, divisor: i64) -> i64 {
     (2 * dividend + divisor) / (2 * divisor)
 }
 
-/// ζ^exponent, where ζ = 17 has order 256.
+/// Returns ζ^exponent mod q, where ζ = 17 is ML-KEM's root of unity of order 256.
 fn power_of_zeta(exponent: usize) -> i32 {
     (0..exponent % N).fold(1, |power, _| power * 17 % Q)
 }
 
-/// The e for which pair `i` of a transform is the remainder by X^2 - ζ^e.
+/// Returns the e for which pair `i` of an NTT's coefficients is the remainder by X^2 - ζ^e.
 fn exponent_of_pair(i: usize) -> usize {
     2 * usize::from((i as u8).reverse_bits() >> 1) + 1
 }
 
 fn ntt() -> ArrayContract {
-    ArrayContract::of("ntt", Promise::Congruent(Q, remainders)).writes(poly(8)).reads(poly(1))
+    ArrayContract::of("ntt", Postcondition::Congruent(Q, remainders)).writes(poly(8)).reads(poly(1))
 }
 
 fn inverse_ntt() -> ArrayContract {
-    ArrayContract::of("inverse_ntt", Promise::Congruent(Q, interpolation))
+    ArrayContract::of("inverse_ntt", Postcondition::Congruent(Q, interpolation))
         .writes(poly(4))
         .reads(poly(1))
 }
 
-/// Equation 4.12. It is stated without butterflies, and so shares no structure with the code.
+/// Returns the NTT of `f`, as equation 4.12 of FIPS 203 defines it. The definition uses no
+/// butterflies, and so shares no structure with the assembly.
 fn remainders(f: &[Poly]) -> Vec<Poly> {
     let term =
         |at: usize, k: usize| &f[2 * k + at % 2] * power_of_zeta(exponent_of_pair(at / 2) * k);
     (0..N).map(|at| (0..N / 2).map(|k| term(at, k)).sum()).collect()
 }
 
-/// The inverse of `remainders`.
+/// Returns the inverse NTT of `f`, which is the polynomial that has `f` as its `remainders`.
 fn interpolation(f: &[Poly]) -> Vec<Poly> {
     const INVERSE_OF_128: i32 = 3303;
     let weight =
@@ -133,18 +138,19 @@ fn interpolation(f: &[Poly]) -> Vec<Poly> {
     (0..N).map(|at| (0..N / 2).map(|i| &f[2 * i + at % 2] * weight(at, i)).sum()).collect()
 }
 
-/// Of each pair (b0, b1) it makes (b0, b1 γ), and then (b1, b0). With those, `dot` is a sum of three
-/// products by algorithm 11.
+/// Returns the contract of `prepare`, which precomputes a factor for `dot`. Each pair (b0, b1)
+/// becomes (b0, b1 γ) in the first output polynomial and (b1, b0) in the second. With those, `dot`
+/// is a sum of three products by algorithm 11 of FIPS 203.
 fn prepare() -> ArrayContract {
-    let promise = Promise::Congruent(Q, |b| {
+    let postcondition = Postcondition::Congruent(Q, |b| {
         let gamma = |at: usize| power_of_zeta(exponent_of_pair(at / 2) * (at % 2));
         (0..N).map(|at| &b[at] * gamma(at)).chain((0..N).map(|at| b[at ^ 1].clone())).collect()
     });
-    ArrayContract::of("prepare", promise).writes(factors(1)).reads(poly(8))
+    ArrayContract::of("prepare", postcondition).writes(factors(1)).reads(poly(8))
 }
 
 fn dot() -> ArrayContract {
-    let promise = Promise::Congruent(Q, |inputs| {
+    let postcondition = Postcondition::Congruent(Q, |inputs| {
         let (a, factors) = inputs.split_at(3 * N);
         let product = |at: usize, which: usize, in_pair: usize| {
             let place = at / 2 * 2 + in_pair;
@@ -152,7 +158,7 @@ fn dot() -> ArrayContract {
         };
         (0..N).map(|at| (0..6).map(|term| product(at, term / 2, term % 2)).sum()).collect()
     });
-    let contract = ArrayContract::of("dot", promise).writes(poly(1));
+    let contract = ArrayContract::of("dot", postcondition).writes(poly(1));
     contract.reads(canonical()).reads(canonical()).reads(canonical()).reads(factors(3))
 }
 
@@ -171,13 +177,14 @@ mod tests {
         numbers.iter().map(|&number| number.into()).collect()
     }
 
-    /// So the four contracts that speak of transforms fit together as the ring's multiplication.
+    /// Checks on an example that the contracts of `ntt`, `prepare`, `dot` and `inverse_ntt` compose
+    /// to multiplication in ML-KEM's ring.
     #[test]
     fn transforms_and_products_multiply_in_the_ring() {
         let sample =
             |seed: i32| Vec::from_iter((0..N as i32).map(|i| (i * i * seed + 7 * i + seed) % Q));
-        let promised = |contract: ArrayContract, inputs: &[i32]| match contract.promise() {
-            Promise::Congruent(_, outputs) => numbers(outputs(&polys(inputs))),
+        let promised = |contract: ArrayContract, inputs: &[i32]| match contract.postcondition() {
+            Postcondition::Congruent(_, outputs) => numbers(outputs(&polys(inputs))),
             _ => unreachable!(),
         };
         let (a, b) = ([1, 2, 3].map(sample), [4, 5, 6].map(sample));

@@ -1,4 +1,5 @@
-//! What each assembly routine does. A backend's routine is held to the contract of its name.
+//! The preconditions and postconditions of the assembly routines. Routines of the same name in
+//! different backends share a contract.
 
 pub(crate) mod curve;
 pub(crate) mod field;

@@ -1,4 +1,4 @@
-//! Arithmetic mod L.
+//! The contracts of the scalar arithmetic mod L, which is the order of Ed25519's base point.
 
 use keyshare_prover::logic::{Claim, pow2};
 use keyshare_prover::verify::Contract;

@@ -1,4 +1,5 @@
-//! The constants of the RFCs, and the kernels' types as ranges of integers.
+//! The constants p and L, and the kernels' types of field elements and scalars as ranges of
+//! integers.
 
 use dashu_int::IBig;
 use keyshare_prover::logic::{Claim, Poly, Range, pow2};
@@ -36,7 +37,7 @@ pub(crate) fn signed() -> Type {
     Type::new("five limbs of 60 bits, within 11 p of zero", Range::around_zero(11 * p()), 5, 60)
 }
 
-/// `N` fields of one type.
+/// Returns the types of `N` consecutive fields that all have the type `kind`.
 pub(crate) fn times<const N: usize>(kind: fn() -> Type) -> [Type; N] {
     std::array::from_fn(|_| kind())
 }

@@ -1,6 +1,8 @@
-//! The induction over a round of divsteps, for code that packs each row of the matrix with 20 bits
-//! of f or g. Beside the code it takes the *whole* integers f and g through `divstep`, and shows
-//! that they are what the code leaves. So `divstep` is part of the specification.
+//! The proof script for a round of divsteps, by induction over the steps. The code packs each row
+//! of the transition matrix into one word with 20 bits of f or g.
+//!
+//! Beside the code, the script takes the *whole* integers f and g through `divstep`, and shows that
+//! the code ends with the same values. So `divstep` is part of the specification.
 
 use dashu_int::IBig;
 use keyshare_prover::logic::{Claim, Poly, Range, pow2};
@@ -13,21 +15,24 @@ use crate::contracts::types::{p, signed};
 
 const BATCH: usize = 20;
 
-/// The registers that a backend uses.
+/// The registers in which a backend's divsteps routine keeps the values of the invariant.
 pub(crate) struct Registers {
     pub(crate) zeta: usize,
-    /// For f and for g. The second is written last, and once, in each step.
+    /// The registers for f and for g, each packed with a row of the matrix. In each divstep, the
+    /// code writes g's register last and only once.
     pub(crate) packed: [usize; 2],
     pub(crate) low_words: [usize; 2],
-    /// The product of the batches so far, by rows.
+    /// The registers for the product of the finished batches' matrices, row by row.
     pub(crate) matrix: [usize; 4],
-    /// Written last before each batch, and after the last.
+    /// The register whose change marks a boundary between batches. The code writes it last before
+    /// each batch, and again after the final batch.
     pub(crate) counter: usize,
-    /// At the end, the multiples of p that were added to d and to e.
+    /// The registers that end up holding the multiples of p that were added to d and to e.
     pub(crate) multiples: [usize; 2],
 }
 
-/// One divstep, on zeta = -(delta + 1/2) and a pair that it maps linearly: `(zeta, 2 f, 2 g)`.
+/// Specifies one divstep, where zeta = -(delta + 1/2). Returns the new zeta, and twice the new f
+/// and g. The map is linear in `[f, g]`, so it also applies to a column of the transition matrix.
 pub(crate) fn divstep(
     zeta: &Poly,
     [f, g]: [&Poly; 2],
@@ -73,22 +78,24 @@ pub(crate) fn prove<I: Isa>(proof: &mut Proof<I>, registers: &Registers) -> Resu
     round.apply_matrix(proof, &state).wrap_err("in applying the matrix")
 }
 
-/// A point in the round: after `done` steps of whole batches, and `step` more if the words are packed.
+/// A position in a round of divsteps. `done` counts the steps of finished batches. `step` counts
+/// the steps of the current batch, and is `None` between batches.
 #[derive(Clone, Copy)]
 struct Stage {
     done: usize,
     step: Option<usize>,
 }
 
-/// The integers of the invariant. f and g are each a small part, which the code has, plus a
-/// multiple of a power of two that the steps of this batch will not reach.
+/// The integers that the loop invariant is stated in. Each of f and g is a small part, which the
+/// code holds in a register, plus a high part that cannot affect the current batch.
 struct State {
     zeta: Poly,
     half_small_f: Poly,
     half_small_g: Poly,
     g_is_odd: Poly,
     high: [Poly; 2],
-    /// Of this batch, and of those before it.
+    /// The transition matrix of the current batch so far. `earlier` is the product of the matrices
+    /// of the finished batches.
     matrix: [Poly; 4],
     earlier: [Poly; 4],
 }
@@ -135,20 +142,21 @@ impl State {
         [&self.half_small_f * 2 + 1, &self.half_small_g * 2 + &self.g_is_odd]
     }
 
-    /// f and g, after `step` steps of the batch.
+    /// Returns the whole integers f and g, where `step` steps of the current batch are done.
     fn whole(&self, step: usize) -> [Poly; 2] {
         let ([f, g], weights) = (self.small(), weights(step));
         [f + &self.high[0] * pow2(weights[0]), g + &self.high[1] * pow2(weights[1])]
     }
 
-    /// The matrix of every step so far.
+    /// Returns the transition matrix of all the divsteps so far in this round, row by row.
     fn total(&self) -> [Poly; 4] {
         let [a, b, c, d] = &self.earlier;
         let ([u, q], [v, r]) = (apply(&self.matrix, [a, c]), apply(&self.matrix, [b, d]));
         [u, v, q, r]
     }
 
-    /// The state after step number `step`.
+    /// Returns the state after one more divstep, which is number `step` in the batch, counted from
+    /// 1.
     fn stepped(
         &self,
         algebra: &mut Algebra,
@@ -182,7 +190,8 @@ impl State {
     }
 }
 
-/// The bits of f and of g that their small parts have right. f is always odd.
+/// Returns how many low bits of f and of g match their small parts after `step` steps of a batch.
+/// For f that is at least 1, since f is always odd.
 fn weights(step: usize) -> [usize; 2] {
     [(BATCH - step).max(1), BATCH - step]
 }
@@ -190,7 +199,7 @@ fn weights(step: usize) -> [usize; 2] {
 struct Round<'a> {
     registers: &'a Registers,
     rounds: Poly,
-    /// d and e, and f and g, at the start.
+    /// The coefficients d and e at the start of the round. `start` has f and g at that point.
     bezout: [Poly; 2],
     start: [Poly; 2],
 }
@@ -210,7 +219,8 @@ impl Round<'_> {
         Ok(State::from_array(values))
     }
 
-    /// Runs to the start of a batch, and takes the small parts afresh.
+    /// Runs to the boundary between two batches, and sets a cut point there, with f and g split
+    /// afresh into small and high parts.
     fn between_batches<I: Isa>(
         &self,
         proof: &mut Proof<I>,
@@ -273,7 +283,8 @@ impl Round<'_> {
         }
     }
 
-    /// What is true of zeta, f, g and the matrix after `steps` steps.
+    /// Returns the invariant's equations and bounds for zeta, f, g and the transition matrix, after
+    /// `steps` divsteps of the round.
     fn claims(
         &self,
         steps: usize,
@@ -298,7 +309,8 @@ impl Round<'_> {
         claims
     }
 
-    /// Runs to the last store, and shows that memory holds the zeta, f and g of `state`.
+    /// Runs to the routine's last store. Proves that memory holds the zeta, f and g of `state`, and
+    /// that the transition matrix has been applied to d and e.
     fn apply_matrix<I: Isa>(&self, proof: &mut Proof<I>, state: &State) -> Result<()> {
         let [d, e, f, g, zeta] = [0, 1, 2, 3, 4].map(|field| proof.buffer(0) + 40 * field);
         let (unbounded, whole, matrix) =

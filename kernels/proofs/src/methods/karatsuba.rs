@@ -1,5 +1,8 @@
-//! Subtractive Karatsuba. That its sum has no last carry is no linear fact, so each product is
-//! shown right mod 2^512, in each case of the signs, and is then right because it is below that.
+//! The proof script for subtractive Karatsuba multiplication.
+//!
+//! Linear reasoning cannot show that the final sum has no carry out. So each product is proved
+//! right mod 2^512, for each combination of the differences' signs, and is then exact because it is
+//! below 2^512.
 
 use dashu_int::IBig;
 use keyshare_prover::logic::{Claim, Poly, Range, pow2};
@@ -7,19 +10,22 @@ use keyshare_prover::machine::Isa;
 use keyshare_prover::verify::{Held, Invariant, Place, Proof};
 use miette::{Result, WrapErr};
 
-/// The registers that a backend uses.
+/// The registers in which a backend's Karatsuba multiplication keeps its values.
 pub(crate) struct Registers {
     pub(crate) factors: [[usize; 4]; 2],
-    /// |a0 - a1| and |b1 - b0|.
+    /// The registers for |a0 - a1| and |b1 - b0|, two limbs each, where a0, a1, b0 and b1 are the
+    /// factors' halves.
     pub(crate) distances: [usize; 4],
-    /// All ones if the difference is negative. The second is written last, and by nothing else.
+    /// The registers for the signs of the two differences, which are all ones if negative. The code
+    /// writes the second register last, and uses it for nothing else.
     pub(crate) signs: [usize; 2],
     pub(crate) product: [usize; 8],
-    /// The first to change once the product is whole.
+    /// The first register that the code changes once the 512-bit product is complete.
     pub(crate) next: usize,
 }
 
-/// As `element_by_element`, with one more cut for each product.
+/// Sets a cut point after each field operation, like `element_by_element`, and another after each
+/// 512-bit Karatsuba product.
 pub(crate) fn prove<I: Isa>(proof: &mut Proof<I>, registers: &Registers) -> Result<()> {
     let sign = Place::Register(registers.signs[1]);
     let (at_entry, mut seen) = (proof.word(sign)?, proof.word(sign)?);
@@ -42,7 +48,8 @@ fn cut_product<I: Isa>(proof: &mut Proof<I>, registers: &Registers) -> Result<()
     let cases = signs.each_ref().map(|sign| sign - 1);
 
     let advance = |proof: &mut Proof<I>, negative: [bool; 2]| {
-        // The search does not look from one subtraction to the borrow of its opposite.
+        // The search cannot relate a subtraction to the borrow of the opposite subtraction, so this
+        // cut states that relation.
         cut_registers(proof, [], |[]| {
             let ones: IBig = pow2(64) - 1;
             let wrapped = |i: usize| &differences[i] * &ones + &signs[i] * pow2(128);
@@ -66,7 +73,8 @@ fn cut_product<I: Isa>(proof: &mut Proof<I>, registers: &Registers) -> Result<()
     proof.cut(cases.each_ref(), advance, any_words(), invariant).map(drop)
 }
 
-/// Goes on from any words in `registers` of which the claims hold.
+/// Sets a cut point that proves `claims` of the words in `registers`, and continues with arbitrary
+/// words that satisfy the claims.
 fn cut_registers<I: Isa, const N: usize>(
     proof: &mut Proof<I>,
     registers: [usize; N],

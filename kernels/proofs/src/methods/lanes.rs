@@ -1,4 +1,4 @@
-//! Cuts for code that keeps four elements in vector registers.
+//! The proof script for routines that keep four field elements in vector lanes.
 
 use keyshare_prover::logic::{Poly, Range, pow2};
 use keyshare_prover::machine::Isa;
@@ -8,11 +8,12 @@ use miette::{Result, WrapErr, miette};
 use crate::contracts::lanes::{Lanes, element};
 use crate::contracts::types::{mod_p, p};
 
-/// The four elements, and room for the most limbs.
+/// The number of integers in a cut point's invariant: four field elements, and up to 40 limbs.
 const INTEGERS: usize = 4 + 40;
 
-/// Cuts each time that the limbs, which start at the register `first`, have been carried. That is
-/// `additions` instructions after the last of them is masked.
+/// Sets a cut point each time that carries have been propagated through the limbs, whose registers
+/// start at index `first`. A propagation ends `additions` instructions after the last limb is
+/// masked.
 pub(crate) fn carry_by_carry<I: Isa>(
     proof: &mut Proof<I>,
     lanes: Lanes,
@@ -25,7 +26,8 @@ pub(crate) fn carry_by_carry<I: Isa>(
         let mut bounds =
             limbs(proof, lanes, first)?.into_iter().map(|limb| proof.range(&limb).high);
         if !has_grown {
-            // What was in a register before may be any word.
+            // The upper bound excludes registers that the routine has not written, which may hold
+            // any word.
             has_grown = bounds.all(|bound| pow2(bits + 3) < bound && bound < pow2(63));
         } else if bounds.all(|bound| bound < pow2(bits + 1)) {
             (has_grown, count) = (false, count + 1);

@@ -1,7 +1,8 @@
-//! How to get through each routine: where to cut, and with what invariant.
+//! The proof scripts for routines, which say where the cut points are and which invariant holds at
+//! each.
 //!
-//! The prover checks every step, so a wrong cut or invariant makes a proof fail. Only `divsteps`
-//! is also part of a specification.
+//! The prover checks every step, so a wrong cut point or invariant only makes a proof fail. The
+//! exception is `divsteps`, which is also part of a specification.
 
 pub(crate) mod divsteps;
 pub(crate) mod karatsuba;
@@ -14,12 +15,13 @@ use miette::{Result, WrapErr, miette};
 
 use crate::contracts::types::{mod_p, order, p, reduced, scalar, wide};
 
-/// No cuts.
-pub(crate) fn straight<I: Isa>(_: &mut Proof<I>) -> Result<()> {
+/// Sets no cut points, for a routine that is short enough to prove in one piece.
+pub(crate) fn no_cuts<I: Isa>(_: &mut Proof<I>) -> Result<()> {
     Ok(())
 }
 
-/// Bounds each limb of the first factor times the second, which linear reasoning cannot do.
+/// Prepares the proof of a Montgomery multiplication mod L. It bounds the product of each limb of
+/// the first factor with the second factor, which linear reasoning cannot do.
 pub(crate) fn montgomery<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
     let room = -proof.value(proof.buffer(2), &scalar())? + (order() - 1);
     (0..4).try_for_each(|i| {
@@ -28,17 +30,19 @@ pub(crate) fn montgomery<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
     })
 }
 
-/// Cuts each time that four limbs have been stored in a row, at the tightest bound that holds.
+/// Sets a cut point after each field operation, which is recognised by four stores to consecutive
+/// limbs. The invariant gives the result the tightest type that is easy to prove.
 pub(crate) fn element_by_element<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
     first_elements(proof, usize::MAX)
 }
 
-/// The same, for no more than `most` elements.
+/// Sets a cut point after each of the routine's first `most` field operations.
 pub(crate) fn first_elements<I: Isa>(proof: &mut Proof<I>, most: usize) -> Result<()> {
     cutting_elements(proof, most, |_| Ok(()))
 }
 
-/// The same, with `before_step` free to run on through code that stores nothing.
+/// Sets a cut point after each of the first `most` field operations. `before_step` is called before
+/// each instruction, and may itself execute code that stores nothing.
 fn cutting_elements<I: Isa>(
     proof: &mut Proof<I>,
     most: usize,

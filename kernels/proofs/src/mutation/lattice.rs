@@ -1,4 +1,4 @@
-//! Faults in ML-KEM's routines, and in the compiled code around them.
+//! Mutants of ML-KEM's assembly routines, and of the compiled code around them.
 
 use keyshare_prover::controls::{self, Fault, Mutant, Random, Testable};
 use keyshare_prover::machine::Program;
@@ -6,20 +6,21 @@ use keyshare_prover::verify::secrecy::{Operation, Trace};
 use miette::{Result, miette};
 use rand::SeedableRng;
 
-use super::aimed::{Aimed, rejected, without_wipes};
+use super::targeted::{MutantJob, rejected, without_wipes};
 use super::{Verdict, judge};
 use crate::backends::{Backend, LatticeRoutine};
 use crate::operations::kem::Kem;
 
 const TRIALS: usize = 20;
 
-/// For each routine, one fault of each kind that it lends itself to and that its contract excludes.
+/// Returns mutants of ML-KEM's routines. Each routine gets a stray write, and each except the
+/// rejection sampler also gets a wrong operand and a wrong constant.
 pub(crate) fn of_routines<'a, I: Testable>(
     program: &'a Program<I>,
     routines: &[&'a LatticeRoutine],
     seed: u64,
-) -> Vec<Aimed<'a>> {
-    let mut all = Vec::<Aimed>::new();
+) -> Vec<MutantJob<'a>> {
+    let mut all = Vec::<MutantJob>::new();
     for &routine in routines {
         let faults = match routine {
             LatticeRoutine::OnArrays(_) => {
@@ -56,16 +57,17 @@ fn in_routine<I: Testable>(
     })
 }
 
-/// A leak in each operation, no wipe, and no declassification.
+/// Returns mutants of ML-KEM's compiled operations: a secret index or branch in each operation, a
+/// missing wipe of the stack, and a matrix seed that is not declassified.
 pub(crate) fn of_operations<'a, I: Testable>(
     program: &'a Program<I>,
     backend: &'a Backend<I>,
     traces: &'a [(Kem, Trace)],
     seed: u64,
-) -> Vec<Aimed<'a>> {
+) -> Vec<MutantJob<'a>> {
     let faults = [Fault::SecretIndex, Fault::SecretIndex, Fault::SecretBranch];
     let leaks = traces.iter().zip(faults).map(|((kem, trace), fault)| {
-        Box::new(move || leak(program, backend, (*kem, trace), fault, seed)) as Aimed
+        Box::new(move || leak(program, backend, (*kem, trace), fault, seed)) as MutantJob
     });
     let without_wipe = move || {
         let outcome = Kem::Decapsulation.prove(&without_wipes(program), backend);
@@ -90,7 +92,7 @@ pub(crate) fn of_operations<'a, I: Testable>(
             "depends on a secret",
         )
     };
-    leaks.chain([Box::new(without_wipe) as Aimed, Box::new(without_declassifying)]).collect()
+    leaks.chain([Box::new(without_wipe) as MutantJob, Box::new(without_declassifying)]).collect()
 }
 
 fn leak<I: Testable>(

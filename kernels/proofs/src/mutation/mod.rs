@@ -1,10 +1,10 @@
-//! Puts faults into the code, one at a time, to show that the proofs can fail.
+//! Puts faults into the machine code, one at a time, to show that the proofs can fail.
 //!
-//! A mutant that is still proved should be harmless. It is also run beside the original, on inputs
-//! near the limits, so that a hole in the prover does not pass for a harmless mutant.
+//! A mutant that is still proved should be harmless. Such a mutant is also run beside the original,
+//! on inputs near the limits, so that a hole in the prover does not pass for a harmless mutant.
 
-pub(crate) mod aimed;
 pub(crate) mod lattice;
+pub(crate) mod targeted;
 
 use keyshare_prover::controls::{self, Fault, Mutant, Random, Testable, edge_word};
 use keyshare_prover::machine::Program;
@@ -16,31 +16,33 @@ use rand::{RngExt, SeedableRng};
 use crate::backends::{Backend, Routine};
 use crate::contracts::types::p;
 use crate::operations::prove_result;
-use crate::operations::secrets::Secret;
+use crate::operations::secrets::CurveOperation;
 
 const ROUTINE_TRIALS: usize = 500;
 const OPERATION_TRIALS: usize = 10;
 
-/// A backend, with the instructions that each operation runs on it.
+/// A proved backend from which mutants are made, with the instructions that each operation executes
+/// on it.
 pub(crate) struct Subject<'a, I: Testable> {
     pub(crate) program: &'a Program<'a, I>,
     pub(crate) backend: &'a Backend<I>,
-    pub(crate) traces: Vec<(Secret, Trace)>,
+    pub(crate) traces: Vec<(CurveOperation, Trace)>,
 }
 
 pub(crate) struct Verdict {
     pub(crate) kind: String,
     pub(crate) description: String,
-    /// Why the mutant was rejected. Otherwise it is harmless.
+    /// The error with which the proofs rejected the mutant, or `None` if the mutant is harmless.
     pub(crate) rejection: Option<String>,
 }
 
 impl<I: Testable> Subject<'_, I> {
-    /// Makes and judges one mutant.
+    /// Builds the random mutant with this `number`, and tries to prove it. Fails if the proofs
+    /// accept a mutant that is not harmless.
     pub(crate) fn mutant(&self, seed: u64, number: u64) -> Result<Verdict> {
         let mut random = Random::seed_from_u64(seed << 8 | u64::from(self.backend.number));
         random.set_stream(number);
-        // Compiled arithmetic is not proved, so there is no proof for its mutants to fail.
+        // The portable backend's results are not proved, so it gets no faults in its arithmetic.
         let share = if self.backend.routines.is_empty() { 0 } else { 2 };
         let faults = [&Fault::SILENT[..], &Fault::IN_ARITHMETIC.repeat(share)].concat();
         let fault = faults[number as usize % faults.len()];
@@ -107,7 +109,8 @@ impl<I: Testable> Subject<'_, I> {
         let is_silent = Fault::SILENT.contains(&fault);
         let (operation, trace) =
             self.traces.choose(random).ok_or_else(|| miette!("no operation ran"))?;
-        // The wipe has no part in a result, and is shared with code outside the kernels.
+        // A fault in arithmetic must be in the kernels. The stack wipe is outside them, and has no
+        // part in a result.
         let is_site = |function: &str| {
             !function.contains("::routines::")
                 && (is_silent || function.starts_with("keyshare_kernels::"))

@@ -1,4 +1,4 @@
-//! The results of Ed25519's key expansion and signing (RFC 8032, sections 5.1.5 and 5.1.6).
+//! Proves the results of Ed25519's key expansion and signing (RFC 8032, sections 5.1.5 and 5.1.6).
 //!
 //! SHA-512 is an uninterpreted function here: the proofs show what it is given, and hold for any
 //! digest. Bytes are read as little-endian numbers.
@@ -15,11 +15,12 @@ use super::{EXPAND, SIGN};
 use crate::contracts::scalar::{scalar_mul, scalar_sum};
 use crate::contracts::types::{order, scalar, wide};
 
-/// A `SigningKey` without its padding, which may hold anything, and which signing therefore may not read.
+/// The size and the alignment of a `SigningKey` without its padding. The padding may hold anything,
+/// so signing may not read it.
 const FIELDS_OF_KEY: (usize, u64) = (97, SIGNING_KEY.1);
 
-/// The key holds the clamped half of the seed's digest mod L, the other half, and the encoding of
-/// that multiple of B.
+/// Proves that key expansion stores the clamped low half of the seed's digest mod L, the digest's
+/// high half, and the encoding of the base point times that scalar.
 pub(super) fn expansion<I: Isa>(run: &mut Run<I>) -> Result<()> {
     let (seed, (_, backend)) = (run.code.any(&wide()), run.backend_field());
     let result = run.code.buffer(SIGNING_KEY, Access::Write, &[]);
@@ -34,7 +35,8 @@ pub(super) fn expansion<I: Isa>(run: &mut Run<I>) -> Result<()> {
     run.returns(&result, [(0, 32, a), (32, 32, prefix), (64, 32, public_key), (96, 1, backend)])
 }
 
-/// For any key whose scalar is below L, and any message of any length, the signature is R and S.
+/// Proves that signing returns RFC 8032's R and S, for any key whose scalar is below L and any
+/// message of any length.
 pub(super) fn signature<I: Isa>(run: &mut Run<I>) -> Result<()> {
     let (a, (kind, backend)) =
         (run.code.facts().any(scalar().range().clone()), run.backend_field());
@@ -57,12 +59,14 @@ pub(super) fn signature<I: Isa>(run: &mut Run<I>) -> Result<()> {
     run.returns(&result, [(0, 32, commitment), (32, 32, s)])
 }
 
-/// S is this mod L, for the nonce r, the challenge k and the secret scalar a.
+/// Returns the value to which a signature's S is congruent mod L, for the nonce `r`, the challenge
+/// `k` and the secret scalar `a`.
 pub(crate) fn response(r: &Poly, k: &Poly, a: &Poly) -> Poly {
     r + k * a
 }
 
-/// The digest of a head and the message, reduced mod L.
+/// Follows the code as it hashes `head` and then the message, and reduces the digest mod L. Returns
+/// the reduced scalar.
 fn hash_to_scalar<I: Isa>(
     run: &mut Run<I>,
     (head, head_bytes): (&Poly, usize),
@@ -78,7 +82,8 @@ fn hash_to_scalar<I: Isa>(
     Ok(reduced)
 }
 
-/// The encoding of `scalar` times B: y below p, with the low bit of x on top (section 5.1.2).
+/// Follows the code as it computes `scalar` times the base point, and returns that point's
+/// encoding: y below p, with the low bit of x on top (RFC 8032, section 5.1.2).
 fn encoded_multiple<I: Isa>(run: &mut Run<I>, scalar: &Poly) -> Result<Poly> {
     let [x, y] = run.base_multiple(scalar)?;
     let product = run.product_of_units(&x.denominator, &y.denominator)?;
@@ -93,7 +98,7 @@ fn encoded_multiple<I: Isa>(run: &mut Run<I>, scalar: &Poly) -> Result<Poly> {
         let parts = [
             (&quotient - &widened * &inverse, 1.into()),
             (widened - &part.numerator * other, inverse.clone()),
-            (part.excess(), &inverse * other),
+            (part.residual(), &inverse * other),
             (&common.value - &product.value, -(&part.value * &inverse)),
             (&inverse * &common.value - 1, part.value.clone()),
         ];

@@ -1,7 +1,7 @@
-//! The induction over the fixed-base sum.
+//! Proves the multiplication of the base point B by a scalar, by induction over the table's rows.
 //!
-//! After i rows, the invariant is that the code holds the sum of digit j times 32^j B over j < i, as
-//! fractions whose denominators are not zero. That sum is defined by the affine addition law.
+//! After i rows, the invariant is that the code holds the sum of digit j times 32^j B over j < i,
+//! as fractions whose denominators are not zero. That sum is defined by the affine addition law.
 
 use dashu_int::ops::Abs;
 use keyshare_prover::logic::{Claim, Poly, pow2};
@@ -17,19 +17,20 @@ use crate::contracts::field;
 use crate::contracts::lanes::{self, Lanes};
 use crate::contracts::types::{mod_p, p};
 
-/// The coordinates x and y.
+/// A point of the Edwards curve, as a fraction for x and a fraction for y.
 pub(super) type Point = [Fraction; 2];
 
-/// How far the sum has come through the table.
+/// How far the fixed-base sum has come through the rows of the table.
 struct Progress {
     rows_used: usize,
     next_row: Row,
-    /// The sum of the digits so far, each times its power of 32.
+    /// The sum of the digits that have been looked up so far, each times its power of 32.
     digits: Poly,
 }
 
 impl Progress {
-    /// Notes a lookup, whose digit comes after so many `other_inputs` and the row.
+    /// Records the digit of a lookup, and moves on to the next row. Among the call's inputs, the
+    /// digit follows `other_inputs` values and the row's 48 values.
     fn advance(&mut self, lookup: &Call, other_inputs: usize) {
         self.digits =
             &self.digits + &lookup.inputs[other_inputs + 48] * pow2(WINDOW * self.rows_used);
@@ -37,7 +38,8 @@ impl Progress {
     }
 }
 
-/// A multiple of B, and the entry that the code holds for it.
+/// One term of the fixed-base sum: an affine multiple of the base point, and the table entry that
+/// the code holds for it.
 struct Term {
     point: [Poly; 2],
     entry: [Poly; 3],
@@ -50,7 +52,8 @@ impl Term {
 }
 
 impl<I: Isa> Run<'_, I> {
-    /// The code's fractions for `scalar` times B. The scalar must be given bit by bit.
+    /// Follows the code as it computes `scalar` times the base point, and returns the resulting
+    /// point. `scalar` must have a variable for each bit.
     pub(super) fn base_multiple(&mut self, scalar: &Poly) -> Result<Point> {
         let mut progress =
             Progress { rows_used: 0, next_row: Row::first(), digits: Poly::default() };
@@ -110,8 +113,9 @@ impl<I: Isa> Run<'_, I> {
         }
     }
 
-    /// The next call looks up some digit in the next row. Its first inputs are `others`, and its
-    /// last outputs are the entry.
+    /// Follows a call that looks up a digit in the next row of the table, and returns the call and
+    /// the point that it found. The call's first inputs must be `others`, and its last three
+    /// outputs are the entry.
     fn look_up(
         &mut self,
         contract: &Contract,
@@ -133,7 +137,8 @@ impl<I: Isa> Run<'_, I> {
         Ok((call, term))
     }
 
-    /// The lanes hold y, x, x y and 1, each times one unit z.
+    /// Follows the fixed-base sum in vector code. The invariant is that the four vector lanes hold
+    /// y, x, x y and 1, each times the same invertible z.
     fn sum_in_lanes(&mut self, lanes: Lanes, progress: &mut Progress) -> Result<Point> {
         let mut words: Vec<Poly> =
             (0..lanes.words()).map(|word| i32::from(word == 0 || word == 3).into()).collect();
@@ -166,7 +171,7 @@ impl<I: Isa> Run<'_, I> {
                 self.rescaled(&product, &square, [&xyz, &new_z])?,
             ];
             (x, y, z) = (new_x.value, new_y.value, held[0].denominator.clone());
-            let invariant = held.iter().map(|part| mod_p(part.excess(), 0));
+            let invariant = held.iter().map(|part| mod_p(part.residual(), 0));
             let invariant: Vec<_> = invariant.chain([z.claim(), mod_p(new_z, held_z)]).collect();
             self.code.facts().forget_since(mark, &invariant);
         }
@@ -180,8 +185,9 @@ impl<I: Isa> Run<'_, I> {
         Ok([gathered(x, &xz)?, gathered(y, &yz)?])
     }
 
-    /// The next call picks the entry for some digit's magnitude, and the digit's sign. Gives those,
-    /// and then x for the magnitude, x for the digit, and y.
+    /// Follows a call that picks the table entry for a digit's magnitude, and extracts the digit's
+    /// sign. Returns the call's outputs, and three coordinates: x of the entry, x with the digit's
+    /// sign applied, and y.
     fn pick(&mut self, progress: &mut Progress) -> Result<(Vec<Poly>, [Poly; 3])> {
         let (call, coordinates) = self.code.call_by_cases(
             &lanes::pick(),
@@ -202,7 +208,7 @@ impl<I: Isa> Run<'_, I> {
     }
 }
 
-/// The table's entries have Z = 1/2.
+/// Returns 1/2 mod p, which is the Z coordinate of every entry of the table.
 fn half() -> Poly {
     ratio(1.into(), 2.into()).into()
 }

@@ -1,4 +1,5 @@
-//! Field elements that are held as fractions, and what keeps their denominators from zero.
+//! Reasoning about field elements that the code holds as fractions, and about why their
+//! denominators are not zero.
 //!
 //! All equations here are mod p.
 
@@ -10,7 +11,8 @@ use super::run::Run;
 use crate::contracts::curve::addition_law;
 use crate::contracts::types::{mod_p, p};
 
-/// A value that is known not to be zero, because its product with `inverse` is known to be 1.
+/// A field element that is known not to be zero, because its product with `inverse` is known to be
+/// 1.
 #[derive(Clone)]
 pub(super) struct Unit {
     pub(super) value: Poly,
@@ -22,16 +24,17 @@ impl Unit {
         Self { value: 1.into(), inverse: 1.into() }
     }
 
-    fn excess(&self) -> Poly {
+    fn residual(&self) -> Poly {
         &self.value * &self.inverse - 1
     }
 
     pub(super) fn claim(&self) -> Claim {
-        mod_p(self.excess(), 0)
+        mod_p(self.residual(), 0)
     }
 }
 
-/// A `value` of which it is known that `numerator` = `value` × `denominator`.
+/// A field element that is held as a fraction. It is known that `numerator` = `value` ×
+/// `denominator`, mod p.
 #[derive(Clone)]
 pub(super) struct Fraction {
     pub(super) value: Poly,
@@ -40,18 +43,19 @@ pub(super) struct Fraction {
 }
 
 impl Fraction {
-    /// The polynomial that is known to be zero.
-    pub(super) fn excess(&self) -> Poly {
+    /// Returns `numerator - value * denominator`, which is known to be zero mod p.
+    pub(super) fn residual(&self) -> Poly {
         &self.numerator - &self.value * &self.denominator.value
     }
 
     pub(super) fn claims(&self) -> [Claim; 2] {
-        [mod_p(self.excess(), 0), self.denominator.claim()]
+        [mod_p(self.residual(), 0), self.denominator.claim()]
     }
 }
 
 impl<I: Isa> Run<'_, I> {
-    /// The sum of two points of the curve, with the numerators and denominators of the addition law.
+    /// Returns the sum of two points of the curve, as fractions with the numerators and
+    /// denominators of the addition law. It takes on trust that those denominators are not zero.
     pub(super) fn sum_by_the_law(&mut self, a: [&Poly; 2], b: [&Poly; 2]) -> Result<[Fraction; 2]> {
         let [x, x_over, y, y_over] = addition_law(a, b);
         let mut fraction = |numerator: Poly, value| {
@@ -62,32 +66,33 @@ impl<I: Isa> Run<'_, I> {
             let value = self.element(&(&numerator * &denominator.inverse));
             let parts = [
                 (&value - &numerator * &denominator.inverse, -&denominator.value),
-                (denominator.excess(), -&numerator),
+                (denominator.residual(), -&numerator),
             ];
             let fraction = Fraction { value, numerator, denominator };
-            self.deduce(fraction.excess(), &parts, "the sum is defined").map(|()| fraction)
+            self.deduce(fraction.residual(), &parts, "the sum is defined").map(|()| fraction)
         };
         Ok([fraction(x, x_over)?, fraction(y, y_over)?])
     }
 
     pub(super) fn product_of_units(&mut self, a: &Unit, b: &Unit) -> Result<Unit> {
         let product = Unit { value: &a.value * &b.value, inverse: &a.inverse * &b.inverse };
-        let parts = [(a.excess(), b.excess() + 1), (b.excess(), 1.into())];
-        self.deduce(product.excess(), &parts, "a product is not zero").map(|()| product)
+        let parts = [(a.residual(), b.residual() + 1), (b.residual(), 1.into())];
+        self.deduce(product.residual(), &parts, "a product is not zero").map(|()| product)
     }
 
-    /// `value` as a unit, where it is known to equal `unit`.
+    /// Proves that `value` is invertible, from the fact that it equals `unit` mod p.
     pub(super) fn same_unit(&mut self, value: &Poly, unit: &Unit) -> Result<Unit> {
         let same = Unit { value: value.clone(), inverse: self.element(&unit.inverse) };
         let parts = [
             (value - &unit.value, same.inverse.clone()),
             (&same.inverse - &unit.inverse, unit.value.clone()),
-            (unit.excess(), 1.into()),
+            (unit.residual(), 1.into()),
         ];
-        self.deduce(same.excess(), &parts, "a denominator is not zero").map(|()| same)
+        self.deduce(same.residual(), &parts, "a denominator is not zero").map(|()| same)
     }
 
-    /// The same value as `fraction`, where the two parts are known to be its own times `scale`.
+    /// Proves that `numerator` and `denominator` represent the same value as `fraction`, from the
+    /// fact that they are the fraction's two parts times `scale`.
     pub(super) fn rescaled(
         &mut self,
         fraction: &Fraction,
@@ -98,28 +103,30 @@ impl<I: Isa> Run<'_, I> {
         let parts = [
             (numerator - &fraction.numerator * &scale.value, 1.into()),
             (denominator - &scaled.value, -&fraction.value),
-            (fraction.excess(), scale.value.clone()),
+            (fraction.residual(), scale.value.clone()),
         ];
         let (value, numerator) = (fraction.value.clone(), numerator.clone());
         let result =
             Fraction { value, numerator, denominator: self.same_unit(denominator, &scaled)? };
-        self.deduce(result.excess(), &parts, "the sum is right").map(|()| result)
+        self.deduce(result.residual(), &parts, "the sum is right").map(|()| result)
     }
 
-    /// The product of two fractions, part by part.
+    /// Returns the product of two fractions, by multiplying their numerators and their
+    /// denominators.
     pub(super) fn product_of_fractions(&mut self, a: &Fraction, b: &Fraction) -> Result<Fraction> {
         let denominator = self.product_of_units(&a.denominator, &b.denominator)?;
         let parts =
-            [(a.excess(), b.numerator.clone()), (b.excess(), &a.value * &a.denominator.value)];
+            [(a.residual(), b.numerator.clone()), (b.residual(), &a.value * &a.denominator.value)];
         let product = Fraction {
             value: &a.value * &b.value,
             numerator: &a.numerator * &b.numerator,
             denominator,
         };
-        self.deduce(product.excess(), &parts, "the product is right").map(|()| product)
+        self.deduce(product.residual(), &parts, "the product is right").map(|()| product)
     }
 
-    /// Follows the code's inversion of a unit, and gives a result whose product with it is 1.
+    /// Follows the code as it inverts `unit`, and returns a result whose product with `unit` is 1
+    /// mod p.
     pub(super) fn invert_unit(&mut self, unit: &Unit) -> Result<Poly> {
         let inverse = self.invert(&unit.value)?;
         let (product, square) = (&inverse.value * &unit.value, &inverse.gcd * &inverse.gcd);

@@ -1,7 +1,7 @@
-//! What the proofs assume of each operation's signature, and of the types in it.
+//! The signatures of the operations, and the layouts of their types, as the proofs assume them.
 //!
-//! The proofs call machine code, in which no type is left. So the compiler checks these instead:
-//! here for x86-64, and in `keyshare-subject`, which includes this file, for Arm64.
+//! The proofs call machine code, which has no types. So the compiler checks these assumptions
+//! instead: here for x86-64, and in `keyshare-subject`, which includes this file, for Arm64.
 
 use std::mem::offset_of;
 
@@ -10,9 +10,9 @@ use keyshare_kernels::ed25519::SigningKey;
 use keyshare_kernels::mlkem768::{self, DecapsulationKey, EncapsulationKey};
 use keyshare_kernels::x25519::{EphemeralSecret, LowOrderPoint, PublicKey, SharedSecret};
 
-/// The size and the alignment of a `SigningKey`.
+/// The size and the alignment of a `SigningKey`, in bytes.
 pub(super) const SIGNING_KEY: (usize, u64) = (104, 8);
-/// Both of ML-KEM's keys have this alignment.
+/// The alignment in bytes of ML-KEM's encapsulation key and of its decapsulation key.
 pub(super) const KEM_KEY_ALIGNMENT: u64 = 32;
 
 type Agreement = Result<SharedSecret, LowOrderPoint>;

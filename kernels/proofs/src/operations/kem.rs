@@ -1,4 +1,5 @@
-//! ML-KEM's operations on secrets: what in their arguments is secret, and what they may reveal.
+//! Proves that ML-KEM's operations are constant time and wipe their secrets. This file says which
+//! bytes of their arguments are secret, and what they may declassify.
 
 use std::mem::offset_of;
 
@@ -18,7 +19,8 @@ const DECLASSIFY_SEED: &str = "keyshare_kernels::declassify::declassify_seed";
 
 const KEY_BYTES: usize = 1184;
 const CIPHERTEXT_BYTES: usize = 1088;
-/// Both kinds of key end with the public key's bytes and then this many: the backend, and padding.
+/// How many bytes follow the encoded public key at the end of either ML-KEM key type. They are the
+/// backend's number and padding.
 const TAIL_BYTES: usize = 32;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +41,8 @@ impl Kem {
         }
     }
 
-    /// Proves constant time, and that no secret is left behind, for every key and ciphertext.
+    /// Proves that the operation is constant time and leaves no secret behind, for every key and
+    /// ciphertext.
     pub(crate) fn prove<I: Isa>(self, program: &Program<I>, backend: &Backend<I>) -> Result<Trace> {
         let operation = self.on_any_input(program.binary, backend.number)?;
         let trace = self.prove_call(program, backend, &operation)?;
@@ -63,7 +66,8 @@ impl Kem {
         Ok(trace)
     }
 
-    /// Every byte is secret, but for the backend and, in encapsulation, the seed of the matrix.
+    /// Describes a call of the operation on arbitrary inputs. Every input byte is secret, except
+    /// the backend's number and, in encapsulation, the seed of the matrix.
     pub(crate) fn on_any_input(self, binary: &Binary, backend: u8) -> Result<Operation<'_>> {
         let secret = |bytes| vec![Byte::Secret; bytes];
         let key = |size: usize, seed| {
@@ -127,7 +131,8 @@ impl Kem {
     }
 }
 
-/// The key that a new one replaces. All of it counts as secret but its matrix and its tail.
+/// Returns the bytes of the old key that key generation overwrites. All are secret, except the
+/// matrix and the bytes after the public key.
 fn old_key() -> Vec<Byte> {
     const MATRIX_BYTES: usize = 9 * 512;
     let public_half = size_of::<DecapsulationKey>() - size_of::<EncapsulationKey>();
@@ -137,8 +142,9 @@ fn old_key() -> Vec<Byte> {
     key
 }
 
-/// What was declassified must be in the public key, and so be public in any case. The new key is the
-/// next old one, so it may hold a secret only where the old one was taken to.
+/// Checks that the declassified seed ends up in the public key, and so is public anyway. Also
+/// checks that the new key holds secrets only where `old_key` does, since a later key generation
+/// may overwrite this key.
 fn check_new_key(key: &[Byte]) -> Result<()> {
     let seed = &key[key.len() - TAIL_BYTES - SEED_BYTES..][..SEED_BYTES];
     ensure!(
@@ -152,9 +158,11 @@ fn check_new_key(key: &[Byte]) -> Result<()> {
     Ok(())
 }
 
-/// Runs a whole exchange on numbers, with nothing skipped, beside the kernels that are linked here.
+/// Emulates a whole ML-KEM exchange on concrete values, and compares it with the kernels that are
+/// linked into this program.
 ///
-/// That shows that Rust's calling convention and layouts were met, which are not promised.
+/// Rust does not guarantee its calling convention or its layouts, so this tests that the proofs
+/// call each operation as the compiler meant.
 pub(crate) fn check_calls<I: Isa>(program: &Program<I>, backend: &Backend<I>) -> Result<Trace> {
     // One entry of this seed's matrix needs a fourth block of SHAKE.
     let (seed, random) = ([2; 64], [3; 32]);

@@ -1,6 +1,7 @@
-//! The induction over the Montgomery ladder.
+//! Proves the Montgomery ladder by induction over its steps.
 //!
-//! The invariant is that the code's four elements are those of RFC 7748, section 5, mod p.
+//! The invariant is that the code's four field elements are x_2, z_2, x_3 and z_3 of RFC 7748,
+//! section 5, mod p.
 
 use keyshare_prover::logic::{Claim, Poly};
 use keyshare_prover::machine::{Isa, Words};
@@ -11,34 +12,37 @@ use super::run::Run;
 use crate::contracts::curve::{self, is_multiple, ladder_body};
 use crate::contracts::types::p;
 
-/// The ladder takes one step for each bit of a scalar, from the top down.
+/// The number of ladder steps. There is a step for each bit of the scalar, from the top down.
 pub(crate) const STEPS: usize = 255;
 
-/// The RFC's x_2, z_2, x_3 and z_3 before its loop.
+/// Returns RFC 7748's x_2, z_2, x_3 and z_3 before the ladder's first step.
 pub(crate) fn start(x_1: &Poly) -> [Poly; 4] {
     [1.into(), 0.into(), x_1.clone(), 1.into()]
 }
 
-/// A step swaps if its bit of the scalar differs from the bit before.
+/// Returns the swap bit of a ladder step, which is the XOR of the step's bit of the scalar and the
+/// previous step's bit.
 pub(crate) fn swap(previous: &Poly, bit: &Poly) -> Poly {
     previous + bit - previous * bit * 2
 }
 
-/// The claims that the code's state stands for the RFC's four values.
+/// The ladder's loop invariant: a function that returns the claims that the code's state represents
+/// RFC 7748's four values.
 type Invariant<'a> = dyn Fn(&[Poly], &[Poly; 4]) -> Vec<Claim> + 'a;
 
-/// How a backend holds the ladder's state.
+/// What the ladder's proof needs to know about a backend's ladder step and the state that it keeps.
 struct Steps<'a> {
     contract: Contract,
-    /// Whether the contract has the RFC's values for ghosts.
+    /// Whether the step's contract takes RFC 7748's values as ghost variables.
     has_ghosts: bool,
-    /// The inputs between the state and the swap bit.
+    /// The step's inputs that never change, which come between the state and the swap bit.
     constants: Vec<Poly>,
     holds: &'a Invariant<'a>,
 }
 
 impl<I: Isa> Run<'_, I> {
-    /// The code's values for the RFC's x_2 and z_2 at the end of its loop. `k` is even.
+    /// Follows the code through the ladder on the scalar `k` and the coordinate `u`. Returns the
+    /// code's values for RFC 7748's final x_2 and z_2. `k` must be even.
     pub(super) fn ladder(&mut self, k: &Poly, u: &Poly) -> Result<[Poly; 2]> {
         let low_bits = self.code.algebra().wrap(u, 255);
         let x_1 = self.code.facts().name(&low_bits);

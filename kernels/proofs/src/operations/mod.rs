@@ -1,4 +1,5 @@
-//! Whole operations, as the compiler left them in the binary.
+//! Proofs about whole operations, such as key agreement and signing, as they are compiled into the
+//! binary.
 
 pub(crate) mod ed25519;
 mod fixed_base;
@@ -20,7 +21,7 @@ use crate::backends::Backend;
 use crate::contracts::inversion::{ROUNDS, STEPS_IN_ROUND};
 use crate::contracts::types::p;
 use run::Run;
-use secrets::Secret;
+use secrets::CurveOperation;
 
 const PUBLIC_KEY: &str = "keyshare_kernels::x25519::EphemeralSecret::public_key";
 const AGREE: &str = "keyshare_kernels::x25519::EphemeralSecret::agree";
@@ -31,24 +32,25 @@ const DECLASSIFY: &str = "keyshare_kernels::declassify::declassify";
 
 /// Proves that an operation computes what its RFC says, given the contracts of the routines.
 ///
-/// Each proof is the algorithm, written in calls. The compiled code is run beside it on all inputs
-/// at once, and must make the same calls with the same arguments.
+/// Each proof script is the algorithm, written as a sequence of calls to routines. The compiled
+/// code is executed symbolically beside the script, and must make the same calls with the same
+/// arguments.
 pub(crate) fn prove_result<I: Isa>(
-    operation: Secret,
+    operation: CurveOperation,
     program: &Program<I>,
     backend: &Backend<I>,
 ) -> Result<()> {
     let proof = match operation {
-        Secret::PublicKey => x25519::public_key,
-        Secret::Agreement => x25519::shared_secret,
-        Secret::Response => x25519::response,
-        Secret::SigningKey => ed25519::expansion,
-        Secret::Signature => ed25519::signature,
+        CurveOperation::PublicKey => x25519::public_key,
+        CurveOperation::Agreement => x25519::shared_secret,
+        CurveOperation::Response => x25519::response,
+        CurveOperation::SigningKey => ed25519::expansion,
+        CurveOperation::Signature => ed25519::signature,
     };
     on_every_stack(|stack| proof(&mut Run::new(program, backend, stack)?)).map(drop)
 }
 
-/// The divsteps that `Run::invert` finds take every 0 <= g <= f = p to g = 0.
+/// Proves that the inversion's 600 divsteps take every 0 <= g <= f = p to g = 0.
 pub(crate) fn divsteps_are_enough() -> Result<()> {
     divstep_hull().check(&p(), ROUNDS * STEPS_IN_ROUND)
 }

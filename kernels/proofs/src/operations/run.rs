@@ -1,4 +1,4 @@
-//! Following compiled code from one call of a routine to the next.
+//! Helpers with which a proof script follows compiled code from one call of a routine to the next.
 
 use dashu_int::IBig;
 use keyshare_prover::logic::{Claim, Poly, Range, pow2};
@@ -20,10 +20,11 @@ pub(super) struct Run<'a, I: Isa> {
     stack: StackAlignment,
 }
 
-/// What inverting x gives.
+/// The symbolic result of inverting a field element x by divsteps.
 pub(super) struct Inverse {
     pub(super) value: Poly,
-    /// The greatest common divisor of p and x, up to its sign. `value` times x is its square.
+    /// The greatest common divisor of p and x, up to its sign. `value` times x is the square of
+    /// this divisor, mod p.
     pub(super) gcd: Poly,
 }
 
@@ -44,12 +45,13 @@ impl<'a, I: Isa> Run<'a, I> {
         self.code.enter(self.binary.function(function)?, self.stack, arguments)
     }
 
-    /// The type and the value of the last field of a key, which selects its backend.
+    /// Returns the type and the value of a key's last field, which selects the key's backend.
     pub(super) fn backend_field(&self) -> (Type, Poly) {
         (Type::word("a backend", Range::new(0, 255)), i32::from(self.backend.number).into())
     }
 
-    /// The next call must be to this routine, with these inputs. Gives its outputs.
+    /// Follows the code's next call, which must be to the routine of `contract` with these inputs,
+    /// and returns the call's outputs.
     pub(super) fn call<const O: usize>(
         &mut self,
         contract: &Contract,
@@ -59,7 +61,8 @@ impl<'a, I: Isa> Run<'a, I> {
         self.code.call(contract, &[], &inputs, Form::Whole).map(|call| fixed(call.outputs))
     }
 
-    /// The next call must be to this routine, whatever its inputs. Gives its one output.
+    /// Follows the code's next call, which must be to the routine of `contract` with any inputs
+    /// that the contract allows, and returns the call's first output.
     pub(super) fn next_output(&mut self, contract: &Contract, form: Form) -> Result<Poly> {
         self.code.call(contract, &[], &[], form).map(|mut call| call.outputs.remove(0))
     }
@@ -73,8 +76,11 @@ impl<'a, I: Isa> Run<'a, I> {
         call.map(|mut call| call.outputs.remove(0))
     }
 
-    /// d f, where f = d x is what the divsteps leave of gcd(p, x). That is ±1, which makes this
-    /// 1 / x; or it is p, if x is 0, which makes this 0. Either way it is x^(p - 2).
+    /// Follows the code as it inverts `value`, which is x below.
+    ///
+    /// The result is d f, where the divsteps leave f = d x as gcd(p, x) up to its sign. Either f is
+    /// ±1 and the result is 1 / x, or x is 0, f is p and the result is 0. In both cases the result
+    /// is x^(p - 2).
     pub(super) fn invert(&mut self, value: &Poly) -> Result<Inverse> {
         let x = self.canonical(value, Form::Bits)?;
         let mut state = Vec::from(inversion::start(&x));
@@ -97,12 +103,13 @@ impl<'a, I: Isa> Run<'a, I> {
         Ok(Inverse { value: inverse, gcd: f.clone() })
     }
 
-    /// Proves that `goal` is zero mod p, as the sum of known zeros that each have a factor.
+    /// Proves that `goal` is zero mod p. Each of the `parts` is a polynomial that is provably zero
+    /// mod p and a factor for it, and the products must add up to `goal`.
     pub(super) fn deduce(&mut self, goal: Poly, parts: &[(Poly, Poly)], what: &str) -> Result<()> {
         self.code.facts().deduce(goal, &p(), parts, what)
     }
 
-    /// A name for `value` mod p.
+    /// Returns a new variable for the remainder of `value` mod p.
     pub(super) fn element(&mut self, value: &Poly) -> Poly {
         self.code.facts().residue(value, &p())
     }
@@ -115,13 +122,15 @@ impl<'a, I: Isa> Run<'a, I> {
         self.code.facts().prove(claims, what)
     }
 
-    /// The scalar that both RFCs make of 32 bytes: bits 3 to 253 of them, and bit 254 set.
+    /// Clamps 32 bytes to a scalar as RFC 7748 and RFC 8032 do: keeps bits 3 to 253, and sets bit
+    /// 254.
     pub(super) fn clamped(&mut self, bytes: &Poly) -> Poly {
         let [upper, _] = self.code.algebra().split(bytes, 3);
         self.code.algebra().wrap(&upper, 251) * 8 + pow2(254)
     }
 
-    /// The code ends with these values in `result`, each at an offset and of a size.
+    /// Runs the code to its return, and proves that `result` holds the `fields`. Each field is an
+    /// offset, a size in bytes and a value.
     pub(super) fn returns(
         &mut self,
         result: &Buffer,

@@ -1,4 +1,5 @@
-//! The function that samples one entry of ML-KEM's matrix, which the proofs of constant time skip.
+//! The assumptions about the function that samples one entry of ML-KEM's matrix, which the proofs
+//! of constant time skip.
 
 use keyshare_prover::machine::{Access, Binary, Isa, Program};
 use keyshare_prover::verify::secrecy::{
@@ -10,7 +11,8 @@ use crate::contracts::lattice::STREAM_BYTES;
 
 const NAME: &str = "keyshare_kernels::lattice::matrix::public_entry_vartime";
 const ENTRY_BYTES: usize = 512;
-/// These are the entry, its stream, the seed, and the entry's position.
+/// The sampler's parameters: the matrix entry to write, its SHAKE128 output, the seed, and the
+/// entry's position.
 const PARAMETERS: &[Parameter] = &[
     Parameter::Writes(ENTRY_BYTES as u64),
     Parameter::Reads(STREAM_BYTES as u64),
@@ -19,7 +21,8 @@ const PARAMETERS: &[Parameter] = &[
 ];
 const FRAME_BYTES: usize = 5 * 1024;
 
-/// There is a copy for each set of routines.
+/// Finds every compiled copy of the matrix sampler. The compiler makes a copy for each set of
+/// ML-KEM routines.
 pub(super) fn copies(binary: &Binary) -> Vec<VariableTime<'_>> {
     let functions = binary.functions().iter().filter(|function| function.name == NAME);
     functions
@@ -27,9 +30,11 @@ pub(super) fn copies(binary: &Binary) -> Vec<VariableTime<'_>> {
         .collect()
 }
 
-/// Tests what the proofs assume of each copy that `caller` has run: that it needs nothing but these
-/// parameters, writes all of the entry, and keeps to its frame. One stream has only numbers that
-/// it accepts, and the other has none, which takes it down its deepest path.
+/// Tests what the proofs assume of each copy of the sampler that ran in `caller`: that it needs
+/// only the listed parameters, writes the whole entry, and stays within its stack frame.
+///
+/// Each copy runs on a stream in which every candidate is accepted, and on a stream in which none
+/// is, which takes its deepest path.
 pub(super) fn test_assumptions<I: Isa>(program: &Program<I>, caller: &Trace) -> Result<()> {
     let mut copies = copies(program.binary);
     copies.retain(|copy| caller.instructions.contains_key(&copy.function.start));

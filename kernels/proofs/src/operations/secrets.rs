@@ -1,4 +1,5 @@
-//! The operations on secrets: what in their arguments is secret, and what they may reveal.
+//! Proves that the X25519 and Ed25519 operations are constant time and wipe their secrets. This
+//! file says which bytes of their arguments are secret, and what they may declassify.
 
 use keyshare_prover::machine::{Access, Binary, Isa, Program};
 use keyshare_prover::verify::secrecy::{self, Argument, Byte, Operation, Path, Trace};
@@ -8,8 +9,9 @@ use super::interface::SIGNING_KEY;
 use super::{AGREE, DECLASSIFY, EXPAND, PUBLIC_KEY, RESPOND, SIGN};
 use crate::backends::{Backend, check_only_ran};
 
+/// An X25519 or Ed25519 operation on a secret key.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Secret {
+pub(crate) enum CurveOperation {
     PublicKey,
     Agreement,
     Response,
@@ -17,7 +19,7 @@ pub(crate) enum Secret {
     Signature,
 }
 
-impl Secret {
+impl CurveOperation {
     pub(crate) const ALL: [Self; 5] =
         [Self::Response, Self::Agreement, Self::PublicKey, Self::Signature, Self::SigningKey];
 
@@ -35,7 +37,8 @@ impl Secret {
         matches!(self, Self::SigningKey | Self::Signature)
     }
 
-    /// Proves constant time, and that no secret is left behind, for every key, peer and message.
+    /// Proves that the operation is constant time and leaves no secret behind, for every key,
+    /// peer's key and message.
     pub(crate) fn prove<I: Isa>(self, program: &Program<I>, backend: &Backend<I>) -> Result<Trace> {
         let inputs = Inputs {
             key: vec![Byte::Secret; 64],
@@ -60,8 +63,9 @@ impl Secret {
         matches!(self, Self::Agreement | Self::Response)
     }
 
-    /// The declassified bit must be the tag of the `Result`, and so be public in any case. A secret
-    /// may be only in the bytes that hold a value, since nothing wipes an error or padding.
+    /// Checks that the declassified bit is the tag of the returned `Result`, and so is public
+    /// anyway. Also checks that only the bytes of the returned value hold secrets, since nothing
+    /// wipes an error or padding.
     fn check_result(self, path: &Path) -> Result<()> {
         let result = &path.buffers[0];
         let values = match (self, path.declassified) {
@@ -82,7 +86,9 @@ impl Secret {
         })
     }
 
-    /// Rust's calling convention and layouts are not promised. This shows that they were met.
+    /// Checks that the right backend ran, and emulates the operation on an RFC's test vector. Rust
+    /// does not guarantee its calling convention or its layouts, so this tests that the proofs call
+    /// the operation as the compiler meant.
     fn check_call<I: Isa>(
         self,
         program: &Program<I>,
@@ -114,7 +120,8 @@ impl Secret {
         Ok(())
     }
 
-    /// What `evaluate` takes as the key that 32 bytes stand for.
+    /// Turns 32 secret bytes into the key that `evaluate` takes. That is the expanded key for
+    /// signing, and the same bytes for every other operation.
     pub(crate) fn key_from<I: Isa>(
         self,
         program: &Program<I>,
@@ -127,7 +134,8 @@ impl Secret {
         }
     }
 
-    /// The result for a key, and a peer's key or a message.
+    /// Emulates the operation on concrete values, and returns the result's bytes. `other` is the
+    /// peer's key or the message.
     pub(crate) fn evaluate<I: Isa>(
         self,
         program: &Program<I>,
@@ -150,7 +158,8 @@ impl Secret {
         Byte::all_known(&result[..result.len().min(96)])
     }
 
-    /// A result that is not a word goes through a first argument.
+    /// Describes the call of this operation on `inputs`. Every result is returned in memory, so the
+    /// first argument is the result's address.
     fn operation(self, binary: &Binary, backend: u8, inputs: Inputs) -> Result<Operation<'_>> {
         use Access::{Read, Write};
         use Argument::{Buffer, Word};
@@ -188,7 +197,7 @@ impl Secret {
 
 struct Inputs {
     key: Vec<Byte>,
-    /// The peer's public key, or the signer's own.
+    /// The peer's public key in a key agreement, or the signer's public key in signing.
     public_key: Vec<Byte>,
     message: Vec<Argument>,
 }

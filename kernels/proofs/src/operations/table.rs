@@ -1,21 +1,23 @@
-//! The multiples of the base point that the table must hold, computed from the RFC's constants.
+//! The multiples of the base point that the fixed-base table must hold, computed independently from
+//! RFC 8032's constants.
 
 use dashu_int::IBig;
 use keyshare_prover::logic::Poly;
 
 use crate::contracts::curve;
 
-/// The bits of the scalar that one row accounts for.
+/// How many bits of the scalar each row of the table accounts for.
 pub(crate) const WINDOW: usize = 5;
 pub(crate) const ROWS: usize = 51;
 
-/// RFC 8032 gives B in section 5.1.
+/// Returns the affine coordinates of Ed25519's base point B, from RFC 8032, section 5.1.
 pub(crate) fn base_point() -> [IBig; 2] {
     let x = "15112221349535400772501151409588531511454012693041857206046113283949847762202";
     [x.parse().expect("it is a number"), curve::ratio(4.into(), 5.into())]
 }
 
-/// 0 to 16 times 32^i B, for one i.
+/// Row i of the fixed-base table: the affine points 0 to 16 times 32^i B, where B is the base
+/// point.
 pub(super) struct Row(Vec<[IBig; 2]>);
 
 impl Row {
@@ -32,7 +34,7 @@ impl Row {
         Self(std::iter::successors(identity, |point| Some(sum(point, base))).take(17).collect())
     }
 
-    /// The coordinates of `digit` times the row's point, for a digit from -16 to 16.
+    /// Returns the affine coordinates of `digit` times the row's point, for a digit from -16 to 16.
     pub(super) fn multiple(&self, digit: &IBig) -> [Poly; 2] {
         let digit = i8::try_from(digit).expect("a digit is small");
         let [x, y] = self.0[usize::from(digit.unsigned_abs())].each_ref().map(Poly::from);

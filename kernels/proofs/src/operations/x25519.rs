@@ -1,4 +1,4 @@
-//! The results of the X25519 operations (RFC 7748).
+//! Proves the results of the X25519 operations (RFC 7748).
 
 use keyshare_prover::logic::{Claim, Poly};
 use keyshare_prover::machine::{Access, Isa};
@@ -30,7 +30,8 @@ pub(super) fn shared_secret<I: Isa>(run: &mut Run<I>) -> Result<()> {
     })
 }
 
-/// Both fractions by one inversion, since 1 / a = b / (a b).
+/// Proves the server's operation, which computes its public key and the shared secret together. One
+/// inversion serves both fractions, since 1 / a = b / (a b).
 pub(super) fn response<I: Isa>(run: &mut Run<I>) -> Result<()> {
     with_a_peer(run, RESPOND, |run, k, u| {
         let ([numerator, denominator], [x_2, z_2]) = (base_multiple(run, k)?, run.ladder(k, u)?);
@@ -43,8 +44,8 @@ pub(super) fn response<I: Isa>(run: &mut Run<I>) -> Result<()> {
     })
 }
 
-/// For any key and any peer's key, `function` returns what `algorithm` gives, or an error exactly
-/// when the last of that, the shared secret, is zero.
+/// Proves that `function` returns the values of `algorithm`, for any key and any peer's key. The
+/// last value is the shared secret, and `function` must return an error exactly when that is zero.
 fn with_a_peer<I: Isa, const N: usize>(
     run: &mut Run<I>,
     function: &str,
@@ -56,7 +57,7 @@ fn with_a_peer<I: Isa, const N: usize>(
     run.enter(function, &[&result.pointer, &key.pointer, &peer.pointer])?;
     let values = algorithm(run, &k, &u)?;
 
-    // A `Result` has its tag first.
+    // The first byte of a `Result` is its tag.
     let mut refusal = run.clone();
     refusal.code.suppose("declassify", 1)?;
     refusal.prove([Claim::at_most(&values[N - 1], 0)], "only a secret of zero is refused")?;
@@ -68,19 +69,21 @@ fn with_a_peer<I: Isa, const N: usize>(
     run.returns(&result, fields.chain([(0, 1, 0.into())]))
 }
 
-/// A key of any 32 bytes, and its scalar.
+/// Allocates an X25519 key of 32 arbitrary bytes, and returns its buffer and its clamped scalar.
 fn any_key<I: Isa>(run: &mut Run<I>, access: Access) -> (Buffer, Poly) {
     let (bytes, (kind, backend)) = (run.code.any(&wide()), run.backend_field());
     let key = run.code.buffer((33, 1), access, &[(&wide(), &bytes), (&kind, &backend)]);
     (key, run.clamped(&bytes))
 }
 
-/// The u-coordinate of an Edwards point is (1 + y) / (1 - y), by RFC 7748, section 4.1.
+/// Returns the numerator and the denominator of an Edwards point's Montgomery u-coordinate, which
+/// is (1 + y) / (1 - y) by RFC 7748, section 4.1.
 pub(crate) fn montgomery_fraction(y: &Poly) -> [Poly; 2] {
     [y + 1, -y + 1]
 }
 
-/// The numerator and the denominator of the u-coordinate of k B.
+/// Follows the code as it computes `k` times the base point, and returns the numerator and the
+/// denominator of that point's u-coordinate.
 fn base_multiple<I: Isa>(run: &mut Run<I>, k: &Poly) -> Result<[Poly; 2]> {
     let reduced = run.next_output(&scalar::scalar_mul(), Form::Bits)?;
     run.prove([Claim::congruent(&reduced, k, order())], "the scalar is reduced mod L")?;

@@ -1,4 +1,5 @@
-//! Breaks a library that has passed, in one way at a time, to show that the comparison can fail.
+//! Breaks a library that has matched the proved Linux assembly, in one way at a time, to show that
+//! the comparison can fail.
 
 use keyshare_prover::machine::Architecture;
 use miette::{Result, ensure, miette};
@@ -6,7 +7,8 @@ use miette::{Result, ensure, miette};
 use super::Comparison;
 use crate::library::{Library, Relocation, Symbol};
 
-/// Returns how many controls there were. Each must be rejected for its own reason.
+/// Checks that the comparison rejects each broken copy of `port`, with the expected message.
+/// Returns the number of broken copies.
 pub(super) fn are_rejected(comparison: &Comparison, port: &Library) -> Result<usize> {
     let mut count = 0;
     let mut rejects = |comparison: &Comparison, broken: Library, reason: &str| {
@@ -20,7 +22,8 @@ pub(super) fn are_rejected(comparison: &Comparison, port: &Library) -> Result<us
     };
 
     for name in &comparison.routines {
-        // The last instruction is a return. The flipped bit changes its register, or makes it far.
+        // The last instruction is a return. The flipped bit changes its register on Arm64, and
+        // makes it a far return on x86-64.
         let (place, flip) = match port.architecture {
             Architecture::Aarch64 => (comparison.proved.symbol(name)?.bytes.len() - 4, 0x20),
             _ => (comparison.proved.symbol(name)?.bytes.len() - 1, 0x08),
@@ -54,7 +57,7 @@ pub(super) fn are_rejected(comparison: &Comparison, port: &Library) -> Result<us
         rejects(comparison, other_value, "the constant")?;
         let unlinked = changed(port, user, |routine| routine.relocations.clear());
         rejects(comparison, unlinked, "that `lea` names")?;
-        // This makes `mov eax, distance` of `lea`, on both sides alike.
+        // Both sides are changed alike, with `mov eax, distance` in place of the `lea`.
         let [proved, broken] = [comparison.proved, port].map(|library| {
             let end = port.symbol(user).map_or(0, |routine| routine.relocations[0].offset);
             changed(library, user, |routine| {
@@ -73,7 +76,7 @@ fn changed(library: &Library, name: &str, change: impl FnMut(&mut Symbol)) -> Li
     library
 }
 
-/// The names of a routine and of a constant that it reads.
+/// Finds a routine that reads a constant, and returns the routine's name and the constant's name.
 fn first_use_of_a_constant<'a>(
     comparison: &Comparison,
     port: &'a Library,

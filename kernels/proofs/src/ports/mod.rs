@@ -1,5 +1,5 @@
-//! The proofs read Linux programs. This shows that the kernels as built for another system have the
-//! same assembly, which is not a given: each system's assembler has its own dialect.
+//! Checks that the kernels, when built for macOS or Windows, have the same assembly as the proved
+//! Linux programs. That needs a check, because each system's assembler has its own dialect.
 
 mod controls;
 
@@ -14,7 +14,8 @@ use miette::{Result, WrapErr, bail, ensure, miette};
 use crate::library::{Library, Symbol};
 use crate::{backends, coverage};
 
-/// Compares each of the `libraries` with the one of the `programs` that has its instruction set.
+/// Compares each of the `libraries` with whichever of the Linux `programs` has the same instruction
+/// set.
 pub(crate) fn check(programs: &[PathBuf], libraries: &[PathBuf]) -> Result<()> {
     let programs = programs.iter().map(|path| Library::read(path)).collect::<Result<Vec<_>>>()?;
     for path in libraries {
@@ -49,7 +50,7 @@ fn check_one(programs: &[Library], path: &Path) -> Result<String> {
 
 struct Comparison<'a> {
     proved: &'a Library,
-    /// The symbol of every routine that has a contract.
+    /// The symbol names of the routines to compare, which are all those that the proofs cover.
     routines: BTreeSet<String>,
 }
 
@@ -61,7 +62,9 @@ impl Comparison<'_> {
         coverage::library_has_only(port, &self.routines)
     }
 
-    /// The proof keeps a routine within its own bytes, so whatever follows them does not matter.
+    /// Checks that one routine of `port` has the proved bytes once its relocations are filled in.
+    /// The proof shows that a routine executes only its own bytes, so any padding after them is
+    /// ignored.
     fn check_routine(&self, name: &str, port: &Library) -> Result<()> {
         let (proved, ported) = (self.proved.symbol(name)?, port.symbol(name)?);
         let mut linked = same_length(ported, proved)?.to_vec();
@@ -99,8 +102,9 @@ impl Comparison<'_> {
     }
 }
 
-/// The proofs take what a linker fills in for a plain number, but for the distance that `lea` adds
-/// to its own address. So each relocation must be one of those, and each of those a relocation.
+/// Checks that a routine's relocations are exactly the offsets of its RIP-relative `lea`
+/// instructions. The proofs treat those offsets as unknown, but would take any other relocated
+/// bytes for a fixed number.
 fn check_relocations_are_addresses(
     architecture: Architecture,
     code: &[u8],
@@ -136,8 +140,8 @@ fn same_length<'a>(ported: &'a Symbol, proved: &Symbol) -> Result<&'a [u8]> {
     })
 }
 
-/// Apple's systems may clear x18 at any moment, and Windows keeps the thread's data behind it. So
-/// no routine may use it, although the proofs on Linux allow that.
+/// Checks that no Arm64 instruction in `code` uses x18, which the proofs on Linux allow. Apple's
+/// systems may clear x18 at any moment, and Windows keeps a pointer to the thread's data there.
 fn never_names_x18(code: &[u8]) -> Result<()> {
     for offset in (0..code.len()).step_by(4) {
         let text = Arm64::decode(&code[offset..], offset as u64)?.0.to_string();

@@ -1,4 +1,5 @@
-//! Faults that are put in at a chosen place, each of which one check must reject for one reason.
+//! Targeted mutants, whose faults are put in at chosen places. A particular check must reject each
+//! mutant, with a particular message.
 
 use keyshare_prover::controls::Edit::{FlipBit, LeakIf, Load, ReadDeadStack, Store};
 use keyshare_prover::controls::{self, Edit, Fault, Mutant, Random, Testable};
@@ -8,19 +9,20 @@ use rand::SeedableRng;
 
 use super::{Subject, Verdict};
 use crate::backends::{Backend, Platform, is_assembly};
-use crate::operations::secrets::Secret;
+use crate::operations::secrets::CurveOperation;
 use crate::operations::{SIGN, prove_result};
 use crate::{features, outlined};
 
-/// TLS 1.3 signs a message of this length with a SHA-256 cipher suite.
+/// The length in bytes of the message that TLS 1.3 signs with a SHA-256 cipher suite.
 const TLS_MESSAGE_BYTES: u32 = 130;
 
-pub(crate) type Aimed<'a> = Box<dyn Fn() -> Result<Verdict> + Send + Sync + 'a>;
+/// A job that builds one mutant and tries to prove it. The job fails if the proofs miss the fault.
+pub(crate) type MutantJob<'a> = Box<dyn Fn() -> Result<Verdict> + Send + Sync + 'a>;
 
 impl<I: Testable> Subject<'_, I> {
-    /// The aimed mutants of one backend.
-    pub(crate) fn aimed(&self) -> Vec<Aimed<'_>> {
-        let mut all: Vec<Aimed> =
+    /// Returns this backend's targeted mutants, all of which are faults in Ed25519 signing.
+    pub(crate) fn targeted(&self) -> Vec<MutantJob<'_>> {
+        let mut all: Vec<MutantJob> =
             vec![Box::new(|| self.leak_at_one_length()), Box::new(|| self.without_wipe())];
         if !self.backend.routines.is_empty() {
             all.push(Box::new(|| self.wrong_byte_of_r()));
@@ -31,12 +33,13 @@ impl<I: Testable> Subject<'_, I> {
     }
 
     fn leak_at_one_length(&self) -> Result<Verdict> {
-        // The key and the length follow the address of the result, if that is an argument.
+        // On x86-64 the address for the result is the first argument, which shifts the other
+        // arguments.
         let key = usize::from(I::RESULT_ADDRESS.is_none());
         let start = self.program.binary.function(SIGN)?.start;
         let mutant =
             Mutant::edited(self.program, start, &[LeakIf(key, key + 2, TLS_MESSAGE_BYTES)], true)?;
-        let outcome = Secret::Signature.prove(&mutant.program, self.backend);
+        let outcome = CurveOperation::Signature.prove(&mutant.program, self.backend);
         rejected(
             "a branch on the key at one message length",
             &mutant.description,
@@ -46,7 +49,7 @@ impl<I: Testable> Subject<'_, I> {
     }
 
     fn without_wipe(&self) -> Result<Verdict> {
-        let outcome = Secret::Signature.prove(&without_wipes(self.program), self.backend);
+        let outcome = CurveOperation::Signature.prove(&without_wipes(self.program), self.backend);
         rejected("no wipe of the stack", "`zeroize_stack` returns at once", outcome, "on the stack")
     }
 
@@ -63,11 +66,12 @@ impl<I: Testable> Subject<'_, I> {
     fn at_the_challenge(&self, kind: &str, edits: &[Edit]) -> Result<Verdict> {
         let sha512 = self.backend.platform.outlined(self.program.binary)?.sha512;
         let mutant = Mutant::edited(self.program, self.call_in_signing(sha512, 1)?, edits, true)?;
-        let outcome = prove_result(Secret::Signature, &mutant.program, self.backend);
+        let outcome = prove_result(CurveOperation::Signature, &mutant.program, self.backend);
         rejected(kind, &mutant.description, outcome, "SHA-512 is given the right bytes")
     }
 
-    /// The low half of the nonce's digest is copied where it should be reduced.
+    /// Checks a mutant that copies the low half of the nonce's digest, instead of reducing it mod
+    /// L.
     fn missing_reduction(&self) -> Result<Verdict> {
         let routine =
             self.backend.routines.iter().find(|routine| routine.contract.name == "scalar_mul");
@@ -77,13 +81,15 @@ impl<I: Testable> Subject<'_, I> {
         )?;
         let copy = [Load(0, 1, 0), Load(1, 1, 16), Store(0, 0, 0), Store(1, 0, 16)];
         let mutant = Mutant::edited(self.program, self.call_in_signing(routine, 1)?, &copy, false)?;
-        let outcome = prove_result(Secret::Signature, &mutant.program, self.backend);
+        let outcome = prove_result(CurveOperation::Signature, &mutant.program, self.backend);
         rejected("a missing reduction", &mutant.description, outcome, "in the nonce")
     }
 
-    /// The place from which signing calls `callee`, after it has done so from `earlier` others.
+    /// Returns the address of an instruction with which signing calls `callee`. Call sites are in
+    /// the order of their first use, and the first `earlier` sites are skipped.
     fn call_in_signing(&self, callee: &Function, earlier: usize) -> Result<u64> {
-        let signing = self.traces.iter().filter(|(operation, _)| *operation == Secret::Signature);
+        let signing =
+            self.traces.iter().filter(|(operation, _)| *operation == CurveOperation::Signature);
         let jumps = signing.flat_map(|(_, trace)| &trace.jumps);
         let mut calls: Vec<_> = jumps.filter(|([_, to], _)| *to == callee.start).collect();
         calls.sort_by_key(|(_, step)| **step);
@@ -94,11 +100,12 @@ impl<I: Testable> Subject<'_, I> {
     }
 }
 
-/// The aimed mutants of what all backends share.
+/// Returns the targeted mutants of the code that all backends share: SHA-512, the guard, signature
+/// verification and CPU detection.
 pub(crate) fn shared<'a, I: Testable>(
     program: &'a Program<I>,
     backends: &'a [Backend<I>],
-) -> Vec<Aimed<'a>> {
+) -> Vec<MutantJob<'a>> {
     let platform = backends[0].platform;
     vec![
         Box::new(|| leak_in_sha512(program, platform)),

@@ -12,7 +12,8 @@ import (
 	"time"
 )
 
-// client fetches one URL, and prints some of the keys of `keyshare get --json`.
+// client fetches one URL, and prints the group, status and body_bytes fields in the format of
+// `keyshare get --json`.
 func client(arguments []string) error {
 	flags := flag.NewFlagSet("client", flag.ExitOnError)
 	ca := flags.String("ca", "", "the CA certificates to trust, in PEM")

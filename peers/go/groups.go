@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Go's own names for the NIST curves are not IANA's.
+// groupNames maps each group to its IANA name, because Go has different names for the NIST curves.
 var groupNames = map[tls.CurveID]string{
 	tls.X25519MLKEM768:     "X25519MLKEM768",
 	tls.SecP256r1MLKEM768:  "SecP256r1MLKEM768",
@@ -17,7 +17,8 @@ var groupNames = map[tls.CurveID]string{
 	tls.CurveP384:          "secp384r1",
 }
 
-// configWithGroups adds --groups to flags. Parsing them fills in the configuration.
+// configWithGroups adds --groups to flags, and returns a TLS configuration whose groups are set
+// when the flags are parsed.
 func configWithGroups(flags *flag.FlagSet) *tls.Config {
 	config := &tls.Config{MinVersion: tls.VersionTLS13}
 	flags.Func("groups", "IANA names, separated by , or : (default Go's)", func(list string) error {

@@ -15,8 +15,9 @@ import (
 	"github.com/quic-go/quic-go/http3"
 )
 
-// client fetches one URL, and prints some of the keys of `keyshare get --json`. It adds what the
-// server says of the same connection in /connection.json.
+// client fetches one URL, and prints the group, status and body_bytes fields in the format of
+// `keyshare get --json`. The field "server" holds the server's /connection.json, which describes
+// the same connection.
 func client(arguments []string) error {
 	flags := flag.NewFlagSet("client", flag.ExitOnError)
 	ca := flags.String("ca", "", "the CA certificates to trust, in PEM")

@@ -28,7 +28,8 @@ func main() {
 	}
 }
 
-// configWithGroup adds --group to flags. Parsing them fills in the configuration.
+// configWithGroup adds --group to flags, and returns a TLS configuration whose group is set when
+// the flags are parsed.
 func configWithGroup(flags *flag.FlagSet) *tls.Config {
 	config := &tls.Config{}
 	flags.Func("group", "X25519MLKEM768 or X25519 alone (default Go's list)", func(name string) error {

@@ -13,7 +13,7 @@ import (
 	"github.com/quic-go/quic-go/http3"
 )
 
-// server answers over HTTP/3 until it is killed.
+// server serves /bytes/N and /truncated over HTTP/3 until it is killed.
 func server(arguments []string) error {
 	flags := flag.NewFlagSet("server", flag.ExitOnError)
 	listen := flags.String("listen", "127.0.0.1:4433", "address and port; port 0 takes a free one")
@@ -45,8 +45,8 @@ func server(arguments []string) error {
 	return (&http3.Server{Handler: routes}).ServeListener(listener)
 }
 
-// describe sends Early Hints, as large sites do, and then its view of the connection in JSON,
-// padded with spaces to the length that was asked for.
+// describe sends 103 Early Hints, as large sites do, and then the connection's group and protocol
+// in JSON, padded with spaces to the requested length.
 func describe(response http.ResponseWriter, request *http.Request) {
 	length, err := strconv.ParseUint(request.PathValue("count"), 10, 19)
 	if err != nil {
@@ -61,7 +61,7 @@ func describe(response http.ResponseWriter, request *http.Request) {
 	fmt.Fprintf(response, "%-*s", int(length), view)
 }
 
-// truncate sends less than it announces, which a client must notice.
+// truncate sends a body that is shorter than its Content-Length, which a client must notice.
 func truncate(response http.ResponseWriter, _ *http.Request) {
 	response.Header().Set("Content-Length", "100")
 	fmt.Fprint(response, "short")

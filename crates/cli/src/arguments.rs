@@ -1,4 +1,4 @@
-//! Arguments that several commands share.
+//! Command-line flags and value parsers that several subcommands share.
 
 use std::path::Path;
 use std::str::FromStr;
@@ -16,12 +16,13 @@ use crate::output::{explained, warn};
 pub(crate) struct TlsArguments {
     /// Key exchange groups by IANA name, separated by "," or ":"
     #[arg(long, value_name = "LIST", value_parser = with_help(Group::parse_list))]
-    // The full path keeps clap from taking this for a repeated argument.
+    // Spelling out `std::vec::Vec` keeps clap from treating the flag as a repeatable one.
     groups: Option<std::vec::Vec<Group>>,
-    /// Whose cryptography runs: keyshare, or aws-lc as the baseline
+    /// The rustls crypto provider: keyshare, or aws-lc as the baseline
     #[arg(long, default_value = "keyshare", value_parser = with_help(Provider::from_str))]
     provider: Provider,
-    /// Whose ML-KEM-768 our provider uses: keyshare, pqcrypto or aws-lc [default: keyshare on x86-64 with AVX2 and ADX]
+    /// The ML-KEM-768 library for Keyshare's provider: keyshare, pqcrypto or aws-lc [default:
+    /// keyshare on x86-64 with AVX2 and ADX]
     #[arg(long, value_name = "LIBRARY", value_parser = with_help(MlKem::from_str))]
     ml_kem: Option<MlKem>,
 }
@@ -31,8 +32,10 @@ impl TlsArguments {
         TlsOptions { provider: self.provider(), groups: self.groups.clone() }
     }
 
-    /// Ends the program as wrong usage if the provider cannot have the chosen ML-KEM. clap cannot
-    /// check that, since it depends on the values of two flags.
+    /// Returns the provider that `--provider` and `--ml-kem` select together.
+    ///
+    /// Exits with a usage error if that provider cannot use that ML-KEM library. clap cannot make
+    /// this check, because it depends on the values of two flags.
     pub(crate) fn provider(&self) -> Provider {
         let Some(ml_kem) = self.ml_kem else { return self.provider };
         self.provider.with_ml_kem(ml_kem).unwrap_or_else(|refusal| {
@@ -42,6 +45,7 @@ impl TlsArguments {
     }
 }
 
+/// Parses a timeout with a unit, such as `500ms` or `5s`, which must be from 1 ms to one day.
 pub(crate) fn timeout(text: &str) -> Result<Duration> {
     let time = units::duration(text)?;
     let allowed = Duration::from_millis(1)..=Duration::from_secs(24 * 3600);
@@ -49,14 +53,15 @@ pub(crate) fn timeout(text: &str) -> Result<Duration> {
     Ok(time)
 }
 
-/// Makes a parser's errors carry their help into clap's message.
+/// Adapts a value parser for clap, so that clap's message includes the `help:` line of the error.
 pub(crate) fn with_help<T>(
     parse: fn(&str) -> Result<T, Report>,
 ) -> impl Fn(&str) -> Result<T, String> + Clone {
     move |text| parse(text).map_err(|error| explained(&error))
 }
 
-/// Reads the CAs to trust for peers of this role, and warns of any block that is not used.
+/// Reads the CA certificates to trust for peers in the role `peer`, and prints a warning for each
+/// part of the file that is not used.
 pub(crate) fn roots(path: &Path, peer: Role) -> Result<Roots> {
     let roots = Roots::from_file(path, peer)?;
     roots.warnings().iter().for_each(warn);

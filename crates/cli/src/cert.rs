@@ -1,4 +1,4 @@
-//! `keyshare cert`.
+//! `keyshare cert`, which generates a certificate chain and its key for testing.
 
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -15,19 +15,20 @@ use crate::output::{print, shell_word};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// The folder for ca.pem, chain.pem and key.pem
+    /// The folder in which to write ca.pem, chain.pem and key.pem
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// ed25519, ecdsa-p256, -p384 or -p521, rsa-2048, -3072 or -4096, or ml-dsa-44, -65 or -87
+    /// The key algorithm: ed25519, ecdsa-p256, -p384 or -p521, rsa-2048, -3072 or -4096, or
+    /// ml-dsa-44, -65 or -87
     #[arg(long, value_name = "ALG", default_value = "ed25519", value_parser = with_help(Algorithm::from_str))]
     algorithm: Algorithm,
     /// A DNS name or IP address of the server; repeat for more [default: localhost, 127.0.0.1, ::1]
     #[arg(long, value_parser = with_help(Name::from_str))]
     name: Vec<Name>,
-    /// Pad the chain to this size, such as 8KB
+    /// Pad the certificate chain to this size, such as 8KB
     #[arg(long, value_name = "SIZE", value_parser = with_help(units::size))]
     chain_size: Option<u64>,
-    /// Make the certificate for a client, and not for a server
+    /// Make a client certificate instead of a server certificate
     #[arg(long)]
     client: bool,
 }

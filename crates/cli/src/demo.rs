@@ -1,4 +1,4 @@
-//! `keyshare demo`.
+//! `keyshare demo`, which shows one hybrid handshake and then runs a small built-in lab scenario.
 
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
@@ -38,6 +38,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     }
 }
 
+/// Starts a server with new certificates on loopback, and makes one request to that server.
 #[tokio::main(flavor = "current_thread")]
 async fn handshake() -> Result<Fetched> {
     let issued = ChainSpec::default().issue(&Name::loopback())?;

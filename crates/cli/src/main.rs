@@ -1,19 +1,19 @@
-//! The `keyshare` command: arguments and printing.
+//! The `keyshare` command. This crate parses arguments and prints results; the other crates of the
+//! workspace do the work.
 
 #![forbid(unsafe_code)]
 
 mod arguments;
 mod cert;
 mod completions;
+mod connection;
 mod cost;
 mod demo;
-mod download;
 mod get;
 mod lab;
 mod output;
 mod passwords;
 mod probe;
-mod reach;
 mod serve;
 mod signals;
 mod speed;
@@ -32,11 +32,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Show a hybrid handshake, then measure its cost on a fast and a slow path
+    /// Show a hybrid TLS handshake, then measure its cost on a fast and a slow emulated network
     Demo(demo::Arguments),
-    /// Find out what each step to post-quantum TLS costs your own chain and network
+    /// Find out what each step toward post-quantum TLS costs with your certificates and network
     Cost(cost::Arguments),
-    /// Make a root, an intermediate and a server certificate
+    /// Generate a root, an intermediate and a server certificate
     Cert(cert::Arguments),
     /// Run a TLS 1.3 server
     Serve(serve::Arguments),
@@ -44,12 +44,12 @@ enum Command {
     Get(get::Arguments),
     /// Find out whether a server, or a whole fleet, is ready for post-quantum clients
     Probe(probe::Arguments),
-    /// Time each backend beside aws-lc-rs on this CPU
+    /// Benchmark each of Keyshare's backends against aws-lc-rs on this CPU
     Speed(speed::Arguments),
     /// Measure TLS across emulated networks
     #[command(subcommand)]
     Lab(lab::Command),
-    /// Print a script that completes these commands in your shell
+    /// Print a tab-completion script for your shell
     Completions(completions::Arguments),
 }
 

@@ -1,4 +1,4 @@
-//! Results go to standard output, and all else to standard error.
+//! Helpers for printing. Results go to standard output, and all other messages to standard error.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -7,7 +7,7 @@ use keyshare_basics::{is_unseen, printable};
 use miette::{IntoDiagnostic, Report, Result, miette};
 use serde::Serialize;
 
-/// Prints a result. A reader that has gone, such as `head`, is no error.
+/// Prints a line to standard output. A broken pipe, as after `| head`, is not an error.
 pub(crate) fn print(text: &str) -> Result<()> {
     match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -17,12 +17,14 @@ pub(crate) fn print(text: &str) -> Result<()> {
     }
 }
 
+/// Prints a line of progress or diagnostics to standard error.
 pub(crate) fn note(text: &str) {
-    // With standard error gone there is no one to tell.
+    // If standard error is closed, there is nowhere to report that.
     drop(writeln!(io::stderr(), "{text}"));
 }
 
-/// The cause of an error, and its fix on a line below.
+/// Formats an error with its causes, and adds its `help:` text on a second line if it has any.
+/// Control characters and invisible characters are escaped.
 pub(crate) fn explained(error: &Report) -> String {
     let help = error.help().map(|help| format!("\n  help: {}", printable(&help.to_string())));
     printable(&format!("{error:#}")) + &help.unwrap_or_default()
@@ -32,7 +34,8 @@ pub(crate) fn warn(warning: &Report) {
     note(&format!("warning: {}", explained(warning)));
 }
 
-/// One line of JSON that is as safe to show as [`printable`] text, and reads back unchanged.
+/// Serializes `value` as one line of JSON that is safe to show on a terminal. The characters that
+/// [`printable`] escapes are written as `\uXXXX`, so parsing the JSON gives the original text.
 pub(crate) fn json(value: &impl Serialize) -> Result<String> {
     let plain = serde_json::to_string(value).into_diagnostic()?;
     let mut safe = String::with_capacity(plain.len());
@@ -47,14 +50,14 @@ pub(crate) fn json(value: &impl Serialize) -> Result<String> {
     Ok(safe)
 }
 
-/// A path as one word of a command that the user can paste.
+/// Quotes a file path for the shell, so that the user can paste a command that contains it.
 pub(crate) fn shell_word(path: &Path) -> String {
     let text = path.to_string_lossy();
-    // Only a NUL cannot be quoted, and no path has one.
+    // Quoting fails only on a NUL byte, which no file path contains.
     shlex::try_quote(&text).unwrap_or_default().into_owned()
 }
 
-/// How to start this program again from any folder.
+/// Returns the shell-quoted path of this executable, for commands that are suggested to the user.
 pub(crate) fn this_program() -> String {
     shell_word(&std::env::current_exe().unwrap_or_else(|_| "keyshare".into()))
 }

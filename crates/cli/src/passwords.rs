@@ -1,8 +1,8 @@
-//! Keeps the password of a URL out of errors, which often quote the argument that they are about.
+//! Redacts passwords from error messages, which often quote a URL from the command line.
 
 use crate::output::note;
 
-/// Ends the program as [`clap::Error::exit`] does.
+/// Prints a usage error and exits, as [`clap::Error::exit`] does, but with passwords redacted.
 pub(crate) fn exit_with(error: &clap::Error) -> ! {
     let (message, hidden) = (error.to_string(), hide(error.to_string()));
     if hidden == message {
@@ -12,14 +12,15 @@ pub(crate) fn exit_with(error: &clap::Error) -> ! {
     std::process::exit(error.exit_code())
 }
 
-/// Takes out of `message` whatever may be a password in this program's arguments.
+/// Replaces with `***` each part of `message` that may be a password from the command line.
 pub(crate) fn hide(message: String) -> String {
     let arguments = std::env::args_os().skip(1);
     arguments
         .fold(message, |message, argument| without_secrets_of(&argument.to_string_lossy(), message))
 }
 
-/// A password stands between a colon and the last `@` of a URL, or in its query.
+/// Redacts from `message` the two parts of the URL `argument` that can hold a password: the text
+/// between the user name's colon and the last `@`, and the query string.
 fn without_secrets_of(argument: &str, mut message: String) -> String {
     let rest = argument.split_once("://").map_or(argument, |(_, rest)| rest);
     let password = rest.rsplit_once('@').and_then(|(user, _)| user.split_once(':'));

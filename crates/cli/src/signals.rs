@@ -1,8 +1,10 @@
-//! Requests to stop, caught so that temporary files get removed, and requests to reload.
+//! Signal handling. Signals to stop are caught so that temporary files can be removed first, and
+//! SIGHUP can ask the server to reload its certificates.
 
 use miette::{IntoDiagnostic, Result};
 
-/// Starts listening at once. The future ends at the first request.
+/// Installs signal handlers immediately, and returns a future that completes at the first SIGINT or
+/// SIGTERM. SIGHUP counts too if standard error is a terminal.
 #[cfg(unix)]
 pub(crate) fn stop_requested() -> Result<impl Future<Output = ()>> {
     use std::io::IsTerminal;
@@ -10,7 +12,7 @@ pub(crate) fn stop_requested() -> Result<impl Future<Output = ()>> {
 
     use tokio::signal::unix::{SignalKind, signal};
 
-    // Under `nohup` there is no terminal, and a hangup must stay ignored.
+    // Without a terminal, as under `nohup`, SIGHUP must not stop the program.
     let hangup = std::io::stderr().is_terminal().then(SignalKind::hangup);
     let kinds = [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup);
     let mut signals = kinds.map(signal).collect::<Result<Vec<_>, _>>().into_diagnostic()?;
@@ -26,11 +28,12 @@ pub(crate) fn stop_requested() -> Result<impl Future<Output = ()>> {
     Ok(async move { interrupt.recv().await.unwrap_or_default() })
 }
 
-/// The hangups that do not mean that a terminal has gone. By custom they ask a server to reload.
+/// A listener for SIGHUP as the conventional request that a server reload its files. The listener
+/// is inactive if standard error is a terminal, where SIGHUP means that the terminal has closed.
 pub(crate) struct ReloadRequests(#[cfg(unix)] Option<tokio::signal::unix::Signal>);
 
 impl ReloadRequests {
-    /// Starts listening at once.
+    /// Installs the SIGHUP handler immediately, unless standard error is a terminal.
     #[cfg(unix)]
     pub(crate) fn listen() -> Result<Self> {
         use std::io::IsTerminal;
@@ -46,7 +49,8 @@ impl ReloadRequests {
         Ok(Self())
     }
 
-    /// Ends at the next request, or at once if one has come since the last call.
+    /// Waits for the next SIGHUP, or returns at once if a SIGHUP has arrived since the last call.
+    /// Never returns on Windows, or if standard error is a terminal.
     pub(crate) async fn next(&mut self) {
         #[cfg(unix)]
         if let Some(hangups) = &mut self.0

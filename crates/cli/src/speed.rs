@@ -1,4 +1,4 @@
-//! `keyshare speed`.
+//! `keyshare speed`, which benchmarks Keyshare's provider against aws-lc-rs and prints the tables.
 
 use std::time::Duration;
 
@@ -14,13 +14,14 @@ use crate::output::{note, print, warn};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// Time only this backend [default: each that this CPU can run]
+    /// Benchmark only this backend [default: every backend that this CPU can run]
     #[arg(long, value_name = "NAME", value_parser = with_help(backend_named))]
     backend: Option<Backend>,
-    /// Whose ML-KEM-768 our provider uses: keyshare, pqcrypto or aws-lc [default: each backend's own choice]
+    /// The ML-KEM-768 library for Keyshare's provider: keyshare, pqcrypto or aws-lc [default: each
+    /// backend's default]
     #[arg(long, value_name = "LIBRARY", value_parser = with_help(ml_kem_named))]
     ml_kem: Option<MlKem>,
-    /// How long to measure in all; longer is steadier
+    /// The total time to measure for, in seconds; a longer time gives steadier results
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u64).range(1..=3600))]
     seconds: u64,
     /// Print one JSON object
@@ -71,7 +72,8 @@ fn table(backend: &BackendSpeeds) -> String {
     rows.join("\n")
 }
 
-/// What a service gains or pays when it leaves plain X25519 on aws-lc-rs for our hybrid group.
+/// Formats the table that shows how the CPU time of a key exchange changes when a service moves
+/// from plain X25519 on aws-lc-rs to X25519MLKEM768 on Keyshare.
 fn migration(backends: &[BackendSpeeds]) -> String {
     let mut rows = vec![
         "From plain X25519 on aws-lc-rs to X25519MLKEM768 on Keyshare".into(),
@@ -102,7 +104,7 @@ fn migration(backends: &[BackendSpeeds]) -> String {
     rows.join("\n")
 }
 
-/// The change in time that a ratio of speeds stands for.
+/// Formats a ratio of speeds as a percentage change in time. For example, 2.0 gives `-50%`.
 fn change(ratio: f64) -> String {
     format!("{:+}%", (100.0 / ratio - 100.0).round() as i64)
 }

@@ -1,4 +1,4 @@
-//! `probe` and `get`, on a name that has several addresses.
+//! Tests of `probe` and `get` on a host name that has several addresses.
 
 #![cfg(target_os = "linux")]
 
@@ -14,6 +14,7 @@ use peers::{Mock, serve_on, stay_silent, two_addresses};
 use serde_json::{Value, json};
 use support::Folder;
 
+/// Returns a `--resolve` flag that maps `localhost` to two addresses, 127.0.0.N for each N given.
 fn in_order(port: u16, last_bytes: [u8; 2]) -> String {
     format!("--resolve localhost:{port}:127.0.0.{},127.0.0.{}", last_bytes[0], last_bytes[1])
 }
@@ -22,7 +23,8 @@ fn statuses(found: &Value) -> Vec<Value> {
     found["addresses"].as_array().unwrap().iter().map(|one| one["status"].clone()).collect()
 }
 
-/// Linux drops the SYNs for a listener whose queue is full, for as long as the result is kept.
+/// Fills the accept queue of `listener`, so that Linux drops further SYNs to it. The queue stays
+/// full until the returned connections are dropped.
 fn fill_queue(listener: &TcpListener) -> Vec<TcpStream> {
     rustix::net::listen(listener, 0).unwrap();
     let connect = || {

@@ -1,4 +1,4 @@
-//! Loading an identity, and client certificates.
+//! Tests of how `serve` and `get` load a certificate and key, and of client certificates.
 
 mod peers;
 mod support;
@@ -85,7 +85,8 @@ fn client_certificate_is_shown_and_each_refusal_is_named() {
     }
 }
 
-/// The server hangs up with some of the flight unread, which resets the connection.
+/// Checks that `get` reports the server's alert even though the connection is reset. The reset
+/// comes because the server closes with part of the client's large flight unread.
 #[test]
 fn refusal_of_a_large_client_certificate_is_named() {
     let folder = Folder::with_chain("ed25519");

@@ -1,12 +1,12 @@
-//! Files of certificates in each form that CAs and tools deliver, in each command that reads one.
+//! Tests that every command reads certificate files in each format that CAs and tools produce.
 
 mod peers;
 mod support;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use peers::certificates::{CURRENT, Made, authority, chain, key, leaf};
-use peers::public_pki::{identifier, pkcs7, value};
+use peers::certificates::{CURRENT, CertAndKey, authority, chain, key, leaf};
+use peers::public_pki::{der_value, identifier, pkcs7};
 use peers::run;
 use support::Folder;
 
@@ -18,14 +18,15 @@ fn block(label: &str, bytes: &[u8]) -> Vec<u8> {
     format!("-----BEGIN {label}-----\n{body}\n-----END {label}-----\n").into_bytes()
 }
 
-/// `list` is 0x30 for the uses that it is trusted for, and 0xa0 for those that it is rejected for.
-fn trusted(certificate: &Made, list: u8, usage: &[u64]) -> Vec<u8> {
-    let settings = value(0x30, &[&value(list, &[&identifier(usage)])]);
+/// Encodes a certificate as an OpenSSL `TRUSTED CERTIFICATE` block. `list` is the DER tag 0x30 to
+/// mark the certificate as trusted for `usage`, or 0xa0 to mark it as rejected for `usage`.
+fn trusted(certificate: &CertAndKey, list: u8, usage: &[u64]) -> Vec<u8> {
+    let settings = der_value(0x30, &[&der_value(list, &[&identifier(usage)])]);
     block("TRUSTED CERTIFICATE", &[certificate.der(), &settings[..]].concat())
 }
 
-/// The same certificates in every form, the first of them being plain PEM.
-fn forms(certificates: &[&Made]) -> Vec<Vec<u8>> {
+/// Encodes `certificates` in every supported file format, starting with plain PEM.
+fn forms(certificates: &[&CertAndKey]) -> Vec<Vec<u8>> {
     let (pem, der) =
         (chain(certificates), Vec::from_iter(certificates.iter().map(|one| &one.der()[..])));
     let root_first = Vec::from_iter(der.iter().rev().copied());
@@ -47,10 +48,12 @@ fn forms(certificates: &[&Made]) -> Vec<Vec<u8>> {
     ]
 }
 
-/// A folder with `ca` and `key`, and the leaf, its two issuers and the root.
-fn identity() -> (Folder, [Made; 4]) {
+/// Returns a folder with the files `ca` and `key`, and the matching certificates: the leaf, two
+/// intermediates and the root, in that order.
+fn identity() -> (Folder, [CertAndKey; 4]) {
     let (folder, root) = (Folder::new(), authority("root", CURRENT, None));
-    // A file in DER then ends with a byte that looks like white space, and must not be trimmed.
+    // The upper intermediate is chosen so that a DER chain ends with a whitespace byte, which the
+    // parser must not trim.
     let mut uppers = std::iter::repeat_with(|| authority("upper", CURRENT, Some(&root)));
     let upper = uppers.find(|one| one.der().last().unwrap().is_ascii_whitespace()).unwrap();
     let lower = authority("lower", CURRENT, Some(&upper));
@@ -90,7 +93,7 @@ fn block_that_is_not_used_is_named_by_every_command() {
     let (_server, port) = folder.serve_files("--cert chain --key key");
     for (command, file) in [
         ("cost --sizes-only --chain chain".into(), "chain"),
-        // The folder cannot be made, so this ends before it needs the lab.
+        // The output folder cannot be created, so the command ends before it needs the lab.
         ("lab run s.toml --out key/out".into(), "chain"),
         (format!("get localhost:{port} --ca ca"), "ca"),
         (format!("get localhost:{port} --ca ca --cert chain --key key"), "chain"),
@@ -122,7 +125,7 @@ fn certificate_in_another_form_beside_pem_blocks_gets_a_warning() {
 fn file_that_cannot_be_read_whole_is_refused_with_its_format_or_its_damage() {
     let (folder, [me, lower, ..]) = identity();
     let damaged = |from, to| (me.pem() + &lower.pem().replacen(from, to, 1)).into_bytes();
-    let pkcs12 = value(0x30, &[&value(0x02, &[&[3]]), &value(0x30, &[&[0; 200]])]);
+    let pkcs12 = der_value(0x30, &[&der_value(0x02, &[&[3]]), &der_value(0x30, &[&[0; 200]])]);
     for (contents, cause) in [
         (pkcs12, "openssl pkcs12 -in FILE -nokeys"),
         (vec![0xfe, 0xed, 0xfe, 0xed, 0, 0, 0, 2], "keytool"),

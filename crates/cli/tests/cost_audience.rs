@@ -1,10 +1,10 @@
-//! `cost --audience` and `--resumed`, the server's load, and the change to make first. The ignored
-//! tests need namespaces.
+//! Tests of `cost --audience` and `--resumed`, of the server load that `cost` reports, and of the
+//! change that it recommends first. The ignored tests need network namespaces.
 
 mod peers;
 mod support;
 
-use peers::parts;
+use peers::status_and_output;
 use serde_json::{Value, json};
 use support::cost::{column, costs, number};
 use support::{Folder, keyshare};
@@ -18,10 +18,11 @@ fn sizes(folder: &Folder, options: &str) -> Value {
 }
 
 fn run(folder: &Folder, options: &str) -> (i32, String, String) {
-    parts(folder.command(keyshare(), &format!("{SIZES} {options}")).output().unwrap())
+    status_and_output(folder.command(keyshare(), &format!("{SIZES} {options}")).output().unwrap())
 }
 
-/// The name, share, round trip, rate and loss of each network.
+/// Returns the name, share, RTT, bandwidth and loss of each network in the JSON that `cost`
+/// printed.
 fn networks(answer: &Value) -> Value {
     let row = |one: &Value| {
         let path = &one["network"];
@@ -173,7 +174,8 @@ fn hostile_name_of_a_network_stays_text() {
 
 #[test]
 fn neither_a_small_share_nor_resumption_hides_an_overflow() {
-    // The hybrid's flight is 29 segments, which a delayed acknowledgement costs a second wait on cable.
+    // With the hybrid, the server's flight is 29 segments. On the cable network, a delayed
+    // acknowledgement makes that cost a second extra round trip.
     let folder = Folder::with_chain("ed25519 --chain-size 40KB");
     let waits = |mix: &str| sizes(&folder, mix)["options"][1]["window_round_trips"].clone();
     assert_eq!(
@@ -225,7 +227,8 @@ fn first_change_follows_from_the_findings_and_ends_the_answer() {
     assert!(page.rsplit("<h2>").next().unwrap().contains("Check that the chain is whole."));
 }
 
-/// The least time within which `share` of the weight lies, by a walk up the saved samples.
+/// Returns the smallest time at which the cumulative weight of the sorted samples reaches `share`.
+/// Each stratum is a weight, and the times that divide that weight equally between them.
 fn weighted_percentile(strata: &[(f64, Vec<f64>)], share: f64) -> f64 {
     let each = |(weight, times): &(f64, Vec<f64>)| {
         Vec::from_iter(times.iter().map(|&time| (time, weight / times.len() as f64)))
@@ -283,7 +286,7 @@ fn every_time_is_a_weighted_percentile_of_the_saved_samples() {
         }
     }
 
-    // Only the slower network, with its two round trips of 60 ms, can have put p95 here.
+    // A p95 this high can come only from the slower network, with its two round trips of 60 ms.
     assert!(answer["options"][0]["handshake_p95_ms"].as_f64().unwrap() >= 120.0);
     let [mean, full, resumed] = ["", "_full", "_resumed"]
         .map(|kind| answer["options"][4][format!("server_cpu{kind}_us")].as_f64().unwrap());

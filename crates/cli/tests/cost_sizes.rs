@@ -1,25 +1,29 @@
-//! `cost --sizes-only`, which needs no lab: its sizes, its notes, its verdict and its gate.
+//! Tests of `cost --sizes-only`, which needs no lab: the predicted sizes, the notes on the chain,
+//! the verdict and `--require-fit`.
 
 mod peers;
 mod support;
 
 use keyshare_lab::{Scenario, rehearse};
-use peers::certificates::{CURRENT, Made, authority, chain, key, leaf};
+use peers::certificates::{CURRENT, CertAndKey, authority, chain, key, leaf};
 use peers::public_pki::{OCSP_SIGNATURE_BYTES, PublicPki, SCT_SIGNATURE_BYTES, ocsp_response};
-use peers::{Mock, parts};
+use peers::{Mock, status_and_output};
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, KeyPair};
 use serde_json::{Value, json};
 use support::cost::{column, costs, number};
 use support::{Folder, keyshare};
 
-type Chain<'a> = &'a [&'a Made];
+type Chain<'a> = &'a [&'a CertAndKey];
 
 const ML_DSA_44_SIGNATURE_BYTES: usize = 2420;
 
-/// The exit status and the output, on a system that trusts only the roots in `trusted.pem`.
+/// Runs `cost --sizes-only` with `trusted.pem` as the system's only trusted roots. Returns the exit
+/// status, standard output and standard error.
 fn sizes_only(folder: &Folder, options: &str) -> (i32, String, String) {
     let mut command = folder.command(keyshare(), &format!("cost --sizes-only {options}"));
-    parts(command.env("SSL_CERT_FILE", "trusted.pem").env_remove("SSL_CERT_DIR").output().unwrap())
+    status_and_output(
+        command.env("SSL_CERT_FILE", "trusted.pem").env_remove("SSL_CERT_DIR").output().unwrap(),
+    )
 }
 
 fn answer(folder: &Folder, options: &str) -> Value {
@@ -28,13 +32,13 @@ fn answer(folder: &Folder, options: &str) -> Value {
     serde_json::from_str(&output).unwrap()
 }
 
-fn with_chain(certificates: &[&Made]) -> Folder {
+fn with_chain(certificates: &[&CertAndKey]) -> Folder {
     let folder = Folder::new();
     folder.write("chain.pem", chain(certificates));
     folder
 }
 
-/// The first paragraph of the verdict that has these words.
+/// Returns the first paragraph of the verdict that contains `words`, and panics if none does.
 #[track_caller]
 fn paragraph<'a>(answer: &'a Value, words: &str) -> &'a str {
     let mut all = answer["verdict"].as_array().unwrap().iter().map(|text| text.as_str().unwrap());
@@ -75,7 +79,8 @@ fn migrated_scts_cost_a_public_chain_the_round_trip_that_classical_ones_hide() {
 
     let parts = |step: usize| &migrated["options"][step]["server_flight_parts"];
     assert_eq!(parts(5)["scts"], parts(0)["scts"]);
-    // The draft's framing adds 18 bytes to a proof, and 7 to each signature in it.
+    // The Merkle Tree Certificates draft adds 18 bytes of framing to a proof, and 7 to each
+    // signature in the proof.
     assert_eq!([&parts(6)["certificate_signatures"], &parts(6)["scts"]], [736 + 18, 0]);
     assert_eq!(parts(7)["certificate_signatures"], 384 + 18 + 2 * (2420 + 7));
 
@@ -105,7 +110,8 @@ fn stapled_ocsp_response_is_fetched_and_migrated_with_any_responder() {
     assert!(responder.abs_diff((1312 - 32) + (ML_DSA_44_SIGNATURE_BYTES - 64)) < 40, "{responder}");
 }
 
-/// The bytes by which the flights of each `[[tls]]` were predicted too large, against real handshakes.
+/// Compares the sizes that `cost` predicts with real handshakes. Returns each TLS variant's name
+/// with the predicted minus the real bytes, first from the client and then from the server.
 fn errors(folder: &Folder, options: &str) -> Vec<(String, [i64; 2])> {
     let answer = answer(folder, &format!("{options} --out out"));
     let scenario = Scenario::from_file(&folder.path("out/scenario.toml")).unwrap();
@@ -171,7 +177,7 @@ fn stored_scenario_keeps_classical_scts_and_an_unpadded_client_hello() {
     let classical = answer(&folder, "--chain chain.pem --scts classical");
     let (hello, chain_bytes) = handshake("", "").unwrap();
     assert_eq!((hello, chain_bytes), (1401, number(&classical["options"][2]["chain_bytes"])));
-    // These sizes lie around those at which the padding needs a second entry.
+    // These ClientHello sizes lie around the points at which the padding needs another list entry.
     for bytes in [1403, 1656, 1657, 1658, 1659] {
         let (padded, migrated) =
             handshake(&format!("client_hello_bytes = {bytes}"), ", scts = 'migrated'").unwrap();
@@ -241,7 +247,7 @@ fn missing_intermediate_is_noted_first_unless_the_issuer_is_trusted() {
 }
 
 #[test]
-fn every_other_sign_of_a_missing_certificate_leads_the_verdict_and_warns_at_the_gate() {
+fn every_other_sign_of_a_missing_certificate_leads_the_verdict_and_makes_require_fit_warn() {
     let PublicPki { leaf, intermediate, old_root, .. } = &PublicPki::new(2);
     let root = authority("root", CURRENT, None);
     let issuer = authority_without_hosts("issuer", &root);
@@ -260,13 +266,15 @@ fn every_other_sign_of_a_missing_certificate_leads_the_verdict_and_warns_at_the_
     }
 }
 
-/// It names its issuer's key, as a real CA's certificate does.
-fn authority_without_hosts(name: &str, issuer: &Made) -> Made {
+/// Makes a CA certificate that has no host names and, like a real CA's, has an authority key
+/// identifier.
+fn authority_without_hosts(name: &str, issuer: &CertAndKey) -> CertAndKey {
     let mut params = CertificateParams::default();
     params.distinguished_name.push(DnType::CommonName, name);
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     params.use_authority_key_identifier_extension = true;
-    Made::signed_by(params, KeyPair::generate_for(&rcgen::PKCS_ED25519).unwrap(), issuer).unwrap()
+    CertAndKey::signed_by(params, KeyPair::generate_for(&rcgen::PKCS_ED25519).unwrap(), issuer)
+        .unwrap()
 }
 
 #[test]
@@ -301,8 +309,8 @@ fn hybrid_gets_a_yes_or_the_change_that_must_come_first() {
 }
 
 #[test]
-fn gate_fails_exactly_when_a_flight_of_the_step_overflows_and_still_answers() {
-    // The hybrid's flight has 1,406 bytes besides an Ed25519 chain.
+fn require_fit_fails_exactly_when_a_flight_of_the_step_overflows_and_still_answers() {
+    // With the hybrid, the server's flight is 1,406 bytes plus the size of the Ed25519 chain.
     let folder = Folder::with_chain("ed25519 --chain-size 13074B");
     folder.succeeds("cert --out over --chain-size 13075B");
     folder.succeeds("cert --out small");

@@ -1,4 +1,4 @@
-//! `cert`, `serve` and `get`, used as a person would use them.
+//! End-to-end tests of `cert`, `serve` and `get`, run as a user would run them.
 
 mod support;
 

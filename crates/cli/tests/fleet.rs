@@ -1,4 +1,4 @@
-//! `probe --targets`.
+//! Tests of `probe --targets`, which probes a list of endpoints.
 
 mod peers;
 mod support;
@@ -33,18 +33,20 @@ fn table(folder: &Folder) -> Vec<Vec<String>> {
     rows.map(|row| row.unwrap().iter().map(Into::into).collect()).collect()
 }
 
-/// Counts the connections that have come, and the most that were open at once.
+/// Counts the connections to mock servers: the total, the number now open, and the most open at
+/// once.
 #[derive(Clone, Default)]
-struct Visits(Arc<[AtomicUsize; 3]>);
+struct ConnectionCounter(Arc<[AtomicUsize; 3]>);
 
-impl Visits {
+impl ConnectionCounter {
     fn counting<S: Fn(TcpStream) + Send + Sync + 'static>(&self, serve: S) -> u16 {
         let counts = self.0.clone();
         listen(move |stream| {
             let [all, open, most] = &*counts;
             all.fetch_add(1, SeqCst);
             most.fetch_max(open.fetch_add(1, SeqCst) + 1, SeqCst);
-            // The client may see the end of the connection only once it no longer counts.
+            // The clone keeps the socket open until the count has been lowered, so that the client
+            // cannot open its next connection before then.
             let _held = stream.try_clone();
             serve(stream);
             open.fetch_sub(1, SeqCst);
@@ -156,7 +158,7 @@ fn list_gives_the_same_as_a_spreadsheet_or_windows_saves_it() {
 fn one_address_has_one_connection_at_a_time_and_jobs_bound_them_all() {
     again_if_late(50, || {
         let folder = Folder::with_chain("ed25519");
-        let (shared, all) = (Visits::default(), Visits::default());
+        let (shared, all) = (ConnectionCounter::default(), ConnectionCounter::default());
         let port = shared.counting(Mock::of(&folder).handler());
         let names = String::from_iter((0..6).map(|number| format!("n{number}.invalid:{port}\n")));
         let (status, _) =
@@ -174,12 +176,12 @@ fn one_address_has_one_connection_at_a_time_and_jobs_bound_them_all() {
 #[test]
 fn address_that_gives_no_answer_is_tried_once_whatever_its_names() {
     again_if_late(50, || {
-        let (folder, visits) = (Folder::new(), Visits::default());
-        let port = visits.counting(stay_silent);
+        let (folder, connections) = (Folder::new(), ConnectionCounter::default());
+        let port = connections.counting(stay_silent);
         let list = format!("127.0.0.1:{port}\na.invalid:{port}\nsmtp://127.0.0.1:{port}");
         let (_, entries) =
             probe_list(&folder, list, &format!("--timeout 0.5 --resolve *:{port}:127.0.0.1"));
-        assert_eq!((visits.all(), column(&entries, "status")), (1, vec![json!("unknown"); 3]));
+        assert_eq!((connections.all(), column(&entries, "status")), (1, vec![json!("unknown"); 3]));
     });
 }
 
@@ -187,17 +189,17 @@ fn address_that_gives_no_answer_is_tried_once_whatever_its_names() {
 #[test]
 fn interrupt_still_reports_what_was_found() {
     use rustix::process::{Pid, Signal, kill_process};
-    let (folder, visits) = (Folder::with_chain("ed25519"), Visits::default());
-    let (ready, silent) = (Mock::of(&folder).start(), visits.counting(stay_silent));
+    let (folder, connections) = (Folder::with_chain("ed25519"), ConnectionCounter::default());
+    let (ready, silent) = (Mock::of(&folder).start(), connections.counting(stay_silent));
     folder.write("list", format!("localhost:{ready}\nlocalhost:{silent}\nlocalhost:1"));
     let mut command =
         folder.command(support::keyshare(), &format!("{PROBE} --jobs 1 --json --out out"));
     let piped = std::process::Stdio::piped;
     let child = command.stdout(piped()).stderr(piped()).spawn().unwrap();
-    support::wait_until("the second endpoint is probed", || visits.all() > 0);
+    support::wait_until("the second endpoint is probed", || connections.all() > 0);
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
 
-    let (status, output, error) = peers::parts(child.wait_with_output().unwrap());
+    let (status, output, error) = peers::status_and_output(child.wait_with_output().unwrap());
     assert!(status == 1 && error.contains("interrupted after 1 of 3"), "{error}");
     let found: Value = serde_json::from_str(&output).unwrap();
     assert_eq!(
@@ -228,8 +230,8 @@ fn hostile_subject_stays_text_in_the_page_the_table_and_the_terminal() {
 
 #[test]
 fn list_or_folder_that_cannot_be_used_is_refused_before_any_probe() {
-    let (folder, visits) = (Folder::new(), Visits::default());
-    let line = format!("127.0.0.1:{}\n", visits.counting(drop));
+    let (folder, connections) = (Folder::new(), ConnectionCounter::default());
+    let line = format!("127.0.0.1:{}\n", connections.counting(drop));
     for (list, cause) in
         [(line.repeat(100_001), "over the limit"), ("# none".into(), "no endpoint")]
     {
@@ -240,5 +242,5 @@ fn list_or_folder_that_cannot_be_used_is_refused_before_any_probe() {
     folder.fails("probe --targets endpoints.csv --out .", 1, "no report.html");
     folder.write("report.html", "");
     folder.fails("probe --targets endpoints.csv --out .", 1, "would replace the list");
-    assert_eq!((visits.all(), folder.read("endpoints.csv")), (0, line));
+    assert_eq!((connections.all(), folder.read("endpoints.csv")), (0, line));
 }

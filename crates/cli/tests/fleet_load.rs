@@ -1,5 +1,5 @@
-//! The release build of `probe --targets` on a large fleet on loopback. `cargo xtask test` names it
-//! in `KEYSHARE_BINARY`.
+//! A load test of `probe --targets` on a large fleet on loopback. It needs a release build, whose
+//! path `cargo xtask test` puts in `KEYSHARE_BINARY`.
 
 #![cfg(target_os = "linux")]
 

@@ -1,4 +1,4 @@
-//! The options of `get`.
+//! Tests of the options of `keyshare get`.
 
 mod peers;
 mod support;
@@ -8,7 +8,7 @@ use std::process::Stdio;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use keyshare_lateness::again_if_late;
-use peers::{Mock, listen, parts, run, stay_silent};
+use peers::{Mock, listen, run, status_and_output, stay_silent};
 use serde_json::{Value, json};
 use support::{Folder, keyshare};
 
@@ -20,7 +20,10 @@ fn system_roots_are_trusted_by_default() {
     let (_server, port) = folder.serve("");
     let status = |roots: &str| {
         let mut get = folder.command(keyshare(), &format!("get localhost:{port}"));
-        parts(get.env("SSL_CERT_FILE", roots).env_remove("SSL_CERT_DIR").output().unwrap()).0
+        status_and_output(
+            get.env("SSL_CERT_FILE", roots).env_remove("SSL_CERT_DIR").output().unwrap(),
+        )
+        .0
     };
     assert_eq!(["a/ca.pem", "b/ca.pem", "absent"].map(status), [0, 1, 1]);
 }
@@ -91,7 +94,7 @@ fn key_log_gets_the_secrets_and_the_terminal_does_not() {
     let folder = Folder::with_chain("ed25519");
     let (_server, port) = folder.serve("");
     let mut get = folder.command(keyshare(), &format!("get localhost:{port} --ca a/ca.pem"));
-    let (_, summary, notes) = parts(get.env("SSLKEYLOGFILE", "keys").output().unwrap());
+    let (_, summary, notes) = status_and_output(get.env("SSLKEYLOGFILE", "keys").output().unwrap());
     let log = folder.read("keys");
     let line = log.lines().find(|line| line.starts_with("CLIENT_TRAFFIC_SECRET_0 ")).unwrap();
     assert!(!(summary + &notes).contains(line.rsplit(' ').next().unwrap()));
@@ -122,7 +125,8 @@ fn repeat_makes_a_full_handshake_for_each_request_and_keeps_no_port() {
     }
     #[cfg(target_os = "linux")]
     {
-        // Sockets towards the server's port in TIME_WAIT. An earlier holder of the port may have left a few.
+        // This counts sockets to the server's port in TIME_WAIT (state 06). An earlier user of the
+        // port may have left a few.
         let sockets = std::fs::read_to_string("/proc/net/tcp").unwrap();
         assert!(sockets.matches(&format!(":{port:04X} 06 ")).count() < 12);
     }

@@ -1,16 +1,16 @@
-//! `serve --http3` and `get --http3`, against each other.
+//! Tests of `serve --http3` and `get --http3` against each other.
 
 mod support;
 
 use std::io;
 use std::net::UdpSocket;
-use std::sync::Arc;
 use std::time::Duration;
 
 use keyshare_endpoint::{Client, Connection, Protocol, Roots, Target, TlsOptions};
 use keyshare_lateness::again_if_late;
 use serde_json::Value;
-use support::visitor::{Visitor, config, logged, logged_server, metric};
+use support::client::{BlockingClient, client_config};
+use support::server::{logged, logged_server, metric};
 use support::{Folder, keyshare, stdout_of, wait_until};
 use tokio::runtime::Runtime;
 
@@ -69,12 +69,12 @@ fn summary_has_no_row_for_tcp() {
 #[test]
 fn alt_svc_names_the_port_only_with_http_3() {
     let folder = Folder::with_chain("ed25519");
-    let config = Arc::new(config(&folder.read("a/ca.pem"), "http/1.1"));
+    let config = client_config(&folder, "http/1.1");
     for option in ["--http3", ""] {
         let (_server, port) = folder.serve(option);
-        let mut visitor = Visitor::connected(&config, port);
-        visitor.ask("/healthz");
-        let advertised = visitor.answer().head.contains(&format!("alt-svc: h3=\":{port}\""));
+        let mut client = BlockingClient::connected(&config, port);
+        client.send_get("/healthz");
+        let advertised = client.read_head().head.contains(&format!("alt-svc: h3=\":{port}\""));
         assert_eq!(advertised, !option.is_empty());
     }
 }
@@ -85,7 +85,7 @@ fn line_that_serve_prints_works_under_the_temporary_ca() {
     let mut serve = folder.command(keyshare(), "serve --listen 127.0.0.1:0 --http3");
     serve.env("TMPDIR", folder.path(""));
     let _server = logged(&folder, serve);
-    wait_until("it has printed its invitation", || folder.read("log").contains("browser"));
+    wait_until("it has printed its usage hint", || folder.read("log").contains("browser"));
     let line = folder.read("log").lines().find(|line| line.contains(" get ")).map(shlex::split);
     let output = folder.command(keyshare(), "").args(&line.unwrap().unwrap()[1..]).output();
     assert!(stdout_of(output.unwrap()).contains("HTTP/3 over QUIC"));
@@ -163,7 +163,7 @@ fn next_address_is_tried_when_the_first_is_silent() {
 #[test]
 fn taken_udp_port_is_named() {
     let folder = Folder::with_chain("ed25519");
-    // The port must be free for TCP, so it is chosen there.
+    // The port must be free for TCP too, so a TCP bind chooses it.
     let (_taken, address) = std::iter::repeat_with(|| {
         let address = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?;
         io::Result::Ok((UdpSocket::bind(address)?, address))
@@ -181,7 +181,7 @@ fn stalled_handshake_gives_up_its_place() {
         let folder = Folder::with_chain("ed25519");
         let (_server, port) = folder.serve("--http3 --max-connections 1 --handshake-timeout 2s");
         let [tap, stalled] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
-        // A real first datagram is passed on, and nothing after it.
+        // A real client's first datagram is forwarded to the server, and nothing after it.
         let get = format!("get --http3 {} --ca a/ca.pem", tap.local_addr().unwrap());
         let _client = support::Running(folder.command(keyshare(), &get).spawn().unwrap());
         let mut datagram = [0; 2000];
@@ -211,7 +211,7 @@ fn idle_connection_is_closed_and_its_client_is_told() {
     });
 }
 
-/// Tells the server to stop when the first bytes of a body arrive.
+/// A sink for a response body that sends SIGTERM to the server when the first bytes arrive.
 #[cfg(unix)]
 struct Stopper<'a>(Option<&'a support::Running>);
 

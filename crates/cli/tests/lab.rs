@@ -1,5 +1,5 @@
-//! `lab run` and `demo`. The ignored tests need a host that allows namespaces, and
-//! `cargo xtask test` runs them on one.
+//! Tests of `lab run` and `demo`. The ignored tests need a host that allows network namespaces, and
+//! `cargo xtask test` runs them where the host does.
 
 #![cfg(target_os = "linux")]
 
@@ -12,7 +12,7 @@ use std::process::Command;
 
 use keyshare_lateness::again_if_late;
 use support::lab::{
-    SLOW_LINK, number, run_record, samples, stop, summary, under_way, with_scenario,
+    SLOW_LINK, number, run_record, samples, start_run, stop, summary, with_scenario,
 };
 use support::{Folder, keyshare, stdout_of};
 
@@ -64,7 +64,8 @@ fn what_cannot_be_honoured_fails_before_any_result_is_written() {
     }
 }
 
-/// The time here is the link's, not the CPU's, so a slow host hardly moves it.
+/// Checks the lab against a published download time of 2,364 ms. The emulated link accounts for
+/// nearly all of that time, so a slow host hardly affects the result.
 #[test]
 #[ignore = "needs namespaces"]
 fn slow_link_is_within_two_percent_of_the_published_time() {
@@ -112,7 +113,7 @@ fn results_hold_every_sample_and_are_never_overwritten() {
     assert!((1.5..4.5).contains(&run["calibration"][0]["loss_percent"].as_f64().unwrap()));
     assert!(folder.read("out/report.html").contains("10 Mbit/s, 40 ms, 3% loss"));
 
-    // As if it had been stopped after its last sample.
+    // Without this file, the run looks as if it had been stopped after its last sample.
     fs::remove_file(folder.path("out/timelines.json")).unwrap();
     let before = folder.read("out/samples.jsonl");
     folder.succeeds("lab run s.toml --out out --engine userspace");
@@ -152,7 +153,7 @@ fn path_beyond_the_host_is_flagged_and_a_modest_one_is_not() {
     });
 }
 
-/// Runs `keyshare` without root, from a copy that any user can reach.
+/// Builds a command that runs a world-readable copy of `keyshare`, as `nobody` if the test is root.
 fn unprivileged(folder: &Folder, arguments: &str) -> Command {
     const NOBODY: u32 = 65534;
     fs::set_permissions(folder.path(""), fs::Permissions::from_mode(0o777)).unwrap();
@@ -187,7 +188,8 @@ fn without_privilege_demo_runs_and_finds_the_extra_round_trip() {
 #[test]
 #[ignore = "needs user namespaces"]
 fn without_privilege_or_namespaces_demo_shows_the_handshake_and_a_command_that_works() {
-    // A process that is unmapped in its user namespace has no privilege and cannot make another.
+    // A process whose user ID is not mapped in its user namespace has no privilege, and cannot
+    // create another namespace.
     let folder = Folder::new();
     let printed =
         stdout_of(folder.command("unshare", "--user").args([keyshare(), "demo"]).output().unwrap());
@@ -205,11 +207,11 @@ fn killed_run_resumes_with_nothing_lost_or_doubled() {
     again_if_late(200, || {
         const RUN: &str = "lab run s.toml --out out --samples 60 --lanes 4";
         let folder = with_scenario(LOSSY);
-        let run = under_way(&folder, RUN);
+        let run = start_run(&folder, RUN);
         folder.fails(RUN, 1, "another run is writing to out");
         assert!(folder.succeeds("lab report out").contains("of 60 samples are here"));
         stop(run, "INT");
-        stop(under_way(&folder, RUN), "KILL");
+        stop(start_run(&folder, RUN), "KILL");
 
         let kept = folder.read("out/samples.jsonl");
         assert!(kept.lines().count() < 60);
@@ -284,7 +286,7 @@ fn shards_merge_into_the_whole_run() {
 #[ignore = "needs namespaces"]
 fn timeouts_stay_in_the_data_as_infinite_times() {
     again_if_late(100, || {
-        // The handshake takes 0.4 s on the first path, and does not end on the second.
+        // The handshake takes 0.4 s on the first path, and exceeds the timeout on the second.
         let folder = with_scenario(
             "samples = 3\ntimeout = '1s'\nnetwork = { bandwidth = '1mbit', rtt = ['200ms', '600ms'] }\n\
              transfer = { response = '200KiB' }\ntls = [{ name = 'a', group = 'X25519' }]",

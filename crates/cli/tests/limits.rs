@@ -1,4 +1,4 @@
-//! What `serve` puts up with, and how it stops.
+//! Tests of the limits and timeouts of `serve`, and of its graceful shutdown.
 
 #![cfg(unix)]
 
@@ -6,32 +6,26 @@ mod support;
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::sync::Arc;
 use std::time::Duration;
 
 use keyshare_lateness::again_if_late;
-use rustls::ClientConfig;
-use support::visitor::{HTTP_2_PREFACE, Visitor, config, logged, logged_server, metric, tcp};
+use support::client::{BlockingClient, HTTP_2_PREFACE, client_config, connect_http_1, tcp};
+use support::server::{logged, logged_server, metric};
 use support::{Folder, keyshare, wait_until};
 
-/// More than the sockets' buffers hold.
+/// A response size, in bytes, that is larger than the socket buffers of both ends together.
 const LARGE: u64 = 40_000_000;
 const HTTP_2_PING: &[u8] = b"\0\0\x08\x06\0\0\0\0\0anything";
-
-fn client(folder: &Folder, alpn: &str) -> Arc<ClientConfig> {
-    Arc::new(config(&folder.read("a/ca.pem"), alpn))
-}
 
 #[test]
 fn headers_and_bodies_are_bounded() {
     let folder = Folder::with_chain("ed25519");
     let (_server, port) = folder.serve("--max-bytes 1KB");
     for (path, padding, status) in [("1000", 32_000, 200), ("1001", 0, 400), ("1", 33_000, 431)] {
-        let mut visitor = Visitor::connected(&client(&folder, "http/1.1"), port);
+        let mut client = connect_http_1(&folder, port);
         let padding = "a".repeat(padding);
-        visitor
-            .send(format!("GET /bytes/{path} HTTP/1.1\r\nHost: a\r\nPadding: {padding}\r\n\r\n"));
-        assert_eq!(visitor.answer().status, status);
+        client.send(format!("GET /bytes/{path} HTTP/1.1\r\nHost: a\r\nPadding: {padding}\r\n\r\n"));
+        assert_eq!(client.read_head().status, status);
     }
     folder.fails("serve --max-bytes 2GiB", 2, "too large");
     folder.fails("serve --idle-timeout 5", 2, "no unit");
@@ -45,7 +39,7 @@ fn stalled_handshake_gives_up_its_place_to_the_client_that_waits() {
         let (_server, port) = folder.serve("--max-connections 1 --handshake-timeout 2s");
         let mut stalled = tcp(port);
         stalled.write_all(&[22, 3, 1]).unwrap();
-        let text = Visitor::connected(&client(&folder, "http/1.1"), port).get("/metrics");
+        let text = connect_http_1(&folder, port).get("/metrics");
         assert_eq!(metric(&text, r#"handshake_failures_total{cause="timeout"}"#), Some(1));
         assert_eq!(metric(&text, "open_connections"), Some(1));
         assert_eq!(stalled.read(&mut [0]).unwrap(), 0);
@@ -57,11 +51,11 @@ fn connection_that_gets_nowhere_is_closed() {
     again_if_late(100, || {
         let folder = Folder::with_chain("ed25519");
         let (_server, port) = folder.serve("--idle-timeout 1s");
-        let [http_1, http_2] = ["http/1.1", "h2"].map(|alpn| client(&folder, alpn));
-        let mut visitors = [&http_1, &http_1, &http_1, &http_2, &http_2, &http_2]
-            .map(|config| Visitor::connected(config, port));
-        let [_silent, not_reading, trickling, _silent_2, greeting, pinging] = &mut visitors;
-        not_reading.ask(&format!("/bytes/{LARGE}"));
+        let [http_1, http_2] = ["http/1.1", "h2"].map(|alpn| client_config(&folder, alpn));
+        let mut clients = [&http_1, &http_1, &http_1, &http_2, &http_2, &http_2]
+            .map(|config| BlockingClient::connected(config, port));
+        let [_silent, not_reading, trickling, _silent_2, greeting, pinging] = &mut clients;
+        not_reading.send_get(&format!("/bytes/{LARGE}"));
         trickling.send("GET /");
         greeting.send(HTTP_2_PREFACE);
         pinging.send(HTTP_2_PREFACE);
@@ -69,7 +63,7 @@ fn connection_that_gets_nowhere_is_closed() {
         wait_until("only the one that asks is open", || {
             drop(trickling.0.get_mut().write_all(b"a"));
             drop(pinging.0.get_mut().write_all(HTTP_2_PING));
-            metric(&Visitor::connected(&http_1, port).get("/metrics"), "open_connections")
+            metric(&BlockingClient::connected(&http_1, port).get("/metrics"), "open_connections")
                 == Some(1)
         });
         assert!(not_reading.drain() < LARGE);
@@ -83,7 +77,7 @@ fn server_outlives_running_out_of_descriptors() {
     command.args([r#"ulimit -n 40 && exec "$0" "$@""#, keyshare()]);
     command.args("serve --listen 127.0.0.1:0 --cert a/chain.pem --key a/key.pem".split(' '));
     let (_server, port) = logged(&folder, command);
-    let mut early = Visitor::connected(&client(&folder, "http/1.1"), port);
+    let mut early = connect_http_1(&folder, port);
 
     let crowd: Vec<_> = (0..80).map(|_| tcp(port)).collect();
     wait_until("accepts fail", || metric(&early.get("/metrics"), "accept_errors_total") > Some(3));
@@ -97,26 +91,27 @@ fn stopping_answers_every_request_in_flight() {
     again_if_late(100, || {
         let folder = Folder::with_chain("ed25519");
         let (mut server, port) = logged_server(&folder, "");
-        let config = client(&folder, "http/1.1");
+        let config = client_config(&folder, "http/1.1");
         let [mut idle, mut downloading, mut first, mut second] =
-            [(); 4].map(|()| Visitor::connected(&config, port));
-        downloading.ask(&format!("/bytes/{LARGE}"));
-        assert_eq!(downloading.answer().status, 200);
+            [(); 4].map(|()| BlockingClient::connected(&config, port));
+        downloading.send_get(&format!("/bytes/{LARGE}"));
+        assert_eq!(downloading.read_head().status, 200);
         second.get("/healthz");
         for halfway in [&mut first, &mut second] {
             halfway.send("GET /bytes/5 HTTP/1.1\r\n");
         }
-        let [connecting, mut greeting] = [(); 2].map(|()| Visitor::arriving(&config, port));
+        let [connecting, mut greeting] =
+            [(); 2].map(|()| BlockingClient::before_handshake(&config, port));
         greeting.send_hello();
 
         server.terminate();
         wait_until("it stops listening", || folder.read("log").contains("stopping"));
         assert!(TcpStream::connect(("127.0.0.1", port)).is_err());
-        // The others are still in flight when it has finished with this one.
+        // The server closes the idle connection while the other requests are still in progress.
         assert_eq!(idle.drain(), 0);
         for mut halfway in [first, second] {
             halfway.send("Host: localhost\r\n\r\n");
-            assert!(halfway.answer().head.contains("connection: close"));
+            assert!(halfway.read_head().head.contains("connection: close"));
             assert_eq!(halfway.drain(), 5);
         }
         for mut late in [connecting, greeting] {
@@ -134,7 +129,7 @@ async fn stopping_finishes_the_streams_of_http_2() {
 
     let folder = Folder::with_chain("ed25519");
     let (mut server, port) = logged_server(&folder, "");
-    let mut sender = support::visitor::http_2(&folder.read("a/ca.pem"), port).await;
+    let mut sender = support::client::http_2(&folder.read("a/ca.pem"), port).await;
     let mut bodies = Vec::new();
     for _ in 0..3 {
         let request = hyper::Request::get("https://localhost/bytes/8000000").body(Empty::new());
@@ -155,9 +150,9 @@ fn stopping_is_bounded_by_its_timeout_or_a_second_signal() {
     let folder = Folder::with_chain("ed25519");
     for (options, status) in [("--shutdown-timeout 100ms", 0), ("--shutdown-timeout 3600s", 1)] {
         let (mut server, port) = logged_server(&folder, &format!("--idle-timeout 3600s {options}"));
-        let mut not_reading = Visitor::connected(&client(&folder, "http/1.1"), port);
-        not_reading.ask(&format!("/bytes/{LARGE}"));
-        not_reading.answer();
+        let mut not_reading = connect_http_1(&folder, port);
+        not_reading.send_get(&format!("/bytes/{LARGE}"));
+        not_reading.read_head();
         server.terminate();
         wait_until("it stops listening", || folder.read("log").contains("stopping"));
         if status == 1 {

@@ -1,5 +1,5 @@
-//! The release build of `serve` under load on loopback. `cargo xtask test` names it in
-//! `KEYSHARE_BINARY`.
+//! Load tests of `serve` on loopback. They need a release build, whose path `cargo xtask test` puts
+//! in `KEYSHARE_BINARY`.
 
 #![cfg(target_os = "linux")]
 
@@ -9,9 +9,11 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::Instant;
 
-use support::visitor::{HTTP_2_PREFACE, Visitor, config, metric, tcp};
+use support::client::{BlockingClient, HTTP_2_PREFACE, config, tcp};
+use support::server::metric;
 use support::{Folder, Running, keyshare, stdout_of, wait_until};
 
+/// One MiB, expressed in KiB, the unit in which the server's peak memory is read.
 const MIB: u64 = 1024;
 
 fn server(folder: &Folder) -> (Running, u16) {
@@ -22,7 +24,9 @@ fn server(folder: &Folder) -> (Running, u16) {
     )
 }
 
-fn client(folder: &Folder, alpn: &str) -> Arc<rustls::ClientConfig> {
+/// Raises the file descriptor limit, and returns a client configuration that never resumes a
+/// session.
+fn load_config(folder: &Folder, alpn: &str) -> Arc<rustls::ClientConfig> {
     let allowed = rlimit::increase_nofile_limit(12_000).unwrap();
     assert!(allowed >= 12_000, "these tests need `ulimit -Hn` of 12000");
     let mut config = config(&folder.read("a/ca.pem"), alpn);
@@ -33,26 +37,27 @@ fn client(folder: &Folder, alpn: &str) -> Arc<rustls::ClientConfig> {
 #[test]
 #[ignore = "needs a release build"]
 fn ten_thousand_connections_fit_in_400_mib() {
-    // A HEADERS frame that asks for https://a/healthz on stream 1.
+    // This HEADERS frame asks for https://a/healthz on stream 1.
     const HTTP_2_REQUEST: &[u8] = b"\0\0\x0f\x01\x05\0\0\0\x01\x82\x87\x04\x08/healthz\x01\x01a";
     let folder = Folder::with_chain("ed25519");
     for alpn in ["http/1.1", "h2"] {
-        let ((server, port), config) = (server(&folder), client(&folder, alpn));
+        let ((server, port), config) = (server(&folder), load_config(&folder, alpn));
         let served = |_| {
-            let mut visitor = Visitor::connected(&config, port);
+            let mut client = BlockingClient::connected(&config, port);
             if alpn == "h2" {
-                visitor.send([HTTP_2_PREFACE, HTTP_2_REQUEST].concat());
-                visitor.read_past(b"ok\n");
+                client.send([HTTP_2_PREFACE, HTTP_2_REQUEST].concat());
+                client.read_past(b"ok\n");
             } else {
-                visitor.get("/healthz");
+                client.get("/healthz");
             }
-            visitor
+            client
         };
         let _held: Vec<Vec<_>> = std::thread::scope(|scope| {
             let halves = [(); 2].map(|()| scope.spawn(|| (0..5000).map(served).collect()));
             halves.map(|half| half.join().unwrap()).into()
         });
-        let metrics = Visitor::connected(&client(&folder, "http/1.1"), port).get("/metrics");
+        let metrics =
+            BlockingClient::connected(&load_config(&folder, "http/1.1"), port).get("/metrics");
         assert_eq!(metric(&metrics, "open_connections"), Some(10_001));
         println!("10,000 connections of {alpn}: {} MiB", server.peak_kib().unwrap() / MIB);
         assert!(server.peak_kib().unwrap() < 400 * MIB);
@@ -63,20 +68,21 @@ fn ten_thousand_connections_fit_in_400_mib() {
 #[ignore = "needs a release build"]
 fn good_client_is_answered_while_a_thousand_stall_in_mid_handshake() {
     let folder = Folder::with_chain("ed25519");
-    let ((_server, port), config) = (server(&folder), client(&folder, "http/1.1"));
+    let ((_server, port), config) = (server(&folder), load_config(&folder, "http/1.1"));
     let mut stalled = (Vec::new(), Vec::new());
     for _ in 0..500 {
-        let (mut after_hello, mut within_hello) = (Visitor::arriving(&config, port), tcp(port));
+        let (mut after_hello, mut within_hello) =
+            (BlockingClient::before_handshake(&config, port), tcp(port));
         after_hello.send_hello();
         within_hello.write_all(&[22, 3, 1, 5, 0, 1]).unwrap();
         stalled.0.push(after_hello);
         stalled.1.push(within_hello);
     }
     let start = Instant::now();
-    let mut good = Visitor::connected(&config, port);
+    let mut good = BlockingClient::connected(&config, port);
     good.get("/healthz");
     println!("answered in {:?} beside 1,000 stalled handshakes", start.elapsed());
-    // None of them has been dropped or has timed out to make room.
+    // No stalled connection was dropped or timed out to make room for the good client.
     wait_until("all are open", || metric(&good.get("/metrics"), "open_connections") == Some(1001));
 }
 
@@ -90,7 +96,7 @@ fn memory_stays_flat_over_many_handshakes_and_a_gibibyte() {
         let arguments = format!("get --json --ca a/ca.pem 127.0.0.1:{port}{path_and_options}");
         stdout_of(folder.command(keyshare(), &arguments).output().unwrap())
     };
-    // Until the store of tickets is full.
+    // The warm-up fills the server's session ticket cache.
     get("/healthz --repeat 5000 --concurrency 8");
     let warm = server.peak_kib().unwrap();
     get(&format!("/healthz --repeat {handshakes} --concurrency 8"));
@@ -101,7 +107,8 @@ fn memory_stays_flat_over_many_handshakes_and_a_gibibyte() {
         server.peak_kib().unwrap()
     );
 
-    let metrics = Visitor::connected(&client(&folder, "http/1.1"), port).get("/metrics");
+    let metrics =
+        BlockingClient::connected(&load_config(&folder, "http/1.1"), port).get("/metrics");
     let full = metric(&metrics, r#"handshakes_total{group="X25519MLKEM768",kind="full"}"#);
     assert_eq!(full, Some(handshakes + 5002));
     assert!(

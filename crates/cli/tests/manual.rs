@@ -1,4 +1,5 @@
-//! The manual's commands, scenarios and links. `keyshare-examples` runs its Rust code.
+//! Checks the commands, scenarios and links in the manual. The crate `keyshare-examples` runs the
+//! manual's Rust code.
 
 mod support;
 
@@ -12,7 +13,7 @@ use support::{Folder, Running, keyshare};
 #[derive(Default)]
 struct Page {
     path: PathBuf,
-    /// The language of each, and its text.
+    /// The page's code blocks, each as its language and its text.
     blocks: Vec<(String, String)>,
     links: Vec<String>,
     anchors: Vec<String>,
@@ -77,7 +78,7 @@ fn manual() -> Vec<Page> {
     paths.map(|path| Page::open(&path)).collect()
 }
 
-/// The arguments of each line that runs `keyshare`, up to any `&` or `>`.
+/// Returns the arguments of each line of a shell block that runs `keyshare`, up to any `&` or `>`.
 fn commands(block: &str) -> impl Iterator<Item = Vec<String>> {
     block.lines().filter_map(|line| {
         let starts = ["keyshare ", "cargo run --release -- "];
@@ -86,7 +87,8 @@ fn commands(block: &str) -> impl Iterator<Item = Vec<String>> {
     })
 }
 
-/// `--help` ends the program once the arguments before it have been read.
+/// Returns whether `keyshare` accepts `arguments`, without running the command. An added `--help`
+/// makes the program exit once it has parsed the arguments before that flag.
 fn is_accepted(arguments: &[String]) -> bool {
     let mut command = Folder::new().command(keyshare(), "");
     command
@@ -139,7 +141,8 @@ fn sessions_with_a_server_run_as_written_but_for_the_port() {
     }
 }
 
-/// The guide's hosts become servers on loopback, of which one lacks the hybrid until the last step.
+/// Runs the commands of `docs/migration.md`, with servers on loopback in place of its example
+/// hosts. One of the servers lacks the hybrid until the final check.
 #[test]
 #[ignore = "needs namespaces and a release build"]
 fn guide_leads_from_a_list_of_hosts_to_a_plan() {

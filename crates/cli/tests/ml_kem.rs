@@ -1,4 +1,5 @@
-//! `--ml-kem` and the scenario key `ml_kem`. The gate runs these again on a build without pqcrypto.
+//! Tests of `--ml-kem` and the scenario key `ml_kem`. `cargo xtask test` runs them a second time on
+//! a build without the `pqcrypto` feature.
 
 mod support;
 
@@ -12,7 +13,8 @@ fn available() -> Vec<&'static str> {
     MlKem::available().map(MlKem::name).collect()
 }
 
-/// A command that would reach only this listener, if it were wrongly accepted.
+/// Returns a listener and a `get` command aimed at that listener. If invalid flags were wrongly
+/// accepted, the command would connect to nothing outside the test.
 fn get_from_own_listener() -> (TcpListener, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let command = format!("get https://{}/", listener.local_addr().unwrap());

@@ -1,4 +1,4 @@
-//! `probe`, against sound and unsound servers.
+//! Tests of `keyshare probe` against working and faulty servers.
 
 mod peers;
 mod support;
@@ -129,7 +129,8 @@ fn server_that_drops_a_split_or_a_large_hello_is_found_out() {
             }
         })
     };
-    // The split one is the second. Told by its first read, it would be a race with the pause.
+    // The split ClientHello comes on the second connection. Recognizing it by the size of the first
+    // read would race with the client's pause between the pieces.
     assert_verdict(
         &probe(&folder, dropping(|number, _| number == 1), "").1,
         "split ClientHello fails",

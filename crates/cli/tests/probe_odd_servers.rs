@@ -1,4 +1,4 @@
-//! `probe`, against servers that an ordinary client gets wrong or gives up on.
+//! Tests of `keyshare probe` against servers that an ordinary client misjudges or gives up on.
 
 mod peers;
 mod support;
@@ -20,6 +20,7 @@ fn read_record(stream: &mut TcpStream) -> Option<Vec<u8>> {
     stream.read_exact(&mut record[5..]).ok().map(|()| record)
 }
 
+/// Encodes a TLS vector: `body` preceded by its length in `width` bytes.
 fn vector(width: usize, body: &[u8]) -> Vec<u8> {
     [&(body.len() as u32).to_be_bytes()[4 - width..], body].concat()
 }
@@ -29,7 +30,8 @@ fn handshake_record(messages: &[(u8, Vec<u8>)]) -> Vec<u8> {
     [vec![22, 3, 3], vector(2, &Vec::from_iter(messages))].concat()
 }
 
-/// Gives the cipher suites of a ClientHello's record, and the codes in one of its extensions.
+/// Parses a ClientHello record, and returns its cipher suites and the 16-bit code points that are
+/// listed in the extension of type `extension`.
 fn offered(hello: &[u8], extension: u16) -> [Vec<u16>; 2] {
     let code = |bytes: &[u8]| u16::from_be_bytes([bytes[0], bytes[1]]);
     let list = |bytes: &[u8]| Vec::from_iter(bytes[2..][..code(bytes).into()].chunks(2).map(code));
@@ -46,7 +48,8 @@ fn refuse(mut stream: TcpStream, alert: u8) {
     stay_silent(stream);
 }
 
-/// Passes on what the server at `port` sends until `edit` gives `None`, and then hangs up.
+/// Starts a relay to the server at `port`, and returns the relay's port. Each record from the
+/// server goes through `edit`, and the relay closes the connection when `edit` returns `None`.
 fn tampering(port: u16, edit: fn(Vec<u8>) -> Option<Vec<u8>>) -> u16 {
     listen(move |mut client| {
         let mut server = TcpStream::connect(("127.0.0.1", port)).unwrap();
@@ -173,7 +176,8 @@ fn sni_is_the_name_that_is_asked_for_and_checked() {
     );
 }
 
-/// A server of TLS 1.2 with X25519 and P-256, as far as its ServerHelloDone.
+/// Starts a mock TLS 1.2 server with X25519 and P-256 that stops after its ServerHelloDone, and
+/// returns its port.
 fn older_server(folder: &Folder, random: [u8; 32]) -> u16 {
     use rustls::pki_types::CertificateDer;
     use rustls::pki_types::pem::PemObject;

@@ -1,12 +1,11 @@
-//! What SIGHUP does to `serve`.
+//! Tests of how `serve` reloads its certificates on SIGHUP.
 
 #![cfg(unix)]
 
 mod support;
 
-use std::sync::Arc;
-
-use support::visitor::{Visitor, config, logged, logged_server, metric};
+use support::client::{BlockingClient, client_config, connect_http_1};
+use support::server::{logged, logged_server, metric};
 use support::{Folder, Running, keyshare, wait_until};
 
 const TRANSPORTS: [&str; 2] = ["", "--http3"];
@@ -21,7 +20,7 @@ fn install(folder: &Folder, chain_folder: &str) {
     }
 }
 
-/// Sends SIGHUP, and waits until the log has `outcome` once more.
+/// Sends SIGHUP to the server, and waits for a new occurrence of the text `outcome` in its log.
 fn reload(folder: &Folder, server: &Running, outcome: &str) {
     let count = || folder.read("log").matches(outcome).count();
     let before = count();
@@ -39,8 +38,7 @@ fn new_clients_get_the_new_certificate_and_open_connections_go_on() {
     let folder = Folder::with_chain("ed25519");
     folder.succeeds("cert --out b --algorithm ecdsa-p256");
     let (server, port) = logged_server(&folder, "--http3");
-    let mut open =
-        Visitor::connected(&Arc::new(config(&folder.read("a/ca.pem"), "http/1.1")), port);
+    let mut open = connect_http_1(&folder, port);
     install(&folder, "b");
     reload(&folder, &server, "reloaded the certificates");
     for transport in TRANSPORTS {
@@ -91,8 +89,9 @@ fn client_ca_is_reloaded() {
 fn ticket_from_before_a_reload_does_not_resume() {
     let folder = Folder::with_chain("ed25519");
     let (server, port) = logged_server(&folder, "");
-    let client = Arc::new(config(&folder.read("a/ca.pem"), "http/1.1"));
-    let resumes = || Visitor::connected(&client, port).get("/connection.json").contains("resumed");
+    let client = client_config(&folder, "http/1.1");
+    let resumes =
+        || BlockingClient::connected(&client, port).get("/connection.json").contains("resumed");
     assert_eq!([resumes(), resumes()], [false, true]);
     reload(&folder, &server, "reloaded the certificates");
     assert_eq!([resumes(), resumes()], [false, true]);
@@ -142,7 +141,7 @@ fn temporary_certificate_outlives_a_hangup() {
             folder.command(keyshare(), &format!("serve --listen 127.0.0.1:0 {options}"));
         serve.env("TMPDIR", folder.path(""));
         let (server, port) = logged(&folder, serve);
-        wait_until("it has printed its invitation", || folder.read("log").contains("browser"));
+        wait_until("it has printed its usage hint", || folder.read("log").contains("browser"));
         reload(&folder, &server, outcome);
         let log = folder.read("log");
         let root = log.split_whitespace().find(|word| word.contains("keyshare-ca-")).unwrap();

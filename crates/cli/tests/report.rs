@@ -1,4 +1,4 @@
-//! `lab report`, on copies of a results folder that release 0.1.0 wrote.
+//! Tests of `lab report`, on copies of a results folder that release 0.1.0 wrote.
 
 mod support;
 
@@ -20,7 +20,7 @@ fn put(folder: &Folder, name: &str, run: &str, samples: &str) {
     folder.write(&format!("{name}/samples.jsonl"), samples);
 }
 
-/// The fixture's lines, dealt out to the folders `a` and `b`.
+/// Splits the stored samples between two results folders, `a` and `b`, by alternate lines.
 fn in_two_parts() -> Folder {
     let folder = Folder::new();
     for (part, name) in ["a", "b"].into_iter().enumerate() {
@@ -297,7 +297,7 @@ fn read_only_folder_gives_the_table_and_a_note() {
         fs::set_permissions(folder.path(name), PermissionsExt::from_mode(mode)).unwrap()
     };
     let mut command = folder.command(support::keyshare(), "lab report a");
-    // Root may write anywhere, so another user runs a copy of the program that it can reach.
+    // Root can write to a read-only folder, so `nobody` runs a copy of the program instead.
     if folder.path("a").metadata().unwrap().uid() == 0 {
         fs::copy(support::keyshare(), folder.path("keyshare")).unwrap();
         allow("", 0o755);

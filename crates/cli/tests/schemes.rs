@@ -1,4 +1,5 @@
-//! Signature schemes that exist only as sizes, and generated Merkle Tree Certificates.
+//! Tests of the lab's stand-in signature schemes, whose keys and signatures are padding of a chosen
+//! size, and of its generated Merkle Tree Certificates.
 
 mod peers;
 mod support;
@@ -18,6 +19,7 @@ use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
 use support::Folder;
 
+/// The name of each built-in stand-in scheme, with its public key size and signature size in bytes.
 const PRESETS: [(&str, usize, usize); 5] = [
     ("fn-dsa-512", 897, 666),
     ("fn-dsa-1024", 1793, 1280),
@@ -26,8 +28,9 @@ const PRESETS: [(&str, usize, usize); 5] = [
     ("slh-dsa-192s", 48, 16_224),
 ];
 
-/// A scenario with a `[[tls]]` for each of these settings, the first of which is on line 7. It can
-/// name `public.pem`, a chain of two certificates and two SCTs, and `ocsp.der`.
+/// Parses a scenario with one `[[tls]]` table for each string of settings; the first string lands
+/// on line 7. The settings can refer to `ocsp.der`, and to `public.pem`, a chain of two
+/// certificates with two SCTs.
 fn scenario(variants: &[&str]) -> Result<Scenario> {
     let (folder, pki) = (Folder::new(), PublicPki::new(2));
     folder.write("public.pem", chain(&[&pki.leaf, &pki.intermediate]));
@@ -59,7 +62,8 @@ fn issue(spec: ChainSpec) -> Issued {
     spec.issue(&Name::loopback()).unwrap()
 }
 
-/// A handshake on loopback with a chain that has been through JSON, as on its way to a guest.
+/// Makes a handshake on loopback with the chain `issued`. The chain is first serialized to JSON and
+/// parsed again, as it is when the lab sends it to a virtual machine.
 fn connect(issued: &Issued) -> Result<Handshake> {
     let issued: Issued = serde_json::from_str(&serde_json::to_string(issued).unwrap()).unwrap();
     let timeout = Duration::from_secs(60);
@@ -221,7 +225,7 @@ fn generated_merkle_tree_certificate_is_one_leaf_with_a_proof() {
     assert!((5900..6300).contains(&flight), "{flight}");
     // A standalone proof has 11 hashes fewer, and two signatures with 7 bytes of framing each.
     assert_eq!(standalone.handshake_bytes_received, flight - 11 * 32 + 2 * (2420 + 7));
-    // The identifier of a sized key is three bytes longer than that of ML-DSA.
+    // The algorithm identifier of a stand-in key is three bytes longer than that of ML-DSA.
     assert_eq!(small_key.handshake_bytes_received, flight - (1312 - 897) - (2420 - 666) + 3);
     assert_eq!(alone.handshake_bytes_received, flight);
     assert!(mutual.handshake_bytes_sent > landmark.handshake_bytes_sent + 1312 + 736 + 2420);

@@ -1,4 +1,4 @@
-//! What `serve` offers: protocols, certificates, its page, metrics and logs.
+//! Tests of the features of `serve`: its protocols, certificates, home page, metrics and logs.
 
 mod support;
 
@@ -14,7 +14,8 @@ use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use serde_json::{Value, json};
-use support::visitor::{Visitor, config, http_2, logged, logged_server, metric, tcp};
+use support::client::{BlockingClient, client_config, config, connect_http_1, http_2, tcp};
+use support::server::{logged, logged_server, metric};
 use support::{Folder, keyshare, stdout_of, wait_until};
 use x509_parser::extensions::GeneralName;
 
@@ -82,8 +83,8 @@ fn temporary_ca_is_constrained_and_serves_what_the_client_accepts() {
         let config = rustls::ClientConfig::builder_with_provider(provider.into());
         let config = config.with_safe_default_protocol_versions().unwrap();
         let config = Arc::new(config.with_root_certificates(roots).with_no_client_auth());
-        let visitor = Visitor::connected(&config, port);
-        let leaf = &visitor.0.get_ref().conn.peer_certificates().unwrap()[0];
+        let client = BlockingClient::connected(&config, port);
+        let leaf = &client.0.get_ref().conn.peer_certificates().unwrap()[0];
         let (_, leaf) = x509_parser::parse_x509_certificate(leaf).unwrap();
         leaf.public_key().algorithm.algorithm.to_id_string()
     };
@@ -158,8 +159,7 @@ fn order_of_groups_has_no_effect_as_the_help_says() {
 fn metrics_are_in_the_format_that_their_label_names() {
     let folder = Folder::with_chain("ed25519");
     let (_server, port) = folder.serve("");
-    let mut visitor =
-        Visitor::connected(&Arc::new(config(&folder.read("a/ca.pem"), "http/1.1")), port);
+    let mut client = connect_http_1(&folder, port);
     for (accept, is_open_metrics) in [
         ("*/*", false),
         ("text/plain;version=0.0.4", false),
@@ -168,9 +168,9 @@ fn metrics_are_in_the_format_that_their_label_names() {
         ("Application/OpenMetrics-Text", true),
         ("application/openmetrics-text;version=1.0.0;q=0.5,text/plain;q=0.3,*/*;q=0.2", true),
     ] {
-        visitor.send(format!("GET /metrics HTTP/1.1\r\nHost: a\r\nAccept: {accept}\r\n\r\n"));
-        let answer = visitor.answer();
-        let text = std::io::read_to_string(visitor.0.by_ref().take(answer.length)).unwrap();
+        client.send(format!("GET /metrics HTTP/1.1\r\nHost: a\r\nAccept: {accept}\r\n\r\n"));
+        let answer = client.read_head();
+        let text = std::io::read_to_string(client.0.by_ref().take(answer.length)).unwrap();
         let (label, family) = match is_open_metrics {
             true => ("application/openmetrics-text; version=1.0.0", "keyshare_handshakes"),
             false => ("text/plain; version=0.0.4", "keyshare_handshakes_total"),
@@ -217,10 +217,10 @@ fn metrics_and_logs_tell_each_kind_of_handshake_and_failure() {
     let folder = Folder::with_chain("ed25519");
     folder.succeeds("cert --out b");
     let (_server, port) = logged_server(&folder, "--log-format JSON");
-    let client = Arc::new(config(&folder.read("a/ca.pem"), "http/1.1"));
-    let mut visitor = Visitor::connected(&client, port);
-    visitor.get("/healthz");
-    assert!(Visitor::connected(&client, port).get("/").contains("resuming your session"));
+    let shared = client_config(&folder, "http/1.1");
+    let mut client = BlockingClient::connected(&shared, port);
+    client.get("/healthz");
+    assert!(BlockingClient::connected(&shared, port).get("/").contains("resuming your session"));
     folder.get(port, "/ --groups secp384r1,X25519");
     folder.fails(&format!("get localhost:{port} --ca a/ca.pem --groups MLKEM768"), 1, "group");
     folder.fails(&format!("get localhost:{port} --ca b/ca.pem"), 1, "--ca");
@@ -229,7 +229,7 @@ fn metrics_and_logs_tell_each_kind_of_handshake_and_failure() {
     drop(tcp(port));
 
     wait_until("all are logged", || folder.read("log").matches("\"handshake").count() == 7);
-    let text = visitor.get("/metrics");
+    let text = client.get("/metrics");
     for series in [
         r#"handshakes_total{group="X25519MLKEM768",kind="full"}"#,
         r#"handshakes_total{group="X25519MLKEM768",kind="resumed"}"#,
@@ -276,13 +276,10 @@ fn client_certificates_are_required_or_optional() {
             config.client_auth_cert_resolver =
                 Arc::new(rustls::sign::SingleCertAndKey::from(key.unwrap()));
         }
-        let mut visitor = Visitor::connected(&Arc::new(config), port);
+        let mut client = BlockingClient::connected(&Arc::new(config), port);
         let request = b"GET /connection.json HTTP/1.0\r\n\r\n";
-        let answer = visitor
-            .0
-            .get_mut()
-            .write_all(request)
-            .and_then(|()| std::io::read_to_string(visitor.0));
+        let answer =
+            client.0.get_mut().write_all(request).and_then(|()| std::io::read_to_string(client.0));
         answer.map_or(json!("refused"), |text| {
             json_of(text.split_once("\r\n\r\n").unwrap().1)["client_certificate"].clone()
         })
@@ -310,7 +307,7 @@ fn key_log_is_private_and_has_the_secrets_that_the_client_derived() {
         let mut config = config(&folder.read("a/ca.pem"), "http/1.1");
         let client_file = format!("{file}-client");
         config.key_log = keyshare_endpoint::KeyLog::open(&folder.path(&client_file)).unwrap();
-        Visitor::connected(&Arc::new(config), port).get("/healthz");
+        BlockingClient::connected(&Arc::new(config), port).get("/healthz");
 
         let secrets = folder.read(&client_file);
         assert_eq!(secrets.lines().count(), 5);

@@ -1,9 +1,9 @@
-//! `serve` tells a client that reads slowly from one that reads nothing.
+//! Tests that `serve` keeps a client that reads slowly, and disconnects a client that stops
+//! reading.
 
 mod support;
 
 use std::io::{self, Read};
-use std::sync::Arc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -11,23 +11,21 @@ use http_body_util::{BodyExt, Empty};
 use hyper::Request;
 use keyshare_endpoint::{Client, Protocol, Roots, Target, TlsOptions};
 use keyshare_lateness::again_if_late;
-use support::visitor::{HTTP_2_PREFACE, Visitor, config, http_2, logged_server, metric};
+use support::client::{BlockingClient, HTTP_2_PREFACE, client_config, connect_http_1, http_2};
+use support::server::{logged_server, metric};
 use support::{Folder, wait_until};
 use tokio::runtime::Runtime;
 
-/// This is three times the idle timeout of these tests.
+/// How long a bursty reader stops reading: three times the server's idle timeout in these tests.
 const PAUSE: Duration = Duration::from_secs(3);
 const IDLE: &str = "--idle-timeout 1s";
 const STALL: &str = "took no more of a response";
 
-fn visitor(folder: &Folder, alpn: &str, port: u16) -> Visitor {
-    Visitor::connected(&Arc::new(config(&folder.read("a/ca.pem"), alpn)), port)
-}
+/// A sink for a response body. After each write it calls a callback with the total bytes so far,
+/// and the callback may sleep to imitate a slow reader.
+struct SlowSink<F>(u64, F);
 
-/// Takes a body, and after each write calls a function that may pause with the bytes so far.
-struct Dawdler<F>(u64, F);
-
-impl<F: FnMut(u64)> io::Write for Dawdler<F> {
+impl<F: FnMut(u64)> io::Write for SlowSink<F> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0 += bytes.len() as u64;
         self.1(self.0);
@@ -39,17 +37,19 @@ impl<F: FnMut(u64)> io::Write for Dawdler<F> {
     }
 }
 
-/// Reads in bursts, as `curl --limit-rate` does, with a long pause at each of these byte counts.
-fn in_bursts(pauses: [u64; 2]) -> Dawdler<impl FnMut(u64)> {
+/// Returns a sink that reads in bursts, as `curl --limit-rate` does. The sink sleeps for `PAUSE`
+/// when the body passes each of the byte counts in `pauses`.
+fn in_bursts(pauses: [u64; 2]) -> SlowSink<impl FnMut(u64)> {
     let mut pauses = pauses.into_iter().peekable();
-    Dawdler(0, move |bytes| {
+    SlowSink(0, move |bytes| {
         if pauses.next_if(|&pause| bytes > pause).is_some() {
             sleep(PAUSE);
         }
     })
 }
 
-/// The connection is driven by the runtime's workers, so it stays alive while `sink` dawdles.
+/// Downloads `bytes` bytes into `sink`, and returns the size of the body. tokio's worker threads
+/// drive the connection, so the connection stays alive while `sink` sleeps.
 fn fetch(
     folder: &Folder,
     protocol: Protocol,
@@ -70,7 +70,8 @@ fn download_in_bursts_completes(protocol: Protocol) {
     again_if_late(200, || {
         let folder = Folder::with_chain("ed25519");
         let (_server, port) = logged_server(&folder, &format!("{IDLE} --http3"));
-        // The first pause falls near the start, and the second when the server has sent it all.
+        // The first pause comes near the start, and the second after the server has sent the whole
+        // body.
         let got =
             fetch(&folder, protocol, port, 24_000_000, &mut in_bursts([1_000_000, 23_900_000]));
         assert_eq!(got.unwrap(), 24_000_000);
@@ -98,15 +99,15 @@ fn steady_reader_of_300_kb_a_second_keeps_its_connection() {
     again_if_late(200, || {
         let folder = Folder::with_chain("ed25519");
         let (_server, port) = folder.serve(IDLE);
-        let mut visitor = visitor(&folder, "http/1.1", port);
-        visitor.ask("/bytes/20000000");
-        let (length, start) = (visitor.answer().length, Instant::now());
-        let mut paced = Dawdler(0, |bytes: u64| {
+        let mut client = connect_http_1(&folder, port);
+        client.send_get("/bytes/20000000");
+        let (length, start) = (client.read_head().length, Instant::now());
+        let mut paced = SlowSink(0, |bytes: u64| {
             let due = Duration::from_secs_f64(bytes.min(1_500_000) as f64 / 300e3);
             sleep(due.saturating_sub(start.elapsed()));
         });
-        assert_eq!(io::copy(&mut visitor.0.by_ref().take(length), &mut paced).unwrap(), length);
-        assert_eq!(visitor.get("/healthz"), "ok\n");
+        assert_eq!(io::copy(&mut client.0.by_ref().take(length), &mut paced).unwrap(), length);
+        assert_eq!(client.get("/healthz"), "ok\n");
     });
 }
 
@@ -131,12 +132,13 @@ fn hundred_streams_that_share_4_mbit_a_second_complete() {
     });
 }
 
-/// Relays one connection to `port`. The first 3 MB from the server pass at 4 Mbit/s.
+/// Starts a relay for one connection to `port`, and returns the relay's port. The first 3 MB from
+/// the server are limited to 4 Mbit/s.
 fn slow_link(port: u16) -> u16 {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let own_port = listener.local_addr().unwrap().port();
     std::thread::spawn(move || {
-        let (client, server) = (listener.accept().unwrap().0, support::visitor::tcp(port));
+        let (client, server) = (listener.accept().unwrap().0, support::client::tcp(port));
         std::thread::scope(|scope| {
             scope.spawn(|| io::copy(&mut &client, &mut &server));
             let (mut buffer, mut total) = ([0; 10_000], 0);
@@ -160,12 +162,11 @@ fn rest_of_a_response_that_fits_the_kernel_outlives_its_connection() {
     again_if_late(200, || {
         let folder = Folder::with_chain("ed25519");
         let (_server, port) = logged_server(&folder, IDLE);
-        let mut late = visitor(&folder, "http/1.1", port);
-        late.ask("/bytes/600000");
-        let length = late.answer().length;
+        let mut late = connect_http_1(&folder, port);
+        late.send_get("/bytes/600000");
+        let length = late.read_head().length;
         wait_until("the server has closed it", || {
-            metric(&visitor(&folder, "http/1.1", port).get("/metrics"), "open_connections")
-                == Some(1)
+            metric(&connect_http_1(&folder, port).get("/metrics"), "open_connections") == Some(1)
         });
         assert_eq!(late.drain(), length);
         assert!(folder.read("log").contains(STALL));
@@ -180,16 +181,16 @@ fn client_that_reads_nothing_over_tcp_is_closed_and_logged() {
     again_if_late(200, || {
         let folder = Folder::with_chain("ed25519");
         let (_server, port) = logged_server(&folder, IDLE);
-        let mut silent = visitor(&folder, "http/1.1", port);
-        silent.ask("/bytes/40000000");
-        let mut pinging = visitor(&folder, "h2", port);
+        let mut silent = connect_http_1(&folder, port);
+        silent.send_get("/bytes/40000000");
+        let mut pinging = BlockingClient::connected(&client_config(&folder, "h2"), port);
         pinging.send([HTTP_2_PREFACE, REQUEST].concat());
         wait_until("both are logged", || {
             drop(io::Write::write_all(pinging.0.get_mut(), PING));
             folder.read("log").matches(STALL).count() == 2
         });
         assert!(silent.drain() < 40_000_000);
-        let text = visitor(&folder, "http/1.1", port).get("/metrics");
+        let text = connect_http_1(&folder, port).get("/metrics");
         assert_eq!(metric(&text, "connections_stalled_total"), Some(2));
     });
 }
@@ -200,7 +201,7 @@ fn client_that_stops_reading_over_quic_is_closed_and_logged() {
         let folder = Folder::with_chain("ed25519");
         let (_server, port) = logged_server(&folder, &format!("{IDLE} --http3"));
         let mut stuck =
-            Dawdler(0, |_| wait_until("it is logged", || folder.read("log").contains(STALL)));
+            SlowSink(0, |_| wait_until("it is logged", || folder.read("log").contains(STALL)));
         assert!(fetch(&folder, Protocol::Http3, port, 40_000_000, &mut stuck).is_err());
         assert!(folder.read("log").contains(STALL));
     });

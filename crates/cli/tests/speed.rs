@@ -1,4 +1,5 @@
-//! What `keyshare speed` prints and refuses. Its timings are the machine's, and are not tested.
+//! Tests of the output and the usage errors of `keyshare speed`. The timings depend on the machine,
+//! and are not tested.
 
 mod support;
 
@@ -6,7 +7,8 @@ use keyshare_speed::{Backend, MlKem};
 use serde_json::Value;
 use support::Folder;
 
-/// A reader of the JSON may pick an operation by its place, so a new one goes last.
+/// The operations in the order in which `speed` reports them. Scripts may pick an operation from
+/// the JSON by its index, so a new operation must go last.
 const OPERATIONS: [&str; 22] = [
     "X25519 key generation",
     "X25519 shared secret",

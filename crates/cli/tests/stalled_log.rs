@@ -1,4 +1,4 @@
-//! `serve` when nobody reads what it writes.
+//! Tests that `serve` keeps working when nobody reads its log or its other output.
 
 #![cfg(unix)]
 
@@ -9,11 +9,11 @@ use std::net::{TcpListener, TcpStream};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
-use std::sync::Arc;
 
 use keyshare_lateness::again_if_late;
 use serde_json::Value;
-use support::visitor::{Visitor, config, metric};
+use support::client::{BlockingClient, connect_http_1};
+use support::server::metric;
 use support::{Folder, Running, keyshare, wait_until};
 
 fn serve(folder: &Folder, options: &str) -> Command {
@@ -27,7 +27,8 @@ fn with_piped_log(folder: &Folder, options: &str) -> (Running, u16) {
     Running::announcing(command)
 }
 
-/// Gives a stream that takes not one more byte, and its far end.
+/// Returns a socket whose buffer is full, so that any write blocks, and the socket's peer, which
+/// must be kept open.
 fn full_stream() -> (OwnedFd, UnixStream) {
     let (mut near, far) = UnixStream::pair().unwrap();
     near.set_nonblocking(true).unwrap();
@@ -36,19 +37,15 @@ fn full_stream() -> (OwnedFd, UnixStream) {
     (near.into(), far)
 }
 
-fn visitor(folder: &Folder, port: u16) -> Visitor {
-    Visitor::connected(&Arc::new(config(&folder.read("a/ca.pem"), "http/1.1")), port)
-}
-
-fn shake_hands(folder: &Folder, port: u16, count: u64) {
+fn run_handshakes(folder: &Folder, port: u16, count: u64) {
     let got = folder.get(port, &format!("/healthz --repeat {count} --concurrency 8"));
     assert_eq!([&got["statuses"]["200"], &got["failures"]], [count, 0]);
 }
 
-/// At the debug level each of these requests adds a line of 10 KB to the log.
-fn ask_long_paths(visitor: &mut Visitor, count: u64) {
+/// Makes `count` requests with very long paths. At the debug level, each adds 10 KB to the log.
+fn ask_long_paths(client: &mut BlockingClient, count: u64) {
     for _ in 0..count {
-        assert_eq!(visitor.get(&format!("/bytes/{}", "0".repeat(10_000))), "");
+        assert_eq!(client.get(&format!("/bytes/{}", "0".repeat(10_000))), "");
     }
 }
 
@@ -56,9 +53,12 @@ fn ask_long_paths(visitor: &mut Visitor, count: u64) {
 fn handshakes_complete_and_sigterm_stops_it_with_the_log_unread() {
     let folder = Folder::with_chain("ed25519");
     let (mut server, port) = with_piped_log(&folder, "--log-level debug");
-    ask_long_paths(&mut visitor(&folder, port), 300);
-    shake_hands(&folder, port, 200);
-    assert!(metric(&visitor(&folder, port).get("/metrics"), "log_lines_dropped_total") > Some(400));
+    ask_long_paths(&mut connect_http_1(&folder, port), 300);
+    run_handshakes(&folder, port, 200);
+    assert!(
+        metric(&connect_http_1(&folder, port).get("/metrics"), "log_lines_dropped_total")
+            > Some(400)
+    );
     server.terminate();
     assert_eq!(server.exit_status(), Some(0));
 }
@@ -68,9 +68,9 @@ fn log_that_flows_again_accounts_for_every_line() {
     again_if_late(300, || {
         let folder = Folder::with_chain("ed25519");
         let (mut server, port) = with_piped_log(&folder, "--log-level debug --log-format json");
-        let mut visitor = visitor(&folder, port);
-        ask_long_paths(&mut visitor, 300);
-        let counted = metric(&visitor.get("/metrics"), "log_lines_dropped_total").unwrap();
+        let mut client = connect_http_1(&folder, port);
+        ask_long_paths(&mut client, 300);
+        let counted = metric(&client.get("/metrics"), "log_lines_dropped_total").unwrap();
 
         let mut events = BufReader::new(server.0.stderr.take().unwrap())
             .lines()
@@ -80,7 +80,8 @@ fn log_that_flows_again_accounts_for_every_line() {
             requests += u64::from(event["message"] == "request");
             event["lines"].is_u64()
         });
-        // The request for the metrics is logged after they are read.
+        // The request for the metrics is logged after the counter is read, which drops one more
+        // line.
         assert_eq!(report.unwrap()["lines"], counted + 1);
         assert_eq!(requests + counted, 300);
         server.terminate();
@@ -93,7 +94,7 @@ fn lines_that_wait_at_the_exit_are_written() {
     again_if_late(300, || {
         let folder = Folder::with_chain("ed25519");
         let (mut server, port) = with_piped_log(&folder, "--log-level debug");
-        ask_long_paths(&mut visitor(&folder, port), 40);
+        ask_long_paths(&mut connect_http_1(&folder, port), 40);
         server.terminate();
         wait_until("it stops listening", || TcpStream::connect(("127.0.0.1", port)).is_err());
         std::thread::sleep(std::time::Duration::from_millis(200));
@@ -108,7 +109,8 @@ fn lines_that_wait_at_the_exit_are_written() {
 fn server_starts_and_stops_with_both_outputs_full_from_the_start() {
     let folder = Folder::with_chain("ed25519");
     let (full, _far) = full_stream();
-    // It cannot tell its port, so it gets one that was free, and another if that has been taken.
+    // The server cannot print its port, so the test picks a free port, and tries again if another
+    // process takes that port first.
     let start = || {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let mut command = serve(&folder, &format!("--listen 127.0.0.1:{port} --log-level debug"));
@@ -140,8 +142,8 @@ fn key_log_that_nobody_reads_does_not_stall_the_server() {
     let mut command = serve(&folder, "--listen 127.0.0.1:0");
     command.env("SSLKEYLOGFILE", "/dev/stdout");
     let (mut server, port) = Running::listening(command);
-    shake_hands(&folder, port, 1200);
-    let text = visitor(&folder, port).get("/metrics");
+    run_handshakes(&folder, port, 1200);
+    let text = connect_http_1(&folder, port).get("/metrics");
     assert!(metric(&text, "key_log_lines_dropped_total") > Some(0), "{text}");
     server.terminate();
     assert_eq!(server.exit_status(), Some(0));

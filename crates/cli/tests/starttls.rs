@@ -1,4 +1,4 @@
-//! `probe`, against servers that start in plain text.
+//! Tests of `keyshare probe` against servers that start in plain text and upgrade to TLS.
 
 mod peers;
 mod support;
@@ -11,7 +11,8 @@ use peers::{Mock, listen, run, stay_silent};
 use serde_json::json;
 use support::Folder;
 
-/// Each turn is what the server waits for, and what it then says.
+/// A mock server's plain-text dialogue, as pairs of the bytes that it expects and the reply it
+/// sends.
 type Script = &'static [(&'static [u8], &'static str)];
 
 const SSL_REQUEST: &[u8] = &[0, 0, 0, 8, 4, 210, 22, 47];
@@ -39,7 +40,7 @@ const UNWILLING: [(&str, Script); 4] = [
     ("postgres", &[(SSL_REQUEST, "N")]),
 ];
 
-fn following(script: Script, then: impl Fn(TcpStream) + Send + Sync + 'static) -> u16 {
+fn scripted_server(script: Script, then: impl Fn(TcpStream) + Send + Sync + 'static) -> u16 {
     listen(move |mut stream| {
         for (expected, reply) in script {
             let mut heard = vec![0; expected.len()];
@@ -58,7 +59,7 @@ fn following(script: Script, then: impl Fn(TcpStream) + Send + Sync + 'static) -
 fn each_protocol_is_upgraded_by_flag_or_scheme_and_hinted_at_without() {
     let folder = Folder::with_chain("ed25519");
     for (protocol, script) in WILLING {
-        let port = following(script, Mock::of(&folder).handler());
+        let port = scripted_server(script, Mock::of(&folder).handler());
         let (status, found) = probe(
             &folder,
             port,
@@ -81,7 +82,7 @@ fn server_that_will_not_upgrade_is_unencrypted() {
     let folder = Folder::with_chain("ed25519");
     for (protocol, script) in UNWILLING {
         let (status, found) =
-            probe(&folder, following(script, stay_silent), &format!("--starttls {protocol}"));
+            probe(&folder, scripted_server(script, stay_silent), &format!("--starttls {protocol}"));
         assert_eq!(
             (status, &found["status"], &found["fix"]),
             (1, &json!("no-hybrid"), &json!("enable-tls"))
@@ -92,7 +93,7 @@ fn server_that_will_not_upgrade_is_unencrypted() {
 #[test]
 fn greeting_that_turns_us_away_is_quoted_as_text_and_an_endless_one_ends() {
     let folder = Folder::with_chain("ed25519");
-    let port = following(&[(b"", "554 go \u{1b}[2J away\r\n")], stay_silent);
+    let port = scripted_server(&[(b"", "554 go \u{1b}[2J away\r\n")], stay_silent);
     let (status, text, error) =
         run(&folder, &format!("probe smtp://localhost:{port} --timeout 180"));
     assert!(status == 1 && error.contains("554 go") && !(text + &error).contains('\u{1b}'));

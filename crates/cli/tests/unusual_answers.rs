@@ -1,4 +1,4 @@
-//! What `get` makes of servers whose HTTP is unusual or broken.
+//! Tests of `keyshare get` against servers whose HTTP is unusual or broken.
 
 mod peers;
 mod support;
@@ -15,7 +15,7 @@ use support::Folder;
 
 type Tls = StreamOwned<ServerConnection, TcpStream>;
 
-/// These are types of HTTP/2 frames (RFC 9113, section 6).
+// These constants are the frame types and flags of HTTP/2 (RFC 9113, section 6).
 const DATA: u8 = 0;
 const HEADERS: u8 = 1;
 const RST_STREAM: u8 = 3;
@@ -23,10 +23,11 @@ const SETTINGS: u8 = 4;
 const GOAWAY: u8 = 7;
 const END_STREAM: u8 = 1;
 const END_HEADERS: u8 = 4;
-/// This is `:status: 200` in HPACK.
+/// The header `:status: 200`, encoded in HPACK.
 const STATUS_200: &[u8] = &[0x88];
 
-/// Serves only `protocol`. It gives `answer` to a request, and then hangs up with no close_notify.
+/// Starts a server that offers only the ALPN `protocol`, and returns its port. The server replies
+/// to a request with the bytes of `answer`, and then closes the connection with no close_notify.
 fn answering(folder: &Folder, protocol: &'static str, answer: impl Into<Vec<u8>>) -> u16 {
     let chain = CertificateDer::pem_file_iter(folder.path("a/chain.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(folder.path("a/key.pem")).unwrap();
@@ -108,7 +109,8 @@ fn many_small_headers_are_read_and_too_many_are_named() {
     }
     folder.fails(&get(with_headers(1000)), 1, "the answer has too many headers");
 
-    // Each is `x: y` as a literal, and counts as 34 bytes against the limit of HTTP/2.
+    // Each header is `x: y` as an HPACK literal, and counts as 34 bytes against HTTP/2's limit on
+    // the header list.
     let headers = [STATUS_200, &[0, 1, b'x', 1, b'y'].repeat(999)].concat();
     let port = answering(&folder, "h2", frame(HEADERS, END_HEADERS | END_STREAM, 1, &headers));
     assert_eq!(folder.get(port, "/")["status"], 200);

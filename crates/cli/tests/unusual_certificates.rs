@@ -1,9 +1,10 @@
-//! Certificates that people really have, and that rustls alone would refuse or misname.
+//! Tests with certificates that occur in practice, but that plain rustls would refuse or report
+//! with a misleading error.
 
 mod peers;
 mod support;
 
-use peers::certificates::{CURRENT, Made, authority, chain, key, leaf};
+use peers::certificates::{CURRENT, CertAndKey, authority, chain, key, leaf};
 use peers::unusual::{
     RsaPublicKey, for_localhost, labelled_as_sha_1, rsa_8192, self_signed, version_1,
 };
@@ -11,8 +12,8 @@ use peers::{Mock, run};
 use rcgen::{CertificateParams, CustomExtension, ExtendedKeyUsagePurpose, KeyPair, date_time_ymd};
 use support::Folder;
 
-/// Gives a folder whose `ca` is a new root, and that root.
-fn trusting_a_root() -> (Folder, Made) {
+/// Returns a folder whose file `ca` holds a new root certificate, and that root.
+fn trusting_a_root() -> (Folder, CertAndKey) {
     let (folder, root) = (Folder::new(), authority("root", CURRENT, None));
     folder.write("ca", root.pem());
     (folder, root)
@@ -65,7 +66,7 @@ fn certificate_in_the_ca_file_still_needs_its_dates_purpose_name_and_key() {
             |params| params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth],
             "does not allow server authentication",
         ),
-        // Its common name is still localhost.
+        // The certificate's common name is still localhost, which must not count.
         (|params| params.subject_alt_names = names(&["other.test".into()]), "it is for other.test"),
         (|params| params.custom_extensions.push(critical_extension()), "critical extension"),
     ];
@@ -90,7 +91,7 @@ fn certificate_in_the_client_ca_file_is_trusted_as_a_clients_own() {
     });
     folder.write("clients", chain(&[&own, &for_servers]));
     let (_server, port) = folder.serve("--client-ca clients");
-    let status = |client: &Made| {
+    let status = |client: &CertAndKey| {
         folder.write("me", client.pem() + &key(client));
         run(&folder, &format!("get localhost:{port} --ca a/ca.pem --cert me --key me")).0
     };
@@ -138,7 +139,7 @@ fn leaf_that_only_some_peers_take_is_served_with_a_warning_and_named_by_get() {
         let (_server, port) = folder.serve_files("--cert chain --key key");
         folder.fails(&format!("get localhost:{port} --ca ca"), 1, cause);
 
-        // The port is taken, so this one ends as soon as it has read the files.
+        // The port is taken, so this second server exits as soon as it has read its files.
         let serve = format!("serve --listen 127.0.0.1:{port} --cert chain --key key");
         let (_, _, notes) = run(&folder, &serve);
         assert!(notes.contains(warning) && !notes.contains("damaged"), "{notes}");

@@ -1,5 +1,5 @@
-//! What a `[[tls]]` can ask for. The ignored tests need namespaces; `shipped_` ones need nginx on
-//! `PATH`, or the Go peer built.
+//! Tests of the settings in a scenario's `[[tls]]` tables. The ignored tests need network
+//! namespaces. The tests named `shipped_*` also need nginx on `PATH`, or the Go peer to be built.
 
 #![cfg(target_os = "linux")]
 

@@ -1,4 +1,5 @@
-//! The `vm` engine. `cargo xtask test` runs these where QEMU and a kernel can be had.
+//! Tests of the lab's `vm` engine. `cargo xtask test` runs them where QEMU and a guest kernel are
+//! available.
 
 #![cfg(target_os = "linux")]
 
@@ -6,8 +7,8 @@ mod support;
 
 use keyshare_lateness::again_if_late;
 use support::lab::{
-    SLOW_LINK, assert_quic_waits_where_tcp_does_not, children, number, run_record, samples, stop,
-    summary, under_way, with_scenario,
+    SLOW_LINK, assert_quic_waits_where_tcp_does_not, children, number, run_record, samples,
+    start_run, stop, summary, with_scenario,
 };
 
 const ROUGH: &str = r#"
@@ -36,12 +37,12 @@ fn samples_follow_from_the_seed_whatever_the_load_shards_or_kills() {
         let lines = |out: &str| folder.read(&format!("{out}/samples.jsonl"));
 
         let run = "lab run s.toml --engine vm --out out --lanes 1";
-        assert_eq!(stop(under_way(&folder, run), "KILL"), 1, "QEMU was running, and has gone");
+        assert_eq!(stop(start_run(&folder, run), "KILL"), 1, "QEMU was running, and has gone");
         assert!(lines("out").lines().count() < 8);
         folder.succeeds(run);
         assert!(samples(&folder, "out").iter().any(|sample| sample["retransmissions"] != 0));
 
-        // These three keep the host busy for each other.
+        // The three runs go in parallel, so that each of them sees a busy host.
         folder.write("reseeded.toml", format!("name = 's'\nseed = 2{ROUGH}"));
         std::thread::scope(|scope| {
             for rest in [
@@ -59,7 +60,8 @@ fn samples_follow_from_the_seed_whatever_the_load_shards_or_kills() {
     });
 }
 
-/// A busy host wakes QEMU's main thread at a bad moment now and then. Signals do it all the time.
+/// Checks that samples do not depend on when QEMU's main thread wakes. A busy host shifts those
+/// moments only occasionally, so the test forces wake-ups with a stream of signals.
 #[test]
 #[ignore = "needs QEMU"]
 fn guest_clock_does_not_depend_on_when_qemu_wakes() {
@@ -68,7 +70,7 @@ fn guest_clock_does_not_depend_on_when_qemu_wakes() {
         let run = |out| format!("lab run s.toml --engine vm --samples 12 --shard 1/2 --out {out}");
         folder.succeeds(&run("calm"));
 
-        let mut disturbed = under_way(&folder, &run("out"));
+        let mut disturbed = start_run(&folder, &run("out"));
         let wake = format!(
             "while kill -s IO {}; do sleep 0.0002; done 2>/dev/null",
             children(&disturbed)[0]

@@ -1,5 +1,5 @@
-//! QUIC, uploads, series of requests, pages and traces in the lab. The ignored tests need a host that
-//! allows namespaces, and `cargo xtask test` runs them on one.
+//! Tests of the lab with QUIC, uploads, series of requests, page loads and bandwidth traces. The
+//! ignored tests need network namespaces, and `cargo xtask test` runs them where the host allows.
 
 #![cfg(target_os = "linux")]
 
@@ -21,7 +21,7 @@ const HAR: &str = include_str!("../../../experiments/three-origins.har");
 const WITH_FILES: &str = "network = { trace = 'a.trace', rtt = '50ms' }\ntransfer.page = 'a.har'\n\
     tls = { name = 'a', group = 'X25519' }";
 
-/// The median of each row, in whole round trips of 100 ms.
+/// Returns the time in `column` for each row of `summary.csv`, in whole round trips of 100 ms.
 fn round_trips(folder: &Folder, column: &str) -> Vec<u32> {
     summary(folder, "out").iter().map(|row| number(row, column) as u32 / 100).collect()
 }
@@ -50,7 +50,8 @@ fn har_or_trace_that_cannot_be_used_is_refused_with_its_line_and_cause() {
     folder.fails(RUN, 1, "s.toml:1: trace cannot be used");
     folder.write("a.trace", "1\n");
     folder.fails(RUN, 1, "s.toml:2: page cannot be used: cannot read");
-    // The file has no blocks, so only a reader that ignored the limit would be slow.
+    // The file is sparse, so it takes no disk space, and only a reader that ignored the limit would
+    // be slow.
     File::create(folder.path("a.har")).unwrap().set_len(1 << 40).unwrap();
     folder.fails(RUN, 1, "a.har is over the limit of 128 MiB");
     assert!(!folder.path("out").exists());
@@ -84,7 +85,8 @@ fn token_padding_and_retry_lift_the_amplification_limit_and_leave_the_window() {
              transfer.protocol = 'http3'\n{}",
             variants.concat()
         ));
-        // With one lane, every sample but the first follows another that could have left it a token.
+        // With one lane, each sample after the first follows a connection that could have left an
+        // address validation token behind.
         folder.succeeds(&format!("{RUN} --lanes 1"));
         assert_eq!(round_trips(&folder, "handshake_p50_ms"), [2, 1, 1, 2, 1, 2]);
         let waits =
@@ -201,7 +203,8 @@ fn run_fits_its_lanes_into_a_limited_address_space() {
     assert_eq!(samples(&folder, "out").len(), 128);
 }
 
-/// Left to itself, quinn stalls for good in about one of these connections in twenty.
+/// Guards the workaround for a stall in quinn. Without the workaround, about one in twenty
+/// connections with a large client chain and heavy loss never finishes.
 #[test]
 #[ignore = "needs namespaces"]
 fn client_chain_that_outgrows_the_window_arrives_under_heavy_loss() {

@@ -1,4 +1,4 @@
-//! `keyshare cost`.
+//! `keyshare cost`, which predicts and measures what each migration step costs with a given chain.
 
 mod arguments;
 
@@ -12,16 +12,18 @@ use keyshare_report::cost::FirstChange;
 use miette::{Result, bail, miette};
 use serde::Serialize;
 
-pub(crate) use arguments::{Arguments, usual_network};
+pub(crate) use arguments::{Arguments, default_network};
 
 use crate::lab;
 use crate::output::{explained, json, note, print, warn};
 
 const DEFAULT_FOLDER: &str = "keyshare-cost";
-const PATIENCE: Duration = Duration::from_secs(30);
+/// The timeout for each connect and each handshake when the chain is fetched from a URL.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// The object that `keyshare cost --json` prints.
 #[derive(Serialize)]
-struct Printed<'a> {
+struct JsonAnswer<'a> {
     #[serde(flatten)]
     answer: &'a Answer,
     verdict: Vec<String>,
@@ -30,8 +32,9 @@ struct Printed<'a> {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
-    // Files are read before the lab opens, which can cost root its right to read anything. A URL is
-    // fetched after, since looking up its host starts a thread.
+    // Opening the lab enters a user namespace, where root may no longer read other users' files, so
+    // files are read first. A URL is fetched afterwards, because the name lookup starts a thread,
+    // and only a single-threaded process can enter a user namespace.
     let (audience, url) = (arguments.audience()?, arguments.url()?);
     let file = url.is_none().then(|| read_chain(&arguments.chain)).transpose()?;
     let client_chain = arguments.client_chain.as_deref().map(read_chain).transpose()?;
@@ -45,7 +48,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     };
     let chain = match (file, url) {
         (Some(chain), _) => chain,
-        (None, url) => download(&url.expect("it is a file or a URL"))?,
+        (None, url) => fetch_chain(&url.expect("it is a file or a URL"))?,
     };
     let check_keys = |chain: &Shape| chain.check_keys(Migration::default());
     let stand_ins = client_chain.iter().chain([&chain]).try_for_each(check_keys);
@@ -80,14 +83,15 @@ fn read_chain(path: &Path) -> Result<Shape> {
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn download(url: &Service) -> Result<Shape> {
-    let prober = Prober::new(ProbeSettings::new(PATIENCE));
+async fn fetch_chain(url: &Service) -> Result<Shape> {
+    let prober = Prober::new(ProbeSettings::new(PROBE_TIMEOUT));
     if let Some(proxy) = prober.proxy_for(url)? {
         note(&format!("Reading the chain through the proxy {proxy}"));
     }
     prober.fetch_chain(url).await
 }
 
+/// Runs the scenario of each part in the lab, and saves each part's results in its own subfolder.
 fn measure(
     lab: &Lab,
     plan: &Plan,
@@ -109,7 +113,8 @@ fn measure(
         let results = ResultsFolder::claim(&folder.path().join(part.folder()))?;
         let is_captured = capture && part.experiment != Experiment::ResponseSizes;
         let times_only = !(is_captured || plan.needs_packets(part));
-        // A mix takes so many samples that on a few lanes it would take minutes.
+        // A mix of networks or of resumed sessions needs so many samples that the run would take
+        // minutes if the lab reduced its number of lanes.
         let keeps_lanes = plan.is_mixed();
         let options = RunOptions { capture, times_only, keeps_lanes, ..RunOptions::default() };
         let summary = lab::sample(lab, &scenario, &results, options)?;
@@ -118,20 +123,22 @@ fn measure(
     (1..).zip(parts).map(summary).collect()
 }
 
-/// This needs no lab, but a lab's keys save making new ones. The rest of the answer stands if it fails.
+/// Measures the server's CPU time for each migration step, or prints why that failed and returns
+/// `None`. The lab is optional: it only supplies cached keys, which saves generating new ones.
 fn time_cpu(plan: &Plan, lab: Option<&Lab>) -> Option<CpuTimes> {
     note("Timing the server's CPU");
     let times = plan.time_cpu(lab.map_or(&Keys::default(), Lab::keys));
     times.inspect_err(|reason| note(&format!("The CPU was not timed: {}", explained(reason)))).ok()
 }
 
+/// Prints the answer as text or JSON, and writes the HTML report if there is a results folder.
 fn publish(
     answer: &Answer,
     measured: &Measured,
     folder: Option<&ResultsFolder>,
     as_json: bool,
 ) -> Result<()> {
-    // A prediction must not replace the page of a run that was measured.
+    // A report with predictions alone must not overwrite an earlier report with measured times.
     let has_times = |folder: &ResultsFolder| {
         folder.path().join(Part::FIRST.folder()).join(REPORT_FILE).exists()
     };
@@ -144,7 +151,7 @@ fn publish(
         let verdict = keyshare_report::cost::verdict(answer);
         let folder = folder.map(|path| path.to_string_lossy().into_owned());
         let first_change = keyshare_report::cost::first_change(answer);
-        return print(&json(&Printed { answer, verdict, first_change, folder })?);
+        return print(&json(&JsonAnswer { answer, verdict, first_change, folder })?);
     }
     print(&keyshare_report::cost::text(answer, measured))?;
     let Some(folder) = folder else { return Ok(()) };
@@ -156,6 +163,7 @@ fn publish(
     lab::mention_captures(&folder.join(Part::FIRST.folder()))
 }
 
+/// Implements `--require-fit`: fails if a handshake flight of `step` overflows the initial window.
 fn require_fit(answer: &Answer, step: Step) -> Result<()> {
     let cost = answer.of(step);
     if cost.fit == Fit::Over && answer.protocol.is_quic() && cost.room_bytes < 0 {

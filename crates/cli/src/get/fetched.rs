@@ -1,4 +1,4 @@
-//! The summary of one request.
+//! The summary that `keyshare get` prints for a single request, as text or JSON.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use keyshare_basics::thousands;
 use keyshare_endpoint::{Exchange, Protocol, Provider, Proxy};
 use serde::Serialize;
 
-/// A request, and whose code made it.
+/// The measurements of one request, with the crypto provider and the proxy that the client used.
 #[derive(Serialize)]
 pub(crate) struct Fetched {
     provider: &'static str,

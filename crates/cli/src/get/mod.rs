@@ -1,5 +1,6 @@
-//! `keyshare get`.
+//! `keyshare get`, an HTTPS client that reports what was negotiated and how long each phase took.
 
+mod download;
 mod fetched;
 mod repeated;
 
@@ -17,27 +18,28 @@ use miette::{IntoDiagnostic, Report, Result, bail, miette};
 use tokio::runtime::Builder;
 
 use crate::arguments::{TlsArguments, with_help};
-use crate::download::{Download, is_standard_output};
+use crate::connection::{ConnectionArguments, curl_timeout};
 use crate::output::{json, note, print, warn};
-use crate::reach::{ReachArguments, timeout};
 use crate::signals::stop_requested;
+use download::{Download, is_standard_output};
 pub(crate) use fetched::Fetched;
 use repeated::Repeated;
 
-const PATIENCE: Duration = Duration::from_secs(30);
-/// Descriptors for all that is not a connection.
-const SPARE_FILES: u64 = 64;
+/// How long the client waits for a silent server, unless `--timeout` is given.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+/// How many file descriptors to allow for, on top of one for each concurrent connection.
+const SPARE_DESCRIPTORS: u64 = 64;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// An https URL
+    /// The https URL to fetch
     #[arg(value_parser = with_help(Target::from_str))]
     url: Target,
     #[command(flatten)]
-    reach: ReachArguments,
+    connection: ConnectionArguments,
     #[command(flatten)]
     tls: TlsArguments,
-    /// Use HTTP/2 [default: HTTP/1.1, and HTTP/2 for one request to a server that refuses that]
+    /// Use HTTP/2 [default: HTTP/1.1; without --repeat, HTTP/2 is tried if the server refuses that]
     #[arg(long, conflicts_with = "http3")]
     http2: bool,
     /// Use HTTP/3 over QUIC, and never fall back to TCP
@@ -49,8 +51,9 @@ pub(crate) struct Arguments {
     /// The client certificate's private key in PEM
     #[arg(long, value_name = "FILE", requires = "cert")]
     key: Option<PathBuf>,
-    /// The most that a whole request may take, like 5s or 500ms [default: until 30 s of silence]
-    #[arg(long, value_name = "TIME", value_parser = with_help(timeout))]
+    /// The time limit for a whole request, like 5s or 500ms [default: give up after 30 s of
+    /// silence]
+    #[arg(long, value_name = "TIME", value_parser = with_help(curl_timeout))]
     timeout: Option<Duration>,
     /// Save the body to this file; "-" is standard output, and moves the summary to standard error
     #[arg(long, value_name = "FILE")]
@@ -58,7 +61,7 @@ pub(crate) struct Arguments {
     /// Make N requests, each with a new full handshake, and report rate and percentiles (up to 10,000,000)
     #[arg(long, value_name = "N", conflicts_with = "output", value_parser = value_parser!(u32).range(1..=10_000_000))]
     repeat: Option<u32>,
-    /// How many of those requests run at once (up to 10,000)
+    /// How many of the --repeat requests run at once (up to 10,000)
     #[arg(long, value_name = "N", default_value_t = 1, requires = "repeat", value_parser = value_parser!(u32).range(1..=10_000))]
     concurrency: u32,
     /// Print one JSON object
@@ -74,22 +77,24 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     };
     let runtime = builder.enable_all().build().into_diagnostic()?;
     match arguments.repeat {
-        Some(requests) => runtime.block_on(many(client, requests, arguments)),
-        None => runtime.block_on(one(client, arguments)),
+        Some(requests) => runtime.block_on(fetch_repeatedly(client, requests, arguments)),
+        None => runtime.block_on(fetch_once(client, arguments)),
     }
 }
 
 impl Arguments {
     fn client(&self) -> Result<Client> {
-        let mut client = Client::new(&self.tls.options(), self.reach.roots()?, PATIENCE)?
-            .with_resolve(self.reach.rules([&self.url].into_iter(), self.url.host_header()));
+        let mut client = Client::new(&self.tls.options(), self.connection.roots()?, IDLE_TIMEOUT)?
+            .with_resolve(
+                self.connection.resolve_rules([&self.url].into_iter(), self.url.host_header()),
+            );
         if self.http2 {
             client = client.with_protocol(Protocol::Http2);
         }
         if self.http3 {
-            self.reach.check_direct([&self.url].into_iter())?;
+            self.connection.check_direct([&self.url].into_iter())?;
             client = client.with_protocol(Protocol::Http3);
-        } else if let Some(proxy) = self.reach.proxy_for(&self.url)? {
+        } else if let Some(proxy) = self.connection.proxy_for(&self.url)? {
             client = client.with_proxy(proxy);
         }
         if let Some((chain, key)) = self.cert.as_ref().zip(self.key.as_ref()) {
@@ -107,11 +112,12 @@ impl Arguments {
     }
 }
 
-async fn one(client: Client, arguments: &Arguments) -> Result<()> {
+async fn fetch_once(client: Client, arguments: &Arguments) -> Result<()> {
     let output = arguments.output.as_deref();
-    let mut download = open(output)?;
+    let mut download = open_download(output)?;
     let proxy = client.proxy().cloned();
-    // A write that blocks would keep a caught signal waiting, and there is no file to remove.
+    // Signals are caught only so that the temporary file can be removed. A pipe or a device has no
+    // such file, and a blocked write would keep the program from acting on a caught signal.
     let stop = (!download.may_block()).then(stop_requested).transpose()?;
     let stop = async {
         match stop {
@@ -120,14 +126,15 @@ async fn one(client: Client, arguments: &Arguments) -> Result<()> {
         }
     };
     let result = tokio::select! {
-        result = fetch_in_either(client, &arguments.url, download.writer()) => result,
+        result = fetch_with_fallback(client, &arguments.url, download.writer()) => result,
         () = stop => bail!("interrupted"),
     };
-    if download.reader_left() {
+    if download.reader_closed() {
         return Ok(());
     }
-    let fetched = Fetched::new(arguments.tls.provider(), keep(result?, download, output)?)
-        .through(proxy.as_ref());
+    let fetched =
+        Fetched::new(arguments.tls.provider(), finish_download(result?, download, output)?)
+            .through(proxy.as_ref());
     let summary = if arguments.json { json(&fetched)? } else { fetched.to_string() };
     if output.is_some_and(is_standard_output) {
         note(&summary);
@@ -136,8 +143,13 @@ async fn one(client: Client, arguments: &Arguments) -> Result<()> {
     print(&summary)
 }
 
-/// Offers HTTP/2 only on a second connection, since offering both would add bytes to every hello.
-async fn fetch_in_either(client: Client, url: &Target, sink: &mut dyn Write) -> Result<Exchange> {
+/// Fetches `url`, and tries HTTP/2 on a second connection if the server refuses HTTP/1.1. Offering
+/// both protocols at once would add bytes to every ClientHello that is measured.
+async fn fetch_with_fallback(
+    client: Client,
+    url: &Target,
+    sink: &mut dyn Write,
+) -> Result<Exchange> {
     match client.fetch(url, sink).await {
         Err(error) if refused_protocol(&error) == Some(Protocol::Http1) => {}
         result => return result,
@@ -156,10 +168,10 @@ fn refused_protocol(error: &Report) -> Option<Protocol> {
     error.downcast_ref().map(|&ProtocolRefused(protocol)| protocol)
 }
 
-async fn many(client: Client, requests: u32, arguments: &Arguments) -> Result<()> {
+async fn fetch_repeatedly(client: Client, requests: u32, arguments: &Arguments) -> Result<()> {
     let concurrency = arguments.concurrency.min(requests);
-    // If the limit stays too low, the failed requests say so.
-    drop(rlimit::increase_nofile_limit(u64::from(concurrency) + SPARE_FILES));
+    // If the descriptor limit cannot be raised, the requests that hit it fail with that cause.
+    drop(rlimit::increase_nofile_limit(u64::from(concurrency) + SPARE_DESCRIPTORS));
     let proxy = client.proxy().cloned();
     let bar = ProgressBar::new(requests.into());
     let (shown, stop) = (bar.clone(), stop_requested()?);
@@ -187,18 +199,23 @@ async fn many(client: Client, requests: u32, arguments: &Arguments) -> Result<()
     }
 }
 
-/// One request with the default settings.
+/// Makes one HTTP/1.1 request with the default timeout, and discards the body.
 pub(crate) async fn fetch(target: &Target, tls: &TlsOptions, roots: Roots) -> Result<Fetched> {
-    let exchange = Client::new(tls, Some(roots), PATIENCE)?.fetch(target, &mut io::sink()).await?;
+    let exchange =
+        Client::new(tls, Some(roots), IDLE_TIMEOUT)?.fetch(target, &mut io::sink()).await?;
     Ok(Fetched::new(tls.provider, exchange))
 }
 
-fn open(output: Option<&Path>) -> Result<Download> {
+fn open_download(output: Option<&Path>) -> Result<Download> {
     let download = output.map_or(Ok(Download::Discarded(io::sink())), Download::open);
     download.map_err(|error| cannot_write(output, &error))
 }
 
-fn keep(exchange: Exchange, download: Download, output: Option<&Path>) -> Result<Exchange> {
+fn finish_download(
+    exchange: Exchange,
+    download: Download,
+    output: Option<&Path>,
+) -> Result<Exchange> {
     download.finish().map(|()| exchange).map_err(|error| cannot_write(output, &error))
 }
 

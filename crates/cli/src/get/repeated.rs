@@ -1,4 +1,4 @@
-//! The summary of many requests.
+//! The summary that `keyshare get --repeat` prints, as text or JSON.
 
 use std::collections::BTreeMap;
 use std::{fmt, mem};
@@ -12,6 +12,7 @@ use super::Fetched;
 
 #[derive(Serialize)]
 pub(super) struct Repeated {
+    /// The first request that succeeded, whose fields appear at the top level of the JSON.
     #[serde(flatten)]
     first: Fetched,
     requests: u32,
@@ -22,12 +23,12 @@ pub(super) struct Repeated {
     groups: BTreeMap<String, u32>,
     elapsed_ms: f64,
     requests_per_second: f64,
-    handshake_percentiles_ms: Spread,
-    ttlb_percentiles_ms: Spread,
+    handshake_percentiles_ms: Percentiles,
+    ttlb_percentiles_ms: Percentiles,
 }
 
 #[derive(Serialize)]
-struct Spread {
+struct Percentiles {
     min: f64,
     p50: f64,
     p75: f64,
@@ -36,7 +37,7 @@ struct Spread {
     max: f64,
 }
 
-impl Spread {
+impl Percentiles {
     fn of(times: Vec<f64>) -> Option<Self> {
         let times = Times::new(times)?;
         let [p50, p75, p90, p99, max] = [50, 75, 90, 99, 100].map(|percent| times.at(percent));
@@ -45,7 +46,8 @@ impl Spread {
 }
 
 impl Repeated {
-    /// Takes the successes out of `tally`. `None` if there are none.
+    /// Builds the summary, moving the data of the successful requests out of `tally`. Returns
+    /// `None` if no request succeeded.
     pub(super) fn of(
         tally: &mut Tally,
         provider: Provider,
@@ -63,8 +65,8 @@ impl Repeated {
             first: Fetched::new(provider, tally.first.take()?).through(proxy),
             statuses: mem::take(&mut tally.statuses),
             groups: mem::take(&mut tally.groups),
-            handshake_percentiles_ms: Spread::of(mem::take(&mut tally.handshake_ms))?,
-            ttlb_percentiles_ms: Spread::of(mem::take(&mut tally.ttlb_ms))?,
+            handshake_percentiles_ms: Percentiles::of(mem::take(&mut tally.handshake_ms))?,
+            ttlb_percentiles_ms: Percentiles::of(mem::take(&mut tally.ttlb_ms))?,
         })
     }
 }
@@ -96,11 +98,11 @@ impl fmt::Display for Repeated {
         ["min", "p50", "p75", "p90", "p99", "max"]
             .iter()
             .try_for_each(|name| write!(f, "{name:>10}"))?;
-        for (name, spread) in [
+        for (name, percentiles) in [
             ("Handshake", &self.handshake_percentiles_ms),
             ("Last byte", &self.ttlb_percentiles_ms),
         ] {
-            let Spread { min, p50, p75, p90, p99, max } = spread;
+            let Percentiles { min, p50, p75, p90, p99, max } = percentiles;
             write!(f, "\n {name:12}")?;
             [min, p50, p75, p90, p99, max].iter().try_for_each(|time| write!(f, "{time:10.2}"))?;
         }
@@ -108,6 +110,7 @@ impl fmt::Display for Repeated {
     }
 }
 
+/// Formats counts as a list such as `HTTP 200 (6), HTTP 404 (1)`, with `prefix` before each key.
 fn counted(prefix: &str, counts: &BTreeMap<impl fmt::Display, u32>) -> String {
     let each =
         counts.iter().map(|(what, &count)| format!("{prefix}{what} ({})", thousands(count.into())));

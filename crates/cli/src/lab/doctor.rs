@@ -1,21 +1,21 @@
-//! `keyshare lab doctor`.
+//! `keyshare lab doctor`, which reports which of the lab's engines can run on this host.
 
 use keyshare_lab::{Engine, diagnose};
 use miette::{Result, bail};
 
-use super::with_remedy;
+use super::explain_unavailable;
 use crate::output::{explained, print};
 
 pub(super) fn run() -> Result<()> {
     let mut ready = Vec::new();
-    for (engine, lacks) in diagnose() {
+    for (engine, problems) in diagnose() {
         let name = engine.to_string();
-        if lacks.is_empty() {
+        if problems.is_empty() {
             ready.push(engine);
         }
-        print(&format!("{name:<10} {}", if lacks.is_empty() { "ready" } else { "not ready" }))?;
-        for lack in lacks {
-            print(&format!("  {}", explained(&with_remedy(lack))))?;
+        print(&format!("{name:<10} {}", if problems.is_empty() { "ready" } else { "not ready" }))?;
+        for problem in problems {
+            print(&format!("  {}", explained(&explain_unavailable(problem))))?;
         }
     }
     match ready.iter().find(|&&engine| engine != Engine::Vm) {

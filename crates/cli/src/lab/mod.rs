@@ -1,4 +1,4 @@
-//! `keyshare lab`.
+//! The `keyshare lab` subcommands, and the helpers with which `demo` and `cost` run the lab too.
 
 mod doctor;
 mod progress;
@@ -21,55 +21,59 @@ use crate::output::{note, print, shell_word, this_program, warn};
 pub(crate) enum Command {
     /// Run a scenario file and write its results, or resume a run that was stopped
     Run {
-        /// A TOML file; docs/scenarios.md has its keys
+        /// The scenario, a TOML file; docs/scenarios.md describes its keys
         scenario: PathBuf,
-        /// The folder for the results, which must hold no others
+        /// The folder for the results, which must not hold the results of a different run
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
-        /// What emulates the network
+        /// The engine that emulates the network
         #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
         engine: EngineChoice,
-        /// Samples in each cell, in place of the scenario's number; a larger one extends a run
+        /// Override the scenario's number of samples per cell; a larger number extends an earlier
+        /// run
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
         samples: Option<u32>,
-        /// Take only part K of N; `lab report` merges the parts
+        /// Run only shard K of N; `lab report` merges the shards
         #[arg(long, value_name = "K/N", value_parser = with_help(str::parse::<Shard>))]
         shard: Option<Shard>,
-        /// Connections, or guests, at once [default: as many as suit the host]
+        /// How many connections to time in parallel, or virtual machines with --engine vm [default:
+        /// chosen to suit the host]
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=512))]
         lanes: Option<u16>,
-        /// Let the scenario run the programs that it names as servers
+        /// Let the scenario run the external server programs that it names
         #[arg(long)]
         allow_commands: bool,
-        /// Save a pcap file and a key log of each cell's median connection
+        /// Save a pcap file and a TLS key log of each cell's median connection
         #[arg(long)]
         capture: bool,
     },
-    /// Report on a results folder, or merge the shards of a run
+    /// Write the report of a results folder, or merge the shards of a run
     Report {
-        /// Folders that `lab run` wrote
+        /// Results folders that `lab run` wrote
         #[arg(value_name = "DIR", required = true)]
         folders: Vec<PathBuf>,
-        /// The folder for the merged results [default: a single DIR itself; several are only printed]
+        /// The folder for the merged results [default: update a single DIR in place; with several,
+        /// only print the table]
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
     },
-    /// Say what each engine lacks on this host, and how to supply it
+    /// Check what each network engine needs on this host, and say how to supply what is missing
     Doctor,
-    /// The first process of a guest. The lab starts these itself.
+    /// Run as the init process of the vm engine's virtual machine; only the lab itself calls this
     #[command(hide = true)]
     Guest { first_round: Option<usize>, end_round: Option<usize> },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum EngineChoice {
-    /// netem if the host has it and the scenario has no trace, and else userspace
+    /// Use netem if the host has it and the scenario has no bandwidth trace, and otherwise
+    /// userspace
     Auto,
-    /// The host's netem
+    /// Use netem, the network emulator in the host's Linux kernel
     Netem,
-    /// netem in a QEMU guest, in virtual time, with repeatable results
+    /// Use netem in a QEMU virtual machine, whose virtual clock makes results repeatable
     Vm,
-    /// Keyshare's own link, which needs nothing installed
+    /// Use Keyshare's built-in link emulator, which needs nothing installed
     Userspace,
 }
 
@@ -103,8 +107,11 @@ pub(crate) fn run(command: Command) -> Result<()> {
     }
 }
 
-/// Claims the folder that was asked for, and then tries to open the lab. With no folder asked for,
-/// it takes a new one here, or one among the temporary files if it cannot write here.
+/// Creates and locks a results folder, and then tries to open the lab. A lab that cannot be opened
+/// is returned as the inner error, so that the caller can go on without the lab.
+///
+/// The folder is `asked`, if that is given. Otherwise it is a new folder named after `default`, in
+/// the current directory or, if that is not writable, in the temporary directory.
 pub(crate) fn claim_and_open(
     asked: Option<&Path>,
     default: &str,
@@ -120,7 +127,7 @@ pub(crate) fn claim_and_open(
         path = format!("{default}-{number}").into();
     }
     let (here, lab) = (ResultsFolder::claim(&path), open(engine));
-    // Opening the lab can cost root its right to enter another user's folder.
+    // Opening the lab enters a user namespace, where root may lose access to another user's folder.
     let here = here.and_then(|folder| path.read_dir().map(|_| folder).into_diagnostic());
     let folder = here.or_else(|error| {
         let temporary = tempfile::tempdir().map_err(|_| error)?;
@@ -129,12 +136,15 @@ pub(crate) fn claim_and_open(
     Ok((folder, lab))
 }
 
-/// Must come before any thread starts.
+/// Opens the lab. Call this before any thread starts, because only a single-threaded process can
+/// enter a user namespace.
 fn open(engine: Option<Engine>) -> Result<Lab> {
-    Lab::open(engine).map_err(with_remedy)
+    Lab::open(engine).map_err(explain_unavailable)
 }
 
-fn with_remedy(error: Unavailable) -> Report {
+/// Turns the reason why an engine cannot run into an error with help. If the host forbids
+/// namespaces, the help repeats the user's command line with `sudo`.
+fn explain_unavailable(error: Unavailable) -> Report {
     let Unavailable::NotAllowed(cause) = &error else { return keyshare_lab::explain(error) };
     let arguments = std::env::args_os().skip(1).map(|argument| shell_word(argument.as_ref()));
     let command = std::iter::once(this_program()).chain(arguments).collect::<Vec<_>>().join(" ");
@@ -146,7 +156,7 @@ fn with_remedy(error: Unavailable) -> Report {
     )
 }
 
-/// Runs a scenario with its progress shown, saves the results and prints them.
+/// Runs a scenario while showing progress, and then saves and prints the report.
 pub(crate) fn measure(
     lab: &Lab,
     scenario: &Scenario,
@@ -156,7 +166,7 @@ pub(crate) fn measure(
     publish(&sample(lab, scenario, results, options)?, results)
 }
 
-/// Runs a scenario with its progress shown.
+/// Runs a scenario while showing progress, and returns the summary without writing a report.
 pub(crate) fn sample(
     lab: &Lab,
     scenario: &Scenario,
@@ -169,7 +179,8 @@ pub(crate) fn sample(
 
 fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
     let same_folder = |out: &Path| out.canonicalize().ok() == first.canonicalize().ok();
-    // Claimed before it is read, or a run that ends in between would get a stale summary.
+    // The folder is locked before it is read. Otherwise a run that finished in between would have
+    // its summary overwritten with a stale one.
     let in_place = (others.is_empty() && first.is_dir() && out.is_none_or(same_folder))
         .then(|| ResultsFolder::claim(first).and_then(if_writable));
     let mut results = Results::read(first, others)?;
@@ -185,7 +196,7 @@ fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
     let summary = results.summarize();
     match folder {
         Ok(folder) => publish(&summary, &folder),
-        // This is also how to look in on a run that is under way.
+        // A run in progress holds the folder's lock, so this branch also shows its results so far.
         Err(reason) => {
             print(&keyshare_report::table(&summary))?;
             note(&format!(
@@ -196,7 +207,8 @@ fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
     }
 }
 
-/// A folder that is already there can be claimed although it is read-only.
+/// Returns `folder` if a file can be created in it. Claiming a folder does not prove that, because
+/// an existing read-only folder can be locked too.
 fn if_writable(folder: ResultsFolder) -> Result<ResultsFolder> {
     // The error's own text would name the temporary file, which means nothing to the user.
     match tempfile::tempfile_in(folder.path()) {
@@ -208,7 +220,7 @@ fn if_writable(folder: ResultsFolder) -> Result<ResultsFolder> {
 }
 
 fn publish(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
-    // The figures are worth having even if the files cannot be written, and the reverse.
+    // The table is printed even if saving fails, and the files are saved even if printing fails.
     let saved = keyshare_report::save(summary, folder);
     print(&keyshare_report::table(summary))?;
     saved?;

@@ -1,4 +1,4 @@
-//! A run's progress: a bar on a terminal, and elsewhere a line for each tenth.
+//! Shows the progress of a lab run: as a bar on a terminal, and otherwise as a line for every 10%.
 
 use std::time::Duration;
 
@@ -8,11 +8,12 @@ use miette::{IntoDiagnostic, Result};
 
 use crate::output::note;
 
-/// Clears its bar when dropped.
+/// The progress display of one lab run. Dropping the display clears its bar from the terminal.
 pub(super) struct Display {
     bar: ProgressBar,
     sampling: ProgressStyle,
     engine: Engine,
+    /// How many tenths of the samples were done at the last update, or `None` before the first.
     tenth: Option<usize>,
 }
 

@@ -1,4 +1,4 @@
-//! All that is reported about one endpoint. This shape is the JSON of `keyshare probe`.
+//! Everything that `keyshare probe` reports about one endpoint. These types define its JSON output.
 
 use keyshare_cost::Sizing;
 use keyshare_endpoint::{
@@ -7,21 +7,22 @@ use keyshare_endpoint::{
 };
 use serde::Serialize;
 
-use crate::cost::usual_network;
+use crate::cost::default_network;
 
 #[derive(Serialize)]
 pub(super) struct Entry<'a> {
     #[serde(flatten)]
     pub(super) findings: &'a Findings,
-    /// The address that stands worst is repeated at the top, so that a program which reads only
-    /// those fields is never told more than holds for every address.
+    /// The findings of the address with the worst verdict. They are repeated at the top level of
+    /// the JSON, so that a script which reads only that level sees what holds for every address.
     #[serde(flatten)]
     pub(super) weakest: &'a AddressFindings,
     #[serde(flatten)]
     pub(super) verdict: Verdict,
     pub(super) addresses: Vec<Address<'a>>,
+    /// The configuration lines that turn the hybrid on in common server software, if it is off.
     pub(super) recipes: &'static [Recipe],
-    /// There is one for each distinct chain of any address.
+    /// The predictions for each distinct certificate chain that any of the addresses sent.
     pub(super) migration: Vec<Migration<'a>>,
 }
 
@@ -33,7 +34,8 @@ pub(super) struct Address<'a> {
     pub(super) verdict: Verdict,
 }
 
-/// How each step of a migration would fit with one chain.
+/// A prediction of which migration steps would overflow the initial congestion window with one
+/// chain.
 #[derive(Serialize)]
 pub(super) struct Migration<'a> {
     #[serde(skip)]
@@ -42,7 +44,7 @@ pub(super) struct Migration<'a> {
     chain_bytes: usize,
     #[serde(flatten)]
     pub(super) sizing: Option<Sizing>,
-    /// Why there is no sizing.
+    /// The reason why no prediction could be made for the chain, if `sizing` is `None`.
     pub(super) problem: Option<Problem>,
 }
 
@@ -56,7 +58,7 @@ impl<'a> Entry<'a> {
                 continue;
             }
             let sizing = chain.shape.as_ref().map_err(Clone::clone).and_then(|shape| {
-                Sizing::of(shape, &usual_network(), protocol, trusted)
+                Sizing::of(shape, &default_network(), protocol, trusted)
                     .map_err(|error| (&error).into())
             });
             migration.push(Migration {

@@ -1,4 +1,5 @@
-//! `keyshare probe --targets`.
+//! `keyshare probe --targets`, which probes a list of endpoints concurrently and reports on them
+//! all.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -17,19 +18,22 @@ use super::list::{Line, List};
 use crate::output::{json, note, print, warn};
 use crate::signals::stop_requested;
 
-/// A job has a socket, and QUIC's another to find out whether a port is closed.
-const FILES_FOR_A_JOB: u64 = 3;
-const SPARE_FILES: u64 = 64;
-/// The report has every faulty line, so a file of the wrong kind need not flood the terminal.
+/// How many file descriptors to allow for each concurrent probe. A probe has one socket, and a QUIC
+/// probe opens a second to find out whether the port is closed.
+const DESCRIPTORS_PER_JOB: u64 = 3;
+const SPARE_DESCRIPTORS: u64 = 64;
+/// The most invalid lines of the list that get a warning on the terminal. The report shows them
+/// all, so the wrong kind of file need not flood the terminal.
 const MAX_WARNINGS: usize = 10;
 
-/// What is kept of an endpoint's findings, which are far larger.
+/// One endpoint's report row and, with `--json`, its JSON. The full findings are dropped to save
+/// memory.
 struct Record {
     row: Endpoint,
     json: Option<String>,
 }
 
-/// What every job needs.
+/// The state that all the concurrent probes of one list share.
 struct Run {
     prober: Prober,
     trusted: TrustStore,
@@ -39,12 +43,12 @@ struct Run {
 #[tokio::main]
 pub(super) async fn run(path: &Path, arguments: &Arguments) -> Result<()> {
     let list = List::read(path, arguments.transport())?;
-    mention_oddities(&list, path);
+    print_list_notes(&list, path);
     let folder = arguments.out.as_deref().map(|out| claim(out, path)).transpose()?;
     // An endpoint that is listed twice is probed once.
-    let (mut places, mut services) = (HashMap::new(), Vec::new());
+    let (mut index_by_name, mut services) = (HashMap::new(), Vec::new());
     for service in list.lines.iter().flat_map(|line| &line.service) {
-        places.entry(service.name()).or_insert_with(|| {
+        index_by_name.entry(service.name()).or_insert_with(|| {
             services.push(service);
             services.len() - 1
         });
@@ -60,7 +64,7 @@ pub(super) async fn run(path: &Path, arguments: &Arguments) -> Result<()> {
     let interrupted =
         miette!(help = "probe the list again", "not tried, since the run was interrupted");
     let record_of = |line: &Line| match &line.service {
-        Ok(service) => match &probed[places[&service.name()]] {
+        Ok(service) => match &probed[index_by_name[&service.name()]] {
             Some(record) => Ok(Arc::clone(record)),
             None => run.record(&Findings::not_tried(Ok(service), &interrupted)),
         },
@@ -92,8 +96,9 @@ pub(super) async fn run(path: &Path, arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn mention_oddities(list: &List, path: &Path) {
-    list.reading.iter().for_each(|reading| note(reading));
+/// Prints how the list's titles were interpreted, and warns of the first few invalid lines.
+fn print_list_notes(list: &List, path: &Path) {
+    list.title_note.iter().for_each(|text| note(text));
     let faults =
         list.lines.iter().filter_map(|line| Some((line.number, line.service.as_ref().err()?)));
     for (number, error) in faults.take(MAX_WARNINGS) {
@@ -102,7 +107,8 @@ fn mention_oddities(list: &List, path: &Path) {
     }
 }
 
-/// This comes before any probing, so that no run ends with nowhere to save its results.
+/// Locks the `--out` folder, and checks that results can be written there without overwriting the
+/// user's files. This runs before any probing, so that no run ends unable to save its results.
 fn claim(out: &Path, list: &Path) -> Result<ResultsFolder> {
     let folder = ResultsFolder::claim(out)?;
     folder.refuse_lone(REPORT_FILE, ENDPOINTS_FILE)?;
@@ -127,14 +133,15 @@ fn claim(out: &Path, list: &Path) -> Result<ResultsFolder> {
     Ok(folder)
 }
 
-/// A service has no record if the user stopped the run before its probe had ended.
+/// Probes the `services`, at most `jobs` at a time, and returns their records in the same order. A
+/// record is `None` if the user interrupted the run before that probe had finished.
 async fn probe_all(
     run: &Arc<Run>,
     services: &[&Service],
     jobs: u16,
 ) -> Result<Vec<Option<Arc<Record>>>> {
-    // If the limit stays too low, the endpoints that it hits say so, and none of them passes.
-    drop(rlimit::increase_nofile_limit(u64::from(jobs) * FILES_FOR_A_JOB + SPARE_FILES));
+    // If the descriptor limit cannot be raised, each endpoint that hits it fails with that cause.
+    drop(rlimit::increase_nofile_limit(u64::from(jobs) * DESCRIPTORS_PER_JOB + SPARE_DESCRIPTORS));
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} endpoints, about {eta} left")
         .into_diagnostic()?;
     let bar = ProgressBar::new(services.len() as u64)
@@ -176,7 +183,7 @@ impl Run {
     }
 }
 
-/// What was found is printed even if it cannot be saved.
+/// Saves the report in `folder`, if there is one, and prints the results even if saving fails.
 fn publish(
     records: &[Arc<Record>],
     is_interrupted: bool,

@@ -1,4 +1,4 @@
-//! `keyshare probe`.
+//! `keyshare probe`, which finds out whether servers are ready for post-quantum clients.
 
 mod entry;
 mod fleet;
@@ -15,47 +15,53 @@ use miette::{Context, Report, Result, bail, ensure, miette};
 use rustls::pki_types::ServerName;
 
 use crate::arguments::with_help;
+use crate::connection::{ConnectionArguments, curl_timeout};
 use crate::output::{json, print};
-use crate::reach::{ReachArguments, timeout};
 use entry::Entry;
 
-/// Together they must fit one extension of a ClientHello that is still of a usual size.
+/// The longest `--alpn` list that is accepted, in bytes. The limit keeps the ClientHello near its
+/// usual size.
 const MAX_ALPN_BYTES: usize = 255;
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("endpoints").required(true))]
 pub(crate) struct Arguments {
-    /// The server, or a URL such as smtp://HOST; the port is 443 unless given or implied
+    /// The server to probe, or a URL such as smtp://HOST; the default port is 443, or that of the
+    /// URL's scheme
     #[arg(value_name = "HOST[:PORT]", group = "endpoints", value_parser = with_help(service_text))]
     server: Option<String>,
-    /// Probe a whole list: a host, HOST:PORT or URL on each line, or a CSV file with such a column
+    /// Probe every endpoint in this file: one host, HOST:PORT or URL per line, or a CSV file with a
+    /// column of them
     #[arg(long, value_name = "FILE", group = "endpoints")]
     targets: Option<PathBuf>,
-    /// How many endpoints of the list are probed at once (up to 1,000)
+    /// How many endpoints of the --targets list are probed at once (up to 1,000)
     #[arg(long, value_name = "N", default_value_t = 64, conflicts_with = "server", value_parser = value_parser!(u16).range(1..=1000))]
     jobs: u16,
-    /// Save the list's results in this folder, as report.html and endpoints.csv
+    /// Save the results for --targets in this folder, as report.html and endpoints.csv
     #[arg(long, value_name = "DIR", conflicts_with = "server")]
     out: Option<PathBuf>,
-    /// Start in plain text, and upgrade as smtp, imap, pop3 or postgres does
+    /// Connect in plain text and then upgrade to TLS, using smtp, imap, pop3 or postgres
     #[arg(long, value_name = "PROTOCOL", value_parser = with_help(StartTls::from_str))]
     starttls: Option<StartTls>,
-    /// Probe QUIC on the UDP port, in place of TCP
+    /// Probe QUIC on the UDP port instead of TLS over TCP
     #[arg(long, conflicts_with = "starttls")]
     quic: bool,
-    /// The application protocols to offer, separated by "," [default: h2,http/1.1 for https, and h3 for QUIC]
+    /// The ALPN protocols to offer, separated by "," [default: h2,http/1.1 for https, and h3 for
+    /// QUIC]
     #[arg(long, value_name = "LIST", value_parser = with_help(protocol_names))]
-    // The full path keeps clap from taking this for a repeated argument.
+    // Spelling out `std::vec::Vec` keeps clap from treating the flag as a repeatable one.
     alpn: Option<std::vec::Vec<String>>,
-    /// The name to ask for, and to find in the certificate; an IP address sends none [default: the host]
+    /// The server name to send in SNI and to check the certificate against; an IP address sends no
+    /// SNI [default: the host]
     #[arg(long, value_name = "NAME", value_parser = with_help(server_name))]
     sni: Option<ServerName<'static>>,
     #[command(flatten)]
-    reach: ReachArguments,
-    /// The most that each connect and each handshake may take
-    #[arg(long, value_name = "TIME", default_value = "5s", value_parser = with_help(timeout))]
+    connection: ConnectionArguments,
+    /// The time limit for each connect and each handshake
+    #[arg(long, value_name = "TIME", default_value = "5s", value_parser = with_help(curl_timeout))]
     timeout: Duration,
-    /// Exit with 1 unless a modern client gets a hybrid everywhere, whether or not chains are trusted
+    /// Exit with 1 unless every endpoint gives a modern client a hybrid key exchange; untrusted
+    /// certificates do not affect this
     #[arg(long)]
     require_hybrid: bool,
     /// Print one JSON object
@@ -63,7 +69,8 @@ pub(crate) struct Arguments {
     json: bool,
 }
 
-/// The service itself depends on other flags, but a mistake in its text is wrong usage all the same.
+/// Checks the syntax of the server argument, so that clap reports a mistake as a usage error. The
+/// text is parsed again later, because its meaning depends on `--starttls` and `--quic`.
 fn service_text(text: &str) -> Result<String> {
     Service::parse(text, Transport::Tls).map(|_| text.into())
 }
@@ -84,7 +91,8 @@ fn server_name(text: &str) -> Result<ServerName<'static>> {
 }
 
 impl Arguments {
-    /// The transport of an endpoint that has no scheme.
+    /// Returns the transport that `--starttls` or `--quic` selects for endpoints with no URL
+    /// scheme.
     fn transport(&self) -> Transport {
         match self.starttls {
             Some(protocol) => Transport::StartTls(protocol),
@@ -93,14 +101,16 @@ impl Arguments {
         }
     }
 
-    /// `name` stands for all the `services` in a warning.
+    /// Builds the prober for `services` from the flags. Warnings refer to the services as `name`.
     fn prober(&self, services: &[&Service], name: &str) -> Result<Prober> {
         let over_quic = services.iter().filter(|service| service.transport() == Transport::Quic);
-        self.reach.check_direct(over_quic.map(|service| service.target()))?;
+        self.connection.check_direct(over_quic.map(|service| service.target()))?;
         Ok(Prober::new(ProbeSettings {
-            roots: self.reach.roots()?,
-            rules: self.reach.rules(services.iter().map(|service| service.target()), name),
-            proxies: self.reach.proxies(),
+            roots: self.connection.roots()?,
+            rules: self
+                .connection
+                .resolve_rules(services.iter().map(|service| service.target()), name),
+            proxies: self.connection.proxies(),
             timeout: self.timeout,
             alpn: self.alpn.clone(),
             sni: self.sni.clone(),
@@ -112,15 +122,16 @@ impl Arguments {
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     match (&arguments.server, &arguments.targets) {
         (_, Some(list)) => fleet::run(list, arguments),
-        (server, None) => one(server.as_deref().unwrap_or_default(), arguments),
+        (server, None) => probe_one(server.as_deref().unwrap_or_default(), arguments),
     }
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn one(server: &str, arguments: &Arguments) -> Result<()> {
-    let (usual, service) = (arguments.transport(), Service::parse(server, arguments.transport())?);
+async fn probe_one(server: &str, arguments: &Arguments) -> Result<()> {
+    let (from_flags, service) =
+        (arguments.transport(), Service::parse(server, arguments.transport())?);
     ensure!(
-        usual == Transport::Tls || usual == service.transport(),
+        from_flags == Transport::Tls || from_flags == service.transport(),
         help = "give HOST:PORT with the flag, or the URL without it",
         "the URL's scheme contradicts --{}",
         if arguments.quic { "quic" } else { "starttls" }

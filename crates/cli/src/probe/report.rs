@@ -1,4 +1,4 @@
-//! A probe's findings, for the terminal.
+//! Formats the findings about one endpoint as text for the terminal.
 
 use std::fmt::{self, Formatter};
 
@@ -12,9 +12,9 @@ use super::entry::{Entry, Migration};
 
 impl fmt::Display for Entry<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.places(f)?;
-        handshakes(f, self.weakest)?;
-        self.migration.iter().try_for_each(|migration| chain(f, migration))?;
+        self.write_addresses(f)?;
+        write_handshakes(f, self.weakest)?;
+        self.migration.iter().try_for_each(|migration| write_chain(f, migration))?;
         write!(f, "\n {:22}{}", "Verdict", printable(&self.verdict.verdict))?;
         if self.verdict.advice.is_empty() {
             write!(f, "\n {:22}nothing", "To do")?;
@@ -31,7 +31,7 @@ impl fmt::Display for Entry<'_> {
 }
 
 impl Entry<'_> {
-    fn places(&self, f: &mut Formatter<'_>) -> fmt::Result {
+    fn write_addresses(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let findings = self.findings;
         let manner = match findings.transport {
             Transport::Tls => String::new(),
@@ -66,10 +66,10 @@ impl Entry<'_> {
     }
 }
 
-fn handshakes(f: &mut Formatter<'_>, found: &AddressFindings) -> fmt::Result {
-    row(f, "Modern client", &modern(&found.modern_client))?;
+fn write_handshakes(f: &mut Formatter<'_>, found: &AddressFindings) -> fmt::Result {
+    row(f, "Modern client", &modern_client_text(&found.modern_client))?;
     if let Some(split) = &found.split_client_hello {
-        row(f, "Split ClientHello", &ending(split.outcome, split.problem.as_ref()))?;
+        row(f, "Split ClientHello", &outcome_text(split.outcome, split.problem.as_ref()))?;
     }
     if !found.refused_alpn.is_empty() {
         row(
@@ -98,19 +98,20 @@ fn handshakes(f: &mut Formatter<'_>, found: &AddressFindings) -> fmt::Result {
     }
     found.groups.iter().try_for_each(|trial| {
         let kind = if trial.post_quantum { "post-quantum" } else { "classical" };
-        let ending = ending(trial.outcome, trial.problem.as_ref());
-        row(f, &format!("  {}", trial.group), &format!("{kind:14}{ending}"))
+        let outcome = outcome_text(trial.outcome, trial.problem.as_ref());
+        row(f, &format!("  {}", trial.group), &format!("{kind:14}{outcome}"))
     })
 }
 
-/// Every value is escaped here, since any may quote the server.
+/// Writes one labelled line. Control characters in `value` are escaped, because any value may
+/// contain text from the server.
 fn row(f: &mut Formatter<'_>, label: &str, value: &str) -> fmt::Result {
     writeln!(f, " {label:22}{}", printable(value))
 }
 
-fn modern(trial: &Trial) -> String {
+fn modern_client_text(trial: &Trial) -> String {
     let Some(negotiated) = &trial.negotiated else {
-        return ending(trial.outcome, trial.problem.as_ref());
+        return outcome_text(trial.outcome, trial.problem.as_ref());
     };
     let strength = if negotiated.post_quantum { "post-quantum" } else { "classical" };
     let retry = match negotiated.is_retried() {
@@ -120,7 +121,7 @@ fn modern(trial: &Trial) -> String {
     format!("{} ({strength}), {retry}", negotiated.group)
 }
 
-fn ending(outcome: Outcome, problem: Option<&Problem>) -> String {
+fn outcome_text(outcome: Outcome, problem: Option<&Problem>) -> String {
     match outcome {
         Outcome::Accepted => "accepted".into(),
         Outcome::Refused => "refused".into(),
@@ -133,7 +134,7 @@ fn ending(outcome: Outcome, problem: Option<&Problem>) -> String {
     }
 }
 
-fn chain(f: &mut Formatter<'_>, migration: &Migration<'_>) -> fmt::Result {
+fn write_chain(f: &mut Formatter<'_>, migration: &Migration<'_>) -> fmt::Result {
     let chain = migration.chain;
     let bytes = |count: usize| format!("{} bytes", thousands(count as u64));
     let trust = chain

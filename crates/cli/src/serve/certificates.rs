@@ -1,4 +1,4 @@
-//! Loading the server's certificates, at the start and again on request.
+//! Loads the server's certificates, at startup and again on each SIGHUP.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,44 +9,48 @@ use miette::{Report, Result};
 use tempfile::NamedTempFile;
 
 use super::detached::detached;
-use super::{Arguments, Need, temporary};
+use super::{Arguments, ClientAuthMode, temporary};
 use crate::signals::ReloadRequests;
 
-/// Where the certificates come from.
+/// The sources of the server's certificate and of the CAs for client certificates. The server keeps
+/// them so that it can reload.
 pub(super) struct Sources {
-    own: Own,
+    server: ServerIdentity,
     client_ca: Option<PathBuf>,
-    client_auth: Need,
+    client_auth: ClientAuthMode,
 }
 
-enum Own {
+enum ServerIdentity {
     Files {
         chain: PathBuf,
         key: PathBuf,
     },
-    /// A reload keeps these, since clients have been told to trust their root.
+    /// Certificates that were generated at startup. A reload does not replace them, because clients
+    /// have been told to trust their root.
     Temporary(Arc<[Identity]>),
 }
 
 impl Sources {
-    /// Also gives the file of the temporary root, if the arguments name no certificate.
+    /// Takes the sources from the command line. Without `--cert`, generates temporary certificates,
+    /// and also returns the file that holds their root.
     pub(super) fn of(arguments: &Arguments) -> Result<(Arc<Self>, Option<NamedTempFile>)> {
-        let (own, root) = match arguments.cert.clone().zip(arguments.key.clone()) {
-            Some((chain, key)) => (Own::Files { chain, key }, None),
+        let (server, root) = match arguments.cert.clone().zip(arguments.key.clone()) {
+            Some((chain, key)) => (ServerIdentity::Files { chain, key }, None),
             None => {
                 let (identities, root) = temporary::issue(arguments)?;
-                (Own::Temporary(identities.into()), Some(root))
+                (ServerIdentity::Temporary(identities.into()), Some(root))
             }
         };
         let (client_ca, client_auth) = (arguments.client_ca.clone(), arguments.client_auth);
-        Ok((Arc::new(Self { own, client_ca, client_auth }), root))
+        Ok((Arc::new(Self { server, client_ca, client_auth }), root))
     }
 
-    /// Reads the files as they are now, and gives any warnings about them too.
+    /// Reads the certificate, key and client CA files, and returns their contents with any
+    /// warnings.
     pub(super) fn load(&self) -> Result<(Certificates, Vec<Report>)> {
-        let identities = match &self.own {
-            Own::Files { chain, key } => Arc::from([Identity::from_files(chain, key)?]),
-            Own::Temporary(identities) => identities.clone(),
+        let identities = match &self.server {
+            ServerIdentity::Files { chain, key } => Arc::from([Identity::from_files(chain, key)?]),
+            ServerIdentity::Temporary(identities) => identities.clone(),
         };
         let roots = self
             .client_ca
@@ -55,15 +59,17 @@ impl Sources {
             .transpose()?;
         let warnings = identities.iter().flat_map(Identity::warnings);
         let warnings = warnings.chain(roots.iter().flat_map(Roots::warnings)).collect();
-        let required = self.client_auth == Need::Required;
+        let required = self.client_auth == ClientAuthMode::Required;
         let client_auth = roots.map(|roots| ClientAuth { roots, required });
         Ok((Certificates { identities, client_auth }, warnings))
     }
 
+    /// Reloads the certificates on each SIGHUP, forever. A failed reload keeps the old
+    /// certificates.
     pub(super) async fn reload_on(self: Arc<Self>, mut requests: ReloadRequests, server: Reloader) {
         loop {
             requests.next().await;
-            if matches!(self.own, Own::Temporary(_)) && self.client_ca.is_none() {
+            if matches!(self.server, ServerIdentity::Temporary(_)) && self.client_ca.is_none() {
                 tracing::warn!("nothing to reload: the certificate is temporary");
                 continue;
             }

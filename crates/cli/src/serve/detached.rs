@@ -1,9 +1,9 @@
-//! Work that may block for ever, as reading or writing a pipe can.
+//! Runs work that may block forever, such as reading or writing a pipe, without delaying the exit.
 
 use miette::{Result, miette};
 
-/// Runs `work` on a thread that the program does not wait for when it ends. tokio's own blocking
-/// threads would hold up the exit.
+/// Runs `work` on a thread that the program does not wait for at exit. `spawn_blocking` would not
+/// do, because tokio waits for its blocking threads when it shuts down.
 pub(super) async fn detached<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {

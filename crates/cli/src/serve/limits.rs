@@ -1,4 +1,4 @@
-//! The server's limits, as flags.
+//! The flags of `keyshare serve` that limit connections, waiting times and response sizes.
 
 use std::time::Duration;
 
@@ -9,34 +9,36 @@ use miette::{Result, ensure};
 
 use crate::arguments::{timeout, with_help};
 
-/// For the listener, the logs and the runtime.
+/// How many file descriptors to allow for the listener, the logs and the tokio runtime.
 const OTHER_DESCRIPTORS: u64 = 32;
 
 #[derive(Args)]
 #[command(next_help_heading = "Limits")]
 pub(super) struct LimitArguments {
-    /// Open at once; any more wait to be accepted
+    /// The most connections that may be open at once; further clients wait to be accepted
     #[arg(long, value_name = "N", default_value_t = Limits::default().connections, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     max_connections: u32,
-    /// Open at once from one IPv4 address or IPv6 /64; any more are refused [default: no limit]
+    /// The most connections that one IPv4 address or IPv6 /64 may have open; further ones are
+    /// refused [default: no limit]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     max_connections_per_address: Option<u32>,
-    /// For a client to finish its handshake
-    #[arg(long, value_name = "TIME", default_value = shown(Limits::default().handshake), value_parser = with_help(timeout))]
+    /// How long a client may take to finish its handshake
+    #[arg(long, value_name = "TIME", default_value = default_text(Limits::default().handshake), value_parser = with_help(timeout))]
     handshake_timeout: Duration,
-    /// For a client to send a whole request, or to take more of a response
-    #[arg(long, value_name = "TIME", default_value = shown(Limits::default().idle), value_parser = with_help(timeout))]
+    /// How long a client may take to send a whole request, or to read more of a response
+    #[arg(long, value_name = "TIME", default_value = default_text(Limits::default().idle), value_parser = with_help(timeout))]
     idle_timeout: Duration,
-    /// For the requests in flight to finish, after Ctrl-C or SIGTERM
-    #[arg(long, value_name = "TIME", default_value = shown(Limits::default().shutdown), value_parser = with_help(timeout))]
+    /// How long requests in progress may take to finish after Ctrl-C or SIGTERM
+    #[arg(long, value_name = "TIME", default_value = default_text(Limits::default().shutdown), value_parser = with_help(timeout))]
     shutdown_timeout: Duration,
-    /// The largest N of /bytes/N
+    /// The largest response that a client may ask for with /bytes/N
     #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = with_help(body_size))]
     max_bytes: u64,
 }
 
 impl LimitArguments {
-    /// Also asks the system for as many file descriptors as the connections need.
+    /// Returns the limits, after raising the process's file descriptor limit to fit
+    /// `--max-connections`. Logs a warning if the hard limit is too low for that.
     pub(super) fn with_descriptors(&self) -> Limits {
         let needed = u64::from(self.max_connections) + OTHER_DESCRIPTORS;
         if let Ok(allowed) = rlimit::increase_nofile_limit(needed)
@@ -55,7 +57,8 @@ impl LimitArguments {
     }
 }
 
-fn shown(time: Duration) -> &'static str {
+/// Formats a duration as a flag's default value. The text is leaked because clap needs `'static`.
+fn default_text(time: Duration) -> &'static str {
     format!("{}s", time.as_secs_f64()).leak()
 }
 

@@ -1,4 +1,5 @@
-//! The server's log, on standard error. Nothing else may write there, since a write can block.
+//! The server's log, which goes to standard error. No other code in the server may write there
+//! directly, because a write blocks if nobody reads the stream.
 
 use std::io;
 use std::sync::Arc;
@@ -15,16 +16,16 @@ use crate::output::explained;
 #[derive(Args)]
 #[command(next_help_heading = "Logs")]
 pub(super) struct LogArguments {
-    /// warn has failures, info each handshake too, and debug each request
+    /// How much to log: warn logs failures, info adds each handshake, and debug adds each request
     #[arg(long, value_name = "LEVEL", default_value = "info", ignore_case = true)]
-    log_level: Detail,
-    /// Lines of key=value fields, or a JSON object on each line
+    log_level: LogLevel,
+    /// The log format: text for lines of key=value fields, or json for one object per line
     #[arg(long, value_name = "FORMAT", default_value = "text", ignore_case = true)]
-    log_format: Format,
+    log_format: LogFormat,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Detail {
+enum LogLevel {
     Error,
     Warn,
     Info,
@@ -32,36 +33,38 @@ enum Detail {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum LogFormat {
     Text,
     Json,
 }
 
-/// Standard error, for the messages that are plain text whatever the level and format.
+/// A handle for writing plain-text messages to the server's standard error, whatever the log level
+/// and format. The messages share the log's queue, so a stalled reader cannot block them.
 #[derive(Clone)]
 pub(super) struct Log(pub(super) Arc<Spool>);
 
 impl LogArguments {
+    /// Installs the global `tracing` subscriber, and a panic hook that writes through the log.
     pub(super) fn start(&self) -> Result<Log> {
         let spool = standard_error().map_err(|error| {
             miette!(help = "raise `ulimit -u`", "cannot start the log: {error}")
         })?;
         let level = match self.log_level {
-            Detail::Error => Level::ERROR,
-            Detail::Warn => Level::WARN,
-            Detail::Info => Level::INFO,
-            Detail::Debug => Level::DEBUG,
+            LogLevel::Error => Level::ERROR,
+            LogLevel::Warn => Level::WARN,
+            LogLevel::Info => Level::INFO,
+            LogLevel::Debug => Level::DEBUG,
         };
         let log = tracing_subscriber::fmt()
             .with_max_level(level)
             .with_writer(spool.clone())
             .with_target(false)
             .log_internal_errors(false);
-        // At the debug level, h2 would add a line for every frame.
+        // Only Keyshare's events are logged, since h2 would add a debug line for every frame.
         let ours = Targets::new().with_target("keyshare", level);
         match self.log_format {
-            Format::Text => log.finish().with(ours).init(),
-            Format::Json => log.json().flatten_event(true).finish().with(ours).init(),
+            LogFormat::Text => log.finish().with(ours).init(),
+            LogFormat::Json => log.json().flatten_event(true).finish().with(ours).init(),
         }
         let (log, for_panics) = (Log(spool.clone()), Log(spool));
         std::panic::set_hook(Box::new(move |panic| {
@@ -82,8 +85,10 @@ impl Log {
     }
 }
 
+/// Wraps standard error in a writer that never waits for a reader. A regular file is written
+/// directly; any other stream gets a bounded queue and a writer thread.
 fn standard_error() -> io::Result<Arc<Spool>> {
-    // It is an error so that no --log-level hides it.
+    // Dropped lines are reported at the error level, so that no --log-level hides the report.
     let report = |lines| tracing::error!(lines, "dropped lines that standard error did not take");
     if is_regular_file() {
         Ok(Spool::direct(io::stderr(), report))
@@ -100,7 +105,7 @@ fn is_regular_file() -> bool {
     file.and_then(|file| file.metadata()).is_ok_and(|metadata| metadata.is_file())
 }
 
-/// On Windows, a pipe's metadata can pass for a file's.
+/// Always returns false, because on Windows a pipe's metadata can look like a regular file's.
 #[cfg(windows)]
 fn is_regular_file() -> bool {
     false

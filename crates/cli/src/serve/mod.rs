@@ -1,4 +1,4 @@
-//! `keyshare serve`.
+//! `keyshare serve`, which starts the TLS 1.3 server, and reloads or stops it on signals.
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
@@ -32,13 +32,14 @@ const GROUPS_HELP: &str = "Key exchange groups to accept, by IANA name, separate
 #[derive(Args)]
 #[command(mut_arg("groups", |groups| groups.help(GROUPS_HELP)))]
 pub(crate) struct Arguments {
-    /// The address and port to listen on; port 0 takes a free one
+    /// The address and port to listen on; port 0 picks a free port
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:4433", value_parser = with_help(listen_address))]
     listen: SocketAddr,
-    /// The certificate chain in PEM, DER or PKCS#7, leaf first; with no terminal, SIGHUP reloads it [default: a temporary one]
+    /// The certificate chain in PEM, DER or PKCS#7, leaf first; SIGHUP reloads it unless the server
+    /// runs on a terminal [default: a temporary certificate]
     #[arg(long, value_name = "FILE", requires = "key")]
     cert: Option<PathBuf>,
-    /// The leaf's private key in PEM
+    /// The leaf certificate's private key in PEM
     #[arg(long, value_name = "FILE", requires = "cert")]
     key: Option<PathBuf>,
     /// Another DNS name or IP address for the temporary certificate; repeat for more
@@ -49,7 +50,7 @@ pub(crate) struct Arguments {
     /// Ask clients for a certificate from a CA in this file
     #[arg(long, value_name = "FILE")]
     client_ca: Option<PathBuf>,
-    /// Whether a client must have one
+    /// Whether clients must present a certificate when --client-ca is given
     #[arg(
         long,
         value_name = "WHEN",
@@ -57,11 +58,11 @@ pub(crate) struct Arguments {
         requires = "client_ca",
         ignore_case = true
     )]
-    client_auth: Need,
-    /// Also serve HTTP/3, over QUIC on the UDP port of the same number
+    client_auth: ClientAuthMode,
+    /// Also serve HTTP/3 over QUIC, on the UDP port with the same number
     #[arg(long)]
     http3: bool,
-    /// Answer /metrics for any client, and not only for those on loopback
+    /// Serve /metrics to every client, not only to clients on loopback
     #[arg(long)]
     public_metrics: bool,
     #[command(flatten)]
@@ -71,13 +72,13 @@ pub(crate) struct Arguments {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Need {
+enum ClientAuthMode {
     Required,
     Optional,
 }
 
 fn listen_address(text: &str) -> Result<SocketAddr> {
-    // A bare system may have no hosts file.
+    // `localhost` is resolved here, because a minimal system may have no hosts file.
     let text = match text.split_once(':') {
         Some((host, port)) if host.eq_ignore_ascii_case("localhost") => {
             &format!("127.0.0.1:{port}")
@@ -90,9 +91,11 @@ fn listen_address(text: &str) -> Result<SocketAddr> {
     })
 }
 
-/// Reports its own error, since a plain write to standard error might never return.
+/// Runs the server until it is stopped. Unlike the other commands, this function prints any error
+/// itself, through the log, because a direct write to standard error could block forever.
 pub(crate) fn run(arguments: Arguments) -> ExitCode {
-    // Wrong usage ends the program at once, so it must be found before there is a file to remove.
+    // A usage error exits without running destructors, so the flags are checked before the
+    // temporary CA file is created.
     let tls = arguments.tls.options();
     let log = match arguments.logs.start() {
         Ok(log) => log,
@@ -164,26 +167,29 @@ async fn listen(
     Ok((server, settings.key_log))
 }
 
-/// Standard output may be the same stalled pipe as standard error, so serving does not wait for it.
+/// Prints the listening address, and how to connect if the certificate is temporary. The printing
+/// runs on a separate thread, so that a stalled standard output cannot hold up the server.
 fn announce(
     address: SocketAddr,
     temporary_root: Option<&NamedTempFile>,
     http3: bool,
     log: &Log,
 ) -> impl Future<Output = Result<()>> + use<> {
-    let invitation = temporary_root.map(|root| temporary::invitation(address, root.path(), http3));
+    let usage_hint = temporary_root.map(|root| temporary::usage_hint(address, root.path(), http3));
     let log = log.clone();
     detached(move || {
-        // On a terminal, any warnings come first.
+        // The log is flushed first, so that a terminal shows any warnings above the address.
         log.0.drain();
         print(&format!("Listening on https://{address}/"))?;
-        if let Some(invitation) = invitation {
-            log.note(&invitation);
+        if let Some(usage_hint) = usage_hint {
+            log.note(&usage_hint);
         }
         Ok(())
     })
 }
 
+/// Serves until `stop` completes, and then shuts down gracefully. A second signal to stop ends the
+/// shutdown at once, with an error.
 async fn serve_until(server: Server, stop: impl Future<Output = ()>) -> Result<()> {
     let (begin_stopping, begun) = tokio::sync::oneshot::channel::<()>();
     let asked_twice = async {
@@ -193,7 +199,8 @@ async fn serve_until(server: Server, stop: impl Future<Output = ()>) -> Result<(
         again.await;
         bail!("stopped at once, with requests in flight")
     };
-    // On a worker, so that a connection starts on the thread that accepted it.
+    // The accept loop runs on a tokio worker thread, so that each connection's task starts on the
+    // thread that accepted the connection.
     let serving = tokio::spawn(server.run_until(async { begun.await.unwrap_or_default() }));
     let cut_off = tokio::select! {
         cut_off = serving => cut_off.into_diagnostic()?,

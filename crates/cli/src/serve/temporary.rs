@@ -1,4 +1,4 @@
-//! The certificates of a server that was given none, and how to reach it.
+//! Temporary certificates for a server that was started without `--cert`.
 
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -11,7 +11,8 @@ use tempfile::NamedTempFile;
 use super::Arguments;
 use crate::output::{shell_word, this_program};
 
-/// New identities, and a file with their root that goes away when the server stops.
+/// Generates temporary certificates for loopback, the listening address and each `--name`. Also
+/// returns a file with their root certificate, which is deleted when it is dropped.
 pub(super) fn issue(arguments: &Arguments) -> Result<(Vec<Identity>, NamedTempFile)> {
     let (mut names, address) = (Name::loopback(), arguments.listen.ip());
     let listening = (!address.is_unspecified()).then(|| address.to_string().parse()).transpose()?;
@@ -31,7 +32,8 @@ pub(super) fn issue(arguments: &Arguments) -> Result<(Vec<Identity>, NamedTempFi
     Ok((identities, root))
 }
 
-pub(super) fn invitation(mut address: SocketAddr, root: &Path, http3: bool) -> String {
+/// Returns the message that shows how to connect to the server while trusting the file `root`.
+pub(super) fn usage_hint(mut address: SocketAddr, root: &Path, http3: bool) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }

@@ -1,4 +1,4 @@
-//! rustls on its own aws-lc-rs provider, in both directions.
+//! Interop tests against rustls with its aws-lc-rs provider, as a client and as a server.
 
 use crate::ours;
 use crate::support::Folder;

@@ -1,5 +1,6 @@
-//! Headless Chromium as a client, named in `KEYSHARE_CHROMIUM`. It verifies each chain in full,
-//! against a CA that `KEYSHARE_CERTUTIL` puts in a scratch NSS database.
+//! Interop tests with headless Chromium as the client. `KEYSHARE_CHROMIUM` is the browser's path.
+//! Chromium verifies each chain in full, against a CA that the program in `KEYSHARE_CERTUTIL` adds
+//! to a temporary NSS database.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -7,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use crate::ours::Temporary;
 use crate::process::{both_outputs, json, output, program};
 use crate::support::Folder;
-use crate::table::{Seen, Table, refused};
+use crate::table::{ConnectionReport, Table, refused};
 
 const GROUPS: &[&str] = &["X25519MLKEM768", "X25519", "secp256r1", "secp384r1"];
 const POST_QUANTUM: &str = "Your key exchange is post-quantum";
@@ -57,7 +58,7 @@ fn page_opens_over_http_3_with_the_hybrid() {
     let folder = Folder::with_chain("ecdsa-p256");
     trust(&folder, "a/ca.pem");
     let (_ours, port) = folder.serve("--http3");
-    // Otherwise Chromium uses QUIC only under a public root.
+    // Without these flags, Chromium uses QUIC only with certificates from a public root.
     let forced = format!("--enable-quic --origin-to-force-quic-on=127.0.0.1:{port}");
     let page = dom_with(&folder, &format!("https://127.0.0.1:{port}/"), &forced).unwrap();
     assert_says_hybrid(&page);
@@ -89,7 +90,7 @@ fn trust(home: &Folder, ca: &str) {
     output(certutil("-A -n test -t C,, -i").arg(ca)).unwrap();
 }
 
-fn connection(home: &Folder, port: u16) -> Seen {
+fn connection(home: &Folder, port: u16) -> ConnectionReport {
     let dom = dom(home, &format!("https://localhost:{port}/connection.json"))?;
     let text = dom.split_once("<pre>").and_then(|(_, rest)| rest.split_once("</pre>"));
     json(text.map_or(&dom, |(text, _)| text))
@@ -108,14 +109,14 @@ fn dom_with(home: &Folder, url: &str, quic_options: &str) -> Result<String, Stri
     chromium.arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1");
     let profile = Folder::new();
     chromium.arg(format!("--user-data-dir={}", profile.path("").display()));
-    // Its sandbox refuses root, whose new folder is root's.
+    // Chromium's sandbox refuses to run as root. The owner of the new folder is the current user.
     if fs::metadata(profile.path("")).unwrap().uid() == 0 {
         chromium.arg("--no-sandbox");
     }
     for name in ["HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"] {
         chromium.env(name, home.path(""));
     }
-    // When a page does not load it still exits with 0, and says why on standard error.
+    // Chromium exits with 0 even if the page does not load, and gives the reason on standard error.
     let (dom, log) = both_outputs(chromium.arg(url))?;
     if dom.trim().is_empty() { Err(log) } else { Ok(dom) }
 }

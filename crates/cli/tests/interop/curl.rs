@@ -1,11 +1,12 @@
-//! curl as a client. `KEYSHARE_CURL` is one with HTTP/2 and OpenSSL 3.5 or newer.
+//! Interop tests with curl as the client. `KEYSHARE_CURL` is the path of a curl that has HTTP/2 and
+//! is built on OpenSSL 3.5 or newer.
 
 use std::process::Command;
 
 use crate::ours::{self, Temporary};
 use crate::process::{json, output, program};
 use crate::support::Folder;
-use crate::table::{ALL_CHAINS, ALL_GROUPS, Seen, Table, refused};
+use crate::table::{ALL_CHAINS, ALL_GROUPS, ConnectionReport, Table, refused};
 
 #[test]
 #[ignore = "needs curl"]
@@ -41,18 +42,18 @@ fn wrong_ca_or_no_common_group_is_refused() {
     refused(their_client(&folder, port, "2", "X25519"), "handshake failure");
 }
 
-fn their_client(folder: &Folder, port: u16, version: &str, group: &str) -> Seen {
+fn their_client(folder: &Folder, port: u16, version: &str, group: &str) -> ConnectionReport {
     let arguments = format!(
         "--silent --show-error --fail --cacert a/ca.pem --http{version} --curves {group} \
          --write-out \\n%{{http_version}} https://localhost:{port}/connection.json"
     );
     let printed = output(&mut curl(folder, &arguments))?;
-    // `--http2` falls back without a word.
+    // With `--http2`, curl silently falls back to HTTP/1.1, so the version must be checked.
     let body = printed.strip_suffix(&format!("\n{version}"));
     json(body.ok_or_else(|| format!("not HTTP/{version}: {printed}"))?)
 }
 
-/// With none of the user's settings or proxies.
+/// Builds a curl command that ignores the user's configuration files and proxies.
 fn curl(folder: &Folder, arguments: &str) -> Command {
     let mut curl = folder.command(program("KEYSHARE_CURL"), arguments);
     curl.envs(["CURL_HOME", "XDG_CONFIG_HOME", "HOME"].map(|name| (name, folder.path(""))));

@@ -1,11 +1,12 @@
-//! Go's `crypto/tls` in both directions. `KEYSHARE_GO_PEER` is the program in `peers/go`.
+//! Interop tests against Go's `crypto/tls`, as a client and as a server. `KEYSHARE_GO_PEER` is the
+//! path of the program built from `peers/go`.
 
 use std::process::Command;
 
 use crate::ours::{self, BODY_BYTES, Temporary};
 use crate::process::{fetched, program};
 use crate::support::{Folder, Running};
-use crate::table::{CLASSICAL_CHAINS, Seen, Table, refused};
+use crate::table::{CLASSICAL_CHAINS, ConnectionReport, Table, refused};
 
 const GROUPS: &[&str] = &[
     "X25519MLKEM768",
@@ -53,7 +54,7 @@ fn wrong_ca_or_no_common_group_is_refused_in_both_directions() {
     refused(ours::download(&folder, port, "--groups X25519"), "group");
 }
 
-fn their_client(folder: &Folder, port: u16, group: &str) -> Seen {
+fn their_client(folder: &Folder, port: u16, group: &str) -> ConnectionReport {
     let url = format!("https://localhost:{port}/bytes/{BODY_BYTES}");
     fetched(&mut peer(folder, &format!("client --ca a/ca.pem --groups {group} {url}")))
         .and_then(ours::whole)

@@ -1,4 +1,5 @@
-//! HTTP/3 with quic-go in both directions. `KEYSHARE_QUIC_PEER` is the program in `peers/quic-go`.
+//! HTTP/3 interop tests against quic-go, as a client and as a server. `KEYSHARE_QUIC_PEER` is the
+//! path of the program built from `peers/quic-go`.
 
 use std::process::Command;
 
@@ -7,7 +8,7 @@ use serde_json::Value;
 use crate::ours::{self, BODY_BYTES};
 use crate::process::{fetched, json, program};
 use crate::support::{Folder, Running};
-use crate::table::{CLASSICAL_CHAINS, Seen, Table, refused};
+use crate::table::{CLASSICAL_CHAINS, ConnectionReport, Table, refused};
 
 const HYBRID: &str = "X25519MLKEM768";
 
@@ -64,20 +65,21 @@ fn long_headers_and_a_truncated_body_are_refused() {
     refused(ours::client(&folder, port, "/truncated", "--http3"), "not the stated 100");
 }
 
-fn their_client(folder: &Folder, port: u16, options: &str) -> Seen {
+fn their_client(folder: &Folder, port: u16, options: &str) -> ConnectionReport {
     let url = format!("https://127.0.0.1:{port}/bytes/{BODY_BYTES}");
     let seen = fetched(&mut peer(folder, &format!("client --ca a/ca.pem {options} {url}")))?;
     agreed(&seen["server"].clone(), ours::whole(seen)?)
 }
 
-fn our_client(folder: &Folder, port: u16, options: &str) -> Seen {
+fn our_client(folder: &Folder, port: u16, options: &str) -> ConnectionReport {
     let scratch = Folder::new();
     let options = format!("--http3 --output {} {options}", scratch.path("view").display());
     let seen = ours::download(folder, port, &options)?;
     agreed(&json(&scratch.read("view"))?, seen)
 }
 
-fn agreed(server: &Value, client: Value) -> Seen {
+/// Returns the client's report if the server reports HTTP/3 and the same group as the client.
+fn agreed(server: &Value, client: Value) -> ConnectionReport {
     let is_http_3 = server["protocol"].as_str().is_some_and(|name| name.starts_with("HTTP/3"));
     if is_http_3 && server["group"] == client["group"] {
         Ok(client)

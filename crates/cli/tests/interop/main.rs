@@ -1,5 +1,5 @@
-//! Handshakes with other TLS stacks, a file for each. `cargo xtask test` names their programs in
-//! `KEYSHARE_*` variables. `docs/interop.md` has the table that they make together.
+//! Interop tests against other TLS stacks, with one module for each stack. `cargo xtask test` puts
+//! the paths of their programs in `KEYSHARE_*` variables. `docs/interop.md` summarizes the results.
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,4 +1,5 @@
-//! nginx as a server. `KEYSHARE_NGINX` is one with OpenSSL 3.5 or newer.
+//! Interop tests with nginx as the server. `KEYSHARE_NGINX` is the path of an nginx that is built
+//! on OpenSSL 3.5 or newer.
 
 use std::fs;
 use std::net::TcpListener;
@@ -42,7 +43,8 @@ fn their_server(folder: &Folder, groups: &str) -> (Running, u16) {
 
     let mut nginx = folder.command(program("KEYSHARE_NGINX"), "-e stderr -c nginx.conf -p");
     nginx.arg(folder.path("")).env("OPENSSL_CONF", "/dev/null");
-    // It has no port 0, but takes over the sockets that NGINX lists, as in an upgrade.
+    // nginx cannot listen on port 0, but it inherits the descriptors listed in the NGINX variable,
+    // as it does in a binary upgrade.
     nginx.stdin(OwnedFd::from(listener)).env("NGINX", "0;");
     (Running(nginx.spawn().unwrap()), port)
 }

@@ -1,4 +1,5 @@
-//! OpenSSL's `s_client` and `s_server`. `KEYSHARE_OPENSSL` is the version that a module needs.
+//! Interop tests against OpenSSL's `s_client` and `s_server`. `KEYSHARE_OPENSSL` is the path of
+//! OpenSSL 3.5 or newer for the module `post_quantum`, and of OpenSSL 3.0 for `classical`.
 
 use std::fs::File;
 use std::process::Command;
@@ -6,7 +7,7 @@ use std::process::Command;
 use crate::ours;
 use crate::process::{json, output, program};
 use crate::support::{Folder, Running};
-use crate::table::{ALL_CHAINS, ALL_GROUPS, CLASSICAL_CHAINS, Seen, Table, refused};
+use crate::table::{ALL_CHAINS, ALL_GROUPS, CLASSICAL_CHAINS, ConnectionReport, Table, refused};
 
 mod post_quantum {
     use super::*;
@@ -106,6 +107,8 @@ fn table(peer: &'static str, groups: &'static [&'static str], chains: &[&str]) -
     table
 }
 
+/// Checks that a wrong CA fails in both roles, as does a client with only the group `other` against
+/// a server with only `group`.
 fn controls(group: &str, other: &str) {
     let (folder, stranger) = (Folder::with_chain("ed25519"), Folder::with_chain("ed25519"));
     let (_ours, port) = folder.serve(&format!("--groups {group}"));
@@ -116,7 +119,8 @@ fn controls(group: &str, other: &str) {
     refused(ours::client(&folder, port, "/", &format!("--groups {other}")), "group");
 }
 
-/// The group and handshake kind with our defaults, as a server and then as a client.
+/// Connects OpenSSL with `options` to Keyshare with its defaults. Returns the negotiated group and
+/// the handshake kind, first with Keyshare as the server and then with Keyshare as the client.
 fn both_directions(chain: &str, options: &str) -> [[String; 2]; 2] {
     let folder = Folder::with_chain(chain);
     let ((_ours, our_port), (_theirs, port)) = (folder.serve(""), their_server(&folder, options));
@@ -124,13 +128,14 @@ fn both_directions(chain: &str, options: &str) -> [[String; 2]; 2] {
         .map(group_and_kind)
 }
 
-fn group_and_kind(seen: Seen) -> [String; 2] {
+fn group_and_kind(seen: ConnectionReport) -> [String; 2] {
     let seen = seen.unwrap();
     ["group", "handshake_kind"].map(|key| seen[key].as_str().unwrap().to_owned())
 }
 
-/// What our server saw. OpenSSL verifies the chain and the name.
-fn their_client(folder: &Folder, port: u16, options: &str) -> Seen {
+/// Fetches `/connection.json` from Keyshare's server with `s_client`, which verifies the chain and
+/// the host name.
+fn their_client(folder: &Folder, port: u16, options: &str) -> ConnectionReport {
     let input = Folder::new();
     input.write(
         "request",
@@ -157,7 +162,7 @@ pub(crate) fn their_server(folder: &Folder, options: &str) -> (Running, u16) {
 
 pub(crate) fn openssl(folder: &Folder, arguments: &str) -> Command {
     let mut command = folder.command(program("KEYSHARE_OPENSSL"), arguments);
-    // OpenSSL's own defaults: a host's configuration may put other groups first.
+    // The host's configuration file is disabled, because it may change the order of the groups.
     command.env("OPENSSL_CONF", "/dev/null");
     command
 }

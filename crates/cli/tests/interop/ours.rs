@@ -1,4 +1,4 @@
-//! Our end of each connection.
+//! Runs Keyshare's end of each interop connection, with `keyshare serve` or `keyshare get`.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
@@ -6,44 +6,48 @@ use std::process::Stdio;
 
 use crate::process::fetched;
 use crate::support::{Folder, Running, keyshare, wait_until};
-use crate::table::{ALL_GROUPS, Seen};
+use crate::table::{ALL_GROUPS, ConnectionReport};
 
-/// Several records long, so that a cell covers more than the handshake.
+/// The size of the response that the tests download. The body spans several TLS records, so that a
+/// test covers more than the handshake.
 pub(crate) const BODY_BYTES: usize = 40_000;
 
-/// On the chain in `a/`. It has every group, so the client decides.
+/// Starts `keyshare serve` with the chain in the folder's `a/`, and returns the process and its
+/// port. The server accepts every group, so the client's offer decides which is used.
 pub(crate) fn server(folder: &Folder) -> (Running, u16) {
     folder.serve(&format!("--groups {}", ALL_GROUPS.join(",")))
 }
 
-/// Trusts the CA in `a/`.
-pub(crate) fn client(folder: &Folder, port: u16, path: &str, options: &str) -> Seen {
+/// Fetches `path` with `keyshare get`, trusting the folder's `a/ca.pem`.
+pub(crate) fn client(folder: &Folder, port: u16, path: &str, options: &str) -> ConnectionReport {
     let arguments = format!("get --json --ca a/ca.pem https://localhost:{port}{path} {options}");
     fetched(&mut folder.command(keyshare(), &arguments))
 }
 
-/// Like `client`, for a server that has `/bytes/N`.
-pub(crate) fn download(folder: &Folder, port: u16, options: &str) -> Seen {
+/// Fetches `/bytes/N` with `keyshare get`, and checks that the whole body arrived.
+pub(crate) fn download(folder: &Folder, port: u16, options: &str) -> ConnectionReport {
     client(folder, port, &format!("/bytes/{BODY_BYTES}"), options).and_then(whole)
 }
 
-pub(crate) fn whole(seen: serde_json::Value) -> Seen {
+/// Passes on a client's report if the client received exactly `BODY_BYTES` bytes of body.
+pub(crate) fn whole(seen: serde_json::Value) -> ConnectionReport {
     if seen["body_bytes"] == BODY_BYTES { Ok(seen) } else { Err(format!("wrong length: {seen}")) }
 }
 
-/// `keyshare serve` with no certificate.
+/// A `keyshare serve` that was started without `--cert`, and so has a temporary certificate.
 pub(crate) struct Temporary {
     _server: Running,
-    /// Of its page.
+    /// The URL of the server's home page.
     pub(crate) url: String,
-    /// The words of the `curl` line that it printed.
+    /// The `curl` command that the server suggested at startup, split into arguments.
     pub(crate) curl_line: Vec<String>,
 }
 
 impl Temporary {
     pub(crate) fn start(folder: &Folder) -> Self {
         let mut serve = folder.command(keyshare(), "serve --listen 127.0.0.1:0");
-        // It is killed, and so cannot remove its CA's file.
+        // The test kills the server, which then cannot remove its CA file, so the file goes in the
+        // test's folder.
         serve.env("TMPDIR", folder.path(""));
         serve.stdout(Stdio::piped()).stderr(File::create(folder.path("notes")).unwrap());
         let mut server = Running(serve.spawn().unwrap());

@@ -1,4 +1,5 @@
-//! Probes OpenSSL's `s_server` in unusual settings. `KEYSHARE_OPENSSL` is version 3.5 or newer.
+//! Tests of `probe` against OpenSSL's `s_server` in unusual configurations. `KEYSHARE_OPENSSL` is
+//! the path of OpenSSL 3.5 or newer.
 
 use serde_json::Value;
 
@@ -83,7 +84,7 @@ fn server_with_only_x448_or_p521_is_not_taken_for_an_older_one() {
     }
 }
 
-/// Gives the exit status and the JSON of a probe that requires the hybrid and trusts `a/ca.pem`.
+/// Runs `probe --require-hybrid`, trusting `a/ca.pem`, and returns the exit status and the JSON.
 pub(crate) fn findings(folder: &Folder, port: u16, options: &str) -> (i32, Value) {
     let arguments = format!(
         "probe localhost:{port} --ca a/ca.pem --timeout 60s --require-hybrid --json {options}"

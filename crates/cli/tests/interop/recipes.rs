@@ -1,4 +1,5 @@
-//! Probes real servers, by STARTTLS where they use it, before and after their recipes are applied.
+//! Tests the recipes, the configuration lines that `probe` suggests for turning the hybrid on. Each
+//! real server is probed before and after its recipe is applied, with STARTTLS where it uses that.
 
 use keyshare_endpoint::{MAILBOX_RECIPES, POSTGRES_RECIPES, Recipe, SMTP_RECIPES, WEB_RECIPES};
 use serde_json::Value;
@@ -96,7 +97,8 @@ fn lacks_the_hybrid(server: &Server, software: &str, options: &str) -> Value {
     found
 }
 
-/// A probe that did not get as far as the server's certificates fails the test.
+/// Probes a sandboxed server, and returns the exit status and the JSON. Fails the test unless the
+/// probe received and verified the server's certificates.
 fn probe(Server { sandbox, .. }: &Server, options: &str) -> (i32, Value) {
     let port = sandbox.port();
     let options = format!("--resolve localhost:{port}:{HOST} {options}");

@@ -1,6 +1,7 @@
-//! Runs a server that expects to be installed, with nothing installed and no privilege.
+//! Runs a server such as Postfix in a sandbox, without installing it and without root.
 //!
-//! `KEYSHARE_BWRAP` is bubblewrap. `KEYSHARE_DEBIAN` is a folder of unpacked Debian packages.
+//! `KEYSHARE_BWRAP` is the path of bubblewrap. `KEYSHARE_DEBIAN` is a folder of unpacked Debian
+//! packages.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -11,16 +12,19 @@ use std::process::Command;
 use crate::process::program;
 use crate::support::{Folder, Running, wait_until};
 
-/// The servers listen here. No other test does, so a port that is held on 127.0.0.1 is free here.
+/// The address on which sandboxed servers listen. No other test in this binary listens there, so a
+/// port that is reserved on 127.0.0.1 is free on this address.
 pub(crate) const HOST: &str = "127.0.0.2";
 
-/// A folder for one server, with its chain in `a/`, and a port for it.
+/// A temporary folder and a reserved port for one server. The server's chain is in the folder's
+/// `a/`.
 pub(crate) struct Sandbox {
     pub(crate) folder: Folder,
     reserved: TcpListener,
 }
 
-/// A server that listens. It and all its processes end when this is dropped.
+/// A sandboxed server that is accepting connections. Dropping it kills all of the server's
+/// processes.
 pub(crate) struct Server {
     _running: Running,
     pub(crate) sandbox: Sandbox,
@@ -37,7 +41,8 @@ impl Sandbox {
         self.reserved.local_addr().unwrap().port()
     }
 
-    /// Writes a file of configuration, with `lines` and the server's own settings filled in.
+    /// Writes the configuration file `name` from `template`, filling in the placeholders `{lines}`,
+    /// `{host}`, `{port}` and `{folder}`.
     pub(crate) fn configure(&self, name: &str, template: &str, lines: &[&str]) {
         let text = template
             .replace("{lines}", &lines.join("\n"))
@@ -54,7 +59,7 @@ impl Sandbox {
         command
     }
 
-    /// Like `command`, with the unpacked packages in the place of this machine's `/usr`.
+    /// Makes a command that runs as `nobody`, with the unpacked Debian packages mounted on `/usr`.
     pub(crate) fn debian_command(&self, words: &str) -> Command {
         let mut command = self.bubblewrap();
         let usr = Path::new(&program("KEYSHARE_DEBIAN")).join("usr");
@@ -63,7 +68,8 @@ impl Sandbox {
     }
 
     fn bubblewrap(&self) -> Command {
-        // The namespaces take a killed server's other processes and its shared memory with them.
+        // With PID and IPC namespaces, killing a server also removes its child processes and its
+        // shared memory.
         let options = "--unshare-user --uid 65534 --gid 65534 --unshare-pid --unshare-ipc \
                        --die-with-parent --dev-bind / /";
         let mut command = self.folder.command(program("KEYSHARE_BWRAP"), options);

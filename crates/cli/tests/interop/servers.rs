@@ -1,4 +1,5 @@
-//! Starts each real server with some lines added to its configuration in `peers/servers`.
+//! Starts real servers such as nginx and Postfix. Each function inserts the given lines into the
+//! server's configuration template from `peers/servers`.
 
 use std::fs;
 use std::path::Path;
@@ -36,7 +37,8 @@ pub(crate) fn apache(lines: &[&str]) -> Server {
     sandbox.start(apache)
 }
 
-/// The site's one `tls` block also names its files, since no CA would issue it a certificate.
+/// Starts Caddy. The test's certificate files are added to the `tls` block in `lines`, because a
+/// site has only one such block and no CA would issue Caddy a certificate here.
 pub(crate) fn caddy(lines: &[&str]) -> Server {
     let sandbox = Sandbox::new();
     let block = lines.join("\n").replace("tls {", "tls a/chain.pem a/key.pem {");
@@ -52,7 +54,8 @@ pub(crate) fn postfix(lines: &[&str]) -> Server {
     for folder in ["pid", "private", "public"] {
         fs::create_dir(sandbox.folder.path(folder)).unwrap();
     }
-    // Postfix insists on starting as root and changing user. These libraries let it think it does.
+    // Postfix insists on starting as root and then changing user. uid_wrapper and nss_wrapper fake
+    // that.
     let mut master = sandbox.debian_command(
         "--setenv LD_PRELOAD libuid_wrapper.so:libnss_wrapper.so \
          --setenv UID_WRAPPER 1 --setenv UID_WRAPPER_ROOT 1 \
@@ -63,7 +66,7 @@ pub(crate) fn postfix(lines: &[&str]) -> Server {
     sandbox.start(master)
 }
 
-/// `protocol` is `imap` or `pop3`.
+/// Starts Dovecot for one `protocol`, which is `imap` or `pop3`.
 pub(crate) fn dovecot(protocol: &str, lines: &[&str]) -> Server {
     let sandbox = Sandbox::new();
     let template = template!("dovecot.conf").replace("{protocol}", protocol);
@@ -78,7 +81,8 @@ pub(crate) fn postgres_17(lines: &[&str]) -> Server {
     })
 }
 
-/// `KEYSHARE_POSTGRES` is version 18 or newer, with `initdb` beside it.
+/// Starts the PostgreSQL at the path in `KEYSHARE_POSTGRES`, which must be version 18 or newer and
+/// have `initdb` in the same folder.
 pub(crate) fn postgres_18(lines: &[&str]) -> Server {
     postgres(lines, |sandbox, name, arguments| {
         sandbox.command(Path::new(&program("KEYSHARE_POSTGRES")).with_file_name(name), arguments)

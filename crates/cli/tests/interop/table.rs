@@ -1,4 +1,5 @@
-//! One peer's part of the table: a row for each role and certificate, a column for each group.
+//! The table of interop results for one peer, with a row for each role and certificate type, and a
+//! column for each key exchange group.
 
 use std::io::Write;
 use std::{fmt, thread};
@@ -19,8 +20,9 @@ pub(crate) const ALL_CHAINS: &[&str] =
     &["ed25519", "ecdsa-p256", "rsa-2048", "ml-dsa-44", "ml-dsa-65", "ml-dsa-87"];
 pub(crate) const CLASSICAL_CHAINS: &[&str] = &["ed25519", "ecdsa-p256", "rsa-2048"];
 
-/// What one end said of a connection, in JSON with a `group`, or why there was none.
-pub(crate) type Seen = Result<Value, String>;
+/// One end's JSON description of a connection, which has a `group` field, or the reason why the
+/// connection failed.
+pub(crate) type ConnectionReport = Result<Value, String>;
 
 pub(crate) struct Table {
     peer: &'static str,
@@ -33,8 +35,14 @@ impl Table {
         Self { peer, groups, rows: Vec::new() }
     }
 
-    /// A cell passes if `connect`, held to its group, reports that group.
-    pub(crate) fn row(&mut self, role: &str, chain: &str, connect: impl Fn(&str) -> Seen + Sync) {
+    /// Adds a row by calling `connect` for every group, in parallel. A cell passes if the
+    /// connection succeeds and reports the group that was asked for.
+    pub(crate) fn row(
+        &mut self,
+        role: &str,
+        chain: &str,
+        connect: impl Fn(&str) -> ConnectionReport + Sync,
+    ) {
         let cell = |group: &str| match connect(group)? {
             seen if seen["group"] == group => Ok(()),
             seen => Err(format!("another group: {seen}")),
@@ -51,7 +59,7 @@ impl Table {
     #[track_caller]
     pub(crate) fn finish(mut self, cells: usize) {
         self.rows.sort();
-        // The harness would hide `print!` when the test passes.
+        // The table is written directly, because the test harness hides `print!` in a passing test.
         std::io::stdout().write_all(self.to_string().as_bytes()).unwrap();
         let failures = self.failures();
         assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -83,9 +91,10 @@ impl fmt::Display for Table {
     }
 }
 
-/// A control: the connection must fail, and for this reason.
+/// Asserts that a deliberately misconfigured connection failed, with an error that mentions
+/// `cause`.
 #[track_caller]
-pub(crate) fn refused(seen: Seen, cause: &str) {
+pub(crate) fn refused(seen: ConnectionReport, cause: &str) {
     let why = seen.expect_err("the control connected");
     assert!(why.to_lowercase().contains(&cause.to_lowercase()), "not for {cause:?}: {why}");
 }

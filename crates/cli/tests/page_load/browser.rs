@@ -1,4 +1,5 @@
-//! Has Chromium's own developer tools record a HAR, through an extension that asks them for it.
+//! Records a page load as a HAR file, through an extension that asks Chromium's developer tools for
+//! the recording.
 
 use std::fs;
 use std::net::{Ipv4Addr, TcpListener};
@@ -15,16 +16,17 @@ use keyshare_netsim::{End, Path};
 use crate::site::{ORIGINS, RESOURCES};
 use crate::support::{Folder, Running};
 
-/// Only a browser that hangs takes this long.
-const PATIENCE: Duration = Duration::from_secs(180);
+/// How long to wait for Chromium to send the HAR file. Only a browser that hangs takes this long.
+const HAR_TIMEOUT: Duration = Duration::from_secs(180);
 
-/// Loads the site in a new browser at the client's end, which can reach nothing but this path.
+/// Loads the test site in a new browser, and returns the HAR file's text. The browser runs at the
+/// client end of the emulated `path`, and has no other network.
 pub(crate) fn record(path: &Path) -> String {
     let bind = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
-    let mailbox = path.enter(End::Client, bind).unwrap();
-    let address = format!("http://{}/", mailbox.local_addr().unwrap());
+    let collector = path.enter(End::Client, bind).unwrap();
+    let address = format!("http://{}/", collector.local_addr().unwrap());
     let (sender, received) = mpsc::channel();
-    std::thread::spawn(move || receive(mailbox, sender));
+    std::thread::spawn(move || receive(collector, sender));
 
     let home = Folder::new();
     write_extension(&home, &address);
@@ -42,11 +44,12 @@ pub(crate) fn record(path: &Path) -> String {
     }
     chromium.arg(address).stdout(Stdio::null()).stderr(Stdio::null());
     let _browser = Running(path.spawn(End::Client, chromium).unwrap());
-    received.recv_timeout(PATIENCE).expect("Chromium sent no HAR")
+    received.recv_timeout(HAR_TIMEOUT).expect("Chromium sent no HAR")
 }
 
-/// The extension lets the browser finish starting, so that this takes no time from the page.
-fn write_extension(home: &Folder, mailbox: &str) {
+/// Writes a Chromium extension that loads the site and posts the HAR to the URL `collector`. The
+/// extension first waits three seconds, so that the browser's startup does not slow the page.
+fn write_extension(home: &Folder, collector: &str) {
     let manifest = serde_json::json!({
         "manifest_version": 3,
         "name": "Recorder",
@@ -59,7 +62,7 @@ fn write_extension(home: &Folder, mailbox: &str) {
         let left = {count};
         network.onRequestFinished.addListener(({{ request }}) => {{
             if (request.url.startsWith('https:') && --left === 0) {{
-                network.getHAR(log => fetch('{mailbox}', {{ method: 'POST', body: JSON.stringify({{ log }}, null, 1) }}));
+                network.getHAR(log => fetch('{collector}', {{ method: 'POST', body: JSON.stringify({{ log }}, null, 1) }}));
             }}
         }});
         setTimeout(() => inspectedWindow.eval('location = \"{site}/\"'), 3000);",
@@ -72,12 +75,12 @@ fn write_extension(home: &Folder, mailbox: &str) {
     home.write("recorder/tools.js", script);
 }
 
-/// Serves the empty page that the browser starts on, and hands over what is posted to it.
+/// Serves the empty page that the browser starts on, and sends each posted body to `posts`.
 #[tokio::main(flavor = "current_thread")]
-async fn receive(mailbox: TcpListener, posts: mpsc::Sender<String>) {
-    mailbox.set_nonblocking(true).unwrap();
-    let mailbox = tokio::net::TcpListener::from_std(mailbox).unwrap();
-    while let Ok((stream, _)) = mailbox.accept().await {
+async fn receive(collector: TcpListener, posts: mpsc::Sender<String>) {
+    collector.set_nonblocking(true).unwrap();
+    let collector = tokio::net::TcpListener::from_std(collector).unwrap();
+    while let Ok((stream, _)) = collector.accept().await {
         let posts = posts.clone();
         let service = hyper::service::service_fn(move |request: Request<Incoming>| {
             let posts = posts.clone();

@@ -1,8 +1,8 @@
-//! Headless Chromium loads a site of three origins over an emulated path and records a HAR file,
-//! which the lab then replays over a path of the same kind.
+//! Tests the lab's replay of page loads. Headless Chromium loads a site of three origins over an
+//! emulated path and records a HAR file, which the lab then replays under the same conditions.
 //!
-//! `page_load [LOADS [FILE]]` loads the site that many times, prints the times of both, and saves
-//! the last HAR in FILE. `KEYSHARE_CHROMIUM` names the browser.
+//! `page_load [LOADS [FILE]]` loads the site LOADS times, prints Chromium's and the lab's load
+//! times, and saves the last HAR in FILE. `KEYSHARE_CHROMIUM` is the browser's path.
 
 #[cfg(target_os = "linux")]
 mod browser;

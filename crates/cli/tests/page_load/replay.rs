@@ -1,4 +1,5 @@
-//! Holds the lab's replay against the site itself, and not against a second reading of the HAR.
+//! Compares the lab's replay of a page with the definition of the test site. Comparing it with the
+//! HAR file instead could repeat a mistake of the lab's HAR parser.
 
 use std::time::Duration;
 
@@ -13,14 +14,14 @@ use crate::support::Folder;
 use crate::support::lab::{run_record, samples, with_scenario};
 use crate::{browser, site};
 
-/// This is the path and the handshake that Chromium has too.
+/// The lab scenario for the replay, with the same network and handshake as Chromium's page load.
 const SCENARIO: &str = r#"
 network = { bandwidth = "10mbit", rtt = "100ms" }
 transfer = { protocol = "http2", page = "site.har" }
 tls = { name = "ECDSA", group = "X25519MLKEM768", chain.algorithm = "ecdsa-p256", client_hello_bytes = 1900 }
 "#;
 
-/// Prints the times of the loads, and gives the HAR of the last.
+/// Loads the site in Chromium `loads` times, prints the load times, and returns the last HAR file.
 pub(crate) fn load_in_chromium(loads: usize) -> String {
     let privilege = Privilege::acquire().unwrap();
     let rate = BitRate::from_bits_per_second(10_000_000).unwrap();
@@ -56,7 +57,8 @@ pub(crate) fn lab_replays_the_bytes_and_the_order_of_the_site(har: &str, loads: 
     }
 }
 
-/// Each resource is known by its size, which is that of the body that the lab's client received.
+/// Asserts that the lab asked for each resource as soon as the resource that refers to it had
+/// arrived, and from the right origin. Resources are identified by their unique body sizes.
 fn assert_replayed_in_order(folder: &Folder) {
     let timelines: Value = serde_json::from_str(&folder.read("out/timelines.json")).unwrap();
     let requests = timelines[0]["requests"].as_array().unwrap();
@@ -76,7 +78,8 @@ fn assert_replayed_in_order(folder: &Folder) {
     }
 }
 
-/// From the start of the first TCP connect, as the lab's times are.
+/// Returns the page's load time in milliseconds. As in the lab, the time runs from the start of the
+/// first TCP connect to the last byte of the last response.
 fn time_to_last_byte(har: &str) -> f64 {
     let har: Value = serde_json::from_str(har).unwrap();
     let entries = har["log"]["entries"].as_array().unwrap();

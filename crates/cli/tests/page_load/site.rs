@@ -1,4 +1,5 @@
-//! A site of three origins over HTTP/2, whose every body has a different size.
+//! A test website with three origins, served over HTTP/2. Every resource has a different size, by
+//! which the test recognizes it.
 
 use std::convert::Infallible;
 use std::net::TcpListener;
@@ -15,7 +16,8 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::TlsAcceptor;
 
-/// Each has a port of its own, or Chromium would send them all over one connection.
+/// The site's origins. Each origin has a different port, because Chromium would otherwise coalesce
+/// them onto one connection.
 pub(crate) const ORIGINS: [&str; 3] =
     ["https://www.test:4431", "https://static.test:4432", "https://api.test:4433"];
 pub(crate) const COOKIE: &str = "session=a-secret-of-the-user";
@@ -25,7 +27,7 @@ pub(crate) struct Resource {
     pub(crate) origin: usize,
     pub(crate) path: &'static str,
     pub(crate) bytes: usize,
-    /// The path of the resource that refers to it.
+    /// The URL path of the resource that refers to this resource, or `None` for the main page.
     pub(crate) named_by: Option<&'static str>,
 }
 
@@ -45,10 +47,10 @@ pub(crate) const RESOURCES: [Resource; 9] = [
     resource(0, "/avatar.svg", 5_000, "/app.js"),
 ];
 
-/// The path of each request that the site has answered.
+/// The URL path of each request that the site has answered.
 pub(crate) type Log = Arc<Mutex<Vec<String>>>;
 
-/// Serves at the server's end of `path` until the program ends.
+/// Serves the site at the server end of the emulated `path`, until the program exits.
 pub(crate) fn serve(path: &Path) -> Log {
     let spec = ChainSpec { algorithm: "ecdsa-p256".parse().unwrap(), ..ChainSpec::default() };
     let issued = spec.issue(&["*.test".parse().unwrap()]).unwrap();
@@ -103,7 +105,7 @@ async fn answer(request: Request<Incoming>, log: Log) -> Result<Response<Full<By
     Ok(response.body(Full::from(content + &spaces)).unwrap())
 }
 
-/// The media type of a resource, and what it has before the spaces that give it its size.
+/// Returns a resource's media type, and its content before that is padded to size with spaces.
 fn content(path: &str) -> (&'static str, String) {
     let [www, assets, api] = ORIGINS;
     match path {

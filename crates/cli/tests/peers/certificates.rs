@@ -1,4 +1,4 @@
-//! Certificates for `localhost` with chosen names and dates.
+//! Generates test certificates for `localhost`, with chosen common names and years of validity.
 
 use std::ops::Range;
 
@@ -10,18 +10,18 @@ pub(crate) const CURRENT: Range<i32> = 2000..2999;
 pub(crate) const PAST: Range<i32> = 2000..2001;
 pub(crate) const FUTURE: Range<i32> = 2998..2999;
 
-pub(crate) type Made = CertifiedIssuer<'static, KeyPair>;
+pub(crate) type CertAndKey = CertifiedIssuer<'static, KeyPair>;
 
-pub(crate) fn authority(name: &str, years: Range<i32>, issuer: Option<&Made>) -> Made {
+pub(crate) fn authority(name: &str, years: Range<i32>, issuer: Option<&CertAndKey>) -> CertAndKey {
     make(name, years, issuer, IsCa::Ca(BasicConstraints::Unconstrained))
 }
 
-/// Fit for a server or a client.
-pub(crate) fn leaf(name: &str, years: Range<i32>, issuer: &Made) -> Made {
+/// Makes a leaf certificate that either a server or a client can use.
+pub(crate) fn leaf(name: &str, years: Range<i32>, issuer: &CertAndKey) -> CertAndKey {
     make(name, years, Some(issuer), IsCa::NoCa)
 }
 
-fn make(name: &str, years: Range<i32>, issuer: Option<&Made>, is_ca: IsCa) -> Made {
+fn make(name: &str, years: Range<i32>, issuer: Option<&CertAndKey>, is_ca: IsCa) -> CertAndKey {
     let mut params = CertificateParams::new(["localhost".to_owned()]).unwrap();
     params.distinguished_name.push(DnType::CommonName, name);
     params.not_before = date_time_ymd(years.start, 1, 2);
@@ -34,10 +34,10 @@ fn make(name: &str, years: Range<i32>, issuer: Option<&Made>, is_ca: IsCa) -> Ma
     }
 }
 
-pub(crate) fn chain(certificates: &[&Made]) -> String {
+pub(crate) fn chain(certificates: &[&CertAndKey]) -> String {
     certificates.iter().map(|certificate| certificate.pem()).collect()
 }
 
-pub(crate) fn key(certificate: &Made) -> String {
+pub(crate) fn key(certificate: &CertAndKey) -> String {
     certificate.key().serialize_pem()
 }

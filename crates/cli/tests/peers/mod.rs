@@ -1,6 +1,7 @@
-//! Servers and certificates that `keyshare` itself would not make.
+//! Mock servers and test certificates, of kinds that `keyshare serve` and `keyshare cert` cannot
+//! make.
 
-// Each test file uses its own part of this.
+// Each test binary uses only a part of this module.
 #![allow(dead_code)]
 
 pub(crate) mod certificates;
@@ -24,12 +25,13 @@ use rustls::{RootCertStore, ServerConfig, ServerConnection, StreamOwned};
 
 use crate::support::{Folder, keyshare};
 
-/// Hands each connection to `serve` on a thread of its own, until the tests end.
+/// Listens on a free loopback port, and returns the port. Each connection is passed to `serve` on a
+/// new thread, until the test process exits.
 pub(crate) fn listen(serve: impl Fn(TcpStream) + Send + Sync + 'static) -> u16 {
     serve_on(TcpListener::bind("127.0.0.1:0").unwrap(), serve)
 }
 
-/// Binds 127.0.0.1 and 127.0.0.2 on one port, which only Linux allows as it comes.
+/// Binds 127.0.0.1 and 127.0.0.2 on the same port. Only Linux has the second address by default.
 pub(crate) fn two_addresses() -> [TcpListener; 2] {
     loop {
         let first = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -54,7 +56,7 @@ pub(crate) fn serve_on(
     port
 }
 
-/// Reads until the client has gone.
+/// Reads and discards data until the client disconnects, and never replies.
 pub(crate) fn stay_silent(mut stream: TcpStream) {
     drop(std::io::copy(&mut stream, &mut std::io::sink()));
 }
@@ -65,17 +67,20 @@ pub(crate) fn roots(pem: &str) -> RootCertStore {
     store
 }
 
-/// A server that checks nothing about its own chain and key.
+/// A mock TLS 1.3 server that sends whatever chain it is given, even an invalid or mismatched
+/// chain.
 pub(crate) struct Mock {
     pub(crate) chain: String,
     pub(crate) key: String,
     pub(crate) ocsp: Option<Vec<u8>>,
     pub(crate) provider: CryptoProvider,
-    /// The CA of its clients, and whether they must show a certificate.
+    /// The CA for client certificates, in PEM, and whether such a certificate is required. With
+    /// `None`, the server does not ask for one.
     pub(crate) clients: Option<(String, bool)>,
-    /// It refuses a client that offers only other protocols than these, unless there are none.
+    /// The ALPN protocols that the server supports. Unless this list is empty, the server refuses a
+    /// client that offers only other protocols.
     pub(crate) alpn: Vec<Vec<u8>>,
-    /// Counts the connections on which any data came.
+    /// The number of connections on which the server has received application data.
     pub(crate) requests: Arc<AtomicUsize>,
 }
 
@@ -93,11 +98,12 @@ impl Mock {
         }
     }
 
-    /// On the chain in `a/`.
+    /// Makes a mock server with the chain and key in the folder's `a/`.
     pub(crate) fn of(folder: &Folder) -> Self {
         Self::new(folder.read("a/chain.pem"), folder.read("a/key.pem"))
     }
 
+    /// Restricts the server to X25519, so that it has no post-quantum group.
     pub(crate) fn classical(mut self) -> Self {
         self.provider.kx_groups.retain(|group| group.name() == rustls::NamedGroup::X25519);
         self
@@ -107,7 +113,7 @@ impl Mock {
         listen(self.handler())
     }
 
-    /// Answers one request with `ok`.
+    /// Returns a connection handler that completes the handshake and answers one request with `ok`.
     pub(crate) fn handler(self) -> impl Fn(TcpStream) + Send + Sync + 'static {
         let Self { chain, key, ocsp, provider, clients, alpn, requests } = self;
         let provider = Arc::new(provider);
@@ -138,12 +144,12 @@ impl Mock {
     }
 }
 
-/// The exit status, standard output and standard error.
+/// Runs `keyshare` in `folder`, and returns its exit status, standard output and standard error.
 pub(crate) fn run(folder: &Folder, arguments: &str) -> (i32, String, String) {
-    parts(folder.command(keyshare(), arguments).output().unwrap())
+    status_and_output(folder.command(keyshare(), arguments).output().unwrap())
 }
 
-pub(crate) fn parts(output: Output) -> (i32, String, String) {
+pub(crate) fn status_and_output(output: Output) -> (i32, String, String) {
     let text = |bytes| String::from_utf8(bytes).unwrap();
     (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
 }

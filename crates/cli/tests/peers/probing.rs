@@ -1,14 +1,14 @@
-//! Runs `probe`, and reads its findings.
+//! Helpers that run `keyshare probe` and read its JSON.
 
 use serde_json::Value;
 
 use super::run;
 use crate::support::Folder;
 
-/// The exit status and the findings.
+/// Probes `localhost:port`, trusting `a/ca.pem`, and returns the exit status and the JSON.
 pub(crate) fn probe(folder: &Folder, port: u16, options: &str) -> (i32, Value) {
-    let patience = if options.contains("--timeout") { "" } else { "--timeout 180" };
-    let arguments = format!("probe localhost:{port} --ca a/ca.pem --json {patience} {options}");
+    let timeout = if options.contains("--timeout") { "" } else { "--timeout 180" };
+    let arguments = format!("probe localhost:{port} --ca a/ca.pem --json {timeout} {options}");
     let (status, findings, error) = run(folder, &arguments);
     (status, serde_json::from_str(&findings).expect(&error))
 }

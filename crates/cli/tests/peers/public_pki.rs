@@ -1,22 +1,23 @@
-//! What a public CA delivers: chains with SCTs and cross-signed roots, OCSP responses and PKCS#7.
+//! Imitates what a public CA delivers: chains with SCTs and cross-signed roots, OCSP responses and
+//! PKCS#7 bundles.
 
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, CustomExtension, DnType, IsCa, KeyPair,
 };
 use yasna::models::ObjectIdentifier;
 
-use super::certificates::Made;
+use super::certificates::CertAndKey;
 
 pub(crate) const SCT_SIGNATURE_BYTES: usize = 71;
 pub(crate) const OCSP_SIGNATURE_BYTES: usize = 256;
 
 /// A leaf with SCTs under an intermediate and a root. An older root has cross-signed that root.
 pub(crate) struct PublicPki {
-    pub(crate) leaf: Made,
-    pub(crate) intermediate: Made,
-    pub(crate) root: Made,
-    pub(crate) cross_signed_root: Made,
-    pub(crate) old_root: Made,
+    pub(crate) leaf: CertAndKey,
+    pub(crate) intermediate: CertAndKey,
+    pub(crate) root: CertAndKey,
+    pub(crate) cross_signed_root: CertAndKey,
+    pub(crate) old_root: CertAndKey,
 }
 
 impl PublicPki {
@@ -43,7 +44,7 @@ impl PublicPki {
     }
 }
 
-/// This follows RFC 6962, section 3.3.
+/// Builds a certificate extension with `count` dummy SCTs, as in RFC 6962, section 3.3.
 fn sct_list(count: u8) -> CustomExtension {
     let vector = |bytes: &[u8]| [&(bytes.len() as u16).to_be_bytes(), bytes].concat();
     let sct = |log| {
@@ -51,36 +52,42 @@ fn sct_list(count: u8) -> CustomExtension {
         vector(&[&[0][..], &[log; 32], &[0; 8], &vector(&[]), &[4, 3], &signature].concat())
     };
     let list = vector(&Vec::from_iter((0..count).flat_map(sct)));
-    CustomExtension::from_oid_content(&[1, 3, 6, 1, 4, 1, 11129, 2, 4, 2], value(0x04, &[&list]))
+    CustomExtension::from_oid_content(
+        &[1, 3, 6, 1, 4, 1, 11129, 2, 4, 2],
+        der_value(0x04, &[&list]),
+    )
 }
 
-/// A response in the layout of RFC 6960, section 4.2.1, whose signed part is filler.
-pub(crate) fn ocsp_response(responder: Option<&Made>) -> Vec<u8> {
-    let signed = value(0x30, &[&value(0x04, &[&[1; 160]])]);
-    let algorithm = value(0x30, &[&identifier(&[1, 2, 840, 113549, 1, 1, 11]), &[5, 0]]);
-    let signature = value(0x03, &[&[0], &[2; OCSP_SIGNATURE_BYTES]]);
+/// Builds an OCSP response (RFC 6960, section 4.2.1) whose signed data and signature are filler.
+pub(crate) fn ocsp_response(responder: Option<&CertAndKey>) -> Vec<u8> {
+    let signed = der_value(0x30, &[&der_value(0x04, &[&[1; 160]])]);
+    let algorithm = der_value(0x30, &[&identifier(&[1, 2, 840, 113549, 1, 1, 11]), &[5, 0]]);
+    let signature = der_value(0x03, &[&[0], &[2; OCSP_SIGNATURE_BYTES]]);
     let certificates =
-        responder.map_or(Vec::new(), |own| value(0xa0, &[&value(0x30, &[own.der()])]));
-    let basic = value(0x30, &[&signed, &algorithm, &signature, &certificates]);
-    let bytes =
-        value(0x30, &[&identifier(&[1, 3, 6, 1, 5, 5, 7, 48, 1, 1]), &value(0x04, &[&basic])]);
-    value(0x30, &[&value(0x0a, &[&[0]]), &value(0xa0, &[&bytes])])
+        responder.map_or(Vec::new(), |own| der_value(0xa0, &[&der_value(0x30, &[own.der()])]));
+    let basic = der_value(0x30, &[&signed, &algorithm, &signature, &certificates]);
+    let bytes = der_value(
+        0x30,
+        &[&identifier(&[1, 3, 6, 1, 5, 5, 7, 48, 1, 1]), &der_value(0x04, &[&basic])],
+    );
+    der_value(0x30, &[&der_value(0x0a, &[&[0]]), &der_value(0xa0, &[&bytes])])
 }
 
-/// A bundle in the layout of RFC 5652, section 5.1. Java writes the outer lengths as indefinite.
+/// Builds a PKCS#7 bundle of certificates (RFC 5652, section 5.1). With `is_indefinite`, the outer
+/// values have indefinite lengths, as Java writes them.
 pub(crate) fn pkcs7(certificates: &[&[u8]], is_indefinite: bool) -> Vec<u8> {
     let outer = |tag, parts: &[&[u8]]| match is_indefinite {
         true => [&[tag, 0x80], &parts.concat()[..], &[0, 0]].concat(),
-        false => value(tag, parts),
+        false => der_value(tag, parts),
     };
-    let (version, none) = (value(0x02, &[&[1]]), value(0x31, &[]));
-    let content = value(0x30, &[&identifier(&[1, 2, 840, 113549, 1, 7, 1])]);
+    let (version, none) = (der_value(0x02, &[&[1]]), der_value(0x31, &[]));
+    let content = der_value(0x30, &[&identifier(&[1, 2, 840, 113549, 1, 7, 1])]);
     let signed = outer(0x30, &[&version, &none, &content, &outer(0xa0, certificates), &none]);
     outer(0x30, &[&identifier(&[1, 2, 840, 113549, 1, 7, 2]), &outer(0xa0, &[&signed])])
 }
 
-/// One DER value.
-pub(crate) fn value(tag: u8, parts: &[&[u8]]) -> Vec<u8> {
+/// Encodes one DER value with the given `tag`, whose contents are the concatenated `parts`.
+pub(crate) fn der_value(tag: u8, parts: &[&[u8]]) -> Vec<u8> {
     let mut encoded = yasna::construct_der(|writer| writer.write_bytes(&parts.concat()));
     encoded[0] = tag;
     encoded

@@ -1,4 +1,4 @@
-//! Reads the JSON of `cost`.
+//! Helpers that read the JSON of `keyshare cost`.
 
 use serde_json::Value;
 
@@ -10,7 +10,8 @@ pub(crate) fn number(value: &Value) -> u64 {
     value.as_u64().unwrap()
 }
 
-/// Every step, and then every step with each of its remedies.
+/// Iterates over the cost of each migration step, and then over the cost of each step with each of
+/// its remedies applied.
 pub(crate) fn costs(answer: &Value) -> impl Iterator<Item = &Value> {
     let steps = answer["options"].as_array().unwrap();
     steps.iter().chain(steps.iter().flat_map(|step| step["remedies"].as_array().unwrap()))

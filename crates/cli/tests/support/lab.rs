@@ -1,4 +1,4 @@
-//! Scenarios and their results.
+//! Helpers that run lab scenarios and read their results folders.
 
 use std::collections::HashMap;
 use std::fs;
@@ -37,13 +37,15 @@ pub(crate) fn number(row: &HashMap<String, String>, column: &str) -> f64 {
     row[column].parse().unwrap()
 }
 
-/// Starts a run into `out`, and returns once it has saved some samples.
-pub(crate) fn under_way(folder: &Folder, arguments: &str) -> Running {
+/// Starts a lab run whose `arguments` name the results folder `out`, and returns once the run has
+/// saved at least two new samples.
+pub(crate) fn start_run(folder: &Folder, arguments: &str) -> Running {
     let lines = || {
         fs::read_to_string(folder.path("out/samples.jsonl")).map_or(0, |text| text.lines().count())
     };
     let before = lines();
-    // A shell that started these tests in the background has set SIGINT to be ignored.
+    // SIGINT is reset to its default, because a shell that starts the tests in the background sets
+    // it to be ignored.
     let mut command = folder.command("env", "--default-signal=INT");
     command.arg(keyshare()).args(arguments.split(' ')).stdout(Stdio::null()).stderr(Stdio::null());
     let run = Running(command.spawn().unwrap());
@@ -62,8 +64,8 @@ pub(crate) fn children(run: &Running) -> Vec<u32> {
     processes.filter(|&pid| field(pid, "PPid:") == Some(run.0.id().to_string())).collect()
 }
 
-/// Signals the lab alone, so that its children get no help from the terminal, and waits until
-/// they have all gone. Returns how many there were.
+/// Sends `signal` to the lab process only, not to its process group as a terminal would. Waits
+/// until the lab and its child processes have exited, and returns the number of children.
 pub(crate) fn stop(mut run: Running, signal: &str) -> usize {
     let children = children(&run);
     let kill = format!("kill -s {signal} {}", run.0.id());
@@ -78,7 +80,7 @@ pub(crate) fn timelines(folder: &Folder, out: &str) -> Vec<Value> {
     serde_json::from_str(&folder.read(&format!("{out}/timelines.json"))).unwrap()
 }
 
-/// For each cell, what its handshake waited for.
+/// Returns, for each cell of a run, the limits that stalled its handshake, such as `amplification`.
 pub(crate) fn handshake_waits(folder: &Folder, out: &str) -> Vec<Vec<String>> {
     let limits = |timeline: &Value| {
         let waits = timeline["waits"].as_array().unwrap().iter();
@@ -88,7 +90,8 @@ pub(crate) fn handshake_waits(folder: &Folder, out: &str) -> Vec<Vec<String>> {
     timelines(folder, out).iter().map(limits).collect()
 }
 
-/// Runs `experiments/quic.toml`, whose four chains fare alike over TCP and not over QUIC.
+/// Runs `experiments/quic.toml` on `engine`. Asserts that its four chains take equally many round
+/// trips over TCP, while over QUIC the two largest wait for the amplification limit.
 pub(crate) fn assert_quic_waits_where_tcp_does_not(engine: &str) {
     let folder = with_scenario(include_str!("../../../../experiments/quic.toml"));
     folder.succeeds(&format!("lab run s.toml --out out --engine {engine} --samples 3 --capture"));

@@ -1,11 +1,12 @@
-//! Runs the real binary in a scratch folder.
+//! Test helpers that run the `keyshare` binary in a temporary folder.
 
-// Each test file uses its own part of this.
+// Each test binary uses only a part of this module.
 #![allow(dead_code)]
 
+pub(crate) mod client;
 pub(crate) mod cost;
 pub(crate) mod lab;
-pub(crate) mod visitor;
+pub(crate) mod server;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -17,13 +18,15 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// The binary under test: cargo's own, unless `KEYSHARE_BINARY` names a release build.
+/// Returns the path of the binary under test: `KEYSHARE_BINARY` if that is set, and otherwise the
+/// binary that cargo built for the tests.
 pub(crate) fn keyshare() -> &'static str {
     static NAMED: LazyLock<Option<String>> =
         LazyLock::new(|| std::env::var("KEYSHARE_BINARY").ok());
     NAMED.as_deref().unwrap_or(env!("CARGO_BIN_EXE_keyshare"))
 }
 
+/// A temporary folder in which a test runs its commands. Dropping it deletes the folder.
 pub(crate) struct Folder(TempDir);
 
 impl Folder {
@@ -31,7 +34,8 @@ impl Folder {
         Self(TempDir::new().unwrap())
     }
 
-    /// With a new chain in `a/`.
+    /// Creates a folder with a new CA, chain and key in `a/`. Further flags of `keyshare cert` may
+    /// follow the name in `algorithm`.
     pub(crate) fn with_chain(algorithm: &str) -> Self {
         let folder = Self::new();
         folder.succeeds(&format!("cert --out a --algorithm {algorithm}"));
@@ -56,12 +60,14 @@ impl Folder {
         command
     }
 
+    /// Runs `keyshare`, asserts that it succeeds, and returns its standard output.
     #[track_caller]
     pub(crate) fn succeeds(&self, arguments: &str) -> String {
         stdout_of(self.command(keyshare(), arguments).output().unwrap())
     }
 
-    /// The error must name `cause` and offer a fix.
+    /// Runs `keyshare`, and asserts that it exits with `status`, prints nothing to standard output,
+    /// and prints an error that contains `cause` and a `help:` line.
     #[track_caller]
     pub(crate) fn fails(&self, arguments: &str, status: i32, cause: &str) {
         let output = self.command(keyshare(), arguments).output().unwrap();
@@ -71,7 +77,7 @@ impl Folder {
         assert!(output.stdout.is_empty());
     }
 
-    /// A server on the chain in `a/`, and its port.
+    /// Starts `keyshare serve` with the chain in `a/`, and returns the process and its port.
     pub(crate) fn serve(&self, options: &str) -> (Running, u16) {
         self.serve_files(&format!("--cert a/chain.pem --key a/key.pem {options}"))
     }
@@ -98,23 +104,25 @@ pub(crate) fn stdout_of(output: Output) -> String {
     stdout
 }
 
-/// Killed when dropped.
+/// A child process that is killed when this value is dropped.
 pub(crate) struct Running(pub(crate) Child);
 
 impl Running {
-    /// Starts a server and reads its port from what it prints.
+    /// Starts a server with its standard error discarded, and returns the process and its port.
     pub(crate) fn listening(mut command: Command) -> (Self, u16) {
         command.stderr(Stdio::null());
         Self::announcing(command)
     }
 
-    /// The most memory that it has had, for as long as it runs on Linux.
+    /// Returns the process's peak resident memory in KiB, or `None` if the process has exited or
+    /// the system is not Linux.
     pub(crate) fn peak_kib(&self) -> Option<u64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.0.id())).ok()?;
         let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
         line.trim().trim_end_matches(" kB").parse().ok()
     }
 
+    /// Starts a server, and reads its port from the address that it prints to standard output.
     pub(crate) fn announcing(mut command: Command) -> (Self, u16) {
         let mut server = Self(command.stdout(Stdio::piped()).spawn().unwrap());
         let mut lines = BufReader::new(server.0.stdout.as_mut().unwrap()).lines();

@@ -1,8 +1,10 @@
-//! What the text of one cell looks like.
+//! Heuristics that guess what one cell of an endpoint list holds.
 
 use std::net::Ipv4Addr;
 
-/// A bare word could be a host too. So could a number or a date, and is far more likely not to be.
+/// Returns whether `cell` clearly names an endpoint: a URL, `localhost`, or a word with a dot or
+/// colon inside it. A bare word could be a host too, but is not certain to be. Numbers, dates,
+/// email addresses and titles such as `host:port` do not count.
 pub(super) fn is_surely_endpoint(cell: &str) -> bool {
     let host = cell.split(':').next().unwrap_or_default();
     let is_number = cell.chars().all(|c| c.is_ascii_digit() || ".:/-".contains(c))
@@ -14,7 +16,7 @@ pub(super) fn is_surely_endpoint(cell: &str) -> bool {
     cell.contains("://") || (has_form && !is_number && !is_title && !cell.contains([' ', '@']))
 }
 
-/// Words with spaces between them are no host, unless one of them is.
+/// Returns whether `cell` is prose: several words, none of which clearly names an endpoint.
 pub(super) fn is_sentence(cell: &str) -> bool {
     cell.contains(' ') && !cell.split(' ').any(is_surely_endpoint)
 }

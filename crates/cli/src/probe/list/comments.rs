@@ -1,16 +1,20 @@
-//! Takes the comments out of a list before it is cut into cells, since they may hold any character.
+//! Removes `#` comments from an endpoint list. This comes before the list is split into cells,
+//! because a comment may contain delimiters and quotes.
 
 use miette::{Result, bail};
 
+/// The rule for where a `#` starts a comment in an endpoint list.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Comments {
-    /// One begins with a `#` at the start of a line or after a space, outside any quotes.
+    /// A comment begins at any `#` that starts a line or follows a space, outside quotes.
     Anywhere,
-    /// The text is a table, so a comment goes only if its quotes would run on into other rows.
-    None,
+    /// The list is a table, whose cells may contain `#`. A comment is removed only from a line with
+    /// an unpaired quote, which would otherwise swallow the following rows.
+    InTable,
 }
 
-/// Every line keeps its number.
+/// Returns `text` without its comments and without Excel's `sep=` line. Removed lines are left
+/// empty, so line numbers do not change. Fails if a quote is never closed.
 pub(super) fn without_comments(text: &str, comments: Comments) -> Result<String> {
     let (mut kept, mut open_quote) = (String::new(), None);
     for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {

@@ -1,7 +1,7 @@
-//! Reads a list of endpoints, be it a text file or a spreadsheet's CSV.
+//! Parses the endpoint list of `probe --targets`, which is a text file or a spreadsheet's CSV.
 //!
-//! A line that could be read in two ways stays in the list as a fault, since a wrong guess would
-//! leave an endpoint out or probe a host that is not the user's.
+//! An ambiguous line stays in the list as an error, because a wrong guess would leave an endpoint
+//! out or probe a host that is not the user's.
 
 mod cells;
 mod comments;
@@ -26,24 +26,26 @@ const ADD_TITLES: &str =
 
 pub(super) struct List {
     pub(super) lines: Vec<Line>,
-    /// This tells the user which lines were taken for titles, and which column was read.
-    pub(super) reading: Option<String>,
+    /// A message that tells the user which line was taken as the title row, and which column was
+    /// read. The message is `None` if the list has no titles.
+    pub(super) title_note: Option<String>,
 }
 
-/// A line that should name an endpoint. Its text is not kept, since it may hold a password.
+/// A line of the list, with the endpoint that it names or the reason why it is invalid. The line's
+/// text is not kept, because it may contain a password.
 pub(super) struct Line {
     pub(super) number: usize,
     pub(super) service: Result<Service>,
 }
 
 impl List {
-    /// `usual` is the transport of an endpoint that has no scheme.
-    pub(super) fn read(path: &Path, usual: Transport) -> Result<Self> {
-        Self::parse(&read_long_text(path, MAX_MIB)?, usual)
+    /// Reads the list in the file at `path`. Endpoints with no URL scheme get `default_transport`.
+    pub(super) fn read(path: &Path, default_transport: Transport) -> Result<Self> {
+        Self::parse(&read_long_text(path, MAX_MIB)?, default_transport)
             .wrap_err_with(|| format!("cannot use {}", path.display()))
     }
 
-    fn parse(text: &str, usual: Transport) -> Result<Self> {
+    fn parse(text: &str, default_transport: Transport) -> Result<Self> {
         ensure!(
             !text.contains('\0'),
             help = "save it as CSV or as plain text, in UTF-8",
@@ -57,8 +59,9 @@ impl List {
         let mut body = rows(&plain, delimiter);
         let Titles { last_line, columns } = Titles::of(&body)?;
         if let Some(columns) = &columns {
-            // A spreadsheet puts no quotes around a cell such as `Team #2`.
-            body = rows(&without_comments(text, Comments::None)?, delimiter);
+            // A spreadsheet does not quote a cell such as `Team #2`, so a table is split again with
+            // such cells kept whole.
+            body = rows(&without_comments(text, Comments::InTable)?, delimiter);
             body.retain(|row| !row.cells[0].starts_with('#') || columns.may_be_data(row));
         }
         body.retain(|row| row.line > last_line);
@@ -78,8 +81,8 @@ impl List {
                 "a quote on this line runs on over a later line that names an endpoint"
             );
             match &columns {
-                Some(columns) => titled_service(row, columns, usual),
-                None => untitled_service(row, usual),
+                Some(columns) => titled_service(row, columns, default_transport),
+                None => untitled_service(row, default_transport),
             }
         };
         let column = columns.as_ref().map(|columns| {
@@ -93,7 +96,7 @@ impl List {
                 .iter()
                 .map(|row| Line { number: row.line, service: service(row) })
                 .collect(),
-            reading: (last_line > 0).then(|| {
+            title_note: (last_line > 0).then(|| {
                 format!(
                     "The list is read from below its title on line {last_line}.{}",
                     column.unwrap_or_default()
@@ -107,21 +110,24 @@ fn too_long() -> Report {
     miette!(help = "split it into several lists", "it is over the limit of 100,000 endpoints")
 }
 
-/// The delimiter is the one that stands on the most lines, and of equals the rarest in prose.
+/// Guesses the cell delimiter: the candidate that occurs on the most lines. A tie goes to the
+/// candidate that is rarest in prose.
 fn delimiter(text: &str) -> u8 {
     let lines_with =
         |&delimiter: &u8| text.lines().filter(|line| line.contains(char::from(delimiter))).count();
     DELIMITERS.into_iter().max_by_key(lines_with).expect("there are some")
 }
 
-/// Two ditto marks, one below the other, make one cell of all that stands between them.
+/// Returns whether a quoted cell of `row` has swallowed a later line that names an endpoint. That
+/// happens when two rows use `"` as a ditto mark, which CSV reads as one multi-line cell.
 fn hides_a_row(row: &Row, delimiter: u8) -> bool {
     let later_lines = row.cells.iter().flat_map(|cell| cell.lines().skip(1));
     let mut hidden = later_lines.filter(|line| line.contains(char::from(delimiter)));
     hidden.any(|line| line.split(char::from(delimiter)).any(|cell| is_surely_endpoint(cell.trim())))
 }
 
-fn titled_service(row: &Row, columns: &Columns, usual: Transport) -> Result<Service> {
+/// Parses the endpoint of a table row from the host, port and scheme columns that the titles name.
+fn titled_service(row: &Row, columns: &Columns, default_transport: Transport) -> Result<Service> {
     ensure!(
         !row.cells[0].starts_with('#'),
         help = "remove the # or the row",
@@ -141,15 +147,16 @@ fn titled_service(row: &Row, columns: &Columns, usual: Transport) -> Result<Serv
     if row.cells.len() > columns.count {
         check_end_of_url(host, &row.cells[columns.host + 1..])?;
     }
-    // Inventories also note the protocol beneath TLS, which says nothing of how TLS starts.
+    // Inventories often give the protocol as "tcp", which is not a URL scheme and is ignored.
     let scheme = cell(columns.scheme)
         .filter(|name| !name.eq_ignore_ascii_case("tcp") && !host.contains("://"));
     let text = scheme.map_or_else(|| host.into(), |scheme| format!("{scheme}://{host}"));
-    with_port(Service::parse(&text, usual)?, cell(columns.port))
+    with_port(Service::parse(&text, default_transport)?, cell(columns.port))
 }
 
-/// With no titles, a row has one endpoint, perhaps its port next, and otherwise only remarks.
-fn untitled_service(row: &Row, usual: Transport) -> Result<Service> {
+/// Parses the endpoint of a row in a list with no column titles. The row must have exactly one
+/// endpoint. The next cell may be its port, and any other cells are taken as remarks.
+fn untitled_service(row: &Row, default_transport: Transport) -> Result<Service> {
     let mut sure = (0..row.cells.len()).filter(|&index| is_surely_endpoint(&row.cells[index]));
     let first_filled = || row.cells.iter().position(|cell| !cell.is_empty());
     let index = sure.next().or_else(first_filled).unwrap_or_default();
@@ -172,12 +179,13 @@ fn untitled_service(row: &Row, usual: Transport) -> Result<Service> {
         "the line has a number that could be a port, but not next to its host"
     );
     with_port(
-        Service::parse(text, usual)?,
+        Service::parse(text, default_transport)?,
         rest.first().map(String::as_str).filter(|cell| is_whole_number(cell)),
     )
 }
 
-/// A password with a delimiter in it would leave its first part where the port should be.
+/// Fails if the URL `text` may have been cut at a delimiter inside its password. The first part of
+/// the password would then be taken for a port, and the user name for a host.
 fn check_end_of_url(text: &str, later_cells: &[String]) -> Result<()> {
     let after_scheme = text.split_once("://").map_or("", |(_, rest)| rest);
     let may_go_on = after_scheme.contains(':') && !after_scheme.contains('@');

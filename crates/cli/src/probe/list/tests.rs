@@ -1,6 +1,7 @@
 use super::*;
 
-/// A faulty line is shown as `!` and its number.
+/// Parses a list, and returns its endpoints' names separated by spaces. An invalid line appears as
+/// `!` followed by the line number.
 fn names(text: &str) -> String {
     let lines = List::parse(text, Transport::Tls).unwrap().lines.into_iter();
     let name = |line: Line| {

@@ -1,27 +1,30 @@
-//! Finds the titles above a list, and the columns that they name.
+//! Finds the header lines (titles) at the top of an endpoint list, and works out which columns hold
+//! the host, the port and the scheme.
 
 use keyshare_basics::Row;
 use miette::{Result, ensure};
 
 use super::cells::{is_sentence, is_surely_endpoint, is_whole_number};
 
-/// A column with one of these words in its title holds the endpoints. The earlier word wins.
+/// Words that mark a column title as that of the endpoints, in order of preference.
 const HOST_WORDS: [&str; 12] = [
     "endpoint", "target", "fqdn", "hostname", "host", "url", "uri", "domain", "dns", "server",
     "address", "ip",
 ];
-/// These often stand above labels, so they count only if no title has one of the words above.
+/// Words that mark a column title as that of the endpoints only if no title has any of the
+/// `HOST_WORDS`, because such columns often hold mere labels.
 const VAGUE_WORDS: [&str; 3] = ["site", "service", "name"];
 const SCHEME_WORDS: [&str; 3] = ["scheme", "starttls", "protocol"];
 
 pub(super) struct Titles {
-    /// This is 0 if the list has no title.
+    /// The line number of the list's last header line, or 0 if the list has no header.
     pub(super) last_line: usize,
-    /// A list has these only if its titles name several.
+    /// The layout of the table, or `None` unless the list has a header row with several columns.
     pub(super) columns: Option<Columns>,
 }
 
-/// Where a row of titles says that each part stands.
+/// The layout that a header row gives a table: the number of columns, and the zero-based indexes of
+/// the host, port and scheme columns.
 pub(super) struct Columns {
     pub(super) count: usize,
     pub(super) host: usize,
@@ -30,19 +33,21 @@ pub(super) struct Columns {
     pub(super) scheme: Option<usize>,
 }
 
-/// How plainly a title names the column of the endpoints, from the most plainly down.
+/// How clearly a column title names the column of endpoints. Clearer matches sort first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
-    /// It has only such words, as `Host name` does.
+enum TitleMatch {
+    /// The title has one of the `HOST_WORDS` and no unknown word, as in `Host name`.
     Whole,
-    /// It has others too, as `Runbook URL` does.
+    /// The title has one of the `HOST_WORDS` and also an unknown word, as in `Runbook URL`.
     Partial,
+    /// The title has only `VAGUE_WORDS`, as in `Service`, or its column precedes the port column.
     Vague,
 }
 
 impl Titles {
-    /// Titles stand above the first row that surely names an endpoint. A lone word there, such as
-    /// `db1`, is a host, unless it is a usual title or stands above the titles of several columns.
+    /// Looks for header lines above the first row that clearly names an endpoint. A single word
+    /// there, such as `db1`, is taken as a host, unless it is a common title or is a caption above
+    /// a header row with several columns.
     pub(super) fn of(rows: &[Row]) -> Result<Self> {
         let top =
             rows.iter().take_while(|row| !row.cells.iter().any(|cell| is_surely_endpoint(cell)));
@@ -57,7 +62,9 @@ impl Titles {
         }
         let prose = top.clone().take_while(|row| is_prose(row)).count();
         let is_title = |row: &&Row| {
-            row.cells.len() == 1 && fit(&row.cells[0]).is_some_and(|(fit, _)| fit != Fit::Partial)
+            row.cells.len() == 1
+                && title_match(&row.cells[0])
+                    .is_some_and(|(quality, _)| quality != TitleMatch::Partial)
         };
         let last = top.clone().nth(prose).filter(is_title).or(rows[..prose].last());
         Ok(Self { last_line: last.map_or(0, |row| row.line), columns: None })
@@ -65,7 +72,8 @@ impl Titles {
 }
 
 impl Columns {
-    /// The result is `None` if the row holds data, and not the titles of the rows `below`.
+    /// Interprets `row` as the column titles of the rows `below`. Returns `None` if `row` looks
+    /// like data instead, and fails if the host column or the port column is ambiguous.
     fn titled(row: &Row, below: &[Row]) -> Result<Option<Self>> {
         let with_word = |wanted: &[&str]| {
             let columns = (0..row.cells.len()).filter(|&column| {
@@ -74,11 +82,16 @@ impl Columns {
             Vec::from_iter(columns)
         };
         let mut candidates = Vec::from_iter(
-            row.cells.iter().enumerate().filter_map(|(column, cell)| Some((fit(cell)?, column))),
+            row.cells
+                .iter()
+                .enumerate()
+                .filter_map(|(column, cell)| Some((title_match(cell)?, column))),
         );
-        // In any language, the host stands before its port.
+        // Titles in other languages are not recognized, but the host column usually comes just
+        // before the port column.
         let before_port = with_word(&["port"]).first().and_then(|port| port.checked_sub(1));
-        candidates.extend(before_port.map(|column| ((Fit::Vague, VAGUE_WORDS.len()), column)));
+        candidates
+            .extend(before_port.map(|column| ((TitleMatch::Vague, VAGUE_WORDS.len()), column)));
         candidates.sort();
         let Some(&((best, _), host)) = candidates.first() else { return Ok(None) };
 
@@ -88,16 +101,16 @@ impl Columns {
                 .any(|row| row.cells.get(column).is_some_and(|cell| is_surely_endpoint(cell)))
         };
         let is_plain =
-            best != Fit::Partial && (host == 0 || !(0..row.cells.len()).any(has_endpoints));
+            best != TitleMatch::Partial && (host == 0 || !(0..row.cells.len()).any(has_endpoints));
         if row.cells.iter().any(|cell| is_whole_number(cell)) || !(is_plain || has_endpoints(host))
         {
             return Ok(None);
         }
-        let has_rival = |&((fit, _), column): &((Fit, usize), usize)| {
-            fit != Fit::Whole && column != host && has_endpoints(column)
+        let has_rival = |&((quality, _), column): &((TitleMatch, usize), usize)| {
+            quality != TitleMatch::Whole && column != host && has_endpoints(column)
         };
         ensure!(
-            best == Fit::Whole || !candidates.iter().any(has_rival),
+            best == TitleMatch::Whole || !candidates.iter().any(has_rival),
             help = "give the column of the endpoints the title host",
             "more than one title on line {} could be that of the endpoints",
             row.line
@@ -121,14 +134,16 @@ impl Columns {
         }))
     }
 
-    /// Whether a row that starts with a `#` has an endpoint in a later column, as after `#12`.
+    /// Returns whether a row that starts with `#` has an endpoint in its host column, and so may be
+    /// data rather than a comment, as in `#12,a.test`.
     pub(super) fn may_be_data(&self, row: &Row) -> bool {
         self.host > 0 && row.cells.get(self.host).is_some_and(|cell| is_surely_endpoint(cell))
     }
 }
 
-/// Gives how plainly a title names the endpoints, and the rank of its best word.
-fn fit(title: &str) -> Option<(Fit, usize)> {
+/// Returns how clearly `title` names the column of endpoints, and the index of its best word in
+/// `HOST_WORDS` or `VAGUE_WORDS`. Returns `None` if the title does not match.
+fn title_match(title: &str) -> Option<(TitleMatch, usize)> {
     let words = words(title);
     let rank_in =
         |known: &[&str]| known.iter().position(|known| words.iter().any(|word| word == known));
@@ -136,14 +151,16 @@ fn fit(title: &str) -> Option<(Fit, usize)> {
         word == "port" || HOST_WORDS.iter().chain(&VAGUE_WORDS).any(|known| known == word)
     };
     match (rank_in(&HOST_WORDS), words.iter().all(is_known)) {
-        (Some(rank), is_whole) => Some((if is_whole { Fit::Whole } else { Fit::Partial }, rank)),
+        (Some(rank), is_whole) => {
+            Some((if is_whole { TitleMatch::Whole } else { TitleMatch::Partial }, rank))
+        }
         (None, is_whole) => {
-            rank_in(&VAGUE_WORDS).filter(|_| is_whole).map(|rank| (Fit::Vague, rank))
+            rank_in(&VAGUE_WORDS).filter(|_| is_whole).map(|rank| (TitleMatch::Vague, rank))
         }
     }
 }
 
-/// Splits `TCP-Ports` and `PortNumber` alike, into words in lower case and in the singular.
+/// Splits a column title, such as `TCP-Ports` or `PortNumber`, into lower-case singular words.
 fn words(title: &str) -> Vec<String> {
     let mut spaced = String::new();
     for character in title.chars() {

@@ -1,9 +1,8 @@
-//! A client that a test can stop at any point, and a server whose log it can read.
+//! Test clients for `keyshare serve`, including a blocking client that a test can pause at any
+//! point of a handshake or a request.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,46 +14,13 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 
-use super::{Folder, Running, keyshare, wait_until};
+use super::Folder;
 
-/// With an empty SETTINGS frame.
+/// The connection preface that an HTTP/2 client sends first, including an empty SETTINGS frame.
 pub(crate) const HTTP_2_PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0";
 
-/// A server on the chain in `a/`, with its standard error in the file `log`.
-pub(crate) fn logged_server(folder: &Folder, options: &str) -> (Running, u16) {
-    let arguments =
-        format!("serve --listen 127.0.0.1:0 --cert a/chain.pem --key a/key.pem {options}");
-    logged(folder, folder.command(keyshare(), &arguments))
-}
-
-pub(crate) fn logged(folder: &Folder, mut command: Command) -> (Running, u16) {
-    command.stderr(File::create(folder.path("log")).unwrap());
-    Running::announcing(command)
-}
-
-impl Running {
-    #[cfg(unix)]
-    pub(crate) fn terminate(&self) {
-        self.signal(rustix::process::Signal::TERM);
-    }
-
-    #[cfg(unix)]
-    pub(crate) fn hang_up(&self) {
-        self.signal(rustix::process::Signal::HUP);
-    }
-
-    #[cfg(unix)]
-    fn signal(&self, signal: rustix::process::Signal) {
-        rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), signal).unwrap();
-    }
-
-    pub(crate) fn exit_status(&mut self) -> Option<i32> {
-        wait_until("the server exits", || self.0.try_wait().unwrap().is_some());
-        self.0.wait().unwrap().code()
-    }
-}
-
-/// Trusts the PEM text `ca`, and asks for the application protocol `alpn`.
+/// Returns a TLS 1.3 configuration that trusts the PEM certificate `ca` and offers the protocol
+/// `alpn`.
 pub(crate) fn config(ca: &str, alpn: &str) -> ClientConfig {
     let mut roots = RootCertStore::empty();
     roots.add(CertificateDer::from_pem_slice(ca.as_bytes()).unwrap()).unwrap();
@@ -66,6 +32,17 @@ pub(crate) fn config(ca: &str, alpn: &str) -> ClientConfig {
             .with_no_client_auth();
     config.alpn_protocols = vec![alpn.into()];
     config
+}
+
+/// Returns a configuration that trusts the folder's `a/ca.pem` and offers the protocol `alpn`.
+/// Connections that share one configuration can resume each other's sessions.
+pub(crate) fn client_config(folder: &Folder, alpn: &str) -> Arc<ClientConfig> {
+    Arc::new(config(&folder.read("a/ca.pem"), alpn))
+}
+
+/// Makes a full handshake for HTTP/1.1 with a server whose root is the folder's `a/ca.pem`.
+pub(crate) fn connect_http_1(folder: &Folder, port: u16) -> BlockingClient {
+    BlockingClient::connected(&client_config(folder, "http/1.1"), port)
 }
 
 pub(crate) async fn http_2(ca: &str, port: u16) -> http2::SendRequest<Empty<Bytes>> {
@@ -85,27 +62,29 @@ pub(crate) fn tcp(port: u16) -> TcpStream {
     stream
 }
 
-pub(crate) struct Visitor(pub(crate) BufReader<StreamOwned<ClientConnection, TcpStream>>);
+/// A TLS client on a blocking socket, which sends and reads only when the test tells it to.
+pub(crate) struct BlockingClient(pub(crate) BufReader<StreamOwned<ClientConnection, TcpStream>>);
 
-pub(crate) struct Answer {
+pub(crate) struct ResponseHead {
     pub(crate) status: u16,
-    /// In lower case.
+    /// The status line and the headers, converted to lower case.
     pub(crate) head: String,
     pub(crate) length: u64,
 }
 
-impl Visitor {
-    /// One that has connected, and has sent nothing yet.
-    pub(crate) fn arriving(config: &Arc<ClientConfig>, port: u16) -> Self {
+impl BlockingClient {
+    /// Opens the TCP connection to the server, but does not send the ClientHello yet.
+    pub(crate) fn before_handshake(config: &Arc<ClientConfig>, port: u16) -> Self {
         let tls = ClientConnection::new(config.clone(), "localhost".try_into().unwrap()).unwrap();
         Self(BufReader::with_capacity(512, StreamOwned::new(tls, tcp(port))))
     }
 
+    /// Connects to the server, and completes the TLS handshake.
     pub(crate) fn connected(config: &Arc<ClientConfig>, port: u16) -> Self {
-        let mut visitor = Self::arriving(config, port);
-        let StreamOwned { conn, sock } = visitor.0.get_mut();
+        let mut client = Self::before_handshake(config, port);
+        let StreamOwned { conn, sock } = client.0.get_mut();
         conn.complete_io(sock).unwrap();
-        visitor
+        client
     }
 
     pub(crate) fn send_hello(&mut self) {
@@ -118,21 +97,21 @@ impl Visitor {
         self.0.get_mut().flush().unwrap();
     }
 
-    pub(crate) fn ask(&mut self, path: &str) {
+    pub(crate) fn send_get(&mut self, path: &str) {
         self.send(format!("GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n"));
     }
 
-    pub(crate) fn answer(&mut self) -> Answer {
+    pub(crate) fn read_head(&mut self) -> ResponseHead {
         let lines = self.0.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
         let head = lines.map(|line| line.to_lowercase() + "\n").collect::<String>();
         let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
         let length = length.expect(&head).parse().unwrap();
-        Answer { status: head[9..12].parse().unwrap(), length, head }
+        ResponseHead { status: head[9..12].parse().unwrap(), length, head }
     }
 
     pub(crate) fn get(&mut self, path: &str) -> String {
-        self.ask(path);
-        let Answer { status, length, .. } = self.answer();
+        self.send_get(path);
+        let ResponseHead { status, length, .. } = self.read_head();
         assert_eq!(status, 200);
         io::read_to_string(self.0.by_ref().take(length)).unwrap()
     }
@@ -144,7 +123,8 @@ impl Visitor {
         }
     }
 
-    /// Reads until the server hangs up, and gives the number of bytes. A silence fails the test.
+    /// Reads until the server closes the connection, and returns the number of bytes read. Panics
+    /// if the connection stays open and silent for a minute.
     pub(crate) fn drain(&mut self) -> u64 {
         let (mut total, mut buffer) = (0, vec![0; 1 << 16]);
         loop {
@@ -155,9 +135,4 @@ impl Visitor {
             }
         }
     }
-}
-
-/// The value of the series `keyshare_NAME` in the text of `/metrics`.
-pub(crate) fn metric(text: &str, name: &str) -> Option<u64> {
-    text.lines().find_map(|line| line.strip_prefix(&format!("keyshare_{name} "))?.parse().ok())
 }

@@ -1,4 +1,4 @@
-//! The arguments that `get` and `probe` share.
+//! The flags with which `get` and `probe` choose how to connect to a server and which CAs to trust.
 
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -12,25 +12,28 @@ use crate::arguments::{self, with_help};
 use crate::output::warn;
 
 #[derive(Args)]
-pub(crate) struct ReachArguments {
+pub(crate) struct ConnectionArguments {
     /// Trust only the CA certificates in this file [default: the system's]
     #[arg(long, value_name = "FILE")]
     ca: Option<PathBuf>,
     /// Connect to ADDRESS for this host and port, as curl does; may be repeated
     #[arg(long, value_name = "HOST:PORT:ADDRESS", value_parser = with_help(Resolve::from_str))]
     resolve: Vec<Resolve>,
-    /// Connect through this HTTP proxy, or with '' through none [default: HTTPS_PROXY, less NO_PROXY]
+    /// Connect through this HTTP proxy; '' means no proxy [default: HTTPS_PROXY, except for hosts
+    /// in NO_PROXY]
     #[arg(long, value_name = "URL", value_parser = with_help(Proxies::from_str))]
     proxy: Option<Proxies>,
 }
 
-impl ReachArguments {
+impl ConnectionArguments {
     pub(crate) fn roots(&self) -> Result<Option<Roots>> {
         self.ca.as_deref().map(|path| arguments::roots(path, Role::Server)).transpose()
     }
 
-    /// Warns if none fits, since the user would take another server's answer for this one's.
-    pub(crate) fn rules<'a>(
+    /// Returns the `--resolve` rules, and warns if there are rules but none applies to any of the
+    /// `targets`. Otherwise a mistyped rule would silently give the user another server's answer.
+    /// The warning refers to the targets as `name`.
+    pub(crate) fn resolve_rules<'a>(
         &self,
         mut targets: impl Iterator<Item = &'a Target>,
         name: &str,
@@ -49,12 +52,13 @@ impl ReachArguments {
         self.proxy.clone().unwrap_or(Proxies::Environment)
     }
 
-    /// The proxy for one connection to `target` over TCP.
+    /// Returns the proxy for a TCP connection to `target`, or `None` if the connection is direct.
     pub(crate) fn proxy_for(&self, target: &Target) -> Result<Option<Proxy>> {
         self.proxies().for_target(target, &self.resolve)
     }
 
-    /// No proxy carries QUIC. One that the user named is an error, and the environment's a warning.
+    /// Checks whether a proxy applies to any of the QUIC targets, since an HTTP proxy cannot carry
+    /// QUIC. A proxy from `--proxy` is an error, and a proxy from the environment gets a warning.
     pub(crate) fn check_direct<'a>(
         &self,
         mut over_quic: impl Iterator<Item = &'a Target>,
@@ -69,8 +73,8 @@ impl ReachArguments {
     }
 }
 
-/// A bare number is seconds, as in curl.
-pub(crate) fn timeout(text: &str) -> Result<Duration> {
+/// Parses the `--timeout` of `get` and `probe`. A number with no unit means seconds, as in curl.
+pub(crate) fn curl_timeout(text: &str) -> Result<Duration> {
     let unit = if text.trim().parse::<f64>().is_ok() { "s" } else { "" };
     arguments::timeout(&format!("{text}{unit}"))
 }

@@ -1,41 +1,44 @@
-//! What a path is asked to be.
+//! The settings of an emulated path: its rates, delay, loss and TCP parameters.
 
 use std::num::NonZeroU64;
 use std::time::Duration;
 
 use crate::{End, Trace};
 
-/// The properties of a path.
+/// The rates, delay, loss and TCP parameters that an emulated path should have.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Conditions {
-    /// The rate of each direction. It counts the 14-byte Ethernet header, as netem does.
+    /// The link's rate in each direction. The rate counts each frame's 14-byte Ethernet header, as
+    /// netem does.
     pub bandwidth: BitRate,
     /// The rate from client to server, if that is not `bandwidth`.
     pub uplink: Option<BitRate>,
-    /// This takes the place of `bandwidth` toward the client, on the userspace link only.
+    /// A trace that sets the rate toward the client, in place of `bandwidth`. Only the userspace
+    /// engine supports traces.
     pub trace: Option<Trace>,
-    /// This takes the place of `uplink` or `bandwidth` toward the server, in the same way.
+    /// A trace that sets the rate toward the server, in place of `uplink` or `bandwidth`. Only the
+    /// userspace engine supports traces.
     pub uplink_trace: Option<Trace>,
-    /// The round-trip time, before the time that frames take to send.
+    /// The round-trip propagation delay, which excludes the time to transmit and queue frames.
     pub rtt: Duration,
-    /// The scale of netem's Pareto-normal spread of delay. Like `rtt`, each direction has half of
-    /// it. Packets keep their order.
+    /// How much the round-trip time varies, as the scale of netem's Pareto-normal distribution.
+    /// Each direction gets half of the jitter. Packets are never reordered.
     pub jitter: Duration,
-    /// The chance that a packet is lost, in each direction.
+    /// The probability that a packet is lost, which applies to each direction separately.
     pub loss: Probability,
-    /// The mean number of packets in a run of losses, by Gilbert's two-state model. With 1, each
-    /// loss is independent of the last. The share that is lost stays `loss`, which must then be
-    /// 50% or less. After a new seed, netem always begins between two runs.
+    /// The mean length of a burst of losses, in packets, under Gilbert's two-state model. A value
+    /// of 1 makes losses independent. The overall loss rate stays at `loss`, which must be 50% or
+    /// less if there are bursts. After a new seed, netem always starts outside a burst.
     pub burst: u32,
-    /// What one loss takes.
+    /// Whether a random loss drops a single packet or a whole GSO bundle of TCP segments.
     pub drop: DropMode,
     /// The largest IP packet, in bytes.
     pub mtu: u32,
-    /// The version of IP that the path carries. IPv6 needs an `mtu` of 1,280 or more, and its
-    /// ends are at [`End::address_in`].
+    /// The version of IP that the path carries. IPv6 needs an `mtu` of 1,280 or more.
+    /// [`End::address_in`] gives the address of each end.
     pub ip: IpVersion,
-    /// How many packets may wait for their turn to be sent, in each direction.
+    /// The length of the link's transmit queue in each direction, in packets.
     pub queue: u32,
     /// TCP's initial congestion window at both ends, in segments.
     pub initcwnd: u32,
@@ -46,8 +49,8 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    /// A symmetric IPv4 path with no jitter or loss, an MTU of 1,500, a queue of 1,000, an initial
-    /// window of 10 and CUBIC.
+    /// Returns the conditions of a symmetric IPv4 path with no jitter or loss, an MTU of 1,500
+    /// bytes, a queue of 1,000 packets, an initial window of 10 segments, and CUBIC.
     pub fn new(bandwidth: BitRate, rtt: Duration) -> Self {
         Self {
             bandwidth,
@@ -68,7 +71,8 @@ impl Conditions {
         }
     }
 
-    /// The chance that a packet is lost if the last one arrived, and if it was lost.
+    /// Returns two probabilities of losing a packet: the first applies if the previous packet
+    /// arrived, and the second if the previous packet was lost.
     #[cfg(target_os = "linux")]
     pub(crate) fn loss_after(&self) -> [f64; 2] {
         let loss = self.loss.percent() / 100.0;
@@ -79,13 +83,14 @@ impl Conditions {
         [(recovery * loss / (1.0 - loss)).min(1.0), 1.0 - recovery]
     }
 
-    /// The rate at which `sender` can send. Where it follows a trace, this is the mean.
+    /// Returns the rate at which `sender` can send, or the mean rate if that direction follows a
+    /// trace.
     pub fn rate_from(&self, sender: End) -> BitRate {
         let fixed = self.uplink.filter(|_| sender == End::Client).unwrap_or(self.bandwidth);
         self.trace_from(sender).map_or(fixed, Trace::mean_rate)
     }
 
-    /// The initial windows of the client and of the server, in packets.
+    /// Returns the initial congestion windows of the client and of the server, in packets.
     pub fn initial_windows(&self) -> [u32; 2] {
         [self.client_initcwnd.unwrap_or(self.initcwnd), self.initcwnd]
     }
@@ -98,7 +103,7 @@ impl Conditions {
     }
 }
 
-/// The version of IP on a path.
+/// The version of IP that an emulated path carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IpVersion {
     /// IPv4, whose header has 20 bytes.
@@ -108,7 +113,7 @@ pub enum IpVersion {
 }
 
 impl IpVersion {
-    /// The size of the header that each packet has.
+    /// Returns the size of the IP header, in bytes.
     pub fn header_bytes(self) -> u32 {
         match self {
             Self::V4 => 20,
@@ -117,35 +122,36 @@ impl IpVersion {
     }
 }
 
-/// What one random loss takes.
+/// The unit that one random loss drops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DropMode {
-    /// One packet, as on a wire.
+    /// Each loss drops a single packet, as on a real wire.
     Packet,
-    /// All the segments that TCP handed down together, which is what netem does unless the device
-    /// is told otherwise. Queues and counts of drops are then in bundles too.
+    /// Each loss drops a bundle: all the segments that TCP passed down together for generic
+    /// segmentation offload (GSO). This is netem's behaviour on a device with default settings.
+    /// Queue lengths and drop counts are then in bundles too.
     GsoBundle,
 }
 
-/// A rate above zero.
+/// A link's rate in bits per second, which is never zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BitRate(NonZeroU64);
 
 impl BitRate {
-    pub(crate) const LEAST: Self = Self(NonZeroU64::MIN);
+    pub(crate) const MIN: Self = Self(NonZeroU64::MIN);
 
-    /// `None` for zero.
+    /// Returns the rate of `rate` bits per second, or `None` if `rate` is zero.
     pub fn from_bits_per_second(rate: u64) -> Option<Self> {
         NonZeroU64::new(rate).map(Self)
     }
 
-    /// The rate as a number.
+    /// Returns the rate in bits per second.
     pub fn bits_per_second(self) -> u64 {
         self.0.get()
     }
 
-    /// How long `bytes` take to send.
+    /// Returns how long it takes to transmit `bytes` bytes at this rate.
     pub fn time_to_send(self, bytes: u64) -> Duration {
         let nanos = u128::from(bytes) * 8_000_000_000 / u128::from(self.0.get());
         Duration::from_nanos(nanos.try_into().unwrap_or(u64::MAX))
@@ -157,17 +163,17 @@ impl BitRate {
 pub struct Probability(u32);
 
 impl Probability {
-    /// Zero.
+    /// The probability of an event that never happens.
     pub const NEVER: Self = Self(0);
     const PARTS_PER_PERCENT: f64 = 1e7;
 
-    /// `None` outside 0 to 100.
+    /// Converts a percentage to a probability. Returns `None` if `percent` is not from 0 to 100.
     pub fn from_percent(percent: f64) -> Option<Self> {
         let parts = (percent * Self::PARTS_PER_PERCENT).round() as u32;
         (0.0..=100.0).contains(&percent).then_some(Self(parts))
     }
 
-    /// From 0 to 100.
+    /// Returns the probability as a percentage, from 0 to 100.
     pub fn percent(self) -> f64 {
         f64::from(self.0) / Self::PARTS_PER_PERCENT
     }

@@ -1,64 +1,66 @@
 use std::io;
 
-/// Why a path could not be built or used.
+/// The reason why an emulated path or a guest could not be built or used.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Network namespaces exist only on Linux.
+    /// The host is not running Linux, so it has no network namespaces.
     #[error("network namespaces exist only on Linux")]
     NotLinux,
     /// The host does not let this process make namespaces.
     #[error("this host does not let this process make network namespaces")]
     NotAllowed(#[source] io::Error),
-    /// The kernel has no congestion control of this name.
+    /// The kernel has no TCP congestion control with the given name.
     #[error("this kernel has no TCP congestion control named {0:?}")]
     UnknownCongestionControl(String),
-    /// The userspace link cannot do [`DropMode::GsoBundle`](crate::DropMode::GsoBundle).
+    /// The userspace engine was asked for [`DropMode::GsoBundle`](crate::DropMode::GsoBundle),
+    /// which only netem supports.
     #[error("the userspace link sees only single packets, so it cannot drop GSO bundles")]
     BundlesNeedNetem,
-    /// The host lacks something.
+    /// The host lacks a program, a kernel or a kernel module that the engine needs.
     #[error("{what}")]
     #[non_exhaustive]
     Missing {
-        /// What is not there.
+        /// A message for the user that says what is missing.
         what: String,
-        /// This says how to supply it, in words that suit any distribution.
+        /// Advice on how to supply the missing item, worded to suit any Linux distribution.
         remedy: String,
-        /// A program can choose advice of its own by this.
+        /// The kind of item that is missing, from which a caller can choose more specific advice.
         lack: Lack,
     },
-    /// The path does not measure as it should.
+    /// The path's measured delay, rate or loss differs from what was asked for. The text says how.
     #[error("the link failed calibration: {0}")]
     Miscalibrated(String),
-    /// Another program failed.
+    /// An external program, such as `tc` or QEMU, failed.
     #[error("{name} failed: {output}")]
     #[non_exhaustive]
     Program {
-        /// Which one.
+        /// The name of the program that failed.
         name: &'static str,
-        /// The last that it said.
+        /// The last few lines of the failed program's output.
         output: String,
     },
     /// A system call failed.
     #[error("could not {action}")]
     #[non_exhaustive]
     System {
-        /// What was being done.
+        /// The step that failed, worded to follow "could not".
         action: &'static str,
-        /// What the system said.
+        /// The error that the operating system returned.
         source: io::Error,
-        /// A program can choose its advice by this.
+        /// The area in which the system call failed, from which a caller can choose its advice.
         subsystem: Subsystem,
     },
-    /// netem cannot follow a [`Trace`](crate::Trace).
+    /// The netem engine was given a [`Trace`](crate::Trace), which only the userspace engine
+    /// supports.
     #[error("netem has a fixed rate, so it cannot follow a trace")]
     TraceNeedsUserspace,
-    /// The text is not a [`Trace`](crate::Trace), for the reason given.
+    /// A text could not be parsed as a [`Trace`](crate::Trace), for the reason given.
     #[error("the trace is not valid: {0}")]
     InvalidTrace(String),
 }
 
-/// This tells the causes of [`Error::Missing`] apart.
+/// The kind of requirement that an [`Error::Missing`] reports as unmet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Lack {
@@ -78,15 +80,15 @@ pub enum Lack {
     NamedKernel,
     /// The host's installed kernel would suit a guest, but `KEYSHARE_KERNEL` does not name it.
     KernelChoice,
-    /// No kernel that suits a guest is installed, cached or on offer.
+    /// No kernel that suits a guest is installed, cached or available from `apt`.
     AnyKernel,
-    /// The guest's kernel is on offer, but could not be fetched.
+    /// `apt` lists a kernel for the guest, but the download failed.
     KernelDownload,
-    /// The kernel in the cache does not suit a guest.
+    /// The kernel in the cache folder is unreadable or lacks netem, so a guest cannot use it.
     CachedKernel,
     /// This program is not built for x86-64 Linux, so it cannot run in a guest.
     GuestPlatform,
-    /// This process is not the first one of a guest.
+    /// [`vm::serve`](crate::vm::serve) was called by a process that is not a guest's init process.
     Guest,
 }
 
@@ -113,17 +115,19 @@ impl Lack {
     }
 }
 
-/// This tells what the failed step of an [`Error::System`] was working on.
+/// The area in which the system call of an [`Error::System`] failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Subsystem {
-    /// It was setting IPv6 up at an end.
+    /// The call failed while IPv6 was being configured at one end of a path.
     Ipv6,
-    /// It was writing to the folder that keeps the guest's kernel.
+    /// The call failed while writing to the cache folder that holds the guest's kernel.
     Cache,
-    /// It was packing, starting or running a guest, whose files are temporary ones.
+    /// The call failed while a guest was being packed, started or run. A guest's files are in the
+    /// temporary folder.
     Guest,
-    /// It was any other step, such as making a namespace, a device, a socket or a thread.
+    /// The call failed in any other step, such as creating a namespace, a device, a socket or a
+    /// thread.
     Other,
 }
 
@@ -133,12 +137,13 @@ impl Subsystem {
     }
 }
 
-/// Names the step that a system error came from.
+/// Returns a function for `map_err` that wraps an I/O error as "could not `action`".
 pub(crate) fn failed_to<E: Into<io::Error>>(action: &'static str) -> impl Fn(E) -> Error {
     Subsystem::Other.failed_to(action)
 }
 
-/// Quotes only the start of `text`, and nothing that could disturb a terminal.
+/// Quotes the start of `text` for an error message, with `?` for each character that is not
+/// printable ASCII.
 pub(crate) fn excerpt(text: &str) -> String {
     const MAX_CHARS: usize = 16;
     let printable = |letter: char| if matches!(letter, ' '..='~') { letter } else { '?' };

@@ -1,9 +1,10 @@
 //! Emulated network paths between two Linux network namespaces.
 //!
-//! Real programs run at the two ends, on the kernel's own TCP. Between them an [`Engine`] gives
-//! each frame the delay, rate and loss that were asked for. The default engine needs no root and
-//! no other program. The namespaces have no names, so even a killed process leaves nothing behind.
-//! [`vm`] runs a program in a guest that has netem and a virtual clock.
+//! A *path* has two ends, a client and a server, where real programs run on the kernel's TCP.
+//! Between the ends, an [`Engine`] gives each frame the delay, rate and loss of the path's
+//! [`Conditions`]. The default engine needs neither root nor any other program. The namespaces are
+//! anonymous, so even a killed process leaves nothing behind. The [`vm`] module runs a program in a
+//! QEMU virtual machine (the *guest*) that has netem and a virtual clock.
 //!
 //! ```no_run
 //! use std::{process::Command, time::Duration};
@@ -19,6 +20,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![warn(missing_debug_implementations)]
+
 pub mod vm;
 
 mod conditions;
@@ -31,6 +34,7 @@ mod platform;
 mod programs;
 mod trace;
 
+use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::process::{Child, Command};
 use std::time::Duration;
@@ -41,48 +45,52 @@ pub use limits::{Invalid, Setting};
 pub use observations::{Calibration, Counters, Frame};
 pub use trace::Trace;
 
-/// Makes all threads of this process share one heap, for a process whose address space is limited,
-/// as by `ulimit -v`. glibc otherwise reserves 64 MiB for each thread, up to eight times for each
-/// core. Call this before any thread starts. With another C library it does nothing.
+/// Makes all threads of this process share one malloc arena, which helps when the address space is
+/// limited, as by `ulimit -v`. glibc otherwise reserves 64 MiB for each thread's arena, up to eight
+/// arenas for each core. Call this function before any thread starts. It does nothing with another
+/// C library.
 pub fn conserve_address_space() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     platform::share_one_heap();
 }
 
-/// Proof that this process may make network namespaces.
+/// A token that proves that this process may create network namespaces.
 #[derive(Debug)]
 pub struct Privilege(());
 
 impl Privilege {
-    /// Unless the process is privileged already, moves it into a new user namespace for the
-    /// rest of its life. It keeps its user's access to files and to the host's network, but
-    /// gives up any capabilities over them, such as root's to write anywhere.
+    /// Obtains the right to create network namespaces. A process that is not privileged already
+    /// moves into a new user namespace for the rest of its life. The process keeps its user's
+    /// access to files and to the host's network, but loses any capabilities over them, such as
+    /// root's right to write anywhere.
     ///
     /// # Errors
     ///
-    /// [`Error::NotAllowed`] if the host forbids that, or if the process has a second thread.
+    /// Returns [`Error::NotAllowed`] if the host forbids the namespaces, or if the process needs a
+    /// user namespace and has already started a second thread.
     pub fn acquire() -> Result<Self, Error> {
         platform::acquire_privilege().map(Self)
     }
 }
 
-/// One of the two ends of a path.
+/// One of the two ends of an emulated path. Each end is a network namespace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
-    /// The end that is meant to connect.
+    /// The end of the path at which the connecting program runs.
     Client,
-    /// The end that is meant to listen.
+    /// The end of the path at which the listening program runs.
     Server,
 }
 
 impl End {
-    /// This end's IPv4 address. It is the same on every path, and exists only inside one.
+    /// Returns this end's IPv4 address, which is the same on every emulated path and is reachable
+    /// only from inside the path.
     pub fn address(self) -> Ipv4Addr {
         // RFC 2544 sets 198.18.0.0/15 aside for benchmarks.
         Ipv4Addr::new(198, 18, 0, 1 + self as u8)
     }
 
-    /// This end's address on a path of either version of IP.
+    /// Returns this end's address on a path that carries the given version of IP.
     pub fn address_in(self, version: IpVersion) -> IpAddr {
         match version {
             IpVersion::V4 => self.address().into(),
@@ -92,22 +100,25 @@ impl End {
     }
 }
 
-/// What stands between the two ends.
+/// The mechanism that delays, rate-limits and drops the frames between the two ends of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Engine {
-    /// A thread of this process.
+    /// A thread of this process forwards every frame between two packet sockets.
     Userspace,
-    /// The kernel's netem, set up with iproute2's `tc`.
+    /// The kernel's netem queueing discipline shapes the traffic. It is set up with iproute2's
+    /// `tc`.
     Netem,
 }
 
 impl Engine {
-    /// Whether this engine can honour every setting, on a host that can run it.
+    /// Checks that this engine supports every setting in `conditions`. Whether the host can run the
+    /// engine is not checked.
     ///
     /// # Errors
     ///
-    /// The first setting that it cannot.
+    /// Returns [`Error::BundlesNeedNetem`] or [`Error::TraceNeedsUserspace`] for a setting that
+    /// only the other engine supports.
     pub fn honours(self, conditions: &Conditions) -> Result<(), Error> {
         let is_traced = conditions.trace.is_some() || conditions.uplink_trace.is_some();
         match (self, conditions.drop) {
@@ -118,25 +129,33 @@ impl Engine {
     }
 }
 
-/// Two network namespaces and the link between them. Dropping it stops the link, and kills
-/// the programs that it started.
+/// An emulated network path: two network namespaces and the link between them. Dropping the path
+/// stops the link and kills the programs that were started on it.
 pub struct Path(platform::Path);
 
+impl fmt::Debug for Path {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.0, formatter)
+    }
+}
+
 impl Path {
-    /// Builds a path on the userspace link. Paths are independent, and many can run at once.
+    /// Builds a path with the userspace engine. Paths are independent of each other, and many can
+    /// run at once.
     ///
     /// # Errors
     ///
-    /// If the kernel lacks a device type or the congestion control, or refuses a step.
+    /// Fails if the kernel lacks a device type or the congestion control, or refuses a system call.
     pub fn new(privilege: &Privilege, conditions: &Conditions) -> Result<Self, Error> {
         Self::with_engine(privilege, conditions, Engine::Userspace)
     }
 
-    /// Builds a path on any engine.
+    /// Builds a path with the given engine.
     ///
     /// # Errors
     ///
-    /// As for [`new`](Self::new), and [`Error::Missing`] if the host lacks what the engine needs.
+    /// Fails for the same reasons as [`new`](Self::new), or with [`Error::Missing`] if the host
+    /// lacks something that the engine needs.
     pub fn with_engine(
         _: &Privilege,
         conditions: &Conditions,
@@ -146,31 +165,33 @@ impl Path {
         platform::Path::new(conditions, engine).map(Self)
     }
 
-    /// Starts a program at one end. The kernel kills it when the path is dropped or this process
-    /// ends, however that happens.
+    /// Starts a program at one end of the path. The kernel kills the program when the path is
+    /// dropped or when this process ends, even by a signal.
     ///
     /// # Errors
     ///
-    /// If the program cannot be started.
+    /// Fails if the program cannot be started.
     pub fn spawn(&self, end: End, command: Command) -> Result<Child, Error> {
         self.0.spawn(end, command)
     }
 
-    /// Calls `open` on a thread at one end. Sockets that it makes stay at that end.
+    /// Calls `open` on a thread inside the network namespace of `end`. Sockets that `open` creates
+    /// stay in that namespace, whichever thread uses them later.
     ///
     /// # Errors
     ///
-    /// If the thread cannot enter the namespace.
+    /// Fails if the thread cannot enter the namespace.
     pub fn enter<T: Send>(&self, end: End, open: impl FnOnce() -> T + Send) -> Result<T, Error> {
         self.0.enter(end, open)
     }
 
-    /// Runs `work`, and gives the first `most` frames that passed either end meanwhile, in order of
-    /// time. On netem, a frame leaves its sender only after its delay, and a lost one never does.
+    /// Runs `work` while capturing packets at both ends. Returns the result of `work` and the first
+    /// `most` frames, in order of time. With netem, the sending end sees a frame only after the
+    /// frame's delay, and never sees a lost frame.
     ///
     /// # Errors
     ///
-    /// If a packet socket cannot be opened.
+    /// Fails if a packet socket cannot be opened.
     pub fn capture<T>(
         &self,
         most: usize,
@@ -179,62 +200,67 @@ impl Path {
         self.0.capture(most, work)
     }
 
-    /// Restarts the random loss and jitter. If the path [takes seeds](Self::takes_seeds), one seed
-    /// always drops the same positions in each direction. The two directions are independent, and
-    /// so are any two seeds, even consecutive ones.
+    /// Restarts the random loss and jitter from `seed`. If the path [takes
+    /// seeds](Self::takes_seeds), the same seed always drops the packets at the same positions in
+    /// each direction. The two directions are independent, and so are any two seeds, even
+    /// consecutive ones.
     ///
-    /// The seed also moves each [`Trace`] to a point of its period, the same share of it for both.
-    /// They run on from there when the next packet is sent, from either end.
+    /// The seed also picks the point at which each [`Trace`] starts, as the same fraction of the
+    /// period for both directions. The traces start playing when either end sends its next packet.
     ///
-    /// Every new path starts from seed 0, so paths that are to lose different packets each need a
-    /// seed of their own.
+    /// Every new path starts with seed 0, so reseed each path differently if the paths should lose
+    /// different packets.
     pub fn reseed(&self, seed: u64) {
         self.0.reseed(seed);
     }
 
-    /// False only for netem before Linux 6.6 or iproute2 6.6.
+    /// Returns whether loss and jitter follow the seed given to [`reseed`](Self::reseed). They
+    /// always do, except with netem on a Linux or an iproute2 older than 6.6.
     pub fn takes_seeds(&self) -> bool {
         self.0.takes_seeds()
     }
 
-    /// Stops the random loss and jitter, until the next [`reseed`](Self::reseed). Meanwhile a
-    /// [`Trace`] gives way to its mean rate, also for packets that are waiting out an outage.
+    /// Turns off random loss and jitter until the next [`reseed`](Self::reseed). Until then, a
+    /// direction that follows a [`Trace`] runs at the trace's mean rate, which also releases
+    /// packets that are waiting for an outage in the trace to end.
     pub fn pause_loss(&self) {
         self.0.pause_loss();
     }
 
-    /// Waits until nothing is in flight, and says whether that happened within `limit`.
+    /// Waits until no packet is in flight. Returns `false` if the link is still busy after `limit`.
     #[must_use]
     pub fn wait_until_idle(&self, limit: Duration) -> bool {
         self.0.wait_until_idle(limit)
     }
 
-    /// What the link has done since the last call.
+    /// Returns the packet counts of the link and of TCP since the last call, and resets them.
     ///
     /// # Errors
     ///
-    /// If the link has failed and stopped.
+    /// Fails if the link has stopped because of an error, or if the counters cannot be read.
     pub fn take_counters(&self) -> Result<Counters, Error> {
         self.0.take_counters()
     }
 
-    /// Measures the path's delay and rates from its ends with UDP. It takes about two round trips
-    /// and half a second, during which a [`Trace`] gives way to its mean rate.
+    /// Measures the path's round-trip time and rates with UDP probes between its ends. This takes
+    /// about two round trips plus half a second, during which any [`Trace`] is replaced by its mean
+    /// rate.
     ///
     /// # Errors
     ///
-    /// If a socket fails.
+    /// Fails if a probe's socket cannot be opened or used.
     pub fn calibrate(&self) -> Result<Calibration, Error> {
         self.0.calibrate()
     }
 
-    /// Measures delay, rates and loss, and checks them against `expected`, in up to three tries.
-    /// It resets the seed and the counters. Of a [`Trace`], it checks only the mean rate.
+    /// Measures the path's round-trip time, rates and loss, and checks them against `expected`,
+    /// trying up to three times. The check resets the path's seed and counters. For a [`Trace`],
+    /// only the mean rate is checked.
     ///
     /// # Errors
     ///
-    /// [`Error::Miscalibrated`] if a figure is further off than chance and the host's lateness
-    /// can explain.
+    /// Returns [`Error::Miscalibrated`] if a measurement is further off than chance and the host's
+    /// scheduling delays can explain.
     pub fn verify(&self, expected: &Conditions) -> Result<Calibration, Error> {
         self.0.verify(expected)
     }

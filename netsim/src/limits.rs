@@ -1,4 +1,4 @@
-//! The limits within which a path's settings make sense.
+//! Checks that the settings of an emulated path are within sensible ranges.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -11,66 +11,69 @@ const MAX_TIME: Duration = Duration::from_secs(10);
 const MAX_LOSS_PERCENT: f64 = 50.0;
 const BURST: RangeInclusive<u32> = 1..=100;
 const MTU: RangeInclusive<u32> = 576..=9000;
-const IPV6_LEAST_MTU: u32 = 1280;
+const IPV6_MIN_MTU: u32 = 1280;
 const QUEUE: RangeInclusive<u32> = 4..=100_000;
 const INITCWND: RangeInclusive<u32> = 1..=1000;
-/// The kernel keeps such a name in 16 bytes, of which the last is zero.
+/// The allowed lengths of a congestion control's name. The kernel stores the name in 16 bytes,
+/// including a terminating zero.
 const CONGESTION_NAME_BYTES: RangeInclusive<usize> = 1..=15;
 
-/// Each of these names a field of [`Conditions`] that has limits.
+/// Identifies a field of [`Conditions`] that has a limited range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Setting {
-    /// This is [`Conditions::bandwidth`], or the mean rate of [`Conditions::trace`].
+    /// The rate toward the client: [`Conditions::bandwidth`], or the mean rate of
+    /// [`Conditions::trace`].
     Bandwidth,
-    /// This is [`Conditions::uplink`], or the mean rate of [`Conditions::uplink_trace`].
+    /// The rate toward the server: [`Conditions::uplink`], or the mean rate of
+    /// [`Conditions::uplink_trace`].
     Uplink,
-    /// This is [`Conditions::rtt`].
+    /// The round-trip time, [`Conditions::rtt`].
     Rtt,
-    /// This is [`Conditions::jitter`].
+    /// The variation in delay, [`Conditions::jitter`].
     Jitter,
-    /// This is [`Conditions::loss`].
+    /// The probability of packet loss, [`Conditions::loss`].
     Loss,
-    /// This is [`Conditions::burst`].
+    /// The mean length of a burst of losses, [`Conditions::burst`].
     Burst,
-    /// This is [`Conditions::mtu`].
+    /// The largest packet size, [`Conditions::mtu`].
     Mtu,
-    /// This is [`Conditions::queue`].
+    /// The length of the link's queue, [`Conditions::queue`].
     Queue,
-    /// This is [`Conditions::initcwnd`].
+    /// The initial congestion window, [`Conditions::initcwnd`].
     Initcwnd,
-    /// This is [`Conditions::client_initcwnd`].
+    /// The client's initial congestion window, [`Conditions::client_initcwnd`].
     ClientInitcwnd,
-    /// This is [`Conditions::congestion`].
+    /// The name of the congestion control, [`Conditions::congestion`].
     Congestion,
 }
 
-/// A setting is outside its limits.
+/// The error that [`Conditions::validate`] returns for a setting that is out of range.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{setting:?} {problem}; {allowed}")]
 #[non_exhaustive]
 pub struct Invalid {
-    /// Only the first such setting is reported.
+    /// The first setting that was found to be out of range.
     pub setting: Setting,
-    /// These words follow the setting's name, as in "of 11s is out of range".
+    /// What is wrong, worded to follow the setting's name, as in "of 11s is out of range".
     pub problem: String,
-    /// These words stand alone, as in "use 10s or less".
+    /// Advice that names the allowed values, as in "use 10s or less".
     pub allowed: String,
 }
 
 impl Conditions {
-    /// Holds each setting to its limits. Building a [`Path`](crate::Path) does not call this, so a
-    /// program may go beyond them.
+    /// Checks that every setting is within its allowed range. Building a [`Path`](crate::Path) does
+    /// not run this check, so a program may go beyond the ranges.
     ///
     /// # Errors
     ///
-    /// The error is for the first setting that is outside them, in the order of [`Setting`].
+    /// Reports the first setting that is out of range, in the order of [`Setting`].
     pub fn validate(&self) -> Result<(), Invalid> {
         Setting::Bandwidth.check_rate(self.trace.as_ref(), Some(self.bandwidth))?;
         Setting::Uplink.check_rate(self.uplink_trace.as_ref(), self.uplink)?;
         Setting::Rtt.check_time(self.rtt)?;
         Setting::Jitter.check_time(self.jitter)?;
-        // Beyond this, some delays would have to be below zero.
+        // With more jitter than this, some delays would have to be negative.
         if self.jitter > self.rtt / 2 {
             let problem = format!("of {:?} is too much for an rtt of {:?}", self.jitter, self.rtt);
             return Setting::Jitter.refuse(problem, "at most half of the rtt");
@@ -81,9 +84,9 @@ impl Conditions {
         }
         Setting::Burst.check_count(self.burst, BURST)?;
         Setting::Mtu.check_count(self.mtu, MTU)?;
-        if self.ip == IpVersion::V6 && self.mtu < IPV6_LEAST_MTU {
+        if self.ip == IpVersion::V6 && self.mtu < IPV6_MIN_MTU {
             let problem = format!("of {} is too small for IPv6", self.mtu);
-            return Setting::Mtu.refuse(problem, &format!("{IPV6_LEAST_MTU} or more"));
+            return Setting::Mtu.refuse(problem, &format!("{IPV6_MIN_MTU} or more"));
         }
         Setting::Queue.check_count(self.queue, QUEUE)?;
         Setting::Initcwnd.check_count(self.initcwnd, INITCWND)?;
@@ -101,7 +104,8 @@ impl Conditions {
 }
 
 impl Setting {
-    /// The trace comes first, since the fixed rate may be only a copy of its mean.
+    /// Checks the rate of one direction. The trace is checked before the fixed rate, since the
+    /// fixed rate may be only a copy of the trace's mean.
     fn check_rate(self, trace: Option<&Trace>, fixed: Option<BitRate>) -> Result<(), Invalid> {
         let outside = |rate: Option<BitRate>| {
             let bits = rate?.bits_per_second();
@@ -139,7 +143,8 @@ impl Setting {
     }
 }
 
-/// Nothing is rounded, so that a rate just past a limit does not read as the limit.
+/// Formats a rate with its unit, as in "7.999kbit". The number is not rounded, so that a rate just
+/// past a limit does not look like the limit itself.
 fn with_unit(bits_per_second: u64) -> String {
     let units = [(1_000_000_000, "gbit"), (1_000_000, "mbit"), (1000, "kbit")];
     let unit = units.into_iter().find(|&(size, _)| bits_per_second >= size);

@@ -1,54 +1,58 @@
-//! What a path turned out to be.
+//! The measurements taken from an emulated path: packet counts, calibration results and captured
+//! frames.
 
 use std::time::{Duration, Instant};
 
 use crate::{BitRate, End, Probability};
 
-/// What a link did, in both directions together.
+/// Counts of what happened to the packets on a link, summed over both directions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counters {
-    /// Packets that reached the other end.
+    /// The number of packets that reached the other end.
     pub delivered: u64,
-    /// Packets dropped by the random loss that was asked for.
+    /// The number of packets dropped by the configured random loss.
     pub lost: u64,
-    /// Packets dropped because the queue was full.
+    /// The number of packets dropped because the link's queue was full.
     pub queue_drops: u64,
-    /// Packets that the host dropped because the link read too slowly. Any of these is a
-    /// fault of the emulation.
+    /// The number of packets that the host dropped because the link could not keep up. Any such
+    /// drop is a fault of the emulation.
     pub missed: u64,
-    /// The most by which a delivery came after its time. netem does not tell, and has zero.
+    /// The longest time by which the link delivered a packet later than scheduled. netem does not
+    /// report lateness, so the value is zero with netem.
     pub max_lateness: Duration,
-    /// Segments that TCP sent again, SYNs included.
+    /// The number of segments that TCP retransmitted, including SYNs.
     pub retransmissions: u64,
-    /// TCP's retransmission timer ran out this often, for a SYN or a SYN-ACK too. It is zero where
-    /// the kernel does not tell.
+    /// The number of TCP retransmission timeouts, including those for a SYN or a SYN-ACK. The value
+    /// is zero if the kernel does not report timeouts.
     pub timeouts: u64,
 }
 
-/// A path as its ends measure it. A figure is `None` if too few probes arrived.
+/// The properties of a path as measured with UDP probes between its ends. A field is `None` if too
+/// few probes arrived.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Calibration {
-    /// The median delays of small packets in the two directions, less the time to send them.
+    /// The measured round-trip time: the sum of the median one-way delays of small packets, minus
+    /// their transmission time.
     pub rtt: Option<Duration>,
-    /// The rate at which a burst of full packets reached the client.
+    /// The rate at which a burst of full-size packets reached the client.
     pub bandwidth: Option<BitRate>,
-    /// The same, toward the server.
+    /// The rate at which a burst of full-size packets reached the server.
     pub uplink: Option<BitRate>,
-    /// The share of small packets that did not arrive. Only [`verify`](crate::Path::verify)
-    /// measures it.
+    /// The fraction of small probe packets that were lost. Only [`verify`](crate::Path::verify)
+    /// measures loss.
     pub loss: Option<Probability>,
 }
 
-/// An Ethernet frame that left an end or arrived at it.
+/// A captured Ethernet frame that left one end of a path or arrived there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Frame {
-    /// Where it was seen.
+    /// The end of the path at which the frame was captured.
     pub end: End,
-    /// When, by the kernel's stamp.
+    /// The time of capture, taken from the kernel's timestamp.
     pub time: Instant,
-    /// All of it.
+    /// The whole frame, starting with its Ethernet header.
     pub bytes: Vec<u8>,
 }

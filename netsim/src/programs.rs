@@ -1,4 +1,4 @@
-//! The outside programs that some engines need.
+//! Finds and runs the external programs that the netem engine and the guest need.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -18,7 +18,8 @@ pub(crate) fn ldd() -> Result<PathBuf, Error> {
     require("ldd", Lack::Ldd)
 }
 
-/// Looks in the administrator's folders too, which an ordinary user's `PATH` may leave out.
+/// Searches for a program on `PATH`, and then in `/usr/sbin` and `/sbin`, which an ordinary user's
+/// `PATH` may leave out.
 fn find(name: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH");
     [path, Some("/usr/sbin:/sbin".into())]
@@ -44,7 +45,7 @@ pub(crate) fn missing_netem() -> Error {
     lack.error(format!("Linux {} has no netem loaded", release.trim()))
 }
 
-/// The files under `folder` that fit a shell pattern, in the order of their names.
+/// Returns the files under `folder` that match a glob pattern, sorted by name.
 pub(crate) fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
     let folder = glob::Pattern::escape(&folder.to_string_lossy());
     glob::glob(&format!("{}/{pattern}", folder.trim_end_matches('/')))
@@ -54,9 +55,10 @@ pub(crate) fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-/// What a program printed, if it succeeded.
+/// Runs `command` and returns its standard output. If the command fails, the error quotes the end
+/// of its standard error.
 pub(crate) fn output_of(name: &'static str, command: &mut Command) -> Result<String, Error> {
-    let failure = |output: &str| Error::Program { name, output: last_words(output) };
+    let failure = |output: &str| Error::Program { name, output: last_lines(output) };
     let output = command.env("LC_ALL", "C").stdin(Stdio::null()).output();
     let output = output.map_err(|error| failure(&error.to_string()))?;
     if !output.status.success() {
@@ -65,8 +67,8 @@ pub(crate) fn output_of(name: &'static str, command: &mut Command) -> Result<Str
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-/// The last few lines of `output`, as one.
-pub(crate) fn last_words(output: &str) -> String {
+/// Joins the last six non-empty lines of `output` into one line, for an error message.
+pub(crate) fn last_lines(output: &str) -> String {
     let lines: Vec<&str> = output.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     lines[lines.len().saturating_sub(6)..].join("; ")
 }

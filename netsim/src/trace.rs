@@ -10,17 +10,19 @@ use sha2::{Digest, Sha256};
 use crate::error::excerpt;
 use crate::{BitRate, Error};
 
-/// This is a packet of 1,500 bytes with the 4 that mahimahi's tunnel device puts before each.
+/// The bytes that one line of a trace lets the link deliver: a 1,500-byte packet plus the 4-byte
+/// header of mahimahi's tunnel device.
 pub(crate) const OPPORTUNITY_BYTES: u64 = 1504;
 const MAX_OPPORTUNITIES: usize = 10_000_000;
 const MAX_PERIOD_MS: u32 = 86_400_000;
 
-/// A trace lists the milliseconds at which a link may deliver 1,504 bytes, and repeats with its
-/// last time as the period. Clones share the list.
+/// A link's capacity over time, as a list of *delivery opportunities*: the times in milliseconds at
+/// which the link may deliver 1,504 bytes. The trace repeats, with its last time as the period.
+/// Clones of a trace share the list.
 ///
-/// An opportunity can carry several small packets or a part of a large one, and is lost if nothing
-/// is waiting. As in mahimahi, a packet counts for its IP length and 4 bytes, so one of 1,500
-/// bytes takes exactly one opportunity.
+/// A delivery opportunity can carry several small packets or a part of a large packet, and is
+/// wasted if no packet is waiting. As in mahimahi, a packet uses its IP length plus 4 bytes, so a
+/// 1,500-byte packet takes exactly one opportunity.
 ///
 /// ```
 /// let trace = keyshare_netsim::Trace::parse("1\n1\n4\n")?;
@@ -31,18 +33,19 @@ const MAX_PERIOD_MS: u32 = 86_400_000;
 #[derive(Clone)]
 pub struct Trace {
     times_ms: Arc<Vec<u32>>,
-    /// This stands for the times in comparisons, since there may be millions of them.
+    /// The SHA-256 hash of the times. Traces are compared by this hash, since they may have
+    /// millions of times.
     digest: [u8; 32],
 }
 
 impl Trace {
-    /// Reads one whole number from each line. A byte order mark, blank lines, spaces around a
-    /// number and the kind of line ending make no difference.
+    /// Parses a trace that has one time in whole milliseconds on each line. A byte order mark,
+    /// blank lines, spaces around a number and the kind of line ending are ignored.
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidTrace`] is returned for any other text, a time that falls, no times or over
-    /// 10 million, and a period of zero or of over a day.
+    /// Returns [`Error::InvalidTrace`] if a line is not a whole number, if the times decrease, if
+    /// there are no times or over 10 million, or if the period is zero or over a day.
     pub fn parse(text: &str) -> Result<Self, Error> {
         let fault = |line, problem: &str| Error::InvalidTrace(format!("line {line} {problem}"));
         let (mut times_ms, mut last_line) = (Vec::new(), 0);
@@ -61,18 +64,20 @@ impl Trace {
         }
     }
 
-    /// Each opportunity counts for 1,504 bytes, and the result is never under 1 bit/s.
+    /// Returns the trace's mean rate over one period, at 1,504 bytes for each delivery opportunity.
+    /// The result is at least 1 bit/s.
     pub fn mean_rate(&self) -> BitRate {
         let bits = self.times_ms.len() as u64 * OPPORTUNITY_BYTES * 8;
-        BitRate::from_bits_per_second(bits * 1000 / self.period_ms()).unwrap_or(BitRate::LEAST)
+        BitRate::from_bits_per_second(bits * 1000 / self.period_ms()).unwrap_or(BitRate::MIN)
     }
 
-    /// The trace repeats after this time, which is its last.
+    /// Returns the time after which the trace repeats, which is the last time that the trace lists.
     pub fn period(&self) -> Duration {
         Duration::from_millis(self.period_ms())
     }
 
-    /// This is the SHA-256 hash, in hexadecimal, of the text that [`Display`](fmt::Display) gives.
+    /// Returns the SHA-256 hash, in hexadecimal, of the trace's text as [`Display`](fmt::Display)
+    /// writes it.
     pub fn fingerprint(&self) -> String {
         hex::encode(self.digest)
     }
@@ -82,7 +87,8 @@ impl Trace {
     }
 }
 
-/// Opportunities are numbered from zero, and the numbers run on through every repeat.
+/// These methods number the delivery opportunities from zero, and keep counting when the trace
+/// repeats.
 #[cfg(target_os = "linux")]
 impl Trace {
     pub(crate) fn opportunities_before(&self, time: Duration) -> u128 {
@@ -99,7 +105,7 @@ impl Trace {
     }
 }
 
-/// Each line comes trimmed, with the number that an editor would show for it.
+/// Returns each non-blank line of `text`, trimmed, with its line number counted from 1.
 fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
@@ -128,7 +134,7 @@ fn digest_of(times_ms: &[u32]) -> [u8; 32] {
     hash.finalize().into()
 }
 
-/// The canonical text has each time in decimal, followed by a line feed.
+/// Writes the trace's canonical text, which has each time in decimal, followed by a line feed.
 impl fmt::Display for Trace {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.times_ms.iter().try_for_each(|time| writeln!(formatter, "{time}"))

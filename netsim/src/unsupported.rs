@@ -1,4 +1,5 @@
-//! Other systems. The crate builds there, so that a program can say why it has no path.
+//! Stubs for systems other than Linux. The crate still builds on them, so that a program can report
+//! why it cannot emulate a path.
 
 use std::io::{self, Write};
 use std::process::{Child, Command};
@@ -26,6 +27,7 @@ pub(crate) mod init {
     }
 }
 
+#[derive(Debug)]
 pub(crate) enum Path {}
 
 impl Path {

@@ -1,7 +1,9 @@
-//! Real traffic over real namespaces. Paths are slow here, so that a busy host hardly shows, and
-//! a test waits for the link's counters and not for silence.
+//! Tests that send real traffic through real network namespaces. The paths are slow, so that a busy
+//! host hardly affects the results. A test waits until the link's counters account for its packets,
+//! and does not rely on a period of silence.
 //!
-//! With no argument this tests the userspace link. With `vm CACHE` it tests netem, in a guest.
+//! With no argument, this program tests the userspace engine. With the arguments `vm CACHE`, it
+//! tests netem in a QEMU guest.
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
@@ -15,10 +17,10 @@ use keyshare_netsim::{
     Probability, Trace, vm,
 };
 
-/// What `cargo xtask test` takes to mean "not run".
+/// The exit status that `cargo xtask test` reports as "not run".
 const NOT_ALLOWED: u8 = 77;
-/// Only a test that has already failed waits this long.
-const PATIENCE: Duration = Duration::from_secs(180);
+/// The timeout of every wait in these tests. Only a test that is already failing waits this long.
+const TIMEOUT: Duration = Duration::from_secs(180);
 
 macro_rules! run {
     ($bench:expr, $log:expr, $($test:ident),*) => {
@@ -33,7 +35,8 @@ impl Bench {
         Path::with_engine(&self.0, conditions, self.1)
     }
 
-    /// For a test that depends on time. netem runs in a guest, whose clock is never late.
+    /// Runs a timing-sensitive test, and repeats it if the host was late. A netem test runs once,
+    /// because it runs in a guest, whose virtual clock is never late.
     fn again_if_late(&self, tolerated_ms: u64, test: impl Fn()) {
         if self.1 == Engine::Netem { test() } else { again_if_late(tolerated_ms, test) }
     }
@@ -47,7 +50,7 @@ fn main() -> ExitCode {
             let netem = || Bench(Privilege::acquire().unwrap(), Engine::Netem);
             vm::serve(|_, port| run_all(&netem(), port)).unwrap();
         }
-        ["sleep"] => thread::sleep(PATIENCE),
+        ["sleep"] => thread::sleep(TIMEOUT),
         _ => match Privilege::acquire() {
             Ok(privilege) => run_all(&Bench(privilege, Engine::Userspace), &mut std::io::stdout()),
             Err(error) => {
@@ -60,7 +63,7 @@ fn main() -> ExitCode {
 }
 
 fn in_a_guest(cache: &std::path::Path) -> ExitCode {
-    if let Some(lack) = vm::lacks(cache).first() {
+    if let Some(lack) = vm::missing_requirements(cache).first() {
         println!("not run: {lack}");
         return NOT_ALLOWED.into();
     }
@@ -109,12 +112,13 @@ fn connect(path: &Path) -> (TcpStream, TcpStream) {
     (client, listener.accept().unwrap().0)
 }
 
-/// The client's, which is connected, and the server's.
+/// Returns a UDP socket at the client and a UDP socket at the server, with the first connected to
+/// the second.
 fn datagram_sockets(path: &Path) -> [UdpSocket; 2] {
     let [from, to] = [End::Client, End::Server]
         .map(|end| path.enter(end, || UdpSocket::bind((end.address(), 9))).unwrap().unwrap());
     from.connect(to.local_addr().unwrap()).unwrap();
-    to.set_read_timeout(Some(PATIENCE)).unwrap();
+    to.set_read_timeout(Some(TIMEOUT)).unwrap();
     [from, to]
 }
 
@@ -127,11 +131,12 @@ fn next_tag(socket: &UdpSocket) -> Option<u8> {
     }
 }
 
-/// The tags that arrived, and the link's counters, once those account for all that were `sent`.
+/// Waits until the link's counters account for all `sent` packets. Returns the first byte (the tag)
+/// of each packet that arrived, and the counters.
 fn arrivals(path: &Path, socket: &UdpSocket, sent: u64) -> (Vec<u8>, Counters) {
     let (start, mut total) = (Instant::now(), Counters::default());
     while total.delivered + total.lost + total.missed + total.queue_drops < sent {
-        assert!(path.wait_until_idle(PATIENCE) && start.elapsed() < PATIENCE, "{total:?}");
+        assert!(path.wait_until_idle(TIMEOUT) && start.elapsed() < TIMEOUT, "{total:?}");
         let more = path.take_counters().unwrap();
         total.delivered += more.delivered;
         total.lost += more.lost;
@@ -185,14 +190,14 @@ fn loss_is_counted_and_repeats_with_its_seed(bench: &Bench) {
     let is_seen_in_flight = |_| {
         from.send(&[0]).unwrap();
         let is_busy = !path.wait_until_idle(Duration::from_millis(1));
-        assert!(path.wait_until_idle(PATIENCE));
+        assert!(path.wait_until_idle(TIMEOUT));
         is_busy
     };
     // A busy host may stall either thread for the whole of one packet's flight.
     assert!((0..1000).any(is_seen_in_flight));
 }
 
-/// The bounds are over four standard deviations wide, since an old netem takes no seed.
+/// The test's bounds are over four standard deviations wide, because an old netem cannot be seeded.
 fn bursty_loss_keeps_its_rate_and_comes_in_runs(bench: &Bench) {
     const BATCHES: usize = 60;
     const BATCH: u8 = 100;
@@ -200,7 +205,7 @@ fn bursty_loss_keeps_its_rate_and_comes_in_runs(bench: &Bench) {
     (bursty.loss, bursty.burst) = (Probability::from_percent(20.0).unwrap(), 5);
     let path = bench.path(&bursty).unwrap();
     let [from, to] = datagram_sockets(&path);
-    // In batches, so that no buffer overflows.
+    // The packets go in batches, so that no buffer overflows.
     let batch = || {
         (0..BATCH).for_each(|tag| assert_eq!(from.send(&[tag]).unwrap(), 1));
         let (arrived, _) = arrivals(&path, &to, BATCH.into());
@@ -220,7 +225,7 @@ fn bursty_loss_keeps_its_rate_and_comes_in_runs(bench: &Bench) {
 }
 
 fn capture_shows_each_frame_at_both_ends(bench: &Bench) {
-    /// Ethernet, IPv4 and UDP.
+    /// The combined size of the Ethernet, IPv4 and UDP headers.
     const HEADER_BYTES: usize = 42;
     const IPV4: [u8; 2] = [0x08, 0x00];
     let path = bench.path(&conditions(100_000_000, 20)).unwrap();
@@ -293,8 +298,8 @@ fn full_queue_is_counted_apart_from_loss(bench: &Bench) {
     });
 }
 
-/// The bounds are from the table that iproute2 ships, whose median is -0.24 times the jitter
-/// and whose first and ninth deciles are -0.78 and 0.97.
+/// The expected delays come from the `paretonormal` table of iproute2, whose median is -0.24 times
+/// the jitter and whose first and ninth deciles are -0.78 and 0.97 times the jitter.
 fn jitter_is_pareto_normal_and_keeps_order(bench: &Bench) {
     bench.again_if_late(2, || {
         let mut jittery = conditions(100_000_000, 200);
@@ -336,7 +341,7 @@ fn jitter_is_pareto_normal_and_keeps_order(bench: &Bench) {
 }
 
 fn traced_path_passes_calibration_and_holds_packets_through_an_outage(bench: &Bench) {
-    // Both have a mean rate of 1.2 Mbit/s, with all their opportunities at the end of the period.
+    // Both traces have a mean rate of 1.2 Mbit/s, and deliver only at the end of their period.
     let bunched = |period_ms: usize| {
         let mut traced = conditions(50_000_000, 40);
         traced.trace = Trace::parse(&format!("{period_ms}\n").repeat(period_ms / 10)).ok();
@@ -405,16 +410,17 @@ fn lost_syn_and_lost_syn_ack_count_as_timeouts(bench: &Bench) {
     });
 }
 
-/// Connects with no loss, and then clears the counters and lets loss begin.
+/// Opens a TCP connection with loss paused, and then resets the counters and turns loss on.
 fn connect_before_loss(path: &Path) -> (TcpStream, TcpStream) {
     path.pause_loss();
     let ends = connect(path);
-    assert!(path.wait_until_idle(PATIENCE) && path.take_counters().is_ok());
+    assert!(path.wait_until_idle(TIMEOUT) && path.take_counters().is_ok());
     path.reseed(0);
     ends
 }
 
-/// What the link did while the server sent 50 KB on a new connection.
+/// Sends 50 KB from the server on a new connection, and returns the link's counters for that
+/// transfer.
 fn download(path: &Path) -> Counters {
     let (mut client, mut server) = connect_before_loss(path);
     thread::scope(|scope| {
@@ -431,7 +437,7 @@ fn mtu_sets_the_number_of_packets(bench: &Bench) {
         conditions.mtu = mtu;
         let segments = 50_000 / u64::from(mtu - 52);
         let counters = download(&bench.path(&conditions).unwrap());
-        // The rest are acknowledgements, and what TCP sent again because the host was late.
+        // The other packets are acknowledgements, and retransmissions caused by a late host.
         let most = 2 * (segments + counters.retransmissions) + 10;
         assert!((segments..most).contains(&counters.delivered), "{counters:?} at {mtu}");
     }
@@ -447,7 +453,7 @@ fn ipv6_path_is_calibrated_and_carries_nothing_but_its_traffic(bench: &Bench) {
                 .unwrap()
                 .unwrap()
         });
-        to.set_read_timeout(Some(PATIENCE)).unwrap();
+        to.set_read_timeout(Some(TIMEOUT)).unwrap();
         from.send_to(&[7], to.local_addr().unwrap()).unwrap();
         assert_eq!(next_tag(&to), Some(7));
         // Linux would have announced a new address to routers by now.
@@ -457,7 +463,8 @@ fn ipv6_path_is_calibrated_and_carries_nothing_but_its_traffic(bench: &Bench) {
     });
 }
 
-/// A path that loses everything needs no statistics: each drop is a packet, or at least two.
+/// The test uses a path with 100% loss, so it needs no statistics: each counted drop is either one
+/// packet or a bundle of at least two packets.
 fn loss_takes_a_packet_or_a_bundle(bench: &Bench) {
     const SEGMENTS: usize = 40;
     let drops_of_one_flight = |drop| {
@@ -472,7 +479,7 @@ fn loss_takes_a_packet_or_a_bundle(bench: &Bench) {
         // TCP sends a segment again only after the whole flight has left.
         let (start, mut lost, mut resent) = (Instant::now(), 0, 0);
         while resent < 2 {
-            assert!(path.wait_until_idle(PATIENCE) && start.elapsed() < PATIENCE);
+            assert!(path.wait_until_idle(TIMEOUT) && start.elapsed() < TIMEOUT);
             thread::sleep(Duration::from_millis(20));
             let more = path.take_counters().unwrap();
             (lost, resent) = (lost + more.lost, resent + more.retransmissions);

@@ -1,4 +1,5 @@
-//! The duties of a guest's first process.
+//! The work of a guest's init process: mounting file systems, loading kernel modules and shutting
+//! down.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -9,10 +10,12 @@ use rustix::system::{RebootCommand, finit_module, reboot};
 
 use crate::{Error, Subsystem};
 
-/// `MODULE_INIT_COMPRESSED_FILE`: the kernel unpacks the module itself.
+/// The `finit_module` flag `MODULE_INIT_COMPRESSED_FILE`, which makes the kernel decompress a
+/// module.
 const COMPRESSED: i32 = 4;
 
-/// Mounts what programs need, loads every module in a folder, and opens a serial port.
+/// Mounts `/proc` and `/dev`, loads every kernel module in the folder `modules`, and opens the
+/// serial port `port` for writing.
 pub(crate) fn start(modules: &str, port: &str) -> Result<impl Write, Error> {
     for (kind, target) in [("proc", "/proc"), ("devtmpfs", "/dev")] {
         fs::create_dir_all(target)
@@ -36,7 +39,7 @@ fn load_modules(folder: &str) -> io::Result<()> {
     Ok(())
 }
 
-/// QEMU is told to exit instead of restarting.
+/// Stops the guest by rebooting it, which makes QEMU exit because QEMU runs with `-no-reboot`.
 pub(crate) fn shut_down() -> Result<(), Error> {
     reboot(RebootCommand::Restart).map_err(Subsystem::Guest.failed_to("stop the guest"))
 }
@@ -48,7 +51,8 @@ impl Write for Port {
         self.0.write(bytes)
     }
 
-    /// Waits for the last byte to leave, so that sending does not run into what is timed next.
+    /// Waits until the serial port has sent its last byte, so that the sending does not overlap
+    /// with the next measurement.
     fn flush(&mut self) -> io::Result<()> {
         Ok(rustix::termios::tcdrain(&self.0)?)
     }

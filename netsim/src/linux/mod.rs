@@ -1,4 +1,5 @@
-//! A path is two namespaces with a link between them:
+//! The Linux implementation of a path, which is two network namespaces with a link between them.
+//! Each engine wires the link differently:
 //!
 //! ```text
 //! userspace:  client [eth0] --veth-- [client]  thread  [server] --veth-- [eth0] server
@@ -25,8 +26,8 @@ mod independence;
 mod model;
 
 use std::process::{Child, Command};
-use std::thread;
 use std::time::Duration;
+use std::{fmt, thread};
 
 use crate::error::failed_to;
 use crate::{Calibration, Conditions, Counters, End, Engine, Error, Frame};
@@ -39,15 +40,17 @@ use tcp_counters::TcpCounters;
 
 const ENDS: [End; 2] = [End::Client, End::Server];
 const ETHERNET_HEADER_BYTES: usize = 14;
-/// Longer than a program takes to answer the last frame that it was given.
-const QUIET: Duration = Duration::from_millis(2);
+/// How long the link must carry nothing before it counts as idle. A program takes less time than
+/// this to answer the last frame that it received.
+const QUIET_PERIOD: Duration = Duration::from_millis(2);
 
-/// The methods of [`crate::Path`] that differ between engines.
+/// The operations of [`crate::Path`] that each engine implements differently.
 trait Link: Send + Sync {
     fn takes_seeds(&self) -> bool;
     fn reseed(&self, seed: u64);
     fn pause_loss(&self);
-    /// Holds traced directions at their mean rates, whether or not loss is paused.
+    /// While `_suspended` is true, runs each direction that follows a trace at the trace's mean
+    /// rate, whether or not loss is paused.
     fn suspend_traces(&self, _suspended: bool) {}
     fn wait_until_idle(&self, limit: Duration) -> bool;
     fn take_counters(&self) -> Result<Counters, Error>;
@@ -58,6 +61,12 @@ pub(crate) struct Path {
     link: Box<dyn Link>,
     tcp: TcpCounters,
     ends: [Namespace; 2],
+}
+
+impl fmt::Debug for Path {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Path").field("conditions", &self.conditions).finish_non_exhaustive()
+    }
 }
 
 impl Path {

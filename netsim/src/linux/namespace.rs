@@ -1,4 +1,5 @@
-//! Anonymous network namespaces. Each lasts as long as a descriptor or a process holds it.
+//! Anonymous network namespaces. A namespace lasts as long as a file descriptor or a process refers
+//! to it.
 
 use std::fs::{self, File};
 use std::io;
@@ -19,7 +20,7 @@ pub(crate) fn acquire_privilege() -> Result<(), Error> {
     if !capabilities(None).is_ok_and(|held| held.effective.contains(needed)) {
         become_root_of_a_user_namespace().map_err(Error::NotAllowed)?;
     }
-    // Some hosts allow the user namespace and then refuse what it is for.
+    // Some hosts allow a user namespace but still refuse network namespaces inside it.
     match Namespace::new() {
         Err(Error::System { source, .. }) => Err(Error::NotAllowed(source)),
         other => other.map(drop),
@@ -29,7 +30,8 @@ pub(crate) fn acquire_privilege() -> Result<(), Error> {
 fn become_root_of_a_user_namespace() -> io::Result<()> {
     let (user, group) = (geteuid(), getegid());
     sys::unshare_user()?;
-    // Root without CAP_SETFCAP may not map itself. Unmapped, it holds the same capabilities.
+    // Root may not write a UID map for itself without CAP_SETFCAP, and has the same capabilities
+    // without a map.
     if user.is_root() {
         return Ok(());
     }
@@ -40,8 +42,9 @@ fn become_root_of_a_user_namespace() -> io::Result<()> {
 
 pub(super) struct Namespace {
     pub(super) descriptor: OwnedFd,
-    /// Dropping one of these ends a thread, and with it the program that the thread started.
-    lifelines: Mutex<Vec<Sender<()>>>,
+    /// One channel for each program started in this namespace. Dropping a sender ends the thread
+    /// that started the program, which makes the kernel kill the program.
+    shutdown_senders: Mutex<Vec<Sender<()>>>,
 }
 
 impl Namespace {
@@ -51,14 +54,15 @@ impl Namespace {
             File::open("/proc/thread-self/ns/net")
         });
         let descriptor = file.map_err(failed_to("make a network namespace"))?.into();
-        Ok(Self { descriptor, lifelines: Mutex::default() })
+        Ok(Self { descriptor, shutdown_senders: Mutex::default() })
     }
 
     pub(super) fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
         self.enter_on(threads::small(), work)
     }
 
-    /// A namespace belongs to a thread, so the caller's own never changes.
+    /// Runs `work` on a new thread inside this namespace. Namespaces are per thread, so the calling
+    /// thread stays where it is.
     pub(super) fn enter_on<T: Send>(
         &self,
         thread: Builder,
@@ -71,18 +75,19 @@ impl Namespace {
         .map_err(failed_to("enter a network namespace"))
     }
 
-    /// The kernel ties a child's life to the thread that started it, so each gets its own.
+    /// Starts a program in this namespace. The kernel kills the program when the thread that
+    /// started it ends, so each program gets a parent thread that lives as long as the `Namespace`.
     pub(super) fn spawn(&self, command: Command) -> Result<Child, Error> {
-        let (lifeline, cut) = mpsc::channel();
+        let (shutdown, shutdown_signal) = mpsc::channel();
         let (report, started) = mpsc::channel();
         let parent = move || {
             drop(report.send(sys::spawn_tied_to_thread(command)));
-            let _ = cut.recv();
+            let _ = shutdown_signal.recv();
         };
         // A new thread inherits the namespace, and hands it on to the child.
         let child = self.enter(|| threads::small().spawn(parent))?;
         let child = child.and_then(|_| started.recv().map_err(io::Error::other)?);
-        self.lifelines.lock().unwrap_or_else(PoisonError::into_inner).push(lifeline);
+        self.shutdown_senders.lock().unwrap_or_else(PoisonError::into_inner).push(shutdown);
         child.map_err(failed_to("start a program in a namespace"))
     }
 }

@@ -1,4 +1,5 @@
-//! Measures a path from its two ends, knowing nothing of the link's insides.
+//! Measures a path's delay, rates and loss with UDP probes between its two ends, treating the link
+//! as a black box.
 
 use std::net::UdpSocket;
 use std::time::{Duration, Instant};
@@ -11,32 +12,35 @@ use crate::{BitRate, Calibration, Conditions, End, Error, Probability};
 
 const UDP_HEADER_BYTES: usize = 8;
 const PINGS: u32 = 20;
-/// How much longer than its due a probe is waited for.
+/// How long to keep waiting for a probe after the time at which it should have arrived.
 const GRACE: Duration = Duration::from_millis(250);
 
-/// While these exist, a traced link runs at its mean rate. An outage would look like loss.
+/// A pair of connected UDP sockets for measuring a path. While the sockets exist, any trace is
+/// replaced by its mean rate, because an outage in the trace would look like loss.
 pub(super) struct Probes<'a> {
     link: &'a dyn Link,
     sockets: [UdpSocket; 2],
-    /// Sizes and paces the probes.
+    /// The conditions that the path should have, which determine the size and the pacing of the
+    /// probes.
     expected: &'a Conditions,
 }
 
-/// Packets of one size, with a pause after each.
+/// A train of probe packets that all have the same size, with a pause after each packet.
 struct Train {
     packets: u32,
     packet_bytes: usize,
     pause: Duration,
 }
 
-/// How long half of a burst took: the median, so that one late wake-up does not spoil it.
-pub(super) struct Span {
+/// The size of half a burst of probes, and how long that many bytes took to send and to arrive. The
+/// times are medians over the burst, so that one late wake-up does not spoil them.
+pub(super) struct BurstTiming {
     pub(super) bytes: u64,
     pub(super) to_send: Duration,
     pub(super) to_arrive: Duration,
 }
 
-impl Span {
+impl BurstTiming {
     pub(super) fn rate(&self) -> Option<BitRate> {
         let rate = u128::from(self.bytes) * 8_000_000_000 / self.to_arrive.as_nanos().max(1);
         BitRate::from_bits_per_second(rate as u64)
@@ -65,16 +69,18 @@ impl<'a> Probes<'a> {
         connect().map_err(failed_to("open a probe"))
     }
 
-    /// With the spans behind the rates, by sender.
-    pub(super) fn delay_and_rates(&self) -> Result<(Calibration, [Option<Span>; 2]), Error> {
+    /// Measures the round-trip time and both rates. Also returns the burst timings from which the
+    /// rates were computed, indexed by the sending end.
+    pub(super) fn delay_and_rates(&self) -> Result<(Calibration, [Option<BurstTiming>; 2]), Error> {
         let [up, down] = both_ways(|sender| self.delay(sender))?;
-        let spans = [self.span(End::Client)?, self.span(End::Server)?];
-        let [uplink, bandwidth] = spans.each_ref().map(|span| span.as_ref()?.rate());
+        let burst_timings = [self.burst_timing(End::Client)?, self.burst_timing(End::Server)?];
+        let [uplink, bandwidth] =
+            burst_timings.each_ref().map(|burst_timing| burst_timing.as_ref()?.rate());
         let rtt = up.zip(down).map(|(up, down)| up + down);
-        Ok((Calibration { rtt, bandwidth, uplink, loss: None }, spans))
+        Ok((Calibration { rtt, bandwidth, uplink, loss: None }, burst_timings))
     }
 
-    /// How many packets were lost, of how many, in both directions together.
+    /// Sends small probes in both directions, and returns the numbers of packets lost and sent.
     pub(super) fn losses(&self) -> Result<(u64, u64), Error> {
         let wanted = if self.expected.loss == Probability::NEVER { 200.0 } else { 1000.0 };
         let [up, down] = both_ways(|sender| {
@@ -99,7 +105,8 @@ impl<'a> Probes<'a> {
         Ok(median(delays.collect()).map(|delay| delay.saturating_sub(sending)))
     }
 
-    /// A fifth of a second's worth, but no more than the queue or a socket's buffer holds.
+    /// Returns a back-to-back burst of full-size packets that lasts about 200 ms, or less if the
+    /// link's queue or a socket's buffer could not hold that many.
     fn burst(&self, sender: End) -> Train {
         let Conditions { mtu, queue, .. } = *self.expected;
         let sending = self.time_to_send(sender, mtu as usize);
@@ -108,7 +115,7 @@ impl<'a> Probes<'a> {
         Train { packets, packet_bytes: mtu as usize, pause: Duration::ZERO }
     }
 
-    fn span(&self, sender: End) -> Result<Option<Span>, Error> {
+    fn burst_timing(&self, sender: End) -> Result<Option<BurstTiming>, Error> {
         let burst = self.burst(sender);
         let arrivals = self.send(sender, &burst)?;
         let frames = arrivals.len() / 2;
@@ -118,7 +125,7 @@ impl<'a> Probes<'a> {
         };
         let times = between(|packet| packet.sent).zip(between(|packet| packet.arrived));
         let bytes = frames as u64 * frame_bytes(burst.packet_bytes);
-        Ok(times.filter(|_| frames > 0).map(|(to_send, to_arrive)| Span {
+        Ok(times.filter(|_| frames > 0).map(|(to_send, to_arrive)| BurstTiming {
             bytes,
             to_send,
             to_arrive,
@@ -129,7 +136,7 @@ impl<'a> Probes<'a> {
         self.expected.ip.header_bytes() as usize + UDP_HEADER_BYTES
     }
 
-    /// The smallest probe carries only the time at which it was sent.
+    /// Returns the size of the smallest probe, whose payload is only its send timestamp.
     fn small_packet_bytes(&self) -> usize {
         self.header_bytes() + size_of::<u64>()
     }
@@ -138,12 +145,13 @@ impl<'a> Probes<'a> {
         self.expected.rate_from(sender).time_to_send(frame_bytes(packet_bytes))
     }
 
-    /// The packets of `train` that arrived, in that order.
+    /// Sends `train` from `sender`, and returns the times of the packets that arrived, in order of
+    /// arrival.
     fn send(&self, sender: End, train: &Train) -> Result<Vec<Arrival>, Error> {
         let (from, to) = (&self.sockets[sender as usize], &self.sockets[1 - sender as usize]);
         let Conditions { rtt, jitter, .. } = *self.expected;
         let sending = self.time_to_send(sender, train.packet_bytes);
-        let (start, patience) = (Instant::now(), rtt + 2 * jitter + 4 * sending + GRACE);
+        let (start, timeout) = (Instant::now(), rtt + 2 * jitter + 4 * sending + GRACE);
         let transmit = || {
             let mut payload =
                 vec![0; train.packet_bytes.max(self.small_packet_bytes()) - self.header_bytes()];
@@ -154,7 +162,7 @@ impl<'a> Probes<'a> {
         };
         let arrivals = thread::scope(|scope| {
             let transmitter = threads::small().spawn_scoped(scope, transmit)?;
-            to.set_read_timeout(Some(patience))?;
+            to.set_read_timeout(Some(timeout))?;
             let (mut arrivals, mut stamp) = (Vec::new(), [0; 8]);
             while arrivals.len() < train.packets as usize {
                 let all_sent = transmitter.is_finished();

@@ -22,7 +22,7 @@ pub(super) fn unshare_network() -> io::Result<()> {
     Ok(unsafe { unshare_unsafe(UnshareFlags::NEWNET) }?)
 }
 
-/// Starts `command`, to be killed when the calling thread ends.
+/// Starts `command` as a child process that the kernel kills when the calling thread ends.
 pub(crate) fn spawn_tied_to_thread(mut command: Command) -> io::Result<Child> {
     let parent = getpid();
     let prepare = move || {
@@ -35,8 +35,9 @@ pub(crate) fn spawn_tied_to_thread(mut command: Command) -> io::Result<Child> {
     unsafe { command.pre_exec(prepare) }.spawn()
 }
 
-/// A non-blocking socket for the whole frames of an interface. Bound to one protocol, it sees those
-/// that arrive. Bound to `ETH_P_ALL`, it sees those that leave too.
+/// Opens a non-blocking packet socket that reads and writes whole frames on an interface. With a
+/// single `protocol`, the socket sees only incoming frames. With `ETH_P_ALL`, it sees outgoing
+/// frames too.
 pub(super) fn packet_socket(interface_index: u32, protocol: libc::c_int) -> io::Result<OwnedFd> {
     let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
     let socket = socket_with(AddressFamily::PACKET, SocketType::RAW, flags, None)?;
@@ -55,23 +56,26 @@ pub(super) fn packet_socket(interface_index: u32, protocol: libc::c_int) -> io::
     Ok(socket)
 }
 
-/// When the kernel received the packet that was last read from `socket`. The first call turns
-/// its time stamps on, and a packet without one counts as arriving now.
+/// Returns the time at which the kernel received the packet that was last read from `socket`, or
+/// the current time if the packet has no timestamp. The first call turns the socket's timestamps
+/// on.
 pub(super) fn arrival_of_last(socket: impl AsFd) -> Instant {
     const SIOCGSTAMPNS: u32 = 0x8907;
-    /// Stamps are on the wall clock. An age beyond this means that the clock was set.
-    const OLDEST: Duration = Duration::from_secs(1);
+    /// The greatest age at which a timestamp is believed. Timestamps use the wall clock, so a
+    /// greater age means that the clock was set.
+    const MAX_AGE: Duration = Duration::from_secs(1);
     let mut stamp: [libc::c_long; 2] = [0; 2];
     // SAFETY: this request writes two `long`s, seconds and nanoseconds, to `stamp`.
     let status = unsafe { libc::ioctl(socket.as_fd().as_raw_fd(), SIOCGSTAMPNS as _, &mut stamp) };
 
     let stamped = UNIX_EPOCH.checked_add(Duration::new(stamp[0] as u64, stamp[1] as u32));
     let age =
-        stamped.and_then(|time| time.elapsed().ok()).filter(|&age| status == 0 && age < OLDEST);
+        stamped.and_then(|time| time.elapsed().ok()).filter(|&age| status == 0 && age < MAX_AGE);
     Instant::now() - age.unwrap_or_default()
 }
 
-/// Frames that a packet socket had no room for, since the last call.
+/// Returns how many frames a packet socket has dropped for lack of buffer space since the last
+/// call.
 pub(super) fn take_missed_frames(socket: &OwnedFd) -> io::Result<u64> {
     let mut statistics = libc::tpacket_stats { tp_packets: 0, tp_drops: 0 };
     let mut length = size_of_val(&statistics) as libc::socklen_t;
@@ -83,7 +87,8 @@ pub(super) fn take_missed_frames(socket: &OwnedFd) -> io::Result<u64> {
     Ok(statistics.tp_drops.into())
 }
 
-/// What `ethtool -K INTERFACE tx off` does, in the calling thread's namespace.
+/// Turns off transmit checksum offload for an interface in the calling thread's namespace, like
+/// `ethtool -K INTERFACE tx off`.
 pub(super) fn disable_checksum_offload(interface: &str) -> io::Result<()> {
     const ETHTOOL_STXCSUM: u32 = 0x17;
     let socket = socket_with(AddressFamily::INET, SocketType::DGRAM, SocketFlags::CLOEXEC, None)?;

@@ -1,4 +1,4 @@
-//! Copies of the frames that pass an end's device.
+//! Captures the frames that pass the network device at each end of a path.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -13,9 +13,10 @@ use super::wiring::{DEVICE, RECEIVE_BUFFER_BYTES};
 use super::{failed_to, sys, threads};
 use crate::{End, Error, Frame};
 
-/// The kernel stamps each frame, so reading late costs no accuracy.
+/// How often the capture sockets are read. The kernel timestamps each frame, so reading late costs
+/// no accuracy.
 const POLL: Duration = Duration::from_millis(1);
-/// A bundle, with its headers.
+/// The size of the capture buffer in bytes, which has room for a GSO bundle and its headers.
 const LARGEST_FRAME: usize = 1 << 17;
 
 pub(super) fn capture<T>(
@@ -63,7 +64,7 @@ fn open() -> io::Result<OwnedFd> {
     )?;
     let socket = sys::packet_socket(netdevice::name_to_index(any, DEVICE)?, libc::ETH_P_ALL)?;
     sockopt::set_socket_recv_buffer_size(&socket, RECEIVE_BUFFER_BYTES)?;
-    // This turns the time stamps on.
+    // The first request for a timestamp turns the socket's timestamps on.
     sys::arrival_of_last(&socket);
     Ok(socket)
 }

@@ -1,4 +1,5 @@
-//! TCP keeps its own counts of retransmissions and timeouts in each namespace.
+//! Reads the counts of TCP retransmissions and timeouts that the kernel keeps for each network
+//! namespace.
 
 use std::fs::File;
 use std::io::{self, Seek};
@@ -17,7 +18,7 @@ const TIMEOUTS: Source =
 
 pub(super) struct TcpCounters {
     retransmissions: Counter,
-    /// Some sandboxes lack this count, and a path works without it.
+    /// The count of retransmission timeouts, or `None` in a sandbox that does not provide it.
     timeouts: Option<Counter>,
 }
 
@@ -29,7 +30,8 @@ impl TcpCounters {
         })
     }
 
-    /// Adds what TCP has counted since the last call to the link's own counts.
+    /// Returns the link's counters `link`, with TCP's retransmissions and timeouts since the last
+    /// call filled in.
     pub(super) fn take(&self, link: Counters) -> Result<Counters, Error> {
         Ok(Counters {
             retransmissions: self.retransmissions.take().map_err(failed_to(ACTION))?,
@@ -39,7 +41,8 @@ impl TcpCounters {
     }
 }
 
-/// The files stay open, since opening one takes a thread that has entered the namespace.
+/// One TCP counter in `/proc`, summed over both ends. The files stay open, because opening them
+/// needs a thread inside each namespace.
 struct Counter {
     source: Source,
     files: [File; 2],
@@ -73,7 +76,8 @@ struct Source {
 }
 
 impl Source {
-    /// The file has a line of names and a line of values for each protocol.
+    /// Extracts this counter from the text of its `/proc` file, which has a line of names and a
+    /// line of values for each protocol.
     fn find_in(&self, text: &str) -> Option<u64> {
         let mut rows = text.lines().filter_map(|line| line.strip_prefix(self.row));
         let mut columns = rows.next()?.split(' ').zip(rows.next()?.split(' '));

@@ -1,17 +1,20 @@
-//! A process may hold hundreds of paths, so the threads that serve them have small stacks.
+//! Helpers for starting threads with small stacks, which matters because a process may hold
+//! hundreds of paths.
 
 use std::thread::{self, Builder, ScopedJoinHandle};
 use std::{io, panic};
 
-/// This is an eighth of Rust's default, and ample even for an unoptimised build.
+/// The stack size of this crate's internal threads. It is an eighth of Rust's default, and ample
+/// even for an unoptimised build.
 const SMALL_STACK_BYTES: usize = 256 << 10;
 
-/// A thread that runs a caller's code must not come from here, since its needs are unknown.
+/// Returns a builder for a thread with a small stack. Do not run a caller's code on such a thread,
+/// since that code may need more stack.
 pub(super) fn small() -> Builder {
     Builder::new().stack_size(SMALL_STACK_BYTES)
 }
 
-/// Waits for `work` to finish on a new thread.
+/// Runs `work` on a new thread, and waits for its result.
 pub(super) fn run_on<T: Send>(
     thread: Builder,
     work: impl FnOnce() -> io::Result<T> + Send,
@@ -19,7 +22,7 @@ pub(super) fn run_on<T: Send>(
     thread::scope(|scope| join(thread.spawn_scoped(scope, work)?))
 }
 
-/// A panic of the thread goes on in the caller.
+/// Joins a thread. If the thread panicked, the panic resumes in the caller.
 pub(super) fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
 }

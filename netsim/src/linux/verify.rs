@@ -1,33 +1,34 @@
-//! Decides whether a path is what it was asked to be. A host that is merely late passes, since
-//! its lateness is counted for each transfer.
+//! Checks that a path's measured delay, rates and loss match its settings. Scheduling delays on the
+//! host do not fail the check, because the link reports them separately as lateness.
 
 use std::time::Duration;
 
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::Path;
-use super::probe::{Probes, Span};
+use super::probe::{BurstTiming, Probes};
 use crate::{BitRate, Calibration, Conditions, Counters, End, Error, Probability};
 
 const TRIES: u64 = 3;
 const DELAY_TOLERANCE: f64 = 0.02;
 const RATE_TOLERANCE: f64 = 0.05;
-/// What system calls and timers may add to a span of time.
+/// The error in the measured round-trip time that is put down to system calls and timers.
 const DELAY_SLACK: Duration = Duration::from_millis(1);
 const RATE_SLACK: Duration = Duration::from_micros(250);
-/// A count of losses is wrong if one as extreme has less than this chance.
-const LEAST_CHANCE: f64 = 1e-5;
-/// A stray drop on a path without loss is no fault.
+/// The loss check fails if the probability of a count at least as extreme as the measured count is
+/// below this value.
+const SIGNIFICANCE_LEVEL: f64 = 1e-5;
+/// The loss rate that is tolerated on any path, so that a stray drop does not fail a lossless path.
 const STRAY_LOSS: f64 = 0.001;
 
 pub(super) fn verify(path: &Path, expected: &Conditions) -> Result<Calibration, Error> {
     let mut faults = Vec::new();
     for seed in 0..TRIES {
-        // New sockets, so that no probe is left over from the last try.
+        // Each try opens new sockets, so that no probe is left over from the previous try.
         let probes = Probes::open(path, expected)?;
         path.pause_loss();
         path.take_counters()?;
-        let (mut measured, spans) = probes.delay_and_rates()?;
+        let (mut measured, burst_timings) = probes.delay_and_rates()?;
         let lateness = 2 * path.take_counters()?.max_lateness;
         path.reseed(seed);
         let (absent, sent) = probes.losses()?;
@@ -39,7 +40,7 @@ pub(super) fn verify(path: &Path, expected: &Conditions) -> Result<Calibration, 
         let rate = |sender: End| {
             rate_fault(
                 sender,
-                spans[sender as usize].as_ref(),
+                burst_timings[sender as usize].as_ref(),
                 expected.rate_from(sender),
                 RATE_SLACK + lateness,
             )
@@ -66,19 +67,21 @@ fn delay_fault(measured: Option<Duration>, expected: Duration, slack: Duration) 
 
 fn rate_fault(
     sender: End,
-    span: Option<&Span>,
+    burst_timing: Option<&BurstTiming>,
     expected: BitRate,
     slack: Duration,
 ) -> Option<String> {
     let name = if sender == End::Client { "rate to the server" } else { "rate to the client" };
-    let Some(span) = span else { return Some(format!("too few probes of its {name} arrived")) };
-    // No link delivers faster than it is fed.
-    let due = expected.time_to_send(span.bytes);
-    let (room, fed) = (due.mul_f64(RATE_TOLERANCE) + slack, due.max(span.to_send));
-    (span.to_arrive + room < due || span.to_arrive > fed + room).then(|| {
+    let Some(burst_timing) = burst_timing else {
+        return Some(format!("too few probes of its {name} arrived"));
+    };
+    // A link cannot deliver faster than the probes were sent, so a slow sender is allowed for.
+    let due = expected.time_to_send(burst_timing.bytes);
+    let (room, fed) = (due.mul_f64(RATE_TOLERANCE) + slack, due.max(burst_timing.to_send));
+    (burst_timing.to_arrive + room < due || burst_timing.to_arrive > fed + room).then(|| {
         format!(
             "its {name} is {} bit/s, not {}",
-            span.rate().map_or(0, BitRate::bits_per_second),
+            burst_timing.rate().map_or(0, BitRate::bits_per_second),
             expected.bits_per_second()
         )
     })
@@ -86,12 +89,14 @@ fn rate_fault(
 
 fn loss_fault(lost: u64, sent: u64, expected: Probability, burst: u32) -> Option<String> {
     let chance = expected.percent() / 100.0;
-    // Bursts spread the count as if there were this many times fewer probes.
+    // Bursts of loss raise the variance of the count, as if there were `spread` times fewer probes.
     let spread = (2 * u64::from(burst)).saturating_sub(1).max(1);
     let (trials, fewest, most) = (sent.div_ceil(spread), lost / spread, lost.div_ceil(spread));
-    let at_most = |count, chance| Binomial::new(chance, trials).map_or(1.0, |law| law.cdf(count));
-    let too_few = at_most(most, chance) < LEAST_CHANCE;
-    let too_many = at_most(trials - fewest, 1.0 - chance.max(STRAY_LOSS)) < LEAST_CHANCE;
+    let at_most = |count, chance| {
+        Binomial::new(chance, trials).map_or(1.0, |distribution| distribution.cdf(count))
+    };
+    let too_few = at_most(most, chance) < SIGNIFICANCE_LEVEL;
+    let too_many = at_most(trials - fewest, 1.0 - chance.max(STRAY_LOSS)) < SIGNIFICANCE_LEVEL;
     (too_few || too_many)
         .then(|| format!("it lost {lost} of {sent} probes, not {}%", expected.percent()))
 }
@@ -107,7 +112,7 @@ mod tests {
             let gigabit = BitRate::from_bits_per_second(1_000_000_000).unwrap();
             rate_fault(
                 End::Server,
-                Some(&Span { bytes: 50_000, to_send, to_arrive }),
+                Some(&BurstTiming { bytes: 50_000, to_send, to_arrive }),
                 gigabit,
                 RATE_SLACK,
             )

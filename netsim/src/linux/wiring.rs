@@ -1,5 +1,5 @@
-//! Devices, addresses and routes. Everything is set by netlink and nothing by sysctl, since
-//! containers and user namespaces refuse those.
+//! Sets up a path's network devices, addresses and routes. The setup uses netlink and no sysctls,
+//! because containers and user namespaces refuse sysctls.
 
 use std::net::{IpAddr, UdpSocket};
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -18,15 +18,18 @@ use super::namespace::Namespace;
 use super::{ENDS, failed_to, sys};
 use crate::{Conditions, DropMode, End, Error, IpVersion, Subsystem};
 
-/// The device at each end.
+/// The name of the network device at each end of a path.
 pub(super) const DEVICE: &str = "eth0";
-/// The kernel cuts this down to `net.core.rmem_max`.
+/// The receive buffer size requested for packet sockets. The kernel caps the size at
+/// `net.core.rmem_max`.
 pub(super) const RECEIVE_BUFFER_BYTES: usize = 8 << 20;
-/// Locking RTT, RTTVAR, SSTHRESH and REORDERING (by their `RTAX_` numbers) stops TCP from
-/// caching them, so that no connection learns from the one before it.
+/// A mask of the route metrics RTT, RTTVAR, SSTHRESH and REORDERING, by their `RTAX_` numbers.
+/// Locking these metrics stops TCP from caching them, so that no connection learns from an earlier
+/// connection.
 const UNCACHED_METRICS: u32 = 1 << 4 | 1 << 5 | 1 << 6 | 1 << 9;
 
-/// In a namespace of its own: runs one veth pair from end to end.
+/// Connects the two ends with a single veth pair. Call this from a scratch namespace, in which the
+/// pair is created before its devices move to the ends.
 pub(super) fn join_directly(ends: &[Namespace; 2]) -> Result<(), Error> {
     let names = ENDS.map(|end| format!("{end:?}"));
     netlink(async |handle| {
@@ -34,14 +37,14 @@ pub(super) fn join_directly(ends: &[Namespace; 2]) -> Result<(), Error> {
         for (end, name) in ENDS.into_iter().zip(&names) {
             let device =
                 LinkUnspec::new_with_index(index_of(handle, name).await?).name(DEVICE.to_owned());
-            hand_over(handle, device, end, ends).await?;
+            move_to_end(handle, device, end, ends).await?;
         }
         Ok(())
     })
     .map_err(failed_to("make a veth pair"))
 }
 
-async fn hand_over(
+async fn move_to_end(
     handle: &Handle,
     device: LinkMessageBuilder<LinkUnspec>,
     end: End,
@@ -53,20 +56,22 @@ async fn hand_over(
     handle.link().set(device.build()).execute().await
 }
 
-/// In the middle namespace: runs a veth pair to each end, and opens a socket on each.
+/// Connects the middle namespace to each end with a veth pair, and returns a packet socket on each
+/// pair. Call this from inside the middle namespace.
 pub(super) fn join_by_sockets(
     ends: &[Namespace; 2],
     conditions: &Conditions,
 ) -> Result<[OwnedFd; 2], Error> {
-    let (mtu, protocol) = match conditions.ip {
-        IpVersion::V4 => (conditions.mtu, libc::ETH_P_IP),
-        IpVersion::V6 => (conditions.mtu, libc::ETH_P_IPV6),
+    let mtu = conditions.mtu;
+    let protocol = match conditions.ip {
+        IpVersion::V4 => libc::ETH_P_IP,
+        IpVersion::V6 => libc::ETH_P_IPV6,
     };
     let [client, server] = ENDS.map(|end| {
         let index = netlink(async |handle| {
             let name = device_towards(end);
             handle.link().add(LinkVeth::new(&name, DEVICE).mtu(mtu).up().build()).execute().await?;
-            hand_over(handle, LinkUnspec::new_with_name(DEVICE), end, ends).await?;
+            move_to_end(handle, LinkUnspec::new_with_name(DEVICE), end, ends).await?;
             index_of(handle, &name).await
         })
         .map_err(failed_to("make a veth pair"))?;
@@ -80,7 +85,8 @@ pub(super) fn join_by_sockets(
     Ok([client?, server?])
 }
 
-/// In the namespace of `end`: gives it its address and its route to the other end.
+/// Gives `end` its address and its route to the other end. Call this from inside the namespace of
+/// `end`.
 pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> {
     // With offload on, frames would leave the device unsegmented and with no checksum.
     sys::disable_checksum_offload(DEVICE).map_err(failed_to("turn checksum offload off"))?;
@@ -92,8 +98,8 @@ pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> 
         IpVersion::V6 => (128, Subsystem::Ipv6, "give a namespace its IPv6 address"),
     };
     let index = netlink(async |handle| {
-        // With no link-local address there is no router discovery to share the link. A kernel that has
-        // no IPv6 refuses this, and is as quiet.
+        // Without a link-local address, no router discovery traffic crosses the link. A kernel
+        // without IPv6 refuses this request, but sends no such traffic either.
         let no_address = AfSpecUnspec::Inet6(vec![AfSpecInet6::AddrGenMode(In6AddrGenMode::None)]);
         let quiet = LinkUnspec::new_with_name(DEVICE)
             .append_extra_attribute(LinkAttribute::AfSpecUnspec(vec![no_address]));
@@ -105,7 +111,7 @@ pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> 
             device.header.flags |= LinkFlags::Noarp;
             device.header.change_mask |= LinkFlags::Noarp;
         }
-        // Whatever the offloads, TCP hands a queueing discipline bundles unless this forbids it.
+        // Unless the device forbids it, TCP passes GSO bundles to the qdisc even with offloads off.
         if conditions.drop == DropMode::Packet {
             device.attributes.push(LinkAttribute::GsoMaxSegs(1));
         }
@@ -114,7 +120,8 @@ pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> 
         }
         let index = index_of(handle, DEVICE).await?;
         handle.address().add(index, own_address, prefix_length).execute().await?;
-        // A fixed neighbour, because ARP would cost a round trip, and seconds under loss.
+        // The neighbour entry is static, because ARP would cost a round trip, or seconds under
+        // loss.
         let neighbour = handle.neighbours().add(index, peer_address);
         neighbour.link_layer_address(&hardware_address(peer)).execute().await?;
         Ok(index)
@@ -142,13 +149,14 @@ pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> 
     })
 }
 
-/// In the middle namespace: waits until the devices that `join_by_sockets` made carry packets.
+/// Waits until the devices that `join_by_sockets` created can carry packets. Call this from inside
+/// the middle namespace.
 pub(super) fn await_middle() -> Result<(), Error> {
     ENDS.into_iter().try_for_each(|end| await_device(&device_towards(end)))
 }
 
-/// In the namespace of `end`: waits until its device carries packets, and its address can be used.
-/// The kernel makes an IPv6 address ready in the background.
+/// Waits until the device of `end` can carry packets and its address can be bound, since the kernel
+/// sets up an IPv6 address in the background. Call this from inside the namespace of `end`.
 pub(super) fn await_end(end: End, ip: IpVersion) -> Result<(), Error> {
     await_device(DEVICE)?;
     let is_usable = || match UdpSocket::bind((end.address_in(ip), 0)) {
@@ -158,8 +166,8 @@ pub(super) fn await_end(end: End, ip: IpVersion) -> Result<(), Error> {
     wait_until(is_usable).map_err(failed_to("use a namespace's address"))
 }
 
-/// The kernel starts a device in the background once its peer is up, and until then drops what
-/// the device is given.
+/// Waits until the named veth device is running. The kernel starts a device in the background once
+/// its peer is up, and drops the device's packets until then.
 fn await_device(name: &str) -> Result<(), Error> {
     let is_running = || {
         let link = netlink(async |handle| link_named(handle, name).await)?;
@@ -169,10 +177,10 @@ fn await_device(name: &str) -> Result<(), Error> {
 }
 
 fn wait_until(is_ready: impl Fn() -> io::Result<bool>) -> io::Result<()> {
-    const PATIENCE: Duration = Duration::from_secs(30);
+    const TIMEOUT: Duration = Duration::from_secs(30);
     let start = Instant::now();
     while !is_ready()? {
-        if start.elapsed() > PATIENCE {
+        if start.elapsed() > TIMEOUT {
             return Err(io::ErrorKind::TimedOut.into());
         }
         thread::sleep(Duration::from_millis(2));
@@ -180,12 +188,12 @@ fn wait_until(is_ready: impl Fn() -> io::Result<bool>) -> io::Result<()> {
     Ok(())
 }
 
-/// The name in the middle namespace of the device that leads to `end`.
+/// Returns the name of the device in the middle namespace that leads to `end`.
 fn device_towards(end: End) -> String {
     format!("{end:?}").to_lowercase()
 }
 
-/// A locally administered address.
+/// Returns the MAC address of `end`, which is a locally administered address.
 fn hardware_address(end: End) -> [u8; 6] {
     [2, 0, 0, 0, 0, 1 + end as u8]
 }
@@ -199,7 +207,7 @@ async fn link_named(handle: &Handle, name: &str) -> Result<LinkMessage, rtnetlin
     link.ok_or(rtnetlink::Error::RequestFailed)
 }
 
-/// Runs `requests` against the calling thread's namespace.
+/// Runs `requests` on a netlink connection to the calling thread's network namespace.
 fn netlink<T>(requests: impl AsyncFnOnce(&Handle) -> Result<T, rtnetlink::Error>) -> io::Result<T> {
     tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
         let (connection, handle, _) = rtnetlink::new_connection()?;

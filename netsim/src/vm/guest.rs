@@ -1,5 +1,6 @@
-//! A running QEMU.
+//! Boots a guest in QEMU, and reads the lines that the guest sends to the host.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::process::{Child, Command, Stdio};
@@ -9,45 +10,53 @@ use super::image::{Image, PROGRAM, TOOLS};
 use super::{BOOT_DATE, FINISHED, STARTED};
 use crate::{Error, Subsystem, platform, programs};
 
-/// A guest's time is its count of instructions, so it gets those that make cryptography short.
-/// Linux hangs at boot with `xsave` but not `xsaveopt`, or with `bmi2` but not `abm`.
+/// The CPU model that QEMU emulates. A guest's clock counts instructions, so the model includes the
+/// extensions that speed up cryptography. Linux hangs at boot with `xsave` but not `xsaveopt`, or
+/// with `bmi2` but not `abm`.
 const CPU: &str = "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt,+aes,+pclmulqdq,+movbe,+xsave,+xsaveopt,+avx,+avx2,+abm,+bmi1,+bmi2,+adx";
-/// The clock is told its rate and trusted, since checking it under emulation can fail. Leaving
-/// the local APIC's timer out saves its calibration, which is most of a boot.
+/// The guest kernel's command line. It states the TSC's rate and marks the TSC as reliable, because
+/// the kernel's check can fail under emulation. It also disables the local APIC timer, whose
+/// calibration would take most of the boot time.
 const KERNEL_OPTIONS: &str = "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests nokaslr \
     tsc_early_khz=1000000 tsc=reliable no_timer_check nolapic_timer";
-/// The recording is thrown away. It is on because QEMU's threads then take turns: otherwise one
-/// may skip idle time before the other has counted its last instructions, and a busy host shifts
-/// the clock by microseconds.
+/// QEMU's `-icount` options, which make the guest's clock count instructions and skip idle time.
+///
+/// Record mode is on, with the recording discarded, because it makes QEMU's threads take turns.
+/// Otherwise one thread may skip idle time before another has counted its last instructions, and a
+/// busy host would shift the clock by microseconds.
 const CLOCK: &str = "shift=0,sleep=off,rr=record,rrfile=/dev/null";
 const BASE_MEMORY_MIB: u64 = 256;
-/// Tens of times what it takes on an idle host.
+/// How long a guest may take to boot. An idle host needs tens of times less.
 const BOOT_LIMIT: Duration = Duration::from_secs(300);
 
-/// Dropping it stops it. So does the end of the thread that booted it, or of the process.
+/// A running QEMU virtual machine. The guest is killed when this value is dropped, when the thread
+/// that booted it ends, or when this process ends.
 pub struct Guest {
     qemu: Child,
     booted: Instant,
     started: bool,
     finished: bool,
-    /// Files and not pipes, since a full pipe would let the host's pace show in the guest.
+    /// The output of the guest's console. Output goes to files, because a full pipe would block the
+    /// guest and make its timing depend on the host.
     console: File,
     port: File,
     unfinished_line: Vec<u8>,
 }
 
 impl Guest {
-    /// Boots `image`, whose program gets `arguments` and must call [`serve`](super::serve). They
-    /// travel on the kernel's command line, so they must be a few plain words.
+    /// Boots `image` and passes `arguments` to its program, which must call
+    /// [`serve`](super::serve). The arguments go on the kernel's command line, so they must be a
+    /// few plain words.
     ///
     /// # Errors
     ///
-    /// If QEMU cannot be started.
+    /// Fails if QEMU cannot be started.
     pub fn boot(image: &Image, seed: u64, arguments: &[&str]) -> Result<Self, Error> {
         let mut qemu = Command::new(programs::qemu()?);
         let start = || {
             let (console, port) = (tempfile::tempfile()?, tempfile::tempfile()?);
-            // The archive is in memory twice while it is unpacked, and may fill only half of it.
+            // The archive is in memory twice while it is unpacked, and the unpacked files may fill
+            // only half of the memory.
             let memory = BASE_MEMORY_MIB + 3 * (image.archive.metadata()?.len() >> 20);
             let environment = format!("PATH={TOOLS} LD_LIBRARY_PATH={TOOLS} TC_LIB_DIR={TOOLS}");
             let command_line = format!(
@@ -88,12 +97,13 @@ impl Guest {
         })
     }
 
-    /// The lines that the guest has sent since the last call, without waiting for any. `None`
-    /// once it has finished and all its lines have been taken.
+    /// Returns the lines that the guest has sent since the last call, without blocking. Returns
+    /// `None` once the guest has finished and all its lines have been returned.
     ///
     /// # Errors
     ///
-    /// If it stopped early or never started, with the end of its console.
+    /// Fails if the guest stopped early or never started. The error quotes the last lines of the
+    /// guest's console.
     pub fn poll(&mut self) -> Result<Option<Vec<String>>, Error> {
         if self.finished {
             return Ok(None);
@@ -126,14 +136,25 @@ impl Guest {
         let mut console = Vec::new();
         drop(self.console.rewind().and_then(|()| self.console.read_to_end(&mut console)));
         let console = String::from_utf8_lossy(&console);
-        // A dump of registers follows the panic's own line.
+        // The quotation ends at the line of the panic, because only a register dump follows it.
         let panic =
             console.find("Kernel panic").and_then(|at| Some(at + console[at..].find('\n')?));
-        let said = programs::last_words(&format!(
+        let said = programs::last_lines(&format!(
             "{}\n{what}",
             &console[..panic.unwrap_or(console.len())]
         ));
         Error::Program { name: "the guest", output: said }
+    }
+}
+
+impl fmt::Debug for Guest {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Guest")
+            .field("qemu_pid", &self.qemu.id())
+            .field("started", &self.started)
+            .field("finished", &self.finished)
+            .finish_non_exhaustive()
     }
 }
 
@@ -143,7 +164,7 @@ impl Drop for Guest {
     }
 }
 
-/// A name by which another process can open a file that has none.
+/// Returns a path under `/proc` through which another process can open an unnamed temporary file.
 #[cfg(unix)]
 fn path_of(file: &File) -> String {
     format!("/proc/{}/fd/{}", std::process::id(), std::os::fd::AsRawFd::as_raw_fd(file))

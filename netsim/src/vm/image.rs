@@ -1,6 +1,8 @@
-//! The files of a guest: this program, `tc`, their libraries, kernel modules and a payload.
+//! Packs a guest's initramfs, which holds this program, `tc`, their libraries, kernel modules and
+//! the caller's payload.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -9,16 +11,17 @@ use std::process::Command;
 use sha2::{Digest, Sha256};
 
 use super::kernel::{Kernel, Source};
-use super::{MODULES, PAYLOAD, lacks};
+use super::{MODULES, PAYLOAD, missing_requirements};
 use crate::{Error, Subsystem, programs};
 
 pub(super) const PROGRAM: &str = "/init";
-/// Has `tc`, its table of jitter, and every library.
+/// The folder in the guest that holds `tc`, netem's jitter distribution table and the shared
+/// libraries.
 pub(super) const TOOLS: &str = "/tools";
 const JITTER_TABLE: &str = "paretonormal.dist";
 
-/// What a guest boots. Apart from the kernel it has no name on disk, so nothing outlives the
-/// process.
+/// The kernel and the initramfs that a guest boots. The initramfs is an unnamed temporary file, so
+/// it does not outlive this process.
 pub struct Image {
     pub(super) kernel: Kernel,
     pub(super) archive: File,
@@ -26,20 +29,22 @@ pub struct Image {
 }
 
 impl Image {
-    /// Packs this program with `payload` and the modules of some TCP congestion controls.
+    /// Builds an image that holds this program, `payload`, and the kernel modules of the named TCP
+    /// congestion controls.
     ///
-    /// The kernel is the one under the folder that `KEYSHARE_KERNEL` names, which has `boot` and
-    /// `lib/modules`. Without that it is Debian's, fetched once into `cache` with `apt-get`.
+    /// If `KEYSHARE_KERNEL` is set, the kernel comes from that folder, which must have `boot` and
+    /// `lib/modules`. Otherwise Debian's kernel is used, and is downloaded once into `cache` with
+    /// `apt-get`.
     ///
     /// # Errors
     ///
-    /// [`Error::Missing`] for the first of what the host [`lacks`].
+    /// Returns [`Error::Missing`] for the first of the host's [`missing_requirements`].
     pub fn build(
         cache: &Path,
         congestion_controls: &[&str],
         payload: &[u8],
     ) -> Result<Self, Error> {
-        lacks(cache).into_iter().next().map_or(Ok(()), Err)?;
+        missing_requirements(cache).into_iter().next().map_or(Ok(()), Err)?;
         let kernel = Source::find(cache)?.fetch(cache)?;
         let files = contents(&kernel, congestion_controls)?;
         let pack = || {
@@ -66,13 +71,24 @@ impl Image {
         Ok(Self { kernel, archive, fingerprint })
     }
 
-    /// A hash of the kernel and every file. Guests repeat each other only if theirs are equal.
+    /// Returns a SHA-256 hash of the kernel and of every file in the image. A guest's run can be
+    /// reproduced exactly only with an image that has the same hash.
     pub fn fingerprint(&self) -> &str {
         &self.fingerprint
     }
 }
 
-/// Each file's name in the guest, and on the host.
+impl fmt::Debug for Image {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Image")
+            .field("kernel", &self.kernel.image)
+            .field("fingerprint", &self.fingerprint)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Returns a map from the path of each file in the guest to the file on the host that supplies it.
 fn contents(
     kernel: &Kernel,
     congestion_controls: &[&str],
@@ -80,7 +96,7 @@ fn contents(
     let inside = |folder: &str, file: PathBuf| {
         (Path::new(folder).join(file.file_name().unwrap_or_default()), file)
     };
-    // Not the path to the program, which a rebuild would replace.
+    // The program is read through `/proc`, because a rebuild may have replaced the file on disk.
     let (program, tc) =
         (PathBuf::from(format!("/proc/{}/exe", std::process::id())), programs::tc()?);
     let mut files = BTreeMap::new();

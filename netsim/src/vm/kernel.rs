@@ -7,7 +7,8 @@ use std::process::Command;
 use crate::programs::{matching, output_of};
 use crate::{Error, Lack, Subsystem};
 
-/// Names a folder that is laid out like a root, with `boot` and `lib/modules`.
+/// The environment variable that names the folder of the guest's kernel. The folder is laid out
+/// like a root file system, with `boot` and `lib/modules`.
 const VARIABLE: &str = "KEYSHARE_KERNEL";
 const DEBIAN_PACKAGE: &str = "linux-image-cloud-amd64";
 const CACHE_FOLDER: &str = "kernel";
@@ -18,7 +19,8 @@ pub(super) struct Kernel {
 }
 
 impl Kernel {
-    /// The last by name that can be read and has netem.
+    /// Finds a readable kernel under `root` that has the netem module. If there are several, the
+    /// last in order of name is chosen.
     fn under(root: &Path) -> Option<Self> {
         matching(root, "boot/vmlinuz-*").into_iter().rev().find_map(|image| {
             let release = image.file_name()?.to_str()?.strip_prefix("vmlinuz-")?;
@@ -30,7 +32,7 @@ impl Kernel {
         })
     }
 
-    /// `None` if it is built in, or the kernel lacks it.
+    /// Returns the file of the named kernel module, or `None` if the module is built in or absent.
     pub(super) fn module(&self, name: &str) -> Option<PathBuf> {
         matching(&self.modules, &format!("kernel/{}.ko*", glob::Pattern::escape(name))).pop()
     }
@@ -38,7 +40,7 @@ impl Kernel {
 
 pub(super) enum Source {
     Ready(Kernel),
-    /// The name of a package.
+    /// The kernel must first be downloaded from the Debian package with this name.
     Debian(String),
 }
 
@@ -75,7 +77,7 @@ impl Source {
             Command::new("dpkg-deb").arg("--extract").args(archives).arg(&unpacked),
         )?;
 
-        // This fails if another run got there first, whose kernel is then the one to use.
+        // The rename fails if another process has cached a kernel first. That kernel is then used.
         drop(fs::rename(unpacked, &home));
         Kernel::under(&home).ok_or_else(|| {
             Lack::CachedKernel.error(format!("{} holds no usable kernel", home.display()))
@@ -83,7 +85,8 @@ impl Source {
     }
 }
 
-/// The package that has the current image.
+/// Returns the name of the Debian package that holds the current cloud kernel, or `None` if
+/// `apt-cache` does not know it.
 fn debian_package() -> Option<String> {
     let depends =
         output_of("apt-cache", Command::new("apt-cache").args(["depends", DEBIAN_PACKAGE]));

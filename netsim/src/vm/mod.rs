@@ -1,10 +1,12 @@
-//! Runs this same program in a QEMU guest that has netem and a virtual clock.
+//! Runs the calling program in a QEMU virtual machine (the *guest*) that has netem and a virtual
+//! clock.
 //!
-//! The clock counts one nanosecond for each instruction and skips idle time. So a slow path costs
-//! no waiting, the host's load does not show, and one [`Image`] with one seed and the same
-//! arguments always does exactly the same. It needs x86-64 Linux, QEMU and iproute2, and no root.
+//! The guest's clock advances by one nanosecond for each instruction, and skips idle time. A slow
+//! path therefore costs no waiting, and the host's load does not affect the results. The same
+//! [`Image`] with the same seed and arguments always behaves identically. A guest needs x86-64
+//! Linux, QEMU and iproute2, but not root.
 //!
-//! **A guest's randomness follows from its seed.** Keep no real secret in one.
+//! **All randomness in a guest is derived from its seed.** Never put a real secret in a guest.
 
 mod guest;
 mod image;
@@ -21,25 +23,27 @@ use crate::{Error, Lack, programs};
 pub use guest::Guest;
 pub use image::Image;
 
-/// Where things are in a guest.
+/// The file in the guest that holds the caller's payload.
 const PAYLOAD: &str = "/payload";
 const MODULES: &str = "/modules";
-/// The first serial port is the console.
+/// The serial port on which the guest sends lines to the host. The first port, `ttyS0`, is the
+/// console.
 const PORT: &str = "/dev/ttyS1";
-/// The first and last lines on the port.
+/// The first line that a guest sends to the host. `FINISHED` is the last line.
 const STARTED: &str = "guest started";
 const FINISHED: &str = "guest finished";
 
-/// A guest's clock at boot, as QEMU takes it and as seconds of Unix time.
+/// The time on a guest's clock at boot, both in QEMU's format and in seconds of Unix time.
 const BOOT_DATE: (&str, u64) = ("2027-01-01T00:00:00", 1_798_761_600);
 
-/// The time on every guest's clock when it boots.
+/// Returns the time that every guest's clock shows at boot.
 pub fn boot_time() -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_secs(BOOT_DATE.1)
 }
 
-/// All that this host lacks to build and run a guest with its files in `cache`.
-pub fn lacks(cache: &Path) -> Vec<Error> {
+/// Returns an error for each requirement of a guest that this host does not meet. `cache` is the
+/// folder for the guest's kernel. An empty list means that a guest can be built and run.
+pub fn missing_requirements(cache: &Path) -> Vec<Error> {
     if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
         let what = "the guest runs this same program, which is not built for x86-64 Linux";
         return vec![Lack::GuestPlatform.error(what)];
@@ -48,12 +52,19 @@ pub fn lacks(cache: &Path) -> Vec<Error> {
     programs.into_iter().chain([kernel::Source::find(cache).err()]).flatten().collect()
 }
 
-/// The whole life of the program inside a guest. `work` gets the image's payload, and a port whose
-/// lines reach [`Guest::poll`] when it is flushed.
+/// An alias of [`missing_requirements`], kept for compatibility.
+#[doc(hidden)]
+pub fn lacks(cache: &Path) -> Vec<Error> {
+    missing_requirements(cache)
+}
+
+/// Runs the program's work inside a guest: sets the guest up, calls `work`, and shuts the guest
+/// down. `work` receives the image's payload and a serial port. Lines written to the port reach
+/// [`Guest::poll`] on the host once the port is flushed.
 ///
 /// # Errors
 ///
-/// If this is not the first process of a guest, or the guest cannot be set up.
+/// Fails if this process is not a guest's init process, or if the guest cannot be set up.
 pub fn serve(work: impl FnOnce(&[u8], &mut dyn Write)) -> Result<(), Error> {
     let payload = fs::read(PAYLOAD).ok().filter(|_| process::id() == 1);
     let payload = payload.ok_or_else(|| Lack::Guest.error("this is not a guest"))?;

@@ -1,20 +1,24 @@
-//! Judges whether the losses that seeds give are independent. The unit tests share this file.
+//! Statistical tests of whether seeded packet losses are independent. The crate's unit tests
+//! include this file too.
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-/// The chance of loss that every trial is to be made with.
+/// The probability of packet loss that every trial must use.
 pub(crate) const LOSS: f64 = 0.1;
-/// How many packets each end sends in a trial. Related seeds show most in the first few.
+/// How many packets each end sends in a trial. Correlation between related seeds is strongest in
+/// the first few packets.
 pub(crate) const PACKETS: usize = 8;
-/// A count is wrong if one as extreme has less than this chance.
-const LEAST_CHANCE: f64 = 1e-6;
+/// A test fails if the probability of a count at least as extreme as the observed count is below
+/// this value.
+const SIGNIFICANCE_LEVEL: f64 = 1e-6;
 
-/// Which packets one seed lost: first those of the client, then those of the server.
+/// Whether each packet was lost under one seed. The client's packets are at index 0, and the
+/// server's at index 1.
 pub(crate) type Trial = [[bool; PACKETS]; 2];
 
-/// Seeds with no pattern, as the lab gives to its samples.
+/// Returns pseudorandom seeds, like those that the lab gives to its samples.
 pub(crate) fn scattered_seeds() -> impl Iterator<Item = u64> {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     std::iter::repeat_with(move || random.next_u64())
@@ -25,7 +29,8 @@ pub(crate) fn between_directions(trials: &[Trial]) -> Result<(), String> {
     compare(trials, "the two directions")
 }
 
-/// Fails if the losses of a trial say anything of those of the next, in either direction.
+/// Fails if the losses of a trial are correlated with the losses of the next trial, in any pair of
+/// directions.
 pub(crate) fn between_successive_trials(trials: &[Trial]) -> Result<(), String> {
     [(0, 0), (0, 1), (1, 0), (1, 1)].into_iter().try_for_each(|(earlier, later)| {
         let pairs = trials.chunks_exact(2).map(|pair| [pair[0][earlier], pair[1][later]]);
@@ -33,12 +38,13 @@ pub(crate) fn between_successive_trials(trials: &[Trial]) -> Result<(), String> 
     })
 }
 
-/// Holds each packet of one stream against each packet of the other.
+/// Checks that each packet of one stream is lost independently of each packet of the other stream,
+/// and at the expected rate.
 fn compare(pairs: &[[[bool; PACKETS]; 2]], streams: &str) -> Result<(), String> {
     let expect = |what: String, chance: f64, lost: usize| {
         let (lost, total) = (lost as u64, pairs.len() as u64);
         let at_most = |count, chance| Binomial::new(chance, total).unwrap().cdf(count);
-        if at_most(lost, chance).min(at_most(total - lost, 1.0 - chance)) < LEAST_CHANCE {
+        if at_most(lost, chance).min(at_most(total - lost, 1.0 - chance)) < SIGNIFICANCE_LEVEL {
             let expected = chance * total as f64;
             return Err(format!("{what} in {lost} of {total} cases, and not about {expected:.0}"));
         }

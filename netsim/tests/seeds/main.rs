@@ -1,4 +1,4 @@
-//! Shows on real netem, in a guest, that seeded losses are independent.
+//! Tests on real netem, in a QEMU guest, that seeded packet losses are independent.
 //!
 //! The argument is the folder of the guest's cache. The guest's kernel and the `tc` on `PATH` must
 //! both be 6.6 or later.
@@ -17,13 +17,13 @@ use independence::{
 };
 use keyshare_netsim::{BitRate, Conditions, End, Engine, Path, Privilege, Probability, vm};
 
-/// What `cargo xtask test` takes to mean "not run".
+/// The exit status that `cargo xtask test` reports as "not run".
 const NOT_ALLOWED: u8 = 77;
 const NOT_RUN: &str = "not run: ";
 const ENDS: [End; 2] = [End::Client, End::Server];
 const RTT: Duration = Duration::from_millis(2);
-/// Independent directions lose a pair of packets together in about 10 of these, and the control
-/// in about 75.
+/// The number of seeds tried. Independent directions lose a given pair of packets together in about
+/// 10 of the trials, and the deliberately correlated control does so in about 75.
 const TRIALS: usize = 1000;
 
 fn main() -> ExitCode {
@@ -39,7 +39,7 @@ fn main() -> ExitCode {
 }
 
 fn in_a_guest(cache: &std::path::Path) -> ExitCode {
-    if let Some(lack) = vm::lacks(cache).first() {
+    if let Some(lack) = vm::missing_requirements(cache).first() {
         println!("{NOT_RUN}{lack}");
         return NOT_ALLOWED.into();
     }
@@ -88,7 +88,8 @@ fn losses_are_independent_and_repeat(
     writeln!(log, "test {name} give independent losses that repeat ... ok").unwrap();
 }
 
-/// The broken control goes behind the path's back, and gives the ends a seed and its complement.
+/// Checks that the test detects correlated losses. This control bypasses `Path::reseed`, and uses
+/// `tc` to give one end a seed and the other end the seed's complement.
 fn complementary_seeds_are_rejected(log: &mut dyn Write) {
     let link = LossyLink::new();
     let mut ends = ENDS.map(|end| Tc::start(&link.path, end));
@@ -120,7 +121,7 @@ fn report(name: &str, trials: &[Trial], log: &mut dyn Write) {
     .unwrap();
 }
 
-/// A path on netem, with a socket at each end that is connected to the other.
+/// A lossy path on netem, with a connected UDP socket at each end.
 struct LossyLink {
     path: Path,
     sockets: [UdpSocket; 2],
@@ -158,7 +159,7 @@ impl LossyLink {
     }
 }
 
-/// A `tc` that stays at one end, and dies with the path.
+/// A `tc -batch` process at one end of a path, which is killed when the path is dropped.
 struct Tc(Child);
 
 impl Tc {
@@ -168,7 +169,7 @@ impl Tc {
         Self(path.spawn(end, tc).unwrap())
     }
 
-    /// Asks to see the device as well, since the answer shows that the change has been made.
+    /// Sets netem's seed, and waits for `tc` to show the device, which confirms the change.
     fn set_seed(&mut self, seed: u64) {
         let commands = format!(
             "qdisc change dev eth0 root handle 1: netem loss {}% seed {seed}\nqdisc show dev eth0\n",

@@ -1,14 +1,15 @@
-//! A model of the losses that netem draws from a seed. The unit tests share this file, and the
-//! test in the guest holds it against the kernel.
+//! A model that predicts which packets netem loses for a given seed. The test in the guest checks
+//! the model against the kernel, and the crate's unit tests include this file too.
 //!
 //! Linux's generator is L'Ecuyer's LFSR113: the XOR of four linear feedback shift registers.
 
 use super::independence::{LOSS, PACKETS};
 
-/// A register's degree, the middle exponent of its trinomial, and the bits that one step yields.
+/// The parameters of each shift register: its degree, the middle exponent of its trinomial, and the
+/// number of bits that one step yields.
 const REGISTERS: [(u32, u32, u32); 4] = [(31, 6, 18), (29, 2, 2), (28, 13, 7), (25, 3, 13)];
 
-/// Which of its first packets a netem loses, after `tc` has given it `seed`.
+/// Predicts which of the first packets netem loses after `tc` has set its seed to `seed`.
 pub(crate) fn losses(seed: u64) -> [bool; PACKETS] {
     // Linux folds the seed to 32 bits, starts every register from those, and discards no output.
     let folded = (seed ^ (seed >> 32) ^ (seed << 10)) as u32;

@@ -1,7 +1,9 @@
-//! Two netems in a row at each end: one for loss and delay, then one for rate and queue.
+//! The netem engine. Each end has two netem qdiscs in series: the first applies loss and delay, and
+//! the second applies the rate and the queue limit.
 //!
-//! A single one would give each packet the same time, but it counts random and full-queue drops
-//! together, and holds packets that are merely in flight against the queue's limit.
+//! A single netem would give each packet the same timing. However, it would count random losses and
+//! queue overflows together, and would count packets that are only being delayed against the queue
+//! limit.
 
 mod seed;
 mod tc;
@@ -12,13 +14,13 @@ use std::time::{Duration, Instant};
 
 use super::namespace::Namespace;
 use super::wiring::DEVICE;
-use super::{ENDS, Link, QUIET};
+use super::{ENDS, Link, QUIET_PERIOD};
 use crate::{Conditions, Counters, End, Error, Probability};
 use tc::{Qdisc, Tc};
 
 const DELAY_STAGE: &str = "1:";
 const RATE_STAGE: &str = "2:";
-/// More packets than any path has in flight.
+/// A queue limit that is larger than the number of packets that any path has in flight.
 const UNLIMITED: u32 = i32::MAX as u32;
 
 pub(super) struct Netem {
@@ -33,11 +35,11 @@ struct State {
     failure: Option<Error>,
 }
 
-/// Over both ends, since the path was made.
+/// netem's packet counts since the path was built, summed over both ends.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Totals {
     delivered: u64,
-    /// The first stage counts the second's drops as its own too.
+    /// The drops that the delay stage reports, which include the queue overflows of the rate stage.
     dropped: u64,
     overflowed: u64,
     in_flight: u64,
@@ -66,7 +68,8 @@ impl Netem {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A failure waits for the next `take_counters`.
+    /// Reconfigures the loss and delay stage at both ends. If `tc` fails, the error is kept for the
+    /// next `take_counters` to return.
     fn change_delay_stage(&self, settings: impl Fn(End) -> String) {
         if self.conditions.loss == Probability::NEVER && self.conditions.jitter.is_zero() {
             return;
@@ -80,18 +83,20 @@ impl Netem {
     }
 }
 
-/// Every setting is spelled out, because `tc qdisc change` keeps some that are left out.
+/// Returns the `tc qdisc` arguments for the netem that applies loss and delay. Every setting is
+/// spelled out, because `tc qdisc change` keeps the old values of some omitted settings.
 fn delay_stage(conditions: &Conditions) -> String {
     let &Conditions { rtt, jitter, loss, .. } = conditions;
     let loss = match conditions.loss_after() {
-        // The chances to enter and to leave the bad state, which by default loses every packet.
+        // `gemodel` takes the probabilities of entering and of leaving the bad state, which by
+        // default loses every packet.
         [start, stay] if start != stay => {
             format!("gemodel {}% {}%", 100.0 * start, 100.0 * (1.0 - stay))
         }
         _ => format!("{}%", loss.percent()),
     };
     let [delay, spread] = [rtt, jitter].map(|time| (time / 2).as_micros());
-    // With any rate at all, netem keeps packets in order.
+    // Setting a rate, however high, stops netem's jitter from reordering packets.
     let shape = if spread > 0 { " distribution paretonormal rate 1tbit" } else { "" };
     format!(
         "dev {DEVICE} root handle {DELAY_STAGE} netem limit {UNLIMITED} loss {loss} delay {delay}us {spread}us{shape}"
@@ -123,7 +128,7 @@ impl Link for Netem {
     fn wait_until_idle(&self, limit: Duration) -> bool {
         let (start, mut last) = (Instant::now(), None);
         while let Some(left) = limit.checked_sub(start.elapsed()) {
-            // The failure is for `take_counters` to report.
+            // A failure of `tc` is left for `take_counters` to report.
             let Ok(totals) = self.state().totals() else { return true };
             if totals.in_flight == 0 && last == Some(totals) {
                 return true;
@@ -131,7 +136,7 @@ impl Link for Netem {
             last = Some(totals);
             let crossing =
                 if totals.in_flight == 0 { Duration::ZERO } else { self.conditions.rtt / 2 };
-            thread::sleep((crossing + QUIET).min(left));
+            thread::sleep((crossing + QUIET_PERIOD).min(left));
         }
         false
     }

@@ -1,8 +1,9 @@
-//! Turns a path's seed into one for the netem at each end.
+//! Derives the seed of the netem at each end from the seed of the path.
 //!
-//! The kernel's generator is linear over XOR and does not mix its seed. So seeds that differ in a
-//! fixed set of bits, such as a seed and its complement or its successor, can lose much the same
-//! packets. ChaCha8 stands in between, so that no pattern in the caller's seeds reaches the kernel.
+//! The kernel's random generator is linear over XOR and does not mix its seed. Two seeds that
+//! differ in a fixed set of bits, such as a seed and its complement or its successor, can therefore
+//! lose nearly the same packets. The path's seed is passed through ChaCha8, so that no pattern in
+//! the caller's seeds reaches the kernel.
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;

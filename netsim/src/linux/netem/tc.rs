@@ -1,5 +1,5 @@
-//! One `tc` process that stays at one end, since starting one for each command would take longer
-//! than a sample.
+//! Drives a long-lived `tc -batch` process at one end of a path. Starting `tc` for each command
+//! would take longer than the connection that is being timed.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
@@ -23,7 +23,7 @@ pub(super) struct Qdisc {
 
 #[derive(Default, Deserialize)]
 pub(super) struct Options {
-    /// Shown only if both the kernel and `tc` know of seeds.
+    /// netem's random seed, which is present only if both the kernel and `tc` support seeds.
     pub(super) seed: Option<u64>,
 }
 
@@ -37,7 +37,8 @@ impl Tc {
         end.spawn(command).map(Self)
     }
 
-    /// Runs `commands`, each ended by a newline, and shows the device after them.
+    /// Runs `commands`, each of which ends in a newline, and returns the device's qdiscs as they
+    /// are afterwards.
     pub(super) fn run(&mut self, commands: &str) -> Result<Vec<Qdisc>, Error> {
         self.exchange(commands).map_err(|error| {
             drop(self.0.kill());
@@ -46,7 +47,7 @@ impl Tc {
             if output.contains("qdisc kind is unknown") {
                 return programs::missing_netem();
             }
-            Error::Program { name: "tc", output: programs::last_words(&output) }
+            Error::Program { name: "tc", output: programs::last_lines(&output) }
         })
     }
 

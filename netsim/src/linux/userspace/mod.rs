@@ -1,4 +1,5 @@
-//! The thread that carries frames between two packet sockets, through a `Queue` each way.
+//! The userspace engine: a thread that forwards frames between two packet sockets, through one
+//! `Queue` for each direction.
 
 mod jitter;
 mod playback;
@@ -13,11 +14,12 @@ use std::time::{Duration, Instant};
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 use rustix::io::{Errno, read, write};
 
-use super::{ENDS, ETHERNET_HEADER_BYTES, Link, QUIET, failed_to, sys, threads};
+use super::{ENDS, ETHERNET_HEADER_BYTES, Link, QUIET_PERIOD, failed_to, sys, threads};
 use crate::{Conditions, Counters, Error};
-use queue::{Fate, Queue};
+use queue::{Queue, Verdict};
 
-/// A delivery can make TCP answer at once, so the sockets are read again after this many.
+/// How many frames are delivered before the sockets are read again. The number is small because a
+/// delivery can make TCP answer at once.
 const DELIVERIES_BETWEEN_READS: usize = 4;
 
 pub(super) struct Forwarder {
@@ -27,15 +29,16 @@ pub(super) struct Forwarder {
 
 struct Shared {
     sockets: [OwnedFd; 2],
-    /// Writing to this wakes the thread, to stop or to look at its deadlines again.
-    alarm: OwnedFd,
+    /// An eventfd that wakes the forwarding thread, so that the thread stops or recomputes its next
+    /// deadline.
+    wakeup: OwnedFd,
     largest_frame: usize,
     state: Mutex<State>,
     emptied: Condvar,
 }
 
 struct State {
-    /// `queues[i]` holds what came from `sockets[i]`.
+    /// The queue of each direction: `queues[i]` holds the frames that were read from `sockets[i]`.
     queues: [Queue; 2],
     counters: Counters,
     last_delivery: Instant,
@@ -47,7 +50,7 @@ impl Forwarder {
     pub(super) fn start(sockets: [OwnedFd; 2], conditions: &Conditions) -> Result<Self, Error> {
         let shared = Arc::new(Shared {
             sockets,
-            alarm: eventfd(0, EventfdFlags::CLOEXEC).map_err(failed_to("start the link"))?,
+            wakeup: eventfd(0, EventfdFlags::CLOEXEC).map_err(failed_to("start the link"))?,
             largest_frame: conditions.mtu as usize + ETHERNET_HEADER_BYTES,
             state: Mutex::new(State {
                 queues: ENDS.map(|sender| Queue::new(conditions, sender)),
@@ -69,7 +72,8 @@ impl Forwarder {
         Ok(Self { shared, thread: Some(thread) })
     }
 
-    /// Makes a change that may take the queues off their traces, and so bring a delivery forward.
+    /// Applies `change` to both queues. If the change replaces a trace by its mean rate, waiting
+    /// frames are rescheduled and the forwarding thread is woken.
     fn change_pace(&self, change: impl Fn(&mut Queue)) {
         let mut state = self.shared.state();
         let (now, deadline) = (Instant::now(), state.next_deadline());
@@ -103,11 +107,11 @@ impl Link for Forwarder {
     fn wait_until_idle(&self, limit: Duration) -> bool {
         let start = Instant::now();
         while let Some(left) = limit.checked_sub(start.elapsed()) {
-            thread::sleep(QUIET.min(left));
+            thread::sleep(QUIET_PERIOD.min(left));
             let state = self.shared.state();
             if state.next_deadline().is_some() {
                 drop(self.shared.emptied.wait_timeout(state, left));
-            } else if state.last_delivery.elapsed() >= QUIET {
+            } else if state.last_delivery.elapsed() >= QUIET_PERIOD {
                 return true;
             }
         }
@@ -140,7 +144,7 @@ impl Shared {
     }
 
     fn wake(&self) -> Result<(), Errno> {
-        write(&self.alarm, &1_u64.to_ne_bytes()).map(drop)
+        write(&self.wakeup, &1_u64.to_ne_bytes()).map(drop)
     }
 
     fn forward(&self) -> Result<(), Errno> {
@@ -164,10 +168,10 @@ impl Shared {
 
             let wait = deadline.map(|due| due.saturating_duration_since(Instant::now()));
             let wait = wait.and_then(|wait| Timespec::try_from(wait).ok());
-            let mut watched = [&self.alarm, &self.sockets[0], &self.sockets[1]]
+            let mut watched = [&self.wakeup, &self.sockets[0], &self.sockets[1]]
                 .map(|descriptor| PollFd::new(descriptor, PollFlags::IN));
             match poll(&mut watched, wait.as_ref()) {
-                Ok(_) if !watched[0].revents().is_empty() => drop(read(&self.alarm, &mut [0; 8])?),
+                Ok(_) if !watched[0].revents().is_empty() => drop(read(&self.wakeup, &mut [0; 8])?),
                 Ok(_) | Err(Errno::INTR) => {}
                 Err(error) => return Err(error),
             }
@@ -187,13 +191,14 @@ impl State {
                 Err(Errno::AGAIN) => return Ok(()),
                 other => other?,
             };
-            // From when it was sent, so that a slow read here shows as lateness and not as delay.
+            // The delay counts from when the frame was sent, so that a slow read here shows up as
+            // lateness and not as extra delay.
             let sent = sys::arrival_of_last(socket);
             self.queues.iter_mut().for_each(|queue| queue.start_trace(sent));
             match self.queues[direction].enqueue(sent, &frame[..length]) {
-                Fate::Queued => {}
-                Fate::Lost => self.counters.lost += 1,
-                Fate::Overflowed => self.counters.queue_drops += 1,
+                Verdict::Queued => {}
+                Verdict::Lost => self.counters.lost += 1,
+                Verdict::Overflowed => self.counters.queue_drops += 1,
             }
         }
     }

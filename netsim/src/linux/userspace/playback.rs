@@ -1,4 +1,5 @@
-//! Hands a trace's opportunities to frames, in order. It reads no clock.
+//! Plays a bandwidth trace by assigning its delivery opportunities to frames, in order. The caller
+//! supplies all times, so this module reads no clock.
 
 use std::time::{Duration, Instant};
 
@@ -9,23 +10,26 @@ use crate::Trace;
 use crate::platform::ETHERNET_HEADER_BYTES;
 use crate::trace::OPPORTUNITY_BYTES;
 
-/// mahimahi counts this header of its tunnel device, where our frames have Ethernet's.
+/// The size of the header of mahimahi's tunnel device. A frame is charged for this header in place
+/// of its Ethernet header, to match mahimahi.
 const TUNNEL_HEADER_BYTES: usize = 4;
-/// Streams 0 and 1 decide the losses of the two directions, and must not be drawn from here.
+/// The ChaCha8 stream that picks where a trace starts. Streams 0 and 1 are reserved for the losses
+/// of the two directions.
 const RANDOM_STREAM: u64 = 2;
 
 pub(super) struct Playback {
     trace: Trace,
-    /// The trace is at this point of its period when it starts.
+    /// The point in the trace's period at which playback starts.
     offset: Duration,
     started: Option<Instant>,
-    /// This many bytes of the opportunities, counted from the first, are used or lost.
+    /// How many bytes of the trace's capacity have been used or wasted, counted from the trace's
+    /// first delivery opportunity.
     spent: u128,
 }
 
 impl Playback {
-    /// A seed picks the same share of any period, so two traces that were recorded together stay
-    /// in step.
+    /// Returns a playback that starts at a point chosen by `seed`. A seed picks the same fraction
+    /// of any period, so two traces that were recorded together stay in step.
     pub(super) fn seeded(trace: Trace, seed: u64) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         random.set_stream(RANDOM_STREAM);
@@ -41,15 +45,17 @@ impl Playback {
         *self = Self::seeded(self.trace.clone(), seed);
     }
 
-    /// Only the first call after a seed has an effect, and each gives the time of that one.
+    /// Starts the playback at `now`, unless it has already started since the last seed. Returns the
+    /// time at which the playback started.
     pub(super) fn start(&mut self, now: Instant) -> Instant {
         *self.started.get_or_insert(now)
     }
 
-    /// Gives the time at which the last byte leaves, for a frame that may be sent from `turn` on.
-    pub(super) fn send(&mut self, turn: Instant, frame_bytes: usize) -> Instant {
-        let (started, size) = (self.start(turn), u128::from(OPPORTUNITY_BYTES));
-        let passed = self.trace.opportunities_before(self.offset + (turn - started));
+    /// Schedules a frame that may be sent from the time `ready` on, and returns the time at which
+    /// the frame's last byte leaves.
+    pub(super) fn send(&mut self, ready: Instant, frame_bytes: usize) -> Instant {
+        let (started, size) = (self.start(ready), u128::from(OPPORTUNITY_BYTES));
+        let passed = self.trace.opportunities_before(self.offset + (ready - started));
         let bytes = frame_bytes.saturating_sub(ETHERNET_HEADER_BYTES) + TUNNEL_HEADER_BYTES;
         self.spent = self.spent.max(passed * size) + bytes as u128;
         started + (self.trace.time_of((self.spent - 1) / size) - self.offset)

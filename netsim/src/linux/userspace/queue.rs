@@ -1,4 +1,5 @@
-//! One direction of a link, as arithmetic on times. It does no I/O and reads no clock.
+//! Computes when each frame in one direction of the userspace link is delivered. This module does
+//! no I/O and reads no clock.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -11,25 +12,29 @@ use super::jitter::pareto_normal;
 use super::playback::Playback;
 use crate::{BitRate, Conditions, End};
 
+/// What the queue did with a frame that it was given.
 #[derive(Debug, PartialEq)]
-pub(super) enum Fate {
+pub(super) enum Verdict {
     Queued,
     Lost,
     Overflowed,
 }
 
-/// A frame is lost or not, is delayed, waits its turn, and takes its time to send.
+/// One direction of the userspace link. Each frame may be lost at random. Otherwise the frame is
+/// delayed, waits behind earlier frames, and is then transmitted at the link's rate.
 pub(super) struct Queue {
-    /// With a trace, this is its mean rate.
+    /// The link's fixed rate, or the mean rate if the link follows a trace.
     bandwidth: BitRate,
     playback: Option<Playback>,
     trace_suspended: bool,
     delay: Duration,
     jitter: Duration,
-    /// Of frames that are past their delay.
+    /// The most frames that may wait for transmission. Frames that are still being delayed do not
+    /// count.
     limit: usize,
     loss: f64,
-    /// As `Conditions::loss_after`.
+    /// The probability of losing a frame if the previous frame arrived (index 0) or was lost (index
+    /// 1).
     loss_after: [f64; 2],
     lost_last: Option<bool>,
     loss_paused: bool,
@@ -38,9 +43,9 @@ pub(super) struct Queue {
 }
 
 struct InFlight {
-    /// Its delay is over at this time.
+    /// The time at which the frame's propagation delay ends and its transmission may begin.
     earliest: Instant,
-    /// It reaches the far end at this time.
+    /// The time at which the frame reaches the far end.
     due: Instant,
     bytes: Vec<u8>,
 }
@@ -48,7 +53,7 @@ struct InFlight {
 impl Queue {
     pub(super) fn new(conditions: &Conditions, sender: End) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(0);
-        // So that the two directions are independent.
+        // Each direction has its own random stream, so that their losses are independent.
         random.set_stream(sender as u64);
         Self {
             bandwidth: conditions.rate_from(sender),
@@ -84,14 +89,16 @@ impl Queue {
         self.trace_suspended = suspended;
     }
 
-    /// Both directions hear of every frame, so that their traces start together.
+    /// Starts this direction's trace if it has not started yet. The forwarder calls this on both
+    /// directions for every frame, so that the two traces start together.
     pub(super) fn start_trace(&mut self, now: Instant) {
         if let Some(playback) = self.running_trace() {
             playback.start(now);
         }
     }
 
-    /// If the trace has given way to its mean rate, no frame goes on waiting out an outage.
+    /// Reschedules the waiting frames at the trace's mean rate if the trace is paused or suspended,
+    /// so that no frame keeps waiting for an outage to end.
     pub(super) fn release_from_trace(&mut self, now: Instant) {
         if self.playback.is_none() || self.running_trace().is_some() {
             return;
@@ -108,22 +115,22 @@ impl Queue {
         self.playback.as_mut().filter(|_| !self.loss_paused && !self.trace_suspended)
     }
 
-    pub(super) fn enqueue(&mut self, now: Instant, frame: &[u8]) -> Fate {
+    pub(super) fn enqueue(&mut self, now: Instant, frame: &[u8]) -> Verdict {
         if !self.loss_paused && self.loses_next() {
-            return Fate::Lost;
+            return Verdict::Lost;
         }
         let earliest = now + self.next_delay();
         let on_the_wire = self.frames.partition_point(|ahead| ahead.due <= earliest);
         if self.frames.len() - on_the_wire >= self.limit {
-            return Fate::Overflowed;
+            return Verdict::Overflowed;
         }
-        let turn = self.frames.back().map_or(earliest, |ahead| earliest.max(ahead.due));
+        let ready = self.frames.back().map_or(earliest, |ahead| earliest.max(ahead.due));
         let due = match self.running_trace() {
-            Some(playback) => playback.send(turn, frame.len()),
-            None => turn + self.bandwidth.time_to_send(frame.len() as u64),
+            Some(playback) => playback.send(ready, frame.len()),
+            None => ready + self.bandwidth.time_to_send(frame.len() as u64),
         };
         self.frames.push_back(InFlight { earliest, due, bytes: frame.to_vec() });
-        Fate::Queued
+        Verdict::Queued
     }
 
     fn loses_next(&mut self) -> bool {
@@ -139,7 +146,7 @@ impl Queue {
         Duration::from_secs_f64((self.delay.as_secs_f64() + offset).max(0.0))
     }
 
-    /// The next frame that is due, and how late it is.
+    /// Removes the first frame if it is due by `now`, and returns the frame and how late it is.
     pub(super) fn pop_due(&mut self, now: Instant) -> Option<(Vec<u8>, Duration)> {
         let frame = self.frames.pop_front_if(|frame| frame.due <= now)?;
         Some((frame.bytes, now - frame.due))
@@ -156,7 +163,7 @@ mod tests {
     use crate::platform::{ENDS, independence};
     use crate::{Probability, Trace};
 
-    /// 1,250 bytes take 10 ms to send, and the delay is 100 ms.
+    /// Returns a path on which 1,250 bytes take 10 ms to send and the one-way delay is 100 ms.
     fn slow(loss_percent: f64) -> Conditions {
         let bandwidth = BitRate::from_bits_per_second(1_000_000).unwrap();
         let loss = Probability::from_percent(loss_percent).unwrap();
@@ -168,7 +175,7 @@ mod tests {
         let (mut queue, start) = (Queue::new(&slow(0.0), End::Client), Instant::now());
         let at = |millis| start + Duration::from_millis(millis);
         for (tag, sent) in [(1, 0), (2, 0), (3, 50)] {
-            assert_eq!(queue.enqueue(at(sent), &[tag; 1250]), Fate::Queued);
+            assert_eq!(queue.enqueue(at(sent), &[tag; 1250]), Verdict::Queued);
         }
         for (tag, due) in [(1, 110), (2, 120), (3, 160)] {
             assert_eq!(queue.next_deadline(), Some(at(due)));
@@ -185,15 +192,16 @@ mod tests {
     fn only_frames_that_are_still_waiting_count_against_the_limit() {
         let (mut queue, start) = (Queue::new(&slow(0.0), End::Client), Instant::now());
         let mut accepted =
-            |now| (0..2000).filter(|_| queue.enqueue(now, &[0; 1250]) == Fate::Queued).count();
+            |now| (0..2000).filter(|_| queue.enqueue(now, &[0; 1250]) == Verdict::Queued).count();
         assert_eq!(accepted(start), 1000);
         assert_eq!(accepted(start + Duration::from_millis(50)), 5);
     }
 
-    /// This frame holds an IP packet of 1,500 bytes.
+    /// The size of an Ethernet frame that holds a 1,500-byte IP packet.
     const FULL: usize = 1514;
 
-    /// The delay is 100 ms, and the trace is at `offset_ms` at the time that comes with the queue.
+    /// Returns a queue with a delay of 100 ms that follows the trace `text`, and the instant at
+    /// which the trace is `offset_ms` into its period.
     fn traced(text: &str, offset_ms: u64) -> (Queue, Instant) {
         let trace = Trace::parse(text).unwrap();
         let conditions = Conditions { trace: Some(trace.clone()), ..slow(0.0) };
@@ -203,7 +211,8 @@ mod tests {
         (queue, start)
     }
 
-    /// Each frame is a time of sending and a length. The result is for all that the queue holds.
+    /// Enqueues `frames`, each given as its send time in milliseconds and its length. Returns the
+    /// delivery time of every frame in the queue, in milliseconds after `start`.
     fn due_ms(queue: &mut Queue, start: Instant, frames: &[(u64, usize)]) -> Vec<u128> {
         for &(sent, bytes) in frames {
             queue.enqueue(start + Duration::from_millis(sent), &vec![0; bytes]);
@@ -276,13 +285,13 @@ mod tests {
 
     #[test]
     fn trace_does_not_change_which_packets_a_seed_loses() {
-        let fates = |trace| {
+        let verdicts = |trace| {
             let conditions = Conditions { trace, jitter: Duration::from_millis(20), ..slow(30.0) };
             let (mut queue, start) = (Queue::new(&conditions, End::Server), Instant::now());
             queue.reseed(7);
             Vec::from_iter((0..200).map(|_| queue.enqueue(start, &[0; 100])))
         };
-        assert_eq!(fates(Trace::parse("3\n40").ok()), fates(None));
+        assert_eq!(verdicts(Trace::parse("3\n40").ok()), verdicts(None));
     }
 
     #[test]
@@ -301,9 +310,10 @@ mod tests {
         let losses = |seed, sender| -> Vec<u64> {
             let (mut queue, start) = (Queue::new(&slow(10.0), sender), Instant::now());
             queue.pause_loss();
-            assert!((0..100).all(|_| queue.enqueue(start, &[0]) == Fate::Queued));
+            assert!((0..100).all(|_| queue.enqueue(start, &[0]) == Verdict::Queued));
             queue.reseed(seed);
-            let lost = |i: &u64| queue.enqueue(start + Duration::from_secs(*i), &[0]) == Fate::Lost;
+            let lost =
+                |i: &u64| queue.enqueue(start + Duration::from_secs(*i), &[0]) == Verdict::Lost;
             (0..20_000).filter(lost).collect()
         };
         assert!((1850..2150).contains(&losses(1, End::Client).len()));

@@ -1,4 +1,5 @@
-//! netsim says what went wrong, and this says what to do about it on this host.
+//! Adds advice to the errors of `keyshare-netsim`, with commands that suit this host's package
+//! manager.
 
 use std::{env, io};
 
@@ -9,7 +10,8 @@ use crate::engine::address_space_limit;
 
 const DOCTOR: &str = "run `keyshare lab doctor`, and see docs/lab.md for what the lab needs";
 
-/// Gives the cause of an error, with its fix.
+/// Converts an error of the network emulator to a report that gives the cause and says how to fix
+/// it.
 pub fn explain(error: Error) -> Report {
     let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}"));
     miette!(help = help(&error), "{error}{}", cause.unwrap_or_default())
@@ -18,7 +20,7 @@ pub fn explain(error: Error) -> Report {
 fn help(error: &Error) -> String {
     let help = match error {
         Error::Missing { lack, remedy, .. } => {
-            return supply(*lack, is_installed).unwrap_or_else(|| remedy.clone());
+            return advice_for_missing(*lack, is_installed).unwrap_or_else(|| remedy.clone());
         }
         Error::System { subsystem, source, .. } => {
             after_system_error(*subsystem, source.kind(), address_space_limit().is_some())
@@ -63,8 +65,9 @@ fn after_system_error(
     }
 }
 
-/// This gives nothing where netsim's general remedy is all that there is to say.
-fn supply(lack: Lack, is_installed: impl Fn(&str) -> bool) -> Option<String> {
+/// Returns the command or advice that supplies a missing requirement on this host, or `None` if
+/// there is nothing to add to netsim's general advice.
+fn advice_for_missing(lack: Lack, is_installed: impl Fn(&str) -> bool) -> Option<String> {
     let install = |[apt, dnf, pacman]: [&str; 3]| {
         let ways = [("apt-get", "install", apt), ("dnf", "install", dnf), ("pacman", "-S", pacman)];
         let here = ways.into_iter().find(|(manager, ..)| is_installed(manager));
@@ -95,7 +98,8 @@ fn supply(lack: Lack, is_installed: impl Fn(&str) -> bool) -> Option<String> {
     Some(help.into())
 }
 
-/// It looks in the administrator's folders too, which an ordinary user's `PATH` may leave out.
+/// Returns whether `program` is on `PATH`, or in `/usr/sbin` or `/sbin`, which an ordinary user's
+/// `PATH` may leave out.
 fn is_installed(program: &str) -> bool {
     let path = env::var_os("PATH").unwrap_or_default();
     let mut folders = env::split_paths(&path).chain(["/usr/sbin".into(), "/sbin".into()]);
@@ -112,7 +116,7 @@ mod tests {
 
     #[test]
     fn command_suits_the_package_manager_of_the_host() {
-        let with = |manager: &str, lack| supply(lack, |program| program == manager);
+        let with = |manager: &str, lack| advice_for_missing(lack, |program| program == manager);
         for (manager, command) in [
             ("apt-get", "run `sudo apt-get install iproute2`"),
             ("dnf", "run `sudo dnf install iproute-tc`"),

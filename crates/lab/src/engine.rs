@@ -1,4 +1,4 @@
-//! Which engines this host can run, and what the others lack.
+//! Chooses the engine that emulates the network, and finds out what each engine lacks on this host.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,18 +9,18 @@ use keyshare_endpoint::Keys;
 use keyshare_netsim::{self as netsim, BitRate, Conditions, Path, Privilege, vm};
 use serde::{Deserialize, Serialize};
 
-/// Why this host cannot run an engine.
+/// The reason why this host cannot run an emulation engine.
 pub type Unavailable = netsim::Error;
 
-/// What emulates the network.
+/// The mechanism that emulates the network in a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Engine {
-    /// The host's netem.
+    /// The host kernel's netem emulates the network, in real time.
     Netem,
-    /// netem in a guest, in virtual time.
+    /// netem emulates the network inside a QEMU guest, in virtual time.
     Vm,
-    /// Our own link.
+    /// A thread of this process forwards and delays the packets, in real time.
     Userspace,
 }
 
@@ -39,18 +39,20 @@ impl fmt::Display for Engine {
     }
 }
 
-/// A host that can run scenarios on one engine.
+/// The network lab, ready to run scenarios on this host with one engine.
 pub struct Lab {
     pub(crate) engine: Engine,
-    /// The `vm` engine needs none.
+    /// The right to create network namespaces. It is `None` for the `vm` engine, which needs no
+    /// privilege.
     pub(crate) privilege: Option<Privilege>,
-    /// The keys of stand-ins serve every scenario that this lab runs.
+    /// The cache of private keys for stand-in certificates, shared by every scenario that this lab
+    /// runs.
     pub(crate) keys: Keys,
 }
 
 impl Lab {
-    /// Without a choice it takes netem if the host has it, and else the userspace link. Call this
-    /// before the process starts a thread.
+    /// Opens the lab with the chosen engine. If `choice` is `None`, the engine is netem if the host
+    /// has netem, and otherwise the userspace engine. Call this before the process starts a thread.
     ///
     /// For the `vm` engine, the program must call [`guest::main`](crate::guest::main) when its
     /// arguments begin with `lab guest`.
@@ -59,7 +61,7 @@ impl Lab {
             netsim::conserve_address_space();
         }
         if choice == Some(Engine::Vm) {
-            let lack = vm::lacks(&cache()).into_iter().next();
+            let lack = vm::missing_requirements(&cache()).into_iter().next();
             return lack.map_or(
                 Ok(Self { engine: Engine::Vm, privilege: None, keys: Keys::default() }),
                 Err,
@@ -74,20 +76,22 @@ impl Lab {
         Ok(Self { engine, privilege: Some(privilege), keys: Keys::default() })
     }
 
-    /// The one that was chosen.
+    /// Returns the engine that this lab runs scenarios on.
     pub fn engine(&self) -> Engine {
         self.engine
     }
 
-    /// The keys of its stand-ins, which another use of the same chains need not make again.
+    /// Returns the cached private keys of the stand-in certificates, so that a caller who issues
+    /// the same chains need not generate the keys again.
     pub fn keys(&self) -> &Keys {
         &self.keys
     }
 }
 
-/// All that each engine lacks here. Call this before the process starts a thread.
+/// Returns each engine with the reasons why this host cannot run it. An empty list means that the
+/// engine works. Call this before the process starts a thread.
 pub fn diagnose() -> [(Engine, Vec<Unavailable>); 3] {
-    let vm = vm::lacks(&cache());
+    let vm = vm::missing_requirements(&cache());
     let [netem, userspace] = match Privilege::acquire() {
         Ok(privilege) => {
             [Engine::Netem, Engine::Userspace].map(|engine| try_path(&privilege, engine).err())
@@ -109,18 +113,19 @@ fn try_path(privilege: &Privilege, engine: Engine) -> Result<(), Unavailable> {
         BitRate::from_bits_per_second(1_000_000).expect("it is not zero"),
         Duration::ZERO,
     );
-    // The one that every kernel has.
+    // Reno is the only congestion control that every kernel has.
     any.congestion = "reno".into();
     Path::with_engine(privilege, &any, engine.link()).map(drop)
 }
 
-/// Holds the guest's kernel and certificates.
+/// Returns the folder in which the guest's kernel and certificates are cached.
 pub(crate) fn cache() -> PathBuf {
     let base = etcetera::choose_base_strategy().map(|folders| folders.cache_dir());
     base.unwrap_or_else(|_| env::current_dir().unwrap_or_default().join(".cache")).join("keyshare")
 }
 
-/// The bytes that `ulimit -v` allows, if it sets a limit.
+/// Returns the limit that `ulimit -v` puts on the address space, in bytes, or `None` if there is no
+/// limit.
 #[cfg(target_os = "linux")]
 pub(crate) fn address_space_limit() -> Option<u64> {
     rlimit::Resource::AS.get_soft().ok().filter(|&limit| limit != rlimit::INFINITY)

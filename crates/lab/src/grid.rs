@@ -1,8 +1,9 @@
 //! Numbers the cells and rounds of a scenario, and puts its samples in order.
 //!
-//! A *round* takes one sample of each cell of one network. Rounds are numbered through the whole
-//! run, network after network. Each time that a run is extended, it gains a *stage* of further
-//! rounds after all the others, so that the earlier ones keep their numbers.
+//! A *cell* is one combination of network, transfer and TLS variant. A *round* takes one sample of
+//! each cell of one network. Rounds are numbered through the whole run, network after network.
+//! Extending a run with more samples adds a *stage* of further rounds after all the existing
+//! rounds, so that those keep their numbers.
 
 use std::ops::Range;
 
@@ -11,7 +12,8 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-/// How many of each thing a scenario has, which is all that its numbering depends on.
+/// The dimensions and the seed of a scenario, which determine the numbering and the order of its
+/// samples.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Grid {
     pub(crate) networks: usize,
@@ -19,12 +21,12 @@ pub(crate) struct Grid {
     pub(crate) variants: usize,
     /// The number of samples in each cell.
     pub(crate) samples: u32,
-    /// What that number was before each extension.
+    /// The number of samples in each cell before each extension of the run, oldest first.
     pub(crate) extended_from: Vec<u32>,
     pub(crate) seed: u64,
 }
 
-/// One combination of settings, as indexes into a scenario's lists.
+/// One combination of network, transfer and TLS variant, as indexes into a scenario's lists.
 #[derive(Clone, Copy)]
 pub(crate) struct Cell {
     pub(crate) network: usize,
@@ -32,20 +34,25 @@ pub(crate) struct Cell {
     pub(crate) variant: usize,
 }
 
-/// One sample of a run.
+/// Identifies one sample of a run by its cell number and its round.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Turn {
+pub(crate) struct SampleId {
     pub(crate) cell: usize,
-    /// Counts from 0 in each cell.
+    /// The sample's number within its cell, counted from 0.
     pub(crate) round: u32,
 }
 
-/// What a stream of random numbers is for. Cells and rounds stay below 2^24.
+/// Selects one of the independent random streams that are derived from the scenario's seed. Cell
+/// and round numbers stay below 2^24, so no two purposes share a stream.
 #[derive(Clone, Copy)]
-pub(crate) enum Chance {
-    Link(Turn),
+pub(crate) enum RandomStream {
+    /// The packet loss and jitter during one sample.
+    Link(SampleId),
+    /// The order of the cells within one round.
     Order { round: usize },
+    /// The seed of the guest that runs one batch of rounds.
     Guest { batch: usize },
+    /// The seed of the guest that runs the replays from index `first` on.
     Replays { first: usize },
 }
 
@@ -62,7 +69,8 @@ impl Grid {
         self.total_rounds().saturating_mul(self.cells_per_network())
     }
 
-    /// Variants change fastest, then transfers, then networks.
+    /// Returns the number of a cell. In this numbering, variants change fastest, then transfers,
+    /// then networks.
     pub(crate) fn number(&self, Cell { network, transfer, variant }: Cell) -> usize {
         network * self.cells_per_network() + transfer * self.variants + variant
     }
@@ -75,7 +83,7 @@ impl Grid {
         }
     }
 
-    /// Cuts a list of rounds wherever the network changes.
+    /// Groups consecutive rounds by their network, and yields each network's index with its rounds.
     pub(crate) fn by_network(
         &self,
         rounds: impl Iterator<Item = usize>,
@@ -88,20 +96,23 @@ impl Grid {
         })
     }
 
-    /// The numbers that the samples of each stage have in their cells.
+    /// Returns the range of per-cell sample numbers that each stage of the run covers. The original
+    /// run is the first stage, and each extension adds a stage.
     pub(crate) fn stages(&self) -> impl Iterator<Item = Range<usize>> {
         let ends = self.extended_from.iter().chain([&self.samples]).map(|&end| end as usize);
         ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
     }
 
-    /// From 0 to `total_samples`, by round and then by cell.
-    pub(crate) fn position(&self, Turn { cell, round }: Turn) -> usize {
+    /// Returns a sample's index in the whole run, which is below `total_samples`. Samples are
+    /// ordered by round and then by cell.
+    pub(crate) fn position(&self, SampleId { cell, round }: SampleId) -> usize {
         let (cells, stage) = (self.cells_per_network(), self.stage_of(round as usize));
         let first = stage.start * self.networks + cell / cells * stage.len();
         (first + round as usize - stage.start) * cells + cell % cells
     }
 
-    /// The network of a round, and the number that its samples have in their cells.
+    /// Converts a run-wide round number to the index of the round's network and the number that the
+    /// round's samples have within their cells.
     fn locate(&self, round: usize) -> (usize, u32) {
         let stage = self.stage_of(round / self.networks);
         let offset = round - stage.start * self.networks;
@@ -112,27 +123,29 @@ impl Grid {
         self.stages().find(|stage| stage.contains(&sample)).expect("the sample is of this run")
     }
 
-    /// Shuffled, so that no cell always follows the same other.
-    pub(crate) fn turns(&self, round: usize) -> Vec<Turn> {
+    /// Returns the samples of one round in a shuffled order, so that no cell always follows the
+    /// same other cell.
+    pub(crate) fn sample_ids(&self, round: usize) -> Vec<SampleId> {
         let (cells, (network, number)) = (self.cells_per_network(), self.locate(round));
-        let turn = |cell| Turn { cell: network * cells + cell, round: number };
-        let mut turns: Vec<Turn> = (0..cells).map(turn).collect();
-        turns.shuffle(&mut self.random(Chance::Order { round }));
-        turns
+        let sample_id = |cell| SampleId { cell: network * cells + cell, round: number };
+        let mut sample_ids: Vec<SampleId> = (0..cells).map(sample_id).collect();
+        sample_ids.shuffle(&mut self.random(RandomStream::Order { round }));
+        sample_ids
     }
 
-    /// It depends on what it is for, and not on the lane, shard or moment that asks.
-    pub(crate) fn seed_for(&self, chance: Chance) -> u64 {
-        self.random(chance).next_u64()
+    /// Returns the seed of one random stream. The seed depends only on the scenario's seed and on
+    /// `stream`, and not on which lane or shard asks, or when.
+    pub(crate) fn seed_for(&self, stream: RandomStream) -> u64 {
+        self.random(stream).next_u64()
     }
 
-    fn random(&self, chance: Chance) -> ChaCha8Rng {
+    fn random(&self, stream: RandomStream) -> ChaCha8Rng {
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
-        random.set_stream(match chance {
-            Chance::Link(Turn { cell, round }) => (cell as u64) << 32 | u64::from(round),
-            Chance::Order { round } => 1 << 62 | round as u64,
-            Chance::Guest { batch } => 2 << 62 | batch as u64,
-            Chance::Replays { first } => 3 << 62 | first as u64,
+        random.set_stream(match stream {
+            RandomStream::Link(SampleId { cell, round }) => (cell as u64) << 32 | u64::from(round),
+            RandomStream::Order { round } => 1 << 62 | round as u64,
+            RandomStream::Guest { batch } => 2 << 62 | batch as u64,
+            RandomStream::Replays { first } => 3 << 62 | first as u64,
         });
         random
     }

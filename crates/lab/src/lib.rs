@@ -1,4 +1,8 @@
-//! The network lab: a scenario becomes cells, cells yield samples, samples yield a summary.
+//! The network lab, which times TLS connections over emulated network paths.
+//!
+//! A *scenario* lists networks, transfers and TLS variants. Each combination of the three is a
+//! *cell*. The lab takes many *samples* (timed connections or page loads) of each cell, stores
+//! them, and summarises them as percentiles.
 //!
 //! This crate is a part of the `keyshare` command and has no stable interface of its own.
 
@@ -9,6 +13,7 @@ pub mod record;
 pub mod timeline;
 pub mod units;
 
+mod accumulator;
 mod advice;
 mod engine;
 mod grid;
@@ -23,7 +28,6 @@ mod shard;
 mod statistics;
 mod store;
 mod summary;
-mod tally;
 mod transfer;
 
 pub use advice::explain;

@@ -1,21 +1,25 @@
-//! Percentiles of a population of several kinds, each of which has a known share and is sampled
-//! apart from the others.
+//! Estimates percentiles from a stratified sample. The population consists of several groups
+//! (strata), such as kinds of network. Each stratum has a known share of the population and is
+//! sampled separately.
 
 use crate::{Estimate, Proportion, Times};
 
-/// Shares such as 0.6, 0.3 and 0.05 add up to 0.95 only within this much.
+/// The tolerance for floating-point error when shares are summed. For example, 0.6, 0.3 and 0.05 do
+/// not add up to exactly 0.95.
 const ROUNDING: f64 = 1e-9;
 
-/// A stratified sample. A failure is infinitely slow, as it is in [`Times`].
+/// A stratified sample of connection times. A failed connection counts as infinitely slow, as in
+/// [`Times`].
 pub struct Mixture<'a> {
-    /// Each stratum's times stand after its share, and the shares add up to one.
+    /// Each stratum's share of the population, paired with its sorted times. The shares add up to
+    /// one.
     strata: Vec<(f64, &'a [f64])>,
     pooled: Times,
 }
 
 impl<'a> Mixture<'a> {
-    /// Takes the times of each stratum after its weight, which may be on any scale. The result is
-    /// `None` if no weight is above zero.
+    /// Builds a mixture from pairs of a stratum's weight and its times. The weights may be on any
+    /// scale. Returns `None` if no weight is above zero.
     pub fn new(strata: impl IntoIterator<Item = (f64, &'a Times)>) -> Option<Self> {
         let strata = Vec::from_iter(strata.into_iter().filter(|(weight, _)| *weight > 0.0));
         let total: f64 = strata.iter().map(|(weight, _)| weight).sum();
@@ -25,10 +29,11 @@ impl<'a> Mixture<'a> {
         })
     }
 
-    /// The least time within which `percent` of the population finishes, with its 95% interval.
+    /// Estimates the shortest time within which `percent` of the population finishes, with its 95%
+    /// confidence interval.
     ///
-    /// The interval holds every time that the interval of `share_within` does not rule
-    /// out. For one stratum that gives the binomial ranks of [`Times`].
+    /// The interval contains every time that the confidence interval of `share_within` does not
+    /// rule out. With a single stratum, this gives the same binomial ranks as [`Times`].
     pub fn percentile(&self, percent: usize) -> Estimate {
         let (wanted, times) = (percent as f64 / 100.0 - ROUNDING, self.pooled.sorted());
         let first_to_reach = |share: fn(Estimate) -> f64| {
@@ -43,11 +48,13 @@ impl<'a> Mixture<'a> {
         }
     }
 
-    /// The share of the population that finishes within `time`.
+    /// Estimates the fraction of the population that finishes within `time`, with its 95%
+    /// confidence interval.
     ///
-    /// Each stratum's own share has the exact interval of Clopper and Pearson, and the weighted
-    /// half-intervals add in quadrature (MOVER). Unlike a normal approximation, this does not take
-    /// a stratum to have no slow connections merely because its few samples had none.
+    /// Each stratum's fraction gets an exact Clopper-Pearson interval, and the weighted
+    /// half-intervals are added in quadrature (the MOVER method). Unlike a normal approximation,
+    /// this does not conclude that a stratum has no slow connections merely because its few samples
+    /// had none.
     fn share_within(&self, time: f64) -> Estimate {
         let (mut value, mut down, mut up) = (0.0, 0.0_f64, 0.0_f64);
         for &(share, times) in &self.strata {
@@ -61,10 +68,12 @@ impl<'a> Mixture<'a> {
     }
 }
 
-/// The fewest samples of each stratum with which the interval of a high percentile has an upper
-/// end. The shares add up to one, and no stratum gets fewer than `least`.
+/// Returns the fewest samples of each stratum with which the confidence interval of the high
+/// percentile `percent` has an upper bound. `shares` must add up to one. No stratum gets fewer than
+/// `least` samples.
 pub fn samples_for_mixture(shares: &[f64], percent: usize, least: u32) -> Vec<u32> {
-    // This is the square of the share of the population that could be slower than every sample.
+    // `unseen` is the square of the share of the population that could be slower than every sample
+    // of the stratum.
     let unseen = |stratum: usize, samples: u32| {
         let all = Proportion { count: samples as usize, total: samples as usize };
         (shares[stratum] * (1.0 - all.percent().low / 100.0)).powi(2)
@@ -89,7 +98,7 @@ mod tests {
 
     const SHARES: [f64; 3] = [0.6, 0.3, 0.1];
 
-    /// The times `from + 1` to `from + count`.
+    /// Returns the consecutive times from `from + 1` to `from + count`.
     fn run_of(from: u32, count: u32) -> Times {
         Times::new((from + 1..=from + count).map(f64::from).collect()).unwrap()
     }
@@ -98,9 +107,9 @@ mod tests {
         Mixture::new(weights.iter().copied().zip(strata)).unwrap().percentile(percent)
     }
 
-    /// The fastest stratum holds 30%, so the median is a third of the way through the next, and p95
-    /// is halfway through the slowest. The ends were worked out apart from this code, from sums of
-    /// the binomial law.
+    /// The fastest stratum holds 30% of the population, so the median is a third of the way through
+    /// the next stratum, and p95 is halfway through the slowest. The expected bounds were computed
+    /// independently of this code, from sums of the binomial distribution.
     #[test]
     fn weighted_percentiles_and_their_intervals_match_a_known_answer() {
         let strata = [run_of(200, 60), run_of(0, 60), run_of(1000, 60)];
@@ -152,12 +161,13 @@ mod tests {
         }
     }
 
-    /// The strata overlap, and one in 25 connections of the largest waits for a timeout, which its
-    /// samples often fail to show. The control ignores the weights.
+    /// In this simulation the strata overlap, and one in 25 connections of the largest stratum
+    /// waits for a timeout, which a small sample often misses. An estimate that ignores the weights
+    /// serves as the control, and must fail.
     #[test]
     fn intervals_cover_the_truth_in_95_percent_of_runs_and_unweighted_ones_do_not() {
         const RUNS: usize = 300;
-        // Each hump is uniform, and has a chance, a least time and a width.
+        // Each stratum is a mix of uniform distributions, given as (probability, minimum, width).
         let humps: [&[(f64, f64, f64)]; 3] = [
             &[(0.96, 200.0, 200.0), (0.04, 1200.0, 200.0)],
             &[(1.0, 50.0, 250.0)],

@@ -1,4 +1,5 @@
-//! A scenario whose certificates have been made, which is all that a lane needs.
+//! A *plan* is a scenario whose certificates have been generated. It holds everything that is
+//! needed to take samples.
 
 use std::time::Duration;
 
@@ -10,21 +11,23 @@ use crate::grid::Grid;
 use crate::scenario::{OtherServer, Tls};
 use crate::transfer::Transfer;
 
-/// It can be serialised, so that it can travel to a guest.
+/// A scenario with its generated certificates. A plan is serializable so that the host can pass it
+/// to a guest.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub(crate) grid: Grid,
-    /// Without it, each cell has a timeout that suits its path and size.
+    /// The timeout of each sample. If it is `None`, each cell gets a timeout that suits its path
+    /// and transfer size.
     pub(crate) timeout: Option<Duration>,
     #[serde(with = "crate::record::paths")]
     pub(crate) paths: Vec<Conditions>,
     pub(crate) transfers: Vec<Transfer>,
-    pub(crate) variants: Vec<Prepared>,
+    pub(crate) variants: Vec<PreparedVariant>,
 }
 
-/// A variant with its certificates.
+/// A TLS variant together with its generated certificate chains and private keys.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Prepared {
+pub(crate) struct PreparedVariant {
     pub(crate) name: String,
     pub(crate) tls: Tls,
     pub(crate) chain: Issued,
@@ -33,7 +36,7 @@ pub(crate) struct Prepared {
 }
 
 impl Plan {
-    /// Each protocol that a transfer has, once.
+    /// Returns the HTTP protocols that the plan's transfers use, without duplicates.
     pub(crate) fn protocols(&self) -> impl Iterator<Item = Protocol> {
         let is_used =
             |protocol: &Protocol| self.transfers.iter().any(|one| one.protocol == *protocol);

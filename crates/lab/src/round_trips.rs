@@ -1,35 +1,42 @@
-//! Tells from a handshake's time how many round trips it took.
+//! Estimates how many round trips a handshake took, from its duration and its size.
 //!
-//! Only a capture shows each wait, and capturing every sample would disturb the times. So a sample
-//! is judged by how far it is from the least that its path and its bytes allow.
+//! Only a packet capture would show each wait, and capturing every sample would disturb the
+//! timings. A handshake's time is therefore compared with the shortest time that its path and its
+//! bytes allow.
 
 use keyshare_endpoint::Protocol;
 
 use crate::record::Network;
 
-/// On a shorter path, the time to compute cannot be told from a round trip.
+/// The shortest round-trip time for which round trips are estimated. On a shorter path, computing
+/// time cannot be told apart from a round trip.
 const SHORTEST_RTT_MS: f64 = 10.0;
-/// This is allowed for the cryptography.
+/// The time that is allowed for a handshake's cryptography, in milliseconds.
 const SLACK_MS: f64 = 5.0;
-/// The headers of a full packet add about this much to its bytes.
+/// The factor by which the headers of a full-size packet increase its payload, approximately.
 const WITH_HEADERS: f64 = 1.07;
-/// Each side also sends a few packets that are nearly all headers, such as a SYN and its ACK.
+/// The bytes allowed for the few packets from each side that are nearly all headers, such as a SYN
+/// and its ACK.
 const SMALL_PACKETS_BYTES: f64 = 250.0;
-/// Whatever the client sends beyond this is taken for its certificates, which it does not wait for.
+/// The most bytes that a client is assumed to send apart from its certificates. The certificates
+/// are not counted, because the client's handshake time ends before they are transmitted.
 const CERTIFICATE_FREE_BYTES: u64 = 2500;
 
-/// The times that handshakes of one cell would take if nothing held them up.
-pub(crate) struct Yardstick {
+/// Estimates the round trips of one cell's handshakes from the path's delay and rates.
+pub(crate) struct RoundTripEstimator {
     rtt_ms: f64,
-    /// The time to send a byte to the server, and to the client.
+    /// The time to transmit one byte toward the server (index 0) and toward the client (index 1),
+    /// in milliseconds.
     ms_per_byte: [f64; 2],
     most_bytes_sent: u64,
-    /// TCP takes a round trip of its own before TLS can begin, and QUIC does not.
+    /// The fewest round trips that a handshake can take: two over TCP, which must connect before
+    /// TLS can begin, and one over QUIC.
     pub(crate) fewest: u32,
 }
 
-impl Yardstick {
-    /// The result is `None` on a path that is too short to tell, or whose rate follows a trace.
+impl RoundTripEstimator {
+    /// Returns an estimator for a path, or `None` if the round-trip time is too short for an
+    /// estimate or the rate follows a trace.
     pub(crate) fn new(
         network: &Network,
         protocol: Protocol,
@@ -45,8 +52,12 @@ impl Yardstick {
         })
     }
 
-    /// A round trip counts if the time has room for it, and sending the bytes does not explain that.
-    /// A wait overlaps with the sending, so a quarter of a round trip unexplained is enough.
+    /// Estimates the round trips of a handshake from its duration and the bytes that the client
+    /// sent and received.
+    ///
+    /// A round trip counts if it fits in the duration and transmission time does not explain it.
+    /// Waiting overlaps with transmission, so a quarter of a round trip of unexplained time is
+    /// enough.
     pub(crate) fn round_trips(&self, handshake_ms: f64, [sent, received]: [u64; 2]) -> u32 {
         let sending_ms = (sent.min(self.most_bytes_sent) as f64 + SMALL_PACKETS_BYTES)
             * self.ms_per_byte[0]
@@ -65,16 +76,16 @@ mod tests {
 
     use super::*;
 
-    fn yardstick(megabits: u64, rtt_ms: u64, protocol: Protocol) -> Option<Yardstick> {
+    fn estimator(megabits: u64, rtt_ms: u64, protocol: Protocol) -> Option<RoundTripEstimator> {
         let rate = BitRate::from_bits_per_second(megabits * 1_000_000).unwrap();
         let path = Conditions::new(rate, Duration::from_millis(rtt_ms));
-        Yardstick::new(&Network::from(&path), protocol, false)
+        RoundTripEstimator::new(&Network::from(&path), protocol, false)
     }
 
     #[test]
     fn fast_path_counts_whole_round_trips_from_the_fewest_of_its_protocol() {
         let count = |protocol, times: [f64; 4]| {
-            times.map(|ms| yardstick(100, 100, protocol).unwrap().round_trips(ms, [1500, 12_000]))
+            times.map(|ms| estimator(100, 100, protocol).unwrap().round_trips(ms, [1500, 12_000]))
         };
         assert_eq!(count(Protocol::Http1, [180.0, 240.0, 303.0, 1205.0]), [2, 2, 3, 12]);
         assert_eq!(count(Protocol::Http3, [103.0, 160.0, 203.0, 305.0]), [1, 1, 2, 3]);
@@ -83,15 +94,16 @@ mod tests {
     #[test]
     fn time_to_send_is_no_round_trip_but_does_not_hide_one() {
         let count = |rtt_ms, ms| {
-            yardstick(1, rtt_ms, Protocol::Http1).unwrap().round_trips(ms, [1500, 15_700])
+            estimator(1, rtt_ms, Protocol::Http1).unwrap().round_trips(ms, [1500, 15_700])
         };
         assert_eq!([count(20, 188.0), count(200, 548.0), count(200, 635.0)], [2, 2, 3]);
         let crawl = Conditions::new(
             BitRate::from_bits_per_second(64_000).unwrap(),
             Duration::from_millis(50),
         );
-        let crawl = Yardstick::new(&Network::from(&crawl), Protocol::Http1, false).unwrap();
+        let crawl =
+            RoundTripEstimator::new(&Network::from(&crawl), Protocol::Http1, false).unwrap();
         assert_eq!(crawl.round_trips(310.0, [309, 1019]), 2, "the headers of small packets");
-        assert!(yardstick(1000, 1, Protocol::Http1).is_none());
+        assert!(estimator(1000, 1, Protocol::Http1).is_none());
     }
 }

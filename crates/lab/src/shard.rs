@@ -1,4 +1,5 @@
-//! Splits a run into batches of rounds, and deals them out to shards.
+//! Splits a run into batches of rounds, and distributes the batches among shards, which can run on
+//! different machines.
 
 use std::fmt;
 use std::ops::Range;
@@ -10,14 +11,19 @@ use serde::{Deserialize, Serialize};
 use crate::Engine;
 use crate::record::{ScenarioRecord, TransferRecord};
 
-/// A guest's samples take about this long on the host: for a handshake, and for each byte.
-const GUEST_SECONDS: (f64, f64) = (0.07, 1e-6);
-/// Long enough that booting is not most of it, and short enough to repeat after a kill.
+/// The approximate host time that a sample takes in a guest, in seconds, before the cost of its
+/// bodies.
+const GUEST_SECONDS_PER_SAMPLE: f64 = 0.07;
+const GUEST_SECONDS_PER_BYTE: f64 = 1e-6;
+/// The shortest and the longest host time to aim for in one guest's batch, in seconds. A batch
+/// should be long enough that booting does not dominate, and short enough to repeat after an
+/// interruption.
 const BATCH_SECONDS: (f64, f64) = (20.0, 75.0);
-/// Within those limits, a run is cut to keep this many cores busy.
+/// The number of batches to aim for, within the limits of `BATCH_SECONDS`, so that this many cores
+/// can be kept busy.
 const BATCHES_WANTED: f64 = 8.0;
 
-/// Part K of N.
+/// One of several parts into which a run is split, written `K/N` for part K of N. K counts from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Shard {
@@ -59,18 +65,21 @@ impl From<Shard> for String {
     }
 }
 
-/// One shard's batches. In real time a batch is one round. In the `vm` engine it is one boot of a
-/// guest, and depends on the scenario alone, so that neither shards nor cores change a sample.
+/// The batches of rounds that one shard has to run. In real time, a batch is one round. With the
+/// `vm` engine, a batch is one boot of a guest. Batches depend only on the scenario, so that the
+/// numbers of shards and cores never change a sample.
 ///
-/// A stopped shard resumes by this arithmetic, so it is part of the stored format.
-pub(crate) struct Share {
-    /// The rounds of each stage, and how many batches they are cut into.
+/// A stopped shard recomputes its batches when it resumes, so this calculation is part of the
+/// stored format.
+pub(crate) struct Assignment {
+    /// For each stage of the run (the original run, then each extension), the stage's rounds and
+    /// the number of batches that they are split into.
     stages: Vec<(Range<usize>, usize)>,
     cells_per_round: usize,
     shard: Shard,
 }
 
-impl Share {
+impl Assignment {
     pub(crate) fn new(scenario: &ScenarioRecord, engine: Engine, shard: Option<Shard>) -> Self {
         let grid = scenario.grid();
         let stages = grid.stages().map(|samples| {
@@ -85,8 +94,8 @@ impl Share {
         Self { stages: stages.collect(), cells_per_round: grid.cells_per_network(), shard }
     }
 
-    /// The number and the rounds of each. No two batches of a run have the same number, since a
-    /// guest's seed follows from it.
+    /// Returns the number and the rounds of each of this shard's batches. Batch numbers are unique
+    /// in the whole run, because a guest's seed is derived from its batch number.
     pub(crate) fn batches(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
         let all = self.stages.iter().flat_map(|(rounds, batches)| {
             let start = move |batch: usize| rounds.start + batch * rounds.len() / batches;
@@ -106,7 +115,7 @@ impl Share {
 
 fn guest_batches(scenario: &ScenarioRecord, rounds: usize) -> usize {
     let bytes = scenario.transfers.iter().map(TransferRecord::total_bytes);
-    let costs = bytes.map(|bytes| GUEST_SECONDS.0 + GUEST_SECONDS.1 * bytes as f64);
+    let costs = bytes.map(|bytes| GUEST_SECONDS_PER_SAMPLE + GUEST_SECONDS_PER_BYTE * bytes as f64);
     let seconds = costs.sum::<f64>() * (scenario.tls.len() * rounds) as f64;
     let batch = (seconds / BATCHES_WANTED).clamp(BATCH_SECONDS.0, BATCH_SECONDS.1);
     ((seconds / batch).round().max(1.0).min(rounds as f64) as usize).next_multiple_of(2).min(rounds)
@@ -128,13 +137,16 @@ mod tests {
                 .unwrap()
                 .record();
             for engine in [Engine::Userspace, Engine::Vm] {
-                let shares: Vec<_> = (1..=parts)
-                    .map(|part| Share::new(&scenario, engine, Some(Shard { part, parts })))
+                let assignments: Vec<_> = (1..=parts)
+                    .map(|part| Assignment::new(&scenario, engine, Some(Shard { part, parts })))
                     .collect();
                 let grid = scenario.grid();
-                let turns =
-                    shares.iter().flat_map(Share::rounds).flat_map(|round| grid.turns(round));
-                let mut positions: Vec<_> = turns.map(|turn| grid.position(turn)).collect();
+                let sample_ids = assignments
+                    .iter()
+                    .flat_map(Assignment::rounds)
+                    .flat_map(|round| grid.sample_ids(round));
+                let mut positions: Vec<_> =
+                    sample_ids.map(|sample_id| grid.position(sample_id)).collect();
                 positions.sort();
                 assert_eq!(positions, Vec::from_iter(0..3 * 4 * samples as usize));
             }
@@ -149,16 +161,23 @@ mod tests {
         let first = first.record();
         let extended = ScenarioRecord { samples: 18, extended_from: vec![7], ..first.clone() };
         for engine in [Engine::Userspace, Engine::Vm] {
-            let turns = |scenario: &ScenarioRecord, part| {
-                let share = Share::new(scenario, engine, Some(Shard { part, parts: 2 }));
-                Vec::from_iter(share.rounds().flat_map(|round| scenario.grid().turns(round)))
+            let sample_ids = |scenario: &ScenarioRecord, part| {
+                let assignment = Assignment::new(scenario, engine, Some(Shard { part, parts: 2 }));
+                Vec::from_iter(
+                    assignment.rounds().flat_map(|round| scenario.grid().sample_ids(round)),
+                )
             };
             let mut positions = Vec::new();
             for part in 1..=2 {
-                let (before, after) = (turns(&first, part), turns(&extended, part));
+                let (before, after) = (sample_ids(&first, part), sample_ids(&extended, part));
                 assert!(after.starts_with(&before));
-                assert!(after[before.len()..].iter().all(|turn| (7..18).contains(&turn.round)));
-                positions.extend(after.into_iter().map(|turn| extended.grid().position(turn)));
+                assert!(
+                    after[before.len()..]
+                        .iter()
+                        .all(|sample_id| (7..18).contains(&sample_id.round))
+                );
+                positions
+                    .extend(after.into_iter().map(|sample_id| extended.grid().position(sample_id)));
             }
             positions.sort();
             assert_eq!(positions, Vec::from_iter(0..3 * 4 * 18));

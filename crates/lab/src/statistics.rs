@@ -1,29 +1,33 @@
-//! Percentiles and their 95% confidence intervals. They assume only that samples are independent.
+//! Computes percentiles and their 95% confidence intervals. The intervals assume only that the
+//! samples are independent.
 
 use statrs::distribution::{Beta, Binomial, ContinuousCDF, Discrete};
 
-/// The percentiles that are reported, the median first.
+/// The percentiles that reports show. The median comes first.
 pub const PERCENTILES: [usize; 5] = [50, 75, 90, 95, 99];
 
-/// The chance of missing on each side.
+/// The probability that the true value lies beyond one given bound of a 95% confidence interval.
 const TAIL: f64 = 0.025;
 
-/// A figure with its interval. A bound that the samples cannot give is zero or infinite.
+/// An estimate with its 95% confidence interval. If there are too few samples to give a bound on a
+/// time, the lower bound is zero or the upper bound is infinite.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
-    /// The figure.
+    /// The point estimate.
     pub value: f64,
-    /// The lower bound.
+    /// The lower bound of the 95% confidence interval.
     pub low: f64,
-    /// The upper bound.
+    /// The upper bound of the 95% confidence interval.
     pub high: f64,
 }
 
 impl Estimate {
-    /// In percent. `None` if either time is a failure.
+    /// Returns the percentage by which this time exceeds `baseline`, with its confidence interval.
+    /// Returns `None` if either time is infinite, which marks a failure.
     ///
-    /// The interval is by recovered variances (MOVER) on the logarithms: each bound of the ratio
-    /// adds, in quadrature, the two half-intervals that push it that way.
+    /// The interval comes from the method of variance estimates recovery (MOVER), applied to
+    /// logarithms. Each bound of the ratio adds in quadrature the two half-intervals that push the
+    /// ratio in that direction.
     pub fn increase_over(self, baseline: Self) -> Option<Self> {
         let ratio = (self.value / baseline.value).ln();
         let gap = |larger: f64, smaller: f64| (larger / smaller).ln();
@@ -34,20 +38,21 @@ impl Estimate {
     }
 }
 
-/// How many of some samples had a property.
+/// The number of samples that had some property, out of a total.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Proportion {
-    /// The samples that had it.
+    /// The number of samples that had the property being counted.
     pub count: usize,
-    /// All the samples, of which there is at least one.
+    /// The total number of samples, which is at least one.
     pub total: usize,
 }
 
 impl Proportion {
-    /// The share in percent, with the exact interval of Clopper and Pearson.
+    /// Returns the proportion as a percentage, with its exact 95% Clopper-Pearson interval.
     pub fn percent(self) -> Estimate {
         let (with, without) = (self.count as f64, (self.total - self.count) as f64);
-        let quantile = |a, b, share| Beta::new(a, b).ok().map(|law| law.inverse_cdf(share));
+        let quantile =
+            |a, b, share| Beta::new(a, b).ok().map(|distribution| distribution.inverse_cdf(share));
         Estimate {
             value: 100.0 * with / self.total as f64,
             low: 100.0 * quantile(with, without + 1.0, TAIL).unwrap_or(0.0),
@@ -56,22 +61,24 @@ impl Proportion {
     }
 }
 
-/// The fewest samples with which the interval of this percentile has both its ends.
+/// Returns the fewest samples with which the 95% confidence interval of this percentile has both a
+/// lower and an upper bound.
 pub fn samples_needed(percent: usize) -> usize {
     let chance = percent.max(100 - percent) as f64 / 100.0;
     TAIL.log(chance).ceil() as usize
 }
 
-/// The times of some samples, in milliseconds. One that a failed sample never reached is infinite.
+/// A set of measured times in milliseconds, with their percentiles. If a sample failed before the
+/// timed event, its time is infinite.
 #[derive(Clone, Debug)]
 pub struct Times {
     sorted: Vec<f64>,
-    /// At each of [`PERCENTILES`].
+    /// The estimated time at each of [`PERCENTILES`], in the same order.
     pub percentiles: [Estimate; PERCENTILES.len()],
 }
 
 impl Times {
-    /// `None` if there are none.
+    /// Sorts `times` and computes their percentiles. Returns `None` if `times` is empty.
     pub fn new(mut times: Vec<f64>) -> Option<Self> {
         times.sort_unstable_by(f64::total_cmp);
         (!times.is_empty()).then(|| Self {
@@ -80,27 +87,28 @@ impl Times {
         })
     }
 
-    /// The samples of several cells as one.
+    /// Pools several sets of times into one set. Returns `None` if `parts` is empty.
     pub fn pooled<'a>(parts: impl Iterator<Item = &'a Self>) -> Option<Self> {
         Self::new(parts.flat_map(|part| &part.sorted).copied().collect())
     }
 
-    /// The time at any percentile from 1 to 100.
+    /// Returns the time at a percentile from 1 to 100, by the nearest-rank method.
     pub fn at(&self, percent: usize) -> f64 {
         nearest_rank(&self.sorted, percent)
     }
 
-    /// From the fastest to the slowest.
+    /// Returns all the times, from the fastest to the slowest.
     pub fn sorted(&self) -> &[f64] {
         &self.sorted
     }
 }
 
-/// By nearest rank, so it is a time that some sample took. So are its bounds: the number of
-/// samples below the true percentile is binomial, whatever their distribution.
+/// Estimates a percentile by nearest rank. The confidence bounds are order statistics too, because
+/// the number of samples below the true percentile is binomial whatever the distribution of the
+/// times.
 fn percentile(sorted: &[f64], percent: usize) -> Estimate {
     let count = sorted.len();
-    let (below, above) = (surely_below(count, percent), surely_below(count, 100 - percent));
+    let (below, above) = (lower_bound_rank(count, percent), lower_bound_rank(count, 100 - percent));
     Estimate {
         value: nearest_rank(sorted, percent),
         low: if below == 0 { 0.0 } else { sorted[below - 1] },
@@ -112,15 +120,17 @@ fn nearest_rank(sorted: &[f64], percent: usize) -> f64 {
     sorted[(sorted.len() * percent).div_ceil(100) - 1]
 }
 
-/// The most samples that lie below the true percentile in all but `TAIL` of runs.
-fn surely_below(count: usize, percent: usize) -> usize {
+/// Returns the rank of the lower confidence bound of a percentile: the largest `k` such that at
+/// least `k` of `count` samples lie below the true percentile with a probability of at least `1 -
+/// TAIL`.
+fn lower_bound_rank(count: usize, percent: usize) -> usize {
     let (trials, chance) = (count as f64, percent as f64 / 100.0);
-    let Ok(law) = Binomial::new(chance, count as u64) else { return 0 };
-    // Counts further below the mean than this add under 1e-13, by Hoeffding's inequality.
+    let Ok(distribution) = Binomial::new(chance, count as u64) else { return 0 };
+    // The sum starts at `first`, because lower counts add under 1e-13 by Hoeffding's inequality.
     let first = (trials * chance - 4.0 * trials.sqrt()) as usize;
     let mut tail = 0.0;
     let beyond_tail = |&below: &usize| {
-        tail += law.pmf(below as u64);
+        tail += distribution.pmf(below as u64);
         tail > TAIL
     };
     (first..count).find(beyond_tail).unwrap_or(count)
@@ -160,7 +170,7 @@ mod tests {
             [(0.0, f64::INFINITY), (1.0, 6.0), (40.0, 61.0)]
         );
         assert_eq!([bounds(35, 2).1, bounds(36, 2).1], [f64::INFINITY, 36.0]);
-        // 1.96 standard deviations of 500 each way.
+        // The bounds are 1.96 standard deviations from the median, and one deviation is 500 ranks.
         assert_eq!(bounds(1_000_000, 0), (499_020.0, 500_981.0));
     }
 
@@ -173,8 +183,8 @@ mod tests {
         }
     }
 
-    /// With none of n, the upper end is 1 - 0.025^(1/n). The other figures are from summing the
-    /// binomial law.
+    /// For a count of 0 out of n, the expected upper bound is 1 - 0.025^(1/n). The other expected
+    /// values come from summing the binomial distribution.
     #[test]
     fn proportion_has_the_exact_interval() {
         let rounded = |count, total| {
@@ -187,7 +197,8 @@ mod tests {
         assert_eq!(rounded(3_000_000, 10_000_000), [30.0; 3]);
     }
 
-    /// Times are skewed and have a second hump, as under loss, and the true increase is 25%.
+    /// The simulated times are skewed and have a second mode, as they do under packet loss. The
+    /// true increase over the baseline is 25%.
     #[test]
     fn intervals_cover_the_truth_in_about_95_percent_of_runs() {
         let time_at = |share: f64| {

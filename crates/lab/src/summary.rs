@@ -1,101 +1,115 @@
-//! The statistics of each cell.
+//! The summary statistics of a run, for each cell (combination of network, transfer and TLS
+//! variant).
 
 use std::collections::BTreeMap;
 
+use crate::accumulator::CellAccumulator;
 use crate::record::{RunRecord, TransferRecord};
-use crate::shard::Share;
-use crate::tally::Tally;
+use crate::shard::Assignment;
 use crate::timeline::Timeline;
 use crate::{Proportion, Times};
 
-/// The samples of a run so far.
+/// The statistics of the samples that a run has taken so far.
 #[derive(Debug)]
 pub struct Summary {
-    /// How it was made.
+    /// The record of the run's scenario, engine and machines.
     pub run: RunRecord,
-    /// By network, then by transfer. One is left out until each variant has a sample.
+    /// The comparisons of TLS variants, ordered by network and then by transfer. A comparison is
+    /// left out until each of its variants has a sample.
     pub comparisons: Vec<Comparison>,
-    /// Over all cells.
+    /// The number of samples taken so far, over all cells.
     pub samples: usize,
-    /// How many the run, or its shard, has when it is whole.
+    /// The number of samples that the run, or this shard of the run, has when it is complete.
     pub expected_samples: usize,
 }
 
-/// The cells that differ only in their TLS variant.
+/// The statistics of every TLS variant for one network and one transfer.
 #[derive(Debug)]
 pub struct Comparison {
-    /// An index into the scenario's networks.
+    /// The index of the emulated path in the scenario's list of networks.
     pub network: usize,
-    /// What each sample did.
+    /// The requests that each sample in this comparison made.
     pub transfer: TransferRecord,
-    /// One for each variant, the baseline first.
+    /// The statistics of each TLS variant, starting with the baseline.
     pub cells: Vec<CellSummary>,
 }
 
-/// One cell. Its counts are sums over its samples.
+/// The statistics of one cell (combination of network, transfer and TLS variant). Packet counts are
+/// sums over the cell's samples.
 #[derive(Debug)]
 pub struct CellSummary {
-    /// Until the client could send its request.
+    /// The handshake times, each measured until the client could send its request.
     pub handshake: Times,
-    /// Until the first response's headers. `None` if the samples are from before that was recorded.
+    /// The times to first byte, each measured until the headers of the first response arrived. The
+    /// value is `None` for older results that did not record this time.
     pub ttfb: Option<Times>,
-    /// Until the last byte.
+    /// The times to last byte, each measured until the last response was complete.
     pub ttlb: Times,
-    /// The round trips of the median handshake, TCP's own included, as its time shows them. `None`
-    /// if it failed, or if the path is under 10 ms or follows a trace.
+    /// The median number of round trips in a handshake, including TCP's, as estimated from the
+    /// handshake times. The value is `None` if the median handshake failed, if the path's RTT is
+    /// under 10 ms, or if its rate follows a trace.
     pub round_trips: Option<u32>,
-    /// The samples whose handshake took more round trips than the fewest of its protocol, or
-    /// failed. `None` on the same paths.
+    /// The proportion of samples whose handshake failed or took more round trips than the
+    /// protocol's minimum. The value is `None` if the path's RTT is under 10 ms or its rate follows
+    /// a trace.
     pub extra_round_trip: Option<Proportion>,
-    /// The samples in which either end's retransmission timer ran out. `None` if one does not say.
+    /// The proportion of samples in which either end had a retransmission timeout. The value is
+    /// `None` if any sample did not record its timeouts.
     pub timed_out: Option<Proportion>,
-    /// The samples that are among either of those two.
+    /// The proportion of samples that had an extra handshake round trip, a retransmission timeout,
+    /// or both. The value is `None` if either is unknown.
     pub delayed: Option<Proportion>,
-    /// Samples in which the link fell behind by over 2% of the TTLB.
+    /// The number of samples in which the emulated link delivered a packet late by over 2% of the
+    /// time to last byte.
     pub late_samples: usize,
-    /// Packets dropped because the host fell behind the link.
+    /// The number of packets that the host dropped because it could not keep up with the emulated
+    /// link.
     pub missed_packets: u64,
-    /// Packets or bundles lost at random.
+    /// The number of packets (or GSO bundles) that the link dropped as random loss.
     pub lost: u64,
-    /// Packets or bundles that found the queue full.
+    /// The number of packets (or GSO bundles) that the link dropped because its queue was full.
     pub queue_drops: u64,
-    /// Packets that had to be sent again. `None` if a sample does not say.
+    /// The number of retransmitted packets, or `None` if any sample did not record its
+    /// retransmissions.
     pub retransmissions: Option<u64>,
-    /// The packets of its median sample, if they were captured.
+    /// The packet time line of the cell's median sample, if that sample was replayed with a
+    /// capture.
     pub timeline: Option<Timeline>,
 }
 
 impl CellSummary {
-    /// Failures included.
+    /// Returns the number of samples in the cell, including those that failed.
     pub fn samples(&self) -> usize {
         self.ttlb.sorted().len()
     }
 
-    /// Errors and timeouts.
+    /// Returns the number of samples that ended in an error or exceeded the sample timeout.
     pub fn failures(&self) -> usize {
         self.ttlb.sorted().iter().rev().take_while(|time| time.is_infinite()).count()
     }
 
-    /// Whether the host failed to keep time often enough to move this percentile far.
+    /// Returns whether the percentile `percent` is unreliable because the host could not keep up:
+    /// either more samples were late than lie above the percentile, or the host dropped a packet.
     pub fn is_flagged(&self, percent: usize) -> bool {
         100 * self.late_samples > (100 - percent) * self.samples() || self.missed_packets > 0
     }
 }
 
 impl Summary {
-    /// `tallies` is by the number of the cell.
+    /// Computes the statistics of a run from `accumulators`, which is keyed by cell number.
     pub(crate) fn new(
         run: RunRecord,
-        tallies: BTreeMap<usize, Tally>,
+        accumulators: BTreeMap<usize, CellAccumulator>,
         timelines: Vec<Timeline>,
     ) -> Self {
         let mut timelines =
             BTreeMap::from_iter(timelines.into_iter().map(|timeline| (timeline.cell, timeline)));
         let (scenario, grid) = (&run.scenario, run.scenario.grid());
-        let samples = tallies.values().map(Tally::samples).sum();
+        let samples = accumulators.values().map(CellAccumulator::samples).sum();
         let mut comparisons: Vec<Comparison> = Vec::new();
-        for (number, tally) in tallies {
-            let (cell, summary) = (grid.cell(number), tally.summarize(timelines.remove(&number)));
+        for (number, accumulator) in accumulators {
+            let (cell, summary) =
+                (grid.cell(number), accumulator.summarize(timelines.remove(&number)));
             let (network, transfer) = (cell.network, &scenario.transfers[cell.transfer]);
             match comparisons.last_mut() {
                 Some(last) if (last.network, &last.transfer) == (network, transfer) => {
@@ -109,11 +123,11 @@ impl Summary {
             }
         }
         comparisons.retain(|comparison| comparison.cells.len() == scenario.tls.len());
-        let expected_samples = Share::new(scenario, run.engine, run.shard()).samples();
+        let expected_samples = Assignment::new(scenario, run.engine, run.shard()).samples();
         Self { comparisons, samples, expected_samples, run }
     }
 
-    /// The index and the comparisons of each network that has any.
+    /// Returns the index and the comparisons of each network that has at least one comparison.
     pub fn paths(&self) -> impl Iterator<Item = (usize, &[Comparison])> + Clone {
         let paths = self.comparisons.chunk_by(|one, other| one.network == other.network);
         paths.map(|comparisons| (comparisons[0].network, comparisons))

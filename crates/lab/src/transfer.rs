@@ -1,4 +1,5 @@
-//! What a sample does once it is connected, and over which protocol.
+//! Describes a *transfer*: the HTTP requests that a sample makes once it is connected, and the
+//! protocol that carries them.
 
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::page::Page;
 
-/// A workload over a protocol.
+/// The requests that a sample makes, and the version of HTTP that carries them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Transfer {
     pub(crate) protocol: Protocol,
@@ -17,26 +18,28 @@ pub(crate) struct Transfer {
 /// The requests that a sample makes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Workload {
-    /// Requests of one size, one after another, on one connection.
+    /// A series of identical requests, made one after another on one connection.
     Series { request_bytes: u64, response_bytes: u64, requests: u32 },
-    /// The requests of a page, on a connection for each of its origins.
+    /// The requests of a recorded page load, with one connection for each origin.
     Page(Arc<Page>),
 }
 
-/// One request of a workload.
+/// One HTTP request of a workload.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Request {
-    /// The number of the connection that carries it. They are numbered in order of first use.
+    /// The number of the origin whose connection carries the request. Origins are numbered from 0,
+    /// in order of first use.
     pub(crate) origin: usize,
-    /// The number of the earlier request whose last byte it waits for.
+    /// The index of the earlier request that must finish before this request starts, or `None` if
+    /// this request starts at once.
     pub(crate) after: Option<usize>,
     pub(crate) request_bytes: u64,
     pub(crate) response_bytes: u64,
 }
 
 impl Workload {
-    /// A single request with no bytes either way is left out, so that the sample ends with the
-    /// handshake.
+    /// Returns the workload's requests. For a single request with empty bodies in both directions,
+    /// the list is empty, so that the sample ends with the handshake.
     pub(crate) fn requests(&self) -> Vec<Request> {
         match *self {
             Self::Series { request_bytes: 0, response_bytes: 0, requests: 1 } => Vec::new(),
@@ -52,17 +55,18 @@ impl Workload {
         }
     }
 
-    /// How many connections it opens.
+    /// Returns the number of origins, which is the number of connections that the workload opens.
     pub(crate) fn origins(&self) -> usize {
         self.requests().iter().map(|request| request.origin + 1).fold(1, usize::max)
     }
 
-    /// The size of all the bodies together, in both directions.
+    /// Returns the total size in bytes of all the request and response bodies.
     pub(crate) fn bytes(&self) -> u64 {
         self.requests().iter().map(|request| request.request_bytes + request.response_bytes).sum()
     }
 
-    /// The most requests that must follow one another.
+    /// Returns the length of the longest chain of requests in which each request waits for the
+    /// previous request.
     pub(crate) fn depth(&self) -> u32 {
         let mut depths: Vec<u32> = Vec::new();
         for request in self.requests() {

@@ -1,11 +1,13 @@
-//! Quantities as people type them: any letter case, with or without a space before the unit.
+//! Parses quantities with units, such as "35ms" or "1 Mbps". A unit may be in any letter case, with
+//! or without a space before it.
 
 use std::time::Duration;
 
 use keyshare_netsim::{BitRate, Probability};
 use miette::{Result, bail, miette};
 
-/// The spellings of one unit, in lower case, and its size.
+/// The accepted lower-case spellings of one unit, and the factor that converts that unit to the
+/// base unit.
 type Unit = (&'static [&'static str], f64);
 
 const SIZES: &[Unit] = &[
@@ -30,12 +32,13 @@ const TIMES: &[Unit] = &[
 ];
 const SHARES: &[Unit] = &[(&["%", "percent"], 1.0)];
 
-/// A number of bytes. KB is 1,000 and KiB 1,024.
+/// Parses a size such as "2.5KB" into bytes. A KB is 1,000 bytes and a KiB is 1,024.
 pub fn size(text: &str) -> Result<u64> {
     Ok(quantity(text, SIZES, "KiB", "B, KB, KiB, MB or MiB")?.round() as u64)
 }
 
-/// A rate in bits per second. A unit that could mean bytes is refused.
+/// Parses a bit rate such as "10mbit". A unit that could mean bytes per second, such as "MBps", is
+/// refused.
 pub fn bit_rate(text: &str) -> Result<BitRate> {
     if text.contains("Bps") || text.contains("B/s") {
         bail!(
@@ -48,7 +51,8 @@ pub fn bit_rate(text: &str) -> Result<BitRate> {
         .ok_or_else(|| miette!(help = "use a rate above zero", "{text:?} would carry nothing"))
 }
 
-/// To the microsecond, as results state it.
+/// Parses a duration such as "35ms". The duration is rounded to a microsecond, which is the
+/// precision that results store.
 pub fn duration(text: &str) -> Result<Duration> {
     Ok(Duration::from_micros(quantity(text, TIMES, "ms", "us, ms or s")?.round() as u64))
 }

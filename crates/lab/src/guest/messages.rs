@@ -1,28 +1,32 @@
-//! What passes between the host and a guest.
+//! The data that the host gives to a QEMU guest, and the messages that the guest sends back.
 
 use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::grid::Turn;
+use crate::grid::SampleId;
 use crate::lane::replay::{Replay, Replayed};
 use crate::record::{Measurement, Setup};
 
-/// The program must call [`main`](super::main) when it is given these, and perhaps two numbers.
+/// The command-line arguments with which the program starts inside a guest, optionally followed by
+/// the two ends of a range. The program must then call [`main`](super::main).
 pub(crate) const ARGUMENTS: [&str; 2] = ["lab", "guest"];
 
-/// A guest's payload. If it has replays, the guest's two numbers are a range of those. Otherwise they
-/// are a range of rounds to take, and without them the guest measures the paths.
+/// The work that the host packs into a guest's image.
+///
+/// The range on the guest's command line selects from `replays` if there are any, and otherwise
+/// selects the rounds to sample. A guest that gets no range calibrates the paths.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Errand<Plan> {
+pub(crate) struct Payload<Plan> {
     pub(crate) plan: Plan,
     pub(crate) replays: Vec<Replay>,
 }
 
+/// A result that a guest sends to the host, as one line of JSON.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Message {
     Setup(Setup),
-    Sample(Turn, Measurement),
+    Sample(SampleId, Measurement),
     Replayed(Box<Replayed>),
     Failure { cause: String, help: String },
 }

@@ -1,4 +1,5 @@
-//! The lab inside a guest: the netem engine on one lane, sending what it finds to the host.
+//! The part of the lab that runs inside a QEMU guest. It takes samples one at a time on netem, and
+//! sends the results to the host.
 
 pub(crate) mod messages;
 
@@ -9,11 +10,12 @@ use keyshare_netsim::{Engine, Privilege, vm};
 use miette::{IntoDiagnostic, Result};
 
 use crate::explain;
-use crate::lane::{Lane, Rig, host};
+use crate::lane::{Lane, Testbed, host};
 use crate::plan::Plan;
-use messages::{Errand, Message};
+use messages::{Message, Payload};
 
-/// The whole life of a guest. `range` is of the rounds or the replays that its errand asks for.
+/// Runs the lab inside a guest, and then shuts the guest down. `range` selects the rounds to sample
+/// or the replays to run. If `range` is `None`, the guest calibrates the paths.
 pub fn main(range: Option<Range<usize>>) -> Result<()> {
     vm::serve(|payload, port| {
         if let Err(error) = work(payload, range, port) {
@@ -25,28 +27,28 @@ pub fn main(range: Option<Range<usize>>) -> Result<()> {
 }
 
 fn work(payload: &[u8], range: Option<Range<usize>>, port: &mut dyn Write) -> Result<()> {
-    let Errand::<Plan> { plan, replays } = serde_json::from_slice(payload).into_diagnostic()?;
+    let Payload::<Plan> { plan, replays } = serde_json::from_slice(payload).into_diagnostic()?;
     let privilege = Privilege::acquire().map_err(explain)?;
-    let rig = Rig { plan: &plan, privilege: &privilege, link: Engine::Netem };
+    let testbed = Testbed { plan: &plan, privilege: &privilege, link: Engine::Netem };
     let mut send = |message: Message| message.send(port).into_diagnostic();
     let Some(range) = range else {
         let lanes = vec![1; plan.paths.len()];
-        return send(Message::Setup(host::calibrate(rig, &lanes)?));
+        return send(Message::Setup(host::calibrate(testbed, &lanes)?));
     };
 
     if !replays.is_empty() {
         for replay in &replays[range] {
             replay
-                .run(rig)?
+                .run(testbed)?
                 .map(|replayed| send(Message::Replayed(replayed.into())))
                 .transpose()?;
         }
         return Ok(());
     }
     for (network, rounds) in plan.grid.by_network(range) {
-        let mut lane = Lane::open(rig, network, None)?;
-        for turn in rounds.into_iter().flat_map(|round| plan.grid.turns(round)) {
-            send(Message::Sample(turn, lane.sample(turn, 1)?))?;
+        let mut lane = Lane::open(testbed, network, None)?;
+        for sample_id in rounds.into_iter().flat_map(|round| plan.grid.sample_ids(round)) {
+            send(Message::Sample(sample_id, lane.sample(sample_id, 1)?))?;
         }
     }
     Ok(())

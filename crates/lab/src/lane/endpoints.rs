@@ -1,7 +1,8 @@
-//! The client and the server of a lane, each on a thread of its own.
+//! Runs the TLS client and the TLS servers of a lane, on one thread at each end of the emulated
+//! path.
 //!
-//! They are not processes, because each process spends a tenth of a second starting its random
-//! source, and a run may have hundreds of them.
+//! The endpoints are threads and not processes, because a process spends a tenth of a second
+//! initialising its random source, and a run may have hundreds of endpoints.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -18,29 +19,31 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::sync::oneshot;
 
+use super::clients::{ClientJob, Clients};
 use super::other_server::Running;
-use super::visitors::{Job, Visitors};
 use super::workload::Outcome;
 use super::{quic, tls};
 use crate::explain;
 use crate::plan::Plan;
 
-/// Variant `i` is served on this port plus `i`.
+/// The port of the first TLS variant's server. Variant `i` is served on `FIRST_PORT + i`.
 const FIRST_PORT: u16 = 4433;
-/// Many lanes warm up at once, and may have to share a core for a while.
+/// The timeout of a warm-up request. It is long because many lanes warm up at once, and may have to
+/// share one core.
 const WARM_UP_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// Each order has a channel for its answer.
-enum Order {
-    Attempt(Job, mpsc::Sender<Result<Outcome>>),
-    HangUp(mpsc::Sender<Result<()>>),
+/// A command for the client thread, with the channel on which the thread replies.
+enum Command {
+    Attempt(ClientJob, mpsc::Sender<Result<Outcome>>),
+    Close(mpsc::Sender<Result<()>>),
 }
 
-/// Dropping it ends both threads.
+/// The client thread and the server thread of a lane. Dropping this value ends both threads.
 pub(super) struct Endpoints {
-    client: UnboundedSender<Order>,
+    client: UnboundedSender<Command>,
     server: oneshot::Sender<()>,
-    /// These are the variants that another program serves.
+    /// The external server programs, keyed by the index of the TLS variant that each program
+    /// serves.
     other_servers: BTreeMap<usize, Running>,
     quic_counters: Arc<QuicCounters>,
 }
@@ -64,7 +67,7 @@ impl Endpoints {
         let ours =
             Vec::from_iter(variants.clone().filter(|variant| !other_servers.contains_key(variant)));
         let quic_counters = Arc::<QuicCounters>::default();
-        let (mut visitors, mut warmers) = (Visitors::default(), Visitors::default());
+        let (mut clients, mut warm_up_clients) = (Clients::default(), Clients::default());
         for variant in variants {
             // Certificates name the IPv4 address, so that they have the same size on any path.
             let (name, address) = (server_name(variant), server_address(conditions.ip, variant));
@@ -72,20 +75,20 @@ impl Endpoints {
                 let settings = quic::settings(conditions, End::Client, &quic_counters);
                 let client = tls::client(&plan.variants[variant], protocol, settings)?
                     .with_resolve(vec![format!("{name}:{}", address.ip()).parse()?]);
-                warmers.add(variant, protocol, name, client.another_visitor());
+                warm_up_clients.add(variant, protocol, name, client.another_visitor());
                 let client = key_log.iter().cloned().fold(client, Client::with_key_log);
-                visitors.add(variant, protocol, name, client);
+                clients.add(variant, protocol, name, client);
             }
         }
 
         let start_and_warm = || -> Result<_> {
             let server = start_servers(plan, conditions, &ours, &quic_counters)?;
-            warm_up(plan, warmers, &ours)?;
+            warm_up(plan, warm_up_clients, &ours)?;
             Ok(server)
         };
         let server = path.enter(End::Server, start_and_warm).map_err(explain)??;
         // A new thread inherits the namespace.
-        let client = path.enter(End::Client, || start_client(visitors)).map_err(explain)??;
+        let client = path.enter(End::Client, || start_client(clients)).map_err(explain)??;
         Ok(Self { client, server, other_servers, quic_counters })
     }
 
@@ -93,7 +96,8 @@ impl Endpoints {
         self.other_servers.values_mut().try_for_each(Running::is_alive)
     }
 
-    /// An error that ends the run, with the server's own words if it is another program.
+    /// Builds the error that ends the run when a variant fails. If the variant's server is an
+    /// external program, the error quotes that program's output.
     pub(super) fn failure(&self, plan: &Plan, variant: usize, problem: &str) -> Report {
         match self.other_servers.get(&variant) {
             Some(server) => server.failure(&format!("failed: the client {problem}")),
@@ -101,23 +105,25 @@ impl Endpoints {
         }
     }
 
-    /// The connections are left open, so that the lab can stop the loss before it hangs up.
-    pub(super) fn attempt(&self, job: &Job) -> Result<Outcome> {
-        self.ask(|answer| Order::Attempt(job.clone(), answer))
+    /// Has the client thread run `job`, and waits for the outcome. The connections stay open, so
+    /// that the lab can pause packet loss before closing them.
+    pub(super) fn attempt(&self, job: &ClientJob) -> Result<Outcome> {
+        self.ask(|answer| Command::Attempt(job.clone(), answer))
     }
 
-    pub(super) fn hang_up(&self) -> Result<()> {
-        self.ask(Order::HangUp)
+    pub(super) fn close_connections(&self) -> Result<()> {
+        self.ask(Command::Close)
     }
 
-    /// What QUIC has had to make up for since the last call, at our client and our servers.
+    /// Returns QUIC's lost packets and probe timeouts since the last call, summed over the lab's
+    /// client and built-in servers.
     pub(super) fn take_quic_counts(&self) -> QuicCounts {
         self.quic_counters.take()
     }
 
-    fn ask<T>(&self, order: impl FnOnce(mpsc::Sender<Result<T>>) -> Order) -> Result<T> {
+    fn ask<T>(&self, command: impl FnOnce(mpsc::Sender<Result<T>>) -> Command) -> Result<T> {
         let (answer, answers) = mpsc::channel();
-        let answer = self.client.send(order(answer)).ok().and_then(|()| answers.recv().ok());
+        let answer = self.client.send(command(answer)).ok().and_then(|()| answers.recv().ok());
         answer.filter(|_| !self.server.is_closed()).ok_or_else(|| {
             miette!(
                 help = "run the same command again to resume",
@@ -135,38 +141,40 @@ fn our_failure(plan: &Plan, variant: usize, problem: &str) -> Report {
     )
 }
 
-/// Makes a request of each variant from the server's own end, so that no first sample pays for
-/// cold code, and no lane waits several round trips for each variant before it can begin.
-fn warm_up(plan: &Plan, mut visitors: Visitors, variants: &[usize]) -> Result<()> {
-    /// Lanes that all missed the cache at once would each compress the same chain, at length.
+/// Sends one request to each variant's server from the server's end of the path. This keeps cold
+/// code out of the first samples, without costing several emulated round trips for each variant.
+fn warm_up(plan: &Plan, mut clients: Clients, variants: &[usize]) -> Result<()> {
+    /// Serializes the warm-ups that compress certificates. Otherwise many lanes would miss the
+    /// compression cache at once, and each would slowly compress the same chain.
     static COMPRESSING: Mutex<()> = Mutex::new(());
     let runtime = runtime()?;
     for &variant in variants {
-        let _turn = plan.variants[variant].tls.compression.then(|| COMPRESSING.lock());
+        let _guard = plan.variants[variant].tls.compression.then(|| COMPRESSING.lock());
         for protocol in plan.protocols() {
-            let job = Job::warm_up(variant, protocol, 1, WARM_UP_TIMEOUT);
-            if let Some(error) = runtime.block_on(visitors.attempt(&job))?.error {
+            let job = ClientJob::warm_up(variant, protocol, 1, WARM_UP_TIMEOUT);
+            if let Some(error) = runtime.block_on(clients.attempt(&job))?.error {
                 let problem = format!("cannot connect at all over {protocol}: {error}");
                 return Err(our_failure(plan, variant, &problem));
             }
-            runtime.block_on(visitors.hang_up())?;
+            runtime.block_on(clients.close_connections())?;
         }
     }
     Ok(())
 }
 
-/// The runtime runs between samples too, since QUIC's timers and goodbyes are its tasks.
-fn start_client(mut visitors: Visitors) -> Result<UnboundedSender<Order>> {
-    let (runtime, (sender, mut orders)) = (runtime()?, unbounded_channel());
-    let obey = async move {
-        while let Some(order) = orders.recv().await {
-            match order {
-                Order::Attempt(job, answer) => drop(answer.send(visitors.attempt(&job).await)),
-                Order::HangUp(answer) => drop(answer.send(visitors.hang_up().await)),
+/// Starts the client thread, and returns the channel for its commands. The thread's runtime keeps
+/// running between samples, because QUIC's timers and connection closes are tasks on that runtime.
+fn start_client(mut clients: Clients) -> Result<UnboundedSender<Command>> {
+    let (runtime, (sender, mut commands)) = (runtime()?, unbounded_channel());
+    let serve_commands = async move {
+        while let Some(command) = commands.recv().await {
+            match command {
+                Command::Attempt(job, answer) => drop(answer.send(clients.attempt(&job).await)),
+                Command::Close(answer) => drop(answer.send(clients.close_connections().await)),
             }
         }
     };
-    spawn("client", move || runtime.block_on(obey)).map(|()| sender)
+    spawn("client", move || runtime.block_on(serve_commands)).map(|()| sender)
 }
 
 fn start_servers(
@@ -182,16 +190,17 @@ fn start_servers(
             tls::bind(&plan.variants[variant], server_address(conditions.ip, variant), quic);
         runtime.spawn(runtime.block_on(server)?.run());
     }
-    let (lifeline, cut) = oneshot::channel();
-    spawn("server", move || drop(runtime.block_on(cut)))?;
-    Ok(lifeline)
+    let (shutdown, shutdown_signal) = oneshot::channel();
+    spawn("server", move || drop(runtime.block_on(shutdown_signal)))?;
+    Ok(shutdown)
 }
 
 fn server_address(ip: IpVersion, variant: usize) -> SocketAddr {
     (End::Server.address_in(ip), FIRST_PORT + variant as u16).into()
 }
 
-/// The host and port of a variant's URL.
+/// Returns the host and port in a variant's URL. The host is the server's IPv4 address even on an
+/// IPv6 path, because the certificates name that address.
 fn server_name(variant: usize) -> SocketAddr {
     server_address(IpVersion::V4, variant)
 }

@@ -1,4 +1,5 @@
-//! The machine under the lab, be it real or a guest.
+//! Describes the machine that takes the samples, which may be a QEMU guest, and calibrates the
+//! emulated paths on it.
 
 use std::num::NonZeroUsize;
 use std::{fs, thread};
@@ -6,7 +7,7 @@ use std::{fs, thread};
 use keyshare_endpoint::Provider;
 use miette::{Context, Result};
 
-use super::Rig;
+use super::Testbed;
 use crate::explain;
 use crate::record::{CalibrationRecord, Setup};
 
@@ -14,8 +15,9 @@ pub(crate) fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
-/// Describes this machine and measures each path. `lanes` has a number for each.
-pub(crate) fn calibrate(rig: Rig<'_>, lanes: &[usize]) -> Result<Setup> {
+/// Describes this machine, and checks each emulated path against its settings. `lanes` gives the
+/// number of lanes to record for each path.
+pub(crate) fn calibrate(testbed: Testbed<'_>, lanes: &[usize]) -> Result<Setup> {
     let mut setup = Setup {
         keyshare: env!("CARGO_PKG_VERSION").into(),
         kernel: kernel(),
@@ -25,12 +27,12 @@ pub(crate) fn calibrate(rig: Rig<'_>, lanes: &[usize]) -> Result<Setup> {
         ..Setup::default()
     };
     for (network, &lanes) in lanes.iter().enumerate() {
-        let (path, conditions) = (rig.path(network)?, &rig.plan.paths[network]);
+        let (path, conditions) = (testbed.path(network)?, &testbed.plan.paths[network]);
         let measured = path.verify(conditions).map_err(explain).wrap_err_with(|| {
             format!(
                 "path {} of {} ({} bit/s, {:?})",
                 network + 1,
-                rig.plan.paths.len(),
+                testbed.plan.paths.len(),
                 conditions.bandwidth.bits_per_second(),
                 conditions.rtt
             )

@@ -1,13 +1,14 @@
-//! A lane is one copy of a path with its own client and server. It takes one sample at a time.
+//! A *lane* is one copy of an emulated path, with a client and a server at its ends. A lane takes
+//! one sample at a time, and a run uses many lanes in parallel.
 
+mod clients;
 mod endpoints;
 pub(crate) mod host;
 mod other_server;
 pub(crate) mod quic;
 pub(crate) mod replay;
-mod rig;
+mod testbed;
 pub(crate) mod tls;
-mod visitors;
 mod workload;
 
 use std::collections::HashMap;
@@ -19,21 +20,23 @@ use keyshare_netsim::{Conditions, Counters, End, Frame, Path};
 use miette::{Result, bail};
 
 use crate::explain;
-use crate::grid::{Chance, Turn};
+use crate::grid::{RandomStream, SampleId};
 use crate::record::{LinkRecord, Measurement};
 use crate::timeline::RequestSpan;
+use clients::ClientJob;
 use endpoints::Endpoints;
 pub(crate) use endpoints::{cannot_start, runtime};
-pub(crate) use rig::Rig;
-use visitors::Job;
+pub(crate) use testbed::Testbed;
 use workload::Outcome;
 
-/// A capture stops after this many, which is about 10 MB of a transfer as both ends see it.
+/// The most frames that a packet capture keeps. Both ends are captured, so this covers about 10 MB
+/// of a transfer.
 const MAX_FRAMES: usize = 20_000;
 
-/// The one variant that a lane serves, and where its keys go.
+/// The single TLS variant that a lane serves for a packet capture, and the key log that receives
+/// the client's secrets.
 #[derive(Clone)]
-pub(crate) struct Focus {
+pub(crate) struct CaptureTarget {
     variant: usize,
     key_log: Arc<KeyLog>,
 }
@@ -42,42 +45,50 @@ pub(crate) struct Lane<'a> {
     endpoints: Endpoints,
     path: Path,
     conditions: &'a Conditions,
-    rig: Rig<'a>,
+    testbed: Testbed<'a>,
     network: usize,
-    focus: Option<Focus>,
-    /// For each variant and protocol, how many origins' clients have the ticket or the token that
-    /// the variant needs. Those arrive with a response.
+    capture_target: Option<CaptureTarget>,
+    /// For each variant and protocol, the number of origins whose client holds the session ticket
+    /// or address token that the variant needs. Tickets and tokens arrive with an earlier response.
     primed_origins: HashMap<(usize, Protocol), usize>,
-    /// A connection that broke off can leave either end something to send much later.
-    spoiled: bool,
+    /// Whether the lane must be rebuilt before its next sample. After a connection breaks off,
+    /// either end may still retransmit much later.
+    needs_rebuild: bool,
 }
 
 impl<'a> Lane<'a> {
-    /// Without a focus it serves every variant. Returns after a warm-up of each, without loss.
-    pub(crate) fn open(rig: Rig<'a>, network: usize, focus: Option<Focus>) -> Result<Self> {
-        let (plan, path, conditions) = (rig.plan, rig.path(network)?, &rig.plan.paths[network]);
-        let (variants, key_log) = match focus.clone() {
-            Some(Focus { variant, key_log }) => (variant..variant + 1, Some(key_log)),
+    /// Builds a lane on the path with index `network`, and warms it up with loss paused. The lane
+    /// serves only the variant of `capture_target`, or every variant if that is `None`.
+    pub(crate) fn open(
+        testbed: Testbed<'a>,
+        network: usize,
+        capture_target: Option<CaptureTarget>,
+    ) -> Result<Self> {
+        let (plan, path, conditions) =
+            (testbed.plan, testbed.path(network)?, &testbed.plan.paths[network]);
+        let (variants, key_log) = match capture_target.clone() {
+            Some(CaptureTarget { variant, key_log }) => (variant..variant + 1, Some(key_log)),
             None => (0..plan.variants.len(), None),
         };
         let mut lane = Self {
             endpoints: Endpoints::start(&path, plan, conditions, variants.clone(), key_log)?,
             path,
             conditions,
-            rig,
+            testbed,
             network,
-            focus,
+            capture_target,
             primed_origins: HashMap::new(),
-            spoiled: false,
+            needs_rebuild: false,
         };
 
         lane.path.pause_loss();
         for variant in variants.clone() {
-            // Our servers are warm already, so one request is enough to warm the path for them all.
+            // The built-in servers are warm already, so one request across the path is enough for
+            // all of them.
             for protocol in plan.protocols() {
                 let prepared = &plan.variants[variant];
                 if variant == variants.start
-                    || prepared.tls.returns(protocol)
+                    || prepared.tls.needs_earlier_connection(protocol)
                     || prepared.server.is_some()
                 {
                     lane.warm_up(variant, protocol, 1)?;
@@ -88,27 +99,36 @@ impl<'a> Lane<'a> {
     }
 
     fn warm_up(&mut self, variant: usize, protocol: Protocol, origins: usize) -> Result<()> {
-        let job =
-            Job::warm_up(variant, protocol, origins, self.patience(0, origins, origins as u32));
+        let job = ClientJob::warm_up(
+            variant,
+            protocol,
+            origins,
+            self.default_timeout(0, origins, origins as u32),
+        );
         let outcome = self.endpoints.attempt(&job)?;
         self.settle(&job, &outcome)?;
         let Some(error) = outcome.error else { return Ok(()) };
-        let group = self.rig.plan.variants[variant].tls.group.name();
+        let group = self.testbed.plan.variants[variant].tls.group.name();
         let problem = format!(
             "cannot connect even without loss, with the group {group} and {protocol}: {error}"
         );
-        Err(self.endpoints.failure(self.rig.plan, variant, &problem))
+        Err(self.endpoints.failure(self.testbed.plan, variant, &problem))
     }
 
-    /// `lanes` is how many are at work, for the record.
-    pub(crate) fn sample(&mut self, turn: Turn, lanes: usize) -> Result<Measurement> {
-        let job = self.prepare(turn)?;
+    /// Takes one sample. `lanes` is the number of lanes that are active, and is only stored with
+    /// the result.
+    pub(crate) fn sample(&mut self, sample_id: SampleId, lanes: usize) -> Result<Measurement> {
+        let job = self.prepare(sample_id)?;
         self.measure(&job, &self.endpoints.attempt(&job)?, lanes)
     }
 
-    /// The same sample, with its requests and its frames.
-    fn capture(&mut self, turn: Turn) -> Result<(Measurement, Vec<RequestSpan>, Vec<Frame>)> {
-        let job = self.prepare(turn)?;
+    /// Takes one sample with a packet capture. Returns the measurement, the timing of each request,
+    /// and the captured frames.
+    fn capture(
+        &mut self,
+        sample_id: SampleId,
+    ) -> Result<(Measurement, Vec<RequestSpan>, Vec<Frame>)> {
+        let job = self.prepare(sample_id)?;
         let attempt = || {
             let outcome = self.endpoints.attempt(&job);
             // The client is done before its last packets have arrived.
@@ -120,34 +140,42 @@ impl<'a> Lane<'a> {
         Ok((self.measure(&job, &outcome, 1)?, outcome.requests, frames))
     }
 
-    /// Leaves the link seeded for `turn`.
-    fn prepare(&mut self, turn: Turn) -> Result<Job> {
-        if self.spoiled {
-            *self = Self::open(self.rig, self.network, self.focus.clone())?;
+    /// Gets the lane ready for one sample, and returns the job for the client. This fetches any
+    /// session ticket or address token that the sample needs, and seeds the link's loss and jitter.
+    fn prepare(&mut self, sample_id: SampleId) -> Result<ClientJob> {
+        if self.needs_rebuild {
+            *self = Self::open(self.testbed, self.network, self.capture_target.clone())?;
         }
-        let (plan, cell) = (self.rig.plan, self.rig.plan.grid.cell(turn.cell));
+        let (plan, cell) = (self.testbed.plan, self.testbed.plan.grid.cell(sample_id.cell));
         let (variant, transfer) = (cell.variant, &plan.transfers[cell.transfer]);
         let (protocol, workload) = (transfer.protocol, &transfer.workload);
         let origins = workload.origins();
-        if plan.variants[variant].tls.returns(protocol)
+        if plan.variants[variant].tls.needs_earlier_connection(protocol)
             && self.primed_origins.get(&(variant, protocol)) < Some(&origins)
         {
             self.warm_up(variant, protocol, origins)?;
         }
-        // HTTP/1.1 may have to take every request in turn.
+        // The timeout allows for the requests to run one after another, as they may over HTTP/1.1.
         let requests = workload.requests();
-        let patience = self.patience(workload.bytes(), origins, requests.len() as u32);
-        self.path.reseed(plan.grid.seed_for(Chance::Link(turn)));
-        Ok(Job { variant, protocol, origins, requests, timeout: plan.timeout.unwrap_or(patience) })
+        let timeout = self.default_timeout(workload.bytes(), origins, requests.len() as u32);
+        self.path.reseed(plan.grid.seed_for(RandomStream::Link(sample_id)));
+        Ok(ClientJob {
+            variant,
+            protocol,
+            origins,
+            requests,
+            timeout: plan.timeout.unwrap_or(timeout),
+        })
     }
 
-    /// A sample may fail, but it must not be of another kind than its variant says.
-    fn measure(&mut self, job: &Job, outcome: &Outcome, lanes: usize) -> Result<Measurement> {
+    /// Closes a sample's connections, and turns its outcome into a measurement. A failed sample is
+    /// a valid result, but a handshake of the wrong kind (full, retried or resumed) is an error.
+    fn measure(&mut self, job: &ClientJob, outcome: &Outcome, lanes: usize) -> Result<Measurement> {
         let counters = self.settle(job, outcome)?;
-        self.spoiled = outcome.handshakes.iter().any(Option::is_none)
+        self.needs_rebuild = outcome.handshakes.iter().any(Option::is_none)
             || (job.protocol.is_quic() && outcome.error.is_some());
         self.endpoints.servers_are_alive()?;
-        let tls = self.rig.plan.variants[job.variant].tls;
+        let tls = self.testbed.plan.variants[job.variant].tls;
         let expected = match (tls.resumption, tls.retry) {
             (true, _) => HandshakeKind::Resumed,
             (_, true) => HandshakeKind::HelloRetry,
@@ -157,10 +185,10 @@ impl<'a> Lane<'a> {
             outcome.handshakes.iter().flatten().map(|own| own.negotiated.handshake_kind);
         if let Some(kind) = kinds.find(|&kind| kind != expected) {
             let problem = format!("made a {kind} handshake, and not a {expected} one");
-            return Err(self.endpoints.failure(self.rig.plan, job.variant, &problem));
+            return Err(self.endpoints.failure(self.testbed.plan, job.variant, &problem));
         }
         let has_our_quic =
-            job.protocol.is_quic() && self.rig.plan.variants[job.variant].server.is_none();
+            job.protocol.is_quic() && self.testbed.plan.variants[job.variant].server.is_none();
         Ok(Measurement {
             handshake: outcome.handshakes[0].as_ref().map(Into::into),
             ttfb_ms: outcome.ttfb_ms,
@@ -176,8 +204,9 @@ impl<'a> Lane<'a> {
         })
     }
 
-    /// The default timeout is far beyond a healthy transfer, even with the backoffs that heavy loss brings.
-    fn patience(&self, body_bytes: u64, origins: usize, requests: u32) -> Duration {
+    /// Returns the default timeout of a sample. It is far longer than a healthy transfer takes,
+    /// even with the retransmission backoffs of heavy loss.
+    fn default_timeout(&self, body_bytes: u64, origins: usize, requests: u32) -> Duration {
         let slower = self.conditions.bandwidth.min(self.conditions.rate_from(End::Client));
         // A trace may deliver nothing for nearly all of its period, in each round trip of a handshake.
         let traces = self.conditions.trace.iter().chain(&self.conditions.uplink_trace);
@@ -187,19 +216,19 @@ impl<'a> Lane<'a> {
             + 4 * slower.time_to_send(body_bytes + origins as u64 * MAX_CHAIN_BYTES)
     }
 
-    /// Hangs up, and leaves the link empty with its loss paused. Gives what the link and both
-    /// transports did up to now.
-    fn settle(&mut self, job: &Job, outcome: &Outcome) -> Result<Counters> {
+    /// Closes the client's connections, and leaves the link idle with its loss paused. Returns the
+    /// counters of the link, TCP and QUIC from before the close.
+    fn settle(&mut self, job: &ClientJob, outcome: &Outcome) -> Result<Counters> {
         let counters = self.take_counters()?;
         self.note_tickets(job, outcome, &counters);
 
-        // A close that met loss would be sent again during the next sample. QUIC sends its close only
-        // once, so that must not meet a full queue either.
+        // If a TCP close were lost, it would be retransmitted during the next sample. QUIC sends
+        // its close only once, so a full queue must drain first.
         self.path.pause_loss();
         if job.protocol.is_quic() && counters.queue_drops > 0 && outcome.error.is_none() {
             self.await_idle_link(job)?;
         }
-        self.endpoints.hang_up()?;
+        self.endpoints.close_connections()?;
         self.await_idle_link(job)?;
         self.take_counters()?;
         Ok(counters)
@@ -213,20 +242,23 @@ impl<'a> Lane<'a> {
         Ok(counters)
     }
 
-    /// A resumption uses its ticket up, and a token lasts. Over TCP a response comes after the new
-    /// ticket, but over QUIC it can overtake one that was lost.
-    fn note_tickets(&mut self, job: &Job, outcome: &Outcome, counters: &Counters) {
+    /// Updates `primed_origins`, the record of which clients hold a session ticket or an address
+    /// token.
+    ///
+    /// A resumption uses up its ticket, but a token can be reused. Over TCP a complete response
+    /// implies that the new ticket arrived. Over QUIC the response can overtake a lost ticket.
+    fn note_tickets(&mut self, job: &ClientJob, outcome: &Outcome, counters: &Counters) {
         let may_lack_ticket = job.protocol.is_quic() && counters.lost + counters.queue_drops > 0;
         let is_primed = !job.requests.is_empty() && outcome.error.is_none() && !may_lack_ticket;
         let origins = if is_primed { job.origins } else { 0 };
         let primed = self.primed_origins.entry((job.variant, job.protocol)).or_default();
-        let resumes = self.rig.plan.variants[job.variant].tls.resumption;
+        let resumes = self.testbed.plan.variants[job.variant].tls.resumption;
         *primed = if resumes { origins } else { origins.max(*primed) };
     }
 
-    fn await_idle_link(&self, job: &Job) -> Result<()> {
+    fn await_idle_link(&self, job: &ClientJob) -> Result<()> {
         let bytes = job.requests.iter().map(|one| one.request_bytes + one.response_bytes).sum();
-        if !self.path.wait_until_idle(self.patience(bytes, job.origins, 1)) {
+        if !self.path.wait_until_idle(self.default_timeout(bytes, job.origins, 1)) {
             bail!(
                 help = "run the same command again to resume",
                 "the link stayed busy after a connection had closed"

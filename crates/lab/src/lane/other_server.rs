@@ -1,4 +1,4 @@
-//! Another program as the server of a variant.
+//! Runs an external program, such as nginx, as the server of a TLS variant.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -16,12 +16,13 @@ use crate::explain;
 use crate::plan::Plan;
 use crate::scenario::OtherServer;
 
-const TIME_TO_START: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(20);
 const OUTPUT_FILE: &str = "output";
 const QUOTED_BYTES: u64 = 2000;
 
-/// Dropping it kills the program, and removes its folder.
+/// A running external server. Dropping this value kills the program and removes its temporary
+/// folder.
 pub(super) struct Running {
     name: String,
     process: Child,
@@ -29,7 +30,8 @@ pub(super) struct Running {
 }
 
 impl Running {
-    /// Returns once the program listens on `address`.
+    /// Starts the external server at the server's end of `path`, and waits until it listens on
+    /// `address`.
     pub(super) fn start(
         path: &Path,
         plan: &Plan,
@@ -54,12 +56,12 @@ impl Running {
             )
         })?;
         let (mut running, start) = (Self { name, process, folder }, Instant::now());
-        // From its own end, so that the link stays quiet.
+        // The test connection comes from the server's end, so that nothing crosses the link.
         while !path.enter(End::Server, || TcpStream::connect(address).is_ok()).map_err(explain)? {
             running.is_alive()?;
-            if start.elapsed() > TIME_TO_START {
+            if start.elapsed() > START_TIMEOUT {
                 return Err(
-                    running.failure(&format!("did not listen on {address} in {TIME_TO_START:?}"))
+                    running.failure(&format!("did not listen on {address} in {START_TIMEOUT:?}"))
                 );
             }
             thread::sleep(POLL);
@@ -74,9 +76,9 @@ impl Running {
         }
     }
 
-    /// What went wrong, with the end of the program's own output.
+    /// Builds an error that states `problem` and quotes the end of the server's output.
     pub(super) fn failure(&self, problem: &str) -> Report {
-        // It may not have logged yet what the client has just seen.
+        // The server may not yet have logged the failure that the client has just seen.
         thread::sleep(10 * POLL);
         let output = self.last_output().unwrap_or_default();
         let lines = Vec::from_iter(output.lines().map(str::trim).filter(|line| !line.is_empty()));
@@ -102,7 +104,8 @@ impl Drop for Running {
     }
 }
 
-/// A folder that only this user can enter, with all that the program needs, and how to start it there.
+/// Writes the server's certificates, configuration and response bodies to a temporary folder that
+/// only this user can enter. Returns the folder and the command that starts the server there.
 fn prepare(
     plan: &Plan,
     variant: usize,
@@ -147,7 +150,8 @@ fn prepare(
     Ok((folder, command))
 }
 
-/// In one pass, so that braces in a value stay as they are. So do those around any other name.
+/// Replaces each `{name}` in `text` by its value in `fields`. Unknown names are left as they are,
+/// and placeholders inside a substituted value are not expanded.
 fn fill(text: &str, fields: &[(&str, String)]) -> String {
     let mut pieces = text.split('{');
     let first = pieces.next().unwrap_or_default().to_owned();

@@ -1,4 +1,5 @@
-//! What a path's settings mean for QUIC, whose window and congestion control are not the kernel's.
+//! Translates the settings of an emulated path into QUIC settings. QUIC runs in user space, so the
+//! kernel's initial window and congestion control do not apply to it.
 
 use std::sync::Arc;
 
@@ -7,10 +8,10 @@ use keyshare_netsim::{Conditions, DropMode, End};
 use miette::{Result, bail};
 
 const UDP_HEADER_BYTES: u32 = 8;
-/// RFC 9002, section 7.2, allows no smaller window.
-const LEAST_INITCWND: u32 = 2;
+/// The smallest initial congestion window that QUIC allows, in datagrams (RFC 9002, section 7.2).
+const MIN_INITCWND: u32 = 2;
 
-/// Fails if QUIC cannot run on this path as it is described.
+/// Checks that QUIC supports the path's MTU, congestion control, initial windows and drop mode.
 pub fn check_quic(path: &Conditions) -> Result<()> {
     let least_mtu = u32::from(QUIC_DATAGRAM_BYTES) + headers(path);
     if path.mtu < least_mtu {
@@ -27,9 +28,9 @@ pub fn check_quic(path: &Conditions) -> Result<()> {
             path.congestion
         );
     }
-    if path.initial_windows().iter().any(|&window| window < LEAST_INITCWND) {
+    if path.initial_windows().iter().any(|&window| window < MIN_INITCWND) {
         bail!(
-            help = format!("use {LEAST_INITCWND} or more"),
+            help = format!("use {MIN_INITCWND} or more"),
             "an initcwnd of 1 is too small for QUIC"
         );
     }
@@ -42,7 +43,8 @@ pub fn check_quic(path: &Conditions) -> Result<()> {
     Ok(())
 }
 
-/// The window counts in QUIC's first datagrams, as TCP's does in its segments.
+/// Returns QUIC's initial congestion window at `end`, in bytes. The path's `initcwnd` counts
+/// 1,200-byte datagrams for QUIC, as it counts segments for TCP.
 pub(super) fn initial_window_bytes(path: &Conditions, end: End) -> u64 {
     u64::from(path.initial_windows()[end as usize]) * u64::from(QUIC_DATAGRAM_BYTES)
 }

@@ -1,7 +1,7 @@
-//! Takes each cell's median sample again with its packets captured.
+//! Replays a cell's median sample with the same seed, and captures its packets.
 //!
-//! Which sample is the median is known only at the end, and capturing them all would disturb
-//! their times.
+//! A replay is needed because the median sample is known only at the end of the run, and capturing
+//! every sample would disturb the timings.
 
 use etherparse::{SlicedPacket, TransportSlice};
 use keyshare_endpoint::KeyLog;
@@ -11,31 +11,33 @@ use pcap_file::pcap::{PcapHeader, PcapPacket, PcapWriter};
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use super::{Focus, Lane, MAX_FRAMES, Rig};
-use crate::grid::Turn;
+use super::{CaptureTarget, Lane, MAX_FRAMES, Testbed};
+use crate::grid::SampleId;
 use crate::timeline::{Recording, Timeline};
 
-/// The same seed loses the same packets only while they are sent in the same order.
+/// The most attempts at replaying a sample. An attempt can differ from the original, because a seed
+/// loses the same packets only while they are sent in the same order.
 const TRIES: usize = 4;
+/// A replay is accepted at once if its time to last byte is within this fraction of the median's.
 const CLOSE_ENOUGH: f64 = 0.05;
 
-/// A cell's median sample, to be taken again.
+/// A request to take a cell's median sample again with its packets captured.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Replay {
-    pub(crate) turn: Turn,
+    pub(crate) sample_id: SampleId,
     pub(crate) median_ms: f64,
-    /// Whether a pcap file and a key log are wanted, and not only the time line.
+    /// Whether to produce a pcap file and a key log in addition to the time line.
     pub(crate) keeps_capture: bool,
 }
 
-/// What a replay found. It can be serialised, so that it can travel from a guest.
+/// The result of a replay. It is serializable so that a guest can send it to the host.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Replayed {
     pub(crate) timeline: Timeline,
     pub(crate) capture: Option<Capture>,
 }
 
-/// The two files with which Wireshark can show a connection.
+/// A pcap file and a TLS key log, with which Wireshark can decrypt and show a connection.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Capture {
     #[serde(with = "hex")]
@@ -44,25 +46,28 @@ pub(crate) struct Capture {
 }
 
 impl Replay {
-    /// `None` if every try fails.
-    pub(crate) fn run(self, rig: Rig<'_>) -> Result<Option<Replayed>> {
-        let (turn, cell, key_log) =
-            (self.turn, rig.plan.grid.cell(self.turn.cell), KeyLog::in_memory());
-        let focus = Focus { variant: cell.variant, key_log: key_log.clone() };
-        let mut lane = Lane::open(rig, cell.network, Some(focus))?;
+    /// Replays the sample up to `TRIES` times, and returns the attempt whose time is nearest to the
+    /// median. Returns `None` if the connection fails in every attempt.
+    pub(crate) fn run(self, testbed: Testbed<'_>) -> Result<Option<Replayed>> {
+        let (sample_id, cell, key_log) =
+            (self.sample_id, testbed.plan.grid.cell(self.sample_id.cell), KeyLog::in_memory());
+        let capture_target = CaptureTarget { variant: cell.variant, key_log: key_log.clone() };
+        let mut lane = Lane::open(testbed, cell.network, Some(capture_target))?;
 
         let miss = |timeline: &Timeline| (timeline.ttlb_ms / self.median_ms - 1.0).abs();
         let mut best: Option<(Timeline, Vec<Frame>)> = None;
         for _ in 0..TRIES {
-            let (sample, requests, frames) = lane.capture(turn)?;
+            let (sample, requests, frames) = lane.capture(sample_id)?;
             let recording = Recording {
-                turn,
+                sample_id,
                 sample: &sample,
                 requests,
                 frames: &frames,
                 key_log: &key_log.text(),
             };
-            let Some(timeline) = Timeline::new(recording, rig.plan, rig.link) else { continue };
+            let Some(timeline) = Timeline::new(recording, testbed.plan, testbed.link) else {
+                continue;
+            };
             let nearer = best.into_iter().chain([(timeline, frames)]);
             best = nearer.min_by(|one, other| miss(&one.0).total_cmp(&miss(&other.0)));
             if best.as_ref().is_some_and(|(timeline, _)| miss(timeline) < CLOSE_ENOUGH) {
@@ -77,7 +82,7 @@ impl Replay {
     }
 }
 
-/// What tcpdump would have seen at the client.
+/// Encodes the TCP and UDP frames that were seen at the client as a pcap file.
 fn pcap(frames: &[Frame]) -> Result<Vec<u8>> {
     let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
     let start = frames.first().map(|frame| (frame.time, now.saturating_sub(frame.time.elapsed())));
@@ -91,7 +96,8 @@ fn pcap(frames: &[Frame]) -> Result<Vec<u8>> {
     Ok(writer.into_inner())
 }
 
-/// A new link's devices announce themselves over ICMPv6, which is no part of a connection.
+/// Returns whether a frame carries TCP or UDP. This filters out the ICMPv6 packets with which a new
+/// link's devices announce themselves.
 fn is_tcp_or_udp(frame: &Frame) -> bool {
     let transport =
         SlicedPacket::from_ethernet(&frame.bytes).ok().and_then(|packet| packet.transport);

@@ -1,4 +1,4 @@
-//! The client and the server that a variant asks for.
+//! Configures the TLS client and the built-in TLS server for one variant of a scenario.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -9,15 +9,21 @@ use keyshare_endpoint::{
 };
 use miette::{Context, Result};
 
-use crate::plan::Prepared;
+use crate::plan::PreparedVariant;
 
-/// The lab's own timeout, which is always shorter, is the one that ends a sample.
-const PATIENCE: Duration = Duration::from_secs(365 * 24 * 3600);
+/// The timeout given to the client and the server. It is long enough never to fire, so that only
+/// the lab's per-sample timeout ends a sample.
+const ENDPOINT_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 
-pub(crate) fn client(variant: &Prepared, protocol: Protocol, quic: QuicSettings) -> Result<Client> {
-    let Prepared { name, tls, chain, client_chain, .. } = variant;
-    let mut client = Client::for_lab(provider(variant)?, tls.group, tls.retry, chain, PATIENCE)?
-        .with_protocol(protocol);
+pub(crate) fn client(
+    variant: &PreparedVariant,
+    protocol: Protocol,
+    quic: QuicSettings,
+) -> Result<Client> {
+    let PreparedVariant { name, tls, chain, client_chain, .. } = variant;
+    let mut client =
+        Client::for_lab(provider(variant)?, tls.group, tls.retry, chain, ENDPOINT_TIMEOUT)?
+            .with_protocol(protocol);
     if protocol.is_quic() {
         client = client.with_quic(quic);
     }
@@ -41,17 +47,18 @@ pub(crate) fn client(variant: &Prepared, protocol: Protocol, quic: QuicSettings)
     }
 }
 
-/// With settings for QUIC, it listens on UDP as well as on TCP.
+/// Binds the built-in server of a variant to `address`. The server listens on TCP, and also on UDP
+/// if `quic` is given.
 pub(crate) async fn bind(
-    variant: &Prepared,
+    variant: &PreparedVariant,
     address: SocketAddr,
     quic: Option<QuicSettings>,
 ) -> Result<Server> {
     let client_roots = variant.client_chain.as_ref().map(Roots::of);
     let settings = ServerSettings {
         tls: TlsOptions::only(provider(variant)?, variant.tls.group),
-        limits: Limits { handshake: PATIENCE, idle: PATIENCE, ..Limits::default() },
-        // Tickets add bytes.
+        limits: Limits { handshake: ENDPOINT_TIMEOUT, idle: ENDPOINT_TIMEOUT, ..Limits::default() },
+        // Session tickets add bytes to a connection, so they are sent only if the variant resumes.
         tickets: variant.tls.resumption,
         compression: variant.tls.compression,
         client_auth: client_roots.transpose()?.map(|roots| ClientAuth { roots, required: true }),
@@ -63,8 +70,9 @@ pub(crate) async fn bind(
     Server::bind(address, &[Identity::of(&variant.chain)?], &settings).await
 }
 
-/// A guest has a CPU of its own, so the scenario's library may turn out not to run here.
-fn provider(Prepared { name, tls, .. }: &Prepared) -> Result<Provider> {
+/// Returns the variant's cryptography provider, with the ML-KEM library that the variant asks for.
+/// This can fail inside a guest, whose emulated CPU may not support a library that the host does.
+fn provider(PreparedVariant { name, tls, .. }: &PreparedVariant) -> Result<Provider> {
     let Some(library) = tls.ml_kem else { return Ok(tls.provider) };
     tls.provider.with_ml_kem(library).wrap_err_with(|| format!("[[tls]] {name:?}"))
 }

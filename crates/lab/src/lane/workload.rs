@@ -1,4 +1,4 @@
-//! The client's side of one sample.
+//! Makes and times the client's requests for one sample.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -13,47 +13,55 @@ use tokio::sync::OnceCell;
 use crate::timeline::RequestSpan;
 use crate::transfer::Request;
 
-/// What the client saw. A failure keeps the parts that finished.
+/// The client's timings and byte counts for one sample. If the sample failed, the parts that
+/// finished are still filled in.
 #[derive(Default)]
 pub(super) struct Outcome {
-    /// There is an entry for each origin, which is `None` if no connection to it was made.
+    /// The handshake with each origin, or `None` for an origin to which no connection was made.
     pub(super) handshakes: Vec<Option<Handshake>>,
     pub(super) ttfb_ms: Option<f64>,
     pub(super) ttlb_ms: Option<f64>,
-    /// The bytes that were sent and received on all connections, up to each one's last response.
+    /// The bytes sent and the bytes received, summed over all connections up to the last response
+    /// on each. The value is `None` if the sample failed.
     pub(super) bytes: Option<[u64; 2]>,
-    /// The requests that finished, in the workload's order.
+    /// The timings of the requests that finished, in the order of the workload.
     pub(super) requests: Vec<RequestSpan>,
     pub(super) error: Option<String>,
 }
 
-/// A client that connects to one server once for each origin, as if each were another host.
-struct Visit<'a> {
+/// The connections of one sample, each opened when it is first needed. Every origin gets a separate
+/// connection to the same server, as if the origins were different hosts.
+struct ConnectionPool<'a> {
     clients: &'a [Client],
     server: SocketAddr,
     connections: Vec<OnceCell<Connection>>,
 }
 
-/// A request that has been answered, with its connection's bytes so far.
+/// The timing of a finished request, and the bytes that its connection had sent and received by
+/// then.
 type Finished = (RequestSpan, [u64; 2]);
 
-/// Makes `requests`, each as soon as the one that it waits for has ended. There is a client for each
-/// origin. The connections are left open, so that the lab can stop the loss before it hangs up.
+/// Makes `requests`, starting each request as soon as the request that it depends on has finished.
+/// `clients` has one client for each origin. The connections are returned open, so that the lab can
+/// pause packet loss before closing them.
 pub(super) async fn perform(
     clients: &[Client],
     server: SocketAddr,
     requests: &[Request],
     timeout: Duration,
 ) -> (Outcome, Vec<Connection>) {
-    let visit =
-        Visit { clients, server, connections: clients.iter().map(|_| OnceCell::new()).collect() };
+    let pool = ConnectionPool {
+        clients,
+        server,
+        connections: clients.iter().map(|_| OnceCell::new()).collect(),
+    };
     let mut finished = vec![None; requests.len()];
-    let error = match tokio::time::timeout(timeout, visit.run(requests, &mut finished)).await {
+    let error = match tokio::time::timeout(timeout, pool.run(requests, &mut finished)).await {
         Ok(result) => result.err().map(|error| format!("{error:#}")),
         Err(_) => Some(format!("timed out after {} s", milliseconds(timeout).round() / 1e3)),
     };
 
-    let handshakes = visit.connections.iter().map(|open| Some(open.get()?.handshake().clone()));
+    let handshakes = pool.connections.iter().map(|open| Some(open.get()?.handshake().clone()));
     let handshakes = Vec::from_iter(handshakes);
     // With no request to make, the sample ends with the handshake.
     let bare_ms =
@@ -69,7 +77,7 @@ pub(super) async fn perform(
         handshakes,
         error,
     };
-    (outcome, visit.connections.into_iter().filter_map(OnceCell::into_inner).collect())
+    (outcome, pool.connections.into_iter().filter_map(OnceCell::into_inner).collect())
 }
 
 fn total_bytes(handshakes: &[Option<Handshake>], finished: &[Finished]) -> [u64; 2] {
@@ -82,12 +90,12 @@ fn total_bytes(handshakes: &[Option<Handshake>], finished: &[Finished]) -> [u64;
     [0, 1].map(|way| by_origin.iter().map(|bytes| bytes[way]).sum())
 }
 
-/// The address at which the lab's servers answer with this many bytes.
+/// Returns the URL at which the lab's server answers with a body of `response_bytes` bytes.
 pub(super) fn target(server: SocketAddr, response_bytes: u64) -> Result<Target> {
     format!("{server}/bytes/{response_bytes}").parse()
 }
 
-impl Visit<'_> {
+impl ConnectionPool<'_> {
     async fn run(&self, requests: &[Request], finished: &mut [Option<Finished>]) -> Result<()> {
         if requests.is_empty() {
             return self.connection(0, &target(self.server, 0)?).await.map(drop);
@@ -116,7 +124,8 @@ impl Visit<'_> {
         if (transfer.status, transfer.body_bytes) != (200, request.response_bytes) {
             bail!("the server answered {} with {} bytes", transfer.status, transfer.body_bytes);
         }
-        // Each connection has a clock of its own, and the sample's is that of the first.
+        // Each connection measures time from its own start, and the sample measures from the start
+        // of the first connection.
         let first = self.connections[0].get().unwrap_or(connection);
         let offset_ms =
             milliseconds(connection.started().saturating_duration_since(first.started()));

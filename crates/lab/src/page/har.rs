@@ -1,7 +1,8 @@
-//! Reads the few fields of a HAR file that a page load needs.
+//! Parses the few fields of a browser's HAR (HTTP Archive) file that are needed to replay a page
+//! load.
 //!
-//! The rest of the file is skipped and never held, since browsers disagree on its shape and it has
-//! the user's cookies. For the same reason, no error quotes the file.
+//! All other fields are skipped and never stored, because browsers disagree on their shape and they
+//! contain the user's cookies. To protect those cookies, no error message quotes the file.
 
 use std::fmt;
 
@@ -14,21 +15,22 @@ use time::format_description::well_known::Iso8601;
 use url::Url;
 
 const MAX_ENTRIES: usize = 2000;
-/// A real stack of calls has a few KB, and a far larger one could take much memory to read.
+/// The size above which an entry's `_initiator` field is ignored. A real call stack has a few KB,
+/// and parsing a far larger one could take much memory.
 const MAX_INITIATOR_BYTES: usize = 1 << 20;
 const HOW_TO_SAVE: &str = "save it from the Network panel of a browser's developer tools";
 
-/// One entry of the file.
+/// One request of a HAR file, with its timing and the clues to what caused it.
 pub(super) struct Fetch {
     pub(super) url: Option<Url>,
-    /// The address of the document, style sheet or script that asked for it.
+    /// The URL of the document, style sheet or script that caused this request.
     pub(super) initiator: Option<Url>,
-    /// The address to which its response sent the browser on.
+    /// The URL to which the response redirected the browser.
     pub(super) redirect: Option<Url>,
     pub(super) began_ms: f64,
     pub(super) ended_ms: f64,
-    /// The sizes of the request's body and of the response's as they were sent, which is after any
-    /// compression. It is `None` if the fetch failed or never went to the network.
+    /// The sizes of the request body and of the response body on the wire, after any compression.
+    /// The value is `None` if the request failed or never went to the network.
     pub(super) body_bytes: Option<[u64; 2]>,
 }
 
@@ -44,7 +46,8 @@ struct Log<'a> {
     entries: Entries<'a>,
 }
 
-/// Entries beyond the limit are only counted, so that they take no memory.
+/// The entries of a HAR file. Entries beyond `MAX_ENTRIES` are only counted, so that they take no
+/// memory.
 #[derive(Default)]
 struct Entries<'a> {
     kept: Vec<Entry<'a>>,
@@ -60,7 +63,8 @@ struct Entry<'a> {
     response: Option<EntryResponse>,
     #[serde(borrow, rename = "_initiator")]
     initiator: Option<&'a RawValue>,
-    /// Chromium names the cache that answered, and other writers say true or false.
+    /// Marks a response that came from the browser's cache. Chromium writes the name of the cache,
+    /// and other tools write true or false.
     #[serde(borrow, rename = "_fromCache")]
     from_cache: Option<&'a RawValue>,
 }
@@ -72,13 +76,13 @@ struct EntryRequest {
     body_size: Option<f64>,
 }
 
-/// A size is -1 where the browser does not know it.
+/// The response of a HAR entry. A size is -1 if the browser does not know it.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct EntryResponse {
     status: Option<f64>,
     body_size: Option<f64>,
-    /// This counts the headers too.
+    /// The size of the response on the wire, including its headers.
     #[serde(rename = "_transferSize")]
     transfer_size: Option<f64>,
     content: Option<Content>,
@@ -88,11 +92,12 @@ struct EntryResponse {
 
 #[derive(Deserialize)]
 struct Content {
-    /// This is the size after decompression.
+    /// The size of the response body after decompression.
     size: Option<f64>,
 }
 
-/// Chromium's own export has an object, and tools that are built on it have the address alone.
+/// The `_initiator` field, which says what caused a request. Chromium exports an object, and tools
+/// that are built on Chromium export only the URL.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Initiator {
@@ -105,7 +110,7 @@ enum Initiator {
 struct Stack {
     #[serde(default)]
     call_frames: Vec<CallFrame>,
-    /// This is the stack of the code that arranged for this one to run later.
+    /// The call stack of the code that scheduled this asynchronous call.
     parent: Option<Box<Stack>>,
 }
 

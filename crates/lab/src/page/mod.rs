@@ -1,4 +1,5 @@
-//! A page load, reduced from a browser's HAR file to sizes and an order of dependence.
+//! Reduces a page load in a browser's HAR file to the sizes of its requests and the dependencies
+//! between them.
 
 mod har;
 #[cfg(test)]
@@ -18,13 +19,16 @@ use har::Fetch;
 const MAX_FILE_MIB: u64 = 128;
 const MAX_ORIGINS: usize = 200;
 
-/// It keeps no address, header or content of the file, which may hold cookies and tokens.
+/// The requests of one page load. No URL, header or content of the HAR file is kept, since the file
+/// may hold cookies and tokens.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Page {
     pub(crate) name: String,
-    /// They are in the order in which the browser began them, and there is at least one.
+    /// The page's requests, in the order in which the browser started them. There is at least one
+    /// request.
     pub(crate) requests: Vec<Request>,
-    /// How many of the file's entries failed, or never went to the network.
+    /// How many entries of the HAR file were left out because they failed or never went to the
+    /// network.
     pub(crate) left_out: usize,
 }
 
@@ -38,8 +42,8 @@ impl Page {
         fetches.sort_by(|one, other| one.began_ms.total_cmp(&other.began_ms));
 
         let (mut requests, mut origins) = (Vec::new(), HashMap::new());
-        // For each fetch, this has the request that its dependants wait for. One that is left out
-        // hands them on to the request that it waited for itself.
+        // For each HAR entry, `stands_for` holds the request that the entry's dependants wait for.
+        // The dependants of an entry that is left out inherit that entry's dependency.
         let mut stands_for: Vec<Option<usize>> = Vec::new();
         for (index, fetch) in fetches.iter().enumerate() {
             let after = cause(fetch, &fetches[..index]).and_then(|earlier| stands_for[earlier]);
@@ -75,8 +79,9 @@ impl Page {
     }
 }
 
-/// The index of the earlier fetch that brought this one about. Only Chromium names one, so for
-/// other browsers it is the last to have ended, or the document if none has.
+/// Returns the index of the earlier fetch that caused `fetch`: a redirect to it, or else its
+/// initiator. Only Chromium records initiators, so the fallback is the last fetch that ended before
+/// `fetch` began, or else the page's first fetch.
 fn cause(fetch: &Fetch, earlier: &[Fetch]) -> Option<usize> {
     let latest = |is_cause: &dyn Fn(&Fetch) -> bool| earlier.iter().rposition(is_cause);
     let redirect = latest(&|other| other.redirect.is_some() && other.redirect == fetch.url);

@@ -2,7 +2,8 @@ use serde_json::{Value, json};
 
 use super::Page;
 
-/// An entry that begins and ends at these milliseconds, with a body of `bytes`.
+/// Returns a HAR entry that begins and ends at the given milliseconds, and has a response body of
+/// `bytes` bytes.
 fn entry(url: &str, [began, ended]: [u32; 2], bytes: i64) -> Value {
     json!({
         "startedDateTime": format!("2026-01-01T00:00:00.{began:03}Z"),

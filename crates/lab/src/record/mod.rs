@@ -1,5 +1,7 @@
-//! `run.json` and `samples.jsonl`. These shapes are the stored format: fields may be added, with a default for older
-//! files, but none may change its name or its meaning without a new `FORMAT`.
+//! The types that are stored in `run.json` and `samples.jsonl`.
+//!
+//! These types define the stored format. A field may be added, with a default for older files. No
+//! field may change its name or its meaning unless `FORMAT` is increased.
 
 mod network;
 mod sample;
@@ -17,50 +19,53 @@ use crate::{Engine, Shard};
 pub(crate) use network::{DROP_MODES, drop_mode_named, paths};
 pub use network::{Ip, Network, TraceRecord};
 pub use sample::HandshakeRecord;
-pub(crate) use sample::{CellKey, Digest, LinkRecord, Measurement, Sample};
+pub(crate) use sample::{CellKey, LinkRecord, Measurement, Sample, SampleMetrics};
 pub use transfer::{PageRecord, PageRequestRecord, TransferRecord};
 pub use variant::{Features, VariantRecord};
 
-/// The version of `run.json` and `samples.jsonl`.
+/// The format version of `run.json` and `samples.jsonl`.
 pub(crate) const FORMAT: u32 = 1;
 
-/// The whole file.
+/// The contents of `run.json`, which describes how a run was made.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunRecord {
-    /// The version of this file and of the samples.
+    /// The format version of `run.json` and of the run's `samples.jsonl`.
     pub format: u32,
-    /// With every default filled in.
+    /// The scenario that was run, with every default filled in.
     pub scenario: ScenarioRecord,
-    /// What emulated the network.
+    /// The engine that emulated the network.
     pub engine: Engine,
-    /// Whether `lab report` put it together from other folders.
+    /// Whether `lab report` produced these results by merging other folders.
     #[serde(default)]
     pub merged: bool,
-    /// Where the run began.
+    /// The machine and software on which the run began.
     #[serde(flatten)]
     pub setup: Setup,
-    /// One for each time that it was resumed, and for each further part of a merge.
+    /// The other machines and software that took samples, when the run was resumed or in the other
+    /// parts of a merge.
     #[serde(default)]
     pub other_setups: Vec<Setup>,
 }
 
 impl RunRecord {
-    /// A run that begins on this set-up.
+    /// Returns the record of a new run that begins on the machine that `setup` describes.
     pub fn new(scenario: ScenarioRecord, engine: Engine, setup: Setup) -> Self {
         Self { format: FORMAT, scenario, engine, merged: false, setup, other_setups: Vec::new() }
     }
 
-    /// All that took samples.
+    /// Returns every set-up (machine and software) that took samples for this run.
     pub fn setups(&self) -> impl Iterator<Item = &Setup> + Clone {
         std::iter::once(&self.setup).chain(&self.other_setups)
     }
 
-    /// The share of the scenario that this folder is meant to hold, if not all of it.
+    /// Returns the shard that this results folder holds, or `None` if the folder is meant to hold
+    /// the whole run.
     pub fn shard(&self) -> Option<Shard> {
         self.setup.shard.filter(|_| !self.merged)
     }
 
-    /// The same run with at least this many samples in each cell.
+    /// Returns a copy of this record that is extended to `samples` samples in each cell. The copy
+    /// is unchanged if the run already has that many.
     pub(crate) fn extended_to(&self, samples: u32) -> Self {
         let mut run = self.clone();
         if samples > run.scenario.samples {
@@ -69,7 +74,8 @@ impl RunRecord {
         run
     }
 
-    /// The first thing that sets this run apart from one of `other` on `engine`. New chains may
+    /// Names the first setting in which this run differs from a run of `other` on `engine`, or
+    /// returns `None` if the runs match. Chain sizes are ignored, since newly generated chains may
     /// differ by a few bytes.
     pub(crate) fn difference(
         &self,
@@ -95,37 +101,41 @@ impl RunRecord {
     }
 }
 
-/// A machine that took samples, and how it found the paths.
+/// The machine and software that took samples, and the calibration of the emulated paths on that
+/// machine.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
-    /// The release.
+    /// The version of Keyshare that took the samples.
     pub keyshare: String,
-    /// Its share of the run, if not all of it.
+    /// The shard of the run that this machine took, or `None` if the run was not sharded.
     pub shard: Option<Shard>,
-    /// The Linux release.
+    /// The release of the Linux kernel, as `uname -r` prints it.
     pub kernel: String,
-    /// The processor's model.
+    /// The model name of the processor.
     pub cpu: String,
-    /// The backend of the kernels.
+    /// The name of the CPU-specific backend that Keyshare's cryptographic kernels used.
     pub backend: String,
-    /// The ML-KEM library of our provider, in variants that name none. Older files lack it, so
-    /// read it with [`Setup::default_ml_kem`].
+    /// The ML-KEM library that Keyshare's provider used in variants that did not choose a library.
+    /// Older files lack this field, so read it with [`Setup::default_ml_kem`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ml_kem: Option<String>,
-    /// For the `vm` engine, a hash of all that the guest ran.
+    /// The hash of the guest's kernel and files if the engine was `vm`, and otherwise `None`.
     pub guest: Option<String>,
-    /// Whether loss and jitter followed the seed.
+    /// Whether packet loss and jitter were determined by the scenario's seed. An old netem cannot
+    /// be seeded.
     #[serde(default = "always_seeded")]
     pub seeded: bool,
-    /// One for each network, in the same order.
+    /// The calibration of each emulated path, in the order of the scenario's networks.
     pub calibration: Vec<CalibrationRecord>,
 }
 
 impl Setup {
-    /// The ML-KEM library that our provider ran in variants that name none.
+    /// Returns the ML-KEM library that Keyshare's provider used in variants that did not choose a
+    /// library.
     ///
-    /// A file without the field is from before our own ML-KEM. The binary then ran pqcrypto-mlkem
-    /// on x86-64 with AVX2 and BMI2, and aws-lc-rs elsewhere, so the backend nearly always tells.
+    /// A file without the `ml_kem` field comes from a release that had no ML-KEM of its own. Such a
+    /// release used pqcrypto-mlkem on x86-64 with AVX2 and BMI2, and aws-lc-rs elsewhere, so the
+    /// backend nearly always identifies the library.
     pub fn default_ml_kem(&self) -> &str {
         match (&self.ml_kem, &self.backend) {
             (Some(recorded), _) => recorded,
@@ -137,34 +147,36 @@ impl Setup {
     }
 }
 
-/// What held in files that lack the field.
+/// Returns the value of `seeded` for older files that lack the field.
 fn always_seeded() -> bool {
     true
 }
 
-/// A scenario with every default filled in.
+/// A scenario as `run.json` stores it, with every default filled in.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ScenarioRecord {
-    /// The user's text.
+    /// The name that the user gave the scenario, which may be any printable text.
     pub name: String,
-    /// In each cell.
+    /// The number of samples in each cell (combination of network, transfer and TLS variant).
     pub samples: u32,
-    /// What that number was before each time that the run was extended.
+    /// The number of samples in each cell before each extension of the run, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub extended_from: Vec<u32>,
-    /// Of loss, jitter and the order of the cells.
+    /// The seed that determines packet loss, jitter and the order in which cells are sampled.
     pub seed: u64,
-    /// Of a sample. Without it, each cell has one that suits its path and size.
+    /// The timeout of each sample, in milliseconds. If it is `None`, each cell gets a timeout that
+    /// suits its path and transfer size.
     pub timeout_ms: Option<f64>,
-    /// Every combination of the network keys.
+    /// The emulated paths, one for each combination of the values in the scenario's `[network]`
+    /// tables.
     pub networks: Vec<Network>,
-    /// Every combination of the transfer keys.
+    /// The transfers, one for each combination of the values in the scenario's `[transfer]` table.
     #[serde(flatten, with = "transfer::list")]
     pub transfers: Vec<TransferRecord>,
-    /// The pages that the transfers name.
+    /// The page loads that the transfers refer to by name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pages: Vec<PageRecord>,
-    /// The baseline first.
+    /// The TLS variants. The first variant is the baseline with which the others are compared.
     pub tls: Vec<VariantRecord>,
 }
 
@@ -185,18 +197,19 @@ fn duration(milliseconds: f64) -> Duration {
     Duration::from_micros((milliseconds * 1e3).round() as u64)
 }
 
-/// A path as probes found it before the run. A figure is missing if it was not measured.
+/// The properties of an emulated path as UDP probes measured them before the run. A field is `None`
+/// if it was not measured.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CalibrationRecord {
-    /// The median of small packets, without jitter.
+    /// The median round-trip time of small packets with jitter turned off, in milliseconds.
     pub rtt_ms: Option<f64>,
-    /// Of a burst of full packets toward the client.
+    /// The rate at which a burst of full-size packets reached the client, in bits per second.
     pub bandwidth_bps: Option<u64>,
-    /// The same toward the server.
+    /// The rate at which a burst of full-size packets reached the server, in bits per second.
     pub uplink_bps: Option<u64>,
-    /// Of small packets, in both directions together.
+    /// The percentage of small probe packets that were lost, over both directions.
     pub loss_percent: Option<f64>,
-    /// How many copies of the path began to take samples at once.
+    /// How many copies of the path (lanes) took samples in parallel at the start.
     pub lanes: usize,
 }
 

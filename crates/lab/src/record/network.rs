@@ -1,4 +1,4 @@
-//! A path, as results state it.
+//! The settings of an emulated path, in the form in which results store them.
 
 use keyshare_basics::milliseconds;
 use keyshare_netsim::{BitRate, Conditions, DropMode, IpVersion, Probability, Trace};
@@ -19,15 +19,15 @@ pub(crate) fn drop_mode_named(text: &str) -> Option<DropMode> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Ip {
-    /// IPv4, which files that lack the field were measured on.
+    /// The path carries IPv4. This is the default for older files that lack the field.
     #[default]
     V4,
-    /// IPv6.
+    /// The path carries IPv6.
     V6,
 }
 
 impl Ip {
-    /// The same version, as the network emulator names it.
+    /// Converts this IP version to the type that the network emulator uses.
     pub fn version(self) -> IpVersion {
         match self {
             Self::V4 => IpVersion::V4,
@@ -36,33 +36,35 @@ impl Ip {
     }
 }
 
-/// One emulated path.
+/// The settings of one emulated path, as results store them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Network {
-    /// Toward the client, and toward the server unless `uplink_bps` is set.
+    /// The link's rate toward the client, in bits per second. It also applies toward the server
+    /// unless `uplink_bps` is set.
     pub bandwidth_bps: u64,
-    /// Before the time that packets take to send.
+    /// The round-trip propagation delay in milliseconds, which excludes the time to transmit
+    /// packets.
     pub rtt_ms: f64,
-    /// Each way.
+    /// The percentage of packets that are lost at random in each direction.
     pub loss_percent: f64,
-    /// In segments.
+    /// The initial congestion window, in segments.
     pub initcwnd: u32,
-    /// The kernel's name for it.
+    /// The Linux name of the congestion control, such as `cubic`.
     pub congestion: String,
-    /// What one loss takes.
+    /// What one random loss drops: a single `packet`, or a whole `gso-bundle` of TCP segments.
     pub drop: String,
-    /// Toward the server, if it differs.
+    /// The link's rate toward the server in bits per second, if that differs from `bandwidth_bps`.
     pub uplink_bps: Option<u64>,
-    /// Of the round trip.
+    /// How much the round-trip time varies, in milliseconds.
     #[serde(default)]
     pub jitter_ms: f64,
-    /// In bytes.
+    /// The size of the largest IP packet, in bytes.
     #[serde(default = "defaults::mtu")]
     pub mtu: u32,
-    /// In packets.
+    /// The length of the link's queue in each direction, in packets.
     #[serde(default = "defaults::queue")]
     pub queue: u32,
-    /// The mean run of losses, in packets. With 1 they are independent.
+    /// The mean length of a burst of losses, in packets. A value of 1 makes losses independent.
     #[serde(default = "defaults::burst")]
     pub burst: u32,
     /// The version of IP that the path carries.
@@ -71,23 +73,27 @@ pub struct Network {
     /// The client's initial window in segments, if it differs from `initcwnd`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client_initcwnd: Option<u32>,
-    /// The named network that it started from, which other keys may have overridden.
+    /// The name of the preset, such as `lte`, that the path was based on. Other keys of the
+    /// scenario may have overridden the preset's values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub preset: Option<String>,
-    /// The trace that set the rate toward the client. `bandwidth_bps` is then its mean.
+    /// The bandwidth trace that set the rate toward the client. `bandwidth_bps` is then the trace's
+    /// mean rate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<TraceRecord>,
-    /// The trace that set the rate toward the server. `uplink_bps` is then its mean.
+    /// The bandwidth trace that set the rate toward the server. `uplink_bps` is then the trace's
+    /// mean rate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uplink_trace: Option<TraceRecord>,
 }
 
-/// A file of the moments at which a link could deliver a packet.
+/// Identifies a bandwidth trace, which is a file that lists the times at which a link can deliver a
+/// packet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TraceRecord {
-    /// The name of the file.
+    /// The name of the trace file, without its folder.
     pub name: String,
-    /// The SHA-256 of its times, each on a line that ends in a line feed.
+    /// The SHA-256 hash of the trace's times, written one to a line with a line feed after each.
     pub sha256: String,
 }
 
@@ -130,12 +136,13 @@ impl From<&NamedPath> for Network {
 }
 
 impl Network {
-    /// The initial windows of the client and of the server, in segments.
+    /// Returns the initial congestion windows of the client and of the server, in segments.
     pub fn initial_windows(&self) -> [u32; 2] {
         [self.client_initcwnd.unwrap_or(self.initcwnd), self.initcwnd]
     }
 
-    /// `None` if no path could be like this. A trace is not stored, so its mean rate stands for it.
+    /// Converts the stored settings back to the emulator's conditions, or returns `None` if a value
+    /// is impossible. A trace's times are not stored, so a trace is replaced by its mean rate.
     pub(crate) fn conditions(&self) -> Option<Conditions> {
         let bandwidth = BitRate::from_bits_per_second(self.bandwidth_bps)?;
         let mut conditions = Conditions::new(bandwidth, duration(self.rtt_ms));
@@ -152,7 +159,8 @@ impl Network {
     }
 }
 
-/// Serialises a list of paths in their stored form.
+/// Serde functions that serialize and deserialize a list of `Conditions` as stored `Network`
+/// records.
 pub(crate) mod paths {
     use keyshare_netsim::Conditions;
     use serde::de::Error;
@@ -176,7 +184,7 @@ pub(crate) mod paths {
     }
 }
 
-/// What held in files that lack the field.
+/// The values of the fields that older result files lack.
 mod defaults {
     pub(super) fn mtu() -> u32 {
         1500

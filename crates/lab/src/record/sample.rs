@@ -1,4 +1,4 @@
-//! A line of `samples.jsonl`.
+//! The types for writing and reading one line of `samples.jsonl`, which records one sample.
 
 use keyshare_basics::milliseconds;
 use keyshare_endpoint::{Handshake, HandshakeKind};
@@ -8,10 +8,11 @@ use serde_aux::serde_introspection::serde_introspect;
 
 use super::{Features, Network, TransferRecord};
 
-/// A sample is late if the link was ever behind by more than this share of its TTLB.
+/// A sample counts as late if the link ever delivered a packet later than scheduled by more than
+/// this fraction of the sample's time to last byte.
 const TOLERATED_LATENESS: f64 = 0.02;
 
-/// A whole line, as it is written.
+/// One complete line of `samples.jsonl`: the settings of the sample's cell, and the measurement.
 #[derive(Serialize)]
 pub(crate) struct Sample<'a> {
     pub(crate) tls: &'a str,
@@ -21,13 +22,14 @@ pub(crate) struct Sample<'a> {
     pub(crate) network: &'a Network,
     #[serde(flatten)]
     pub(crate) transfer: &'a TransferRecord,
-    /// Counts from 0 in each cell.
+    /// The sample's number within its cell, counted from 0.
     pub(crate) round: u32,
     #[serde(flatten)]
     pub(crate) measurement: &'a Measurement,
 }
 
-/// What the client saw, and what the link did meanwhile. A failure keeps the parts that finished.
+/// The client's timings and the link's packet counts for one sample. If the sample failed, the
+/// parts that finished are still filled in.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Measurement {
     #[serde(flatten)]
@@ -37,43 +39,44 @@ pub(crate) struct Measurement {
     pub(crate) bytes_sent: Option<u64>,
     pub(crate) bytes_received: Option<u64>,
     pub(crate) error: Option<String>,
-    /// The packets that either end had to send again.
+    /// The number of packets that either end had to retransmit.
     pub(crate) retransmissions: u64,
-    /// How often either end's timer ran out for want of an acknowledgement.
+    /// The number of TCP retransmission timeouts or QUIC probe timeouts, at both ends together.
     pub(crate) timeouts: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) quic_initial_window_bytes: Option<u64>,
     pub(crate) link: LinkRecord,
 }
 
-/// A finished handshake.
+/// The negotiated parameters, timings and sizes of a completed TLS handshake.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HandshakeRecord {
     /// The IANA name of the key exchange group.
     pub group: String,
-    /// Whether that group resists a quantum computer.
+    /// Whether the key exchange group resists a quantum computer.
     pub post_quantum: bool,
     /// The IANA name of the cipher suite.
     pub cipher_suite: String,
-    /// Whether it was `full`, `hello-retry` or `resumed`.
+    /// The kind of handshake: `full`, `hello-retry` or `resumed`.
     pub handshake_kind: String,
-    /// The time until TCP was connected, which is zero over QUIC.
+    /// The time until the TCP connection was established, in milliseconds. It is zero over QUIC.
     pub connect_ms: f64,
-    /// The time until the client could send its request.
+    /// The time until the client could send its request, in milliseconds.
     pub handshake_ms: f64,
-    /// The bytes that the client had sent by then.
+    /// The number of bytes that the client had sent by the end of the handshake.
     pub handshake_bytes_sent: u64,
-    /// The bytes that the client had received by then.
+    /// The number of bytes that the client had received by the end of the handshake.
     pub handshake_bytes_received: u64,
-    /// The size of the server's certificates in DER.
+    /// The total size of the server's DER-encoded certificates, in bytes.
     pub chain_bytes: u64,
-    /// Over QUIC, the bytes of TLS in the ClientHello, the server's flight and the client's last.
+    /// The sizes in bytes of the three TLS flights: the ClientHello, the server's flight and the
+    /// client's final flight. They are recorded only over QUIC.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tls_flight_bytes: Option<[u64; 3]>,
 }
 
 impl HandshakeRecord {
-    /// Whether the server went by a ticket, and so sent no certificate.
+    /// Returns whether the server accepted a session ticket, and so sent no certificate.
     pub fn is_resumed(&self) -> bool {
         self.handshake_kind == HandshakeKind::Resumed.name()
     }
@@ -97,7 +100,7 @@ impl From<&Handshake> for HandshakeRecord {
     }
 }
 
-/// What the link did during one sample.
+/// The packet counts and the worst delivery delay of the emulated link during one sample.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct LinkRecord {
     delivered: u64,
@@ -109,7 +112,8 @@ pub(crate) struct LinkRecord {
 }
 
 impl LinkRecord {
-    /// `lanes` is how many were at work.
+    /// Builds the record from the link's counters. `lanes` is the number of lanes that were active
+    /// during the sample.
     pub(crate) fn new(counters: Counters, lanes: usize) -> Self {
         Self {
             delivered: counters.delivered,
@@ -126,7 +130,7 @@ impl LinkRecord {
     }
 }
 
-/// The part of a line that names its cell.
+/// The fields of a line of `samples.jsonl` that identify the sample's cell.
 #[derive(Deserialize)]
 pub(crate) struct CellKey {
     pub(crate) tls: String,
@@ -137,15 +141,15 @@ pub(crate) struct CellKey {
 }
 
 impl CellKey {
-    /// The names of the fields that it is read from.
+    /// Returns the names of the JSON fields that make up a `CellKey`.
     pub(crate) fn fields() -> Vec<&'static str> {
         [&["tls"], serde_introspect::<Network>(), serde_introspect::<TransferRecord>()].concat()
     }
 }
 
-/// What a summary needs of the rest of a line.
+/// The measured fields of a line of `samples.jsonl` that are needed for the summary statistics.
 #[derive(Deserialize)]
-pub(crate) struct Digest {
+pub(crate) struct SampleMetrics {
     pub(crate) round: u32,
     pub(crate) handshake_ms: Option<f64>,
     pub(crate) handshake_bytes_sent: Option<u64>,

@@ -1,4 +1,4 @@
-//! A transfer and a page, as results state them.
+//! Transfers and page loads, in the form in which results store them.
 
 use keyshare_endpoint::Protocol;
 use serde::{Deserialize, Serialize};
@@ -6,21 +6,24 @@ use serde::{Deserialize, Serialize};
 use crate::page::Page;
 use crate::transfer::{Request, Transfer, Workload};
 
-/// What each sample of a cell did. Files that lack a field had one GET over HTTP/1.1.
+/// The requests that each sample of a cell made. The defaults for older files describe a single GET
+/// over HTTP/1.1.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TransferRecord {
-    /// The size of each response's body, or of all together for a page.
+    /// The size of each response body in bytes. For a page load, this is the total of all response
+    /// bodies.
     pub response_bytes: u64,
-    /// The version of HTTP.
+    /// The version of HTTP that the requests used.
     #[serde(default)]
     pub protocol: Protocol,
-    /// The size of each request's body, or of all together for a page.
+    /// The size of each request body in bytes. For a page load, this is the total of all request
+    /// bodies.
     #[serde(default)]
     pub request_bytes: u64,
-    /// How many requests there were.
+    /// The number of requests in each sample.
     #[serde(default = "one")]
     pub requests: u32,
-    /// The name of the page's file, if the requests were those of a page.
+    /// The name of the HAR file, if the transfer was a page load.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub page: Option<String>,
 }
@@ -30,7 +33,8 @@ fn one() -> u32 {
 }
 
 impl TransferRecord {
-    /// One GET over HTTP/1.1, or with no bytes the handshake alone.
+    /// Returns a transfer of one GET over HTTP/1.1. If `response_bytes` is zero, the transfer is
+    /// only a handshake.
     pub fn download(response_bytes: u64) -> Self {
         Self {
             response_bytes,
@@ -41,12 +45,12 @@ impl TransferRecord {
         }
     }
 
-    /// Whether its samples end with the handshake, and send no request.
+    /// Returns whether this transfer sends no request, so that its samples end with the handshake.
     pub fn is_handshake_only(&self) -> bool {
         *self == Self { protocol: self.protocol, ..Self::download(0) }
     }
 
-    /// The size of all its bodies together, in both directions.
+    /// Returns the total size in bytes of all the request and response bodies of one sample.
     pub fn total_bytes(&self) -> u64 {
         let times = if self.page.is_some() { 1 } else { self.requests.into() };
         self.request_bytes.saturating_add(self.response_bytes).saturating_mul(times)
@@ -70,25 +74,28 @@ impl From<&Transfer> for TransferRecord {
     }
 }
 
-/// All that is kept of a HAR file: sizes and structure, and no address, header or content.
+/// The part of a HAR file that results keep: the sizes of the requests and their dependencies, but
+/// no URL, header or content.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PageRecord {
-    /// The name of its file, as the scenario gives it.
+    /// The name of the HAR file, without its folder.
     pub name: String,
-    /// Its requests, in the order in which the browser began them.
+    /// The page's requests, in the order in which the browser started them.
     pub requests: Vec<PageRequestRecord>,
 }
 
-/// One request of a page.
+/// One request of a page load, as results store it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PageRequestRecord {
-    /// The number of its origin. Origins are numbered from 0, in order of first use.
+    /// The number of the origin that the request goes to. Origins are numbered from 0, in order of
+    /// first use.
     pub origin: usize,
-    /// The index of the earlier request whose last byte it waits for.
+    /// The index of the earlier request that must finish before this request starts, or `None` if
+    /// this request starts at once.
     pub after: Option<usize>,
-    /// The size of its body.
+    /// The size of the request body, in bytes.
     pub request_bytes: u64,
-    /// The size of its response's body.
+    /// The size of the response body, in bytes.
     pub response_bytes: u64,
 }
 
@@ -101,7 +108,7 @@ impl From<&Page> for PageRecord {
     }
 }
 
-/// How `run.json` lists a scenario's transfers.
+/// Serde functions for the list of a scenario's transfers in `run.json`.
 pub(super) mod list {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -109,9 +116,10 @@ pub(super) mod list {
 
     #[derive(Serialize, Deserialize)]
     struct Stored {
-        /// The size of each transfer's response.
+        /// The response size of each transfer, in bytes.
         response_bytes: Vec<u64>,
-        /// This is left out if each transfer is a plain download, which its size describes.
+        /// The full description of each transfer. It is omitted if every transfer is a single GET
+        /// over HTTP/1.1, which `response_bytes` describes completely.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         transfers: Option<Vec<TransferRecord>>,
     }

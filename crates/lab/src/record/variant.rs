@@ -1,83 +1,96 @@
-//! A TLS variant, as results state it.
+//! A TLS variant of a scenario, in the form in which results store it.
 
 use keyshare_endpoint::Provider;
 use serde::{Deserialize, Serialize};
 
-/// One `[[tls]]` entry.
+/// The settings of one TLS variant, which comes from a `[[tls]]` table of the scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VariantRecord {
-    /// The user's text.
+    /// The name that the user gave the variant, which may be any printable text.
     pub name: String,
-    /// The key exchange.
+    /// The name of the key exchange group.
     pub group: String,
-    /// Whose cryptography ran at both ends.
+    /// The name of the cryptography provider that ran at both ends.
     #[serde(default = "our_provider")]
     pub provider: String,
-    /// Of the leaf's key, and of the others unless `mixed_algorithms` is there.
+    /// The algorithm of the leaf certificate's key. The other keys of the chain use the same
+    /// algorithm unless `features.mixed_algorithms` is set.
     pub algorithm: String,
-    /// The size that was asked for, if one was.
+    /// The size in bytes to which the scenario asked for the server's chain to be padded, if it
+    /// did.
     pub padded_to_bytes: Option<u64>,
-    /// The size that the chain has.
+    /// The actual size of the server's certificate chain, in bytes.
     pub chain_bytes: u64,
-    /// Whatever else sets it apart.
+    /// The variant's optional settings, such as resumption or a client certificate.
     #[serde(flatten)]
     pub features: Features,
 }
 
-/// How a variant departs from a full handshake with our server on a plain chain. Each sample
-/// repeats these.
+/// The ways in which a variant differs from a full handshake with the built-in server and an
+/// ordinary chain. Each line of `samples.jsonl` repeats these fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Features {
-    /// Of each key from the leaf's to the root's, if they are not all the same.
+    /// The algorithm of each key in the server's chain, from the leaf to the root. The value is
+    /// `None` if all the keys use the same algorithm.
     pub mixed_algorithms: Option<Vec<String>>,
-    /// The SHA-256 of the chain that this one stands in for.
+    /// The SHA-256 hash of the user's real chain, if the server's chain is a generated stand-in for
+    /// that chain.
     pub stand_in: Option<String>,
-    /// What in the chain is only random bytes of the right size: `migrated-scts`,
-    /// `mtc-landmark`, `mtc-standalone`, or else `sized-scheme`.
+    /// Names the part of the server's chain that is only random bytes of the right size:
+    /// `migrated-scts`, `mtc-landmark`, `mtc-standalone`, or else `sized-scheme`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub padding: Option<String>,
-    /// Whether the server leaves out the intermediates.
+    /// Whether the server sends only its leaf certificate, without the intermediates.
     pub leaf_only: bool,
-    /// Of the client's chain, if it has one.
+    /// The algorithm of the client certificate's key, or `None` if the client has no certificate.
     pub client_algorithm: Option<String>,
-    /// The size that was asked for that chain.
+    /// The size in bytes to which the scenario asked for the client's chain to be padded, if it
+    /// did.
     pub client_padded_to_bytes: Option<u64>,
-    /// The same as `mixed_algorithms`, for the client's chain.
+    /// The algorithm of each key in the client's chain, from the leaf to the root, if the
+    /// algorithms are not all the same.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_mixed_algorithms: Option<Vec<String>>,
-    /// The same as `stand_in`, for the client's chain.
+    /// The SHA-256 hash of the user's real client chain, if the client's chain is a generated
+    /// stand-in for that chain.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_stand_in: Option<String>,
-    /// The same as `padding`, for the client's chain.
+    /// Names the part of the client's chain that is only random bytes of the right size, with the
+    /// same values as `padding`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_padding: Option<String>,
-    /// The size to which the ClientHello is padded.
+    /// The size in bytes to which the ClientHello is padded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_hello_bytes: Option<u64>,
     /// Whether the client resumes a session.
     pub resumption: bool,
-    /// Whether the client's first key share is of no use to the server.
+    /// Whether the client's first key share is for the wrong group, which forces a
+    /// HelloRetryRequest.
     pub retry: bool,
-    /// The algorithm that the client offers for compressing certificates.
+    /// The certificate compression algorithm that the client offers, or `None` if it offers none.
     pub compression: Option<String>,
-    /// The ML-KEM library that was asked for. Without it, each set-up ran its own default.
+    /// The ML-KEM library that the scenario chose. If it is `None`, each machine used its default
+    /// library.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ml_kem: Option<String>,
-    /// Whether a signature scheme in either chain exists only as sizes, and computes nothing.
+    /// Whether the server's or the client's chain uses a size-only signature scheme, whose keys and
+    /// signatures are random bytes of the right length.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub sized_scheme: bool,
-    /// The sizes of the client's and the server's key share, if the group exists only as those.
+    /// The sizes in bytes of the client's and the server's key shares, if the group is a size-only
+    /// KEM whose shares are random bytes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group_bytes: Option<[u64; 2]>,
-    /// How a QUIC server learns early that the client's address is real: `token` or `retry`.
+    /// How a QUIC server validates the client's address, which lifts the amplification limit:
+    /// `token` or `retry`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub address_validation: Option<String>,
-    /// The server's command, if it is not ours.
+    /// The command line of the external server, or `None` if the built-in server was used.
     pub command: Option<Vec<String>>,
 }
 
-/// What held in files that lack the field.
+/// Returns the value of `provider` for older files that lack the field.
 fn our_provider() -> String {
     Provider::Keyshare.name().into()
 }

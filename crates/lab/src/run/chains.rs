@@ -1,6 +1,8 @@
-//! The lab's throw-away certificates. In real time they are new for each run, and reach the disk
-//! only for another program's server. A guest's are cached, because it repeats itself only if its
-//! files are the same.
+//! Generates the lab's throw-away certificate chains.
+//!
+//! The real-time engines get new chains for each run, which are written to disk only for an
+//! external server. The chains of the `vm` engine are cached, because a guest's run is reproducible
+//! only if its files are the same.
 
 use std::path::Path;
 use std::time::SystemTime;
@@ -13,14 +15,15 @@ use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
 use crate::engine::cache;
-use crate::plan::{Plan, Prepared};
+use crate::plan::{Plan, PreparedVariant};
 use crate::scenario::{Chain, Variant};
 use crate::{Engine, Scenario};
 
-/// Variants that ask for the same chain share one.
+/// Generates the certificates of every variant, and returns the plan for running the scenario.
+/// Variants that ask for the same server chain share it.
 pub(super) fn plan<'a>(scenario: &'a Scenario, engine: Engine, keys: &Keys) -> Result<Plan> {
     let mut made: Vec<(&Chain, Issued)> = Vec::new();
-    let mut prepare = |variant: &'a Variant| -> Result<Prepared> {
+    let mut prepare = |variant: &'a Variant| -> Result<PreparedVariant> {
         let whole = match made.iter().find(|(chain, _)| **chain == variant.chain) {
             Some((_, issued)) => issued.clone(),
             None => issue(&variant.chain, Role::Server, engine, keys)?,
@@ -28,7 +31,7 @@ pub(super) fn plan<'a>(scenario: &'a Scenario, engine: Engine, keys: &Keys) -> R
         made.push((&variant.chain, whole.clone()));
         let client =
             variant.client_chain.as_ref().map(|chain| issue(chain, Role::Client, engine, keys));
-        Ok(Prepared {
+        Ok(PreparedVariant {
             name: variant.name.clone(),
             tls: variant.tls,
             chain: if variant.sends_intermediates {
@@ -55,7 +58,7 @@ pub(super) fn plan<'a>(scenario: &'a Scenario, engine: Engine, keys: &Keys) -> R
 
 fn issue(chain: &Chain, role: Role, engine: Engine, keys: &Keys) -> Result<Issued> {
     let at = |now| match chain {
-        Chain::Made(spec) => {
+        Chain::Generated(spec) => {
             spec.issue_for(role, &[End::Server.address().to_string().parse()?], now)
         }
         Chain::StandIn(shape, migration) => shape.stand_in(*migration, keys),
@@ -69,7 +72,7 @@ fn issue(chain: &Chain, role: Role, engine: Engine, keys: &Keys) -> Result<Issue
 fn file_name(chain: &Chain, role: Role) -> String {
     let mut algorithms = chain.algorithms();
     let rest = match chain {
-        Chain::Made(ChainSpec { intermediate, root, size, .. }) => {
+        Chain::Generated(ChainSpec { intermediate, root, size, .. }) => {
             if intermediate.or(*root).is_none() {
                 algorithms.truncate(1);
             }
@@ -105,7 +108,8 @@ fn cached(name: &str, issue: impl FnOnce() -> Result<Issued>) -> Result<Issued> 
     })
 }
 
-/// Only its owner can read it. If another shard got there first, that one stays.
+/// Writes a chain and its key to a cache file that only its owner can read. If another shard has
+/// written the file first, that file is kept.
 fn save(issued: &Issued, folder: &Path, path: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;

@@ -1,4 +1,5 @@
-//! Takes samples in virtual time: each batch in a guest of its own, and a guest on each core.
+//! Takes samples in virtual time, for the `vm` engine. Each batch of rounds runs in a separate QEMU
+//! guest, and by default one guest runs on each core.
 
 use std::num::NonZeroUsize;
 use std::thread;
@@ -11,8 +12,8 @@ use zeroize::Zeroizing;
 use super::job::{Job, Keep, Sampler, Save};
 use crate::engine::cache;
 use crate::explain;
-use crate::grid::Chance;
-use crate::guest::messages::{ARGUMENTS, Errand, Message};
+use crate::grid::RandomStream;
+use crate::guest::messages::{ARGUMENTS, Message, Payload};
 use crate::lane::host;
 use crate::lane::replay::Replay;
 use crate::plan::Plan;
@@ -20,13 +21,15 @@ use crate::record::Setup;
 
 const POLL: Duration = Duration::from_millis(50);
 
-/// A fixed number, so that the time lines do not depend on how many cores there are.
+/// How many replays each guest runs. The number is fixed, so that the time lines do not depend on
+/// the host's number of cores.
 const REPLAYS_PER_GUEST: usize = 8;
 
 pub(super) struct Guests<'a> {
     plan: &'a Plan,
     at_once: usize,
-    /// This is what the guests that measure paths and take samples boot.
+    /// The image that guests boot to calibrate the paths and to take samples. Replays use a
+    /// separate image.
     image: Image,
 }
 
@@ -37,13 +40,14 @@ impl<'a> Guests<'a> {
     }
 
     fn build(plan: &Plan, replays: &[Replay]) -> Result<Image> {
-        let errand = Errand { plan, replays: replays.to_vec() };
-        let payload = Zeroizing::new(serde_json::to_vec(&errand).into_diagnostic()?);
+        let work = Payload { plan, replays: replays.to_vec() };
+        let payload = Zeroizing::new(serde_json::to_vec(&work).into_diagnostic()?);
         let congestion = Vec::from_iter(plan.paths.iter().map(|path| path.congestion.as_str()));
         Image::build(&cache(), &congestion, &payload).map_err(explain)
     }
 
-    /// Boots a guest for each seed and its arguments, and hands over what they send.
+    /// Boots one guest for each pair of seed and arguments in `tasks`, at most `at_once` at a time,
+    /// and passes every message from the guests to `receive`.
     fn run(
         &self,
         image: &Image,
@@ -95,18 +99,23 @@ impl Sampler for Guests<'_> {
         1.0
     }
 
-    /// A batch that was cut short runs again from its start, and repeats what it had sent.
+    /// Runs each unfinished batch in a guest. An interrupted batch restarts from its beginning, and
+    /// the samples that were already saved are ignored when they come again.
     fn sample(&self, job: &Job<'_>, save: &mut Save<'_>) -> Result<()> {
-        let unfinished =
-            job.share.batches().filter(|(_, rounds)| job.turns(rounds.clone()).next().is_some());
+        let unfinished = job
+            .assignment
+            .batches()
+            .filter(|(_, rounds)| job.sample_ids(rounds.clone()).next().is_some());
         let tasks = unfinished.map(|(batch, rounds)| {
             (
-                self.plan.grid.seed_for(Chance::Guest { batch }),
+                self.plan.grid.seed_for(RandomStream::Guest { batch }),
                 vec![rounds.start.to_string(), rounds.end.to_string()],
             )
         });
         self.run(&self.image, tasks, |message| match message {
-            Message::Sample(turn, measurement) if job.wants(turn) => save(turn, &measurement),
+            Message::Sample(sample_id, measurement) if job.wants(sample_id) => {
+                save(sample_id, &measurement)
+            }
             _ => Ok(()),
         })
     }
@@ -115,7 +124,7 @@ impl Sampler for Guests<'_> {
         let tasks = (0..replays.len()).step_by(REPLAYS_PER_GUEST).map(|first| {
             let end = replays.len().min(first + REPLAYS_PER_GUEST);
             (
-                self.plan.grid.seed_for(Chance::Replays { first }),
+                self.plan.grid.seed_for(RandomStream::Replays { first }),
                 vec![first.to_string(), end.to_string()],
             )
         });

@@ -1,45 +1,48 @@
-//! The samples that a run has yet to take, and how they get from a sampler to the file.
+//! Tracks which samples a run has yet to take, and writes each sample to the results as it arrives.
 
 use miette::Result;
 
 use super::Progress;
 use super::progress::Forecast;
 use crate::Results;
-use crate::grid::{Grid, Turn};
+use crate::grid::{Grid, SampleId};
 use crate::lane::replay::{Replay, Replayed};
 use crate::record::{Measurement, Setup};
-use crate::shard::Share;
+use crate::shard::Assignment;
 use crate::store::Writer;
 
-pub(super) type Save<'a> = dyn FnMut(Turn, &Measurement) -> Result<()> + 'a;
+pub(super) type Save<'a> = dyn FnMut(SampleId, &Measurement) -> Result<()> + 'a;
 pub(super) type Keep<'a> = dyn FnMut(Replayed) -> Result<()> + 'a;
 
-/// What differs between real time and guests.
+/// A way of taking samples: on parallel lanes in real time, or in QEMU guests in virtual time.
 pub(super) trait Sampler {
-    /// Measures every path, and fails if one is not as it should be.
+    /// Measures every emulated path, and fails if a path does not match its settings.
     fn calibrate(&self) -> Result<Setup>;
-    /// How long a sample of this network holds the run up, in any one unit.
+    /// Returns the relative wall-clock cost of one sample on this network, for estimating the time
+    /// left.
     fn cost(&self, network: usize) -> f64;
     fn sample(&self, job: &Job<'_>, save: &mut Save<'_>) -> Result<()>;
-    /// Takes samples again with their packets captured. They may end in any order.
+    /// Takes the given samples again with their packets captured, and passes each result to `keep`,
+    /// in any order.
     fn replay(&self, replays: &[Replay], keep: &mut Keep<'_>) -> Result<()>;
 }
 
-/// A shard's share of a run, less the samples that an earlier start of it has saved.
+/// The samples that this process has to take: its shard of the run, minus the samples that were
+/// saved before the run was resumed.
 pub(super) struct Job<'a> {
     pub(super) grid: Grid,
-    pub(super) share: Share,
+    pub(super) assignment: Assignment,
     earlier: Option<&'a Results>,
     /// How many samples are left to take on each network.
     pub(super) pending: Vec<usize>,
 }
 
 impl<'a> Job<'a> {
-    pub(super) fn new(grid: Grid, share: Share, earlier: Option<&'a Results>) -> Self {
+    pub(super) fn new(grid: Grid, assignment: Assignment, earlier: Option<&'a Results>) -> Self {
         let mut pending = vec![0; grid.networks];
-        let job = Self { grid, share, earlier, pending: Vec::new() };
-        for turn in job.turns(job.share.rounds()) {
-            pending[job.grid.cell(turn.cell).network] += 1;
+        let job = Self { grid, assignment, earlier, pending: Vec::new() };
+        for sample_id in job.sample_ids(job.assignment.rounds()) {
+            pending[job.grid.cell(sample_id.cell).network] += 1;
         }
         Self { pending, ..job }
     }
@@ -48,28 +51,33 @@ impl<'a> Job<'a> {
         self.pending.iter().sum()
     }
 
-    pub(super) fn wants(&self, turn: Turn) -> bool {
-        !self.earlier.is_some_and(|earlier| earlier.has(turn))
+    pub(super) fn wants(&self, sample_id: SampleId) -> bool {
+        !self.earlier.is_some_and(|earlier| earlier.has(sample_id))
     }
 
-    /// The turns of these rounds that are left to take.
-    pub(super) fn turns(&self, rounds: impl Iterator<Item = usize>) -> impl Iterator<Item = Turn> {
-        rounds.flat_map(|round| self.grid.turns(round)).filter(|&turn| self.wants(turn))
+    /// Returns the samples of the given rounds that have not been taken yet.
+    pub(super) fn sample_ids(
+        &self,
+        rounds: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = SampleId> {
+        rounds
+            .flat_map(|round| self.grid.sample_ids(round))
+            .filter(|&sample_id| self.wants(sample_id))
     }
 
-    /// Takes every sample that is left, and writes each as it comes.
-    pub(super) fn carry_out(
+    /// Takes all the remaining samples, and writes each sample as it arrives.
+    pub(super) fn run(
         &self,
         sampler: &dyn Sampler,
         mut writer: Writer<'_>,
         show: &mut dyn FnMut(Progress),
     ) -> Result<()> {
         let cost = |network| sampler.cost(network);
-        let mut forecast = Forecast::new(&self.pending, cost, self.share.samples());
+        let mut forecast = Forecast::new(&self.pending, cost, self.assignment.samples());
         show(forecast.progress());
-        sampler.sample(self, &mut |turn, measurement| {
-            writer.append(turn, measurement)?;
-            forecast.advance(self.grid.cell(turn.cell).network);
+        sampler.sample(self, &mut |sample_id, measurement| {
+            writer.append(sample_id, measurement)?;
+            forecast.advance(self.grid.cell(sample_id.cell).network);
             show(forecast.progress());
             Ok(())
         })?;

@@ -1,4 +1,5 @@
-//! Takes samples in real time: one network after another, each on many lanes at once.
+//! Takes samples in real time. The networks are measured one after another, each on many parallel
+//! copies of its path (lanes).
 
 use std::num::NonZeroUsize;
 use std::sync::{Condvar, Mutex, PoisonError, mpsc};
@@ -10,32 +11,33 @@ use miette::Result;
 
 use super::RunOptions;
 use super::job::{Job, Keep, Sampler, Save};
-use super::load::{Governor, Load};
+use super::load::{LaneController, Load};
 use crate::engine::address_space_limit;
-use crate::grid::Turn;
+use crate::grid::SampleId;
 use crate::lane::replay::Replay;
-use crate::lane::{Lane, Rig, cannot_start, host};
+use crate::lane::{Lane, Testbed, cannot_start, host};
 use crate::plan::Plan;
 use crate::record::Setup;
 
-/// Namespaces, sockets and runtimes, with room for those that come and go. Each variant adds its
-/// sockets.
+/// The file descriptors that a lane needs for its namespaces, sockets and runtimes, with a margin
+/// for short-lived descriptors. The sockets of each variant come on top.
 const DESCRIPTORS_PER_LANE: usize = 30;
 const MAX_REPLAYS_AT_ONCE: usize = 16;
 const MAX_STAGGER: Duration = Duration::from_secs(2);
 
 pub(super) struct Lanes<'a> {
-    rig: Rig<'a>,
-    /// One for each network.
+    testbed: Testbed<'a>,
+    /// The estimated sample duration and the number of lanes for each network.
     loads: Vec<Load>,
-    /// Whether the number of lanes follows how late the samples are.
+    /// Whether the number of lanes is reduced while the host delivers packets late.
     adaptive: bool,
 }
 
 impl<'a> Lanes<'a> {
-    /// `pending` has the number of samples to take on each network.
-    pub(super) fn new(rig: Rig<'a>, pending: &[usize], options: RunOptions) -> Self {
-        let (plan, chosen) = (rig.plan, options.lanes);
+    /// Chooses the number of lanes for each network. `pending` gives the number of samples to take
+    /// on each network.
+    pub(super) fn new(testbed: Testbed<'a>, pending: &[usize], options: RunOptions) -> Self {
+        let (plan, chosen) = (testbed.plan, options.lanes);
         let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024) as usize;
         let origins = plan.transfers.iter().map(|one| one.workload.origins()).fold(1, usize::max);
         let sockets = plan.variants.len() * if plan.has_quic() { 3 } else { 1 } + 2 * (origins - 1);
@@ -48,28 +50,30 @@ impl<'a> Lanes<'a> {
             Load { lanes: lanes.min(samples).max(1), ..load }
         };
         let loads = pending.iter().enumerate().map(load).collect();
-        Self { rig, loads, adaptive: chosen.is_none() && !options.keeps_lanes }
+        Self { testbed, loads, adaptive: chosen.is_none() && !options.keeps_lanes }
     }
 
-    /// Hands each turn to whichever lane is free.
+    /// Takes the given samples of one network, handing each sample to whichever lane is free.
     fn sample_network(
         &self,
         network: usize,
-        turns: impl Iterator<Item = Turn> + Send,
+        sample_ids: impl Iterator<Item = SampleId> + Send,
         save: &mut Save<'_>,
     ) -> Result<()> {
         let load = &self.loads[network];
-        let queue = Queue { state: Mutex::new((turns, load.lanes)), changed: Condvar::new() };
+        let queue = Queue { state: Mutex::new((sample_ids, load.lanes)), changed: Condvar::new() };
         let work = |number: usize, [ready, finished]: [WaitGroup; 2], samples: &mpsc::Sender<_>| {
-            // Lanes start and stop together, so that the CPU time of so many stays out of the samples.
-            let mut lane = Lane::open(self.rig, network, None)?;
+            // All lanes are built before the first sample and torn down after the last, so that
+            // this work does not disturb the timings.
+            let mut lane = Lane::open(self.testbed, network, None)?;
             ready.wait();
-            // Lanes that start together would stay in step, and all want the CPU at once.
+            // The starts are staggered, or the lanes would stay in step and all want the CPU at
+            // once.
             thread::sleep(
                 load.mean_duration.min(MAX_STAGGER).mul_f64(number as f64 / load.lanes as f64),
             );
-            while let Some((turn, lanes)) = queue.take(number) {
-                drop(samples.send(Ok((turn, lane.sample(turn, lanes)?))));
+            while let Some((sample_id, lanes)) = queue.take(number) {
+                drop(samples.send(Ok((sample_id, lane.sample(sample_id, lanes)?))));
             }
             finished.wait();
             Ok(())
@@ -91,16 +95,16 @@ impl<'a> Lanes<'a> {
             }
             drop(sender);
 
-            let mut governor = Governor::new(load.lanes);
+            let mut controller = LaneController::new(load.lanes);
             let outcome = receiver.into_iter().try_for_each(|message| {
-                let (turn, measured) = message?;
+                let (sample_id, measured) = message?;
                 if self.adaptive {
-                    governor.observe(
+                    controller.observe(
                         measured.link.was_late(measured.ttlb_ms) || measured.link.missed > 0,
                     );
-                    queue.allow(governor.lanes);
+                    queue.allow(controller.lanes);
                 }
-                save(turn, &measured)
+                save(sample_id, &measured)
             });
             queue.allow(0);
             outcome
@@ -108,12 +112,14 @@ impl<'a> Lanes<'a> {
     }
 }
 
-/// A failed allocation would abort the process, so lanes must stay well within `ulimit -v`.
+/// Returns how many lanes fit well within the address space limit of `ulimit -v`. Exceeding the
+/// limit would abort the process.
 fn lanes_in_address_space(plan: &Plan) -> usize {
     const BASE_MIB: u64 = 160;
-    /// Most of this is the stacks of its threads.
+    /// The address space that one lane needs, in MiB. Most of it is thread stacks.
     const LANE_MIB: u64 = 9;
-    /// For each byte of the MTU, quinn reserves 2 KiB at each socket, and a variant has up to three.
+    /// The address space that one QUIC variant needs for each byte of the MTU. quinn reserves 2 KiB
+    /// per MTU byte at each socket, and a variant has up to three sockets.
     const QUIC_BYTES_PER_MTU_BYTE: u64 = 7 << 10;
     let mtu = plan.paths.iter().map(|path| path.mtu).fold(1500, u32::max);
     let quic_variant_mib = (u64::from(mtu) * QUIC_BYTES_PER_MTU_BYTE) >> 20;
@@ -122,26 +128,28 @@ fn lanes_in_address_space(plan: &Plan) -> usize {
     (limit_mib.saturating_sub(BASE_MIB) / (LANE_MIB + quic_variant_mib * quic_variants)) as usize
 }
 
-/// The turns that are left, and how many lanes may take them. No lanes means that it is closed.
+/// A work queue that holds the remaining samples and the number of lanes that may take them.
+/// Setting that number to zero closes the queue.
 struct Queue<T> {
     state: Mutex<(T, usize)>,
     changed: Condvar,
 }
 
-impl<T: Iterator<Item = Turn>> Queue<T> {
-    /// Waits while this lane is not allowed. The turn comes with the number that are.
-    fn take(&self, lane: usize) -> Option<(Turn, usize)> {
+impl<T: Iterator<Item = SampleId>> Queue<T> {
+    /// Returns the next sample and the current number of active lanes, or `None` once the queue is
+    /// closed or empty. Blocks while `lane` is not among the active lanes.
+    fn take(&self, lane: usize) -> Option<(SampleId, usize)> {
         let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let resting = |(_, allowed): &mut (T, usize)| (1..=lane).contains(allowed);
         let mut state =
             self.changed.wait_while(state, resting).unwrap_or_else(PoisonError::into_inner);
-        let (turns, allowed) = &mut *state;
-        let turn = if *allowed > 0 { turns.next() } else { None };
-        if turn.is_none() {
+        let (sample_ids, allowed) = &mut *state;
+        let sample_id = if *allowed > 0 { sample_ids.next() } else { None };
+        if sample_id.is_none() {
             *allowed = 0;
             self.changed.notify_all();
         }
-        turn.map(|turn| (turn, *allowed))
+        sample_id.map(|sample_id| (sample_id, *allowed))
     }
 
     fn allow(&self, lanes: usize) {
@@ -156,7 +164,7 @@ impl<T: Iterator<Item = Turn>> Queue<T> {
 impl Sampler for Lanes<'_> {
     fn calibrate(&self) -> Result<Setup> {
         let lanes: Vec<usize> = self.loads.iter().map(|load| load.lanes).collect();
-        host::calibrate(self.rig, &lanes)
+        host::calibrate(self.testbed, &lanes)
     }
 
     fn cost(&self, network: usize) -> f64 {
@@ -164,10 +172,10 @@ impl Sampler for Lanes<'_> {
     }
 
     fn sample(&self, job: &Job<'_>, save: &mut Save<'_>) -> Result<()> {
-        for (network, rounds) in job.grid.by_network(job.share.rounds()) {
-            let mut turns = job.turns(rounds.into_iter()).peekable();
-            if turns.peek().is_some() {
-                self.sample_network(network, turns, save)?;
+        for (network, rounds) in job.grid.by_network(job.assignment.rounds()) {
+            let mut sample_ids = job.sample_ids(rounds.into_iter()).peekable();
+            if sample_ids.peek().is_some() {
+                self.sample_network(network, sample_ids, save)?;
             }
         }
         Ok(())
@@ -181,9 +189,11 @@ impl Sampler for Lanes<'_> {
             let (sender, receiver) = mpsc::channel();
             for _ in 0..lanes {
                 let found = sender.clone();
-                // Once the receiver has met an error and gone, the first result ends the work.
+                // If the receiver has stopped at an error, the next send fails and ends this
+                // thread.
                 let work = move || {
-                    std::iter::from_fn(next).all(|replay| found.send(replay.run(self.rig)).is_ok())
+                    std::iter::from_fn(next)
+                        .all(|replay| found.send(replay.run(self.testbed)).is_ok())
                 };
                 thread::Builder::new().spawn_scoped(scope, work).map_err(cannot_start)?;
             }

@@ -1,4 +1,5 @@
-//! Guesses what a path asks of the host, to choose how many lanes share it.
+//! Estimates the CPU load that sampling a path puts on the host, in order to choose how many copies
+//! of the path (lanes) run in parallel.
 
 use std::time::Duration;
 
@@ -6,25 +7,29 @@ use keyshare_netsim::Conditions;
 
 use crate::plan::Plan;
 
-/// CPU time on a slow core, for both ends and the link together.
+/// The CPU time of one handshake on a slow core, for the client, the server and the link together.
 const SECONDS_PER_HANDSHAKE: f64 = 0.003;
 const SECONDS_PER_REQUEST: f64 = 0.000_3;
 const SECONDS_PER_SEGMENT: f64 = 0.000_06;
-/// The busier a core, the longer a packet waits for it. So lanes may fill this much of it, and
-/// less where samples are so short that a millisecond would show.
+/// The largest fraction of the CPU that lanes may use, since packets wait longer on a busier core.
+/// The fraction is lower for samples so short that a millisecond of delay would show.
 const MAX_UTILIZATION: f64 = 0.3;
 const UTILIZATION_PER_SECOND_OF_SAMPLE: f64 = 2.0;
-/// A burst on a fast path needs a core to itself while it lasts.
+/// The total link rate that one core is trusted to forward. A burst on a fast path needs a core to
+/// itself while the burst lasts.
 const BITS_PER_SECOND_PER_CORE: f64 = 64e6;
-/// A lane that sends little is seldom in a burst, so it counts for this many times its mean rate.
+/// The ratio of a lane's assumed peak rate to its mean rate. A lane that sends little is seldom in
+/// a burst, so it need not count for the link's full rate.
 const PEAK_OVER_MEAN_RATE: f64 = 4.0;
-/// CPU time on a slow core to make a lane's namespaces, and to warm up each of its servers.
+/// The CPU time to create a lane's namespaces on a slow core. Warming up each variant's server adds
+/// `SECONDS_TO_OPEN_A_VARIANT`.
 const SECONDS_TO_OPEN_A_LANE: f64 = 0.04;
 const SECONDS_TO_OPEN_A_VARIANT: f64 = 0.012;
 const MAX_LANES: usize = 128;
 
 pub(super) struct Load {
-    /// Of one sample and the pause after it.
+    /// The estimated mean duration of one sample, including the wait for the link to drain
+    /// afterwards.
     pub(super) mean_duration: Duration,
     pub(super) lanes: usize,
 }
@@ -62,7 +67,8 @@ impl Load {
         }
     }
 
-    /// Beyond this many lanes, another takes longer to open than it saves on so few samples.
+    /// Returns how many lanes to open for `samples` samples. In a short run this is fewer than the
+    /// host could bear, because a further lane would take longer to open than it saves.
     pub(super) fn lanes_worth_opening(
         &self,
         samples: usize,
@@ -75,15 +81,16 @@ impl Load {
     }
 }
 
-/// Halves the lanes while too many samples are late, and brings them back when few are.
-pub(super) struct Governor {
+/// Adapts the number of active lanes to the host's load. It halves the number while too many
+/// samples are late, and raises the number again when few are late.
+pub(super) struct LaneController {
     pub(super) lanes: usize,
     most: usize,
     samples: usize,
     late: usize,
 }
 
-impl Governor {
+impl LaneController {
     pub(super) fn new(lanes: usize) -> Self {
         Self { lanes, most: lanes, samples: 0, late: 0 }
     }
@@ -92,7 +99,7 @@ impl Governor {
         self.samples += 1;
         self.late += usize::from(late);
         // One stall of the host makes a sample late in every lane, and fewer lanes would not have
-        // helped. So a verdict waits for several samples of each.
+        // helped. A decision therefore waits for several samples from each lane.
         if self.samples < (4 * self.lanes).max(32) {
             return;
         }
@@ -107,7 +114,7 @@ impl Governor {
 
 #[cfg(test)]
 mod tests {
-    use super::{Governor, Load};
+    use super::{LaneController, Load};
     use crate::run::chains;
     use crate::{Engine, Scenario};
 
@@ -136,12 +143,13 @@ mod tests {
         assert!(lanes[0] < lanes[1] && lanes[1] < 80 && lanes[2] == 112, "{lanes:?}");
     }
 
-    /// The fewest and the most lanes in the second half of a run.
+    /// Simulates a run in which `is_late(sample, lanes)` decides which samples are late. Returns
+    /// the fewest and the most lanes that are active in the second half of the run.
     fn settled(is_late: fn(usize, usize) -> bool) -> (usize, usize) {
-        let mut governor = Governor::new(100);
+        let mut controller = LaneController::new(100);
         let lanes = Vec::from_iter((0..6000).map(|sample| {
-            governor.observe(is_late(sample, governor.lanes));
-            governor.lanes
+            controller.observe(is_late(sample, controller.lanes));
+            controller.lanes
         }));
         (*lanes[3000..].iter().min().unwrap(), *lanes[3000..].iter().max().unwrap())
     }

@@ -1,32 +1,33 @@
-//! Runs a scenario: makes its chains, checks its paths, and takes the samples that are missing.
+//! Runs a scenario: generates its certificate chains, calibrates its paths, and takes the samples
+//! that are still missing.
 
 mod chains;
 mod guests;
 mod job;
 mod lanes;
 mod load;
+mod loopback;
 mod options;
 mod packets;
 mod progress;
-mod rehearsal;
 
 use miette::Result;
 
-use crate::lane::Rig;
+use crate::lane::Testbed;
 use crate::plan::Plan;
 use crate::record::{RunRecord, Setup};
-use crate::shard::Share;
+use crate::shard::Assignment;
 use crate::store::{CAPTURES_FOLDER, TIMELINES_FILE, Writer};
 use crate::{Engine, Lab, Results, ResultsFolder, Scenario, Summary, explain};
 use job::{Job, Sampler};
+pub use loopback::rehearse;
 pub use options::RunOptions;
 pub use packets::MAX_TIMELINES;
 pub use progress::Progress;
-pub use rehearsal::rehearse;
 
 impl Lab {
-    /// Takes and saves every sample that `folder` lacks. What cannot work fails before any
-    /// result is written.
+    /// Takes and saves every sample of `scenario` that `folder` lacks, and returns the statistics.
+    /// A scenario that cannot run fails before any result is written.
     pub fn run(
         &self,
         scenario: &Scenario,
@@ -41,18 +42,20 @@ impl Lab {
             .map_err(explain)?;
 
         let (mut results, plan) = self.fill(scenario, folder, options, &mut show)?;
-        // Guests finish in any order. In real time, the order of the lines is itself a result.
+        // Guests finish in any order, so their samples are sorted. In real time the order is kept,
+        // since it shows when each sample was taken.
         if self.engine == Engine::Vm {
             results.write_in_order(folder)?;
         }
-        // A run may have been stopped after its last sample, and before these were made.
+        // A run may have been stopped after its last sample, but before its time lines and captures
+        // were made.
         let lacks_packets =
             !folder.has(TIMELINES_FILE) || (options.capture && !folder.has(CAPTURES_FOLDER));
         if options.shard.is_none() && !options.times_only && (plan.is_some() || lacks_packets) {
             show(Progress::Replaying);
             let plan = plan.map_or_else(|| chains::plan(scenario, self.engine, &self.keys), Ok)?;
             let sampler = self.sampler(&plan, &vec![MAX_TIMELINES; plan.paths.len()], options)?;
-            // Captures that are there already must go on showing what the time lines do.
+            // Existing captures are replaced too, so that they keep matching the time lines.
             let keeps_capture = options.capture || folder.has(CAPTURES_FOLDER);
             results.timelines =
                 packets::replay_medians(&*sampler, &results, folder, keeps_capture)?;
@@ -60,7 +63,8 @@ impl Lab {
         Ok(results.summarize())
     }
 
-    /// Gives the folder's results once they are whole, and the plan if they took any new samples.
+    /// Takes the samples that `folder` lacks, and returns the complete results. Also returns the
+    /// plan, unless the results were already complete and no plan was needed.
     fn fill(
         &self,
         scenario: &Scenario,
@@ -73,10 +77,10 @@ impl Lab {
         if let Some(earlier) = &earlier {
             record.extended_from = earlier.run.extended_to(record.samples).scenario.extended_from;
         }
-        let share = Share::new(&record, self.engine, options.shard);
-        let job = Job::new(record.grid(), share, earlier.as_ref());
+        let assignment = Assignment::new(&record, self.engine, options.shard);
+        let job = Job::new(record.grid(), assignment, earlier.as_ref());
         if earlier.is_some() {
-            let total = job.share.samples();
+            let total = job.assignment.samples();
             show(Progress::Resuming { done: total - job.samples_left(), total });
         }
         // An extension may give a shard no new samples, and its record must still say the new number.
@@ -98,12 +102,13 @@ impl Lab {
         show(Progress::Calibrating);
         let setup = Setup { shard: options.shard, ..sampler.calibrate()? };
         let run = RunRecord::new(record, self.engine, setup);
-        job.carry_out(&*sampler, Writer::new(folder, run, earlier.as_ref()), show)?;
+        job.run(&*sampler, Writer::new(folder, run, earlier.as_ref()), show)?;
         drop(sampler);
         Ok((Results::read(folder.path(), &[])?, Some(plan)))
     }
 
-    /// `pending` has the number of samples to take on each network.
+    /// Returns the sampler for this lab's engine. `pending` gives the number of samples to take on
+    /// each network.
     fn sampler<'a>(
         &'a self,
         plan: &'a Plan,
@@ -112,8 +117,8 @@ impl Lab {
     ) -> Result<Box<dyn Sampler + 'a>> {
         Ok(match &self.privilege {
             Some(privilege) => {
-                let rig = Rig { plan, privilege, link: self.engine.link() };
-                Box::new(lanes::Lanes::new(rig, pending, options))
+                let testbed = Testbed { plan, privilege, link: self.engine.link() };
+                Box::new(lanes::Lanes::new(testbed, pending, options))
             }
             None => Box::new(guests::Guests::new(plan, options.lanes)?),
         })

@@ -1,4 +1,4 @@
-//! The choices that a run has beyond its scenario.
+//! The options of a run that are not part of the scenario file.
 
 use std::num::NonZeroUsize;
 
@@ -6,26 +6,30 @@ use miette::{Result, bail, ensure};
 
 use crate::{Engine, Scenario, Shard};
 
-/// How to run a scenario.
+/// The options that control how a scenario is run, such as sharding and packet capture.
 #[derive(Clone, Copy, Default)]
 pub struct RunOptions {
-    /// The share of it to take, if not all.
+    /// The shard of the run to take, or `None` to take the whole run.
     pub shard: Option<Shard>,
-    /// How many lanes or guests run at once, in place of the number that suits the host.
+    /// How many lanes or guests run in parallel. If it is `None`, the lab chooses a number that
+    /// suits the host.
     pub lanes: Option<NonZeroUsize>,
-    /// Whether to keep the lanes that suit the host even while samples are late. On a host that
-    /// other programs keep busy, fewer lanes take far longer and are hardly less late.
+    /// Whether to keep the initial number of lanes even while the host delivers packets late. If
+    /// other programs keep the host busy, using fewer lanes takes far longer and hardly reduces the
+    /// lateness.
     pub keeps_lanes: bool,
-    /// Whether the scenario may name programs to run.
+    /// Whether the scenario is allowed to run external programs as servers.
     pub allow_commands: bool,
-    /// Whether to save a pcap file and a key log of each median sample.
+    /// Whether to save a pcap file and a TLS key log for the median sample of each cell.
     pub capture: bool,
-    /// Whether to skip the time lines, which takes a few seconds off a short run.
+    /// Whether to skip the replays that produce packet time lines, which takes a few seconds off a
+    /// short run.
     pub times_only: bool,
 }
 
 impl RunOptions {
-    /// Whether `scenario` may run like this, on this engine if that is known.
+    /// Checks that these options allow `scenario` to run. `engine` is `None` if the engine has not
+    /// been chosen yet.
     pub fn permit(&self, scenario: &Scenario, engine: Option<Engine>) -> Result<()> {
         let in_guest = engine == Some(Engine::Vm);
         if let Some(command) = scenario.commands().next() {

@@ -1,4 +1,5 @@
-//! Saves the time line of each cell's median sample, and its capture if that is wanted.
+//! Saves the packet time line of each cell's median sample, and also its pcap file and key log if
+//! they were asked for.
 
 use keyshare_endpoint::{KeyLog, Protocol};
 use miette::Result;
@@ -10,7 +11,8 @@ use crate::store::timeline_file;
 use crate::timeline::Timeline;
 use crate::{CAPTURES_FOLDER, Results, ResultsFolder};
 
-/// No one looks at more, and each takes as long as a few samples.
+/// The most cells that get a packet time line. Each time line takes as long to make as a few
+/// samples, and nobody would read more.
 pub const MAX_TIMELINES: usize = 48;
 
 pub(super) fn replay_medians(
@@ -20,7 +22,8 @@ pub(super) fn replay_medians(
     keeps_capture: bool,
 ) -> Result<Vec<Timeline>> {
     let medians = results.medians().into_iter().take(MAX_TIMELINES);
-    let replays = medians.map(|(turn, median_ms)| Replay { turn, median_ms, keeps_capture });
+    let replays =
+        medians.map(|(sample_id, median_ms)| Replay { sample_id, median_ms, keeps_capture });
     let mut timelines = Vec::new();
     sampler.replay(&Vec::from_iter(replays), &mut |Replayed { timeline, capture }| {
         if let Some(capture) = capture {
@@ -41,7 +44,9 @@ fn save(folder: &ResultsFolder, name: &str, capture: &Capture) -> Result<()> {
     KeyLog::open(&folder.path().join(keys)).map(drop)
 }
 
-/// The name has a part for each way in which the transfer is not a plain download.
+/// Returns the file name of a cell's capture, without an extension, such as
+/// `path-1-http3-response-2048-variant-2`. Settings that have their default value are left out,
+/// except for the response size.
 fn capture_name(scenario: &ScenarioRecord, cell: usize) -> String {
     let cell = scenario.grid().cell(cell);
     let TransferRecord { response_bytes, protocol, request_bytes, requests, page } =

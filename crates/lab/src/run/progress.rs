@@ -1,59 +1,63 @@
-//! How far a run has come, and how long the rest should take.
+//! Reports the progress of a run, and estimates the time that is left.
 
 use std::time::{Duration, Instant};
 
-/// What a run is doing.
+/// The phase that a run is in, as reported to the caller's progress callback.
 pub enum Progress {
-    /// The folder holds some of this run already.
+    /// The results folder already holds part of this run, so the run continues from there.
     Resuming {
-        /// Samples that it holds.
+        /// The number of samples that the results folder already holds.
         done: usize,
-        /// In the run or its shard.
+        /// The total number of samples in the run, or in this shard of the run.
         total: usize,
     },
-    /// Making the chains, and the guest if there is one.
+    /// The lab is generating the certificate chains, and the guest's image for the `vm` engine.
     Preparing,
-    /// Measuring the paths.
+    /// The lab is checking the emulated paths against their settings.
     Calibrating,
-    /// Taking each median sample again, with its packets captured.
+    /// The lab is taking each cell's median sample again, with its packets captured.
     Replaying,
-    /// Taking samples.
+    /// The lab is taking samples.
     Sampling {
-        /// Samples that are saved.
+        /// The number of samples that have been saved.
         done: usize,
-        /// In the run or its shard.
+        /// The total number of samples in the run, or in this shard of the run.
         total: usize,
-        /// Unknown at first.
+        /// The estimated time until sampling ends, or `None` until enough samples have arrived for
+        /// an estimate.
         left: Option<Duration>,
     },
 }
 
-/// Weighs each sample by its network, since a slow path may follow a fast one.
+/// Estimates the time left in a run. Each sample is weighted by the cost of its network, since a
+/// slow path may follow a fast path.
 pub(super) struct Forecast {
     costs: Vec<f64>,
     total: usize,
     samples_left: usize,
     cost_left: f64,
-    /// The time and the cost left at the first sample, which waits for lanes or guests to start.
-    origin: Option<(Instant, f64)>,
+    /// The time at which the first sample arrived, and the cost that was left then. The pace is
+    /// measured from that point, to exclude the time that lanes or guests take to start.
+    first_sample: Option<(Instant, f64)>,
 }
 
 impl Forecast {
-    /// `pending` has a count for each network.
+    /// Starts a forecast. `pending` gives the number of samples left on each network, and `cost`
+    /// gives the relative cost of one sample on a network.
     pub(super) fn new(pending: &[usize], cost: impl Fn(usize) -> f64, total: usize) -> Self {
         let costs: Vec<f64> = (0..pending.len()).map(cost).collect();
         let cost_left = pending.iter().zip(&costs).map(|(&count, cost)| count as f64 * cost).sum();
-        Self { costs, total, samples_left: pending.iter().sum(), cost_left, origin: None }
+        Self { costs, total, samples_left: pending.iter().sum(), cost_left, first_sample: None }
     }
 
     pub(super) fn advance(&mut self, network: usize) {
         self.samples_left = self.samples_left.saturating_sub(1);
         self.cost_left -= self.costs[network];
-        self.origin.get_or_insert((Instant::now(), self.cost_left));
+        self.first_sample.get_or_insert((Instant::now(), self.cost_left));
     }
 
     pub(super) fn progress(&self) -> Progress {
-        let left = self.origin.and_then(|(start, cost_then)| {
+        let left = self.first_sample.and_then(|(start, cost_then)| {
             let pace = start.elapsed().as_secs_f64() / (cost_then - self.cost_left);
             Duration::try_from_secs_f64(pace * self.cost_left.max(0.0)).ok()
         });

@@ -1,4 +1,4 @@
-//! The `chain` and `client_chain` tables of a `[[tls]]`.
+//! Parses the `chain` and `client_chain` keys of a scenario's `[[tls]]` table.
 
 use std::path::Path;
 
@@ -9,13 +9,17 @@ use miette::{Report, Result, miette};
 use super::document::{Node, help_of};
 use super::values::{bytes_within, chain_size, choice, list, named_file, optional};
 
+/// A certificate chain that the lab is to generate.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Chain {
-    Made(ChainSpec),
+    /// A chain built from the algorithms and the size that the scenario gives.
+    Generated(ChainSpec),
+    /// A chain that copies the shape of the user's real chain, with the algorithms that the
+    /// migration sets.
     StandIn(Shape, Migration),
 }
 
-/// A client's chain has all but the last two.
+/// The keys of a `chain` table. A `client_chain` table accepts all but the last two.
 const KEYS: [&str; 11] = [
     "algorithm",
     "key_bytes",
@@ -30,7 +34,7 @@ const KEYS: [&str; 11] = [
     "send_intermediates",
 ];
 
-/// The keys that the chains of both sides have.
+/// The values of the keys that both `chain` and `client_chain` tables accept.
 struct ChainTable<'a> {
     algorithm: Option<Node<'a>>,
     key_bytes: Option<Node<'a>>,
@@ -43,19 +47,20 @@ struct ChainTable<'a> {
     scts: Option<Node<'a>>,
 }
 
-/// The server's chain at each of its sizes, and whether it sends more of it than the leaf.
+/// Parses a `chain` table. Returns one server chain for each listed size, and whether the server
+/// sends its intermediate certificates.
 pub(super) fn server_chain(table: Option<Node<'_>>, here: &Path) -> Result<(Vec<Chain>, bool)> {
     let [shared @ .., ocsp, send] = table.map_or(Ok([None; 11]), |node| node.table(KEYS))?;
     let table = ChainTable::new(shared);
     let chains = match (table.read(here)?, ocsp) {
-        (Chain::Made(spec), None) => match table.size {
+        (Chain::Generated(spec), None) => match table.size {
             Some(node) => {
                 let sizes = list(node, |item| item.parse(chain_size))?.into_iter();
-                sizes.map(|size| Chain::Made(ChainSpec { size: Some(size), ..spec })).collect()
+                sizes.map(|size| Chain::Generated(ChainSpec { size: Some(size), ..spec })).collect()
             }
-            None => vec![Chain::Made(spec)],
+            None => vec![Chain::Generated(spec)],
         },
-        (Chain::Made(_), Some(node)) => return Err(needs_original(node)),
+        (Chain::Generated(_), Some(node)) => return Err(needs_original(node)),
         (Chain::StandIn(shape, migration), Some(node)) => {
             let response = node.parse(|file| named_file(read_bytes, here, file))?;
             vec![Chain::StandIn(shape.with_ocsp_response(response.to_vec()), migration)]
@@ -69,8 +74,8 @@ pub(super) fn client_chain(table: Node<'_>, here: &Path) -> Result<Chain> {
     let [shared @ .., _ocsp, _send_intermediates] = KEYS;
     let table = ChainTable::new(table.table(shared)?);
     Ok(match table.read(here)? {
-        Chain::Made(spec) => {
-            Chain::Made(ChainSpec { size: optional(table.size, chain_size)?, ..spec })
+        Chain::Generated(spec) => {
+            Chain::Generated(ChainSpec { size: optional(table.size, chain_size)?, ..spec })
         }
         stand_in => stand_in,
     })
@@ -83,7 +88,8 @@ impl<'a> ChainTable<'a> {
         Self { algorithm, key_bytes, signature_bytes, size, leaf, intermediate, root, like, scts }
     }
 
-    /// The chain before any padding to a size, which the two sides read differently.
+    /// Builds the chain from every key except `size`, which is a list for a server but a single
+    /// value for a client.
     fn read(&self, here: &Path) -> Result<Chain> {
         let form = |text: &str| Ok(by_name("form", text, &MerkleForm::ALL, MerkleForm::name).ok());
         let merkle_tree = optional(self.algorithm, form)?.flatten();
@@ -92,7 +98,7 @@ impl<'a> ChainTable<'a> {
             return Err(issuer.error("cannot go with that algorithm", help));
         }
         let named = self.algorithm.filter(|_| merkle_tree.is_none());
-        let all = self.free_sizes()?.or(optional(named, algorithm_or_form)?);
+        let all = self.sized_scheme()?.or(optional(named, algorithm_or_form)?);
         let level = |node| optional(node, algorithm).map(|own| own.or(all));
         let levels = Levels {
             leaf: level(self.leaf)?,
@@ -102,7 +108,7 @@ impl<'a> ChainTable<'a> {
         let Some(like) = self.like else {
             return match self.scts {
                 Some(node) => Err(needs_original(node)),
-                None => Ok(Chain::Made(made(levels, merkle_tree))),
+                None => Ok(Chain::Generated(generated_spec(levels, merkle_tree))),
             };
         };
         if let Some(size) = self.size {
@@ -118,8 +124,9 @@ impl<'a> ChainTable<'a> {
         Ok(Chain::StandIn(shape, migration))
     }
 
-    /// The scheme that `key_bytes` and `signature_bytes` describe, if they are given.
-    fn free_sizes(&self) -> Result<Option<Algorithm>> {
+    /// Returns the size-only signature scheme that `key_bytes` and `signature_bytes` describe, or
+    /// `None` if neither key is given.
+    fn sized_scheme(&self) -> Result<Option<Algorithm>> {
         let (key, signature) = match (self.key_bytes, self.signature_bytes, self.algorithm) {
             (None, None, _) => return Ok(None),
             (Some(node), _, Some(_)) | (_, Some(node), Some(_)) => {
@@ -145,7 +152,8 @@ fn algorithm(text: &str) -> Result<Algorithm> {
     Algorithm::for_lab(text).map_err(|error| miette!(help = help_of(&error), "{text:?} is unknown"))
 }
 
-/// Only `algorithm` takes the forms of a Merkle Tree Certificate, so only its help lists them.
+/// Parses the `algorithm` key. Only this key also accepts the forms of a Merkle Tree Certificate,
+/// so its error lists those forms too.
 fn algorithm_or_form(text: &str) -> Result<Algorithm> {
     algorithm(text).map_err(|error| {
         let forms = MerkleForm::ALL.map(MerkleForm::name).join(", ");
@@ -157,8 +165,9 @@ fn needs_original(node: Node<'_>) -> Report {
     node.error("applies only to a stand-in", "add like = \"FILE\", with the chain to stand in for")
 }
 
-/// A level with no algorithm of its own gets the default one.
-fn made(levels: Levels, merkle_tree: Option<MerkleForm>) -> ChainSpec {
+/// Returns the specification of a generated chain. Each level (leaf, intermediate or root) for
+/// which no algorithm was given gets the default algorithm.
+fn generated_spec(levels: Levels, merkle_tree: Option<MerkleForm>) -> ChainSpec {
     if merkle_tree.is_some() {
         let algorithm = levels.leaf.unwrap_or(Algorithm::ML_DSA_44);
         return ChainSpec { algorithm, merkle_tree, ..ChainSpec::default() };
@@ -175,41 +184,43 @@ fn made(levels: Levels, merkle_tree: Option<MerkleForm>) -> ChainSpec {
 }
 
 impl Chain {
-    /// The name of the algorithm of each key, from the leaf's to the root's.
+    /// Returns the algorithm name of each key in the chain, from the leaf to the root.
     pub(crate) fn algorithms(&self) -> Vec<String> {
         match self {
-            Self::Made(spec) if spec.merkle_tree.is_some() => vec![spec.algorithm.to_string()],
-            Self::Made(spec) => [None, spec.intermediate, spec.root]
+            Self::Generated(spec) if spec.merkle_tree.is_some() => vec![spec.algorithm.to_string()],
+            Self::Generated(spec) => [None, spec.intermediate, spec.root]
                 .map(|own| own.unwrap_or(spec.algorithm).to_string())
                 .into(),
             Self::StandIn(shape, migration) => shape.algorithms(*migration),
         }
     }
 
-    /// The same names, unless they are all one.
+    /// Returns the algorithm name of each key from the leaf to the root, or `None` if all the keys
+    /// use the same algorithm.
     pub(super) fn mixed_algorithms(&self) -> Option<Vec<String>> {
         Some(self.algorithms()).filter(|names| names.iter().any(|name| *name != names[0]))
     }
 
     pub(super) fn padded_to_bytes(&self) -> Option<u64> {
         match self {
-            Self::Made(spec) => spec.size,
+            Self::Generated(spec) => spec.size,
             Self::StandIn(..) => None,
         }
     }
 
-    /// The chain that it stands in for, if any.
+    /// Returns the shape of the user's real chain if this chain is a stand-in for it.
     pub(super) fn original(&self) -> Option<&Shape> {
         match self {
-            Self::Made(_) => None,
+            Self::Generated(_) => None,
             Self::StandIn(shape, _) => Some(shape),
         }
     }
 
-    /// The parts that are only random bytes of the right size, if there are any.
+    /// Names the part of the chain that is only random bytes of the right size, or returns `None`
+    /// if the whole chain is real.
     pub(crate) fn padding(&self) -> Option<&'static str> {
         let (merkle_tree, migrates_scts) = match self {
-            Self::Made(spec) => (spec.merkle_tree, false),
+            Self::Generated(spec) => (spec.merkle_tree, false),
             Self::StandIn(shape, migration) => {
                 let has_scts = shape.facts().iter().any(|certificate| certificate.scts > 0);
                 (migration.merkle_tree, has_scts && migration.sct_algorithm().is_some())
@@ -221,10 +232,11 @@ impl Chain {
             .or(self.has_sized_scheme().then_some("sized-scheme"))
     }
 
-    /// Whether a scheme that exists only as sizes is at any level.
+    /// Returns whether any level of the chain uses a size-only signature scheme, whose keys and
+    /// signatures are random bytes.
     pub(crate) fn has_sized_scheme(&self) -> bool {
         match self {
-            Self::Made(spec) => spec.has_sized_scheme(),
+            Self::Generated(spec) => spec.has_sized_scheme(),
             Self::StandIn(_, migration) => migration.levels.has_sized_scheme(),
         }
     }

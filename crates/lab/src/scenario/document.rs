@@ -1,4 +1,5 @@
-//! TOML values that know their key and their line, so that every error can point at both.
+//! Wraps the values of a TOML document with their key and line number, so that every error can name
+//! both.
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
@@ -18,7 +19,7 @@ impl<'a> Document<'a> {
     pub(super) fn parse(text: &'a str, origin: &'a Path) -> Result<Self> {
         let table = toml::de::DeTable::parse(text).map_err(|error| {
             let line = line_at(text, error.span().map_or(0, |span| span.start));
-            // Pasted text brings curly quotes and spaces that look like any other.
+            // Pasted text may contain curly quotes, or Unicode spaces that look like plain spaces.
             let stray =
                 text.lines().nth(line - 1).and_then(|line| line.chars().find(|c| !c.is_ascii()));
             let help = match stray {
@@ -44,7 +45,7 @@ impl<'a> Document<'a> {
     }
 }
 
-/// The fix that an error offers, for carrying over to a reworded one.
+/// Returns the help text of an error, so that a reworded error can keep the same advice.
 pub(super) fn help_of(error: &Report) -> String {
     error.help().map(|help| help.to_string()).unwrap_or_default()
 }
@@ -61,7 +62,7 @@ pub(super) struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// Reads as "FILE:LINE: KEY `problem`".
+    /// Builds an error about this value, whose message reads "FILE:LINE: KEY `problem`".
     pub(super) fn error(self, problem: &str, help: &str) -> Report {
         let line = line_at(self.document.text, self.value.span().start);
         miette!(
@@ -72,7 +73,8 @@ impl<'a> Node<'a> {
         )
     }
 
-    /// The values of a table that may have these keys and no others.
+    /// Reads this value as a table, and returns the value of each of `keys`, in order. Any other
+    /// key is an error.
     pub(super) fn table<const N: usize>(
         self,
         keys: [&'static str; N],
@@ -94,12 +96,14 @@ impl<'a> Node<'a> {
         Ok(found)
     }
 
-    /// A key of this table that has no default.
+    /// Unwraps the value `found` of a required key of this table. If the key is missing, the error
+    /// suggests adding `example`.
     pub(super) fn require(self, found: Option<Self>, key: &str, example: &str) -> Result<Self> {
         found.ok_or_else(|| self.error(&format!("has no {key}"), &format!("add {example}")))
     }
 
-    /// The items of a list, or the one value that stands for a list.
+    /// Returns the items of this list. A single value is treated as a list of one item, and an
+    /// empty list is an error.
     pub(super) fn items(self) -> Result<Vec<Self>> {
         match self.value.get_ref().as_array() {
             None => Ok(vec![self]),
@@ -110,7 +114,8 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Reads a string, or a bare number as if it were one.
+    /// Passes this value to `parse` as text, and adds the file, line and key to any error. A bare
+    /// number is converted to text first.
     pub(super) fn parse<T>(self, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
         let text: Cow<'_, str> = match self.value.get_ref() {
             DeValue::String(text) => text.as_ref().into(),

@@ -1,4 +1,4 @@
-//! What to measure, parsed once into types.
+//! Parses a scenario file, which says what the lab is to measure, into validated types.
 
 mod chains;
 mod document;
@@ -29,36 +29,38 @@ pub use presets::Preset;
 pub(crate) use variants::{OtherServer, Tls, Variant};
 pub use write::NetworkTable;
 
-/// The most samples in one run, over all its cells.
+/// The most samples that one run may have, summed over all its cells.
 pub const MAX_SAMPLES: u32 = 10_000_000;
 
-/// Every combination of a network, a transfer and a TLS variant is one cell.
+/// A parsed scenario: the networks, transfers and TLS variants to measure. Each combination of the
+/// three is one *cell*.
 #[derive(Debug, PartialEq)]
 pub struct Scenario {
     pub(crate) name: String,
-    /// For each cell.
+    /// The number of samples to take in each cell.
     pub(crate) samples: u32,
     pub(crate) seed: u64,
     pub(crate) timeout: Option<Duration>,
     pub(crate) networks: Vec<NamedPath>,
     pub(crate) transfers: Vec<Transfer>,
-    /// The first is the baseline.
+    /// The TLS variants. The first variant is the baseline with which the others are compared.
     pub(crate) variants: Vec<Variant>,
 }
 
 impl Scenario {
-    /// Reads a scenario file.
+    /// Reads and parses a scenario file.
     pub fn from_file(path: &Path) -> Result<Self> {
         Self::from_text(&read_text(path)?, path)
     }
 
-    /// `origin` is for error messages, names a scenario that has no name, and is where the files
-    /// that it names are found from.
+    /// Parses the text of a scenario. `origin` is the path of the scenario's file: it appears in
+    /// error messages, supplies the default name, and is the base of relative file names.
     pub fn from_text(text: &str, origin: &Path) -> Result<Self> {
         parse::scenario(text, origin)
     }
 
-    /// Sets the number of samples in each cell.
+    /// Sets the number of samples in each cell. Fails if the whole run would exceed
+    /// [`MAX_SAMPLES`].
     pub fn with_samples(self, samples: u32) -> Result<Self> {
         let scenario = Self { samples, ..self };
         let total = scenario.total_samples();
@@ -71,7 +73,8 @@ impl Scenario {
         Ok(scenario)
     }
 
-    /// Names each part of its files of certificates and of its pages that is not used.
+    /// Returns a warning for each part of the scenario's certificate files and HAR files that the
+    /// lab ignores.
     pub fn warnings(&self) -> Vec<Report> {
         let originals = self.variants.iter().flat_map(Variant::originals);
         let mut all = Vec::from_iter(originals.flat_map(Shape::warnings));
@@ -88,7 +91,8 @@ impl Scenario {
         all
     }
 
-    /// Each page once. Every protocol has them all, so those of the first will do.
+    /// Returns each of the scenario's page loads once. Every protocol has the same pages, so only
+    /// the first protocol's transfers are searched.
     fn pages(&self) -> impl Iterator<Item = &Page> {
         let first = self.transfers.iter().filter(|one| one.protocol == self.transfers[0].protocol);
         first.filter_map(|transfer| match &transfer.workload {
@@ -97,7 +101,8 @@ impl Scenario {
         })
     }
 
-    /// Whether the rate of any path follows a trace, which only the userspace engine can do.
+    /// Returns whether the rate of any path follows a bandwidth trace, which only the userspace
+    /// engine supports.
     pub fn has_traces(&self) -> bool {
         self.paths().any(|path| path.trace.is_some() || path.uplink_trace.is_some())
     }
@@ -106,7 +111,8 @@ impl Scenario {
         self.networks.iter().map(|path| &path.conditions)
     }
 
-    /// The commands that it would run, each as a list of words.
+    /// Returns the command line of each external server that the scenario would run, as a list of
+    /// arguments.
     pub(crate) fn commands(&self) -> impl Iterator<Item = &[String]> {
         self.variants.iter().filter_map(|variant| Some(&variant.server.as_ref()?.command[..]))
     }
@@ -116,7 +122,8 @@ impl Scenario {
             * u64::from(self.samples)
     }
 
-    /// As results state it. The sizes of the chains are zero until they have been made.
+    /// Converts the scenario to the form in which results store it. Each `chain_bytes` is zero,
+    /// because the chains have not been generated yet.
     pub fn record(&self) -> ScenarioRecord {
         ScenarioRecord {
             name: self.name.clone(),

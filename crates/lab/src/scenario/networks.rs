@@ -1,4 +1,4 @@
-//! The `[network]` tables, as a list of paths.
+//! Parses a scenario's `[network]` tables into a list of emulated paths.
 
 use std::path::Path;
 use std::time::Duration;
@@ -34,7 +34,8 @@ const KEYS: [&str; 16] = [
     "client_initcwnd",
 ];
 
-/// A path, with the names that the scenario gave to its parts.
+/// The conditions of an emulated path, with the names of the preset and the trace files that they
+/// came from.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct NamedPath {
     pub(crate) conditions: Conditions,
@@ -43,8 +44,8 @@ pub(crate) struct NamedPath {
     pub(crate) uplink_trace_name: Option<String>,
 }
 
-/// `[network]` is a grid, and several `[[network]]`s are the union of theirs. Files are named from
-/// the folder `here`.
+/// Parses one or more `[network]` tables. Each table yields a path for every combination of its
+/// values. File names are relative to the scenario's folder, `here`.
 pub(super) fn networks(node: Node<'_>, here: &Path) -> Result<Vec<NamedPath>> {
     let mut all: Vec<NamedPath> = Vec::new();
     for table in node.items()? {
@@ -67,7 +68,7 @@ fn grid(table: Table<'_>, room: usize, here: &Path) -> Result<Vec<NamedPath>> {
     let trace = |item: Node<'_>| item.parse(|file| read_trace(here, file));
     let lower_case = |item: Node<'_>| item.parse(|text| Ok(text.trim().to_ascii_lowercase()));
 
-    // A preset or the required keys replace both of these figures.
+    // This rate and RTT are placeholders, which a preset or the required keys replace.
     let any =
         Conditions::new(BitRate::from_bits_per_second(1).expect("it is not zero"), Duration::ZERO);
     let blank =
@@ -112,7 +113,7 @@ fn grid(table: Table<'_>, room: usize, here: &Path) -> Result<Vec<NamedPath>> {
     Ok(paths)
 }
 
-/// Reads a whole number. Its range is checked later, with the rest of the path.
+/// Parses a whole number. The number's range is checked later, when the whole path is validated.
 fn count(item: Node<'_>) -> Result<u32> {
     item.parse(|text| {
         let help = "use a whole number above zero, with no unit";
@@ -125,7 +126,7 @@ fn read_trace(here: &Path, file: &str) -> Result<(String, Trace)> {
     Ok((file_label(file)?, named_file(read, here, file)?))
 }
 
-/// One `[network]` table, with its value for each of `KEYS`.
+/// One `[network]` table of a scenario, with the value that it has for each of `KEYS`.
 #[derive(Clone, Copy)]
 struct Table<'a> {
     node: Node<'a>,
@@ -152,7 +153,8 @@ impl<'a> Table<'a> {
         self.node.require(self.get("rtt").or(preset), "rtt", "rtt = \"35ms\"").map(drop)
     }
 
-    /// Points at the key that has the value.
+    /// Converts a validation failure into an error that points at the scenario key with the
+    /// offending value.
     fn refusal(&self, invalid: &Invalid) -> Report {
         let node = match invalid.setting {
             Setting::Bandwidth => self.get("trace").or(self.get("bandwidth")),
@@ -172,6 +174,7 @@ impl<'a> Table<'a> {
     }
 }
 
+/// The paths that the keys of one table have produced so far. There may be at most `room` paths.
 struct Grid<'a> {
     table: Table<'a>,
     room: usize,
@@ -179,7 +182,8 @@ struct Grid<'a> {
 }
 
 impl Grid<'_> {
-    /// Multiplies the grid by the values of one key, if the table has it.
+    /// Replaces each path by one copy for each value of `key`, which `apply` stores in the copy.
+    /// Does nothing if the table lacks the key.
     fn vary<T: Clone + PartialEq>(
         self,
         key: &str,
@@ -204,7 +208,8 @@ impl Grid<'_> {
         Ok(Self { paths: paths.collect(), ..self })
     }
 
-    /// The same for a key that is one field of a path.
+    /// Replaces each path by one copy for each value of `key`, for a key that sets a single `field`
+    /// of the path's conditions.
     fn set<T: Clone + PartialEq>(
         self,
         key: &str,

@@ -1,4 +1,4 @@
-//! The keys of a scenario file, with their defaults.
+//! Parses the top-level keys of a scenario file, and fills in their defaults.
 
 use std::path::Path;
 

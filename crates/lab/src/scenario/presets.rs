@@ -1,4 +1,5 @@
-//! Kinds of network, in round figures. Real ones vary widely.
+//! Preset paths for common kinds of network. The figures are round numbers, and real networks vary
+//! widely.
 
 use std::str::FromStr;
 use std::time::Duration;
@@ -7,18 +8,19 @@ use keyshare_basics::by_name;
 use keyshare_netsim::{BitRate, Conditions};
 use miette::{Report, Result};
 
-/// A path that has a name.
+/// A typical kind of network, which a scenario can name instead of giving rates and a round-trip
+/// time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Preset {
-    /// A mobile network of the third generation.
+    /// A 3G mobile network.
     ThirdGeneration,
-    /// A mobile network of the fourth generation.
+    /// A 4G (LTE) mobile network.
     Lte,
-    /// A home's line.
+    /// A home broadband connection over cable.
     Cable,
     /// A link through a geostationary satellite.
     Satellite,
-    /// A path inside one site.
+    /// A path between two machines in the same data centre.
     Datacenter,
 }
 
@@ -26,7 +28,7 @@ impl Preset {
     const ALL: [Self; 5] =
         [Self::ThirdGeneration, Self::Lte, Self::Cable, Self::Satellite, Self::Datacenter];
 
-    /// Its name in scenarios and for `cost --network`.
+    /// Returns the name by which scenarios and `cost --network` select this preset.
     pub fn name(self) -> &'static str {
         match self {
             Self::ThirdGeneration => "3g",
@@ -37,7 +39,8 @@ impl Preset {
         }
     }
 
-    /// Its two rates and its round trip, with the defaults for all else.
+    /// Returns a path with this preset's downlink rate, uplink rate and round-trip time. All other
+    /// settings have their defaults.
     pub fn conditions(self) -> Conditions {
         let (down_kbit, up_kbit, rtt_ms) = match self {
             Self::ThirdGeneration => (1_600, 768, 300),

@@ -1,4 +1,5 @@
-//! The `[transfer]` table, as a list of workloads over protocols.
+//! Parses a scenario's `[transfer]` table into a list of transfers, each of which is a workload and
+//! an HTTP protocol.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -17,7 +18,8 @@ use crate::transfer::{Transfer, Workload};
 const MAX_TRANSFERS: usize = 1000;
 const MAX_REQUESTS: u32 = 1000;
 
-/// The response changes fastest and the protocol slowest. Files are named from the folder `here`.
+/// Returns a transfer for every combination of the table's values. The response size changes
+/// fastest and the protocol slowest. File names are relative to the scenario's folder, `here`.
 pub(super) fn transfers(
     table: Option<Node<'_>>,
     paths: &[NamedPath],

@@ -1,4 +1,4 @@
-//! The values that keys take, with their limits.
+//! Parses the values of scenario keys, and checks their ranges.
 
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -17,7 +17,7 @@ use crate::units;
 const MAX_LIST: usize = 100;
 const MAX_NAME_CHARS: usize = 64;
 
-/// One value or a list of different ones.
+/// Parses a key that takes either one value or a list. A repeated value is an error.
 pub(super) fn list<T: PartialEq>(
     node: Node<'_>,
     read: impl Fn(Node<'_>) -> Result<T>,
@@ -45,7 +45,8 @@ pub(super) fn optional<T>(
     node.map(|node| node.parse(parse)).transpose()
 }
 
-/// Reads a file that the scenario names from its folder `here`.
+/// Calls `read` on a file that the scenario names. A relative name is resolved against the
+/// scenario's folder, `here`.
 pub(super) fn named_file<T>(
     read: impl Fn(&Path) -> Result<T>,
     here: &Path,
@@ -72,8 +73,8 @@ pub(super) fn label(text: &str) -> Result<String> {
     Ok(text.into())
 }
 
-/// What results call a file that the scenario names. That is its last part, since the folders
-/// above it may be private.
+/// Returns the name under which results record a file. Only the last component of the path is kept,
+/// since the names of the user's folders may be private.
 pub(super) fn file_label(file: &str) -> Result<String> {
     let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
     ensure!(!name.is_empty(), help = "name a file", "{file:?} is not the name of a file");
@@ -92,7 +93,8 @@ fn within<T: PartialOrd>(
     Ok(())
 }
 
-/// Holds one setting to its limits, on a path that is otherwise sound.
+/// Checks the range of a single path setting, by storing `value` in an otherwise valid path and
+/// validating that path.
 fn path_setting<T: Copy>(text: &str, value: T, field: fn(&mut Conditions) -> &mut T) -> Result<T> {
     let mut path = Preset::Lte.conditions();
     *field(&mut path) = value;
@@ -102,27 +104,27 @@ fn path_setting<T: Copy>(text: &str, value: T, field: fn(&mut Conditions) -> &mu
     }
 }
 
-/// A rate of a path.
+/// Parses a link rate such as "10mbit", and checks that a path can have that rate.
 pub fn bit_rate(text: &str) -> Result<BitRate> {
     path_setting(text, units::bit_rate(text)?, |path| &mut path.bandwidth)
 }
 
-/// A path's round-trip time.
+/// Parses a round-trip time such as "35ms", and checks that a path can have that delay.
 pub fn round_trip(text: &str) -> Result<Duration> {
     path_setting(text, units::duration(text)?, |path| &mut path.rtt)
 }
 
-/// A share of the packets.
+/// Parses a packet loss rate such as "3%", and checks that a path can have that much loss.
 pub fn loss_rate(text: &str) -> Result<Probability> {
     path_setting(text, units::probability(text)?, |path| &mut path.loss)
 }
 
-/// The size of a path's largest packet, in bytes.
+/// Parses an MTU in bytes, and checks that a path can have that MTU.
 pub fn mtu(text: &str) -> Result<u32> {
     path_setting(text, text.trim().parse().unwrap_or(0), |path| &mut path.mtu)
 }
 
-/// The bytes of a body.
+/// Parses the size of an HTTP body, such as "200KiB", into bytes. The size may be up to 1 GiB.
 pub fn response_size(text: &str) -> Result<u64> {
     let size = units::size(text)?;
     within(text, size, 0..=MAX_BODY_BYTES, "1GiB or less").map(|()| size)
@@ -134,13 +136,15 @@ pub(super) fn chain_size(text: &str) -> Result<u64> {
         .map(|()| size)
 }
 
-/// The key's name gives the unit, so a bare number will do.
+/// Parses the value of `client_hello_bytes`. The unit is optional, because the key's name says
+/// bytes.
 pub(super) fn client_hello_size(text: &str) -> Result<u64> {
     let size = text.trim().parse().or_else(|_| units::size(text))?;
     within(text, size, 0..=16_000, "16KB or less, which fits one TLS record").map(|()| size)
 }
 
-/// The key's name gives the unit, so a bare number will do.
+/// Parses a size that must be within `range`. The unit is optional, because the names of such keys
+/// end in `_bytes`.
 pub(super) fn bytes_within(text: &str, range: RangeInclusive<usize>) -> Result<usize> {
     let bytes = text.trim().parse().or_else(|_| units::size(text))?;
     usize::try_from(bytes).ok().filter(|bytes| range.contains(bytes)).ok_or_else(|| {

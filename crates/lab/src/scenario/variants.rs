@@ -1,4 +1,4 @@
-//! The `[[tls]]` tables.
+//! Parses a scenario's `[[tls]]` tables into TLS variants.
 
 use std::path::{Path, PathBuf};
 
@@ -26,19 +26,21 @@ pub(crate) struct Variant {
     pub(crate) server: Option<OtherServer>,
 }
 
-/// How a variant's handshakes go, apart from their certificates.
+/// The handshake settings of a TLS variant, apart from its certificates.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Tls {
     pub(crate) group: Group,
     pub(crate) provider: Provider,
-    /// A guest has a CPU of its own, so whether this library runs is asked again there.
+    /// The ML-KEM library that the scenario chose, if any. A guest checks again that the library
+    /// can run, because the guest's emulated CPU differs from the host's.
     pub(crate) ml_kem: Option<MlKem>,
     pub(crate) client_hello_bytes: Option<u64>,
     pub(crate) resumption: bool,
     pub(crate) retry: bool,
     /// Whether certificates are compressed with Brotli.
     pub(crate) compression: bool,
-    /// This has no effect over TCP, whose own handshake proves the client's address.
+    /// How a QUIC server validates the client's address. The setting has no effect over TCP, whose
+    /// handshake already proves the address.
     pub(crate) address_validation: AddressValidation,
 }
 
@@ -47,23 +49,26 @@ impl Tls {
         protocol.is_quic() && self.address_validation == AddressValidation::Token
     }
 
-    /// Whether its client must bring a ticket or a token from an earlier visit.
-    pub(crate) fn returns(self, protocol: Protocol) -> bool {
+    /// Returns whether the client needs a session ticket or an address token from an earlier
+    /// connection.
+    pub(crate) fn needs_earlier_connection(self, protocol: Protocol) -> bool {
         self.resumption || self.uses_token(protocol)
     }
 }
 
-/// A program to run in place of our server. Its texts may hold placeholders.
+/// An external program to run in place of the built-in server. The command and the template may
+/// contain placeholders such as `{port}`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct OtherServer {
     pub(crate) command: Vec<String>,
-    /// The text of its configuration file.
+    /// The text of the server's configuration file, before its placeholders are filled in.
     pub(crate) template: Option<String>,
-    /// The scenario's folder.
+    /// The absolute path of the scenario's folder, which replaces the `{here}` placeholder.
     pub(crate) here: PathBuf,
 }
 
-/// Files are named from the folder `here`.
+/// Parses the `[[tls]]` tables, and checks that the variants' names are unique. File names are
+/// relative to the scenario's folder, `here`.
 pub(super) fn variants(node: Node<'_>, here: &Path) -> Result<Vec<Variant>> {
     let mut all: Vec<Variant> = Vec::new();
     for (table, variants) in
@@ -84,7 +89,8 @@ pub(super) fn variants(node: Node<'_>, here: &Path) -> Result<Vec<Variant>> {
     Ok(all)
 }
 
-/// One table is one variant, unless its chain has a list of sizes.
+/// Parses one `[[tls]]` table. The table yields one variant, or one variant for each size if its
+/// chain has a list of sizes.
 fn at_each_size(table: Node<'_>, here: &Path) -> Result<Vec<Variant>> {
     let [
         name,
@@ -150,7 +156,8 @@ fn at_each_size(table: Node<'_>, here: &Path) -> Result<Vec<Variant>> {
     Ok(if chains.len() > 1 { chains.iter().map(sized).collect() } else { vec![variant] })
 }
 
-/// A group is a name, or a table with the sizes of the two key shares.
+/// Parses the `group` key, which is either a group's name or a table with the sizes of the two key
+/// shares.
 fn key_exchange(node: Node<'_>) -> Result<Group> {
     if !node.is_table() {
         return node.parse(choice);
@@ -182,7 +189,8 @@ fn other_server(command: Node<'_>, template: Option<Node<'_>>, here: &Path) -> R
 }
 
 impl Variant {
-    /// The first of its settings that another program could not follow.
+    /// Names the first setting of this variant that only the built-in server supports, or returns
+    /// `None` if an external server could be used.
     fn feature_of_our_server(&self) -> Option<&'static str> {
         let staples = self.chain.original().is_some_and(|shape| !shape.ocsp_response().is_empty());
         let features = [
@@ -198,12 +206,13 @@ impl Variant {
         self.client_chain.iter().chain([&self.chain]).any(Chain::has_sized_scheme)
     }
 
-    /// The user's own chains that it stands in for.
+    /// Returns the user's real certificate chains for which this variant uses generated stand-ins.
     pub(super) fn originals(&self) -> impl Iterator<Item = &Shape> {
         self.client_chain.iter().chain([&self.chain]).filter_map(Chain::original)
     }
 
-    /// The size of the chain is zero until it has been made.
+    /// Converts the variant to the form in which results store it. `chain_bytes` is zero, because
+    /// the chain has not been generated yet.
     pub(super) fn record(&self) -> VariantRecord {
         let (server, client) = (&self.chain, self.client_chain.as_ref());
         VariantRecord {

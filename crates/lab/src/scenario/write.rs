@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use crate::record::{Ip, Network};
 
-/// The keys that a program which writes scenarios can set. Each has the text that a user would type.
+/// A `[network]` table for a generated scenario file. Each field holds its value as a user would
+/// type it, such as "35ms".
 #[derive(Serialize)]
 pub struct NetworkTable {
     bandwidth: String,

@@ -1,4 +1,5 @@
-//! A folder that one process at a time may write results to.
+//! Locks a results folder so that only one process writes to it, and replaces the folder's files
+//! atomically.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Write};
@@ -11,7 +12,8 @@ use miette::{Report, Result, bail, miette};
 use super::{REPORT_FILE, RUN_FILE, SAMPLES_FILE, SUMMARY_FILE, TIMELINES_FILE, run_file};
 use crate::record::RunRecord;
 
-/// If it was made for a run that wrote nothing, it goes again.
+/// A results folder that this process has locked for writing. If the folder was created for this
+/// run and is still empty, dropping this value removes the folder.
 pub struct ResultsFolder {
     path: PathBuf,
     made: bool,
@@ -19,8 +21,9 @@ pub struct ResultsFolder {
 }
 
 impl ResultsFolder {
-    /// Call this before opening the lab: root that enters a user namespace can no longer make a
-    /// folder inside another user's.
+    /// Creates the folder if necessary, and locks it. Call this before opening the lab, because
+    /// once root has entered a user namespace it can no longer create a folder inside another
+    /// user's folder.
     pub fn claim(path: &Path) -> Result<Self> {
         let made = !path.exists();
         fs::create_dir_all(path).map_err(|error| cannot_write(path, &error))?;
@@ -36,17 +39,18 @@ impl ResultsFolder {
         Ok(Self { path: path.into(), made, _lock: lock })
     }
 
-    /// Where it is.
+    /// Returns the path of the results folder.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// The run whose results it holds, if any.
-    pub(super) fn occupant(&self) -> Result<Option<RunRecord>> {
+    /// Returns the record of the run whose results are in this folder, or `None` if the folder has
+    /// no results. Result files without a `run.json` are an error.
+    pub(super) fn existing_run(&self) -> Result<Option<RunRecord>> {
         if self.has(RUN_FILE) {
             return run_file::read(&self.path)
                 .map(Some)
-                .map_err(|error| self.taken(&error.to_string(), None));
+                .map_err(|error| self.occupied_error(&error.to_string(), None));
         }
         for name in [SAMPLES_FILE, SUMMARY_FILE, REPORT_FILE, TIMELINES_FILE] {
             self.refuse_lone(name, RUN_FILE)?;
@@ -54,8 +58,9 @@ impl ResultsFolder {
         Ok(None)
     }
 
-    /// `to_resume` says what the command would have to be to go on with that run.
-    pub(super) fn taken(&self, evidence: &str, to_resume: Option<String>) -> Report {
+    /// Builds the error for a folder that holds another run's results. `evidence` says how that run
+    /// differs, and `to_resume` says how to change the command in order to resume that run.
+    pub(super) fn occupied_error(&self, evidence: &str, to_resume: Option<String>) -> Report {
         let resume =
             to_resume.map(|change| format!(", or resume that run {change}")).unwrap_or_default();
         miette!(
@@ -65,22 +70,24 @@ impl ResultsFolder {
         )
     }
 
-    /// Writes a file that the user may go on to change, and so never replaces one that differs.
+    /// Writes a file that the user may edit later. If the file already exists with other contents,
+    /// this fails and leaves the file unchanged.
     pub fn keep_or_write(&self, name: &str, contents: &[u8]) -> Result<()> {
         match fs::read(self.path.join(name)) {
             Ok(found) if found == contents => Ok(()),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 self.replace(name, |file| file.write_all(contents))
             }
-            Ok(_) => Err(self.taken(&format!("its {name} differs"), None)),
+            Ok(_) => Err(self.occupied_error(&format!("its {name} differs"), None)),
             Err(error) => Err(cannot_write(&self.path, &error)),
         }
     }
 
-    /// A file `name` is not ours to replace unless it has its `companion`.
+    /// Fails if the folder has the file `name` but not the file `companion`. Such a file was not
+    /// written by the same kind of run, and must not be replaced.
     pub fn refuse_lone(&self, name: &str, companion: &str) -> Result<()> {
         if self.has(name) && !self.has(companion) {
-            return Err(self.taken(&format!("it has a {name} and no {companion}"), None));
+            return Err(self.occupied_error(&format!("it has a {name} and no {companion}"), None));
         }
         Ok(())
     }
@@ -89,14 +96,16 @@ impl ResultsFolder {
         self.path.join(name).symlink_metadata().is_ok()
     }
 
-    /// Replaces a file whole or not at all.
+    /// Writes the file `name` atomically: `write` fills a temporary file, which is then renamed
+    /// over any existing file.
     pub fn replace(
         &self,
         name: &str,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         let (path, partial) = (self.path.join(name), self.path.join(format!("{name}.partial")));
-        // A folder may come from anyone, with a link that leads to other files of the user's.
+        // The results folder may come from anyone, and could hold a symbolic link to the user's
+        // other files.
         let mut folders =
             Path::new(name).ancestors().skip(1).filter(|folder| folder.file_name().is_some());
         if let Some(link) = folders.find(|folder| self.path.join(folder).is_symlink()) {
@@ -108,12 +117,14 @@ impl ResultsFolder {
         }
         let replace = || {
             fs::create_dir_all(path.parent().unwrap_or(&self.path))?;
-            // A folder may come from anyone, with a link of this name to a file of the user's.
+            // The temporary name could be a symbolic link to one of the user's files, so it is
+            // removed first.
             drop(fs::remove_file(&partial));
             let mut file = BufWriter::with_capacity(1 << 16, File::create_new(&partial)?);
             write(&mut file)?;
             let file = file.into_inner()?;
-            // Samples cannot be made again, so the old ones must not go before the new are safe.
+            // Samples cannot be regenerated, so the new file must be on disk before it replaces the
+            // old file.
             if [RUN_FILE, SAMPLES_FILE].contains(&name) && path.exists() {
                 file.sync_data()?;
             }
@@ -135,7 +146,8 @@ impl Drop for ResultsFolder {
     }
 }
 
-/// A run that has just been killed takes a moment to let go.
+/// Tries to lock `folder` for two seconds, and returns whether another process still holds the
+/// lock. A run that has just been killed takes a moment to release its lock.
 fn stays_locked(folder: &File) -> bool {
     (0..20).all(|_| {
         let locked = matches!(folder.try_lock(), Err(TryLockError::WouldBlock));

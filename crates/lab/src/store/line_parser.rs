@@ -1,7 +1,8 @@
-//! Parses a line of `samples.jsonl`, and finds its place in the scenario.
+//! Parses a line of `samples.jsonl`, and finds the cell of the scenario that the sample belongs to.
 //!
-//! serde takes several times as long to read flattened fields, such as those of a path. All lines
-//! of a cell spell those alike, so they are set aside as text, and parsed once for each cell.
+//! serde is several times slower at reading flattened fields, such as the settings of a path. Those
+//! fields have the same text in every line of a cell, so they are collected as raw text and parsed
+//! only once for each cell.
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -12,19 +13,22 @@ use serde::de::{DeserializeSeed, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::grid::{Cell, Grid, Turn};
-use crate::record::{CellKey, Digest, ScenarioRecord};
+use crate::grid::{Cell, Grid, SampleId};
+use crate::record::{CellKey, SampleMetrics, ScenarioRecord};
 
-/// This bounds the memory that a file can take by spelling one cell in many ways.
+/// The size limit of the cache of cell keys. It bounds the memory used by a file that spells one
+/// cell in many different ways.
 const MAX_KNOWN_BYTES: usize = 64 << 20;
 
 pub(super) struct LineParser<'a> {
     scenario: &'a ScenarioRecord,
     grid: Grid,
     key_fields: Vec<&'static str>,
-    /// The fields of the latest line that name its cell, as the inside of a JSON object.
+    /// The fields of the current line that identify its cell, as JSON text without the enclosing
+    /// braces.
     key: String,
-    /// The number of the cell for each such text that has been seen.
+    /// A cache from the text of a line's identifying fields to the cell number, which is `None` if
+    /// the scenario has no such cell.
     known: HashMap<String, Option<usize>>,
     known_bytes: usize,
 }
@@ -41,19 +45,23 @@ impl<'a> LineParser<'a> {
         }
     }
 
-    /// The turn is `None` if the line is a sample, but cannot be one of this scenario.
-    pub(super) fn parse(&mut self, line: &[u8]) -> Result<(Option<Turn>, Digest), Box<dyn Error>> {
+    /// Parses one line into the sample's ID and its measurements. The ID is `None` if the line is a
+    /// well-formed sample that cannot belong to this scenario.
+    pub(super) fn parse(
+        &mut self,
+        line: &[u8],
+    ) -> Result<(Option<SampleId>, SampleMetrics), Box<dyn Error>> {
         self.key.clear();
         let mut json = serde_json::Deserializer::from_str(str::from_utf8(line)?);
-        let sieve = Sieve { fields: (), key_fields: &self.key_fields, key: &mut self.key };
-        let sample = json.deserialize_map(sieve)?;
+        let filter = KeyFilter { fields: (), key_fields: &self.key_fields, key: &mut self.key };
+        let sample = json.deserialize_map(filter)?;
         json.end()?;
 
         let times = [sample.handshake_ms, sample.ttfb_ms, sample.ttlb_ms];
         let is_possible = times.iter().flatten().all(|time| (0.0..1e12).contains(time))
             && sample.round < self.scenario.samples;
         let cell = self.cell()?.filter(|_| is_possible);
-        Ok((cell.map(|cell| Turn { cell, round: sample.round }), sample))
+        Ok((cell.map(|cell| SampleId { cell, round: sample.round }), sample))
     }
 
     fn cell(&mut self) -> serde_json::Result<Option<usize>> {
@@ -78,27 +86,28 @@ impl<'a> LineParser<'a> {
     }
 }
 
-/// Copies the fields that name a cell to `key`, and lets the others through.
-struct Sieve<'a, Fields> {
+/// A serde adapter over a JSON object. It copies the fields that identify a cell to `key` as raw
+/// text, and passes the other fields on to be deserialized.
+struct KeyFilter<'a, Fields> {
     fields: Fields,
     key_fields: &'a [&'static str],
     key: &'a mut String,
 }
 
-impl<'de> Visitor<'de> for Sieve<'_, ()> {
-    type Value = Digest;
+impl<'de> Visitor<'de> for KeyFilter<'_, ()> {
+    type Value = SampleMetrics;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("a JSON object")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Digest, A::Error> {
-        let sieve = Sieve { fields, key_fields: self.key_fields, key: self.key };
-        Digest::deserialize(MapAccessDeserializer::new(sieve))
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<SampleMetrics, A::Error> {
+        let filter = KeyFilter { fields, key_fields: self.key_fields, key: self.key };
+        SampleMetrics::deserialize(MapAccessDeserializer::new(filter))
     }
 }
 
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for Sieve<'_, A> {
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for KeyFilter<'_, A> {
     type Error = A::Error;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(

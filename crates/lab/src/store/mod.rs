@@ -1,4 +1,5 @@
-//! The raw files of a results folder: written as samples come, and read to resume, merge or report.
+//! Reads and writes the raw files of a results folder. The files are written as samples arrive, and
+//! are read to resume a run, to merge shards or to make a report.
 
 mod folder;
 mod line_parser;
@@ -16,26 +17,26 @@ pub use folder::ResultsFolder;
 pub use results::Results;
 pub(crate) use writer::Writer;
 
-/// The file that says how a run was made.
+/// The name of the file that records a run's scenario, machine and calibration.
 pub const RUN_FILE: &str = "run.json";
-/// The file that has a line for each connection.
+/// The name of the file that has one line of JSON for each sample.
 pub const SAMPLES_FILE: &str = "samples.jsonl";
-/// The file that has a row for each cell.
+/// The name of the CSV file that has one row of statistics for each cell.
 pub const SUMMARY_FILE: &str = "summary.csv";
-/// The page.
+/// The name of the HTML report in a results folder.
 pub const REPORT_FILE: &str = "report.html";
-/// The folder that has the page's charts as files.
+/// The name of the subfolder that holds the report's charts as SVG files.
 pub const CHARTS_FOLDER: &str = "charts";
 
-/// The file that has the packets of each cell's median sample.
+/// The name of the file that holds the packet time line of each cell's median sample.
 pub(crate) const TIMELINES_FILE: &str = "timelines.json";
-/// The folder for pcap files and key logs.
+/// The name of the subfolder that holds pcap files and TLS key logs.
 pub const CAPTURES_FOLDER: &str = "captures";
 
-/// An editor may have put this in front of a file.
+/// The UTF-8 byte order mark, which a text editor may have added at the start of a result file.
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// Up to `limit` bytes of a file, without that mark.
+/// Reads up to `limit` bytes of a file, and removes any leading byte order mark.
 fn read_capped(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(limit).read_to_end(&mut bytes)?;

@@ -1,4 +1,4 @@
-//! The samples of one folder, or of the shards of one run.
+//! Loads the samples of one results folder, or of several shards of one run, and merges shards.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -10,33 +10,36 @@ use miette::{Result, bail, miette};
 
 use super::{ResultsFolder, SAMPLES_FILE, run_file, sample_file, timeline_file};
 use crate::Summary;
-use crate::grid::{Grid, Turn};
+use crate::accumulator::CellAccumulator;
+use crate::grid::{Grid, SampleId};
 use crate::record::RunRecord;
-use crate::tally::Tally;
 use crate::timeline::Timeline;
 
-/// Keeps three times and a place for each sample, and leaves the rest on disk.
+/// The samples of a run, loaded from one or more folders. Only each sample's timings and its
+/// location in a file are kept in memory.
 pub struct Results {
     pub(crate) run: RunRecord,
     grid: Grid,
-    /// Kept open, since a run may replace one before its lines are copied.
+    /// The open sample files. They stay open because a file may be replaced on disk before its
+    /// lines are copied.
     files: Vec<File>,
-    tallies: BTreeMap<usize, Tally>,
-    /// By position in the run.
+    accumulators: BTreeMap<usize, CellAccumulator>,
+    /// Whether each sample of the run is present, indexed by `Grid::position`.
     taken: Vec<bool>,
-    /// In the order in which they were read.
-    places: Vec<Place>,
+    /// The location of each sample's line, initially in the order in which the lines were read.
+    locations: Vec<LineLocation>,
     pub(crate) timelines: Vec<Timeline>,
 }
 
-struct Place {
+struct LineLocation {
     position: usize,
     file: usize,
     bytes: Range<u64>,
 }
 
 impl Results {
-    /// Refuses folders of different engines or scenarios, and any sample that is there twice.
+    /// Reads the results in `first`, and pools them with the shards in `others`. Fails if the
+    /// folders differ in engine or scenario, or if any sample appears twice.
     pub fn read(first: &Path, others: &[PathBuf]) -> Result<Self> {
         let mut run = run_file::read(first)?;
         for folder in others {
@@ -73,35 +76,39 @@ impl Results {
         }
         let grid = run.scenario.grid();
         let mut taken = vec![false; grid.total_samples()];
-        let (mut tallies, mut places) = (BTreeMap::<usize, Tally>::new(), Vec::<Place>::new());
+        let (mut accumulators, mut locations) =
+            (BTreeMap::<usize, CellAccumulator>::new(), Vec::<LineLocation>::new());
         for (file, path) in paths.iter().enumerate() {
             sample_file::read(&files[file], path, &run.scenario, |line| {
-                let position = grid.position(line.turn);
+                let position = grid.position(line.sample_id);
                 if std::mem::replace(&mut taken[position], true) {
-                    let first = places.iter().find(|place| place.position == position);
+                    let first = locations.iter().find(|location| location.position == position);
                     return Err(miette!(
                         help = "name each shard once; two whole runs, or repeated lines, cannot be pooled",
                         "{}:{}: this sample is in {} already",
                         path.display(),
                         line.number,
-                        paths[first.map_or(file, |place| place.file)].display()
+                        paths[first.map_or(file, |location| location.file)].display()
                     ));
                 }
-                let first_of_its_cell = || Tally::new(&run.scenario, line.turn.cell);
-                tallies.entry(line.turn.cell).or_insert_with(first_of_its_cell).add(&line.sample);
-                places.push(Place { position, file, bytes: line.bytes });
+                let first_of_its_cell = || CellAccumulator::new(&run.scenario, line.sample_id.cell);
+                accumulators
+                    .entry(line.sample_id.cell)
+                    .or_insert_with(first_of_its_cell)
+                    .add(&line.sample);
+                locations.push(LineLocation { position, file, bytes: line.bytes });
                 Ok(())
             })?;
         }
-        // Those of a part would not show the medians of the whole.
+        // The time lines of one part would not show the medians of the merged run.
         let timelines = if others.is_empty() { timeline_file::read(first)? } else { Vec::new() };
-        Ok(Self { run, grid, files, tallies, taken, places, timelines })
+        Ok(Self { run, grid, files, accumulators, taken, locations, timelines })
     }
 
-    /// Writes them all to another folder. That may hold an earlier merge of the same parts, and
-    /// no other results.
+    /// Writes all the samples to `folder` as one merged run. The folder must hold either no results
+    /// or an earlier merge of the same shards.
     pub fn merge_into(&mut self, folder: &ResultsFolder) -> Result<()> {
-        if let Some(earlier) = folder.occupant()? {
+        if let Some(earlier) = folder.existing_run()? {
             let same_run = earlier
                 .extended_to(self.run.scenario.samples)
                 .difference(&self.run.scenario, self.run.engine)
@@ -110,11 +117,12 @@ impl Results {
             let same_parts =
                 earlier.setups().all(|setup| self.run.setups().any(|own| own == setup));
             let nothing_lost = || {
-                let is_kept = |place: &Place| self.taken.get(place.position) == Some(&true);
-                Self::read(folder.path(), &[]).map(|merge| merge.places.iter().all(is_kept))
+                let is_kept =
+                    |location: &LineLocation| self.taken.get(location.position) == Some(&true);
+                Self::read(folder.path(), &[]).map(|merge| merge.locations.iter().all(is_kept))
             };
             if !(earlier.merged && same_run && same_parts && nothing_lost()?) {
-                return Err(folder.taken("it is not a merge of these folders", None));
+                return Err(folder.occupied_error("it is not a merge of these folders", None));
             }
         }
         self.run.merged = true;
@@ -125,9 +133,10 @@ impl Results {
         self.write_in_order(folder)
     }
 
-    /// By round and cell, so that the same samples always make the same file.
+    /// Writes `samples.jsonl` sorted by round and cell, so that the same samples always produce the
+    /// same file.
     pub(crate) fn write_in_order(&mut self, folder: &ResultsFolder) -> Result<()> {
-        self.places.sort_unstable_by_key(|place| place.position);
+        self.locations.sort_unstable_by_key(|location| location.position);
         folder.replace(SAMPLES_FILE, |output| self.copy_lines(output))
     }
 
@@ -135,7 +144,7 @@ impl Results {
         self.files.iter().try_for_each(|mut file| file.rewind())?;
         let mut inputs: Vec<_> = self.files.iter().map(|file| (BufReader::new(file), 0)).collect();
         let mut line = Vec::new();
-        for Place { file, bytes, .. } in &self.places {
+        for LineLocation { file, bytes, .. } in &self.locations {
             let (input, offset) = &mut inputs[*file];
             input.seek_relative(bytes.start as i64 - *offset as i64)?;
             line.resize((bytes.end - bytes.start) as usize, 0);
@@ -147,25 +156,27 @@ impl Results {
         Ok(())
     }
 
-    pub(crate) fn has(&self, turn: Turn) -> bool {
-        turn.round < self.grid.samples && self.taken[self.grid.position(turn)]
+    pub(crate) fn has(&self, sample_id: SampleId) -> bool {
+        sample_id.round < self.grid.samples && self.taken[self.grid.position(sample_id)]
     }
 
-    /// Each cell's median sample with its TTLB, unless that one failed.
-    pub(crate) fn medians(&self) -> Vec<(Turn, f64)> {
-        let median = |(&cell, tally): (&usize, &Tally)| {
-            tally.median().map(|(round, ttlb_ms)| (Turn { cell, round }, ttlb_ms))
+    /// Returns the ID and the time to last byte of each cell's median sample. A cell whose median
+    /// sample failed is left out.
+    pub(crate) fn medians(&self) -> Vec<(SampleId, f64)> {
+        let median = |(&cell, accumulator): (&usize, &CellAccumulator)| {
+            accumulator.median().map(|(round, ttlb_ms)| (SampleId { cell, round }, ttlb_ms))
         };
-        self.tallies.iter().filter_map(median).collect()
+        self.accumulators.iter().filter_map(median).collect()
     }
 
-    /// Where the last sample of a single folder ends.
+    /// Returns the byte offset in `samples.jsonl` at which the last sample ends. This is meaningful
+    /// only for results read from a single folder.
     pub(super) fn end(&self) -> u64 {
-        self.places.last().map_or(0, |place| place.bytes.end)
+        self.locations.last().map_or(0, |location| location.bytes.end)
     }
 
-    /// The statistics of each cell.
+    /// Computes the statistics of each cell.
     pub fn summarize(self) -> Summary {
-        Summary::new(self.run, self.tallies, self.timelines)
+        Summary::new(self.run, self.accumulators, self.timelines)
     }
 }

@@ -10,10 +10,12 @@ use super::{RUN_FILE, ResultsFolder, cannot_read, read_capped};
 use crate::MAX_SAMPLES;
 use crate::record::{FORMAT, RunRecord};
 
-/// Room for a thousand paths on a thousand shards.
+/// The most bytes of `run.json` that are read. This is enough for a thousand paths on a thousand
+/// shards.
 const LIMIT_BYTES: u64 = 256 << 20;
 
-/// Each extension makes every sample a little slower to place.
+/// The most times that a run may be extended with more samples. Each extension slows down the
+/// lookup of a sample's position a little.
 pub(super) const MAX_EXTENSIONS: usize = 1000;
 
 pub(super) fn write(folder: &ResultsFolder, run: &RunRecord) -> Result<()> {
@@ -51,7 +53,7 @@ pub(super) fn read(folder: &Path) -> Result<RunRecord> {
 fn flaw(run: &RunRecord) -> Option<&'static str> {
     let scenario = &run.scenario;
     let possible = scenario.networks.iter().filter(|path| path.conditions().is_some());
-    // A path has floating-point numbers, and so no hash of its own.
+    // A path has floating-point fields and cannot be hashed, so its debug text is hashed instead.
     let paths: HashSet<_> = possible.map(|path| format!("{path:?}")).collect();
     let transfers: HashSet<_> = scenario.transfers.iter().collect();
     let names: HashSet<_> = scenario.tls.iter().map(|variant| &variant.name).collect();

@@ -10,22 +10,24 @@ use serde::de::IgnoredAny;
 
 use super::line_parser::LineParser;
 use super::{BYTE_ORDER_MARK, REPORT_FILE, SUMMARY_FILE, cannot_read};
-use crate::grid::Turn;
-use crate::record::{Digest, ScenarioRecord};
+use crate::grid::SampleId;
+use crate::record::{SampleMetrics, ScenarioRecord};
 
-/// A hundred times a real one.
+/// The longest line of `samples.jsonl` that is accepted, which is about a hundred times the length
+/// of a real line.
 const LINE_LIMIT_BYTES: u64 = 1 << 16;
 
 pub(super) struct Line {
-    /// From 1.
+    /// The line number in the file, counted from 1.
     pub(super) number: usize,
-    /// In the file, without the space around it.
+    /// The byte range of the line in the file, without surrounding whitespace.
     pub(super) bytes: Range<u64>,
-    pub(super) turn: Turn,
-    pub(super) sample: Digest,
+    pub(super) sample_id: SampleId,
+    pub(super) sample: SampleMetrics,
 }
 
-/// `None` if a kill came between `run.json` and this file.
+/// Opens a `samples.jsonl`. Returns `None` if the file was never created, which happens if a run is
+/// killed just after writing `run.json`.
 pub(super) fn open(path: &Path) -> Result<Option<File>> {
     let once_had_samples =
         [SUMMARY_FILE, REPORT_FILE].iter().any(|name| path.with_file_name(name).exists());
@@ -41,7 +43,8 @@ pub(super) fn open(path: &Path) -> Result<Option<File>> {
     }
 }
 
-/// Hands over each sample. A last line that a crash has cut short is not one.
+/// Parses the file, and calls `take` for each sample. A final line that a crash left incomplete is
+/// skipped.
 pub(super) fn read(
     file: &File,
     path: &Path,
@@ -69,10 +72,10 @@ pub(super) fn read(
         };
 
         match parser.parse(text) {
-            Ok((turn, sample)) => {
-                let turn = turn
+            Ok((sample_id, sample)) => {
+                let sample_id = sample_id
                     .ok_or_else(|| damaged("this is no sample of the folder's scenario".into()))?;
-                take(Line { number, bytes: start..start + text.len() as u64, turn, sample })?;
+                take(Line { number, bytes: start..start + text.len() as u64, sample_id, sample })?;
             }
             Err(_) if text.is_empty() || (is_last && is_cut_short(text)) => {}
             Err(error) => return Err(damaged(format!("this is not a sample: {error}"))),
@@ -84,7 +87,8 @@ pub(super) fn read(
     Ok(())
 }
 
-/// After a power cut, the end of a file may read as zeros.
+/// Returns whether `text` is a JSON line whose writing was interrupted. The line may be followed by
+/// zero bytes, which a power cut can leave at the end of a file.
 fn is_cut_short(text: &[u8]) -> bool {
     let written = text.split(|&byte| byte == 0).next().unwrap_or_default();
     let zeros_follow = text[written.len()..].iter().all(|&byte| byte == 0);

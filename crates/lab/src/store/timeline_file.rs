@@ -1,4 +1,4 @@
-//! `timelines.json`, which a folder need not have.
+//! Reads and writes `timelines.json`, the optional file that holds a run's packet time lines.
 
 use std::io;
 use std::path::Path;
@@ -8,7 +8,8 @@ use miette::{Result, miette};
 use super::{ResultsFolder, TIMELINES_FILE, cannot_read, read_capped};
 use crate::timeline::{MAX_PACKETS, Timeline};
 
-/// The largest pages make a file of about a third of this.
+/// The most bytes of `timelines.json` that are read. The largest page loads produce a file of about
+/// a third of this size.
 const LIMIT_BYTES: u64 = 64 << 20;
 
 pub(crate) fn write(folder: &ResultsFolder, timelines: &[Timeline]) -> Result<()> {

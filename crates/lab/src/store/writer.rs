@@ -1,4 +1,5 @@
-//! Saves samples as they come, after any that an earlier start of the same run left.
+//! Appends samples to `samples.jsonl` as they arrive, after any samples that were saved before the
+//! run was resumed.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -7,33 +8,35 @@ use miette::Result;
 
 use super::folder::cannot_write;
 use super::{Results, ResultsFolder, SAMPLES_FILE, TIMELINES_FILE, run_file};
-use crate::grid::Turn;
+use crate::grid::SampleId;
 use crate::record::{Measurement, RunRecord, Sample, ScenarioRecord};
 use crate::{Engine, Shard};
 
-/// Writes nothing until the first sample, so that a run that fails to start can be changed and
-/// tried again.
+/// Writes a run's record and samples to its results folder. Nothing is written until the first
+/// sample, so that a run that fails to start can be changed and retried in the same folder.
 pub(crate) struct Writer<'a> {
     folder: &'a ResultsFolder,
     run: RunRecord,
-    /// Of the samples that are there already.
+    /// The length in bytes of the samples that `samples.jsonl` already holds. Anything after them
+    /// is truncated.
     keep_bytes: u64,
     samples: Option<File>,
 }
 
 impl<'a> Writer<'a> {
-    /// What the folder holds of this very run, which may have had fewer samples then. Anything
-    /// else in it is an error.
+    /// Returns the results that the folder already holds for this run, or `None` if the folder has
+    /// no results. The earlier run may have had fewer samples in each cell. Results of any other
+    /// run are an error.
     pub(crate) fn earlier(
         folder: &ResultsFolder,
         scenario: &ScenarioRecord,
         engine: Engine,
         shard: Option<Shard>,
     ) -> Result<Option<Results>> {
-        let Some(run) = folder.occupant()? else { return Ok(None) };
+        let Some(run) = folder.existing_run()? else { return Ok(None) };
         let extended = run.extended_to(scenario.samples);
         let evidence = if run.merged {
-            return Err(folder.taken("it is a merge of other folders", None));
+            return Err(folder.occupied_error("it is a merge of other folders", None));
         } else if let Some(what) = extended.difference(scenario, engine) {
             format!("its {what} differs")
         } else if extended.scenario.extended_from.len() > run_file::MAX_EXTENSIONS {
@@ -45,7 +48,7 @@ impl<'a> Writer<'a> {
         };
         let shard = run.shard().map(|shard| format!(" --shard {shard}")).unwrap_or_default();
         let options = format!("--engine {} --samples {}{shard}", run.engine, run.scenario.samples);
-        Err(folder.taken(&evidence, Some(format!("with its scenario and `{options}`"))))
+        Err(folder.occupied_error(&evidence, Some(format!("with its scenario and `{options}`"))))
     }
 
     pub(crate) fn new(
@@ -63,25 +66,26 @@ impl<'a> Writer<'a> {
         Self { folder, run: resumed, keep_bytes: earlier.end(), samples: None }
     }
 
-    pub(crate) fn append(&mut self, turn: Turn, measurement: &Measurement) -> Result<()> {
+    pub(crate) fn append(&mut self, sample_id: SampleId, measurement: &Measurement) -> Result<()> {
         let (scenario, path) = (&self.run.scenario, self.folder.path());
-        let cell = scenario.grid().cell(turn.cell);
+        let cell = scenario.grid().cell(sample_id.cell);
         let line = serde_json::to_string(&Sample {
             tls: &scenario.tls[cell.variant].name,
             features: &scenario.tls[cell.variant].features,
             network: &scenario.networks[cell.network],
             transfer: &scenario.transfers[cell.transfer],
-            round: turn.round,
+            round: sample_id.round,
             measurement,
         });
         let file = self.samples()?;
-        // One write for each line, so that a killed run leaves whole lines.
+        // Each line is written in one call, so that a killed run leaves whole lines.
         let written =
             line.map_err(io::Error::from).and_then(|line| file.write_all((line + "\n").as_bytes()));
         written.map_err(|error| cannot_write(path, &error))
     }
 
-    /// Leaves both files, even if there was no sample.
+    /// Syncs the samples to disk. This creates `run.json` and `samples.jsonl` even if no sample was
+    /// taken.
     pub(crate) fn finish(mut self) -> Result<()> {
         let path = self.folder.path();
         self.samples()?.sync_data().map_err(|error| cannot_write(path, &error))
@@ -91,7 +95,8 @@ impl<'a> Writer<'a> {
         let file = match self.samples.take() {
             Some(file) => file,
             None => {
-                // New samples move the medians, and a run that is stopped must not keep the old ones.
+                // New samples move the medians, so the old time lines must go even if this run is
+                // stopped early.
                 drop(fs::remove_file(self.folder.path().join(TIMELINES_FILE)));
                 run_file::write(self.folder, &self.run)?;
                 self.open().map_err(|error| cannot_write(self.folder.path(), &error))?
@@ -100,7 +105,7 @@ impl<'a> Writer<'a> {
         Ok(self.samples.insert(file))
     }
 
-    /// Cuts off a line that a crash left unfinished.
+    /// Opens `samples.jsonl` for appending, and truncates any line that a crash left unfinished.
     fn open(&self) -> io::Result<File> {
         let path = self.folder.path().join(SAMPLES_FILE);
         let mut file = File::options().create(true).append(true).open(path)?;

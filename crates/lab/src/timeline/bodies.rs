@@ -1,15 +1,17 @@
-//! Tells a body's wait for the window from a pause between two messages, which looks the same.
+//! Decides whether a gap in the packets after the handshake was a wait for the congestion window in
+//! the middle of an HTTP body. An idle gap between two HTTP messages looks the same in a capture.
 
 use super::{Content, Packet, RequestSpan, Wait};
 
-/// A request on the connection of the time line.
+/// An HTTP request and its response, on the connection that the time line shows.
 pub(super) struct Exchange<'a> {
     pub(super) span: &'a RequestSpan,
     pub(super) request_bytes: u64,
 }
 
 impl Exchange<'_> {
-    /// Whether its sender was part of the way through one of its bodies all through `wait`.
+    /// Returns whether the side that waited was in the middle of sending this exchange's request
+    /// body or response body throughout `wait`.
     pub(super) fn was_held_up_by(&self, wait: &Wait, packets: &[Packet], rtt_ms: f64) -> bool {
         let span = self.span;
         if wait.from_ms < span.wanted_ms || span.last_byte_ms <= wait.until_ms {
@@ -42,8 +44,8 @@ mod tests {
     use super::*;
     use crate::timeline::Limit;
 
-    /// One side sends packets of these sizes at 100 ms, and its next 100 ms later. The response is
-    /// read at 400 ms, all at once.
+    /// Returns whether a gap from 100 to 200 ms counts as a wait, when one side has sent packets of
+    /// `sizes` at 100 ms and the client reads the whole response at 400 ms.
     fn is_a_wait(of_client: bool, request_bytes: u64, sizes: &[u32]) -> bool {
         let packets = Vec::from_iter(sizes.iter().map(|&bytes| Packet {
             from_client: of_client,

@@ -1,5 +1,8 @@
-//! The packets of one connection, with what they carried and what held them up. These shapes are
-//! stored in `timelines.json`, under the same rules as those of `record`.
+//! A *time line* lists the packets of one connection, what each packet carried, and where a sender
+//! had to wait.
+//!
+//! These types are stored in `timelines.json`. As in the `record` module, a field may be added with
+//! a default, but may not change its name or meaning.
 
 mod bodies;
 mod quic;
@@ -11,117 +14,129 @@ use serde::{Deserialize, Serialize};
 use crate::record::HandshakeRecord;
 pub(crate) use recording::Recording;
 
-/// More would be a blur.
+/// The most packets that a time line keeps. A chart of more packets would be unreadable.
 pub(crate) const MAX_PACKETS: usize = 600;
 
-/// A repeat of a cell's median sample. Times are from its first packet. Of a page's connections,
-/// it has the packets of the first.
+/// The packets of a replay of a cell's median sample. Times are in milliseconds from the first
+/// packet. For a page load, only the first connection's packets are included.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Timeline {
     pub(crate) cell: usize,
-    /// Of the sample that it repeats.
+    /// The round of the median sample that was replayed.
     round: u32,
-    /// Its own.
+    /// The handshake as measured in the replay, and not in the original sample.
     pub handshake: HandshakeRecord,
-    /// Its own, which is near the median's.
+    /// The replay's time to last byte in milliseconds, which is usually close to the cell's median.
     pub ttlb_ms: f64,
-    /// In the order in which they were sent.
+    /// The connection's packets, in the order in which they were sent.
     pub packets: Vec<Packet>,
-    /// Whether later packets are left out.
+    /// Whether the connection had more packets than `packets` keeps.
     pub is_cut_short: bool,
-    /// In order.
+    /// The periods in which either side was blocked from sending, in order of their start.
     pub waits: Vec<Wait>,
-    /// Whether more was sent again than the packets show.
+    /// Whether there were more retransmissions than `packets` shows, which happens because a
+    /// capture on netem never sees a lost packet.
     #[serde(default)]
     hides_loss: bool,
-    /// Whether its packets are QUIC's datagrams, and not TCP's segments.
+    /// Whether the packets are QUIC datagrams. If not, they are TCP segments.
     #[serde(default)]
     pub is_quic: bool,
-    /// When each request was under way, if there were several.
+    /// The timing of each HTTP request. The list is empty unless the sample made several requests.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<RequestSpan>,
-    /// Whether its pcap file was saved, and ends before the connection does.
+    /// Whether a pcap file was saved and reached its frame limit before the connection ended.
     #[serde(default)]
     pub capture_is_cut_short: bool,
 }
 
-/// One of the requests of a sample.
+/// The timing of one HTTP request, in milliseconds from the start of its sample.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RequestSpan {
-    /// The number of the connection that carried it, from 0.
+    /// The number of the origin, counted from 0, whose connection carried the request.
     pub origin: usize,
-    /// When the client wanted it, which is when the request that it waited for had ended.
+    /// The time at which the request became due, which is when the request that it depends on
+    /// finished.
     pub wanted_ms: f64,
-    /// When its connection was ready for it. That is later only if it waited for the handshake.
+    /// The time at which the request's connection was ready. This is later than `wanted_ms` only if
+    /// the request waited for a handshake.
     pub connected_ms: f64,
-    /// When the response's headers had arrived.
+    /// The time at which the response's headers had arrived.
     pub first_byte_ms: f64,
-    /// When the response's body had arrived.
+    /// The time at which the whole response body had arrived.
     pub last_byte_ms: f64,
-    /// The size of that body, as the client counted it.
+    /// The size of the response body in bytes, as the client counted it.
     pub response_bytes: u64,
 }
 
-/// A TCP segment, or a UDP datagram of QUIC.
+/// One packet of a time line, which is a TCP segment or a QUIC datagram.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Packet {
-    /// Or else from the server.
+    /// Whether the client sent the packet. If not, the server did.
     pub from_client: bool,
-    /// When it left.
+    /// The time at which the packet was sent, in milliseconds from the connection's first packet.
     pub sent_ms: f64,
-    /// `None` if it was lost, or still on its way at the end.
+    /// The time at which the packet arrived, or `None` if it was lost or still in flight when the
+    /// capture ended.
     pub arrived_ms: Option<f64>,
-    /// How many bytes of TLS it carries, or over QUIC how many of TLS and of streams.
+    /// The packet's payload in bytes: TLS records over TCP, or TLS messages and request stream data
+    /// over QUIC.
     pub bytes: u32,
-    /// What most of those belong to, unless some are of a ServerHello.
+    /// The kind of data in the packet. A TCP segment is labelled by most of its bytes, unless it
+    /// holds part of a ServerHello. A QUIC datagram is labelled by its first data.
     pub content: Content,
-    /// Whether they had been sent before.
+    /// Whether the packet's data had been sent before.
     pub is_retransmission: bool,
 }
 
-/// What a packet carries.
+/// The kind of data that a packet of a time line carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Content {
-    /// TCP's SYN or SYN-ACK.
+    /// The packet is TCP's SYN or SYN-ACK.
     Connect,
-    /// QUIC's Retry, with which a server makes the client prove its address.
+    /// The packet is a QUIC Retry, with which a server makes the client prove its address.
     Retry,
-    /// Nothing but an acknowledgement, TLS's empty ChangeCipherSpec, or QUIC's own housekeeping.
+    /// The packet carries only an acknowledgement, TLS's dummy ChangeCipherSpec, or QUIC or HTTP/3
+    /// control data.
     Acknowledgement,
-    /// The first, or the one after a retry.
+    /// The packet carries part of a ClientHello, either the first ClientHello or its repeat after a
+    /// retry.
     ClientHello,
-    /// The server's request for another key share.
+    /// The packet carries the server's request for a different key share.
     HelloRetryRequest,
-    /// With the server's key share.
+    /// The packet carries part of the ServerHello, which holds the server's key share.
     ServerHello,
-    /// The encrypted rest of a side's handshake: any certificates and signature, and Finished.
+    /// The packet carries encrypted handshake messages: any certificates and signature, and
+    /// Finished.
     Authentication,
-    /// The request, or the response with any tickets before it.
+    /// The packet carries an HTTP request or response, or session tickets that precede the
+    /// response.
     Application,
 }
 
-/// A time in which a side had more to send, but was not allowed to.
+/// A period in which one side of a connection had more data to send, but a transport limit blocked
+/// it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Wait {
-    /// Or else the server's.
+    /// Whether the client was the side that waited. If not, the server was.
     pub of_client: bool,
-    /// When the last packet that fitted left.
+    /// The time at which the last packet before the wait was sent, in milliseconds.
     pub from_ms: f64,
-    /// When the next one did.
+    /// The time at which the first packet after the wait was sent, in milliseconds.
     pub until_ms: f64,
-    /// Whether it held up the handshake or the request, and not the response.
+    /// Whether the wait delayed a handshake flight, or a request queued behind that flight. If not,
+    /// the wait was in the middle of an HTTP body.
     pub in_handshake: bool,
-    /// What held the packets back.
+    /// The transport limit that blocked the sender.
     #[serde(default)]
     pub limit: Limit,
 }
 
-/// A reason for which a side may send no more for now.
+/// A transport limit that can block a sender until it hears from its peer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Limit {
-    /// It has as much unacknowledged as its congestion window allows.
+    /// The sender has as much unacknowledged data in flight as its congestion window allows.
     #[default]
     CongestionWindow,
     /// A QUIC server has sent three times what it has received, and cannot yet tell that the
@@ -130,8 +145,8 @@ pub enum Limit {
 }
 
 impl Timeline {
-    /// The packets that carried any of this content, and their bytes. A packet that was sent again
-    /// counts once.
+    /// Returns the number of packets, and their total payload bytes, that one side sent with any of
+    /// the given `contents`. Retransmissions are not counted.
     pub fn flight(&self, from_client: bool, contents: &[Content]) -> (u64, u64) {
         let own = self.packets.iter().filter(|packet| {
             packet.from_client == from_client
@@ -141,8 +156,9 @@ impl Timeline {
         own.fold((0, 0), |(packets, bytes), packet| (packets + 1, bytes + u64::from(packet.bytes)))
     }
 
-    /// The round trips that the handshake spent waiting for a limit. `None` if it may have met
-    /// loss, which hides that.
+    /// Returns how many round trips the handshake spent waiting for the congestion window or the
+    /// amplification limit. Returns `None` if the handshake may have lost a packet, since loss
+    /// makes the count unreliable.
     pub fn handshake_waits(&self) -> Option<usize> {
         let mut during =
             self.packets.iter().filter(|packet| packet.content != Content::Application);

@@ -1,4 +1,4 @@
-//! From the frames of one sample to its time line.
+//! Builds a time line from the frames that were captured during one sample.
 
 use etherparse::NetSlice;
 use keyshare_basics::milliseconds;
@@ -6,13 +6,13 @@ use keyshare_netsim::{End, Engine, Frame, IpVersion};
 
 use super::bodies::Exchange;
 use super::{MAX_PACKETS, RequestSpan, Timeline, quic, tcp};
-use crate::grid::Turn;
+use crate::grid::SampleId;
 use crate::plan::Plan;
 use crate::record::{HandshakeRecord, Measurement};
 
-/// One sample, with all that was recorded while it ran.
+/// The measurement, request timings, captured frames and key log of one replayed sample.
 pub(crate) struct Recording<'a> {
-    pub(crate) turn: Turn,
+    pub(crate) sample_id: SampleId,
     pub(crate) sample: &'a Measurement,
     pub(crate) requests: Vec<RequestSpan>,
     pub(crate) frames: &'a [Frame],
@@ -20,38 +20,43 @@ pub(crate) struct Recording<'a> {
     pub(crate) key_log: &'a str,
 }
 
-/// What the packets of either transport are read with.
+/// The facts about a sample that are needed to interpret its captured TCP or QUIC packets.
 #[derive(Clone, Copy)]
-pub(super) struct Setting<'a> {
+pub(super) struct Context<'a> {
     pub(super) handshake: &'a HandshakeRecord,
     /// Whether the server sends a HelloRetryRequest.
     pub(super) retried: bool,
-    /// How old a frame is when its sender's device shows it.
-    pub(super) unseen_ms: f64,
-    /// The initial windows of the client and of the server, if the times include the link's queue.
-    /// A packet that fitted the window could then seem to have waited. Otherwise they are zero.
-    pub(super) unhindered: [u32; 2],
+    /// How long after a frame is sent the capture at its sender sees it, in milliseconds. This is
+    /// the one-way delay on netem, and zero on the userspace link.
+    pub(super) capture_delay_ms: f64,
+    /// How many of the client's and of the server's first packets in a flight never count as
+    /// waiting for the congestion window.
+    ///
+    /// On netem, capture times include time in the link's queue, which can look like a wait, so
+    /// these are the initial windows. On the userspace link they are zero.
+    pub(super) exempt_packets: [u32; 2],
 }
 
 impl Timeline {
-    /// `None` for a connection that failed.
+    /// Builds the time line of a recorded sample. Returns `None` if the sample failed.
     pub(crate) fn new(recording: Recording<'_>, plan: &Plan, link: Engine) -> Option<Self> {
-        let Recording { turn, sample, mut requests, frames, key_log } = recording;
+        let Recording { sample_id, sample, mut requests, frames, key_log } = recording;
         let (handshake, ttlb_ms) = (sample.handshake.as_ref()?, sample.ttlb_ms?);
-        let cell = plan.grid.cell(turn.cell);
+        let cell = plan.grid.cell(sample_id.cell);
         let (path, transfer) = (&plan.paths[cell.network], &plan.transfers[cell.transfer]);
         let rtt_ms = milliseconds(path.rtt);
-        // netem shows a frame only once it has delayed and queued it, and a lost one never.
+        // On netem, a capture sees a frame only after its delay and queueing, and never sees a lost
+        // frame.
         let on_netem = link == Engine::Netem;
-        let setting = Setting {
+        let context = Context {
             handshake,
             retried: plan.variants[cell.variant].tls.retry,
-            unseen_ms: if on_netem { rtt_ms / 2.0 } else { 0.0 },
-            unhindered: if on_netem { path.initial_windows() } else { [0; 2] },
+            capture_delay_ms: if on_netem { rtt_ms / 2.0 } else { 0.0 },
+            exempt_packets: if on_netem { path.initial_windows() } else { [0; 2] },
         };
         let is_quic = transfer.protocol.is_quic();
         let (mut packets, mut waits) =
-            if is_quic { quic::read(frames, key_log, setting) } else { tcp::read(frames, setting) };
+            if is_quic { quic::read(frames, key_log, context) } else { tcp::read(frames, context) };
 
         let planned = transfer.workload.requests();
         let on_this_connection = requests.iter().zip(&planned).filter(|(span, _)| span.origin == 0);
@@ -69,8 +74,8 @@ impl Timeline {
             requests.clear();
         }
         Some(Self {
-            cell: turn.cell,
-            round: turn.round,
+            cell: sample_id.cell,
+            round: sample_id.round,
             handshake: handshake.clone(),
             ttlb_ms,
             packets,
@@ -84,7 +89,8 @@ impl Timeline {
     }
 }
 
-/// Whether the client sent a packet, and the number that IPv4 gave it. IPv6 has no such number.
+/// Returns whether the client sent an IP packet, and the packet's IPv4 identification field, which
+/// is given as zero for IPv6. Returns `None` for ARP.
 pub(super) fn sender(ip: &NetSlice<'_>) -> Option<(bool, u16)> {
     match ip {
         NetSlice::Ipv4(ip) => {

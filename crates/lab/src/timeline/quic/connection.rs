@@ -1,4 +1,5 @@
-//! Follows one QUIC connection through a capture, and says what each of its datagrams carries.
+//! Decrypts the datagrams of one QUIC connection in a capture, and classifies what each datagram
+//! carries.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -9,36 +10,42 @@ use super::keys::{Opener, Suite};
 use super::wire::{self, Frame, Sealed, Space};
 use crate::timeline::Content;
 
-/// The random value comes after a ClientHello's type, length and version.
+/// The position of the client random in a ClientHello, after the message's type, length and
+/// version.
 const CLIENT_RANDOM: std::ops::Range<usize> = 6..38;
 
-/// What the packets of one datagram hold.
+/// A summary of the decrypted QUIC packets in one UDP datagram.
 pub(super) struct Contents {
-    /// The part of the handshake or the exchange that is the earliest in it.
+    /// The kind of the first handshake or HTTP data in the datagram.
     pub(super) content: Content,
-    /// How many bytes of TLS, requests and responses it has.
+    /// The number of bytes of TLS messages, HTTP requests and HTTP responses in the datagram.
     pub(super) bytes: u32,
-    /// Whether any of those had been sent before.
+    /// Whether any of the datagram's TLS or HTTP data had been sent before.
     pub(super) is_retransmission: bool,
-    /// The space and the number of each packet.
+    /// The packet number space and the packet number of each QUIC packet in the datagram.
     pub(super) numbers: Vec<(Space, u64)>,
-    /// The other side's packets that it acknowledges.
+    /// The ranges of the peer's packet numbers that the datagram acknowledges, each with its packet
+    /// number space.
     pub(super) acknowledges: Vec<(Space, RangeInclusive<u64>)>,
-    /// Whether its arrival proves to a server that the client's address is real.
+    /// Whether the datagram validates the client's address when the server receives it, which lifts
+    /// the amplification limit.
     pub(super) proves_address: bool,
 }
 
-/// The connection is that of the first Initial packet that it is shown.
+/// The state needed to decrypt one QUIC connection. The first Initial packet passed to `read`
+/// determines which connection is followed.
 pub(super) struct Connection<'a> {
     key_log: &'a str,
     suite: Suite,
     retried: bool,
-    /// The first connection ID that each side chose for itself, the client first.
+    /// The first connection ID that each side chose for itself, with the client's at index 0.
     ids: [Option<Vec<u8>>; 2],
     client_random: Option<String>,
-    /// The keys are by whether the client sends, and by the space.
+    /// The decryption keys, indexed by whether the client is the sender and by the packet number
+    /// space.
     openers: HashMap<(bool, Space), Opener>,
-    /// This says how far each side has got in each stream.
+    /// The highest offset sent so far in each stream, indexed by whether the client is the sender,
+    /// the packet number space and the stream ID (`None` for CRYPTO frames).
     sent_up_to: HashMap<(bool, Space, Option<u64>), u64>,
 }
 
@@ -55,8 +62,8 @@ impl<'a> Connection<'a> {
         }
     }
 
-    /// Datagrams must come in the order in which they were sent. The result is `None` for one of
-    /// another connection.
+    /// Decrypts and summarises one datagram, or returns `None` if it belongs to another connection.
+    /// Datagrams must be passed in the order in which they were sent.
     pub(super) fn read(&mut self, datagram: &[u8], from_client: bool) -> Option<Contents> {
         let mut contents = Contents {
             content: Content::Acknowledgement,
@@ -85,7 +92,8 @@ impl<'a> Connection<'a> {
         (!contents.numbers.is_empty()).then_some(contents)
     }
 
-    /// After a Retry, both sides take new Initial keys and the client starts its ClientHello afresh.
+    /// Handles a Retry packet, after which both sides derive new Initial keys and the client sends
+    /// its ClientHello again from the start.
     fn follow_retry(&mut self, retry: &Sealed<'_>) -> Option<()> {
         self.ids[0].as_ref().filter(|own| *own == retry.destination)?;
         self.sent_up_to.clear();
@@ -147,7 +155,8 @@ impl<'a> Connection<'a> {
             (Space::Initial, _) if self.retried && offset == 0 => Content::HelloRetryRequest,
             (Space::Initial, _) => Content::ServerHello,
             (Space::Handshake, _) => Content::Authentication,
-            // Requests have the streams whose numbers divide by four. HTTP/3 keeps the others for itself.
+            // Requests use the streams whose IDs are multiples of four. The other streams carry
+            // HTTP/3's control data.
             (Space::Data, Some(number)) if number % 4 == 0 => Content::Application,
             (Space::Data, _) => return,
         };

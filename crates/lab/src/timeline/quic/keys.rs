@@ -1,4 +1,4 @@
-//! Removes the protection of QUIC's packets (RFC 9001, sections 5 and 6).
+//! Removes QUIC's header protection and decrypts its packets (RFC 9001, sections 5 and 6).
 
 use aws_lc_rs::aead::{self, Aad, LessSafeKey, Nonce, UnboundKey, quic};
 use aws_lc_rs::hkdf::{self, KeyType, Prk, Salt};
@@ -14,27 +14,41 @@ const LONGEST_PACKET_NUMBER: usize = 4;
 type Secret = Zeroizing<Vec<u8>>;
 
 #[derive(Clone, Copy)]
-pub(super) struct Suite(hkdf::Algorithm, &'static aead::Algorithm, &'static quic::Algorithm);
+pub(super) struct Suite {
+    hkdf: hkdf::Algorithm,
+    aead: &'static aead::Algorithm,
+    header_protection: &'static quic::Algorithm,
+}
 
 impl Suite {
-    const INITIAL: Self = Self(hkdf::HKDF_SHA256, &aead::AES_128_GCM, &quic::AES_128);
+    const INITIAL: Self = Self {
+        hkdf: hkdf::HKDF_SHA256,
+        aead: &aead::AES_128_GCM,
+        header_protection: &quic::AES_128,
+    };
 
     pub(super) fn named(name: &str) -> Self {
         match name {
-            "TLS_AES_256_GCM_SHA384" => Self(hkdf::HKDF_SHA384, &aead::AES_256_GCM, &quic::AES_256),
-            "TLS_CHACHA20_POLY1305_SHA256" => {
-                Self(hkdf::HKDF_SHA256, &aead::CHACHA20_POLY1305, &quic::CHACHA20)
-            }
+            "TLS_AES_256_GCM_SHA384" => Self {
+                hkdf: hkdf::HKDF_SHA384,
+                aead: &aead::AES_256_GCM,
+                header_protection: &quic::AES_256,
+            },
+            "TLS_CHACHA20_POLY1305_SHA256" => Self {
+                hkdf: hkdf::HKDF_SHA256,
+                aead: &aead::CHACHA20_POLY1305,
+                header_protection: &quic::CHACHA20,
+            },
             _ => Self::INITIAL,
         }
     }
 
     fn expand(self, secret: &[u8], label: &str, length: usize) -> Option<Secret> {
-        expand_label(&Prk::new_less_safe(self.0, secret), label, length)
+        expand_label(&Prk::new_less_safe(self.hkdf, secret), label, length)
     }
 }
 
-/// This is HKDF-Expand-Label with no context (RFC 8446, section 7.1).
+/// Computes HKDF-Expand-Label with an empty context (RFC 8446, section 7.1).
 fn expand_label(secret: &Prk, label: &str, length: usize) -> Option<Secret> {
     struct Length(usize);
     impl KeyType for Length {
@@ -49,17 +63,19 @@ fn expand_label(secret: &Prk, label: &str, length: usize) -> Option<Secret> {
     Some(output)
 }
 
-/// Opens the packets that one side sends in one packet number space.
+/// Decrypts the packets that one side sends in one packet number space.
 pub(super) struct Opener {
     suite: Suite,
     header_key: quic::HeaderProtectionKey,
-    /// Each key update adds a secret. The last one has not been seen in use yet.
+    /// The traffic secret of each key phase so far, followed by the secret of the next key update,
+    /// which no packet has used yet.
     secrets: Vec<Secret>,
     next_number: u64,
 }
 
 impl Opener {
-    /// The keys of Initial packets follow from the connection ID that the client sends them to.
+    /// Derives one side's keys for Initial packets from the destination connection ID of the
+    /// client's Initial packet.
     pub(super) fn initial(destination: &[u8], of_client: bool) -> Option<Self> {
         let shared = Salt::new(hkdf::HKDF_SHA256, &INITIAL_SALT).extract(destination);
         let label = if of_client { "client in" } else { "server in" };
@@ -67,17 +83,18 @@ impl Opener {
     }
 
     pub(super) fn new(suite: Suite, secret: Secret) -> Option<Self> {
-        let key = suite.expand(&secret, "quic hp", suite.2.key_len())?;
-        let header_key = quic::HeaderProtectionKey::new(suite.2, &key).ok()?;
+        let key = suite.expand(&secret, "quic hp", suite.header_protection.key_len())?;
+        let header_key = quic::HeaderProtectionKey::new(suite.header_protection, &key).ok()?;
         let updated = suite.expand(&secret, "quic ku", secret.len())?;
         Some(Self { suite, header_key, secrets: vec![secret, updated], next_number: 0 })
     }
 
-    /// The number and the frames of a packet whose number begins at `offset`. The result is `None`
-    /// for a packet of another connection.
+    /// Decrypts a packet whose packet number field begins at `offset`. Returns the packet number
+    /// and the plaintext frames, or `None` if these keys do not decrypt the packet.
     pub(super) fn open(&mut self, packet: &[u8], offset: usize) -> Option<(u64, Vec<u8>)> {
-        let sample =
-            packet.get(offset + LONGEST_PACKET_NUMBER..)?.get(..self.suite.2.sample_len())?;
+        let sample = packet
+            .get(offset + LONGEST_PACKET_NUMBER..)?
+            .get(..self.suite.header_protection.sample_len())?;
         let mask = self.header_key.new_mask(sample).ok()?;
         let is_long = packet[0] & 0x80 != 0;
         let first = packet[0] ^ (mask[0] & if is_long { 0x0f } else { 0x1f });
@@ -85,7 +102,7 @@ impl Opener {
         let mut header = header.to_vec();
         header[0] = first;
         header[offset..].iter_mut().zip(&mask[1..]).for_each(|(byte, mask)| *byte ^= mask);
-        let number = self.whole_number(&header[offset..]);
+        let number = self.expand_packet_number(&header[offset..]);
 
         let (generation, frames) = (0..self.secrets.len()).rev().find_map(|generation| {
             Some((generation, self.decrypt(&self.secrets[generation], number, &header, sealed)?))
@@ -98,8 +115,9 @@ impl Opener {
         Some((number, frames))
     }
 
-    /// A packet has only the last bytes of its number, which is the nearest to the expected one.
-    fn whole_number(&self, last_bytes: &[u8]) -> u64 {
+    /// Expands a truncated packet number to the full number that is nearest to the next expected
+    /// number (RFC 9000, appendix A.3).
+    fn expand_packet_number(&self, last_bytes: &[u8]) -> u64 {
         let span = 1 << (8 * last_bytes.len());
         let end = last_bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
         let least = self.next_number.saturating_sub(span / 2 - 1);
@@ -107,8 +125,8 @@ impl Opener {
     }
 
     fn decrypt(&self, secret: &[u8], number: u64, header: &[u8], sealed: &[u8]) -> Option<Vec<u8>> {
-        let key = self.suite.expand(secret, "quic key", self.suite.1.key_len())?;
-        let key = LessSafeKey::new(UnboundKey::new(self.suite.1, &key).ok()?);
+        let key = self.suite.expand(secret, "quic key", self.suite.aead.key_len())?;
+        let key = LessSafeKey::new(UnboundKey::new(self.suite.aead, &key).ok()?);
         let mut nonce = self.suite.expand(secret, "quic iv", aead::NONCE_LEN)?;
         nonce.iter_mut().rev().zip(number.to_le_bytes()).for_each(|(byte, own)| *byte ^= own);
         let nonce = Nonce::try_assume_unique_for_key(&nonce).ok()?;
@@ -120,7 +138,7 @@ impl Opener {
 mod tests {
     use super::*;
 
-    /// The secret and the packet are those of RFC 9001, appendix A.5.
+    /// The secret and the packet in this test come from RFC 9001, appendix A.5.
     #[test]
     fn packet_of_the_rfc_opens_and_a_changed_one_does_not() {
         let secret = "9ac312a7f877468ebe69422748ad00a15443f18203a07d6060f688f30f21632b";

@@ -1,4 +1,5 @@
-//! Reads a QUIC connection. Nearly all of it is encrypted, so this takes the client's key log.
+//! Builds the time line of a QUIC connection from captured frames. QUIC encrypts nearly everything,
+//! so the client's key log is needed.
 
 mod connection;
 mod keys;
@@ -11,7 +12,7 @@ use etherparse::{SlicedPacket, TransportSlice};
 use keyshare_basics::milliseconds;
 use keyshare_netsim::{End, Frame};
 
-use super::recording::{Setting, sender};
+use super::recording::{Context, sender};
 use super::{MAX_PACKETS, Packet, Wait};
 use connection::{Connection, Contents};
 
@@ -22,15 +23,17 @@ struct Datagram {
     contents: Contents,
 }
 
-/// All the datagrams of the connection that begins first, and the waits among the first of them.
+/// Returns all the datagrams of the first QUIC connection in `frames`, and the waits among the
+/// first `MAX_PACKETS` of those datagrams.
 pub(super) fn read(
     frames: &[Frame],
     key_log: &str,
-    setting: Setting<'_>,
+    context: Context<'_>,
 ) -> (Vec<Packet>, Vec<Wait>) {
-    let mut connection = Connection::new(key_log, &setting.handshake.cipher_suite, setting.retried);
+    let mut connection = Connection::new(key_log, &context.handshake.cipher_suite, context.retried);
     let mut datagrams: Vec<Datagram> = Vec::new();
-    // No two datagrams have the same bytes, since QUIC never uses a packet's number twice.
+    // A datagram is identified by its bytes, which are unique because QUIC never reuses a packet
+    // number.
     let (mut start, mut in_flight) = (None, HashMap::<&[u8], usize>::new());
     for frame in frames {
         let Ok(SlicedPacket { net: Some(ip), transport: Some(TransportSlice::Udp(udp)), .. }) =
@@ -42,7 +45,7 @@ pub(super) fn read(
         if from_client != (frame.end == End::Client) {
             if let Some((index, start)) = in_flight.remove(udp.payload()).zip(start) {
                 let time_ms = milliseconds(frame.time.duration_since(start));
-                datagrams[index].packet.arrived_ms = Some(time_ms + setting.unseen_ms);
+                datagrams[index].packet.arrived_ms = Some(time_ms + context.capture_delay_ms);
             }
         } else if let Some(contents) = connection.read(udp.payload(), from_client) {
             let packet = Packet {
@@ -57,6 +60,6 @@ pub(super) fn read(
             datagrams.push(Datagram { packet, size: udp.payload().len() as u64, contents });
         }
     }
-    let waits = waits::find(&datagrams[..datagrams.len().min(MAX_PACKETS)], setting.unhindered);
+    let waits = waits::find(&datagrams[..datagrams.len().min(MAX_PACKETS)], context.exempt_packets);
     (datagrams.into_iter().map(|datagram| datagram.packet).collect(), waits)
 }

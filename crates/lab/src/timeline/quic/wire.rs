@@ -1,8 +1,8 @@
-//! The layout of QUIC's packets and frames (RFC 9000, sections 17 and 19).
+//! Parses the wire format of QUIC's packets and frames (RFC 9000, sections 17 and 19).
 
 use std::ops::RangeInclusive;
 
-/// Each kind of packet has its own keys and its own numbers.
+/// A QUIC packet number space. Each space has separate keys and separate packet numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Space {
     Initial,
@@ -10,24 +10,25 @@ pub(super) enum Space {
     Data,
 }
 
-/// One of the packets in a datagram, still sealed.
+/// One QUIC packet of a datagram, which is still encrypted.
 pub(super) struct Sealed<'a> {
-    /// A Retry belongs to no space.
+    /// The packet number space, or `None` for a Retry packet, which has no packet number.
     pub(super) space: Option<Space>,
-    /// The connection IDs of its receiver and its sender. A short header has only the first.
+    /// The destination connection ID.
     pub(super) destination: &'a [u8],
+    /// The source connection ID, which is empty if the packet has a short header.
     pub(super) source: &'a [u8],
     pub(super) has_token: bool,
     pub(super) bytes: &'a [u8],
-    /// Where its number begins.
+    /// The offset of the packet number field in `bytes`.
     pub(super) number_offset: usize,
 }
 
-/// The frames that a time line needs.
+/// A QUIC frame, parsed only as far as a time line needs.
 #[derive(Debug, PartialEq)]
 pub(super) enum Frame<'a> {
     Acknowledgement(Vec<RangeInclusive<u64>>),
-    /// The stream is `None` for the messages of TLS.
+    /// The data of a STREAM frame, or of a CRYPTO frame if `stream` is `None`.
     Data {
         stream: Option<u64>,
         offset: u64,
@@ -47,19 +48,20 @@ impl<'a> Reader<'a> {
         self.0.split_off_first().copied()
     }
 
-    /// The first two bits say whether the number takes 1, 2, 4 or 8 bytes.
-    fn number(&mut self) -> Option<u64> {
+    /// Reads a variable-length integer, whose first two bits say whether it takes 1, 2, 4 or 8
+    /// bytes.
+    fn varint(&mut self) -> Option<u64> {
         let first = self.byte()?;
         let rest = self.take((1 << (first >> 6)) - 1)?;
         Some(rest.iter().fold(u64::from(first & 0x3f), |high, &low| high << 8 | u64::from(low)))
     }
 
-    fn skip_numbers(&mut self, count: usize) -> Option<()> {
-        (0..count).try_for_each(|_| self.number().map(drop))
+    fn skip_varints(&mut self, count: usize) -> Option<()> {
+        (0..count).try_for_each(|_| self.varint().map(drop))
     }
 
     fn counted_bytes(&mut self) -> Option<&'a [u8]> {
-        let count = self.number()?;
+        let count = self.varint()?;
         self.take(count)
     }
 
@@ -69,7 +71,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A short header does not say how long its connection ID is, so the caller must.
+/// Splits a datagram into its coalesced QUIC packets. `id_bytes` is the length of the destination
+/// connection ID, which a short header does not state.
 pub(super) fn packets(mut datagram: &[u8], id_bytes: usize) -> impl Iterator<Item = Sealed<'_>> {
     std::iter::from_fn(move || {
         let packet = first_packet(datagram, id_bytes)?;
@@ -110,40 +113,42 @@ fn first_packet(datagram: &[u8], id_bytes: usize) -> Option<Sealed<'_>> {
     Some(Sealed { bytes: &datagram[..length], number_offset: length - protected.len(), ..packet })
 }
 
-/// The frames of a packet, up to the first that is unknown or closes the connection.
+/// Returns the ACK, CRYPTO and STREAM frames of a decrypted packet. Parsing stops at the first
+/// frame that is unknown or closes the connection.
 pub(super) fn frames(plaintext: &[u8]) -> impl Iterator<Item = Frame<'_>> {
     let mut reader = Reader(plaintext);
     std::iter::from_fn(move || frame(&mut reader)).filter(|frame| *frame != Frame::Other)
 }
 
 fn frame<'a>(reader: &mut Reader<'a>) -> Option<Frame<'a>> {
-    match reader.number()? {
+    match reader.varint()? {
         kind @ (0x02 | 0x03) => return acknowledgement(reader, kind == 0x03),
         0x06 => {
-            let (offset, bytes) = (reader.number()?, reader.counted_bytes()?);
+            let (offset, bytes) = (reader.varint()?, reader.counted_bytes()?);
             return Some(Frame::Data { stream: None, offset, bytes });
         }
         kind @ 0x08..=0x0f => {
             let (has_offset, has_length) = (kind & 4 != 0, kind & 2 != 0);
-            let stream = Some(reader.number()?);
-            let offset = if has_offset { reader.number()? } else { 0 };
+            let stream = Some(reader.varint()?);
+            let offset = if has_offset { reader.varint()? } else { 0 };
             let bytes =
                 if has_length { reader.counted_bytes()? } else { std::mem::take(&mut reader.0) };
             return Some(Frame::Data { stream, offset, bytes });
         }
         // These are PADDING, PING, HANDSHAKE_DONE and IMMEDIATE_ACK.
         0x00 | 0x01 | 0x1e | 0x1f => {}
-        // These limit or end the flow of data, or retire a connection ID.
-        0x10 | 0x12..=0x14 | 0x16 | 0x17 | 0x19 => reader.skip_numbers(1)?,
-        0x05 | 0x11 | 0x15 => reader.skip_numbers(2)?,
-        0x04 => reader.skip_numbers(3)?,
+        // These frames control flow, reset a stream or retire a connection ID, and hold only
+        // integers.
+        0x10 | 0x12..=0x14 | 0x16 | 0x17 | 0x19 => reader.skip_varints(1)?,
+        0x05 | 0x11 | 0x15 => reader.skip_varints(2)?,
+        0x04 => reader.skip_varints(3)?,
         // This is ACK_FREQUENCY, of an extension that quinn has.
-        0xaf => reader.skip_numbers(4)?,
+        0xaf => reader.skip_varints(4)?,
         // This is NEW_TOKEN.
         0x07 => reader.counted_bytes().map(drop)?,
         // This is NEW_CONNECTION_ID, which ends in a token of 16 bytes.
         0x18 => {
-            reader.skip_numbers(2)?;
+            reader.skip_varints(2)?;
             reader.connection_id()?;
             reader.take(16)?;
         }
@@ -154,18 +159,19 @@ fn frame<'a>(reader: &mut Reader<'a>) -> Option<Frame<'a>> {
     Some(Frame::Other)
 }
 
-/// The ranges go down from the largest number, each after a gap.
+/// Parses the body of an ACK frame. The acknowledged ranges descend from the largest packet number,
+/// with a gap between each two ranges.
 fn acknowledgement<'a>(reader: &mut Reader<'a>, has_ecn_counts: bool) -> Option<Frame<'a>> {
-    let (mut largest, _delay, more_ranges) = (reader.number()?, reader.number()?, reader.number()?);
+    let (mut largest, _delay, more_ranges) = (reader.varint()?, reader.varint()?, reader.varint()?);
     let mut ranges = Vec::new();
     for index in 0..=more_ranges {
-        let smallest = largest.checked_sub(reader.number()?)?;
+        let smallest = largest.checked_sub(reader.varint()?)?;
         ranges.push(smallest..=largest);
         if index < more_ranges {
-            largest = smallest.checked_sub(reader.number()? + 2)?;
+            largest = smallest.checked_sub(reader.varint()? + 2)?;
         }
     }
-    reader.skip_numbers(if has_ecn_counts { 3 } else { 0 })?;
+    reader.skip_varints(if has_ecn_counts { 3 } else { 0 })?;
     Some(Frame::Acknowledgement(ranges))
 }
 

@@ -1,4 +1,5 @@
-//! Says what each segment carries, from the headers of the TLS records and with no key.
+//! Labels each TCP segment with the TLS message that it carries, using only the unencrypted headers
+//! of the TLS records.
 
 use std::ops::Range;
 
@@ -20,7 +21,8 @@ pub(super) fn label(segments: &mut [Segment<'_>], handshake: &HandshakeRecord, r
         } else {
             handshake.handshake_bytes_received
         };
-        // Only the handshake's part is needed. Bytes that were never seen stay zero.
+        // Only the handshake's part of the stream is reassembled. Bytes that were never captured
+        // stay zero.
         let mut stream = vec![0; end as usize];
         for segment in segments.iter().filter(|segment| own(segment)) {
             let place = stream.iter_mut().skip(segment.range.start as usize);

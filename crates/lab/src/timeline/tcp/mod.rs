@@ -1,4 +1,5 @@
-//! Reads a connection of TLS over TCP, which needs no key.
+//! Builds the time line of a TLS connection over TCP from captured frames. No decryption keys are
+//! needed.
 
 mod messages;
 mod segments;
@@ -6,13 +7,14 @@ mod waits;
 
 use keyshare_netsim::Frame;
 
-use super::recording::Setting;
+use super::recording::Context;
 use super::{Content, Limit, MAX_PACKETS, Packet, Wait};
 
-/// All the packets of the connection that begins first, and the waits among the first of them.
-pub(super) fn read(frames: &[Frame], setting: Setting<'_>) -> (Vec<Packet>, Vec<Wait>) {
-    let mut segments = segments::read(frames, setting.unseen_ms);
-    messages::label(&mut segments, setting.handshake, setting.retried);
-    let waits = waits::find(&segments[..segments.len().min(MAX_PACKETS)], setting.unhindered);
+/// Returns all the packets of the first TCP connection in `frames`, and the waits among the first
+/// `MAX_PACKETS` of those packets.
+pub(super) fn read(frames: &[Frame], context: Context<'_>) -> (Vec<Packet>, Vec<Wait>) {
+    let mut segments = segments::read(frames, context.capture_delay_ms);
+    messages::label(&mut segments, context.handshake, context.retried);
+    let waits = waits::find(&segments[..segments.len().min(MAX_PACKETS)], context.exempt_packets);
     (segments.into_iter().map(|segment| segment.packet).collect(), waits)
 }

@@ -1,4 +1,5 @@
-//! From captured frames to the segments of one TCP connection.
+//! Extracts the segments of one TCP connection from captured frames, and matches each segment's
+//! departure with its arrival.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -11,17 +12,18 @@ use crate::timeline::recording::sender;
 
 pub(super) struct Segment<'a> {
     pub(super) packet: Packet,
-    /// Its place in its sender's stream.
+    /// The byte offsets that the segment's payload covers in its sender's stream.
     pub(super) range: Range<u64>,
-    /// How much of the other stream it acknowledges.
+    /// How many bytes of the peer's stream the segment acknowledges.
     pub(super) acknowledges: u64,
     pub(super) payload: &'a [u8],
 }
 
-/// Those of the connection that begins first. A frame is `unseen_ms` old when its sender shows it.
-pub(super) fn read(frames: &[Frame], unseen_ms: f64) -> Vec<Segment<'_>> {
+/// Returns the segments of the first TCP connection in `frames`. `capture_delay_ms` is how long
+/// after sending a frame the capture at its sender sees it.
+pub(super) fn read(frames: &[Frame], capture_delay_ms: f64) -> Vec<Segment<'_>> {
     let mut segments: Vec<Segment<'_>> = Vec::new();
-    // By the side that sends, the client first.
+    // Both arrays are indexed by the sending side, with the client at index 0.
     let (mut first_numbers, mut highest) = ([None; 2], [None; 2]);
     let (mut start, mut in_flight) = (None, HashMap::<_, usize>::new());
     for frame in frames {
@@ -30,7 +32,8 @@ pub(super) fn read(frames: &[Frame], unseen_ms: f64) -> Vec<Segment<'_>> {
         else {
             continue;
         };
-        // IPv6 does not number its packets, so there the checksum alone tells two copies apart.
+        // IPv6 has no identification field, so there only the checksum tells a retransmission from
+        // its original.
         let Some((from_client, packet_number)) = sender(&ip) else { continue };
         let (side, port) =
             if from_client { (0, tcp.source_port()) } else { (1, tcp.destination_port()) };
@@ -46,7 +49,7 @@ pub(super) fn read(frames: &[Frame], unseen_ms: f64) -> Vec<Segment<'_>> {
         let identity = (side, tcp.sequence_number(), tcp.checksum(), packet_number);
         if from_client != (frame.end == End::Client) {
             if let Some(index) = in_flight.remove(&identity) {
-                segments[index].packet.arrived_ms = Some(time_ms + unseen_ms);
+                segments[index].packet.arrived_ms = Some(time_ms + capture_delay_ms);
             }
             continue;
         }

@@ -1,18 +1,22 @@
-//! Finds where a flight stalled on the congestion window.
+//! Finds the points at which a TCP sender had to wait for its congestion window in the middle of a
+//! flight.
 //!
-//! A flight is written all at once. So if a part of it leaves only after an earlier part has been
-//! acknowledged, it was waiting for that.
+//! An endpoint writes a whole flight to its socket at once. If part of the flight leaves only after
+//! an earlier part has been acknowledged, the later part was therefore waiting for that
+//! acknowledgement.
 
 use super::segments::Segment;
 use super::{Content, Limit, Wait};
 
-/// Where times include the link's queue, a packet that fitted the window can seem to have waited.
-/// So the first `unhindered` of a handshake's flight never count, nor twice as many after a wait.
-/// The client's number comes first.
-pub(super) fn find(segments: &[Segment<'_>], unhindered: [u32; 2]) -> Vec<Wait> {
+/// Returns the waits for the congestion window in both directions.
+///
+/// `exempt_packets` gives, for the client and then the server, how many of a handshake flight's
+/// first packets never count as waiting. The allowance doubles after each wait, as the window does.
+/// It is needed where capture times include time in the link's queue, which can look like a wait.
+pub(super) fn find(segments: &[Segment<'_>], exempt_packets: [u32; 2]) -> Vec<Wait> {
     let mut waits = Vec::new();
-    for (of_client, unhindered) in
-        [true, false].into_iter().zip(unhindered.map(|count| count as usize))
+    for (of_client, exempt_packets) in
+        [true, false].into_iter().zip(exempt_packets.map(|count| count as usize))
     {
         let data = segments.iter().filter(|segment| {
             segment.packet.from_client == of_client && flight(segment, of_client).is_some()
@@ -33,7 +37,7 @@ pub(super) fn find(segments: &[Segment<'_>], unhindered: [u32; 2]) -> Vec<Wait> 
                 && certificates.count() <= 1;
             let ahead = change_cipher_spec_ahead_of(sent[0], segments);
             let (mut round_start, mut fitted) =
-                (ahead.unwrap_or(sent[0]), unhindered.saturating_sub(ahead.iter().len()));
+                (ahead.unwrap_or(sent[0]), exempt_packets.saturating_sub(ahead.iter().len()));
             for (index, (last, next)) in (1..).zip(sent.iter().zip(&sent[1..])) {
                 // The request waits only if the client's certificates have filled its window.
                 let in_handshake =
@@ -43,7 +47,8 @@ pub(super) fn find(segments: &[Segment<'_>], unhindered: [u32; 2]) -> Vec<Wait> 
                 {
                     continue;
                 }
-                (round_start, fitted) = (next, fitted.saturating_mul(2).saturating_add(unhindered));
+                (round_start, fitted) =
+                    (next, fitted.saturating_mul(2).saturating_add(exempt_packets));
                 if !(last.packet.is_retransmission || next.packet.is_retransmission) {
                     waits.push(Wait {
                         of_client,
@@ -59,7 +64,8 @@ pub(super) fn find(segments: &[Segment<'_>], unhindered: [u32; 2]) -> Vec<Wait> 
     waits
 }
 
-/// What its flight begins with, if it has data.
+/// Identifies the flight that a segment belongs to, by the content with which that flight begins.
+/// Returns `None` for a segment that carries no data of a flight.
 fn flight(segment: &Segment<'_>, of_client: bool) -> Option<Content> {
     match segment.packet.content {
         Content::Connect | Content::Acknowledgement => None,
@@ -69,8 +75,9 @@ fn flight(segment: &Segment<'_>, of_client: bool) -> Option<Content> {
     }
 }
 
-/// rustls sends a client's ChangeCipherSpec as soon as it has the ServerHello. Until that packet
-/// is acknowledged, it takes a place in the window of the client's last flight.
+/// Finds the client's ChangeCipherSpec segment if it directly precedes `first` and is still
+/// unacknowledged when `first` is sent. rustls sends that segment as soon as it has the
+/// ServerHello, so the segment takes up a place in the window of the client's final flight.
 fn change_cipher_spec_ahead_of<'a, 'b>(
     first: &Segment<'_>,
     all: &'a [Segment<'b>],
@@ -98,8 +105,9 @@ mod tests {
     use super::super::Packet;
     use super::*;
 
-    /// The waits in a server's flight that leaves at these times, on a path of 50 ms.
-    fn waits(sent_ms: impl Iterator<Item = u32>, unhindered: u32) -> Vec<(f64, f64)> {
+    /// Returns the start and end of each wait in a server's flight whose packets leave at the times
+    /// `sent_ms`, on a path with an RTT of 50 ms.
+    fn waits(sent_ms: impl Iterator<Item = u32>, exempt_packets: u32) -> Vec<(f64, f64)> {
         let segment = |from_client, content, sent_ms: f64, range, acknowledges| {
             let arrived_ms = Some(sent_ms + 25.0);
             let packet = Packet {
@@ -119,14 +127,17 @@ mod tests {
                     segment(true, Content::Acknowledgement, time + 25.0, 0..0, number + 1),
                 ]
             }));
-        find(&segments, [unhindered; 2]).iter().map(|wait| (wait.from_ms, wait.until_ms)).collect()
+        find(&segments, [exempt_packets; 2])
+            .iter()
+            .map(|wait| (wait.from_ms, wait.until_ms))
+            .collect()
     }
 
     #[test]
     fn packet_that_follows_an_acknowledgement_of_its_flight_waited() {
-        for unhindered in [0, 10] {
-            assert_eq!(waits(0..10, unhindered), []);
-            assert_eq!(waits((0..10).chain(50..55), unhindered), [(9.0, 50.0)]);
+        for exempt_packets in [0, 10] {
+            assert_eq!(waits(0..10, exempt_packets), []);
+            assert_eq!(waits((0..10).chain(50..55), exempt_packets), [(9.0, 50.0)]);
         }
     }
 

@@ -1,48 +1,50 @@
-//! Gathers the samples of one cell as they are read.
+//! Accumulates the timings and counts of one cell's samples as they are read from a file.
 
-use crate::record::{Digest, ScenarioRecord};
-use crate::round_trips::Yardstick;
+use crate::record::{SampleMetrics, ScenarioRecord};
+use crate::round_trips::RoundTripEstimator;
 use crate::timeline::Timeline;
 use crate::{CellSummary, Proportion, Times};
 
-/// The samples of a cell so far.
+/// The timings and the running totals of the samples that have been read for one cell.
 #[derive(Default)]
-pub(crate) struct Tally {
-    yardstick: Option<Yardstick>,
+pub(crate) struct CellAccumulator {
+    estimator: Option<RoundTripEstimator>,
     handshake_ms: Vec<f64>,
     ttfb_ms: Vec<f64>,
     ttlb_ms: Vec<f64>,
     rounds: Vec<u32>,
-    /// A handshake that failed has the largest number.
+    /// The estimated round trips of each sample's handshake, with `u32::MAX` for a failed
+    /// handshake.
     round_trips: Vec<u32>,
     late_samples: usize,
     extra_round_trip: usize,
     timed_out: usize,
     delayed: usize,
-    /// These count the packets that were missed, lost, dropped from the queue, and sent again.
+    /// The totals of four packet counts, in this order: dropped by the host, lost at random,
+    /// dropped from a full queue, and retransmitted.
     packets: [u64; 4],
     lacks_retransmissions: bool,
     lacks_timeouts: bool,
     lacks_first_bytes: bool,
 }
 
-impl Tally {
+impl CellAccumulator {
     pub(crate) fn new(scenario: &ScenarioRecord, cell: usize) -> Self {
         let cell = scenario.grid().cell(cell);
-        let yardstick = Yardstick::new(
+        let estimator = RoundTripEstimator::new(
             &scenario.networks[cell.network],
             scenario.transfers[cell.transfer].protocol,
             scenario.tls[cell.variant].features.client_algorithm.is_some(),
         );
-        Self { yardstick, ..Self::default() }
+        Self { estimator, ..Self::default() }
     }
 
     pub(crate) fn samples(&self) -> usize {
         self.rounds.len()
     }
 
-    pub(crate) fn add(&mut self, sample: &Digest) {
-        let Digest { handshake_ms, ttfb_ms, ttlb_ms, retransmissions, link, .. } = sample;
+    pub(crate) fn add(&mut self, sample: &SampleMetrics) {
+        let SampleMetrics { handshake_ms, ttfb_ms, ttlb_ms, retransmissions, link, .. } = sample;
         self.handshake_ms.push(handshake_ms.unwrap_or(f64::INFINITY));
         self.ttfb_ms.push(ttfb_ms.unwrap_or(f64::INFINITY));
         self.ttlb_ms.push(ttlb_ms.unwrap_or(f64::INFINITY));
@@ -58,14 +60,14 @@ impl Tally {
         self.count_delays(sample);
     }
 
-    fn count_delays(&mut self, sample: &Digest) {
+    fn count_delays(&mut self, sample: &SampleMetrics) {
         let mut took_extra = false;
-        if let Some(yardstick) = &self.yardstick {
+        if let Some(estimator) = &self.estimator {
             let bytes = [sample.handshake_bytes_sent, sample.handshake_bytes_received];
-            let count = |time| yardstick.round_trips(time, bytes.map(Option::unwrap_or_default));
+            let count = |time| estimator.round_trips(time, bytes.map(Option::unwrap_or_default));
             let round_trips = sample.handshake_ms.map_or(u32::MAX, count);
             self.round_trips.push(round_trips);
-            took_extra = round_trips > yardstick.fewest;
+            took_extra = round_trips > estimator.fewest;
         }
         let timed_out = sample.timeouts.is_some_and(|count| count > 0);
         self.lacks_timeouts |= sample.timeouts.is_none();
@@ -74,7 +76,8 @@ impl Tally {
         self.delayed += usize::from(took_extra || timed_out);
     }
 
-    /// Gives the round and the TTLB of the median sample, unless that one failed.
+    /// Returns the round and the time to last byte of the median sample, or `None` if that sample
+    /// failed.
     pub(crate) fn median(&self) -> Option<(u32, f64)> {
         let median = Times::new(self.ttlb_ms.clone())?.at(50);
         let index = self.ttlb_ms.iter().position(|&time| time == median && time.is_finite())?;
@@ -86,7 +89,7 @@ impl Tally {
         let total = self.samples();
         let share = |count, is_known: bool| is_known.then_some(Proportion { count, total });
         let (counts_round_trips, counts_timeouts) =
-            (self.yardstick.is_some(), !self.lacks_timeouts);
+            (self.estimator.is_some(), !self.lacks_timeouts);
         self.round_trips.sort_unstable();
         let median_round_trips = self.round_trips.get(total.saturating_sub(1) / 2).copied();
         Some(CellSummary {

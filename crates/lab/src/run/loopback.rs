@@ -1,5 +1,5 @@
-//! Each variant's handshake on loopback, which needs no privilege. It is what the sizes that
-//! `cost` works out are tested against.
+//! Runs each TLS variant's handshake over loopback, which needs no privilege. Tests compare these
+//! real handshakes with the sizes that `keyshare cost` predicts.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
@@ -12,23 +12,24 @@ use super::chains;
 use crate::lane::{quic, runtime, tls};
 use crate::{Engine, Scenario};
 
-/// One real handshake of each variant on loopback, after another that fetches any ticket. It is over
-/// the scenario's first protocol.
+/// Performs a real handshake of each TLS variant over loopback, with the scenario's first protocol,
+/// and returns the handshakes. Each handshake follows an earlier connection, which fetches any
+/// session ticket.
 pub fn rehearse(scenario: &Scenario) -> Result<Vec<Handshake>> {
     let plan = &chains::plan(scenario, Engine::Userspace, &Keys::default())?;
     let protocol = plan.transfers[0].protocol;
     let quic = |end| quic::settings(&plan.paths[0], end, &Arc::default());
-    let rehearsal = async |variant| {
+    let handshake_of = async |variant| {
         let server_quic = protocol.is_quic().then(|| quic(End::Server));
         let server = tls::bind(variant, (Ipv4Addr::LOCALHOST, 0).into(), server_quic).await?;
         let address = SocketAddr::new(End::Server.address().into(), server.address()?.port());
-        let detour = format!("{address}:{}", Ipv4Addr::LOCALHOST).parse()?;
-        let client = tls::client(variant, protocol, quic(End::Client))?.with_resolve(vec![detour]);
+        let resolve = format!("{address}:{}", Ipv4Addr::LOCALHOST).parse()?;
+        let client = tls::client(variant, protocol, quic(End::Client))?.with_resolve(vec![resolve]);
         let target = format!("{address}/bytes/1").parse()?;
         tokio::spawn(server.run());
         client.connect(&target).await?.request(&target, 0).await?;
         Ok(client.connect(&target).await?.handshake().clone())
     };
     let runtime = runtime()?;
-    plan.variants.iter().map(|variant| runtime.block_on(rehearsal(variant))).collect()
+    plan.variants.iter().map(|variant| runtime.block_on(handshake_of(variant))).collect()
 }

@@ -1,4 +1,4 @@
-//! The clients of a lane, which take one sample at a time.
+//! The TLS clients of a lane, and the jobs that they run one at a time.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -10,9 +10,9 @@ use miette::Result;
 use super::workload::{self, Outcome};
 use crate::transfer::Request;
 
-/// One sample to take.
+/// The requests that a lane's client makes for one sample or one warm-up.
 #[derive(Clone)]
-pub(super) struct Job {
+pub(super) struct ClientJob {
     pub(super) variant: usize,
     pub(super) protocol: Protocol,
     pub(super) origins: usize,
@@ -20,8 +20,9 @@ pub(super) struct Job {
     pub(super) timeout: Duration,
 }
 
-impl Job {
-    /// Fetches one byte from each origin, which also brings any ticket or token.
+impl ClientJob {
+    /// Returns a job that fetches one byte from each origin, which also obtains any session ticket
+    /// or address token.
     pub(super) fn warm_up(
         variant: usize,
         protocol: Protocol,
@@ -39,15 +40,17 @@ impl Job {
     }
 }
 
-/// It has a client for each variant, protocol and origin, so that none uses another's ticket.
+/// The TLS clients of a lane, and their open connections. Each variant, protocol and origin has a
+/// separate client, so that session tickets are never shared.
 #[derive(Default)]
-pub(super) struct Visitors {
-    clients: BTreeMap<(usize, Protocol), (SocketAddr, Vec<Client>)>,
+pub(super) struct Clients {
+    by_variant: BTreeMap<(usize, Protocol), (SocketAddr, Vec<Client>)>,
     open: Vec<Connection>,
 }
 
-impl Visitors {
-    /// `server` is the host and port of the variant's URL.
+impl Clients {
+    /// Adds the client for one variant and protocol. `server` is the host and port of the variant's
+    /// URL.
     pub(super) fn add(
         &mut self,
         variant: usize,
@@ -55,12 +58,12 @@ impl Visitors {
         server: SocketAddr,
         client: Client,
     ) {
-        self.clients.insert((variant, protocol), (server, vec![client]));
+        self.by_variant.insert((variant, protocol), (server, vec![client]));
     }
 
-    /// Leaves its connections open until [`Self::hang_up`].
-    pub(super) async fn attempt(&mut self, job: &Job) -> Result<Outcome> {
-        let found = self.clients.get_mut(&(job.variant, job.protocol));
+    /// Makes the requests of `job`. The connections stay open until [`Self::close_connections`].
+    pub(super) async fn attempt(&mut self, job: &ClientJob) -> Result<Outcome> {
+        let found = self.by_variant.get_mut(&(job.variant, job.protocol));
         let (server, clients) = found.expect("a lane has a client for each job that it makes");
         clients[0].prepare(&workload::target(*server, 0)?).await?;
         while clients.len() < job.origins {
@@ -72,9 +75,10 @@ impl Visitors {
         Ok(outcome)
     }
 
-    pub(super) async fn hang_up(&mut self) -> Result<()> {
+    pub(super) async fn close_connections(&mut self) -> Result<()> {
         self.open.drain(..).try_for_each(Connection::abort)?;
-        // Other tasks send the goodbyes, and the lab is about to watch the link for them.
+        // Other tasks send the closing packets. They must run before the lab checks that the link
+        // is idle.
         tokio::time::sleep(Duration::from_millis(1)).await;
         Ok(())
     }

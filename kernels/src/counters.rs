@@ -1,5 +1,5 @@
-//! How often each operation has run in this process, so that a test can show that a handshake
-//! used these kernels. Not part of the stable interface.
+//! Counters of how often each operation has run in this process, with which a test can show that a
+//! handshake used these kernels. This module is not part of the stable API.
 
 use core::sync::atomic::AtomicUsize;
 

@@ -1,9 +1,14 @@
 //! Ed25519 signatures (RFC 8032).
 //!
+//! B is the base point, and L is its prime order. A private key is a scalar a, and the public key
+//! is A = \[a\]B. To sign, the signer derives a nonce r from the private key and the message, and
+//! computes R = \[r\]B, the challenge k = SHA-512(R, A, message), and S = r + k a mod L. The
+//! signature is (R, S), and it satisfies \[S\]B = R + \[k\]A.
+//!
 //! # Which signatures verify
 //!
-//! Implementations agree on honest signatures and differ on crafted ones.
-//! [`VerifyingKey::verify`] gives the verdict of aws-lc-rs on every input:
+//! Implementations agree on honest signatures and differ on crafted ones. [`VerifyingKey::verify`]
+//! gives the same verdict as aws-lc-rs on every input:
 //!
 //! 1. The key A must be the canonical encoding of a point.
 //! 2. S must be below the group order L.
@@ -12,38 +17,51 @@
 //!    canonical can never match.
 //! 4. Points of small or mixed order are accepted, as A and as R.
 //!
-//! A key of small order has signatures that fit many messages. If the signer is not trusted to
-//! make a key honestly, use [`VerifyingKey::verify_strict`].
+//! Under a key of small order, one signature can be valid for many messages. If the signer is not
+//! trusted to make a key honestly, use [`VerifyingKey::verify_strict`].
 
 use core::fmt;
+use core::hash::{Hash, Hasher};
 
+use rand_core::CryptoRng;
 use zeroize::Zeroizing;
 
 use crate::backend::{Arithmetic, Backend, dispatch};
-use crate::count;
 use crate::group::{self, Point};
 use crate::guard::{STACK_BYTES, guarded};
 use crate::scalar::{Scalar, clamp};
 use crate::sha512::sha512;
+use crate::{count, random};
 
-/// A private key, wiped when dropped.
+/// An Ed25519 private key, which is wiped when dropped.
 ///
-/// Its public half is always derived from the seed: signing with a wrong one reveals the key.
+/// The public key is always derived from the seed and cannot be supplied, because signing with a
+/// mismatched public key would reveal the private key.
 #[repr(C)]
 pub struct SigningKey {
+    /// The secret scalar a: the first half of the seed's SHA-512 digest, clamped and reduced mod L.
     scalar: Zeroizing<Scalar>,
+    /// The second half of the seed's SHA-512 digest, which is hashed with a message to get a nonce.
     nonce_prefix: Zeroizing<[u8; 32]>,
     public_key: [u8; 32],
     backend: Backend,
 }
 
 impl SigningKey {
-    /// Expands the 32-byte private key of the RFC, in constant time.
+    /// Expands a 32-byte seed, which RFC 8032 calls the private key, in constant time.
     pub fn from_seed(seed: &[u8; 32]) -> Self {
         Self::with_backend(seed, Backend::detect())
     }
 
-    /// Like [`from_seed`](Self::from_seed), on a chosen backend.
+    /// Generates a key from a 32-byte seed that is drawn from `rng` and then wiped.
+    ///
+    /// A `SigningKey` does not keep its seed, so this key cannot be stored. For a key that must
+    /// outlive the process, draw the seed yourself and call [`from_seed`](Self::from_seed).
+    pub fn from_rng<R: CryptoRng + ?Sized>(rng: &mut R) -> Self {
+        random::with_seed::<STACK_BYTES, _, _>(rng, Self::from_seed)
+    }
+
+    /// Expands a 32-byte seed (RFC 8032, section 5.1.5) into a key that signs on `backend`.
     #[inline(never)]
     pub fn with_backend(seed: &[u8; 32], backend: Backend) -> Self {
         guarded::<STACK_BYTES, _>(|| {
@@ -63,12 +81,12 @@ impl SigningKey {
         })
     }
 
-    /// The encoded public key.
+    /// Returns the encoded public key, which [`VerifyingKey::from_bytes`] accepts.
     pub fn public_key(&self) -> &[u8; 32] {
         &self.public_key
     }
 
-    /// Signs `message`, in a time that depends only on its length.
+    /// Signs `message` (RFC 8032, section 5.1.6), in a time that depends only on its length.
     #[inline(never)]
     pub fn sign(&self, message: &[u8]) -> [u8; 64] {
         count!(SIGNATURES);
@@ -94,7 +112,8 @@ impl fmt::Debug for SigningKey {
     }
 }
 
-/// A public key. Decoding it and verifying with it take variable time, as all inputs are public.
+/// An Ed25519 public key. Decoding and verification take variable time, since all of their inputs
+/// are public.
 #[derive(Clone)]
 pub struct VerifyingKey {
     bytes: [u8; 32],
@@ -103,40 +122,43 @@ pub struct VerifyingKey {
 }
 
 impl VerifyingKey {
-    /// Decodes a public key.
+    /// Decodes an Ed25519 public key.
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidKey`], unless the bytes are the canonical encoding of a point.
+    /// Returns [`Error::InvalidKey`] unless the bytes are the canonical encoding of a point.
     pub fn from_bytes(bytes: &[u8; 32]) -> Result<Self, Error> {
         Self::with_backend(bytes, Backend::detect())
     }
 
-    /// Like [`from_bytes`](Self::from_bytes), on a chosen backend.
+    /// Decodes a public key as [`from_bytes`](Self::from_bytes) does, and makes the key verify
+    /// signatures on `backend`.
     pub fn with_backend(bytes: &[u8; 32], backend: Backend) -> Result<Self, Error> {
         let point = dispatch!(backend, |arithmetic| Point::decode_vartime(arithmetic, bytes));
         Ok(Self { bytes: *bytes, point: point.ok_or(Error::InvalidKey)?, backend })
     }
 
-    /// The encoded key.
+    /// Returns the 32-byte encoding of the public key.
     pub fn as_bytes(&self) -> &[u8; 32] {
         &self.bytes
     }
 
-    /// Checks a signature by the [rules of this module](self).
+    /// Checks a signature on `message` by the [rules of this module](self).
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidSignature`], if it breaks one of them.
+    /// Returns [`Error::InvalidSignature`] if the signature breaks one of those rules.
     pub fn verify(&self, message: &[u8], signature: &[u8; 64]) -> Result<(), Error> {
         self.verified_r_vartime(message, signature).map(drop)
     }
 
-    /// Like [`verify`](Self::verify), but also refuses a key or an R of small order.
+    /// Checks a signature as [`verify`](Self::verify) does, but also refuses a key or a point R of
+    /// small order.
     ///
     /// # Errors
     ///
-    /// [`Error::SmallOrder`] for those, where `verify` would have accepted.
+    /// Returns [`Error::InvalidSignature`] where `verify` would. Otherwise, returns
+    /// [`Error::SmallOrder`] if the key or R has small order.
     pub fn verify_strict(&self, message: &[u8], signature: &[u8; 64]) -> Result<(), Error> {
         let r = self.verified_r_vartime(message, signature)?;
         let small_order = dispatch!(self.backend, |arithmetic| {
@@ -145,10 +167,11 @@ impl VerifyingKey {
         if small_order { Err(Error::SmallOrder) } else { Ok(()) }
     }
 
-    /// [`with_backend`](Self::with_backend) and then [`verify`](Self::verify), for a key that is
-    /// used once. It is faster, since it decodes the key beside the signature's point.
+    /// Decodes `key` and verifies one signature with it. This is faster than calling
+    /// [`with_backend`](Self::with_backend) and then [`verify`](Self::verify), because the key and
+    /// the signature's point R are decoded together.
     ///
-    /// This is for keyshare-provider alone, and is not part of the stable interface.
+    /// Only keyshare-provider should call this function, which is not part of the stable API.
     #[doc(hidden)]
     pub fn verify_once(
         key: &[u8; 32],
@@ -163,6 +186,8 @@ impl VerifyingKey {
         key.check_equation_vartime(message, signature, r).map(drop)
     }
 
+    /// Verifies a signature, and returns its decoded point R so that the caller can check R's
+    /// order.
     fn verified_r_vartime(&self, message: &[u8], signature: &[u8; 64]) -> Result<Point, Error> {
         let r = dispatch!(self.backend, |arithmetic| Point::decode_vartime(
             arithmetic,
@@ -171,8 +196,10 @@ impl VerifyingKey {
         self.check_equation_vartime(message, signature, r)
     }
 
-    /// `r` is what the first half of the signature decodes to. Only a canonical encoding decodes,
-    /// so this is the same as comparing R's bytes.
+    /// Checks that S is below L and that \[S\]B - \[k\]A = R, and returns R.
+    ///
+    /// `r` is the first half of the signature as a point, or `None` if that half does not decode.
+    /// Only canonical encodings decode, so comparing points is the same as comparing R's bytes.
     fn check_equation_vartime(
         &self,
         message: &[u8],
@@ -190,13 +217,28 @@ impl VerifyingKey {
     }
 }
 
+/// Two keys are equal if their encodings are equal, whichever backends they run on.
+impl PartialEq for VerifyingKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes == other.bytes
+    }
+}
+
+impl Eq for VerifyingKey {}
+
+impl Hash for VerifyingKey {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bytes.hash(state);
+    }
+}
+
 impl fmt::Debug for VerifyingKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("VerifyingKey").field(&self.bytes).finish()
     }
 }
 
-/// Why a key or a signature was refused.
+/// The reason why an Ed25519 key or signature was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
@@ -204,7 +246,8 @@ pub enum Error {
     InvalidKey,
     /// The signature does not match the key and the message.
     InvalidSignature,
-    /// The key or R has small order. Only strict verification says this.
+    /// The key or the signature's point R has small order. Only [`VerifyingKey::verify_strict`]
+    /// returns this error.
     SmallOrder,
 }
 
@@ -220,6 +263,7 @@ impl fmt::Display for Error {
 
 impl core::error::Error for Error {}
 
+/// Returns the challenge k = SHA-512(R, A, message) mod L.
 fn challenge(
     arithmetic: impl Arithmetic,
     r: &[u8; 32],

@@ -1,16 +1,18 @@
-//! The guard around every operation on secrets.
+//! The guard: a wrapper around every operation on secrets that clears the registers and the stack
+//! afterwards.
 
 use crate::backend::guard::{Ticket, enter, leave};
 
-/// The stack that the kernels wipe. The proofs show that it is enough in the release build.
+/// How many bytes of stack the guard wipes after an X25519 or Ed25519 operation. The proofs show
+/// that no such operation leaves a secret deeper than this in the release build.
 pub(crate) const STACK_BYTES: usize = 6 * 1024;
 
-/// Runs `operation` so that it leaves no secret behind but in its result.
+/// Runs `operation`, and then erases the secrets that it left in the registers and on the stack.
 ///
-/// Afterwards, and also if it unwinds, the scratch registers are cleared and `WIPED_BYTES` of stack
-/// are overwritten, from the operation's frame down. On an Arm64 core that has the DIT bit, the
-/// operation runs with data-independent timing. Only the stack is wiped on a target that has no
-/// assembly backend.
+/// When `operation` returns or unwinds, the caller-saved registers are cleared, and `WIPED_BYTES`
+/// of stack are overwritten, from the operation's frame downwards. On an Arm64 core that has the
+/// DIT bit, the operation also runs with data-independent timing. On a target with no assembly
+/// backend, only the stack is wiped.
 #[inline]
 pub fn guarded<const WIPED_BYTES: usize, T>(operation: impl FnOnce() -> T) -> T {
     // Holding the result in a variable during the wipe would leave a copy of it in this frame.
@@ -18,17 +20,19 @@ pub fn guarded<const WIPED_BYTES: usize, T>(operation: impl FnOnce() -> T) -> T 
     in_own_frame(operation)
 }
 
+/// Runs `operation` in a stack frame below the caller's, where the guard's wipe will reach it.
 #[inline(never)]
 fn in_own_frame<T>(operation: impl FnOnce() -> T) -> T {
     operation()
 }
 
+/// Clears the registers and wipes the stack when dropped, so that unwinding does both too.
 struct Guard<const WIPED_BYTES: usize>(Ticket);
 
 impl<const WIPED_BYTES: usize> Drop for Guard<WIPED_BYTES> {
     #[inline(always)]
     fn drop(&mut self) {
-        // The registers go first, since a signal or a call may copy them to the stack.
+        // The registers are cleared first, since a signal or a call may copy them to the stack.
         leave(self.0);
         zeroize::zeroize_stack::<WIPED_BYTES>();
     }

@@ -4,7 +4,7 @@
 //! ```
 //! use keyshare_kernels::{ed25519, x25519};
 //!
-//! // Real keys take their 32 bytes from a cryptographic random source.
+//! // Real keys come from `from_rng`, or from bytes of a cryptographic random source.
 //! let alice = x25519::EphemeralSecret::from_bytes(&[1; 32]);
 //! let bob = x25519::EphemeralSecret::from_bytes(&[2; 32]);
 //! let (to_bob, to_alice) = (alice.public_key(), bob.public_key());
@@ -16,13 +16,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The curve code has three levels: `field` and `scalar`, then `group`, then two public modules.
-//! `mlkem768` is built on `lattice`. What depends on the CPU sits behind [`Backend`]. A function
-//! whose timing depends on its input has `vartime` in its name, and is given only public data.
-//! `SOUNDNESS.md` in the repository says what is proved.
+//! The curve code has three layers. The private modules `field` and `scalar` do modular arithmetic,
+//! `group` builds the curve on them, and [`x25519`] and [`ed25519`] build the protocols on `group`.
+//! Likewise, [`mlkem768`] is built on the private module `lattice`. All code that depends on the
+//! CPU sits behind [`Backend`].
+//!
+//! A function whose timing depends on its input has `vartime` in its name, and is given only public
+//! data. `SOUNDNESS.md` in the repository says what is proved.
 
-// The proofs call the operations on secrets in a linked binary. That is why those are never
-// inlined, and why their keys have a fixed layout.
+// The proofs find each operation on secrets by its symbol in a linked binary, and build its
+// arguments byte by byte. So those operations are `#[inline(never)]`, and their keys `#[repr(C)]`.
 #![cfg_attr(not(test), no_std)]
 
 pub mod ed25519;
@@ -43,6 +46,7 @@ mod group;
 mod guard;
 mod lattice;
 mod limbs;
+mod random;
 mod scalar;
 mod sha512;
 mod signature_traits;
@@ -52,12 +56,15 @@ mod constants;
 #[cfg(test)]
 mod tests;
 
-pub use backend::Backend;
-// This is for keyshare-provider alone, and is not part of the stable interface.
+pub use backend::{Backend, UnavailableBackend};
+// The guard is exported only for keyshare-provider, and is not part of the stable API.
 #[doc(hidden)]
 pub use guard::guarded;
+/// The version of `rand_core` whose `CryptoRng` trait the `from_rng` constructors take.
+pub use rand_core;
 
-/// Notes that an operation ran. It is nothing at all outside this workspace's tests.
+/// Increments the named counter in `counters`. Without the feature `internal-counters`, which only
+/// this workspace's tests enable, the macro does nothing.
 macro_rules! count {
     ($operation:ident) => {
         #[cfg(feature = "internal-counters")]

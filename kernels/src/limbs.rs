@@ -1,7 +1,8 @@
-//! 256-bit unsigned integers as four 64-bit limbs, least significant first. All constant time.
+//! Constant-time arithmetic on 256-bit unsigned integers.
 
 use subtle::{Choice, ConditionallySelectable};
 
+/// A 256-bit unsigned integer as four 64-bit limbs, with the least significant limb first.
 pub(crate) type Limbs = [u64; 4];
 
 #[inline]
@@ -19,7 +20,7 @@ pub(crate) fn to_bytes(limbs: &Limbs) -> [u8; 32] {
     bytes
 }
 
-/// `a + b` mod 2^256, and the carry.
+/// Returns `a + b` mod 2^256, and whether the sum carried out of the top limb.
 #[inline]
 pub(crate) fn add(a: &Limbs, b: &Limbs) -> (Limbs, bool) {
     let (mut sum, mut carry) = ([0; 4], false);
@@ -29,7 +30,7 @@ pub(crate) fn add(a: &Limbs, b: &Limbs) -> (Limbs, bool) {
     (sum, carry)
 }
 
-/// `a - b` mod 2^256, and the borrow.
+/// Returns `a - b` mod 2^256, and whether the subtraction borrowed, which means that `a < b`.
 #[inline]
 pub(crate) fn sub(a: &Limbs, b: &Limbs) -> (Limbs, bool) {
     let (mut difference, mut borrow) = ([0; 4], false);
@@ -39,7 +40,7 @@ pub(crate) fn sub(a: &Limbs, b: &Limbs) -> (Limbs, bool) {
     (difference, borrow)
 }
 
-/// `a * factor + addend`, as four limbs and a fifth on top.
+/// Returns `a * factor + addend`, as its low four limbs and its fifth limb.
 #[inline]
 pub(crate) fn mul_word_add(a: &Limbs, factor: u64, addend: &Limbs) -> (Limbs, u64) {
     let (mut low, mut top) = ([0; 4], 0);
@@ -49,7 +50,7 @@ pub(crate) fn mul_word_add(a: &Limbs, factor: u64, addend: &Limbs) -> (Limbs, u6
     (low, top)
 }
 
-/// The low and high halves of `a * b`.
+/// Returns the 512-bit product `a * b`, as its low half and its high half.
 #[inline]
 pub(crate) fn mul(a: &Limbs, b: &Limbs) -> (Limbs, Limbs) {
     let (mut low, mut high) = ([0; 4], [0; 4]);
@@ -61,26 +62,27 @@ pub(crate) fn mul(a: &Limbs, b: &Limbs) -> (Limbs, Limbs) {
     (low, high)
 }
 
-/// `a` if `choice` is 0, `b` if it is 1.
+/// Returns `a` if `choice` is 0 and `b` if `choice` is 1, without branching.
 #[inline]
 pub(crate) fn select(choice: Choice, a: &Limbs, b: &Limbs) -> Limbs {
     core::array::from_fn(|i| u64::conditional_select(&a[i], &b[i], choice))
 }
 
-/// `a` mod `modulus`, for `a < 2 * modulus`.
+/// Returns `a` mod `modulus` by one conditional subtraction. Requires `a < 2 * modulus`.
 #[inline]
 pub(crate) fn reduce_once(a: &Limbs, modulus: &Limbs) -> Limbs {
     let (difference, borrow) = sub(a, modulus);
     select(Choice::from(u8::from(borrow)), &difference, a)
 }
 
-/// `a / 2^bits`, for `0 < bits < 64`.
+/// Returns `a >> bits`. Requires `0 < bits < 64`.
 #[inline]
 pub(crate) fn shifted_right(a: &Limbs, bits: usize) -> Limbs {
     core::array::from_fn(|i| a[i] >> bits | a.get(i + 1).map_or(0, |next| next << (64 - bits)))
 }
 
-/// The `width < 64` bits from `position` up. Only the value is secret.
+/// Returns the `width` bits of `limbs` that start at bit `position`, where bits past the end are
+/// zero. Requires `width < 64`. The limbs may be secret, but `position` and `width` must be public.
 #[inline]
 pub(crate) fn bits(limbs: &Limbs, position: usize, width: usize) -> u64 {
     let limb = |i: usize| u128::from(limbs.get(i).copied().unwrap_or(0));

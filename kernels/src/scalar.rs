@@ -1,4 +1,8 @@
 //! Integers modulo the group order L = 2^252 + 27742317777372353535851937790883648493.
+//!
+//! A backend supplies Montgomery multiplication: `scalar_mul(a, b)` is a b / R mod L, where R =
+//! 2^256. Scalars are not kept in Montgomery form. Instead, each function here cancels the division
+//! by multiplying with R or R^2.
 
 use zeroize::Zeroize;
 
@@ -6,34 +10,38 @@ use crate::backend::Arithmetic;
 use crate::constants::{ORDER, R_MOD_ORDER, R_SQUARED_MOD_ORDER};
 use crate::limbs::{self, Limbs};
 
-// A backend's product is divided by R = 2^256, which these factors make up for.
+/// The Montgomery radix 2^256 mod L. A Montgomery product with R just reduces the other factor.
 const R: Scalar = Scalar(R_MOD_ORDER);
+/// The square of the Montgomery radix mod L. A Montgomery product with R^2 multiplies by 2^256.
 const R_SQUARED: Scalar = Scalar(R_SQUARED_MOD_ORDER);
 
-/// An integer below L.
+/// An integer mod the group order L, held as its representative below L.
 #[derive(Clone, Zeroize)]
 #[repr(transparent)]
 pub(crate) struct Scalar(Limbs);
 
 impl Scalar {
-    /// For limbs already known to be below L.
+    /// Wraps limbs that the caller knows to be below L.
     #[inline]
     pub(crate) fn new(limbs: Limbs) -> Self {
         debug_assert!(limbs::sub(&limbs, &ORDER).1);
         Self(limbs)
     }
 
+    /// Reduces a 256-bit little-endian integer mod L.
     pub(crate) fn reduce(arithmetic: impl Arithmetic, bytes: &[u8; 32]) -> Self {
         arithmetic.scalar_mul(&limbs::from_bytes(bytes), &R)
     }
 
+    /// Reduces a 512-bit little-endian integer mod L, as its low half plus 2^256 times its high
+    /// half.
     pub(crate) fn reduce_wide(arithmetic: impl Arithmetic, bytes: &[u8; 64]) -> Self {
         let (halves, _) = bytes.as_chunks();
         let high = arithmetic.scalar_mul(&limbs::from_bytes(&halves[1]), &R_SQUARED);
         arithmetic.scalar_sum(&high, &Self::reduce(arithmetic, &halves[0]))
     }
 
-    /// `None` unless the bytes are below L already.
+    /// Parses a little-endian scalar. Returns `None` if the value is not below L.
     pub(crate) fn from_canonical_vartime(bytes: &[u8; 32]) -> Option<Self> {
         let value = limbs::from_bytes(bytes);
         let (_, below_order) = limbs::sub(&value, &ORDER);
@@ -44,7 +52,7 @@ impl Scalar {
         arithmetic.scalar_mul(&arithmetic.scalar_mul(&self.0, factor).0, &R_SQUARED)
     }
 
-    /// `self * factor + addend`.
+    /// Returns `self * factor + addend` mod L.
     pub(crate) fn mul_add(
         &self,
         arithmetic: impl Arithmetic,
@@ -64,7 +72,8 @@ impl Scalar {
     }
 }
 
-/// Clears the cofactor bits and fixes the top bit, as both RFCs do to a secret.
+/// Clamps a secret scalar, as RFC 7748 and RFC 8032 both require. Clearing the low three bits makes
+/// the scalar a multiple of the cofactor 8. Bit 255 is cleared, and bit 254 is set.
 pub(crate) fn clamp(mut bytes: [u8; 32]) -> [u8; 32] {
     bytes[0] &= 0xf8;
     bytes[31] = bytes[31] & 0x7f | 0x40;

@@ -1,20 +1,24 @@
-//! What the types of ML-KEM's assembly routines say of their arguments. The proofs compare this with
-//! each contract, so that a type cannot change without it. It is not part of the stable interface.
+//! Describes the arguments of ML-KEM's assembly routines, as their Rust types declare them.
+//!
+//! The proofs compare each description with the routine's contract, so a type and its contract
+//! cannot drift apart. This module is not part of the stable API.
 
 use core::ops::RangeInclusive;
 
-/// What an argument points to.
+/// A description of the buffer that one argument of an assembly routine points to.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shape {
-    /// Whether the routine may write to it.
+    /// Whether the routine may write to the buffer.
     pub is_written: bool,
-    /// Its size.
+    /// The size of the buffer, in bytes.
     pub bytes: usize,
-    /// If it is made of coefficients, the values that each may have.
+    /// The range that each coefficient must lie in, or `None` if the buffer does not hold
+    /// coefficients of a polynomial.
     pub coefficients: Option<RangeInclusive<i16>>,
 }
 
-/// The arguments of the routine of this name, if this target has one.
+/// Describes each argument of the ML-KEM routine `name`. Returns `None` if this target has no such
+/// routine.
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 #[inline]
 pub fn of_routine(name: &str) -> Option<&'static [Shape]> {

@@ -1,4 +1,4 @@
-//! The choice between the Arm64 backends.
+//! Tests that each kind of Arm64 core gets the backend that suits its multiplier.
 
 #![cfg(all(target_arch = "aarch64", target_os = "linux", target_endian = "little"))]
 

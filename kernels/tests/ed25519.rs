@@ -1,4 +1,4 @@
-//! Ed25519 on every backend, against aws-lc-rs and dalek.
+//! Tests Ed25519 on every backend against aws-lc-rs and dalek.
 
 use aws_lc_rs::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use curve25519_dalek::constants::EIGHT_TORSION;
@@ -11,7 +11,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use sha2::{Digest, Sha512};
 
-/// Checks that every backend gives the verdict of aws-lc-rs, and returns it.
+/// Checks that every backend agrees with aws-lc-rs on a signature, and returns whether it is valid.
 fn verdict(key: &[u8; 32], message: &[u8], signature: &[u8; 64]) -> bool {
     let expected = UnparsedPublicKey::new(&ED25519, key).verify(message, signature).is_ok();
     for backend in Backend::available() {
@@ -54,7 +54,8 @@ fn encoded(value: &BigUint) -> [u8; 32] {
     bytes.try_into().unwrap()
 }
 
-/// Every way to write a point that is not its canonical encoding.
+/// Returns every non-canonical encoding: those with y >= p, and those with x = 0 and the sign bit
+/// set.
 fn non_canonical_encodings() -> Vec<[u8; 32]> {
     let sign = BigUint::from(1u8) << 255;
     let p: BigUint = &sign - 19u8;
@@ -111,7 +112,7 @@ fn s_must_be_below_the_order() {
 #[test]
 fn torsion_components_follow_the_cofactorless_equation() {
     let mut rng = ChaCha8Rng::seed_from_u64(2);
-    // Accepted signatures, by whether the key and R have small order.
+    // This counts the accepted signatures, indexed by whether the key and R have small order.
     let mut accepted = [[0; 2]; 2];
     for case in 0..1024 {
         let (key_torsion, r_torsion) = (EIGHT_TORSION[case % 8], EIGHT_TORSION[case / 8 % 8]);

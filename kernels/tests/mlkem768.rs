@@ -1,6 +1,7 @@
-//! ML-KEM-768 on every backend, against RustCrypto's `ml-kem` and aws-lc-rs.
+//! Tests ML-KEM-768 on every backend against RustCrypto's `ml-kem` and aws-lc-rs.
 //!
-//! The provider's tests compare it with pqcrypto-mlkem, which only that crate depends on.
+//! The comparison with pqcrypto-mlkem is in the provider's tests, since only the provider depends
+//! on that crate.
 
 use aws_lc_rs::kem::{self as aws, ML_KEM_768};
 use keyshare_kernels::Backend;
@@ -12,14 +13,14 @@ use shake::{ExtendableOutput, Shake128, Update, XofReader};
 
 const Q: u16 = 3329;
 
-fn peer_key(seed: &[u8; 64]) -> ml_kem::DecapsulationKey768 {
+fn reference_key(seed: &[u8; 64]) -> ml_kem::DecapsulationKey768 {
     ml_kem::DecapsulationKey768::from_seed((*seed).into())
 }
 
-/// Checks every backend's encapsulation against the peer's, and returns the ciphertext.
+/// Checks that every backend encapsulates as RustCrypto does, and returns the ciphertext.
 fn encapsulated(key: &[u8; 1184], random: &[u8; 32]) -> [u8; 1088] {
-    let peer = ml_kem::EncapsulationKey768::new(key.into()).unwrap();
-    let (expected, expected_secret) = peer.encapsulate_deterministic(random.into());
+    let reference = ml_kem::EncapsulationKey768::new(key.into()).unwrap();
+    let (expected, expected_secret) = reference.encapsulate_deterministic(random.into());
     for backend in Backend::available() {
         let (ciphertext, secret) =
             EncapsulationKey::with_backend(key, backend).unwrap().encapsulate(random);
@@ -29,13 +30,15 @@ fn encapsulated(key: &[u8; 1184], random: &[u8; 32]) -> [u8; 1088] {
     expected.into()
 }
 
-/// Checks every backend's key and its secret for each ciphertext against the peer's.
+/// Checks that every backend derives the same public key from `seed` as RustCrypto does, and
+/// decapsulates each ciphertext to the same secret.
 fn assert_decapsulates_alike(seed: &[u8; 64], ciphertexts: &[[u8; 1088]]) {
-    let peer = peer_key(seed);
-    let expected = Vec::from_iter(ciphertexts.iter().map(|bytes| peer.decapsulate(bytes.into())));
+    let reference = reference_key(seed);
+    let expected =
+        Vec::from_iter(ciphertexts.iter().map(|bytes| reference.decapsulate(bytes.into())));
     for backend in Backend::available() {
         let key = DecapsulationKey::with_backend(seed, backend);
-        assert_eq!(key.encapsulation_key()[..], peer.encapsulation_key().to_bytes()[..]);
+        assert_eq!(key.encapsulation_key()[..], reference.encapsulation_key().to_bytes()[..]);
         for (number, (ciphertext, secret)) in ciphertexts.iter().zip(&expected).enumerate() {
             let ours = key.decapsulate(ciphertext);
             assert_eq!(ours.as_bytes()[..], secret[..], "{backend:?}, ciphertext {number}");
@@ -48,7 +51,7 @@ fn assert_exchanges_alike(seed: &[u8; 64], random: &[u8; 32]) {
     assert_decapsulates_alike(seed, &[encapsulated(&key, random)]);
 }
 
-/// A key with these coefficients, which need not be below q, and this seed for its matrix.
+/// Encodes a public key from a matrix seed and 768 coefficients, which need not be below q.
 fn key_of(mut coefficient: impl FnMut(usize) -> u16, matrix_seed: [u8; 32]) -> [u8; 1184] {
     let pairs = (0..384).flat_map(|pair| {
         let both = u32::from(coefficient(2 * pair)) | u32::from(coefficient(2 * pair + 1)) << 12;
@@ -57,7 +60,7 @@ fn key_of(mut coefficient: impl FnMut(usize) -> u16, matrix_seed: [u8; 32]) -> [
     Vec::from_iter(pairs.chain(matrix_seed)).try_into().unwrap()
 }
 
-/// How many entries of the key's matrix are not complete after three blocks of SHAKE128.
+/// Counts the entries of the key's matrix that need more than three blocks of SHAKE128.
 fn entries_that_need_a_fourth_block(key: &[u8; 1184]) -> usize {
     let is_short = |position: &[u8; 2]| {
         let (mut shake, mut stream) = (Shake128::default(), [0; 3 * 168]);
@@ -74,7 +77,7 @@ fn entries_that_need_a_fourth_block(key: &[u8; 1184]) -> usize {
 }
 
 #[test]
-fn random_exchanges_agree_with_the_peer() {
+fn random_exchanges_agree_with_rustcrypto() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     for _ in 0..40 {
         assert_exchanges_alike(&rng.random(), &rng.random());
@@ -85,7 +88,7 @@ fn random_exchanges_agree_with_the_peer() {
 }
 
 #[test]
-fn keys_whose_matrix_needs_a_fourth_block_agree_with_the_peer() {
+fn keys_whose_matrix_needs_a_fourth_block_agree_with_rustcrypto() {
     let mut rng = ChaCha8Rng::seed_from_u64(2);
     let seeds = std::iter::repeat_with(|| rng.random()).filter(|seed| {
         entries_that_need_a_fourth_block(DecapsulationKey::from_seed(seed).encapsulation_key()) > 0
@@ -96,7 +99,7 @@ fn keys_whose_matrix_needs_a_fourth_block_agree_with_the_peer() {
 }
 
 #[test]
-fn keys_with_coefficients_at_the_ends_of_their_range_agree_with_the_peer() {
+fn keys_with_coefficients_at_the_ends_of_their_range_agree_with_rustcrypto() {
     let mut rng = ChaCha8Rng::seed_from_u64(3);
     for value in [0, 1, Q / 2, Q / 2 + 1, Q - 1] {
         encapsulated(&key_of(|_| value, rng.random()), &rng.random());
@@ -121,7 +124,7 @@ fn flipped_bit_in_any_byte_of_a_ciphertext_gives_the_secret_of_implicit_rejectio
 }
 
 #[test]
-fn ciphertexts_that_nobody_encapsulated_agree_with_the_peer() {
+fn ciphertexts_that_nobody_encapsulated_agree_with_rustcrypto() {
     let mut rng = ChaCha8Rng::seed_from_u64(6);
     let mut ciphertexts = vec![[0; 1088], [0xff; 1088], [0x55; 1088]];
     ciphertexts.extend((0..20).map(|_| rng.random::<[u8; 1088]>()));
@@ -161,7 +164,7 @@ fn aws_lc_rs_gets_the_same_secret_on_either_side() {
 }
 
 #[test]
-fn pending_key_is_under_16_kib() {
+fn decapsulation_key_is_under_16_kib() {
     assert!(size_of::<DecapsulationKey>() < 16 * 1024);
 }
 

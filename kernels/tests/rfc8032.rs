@@ -1,4 +1,4 @@
-//! The known answers of RFC 8032 (Josefsson and Liusvaara), section 7.1, on every backend.
+//! Checks the test vectors of RFC 8032 (Josefsson and Liusvaara), section 7.1, on every backend.
 
 use hex::FromHex;
 use keyshare_kernels::Backend;
@@ -21,7 +21,8 @@ fn known_answers_of_rfc_8032() {
     }
 }
 
-/// Seed, public key, message and signature.
+/// The RFC's Ed25519 test vectors. Each holds a seed, a public key, a message and a signature, in
+/// hexadecimal.
 const VECTORS: [[&str; 4]; 5] = [
     [
         "9d61b19deffd5a60ba844af492ec2cc44449c5697b326919703bac031cae7f60",

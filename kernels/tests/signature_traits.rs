@@ -1,4 +1,5 @@
-//! Code that knows only the traits of the `signature` crate can mix our keys with dalek's.
+//! Tests that code which knows only the traits of the `signature` crate can mix our Ed25519 keys
+//! with those of ed25519-dalek.
 
 use ed25519::Signature;
 use keyshare_kernels::ed25519::{SigningKey, VerifyingKey};

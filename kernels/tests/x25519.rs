@@ -1,11 +1,11 @@
-//! X25519 on every backend, against RFC 7748, aws-lc-rs and dalek.
+//! Tests X25519 on every backend against RFC 7748, aws-lc-rs and dalek.
 
 use aws_lc_rs::agreement::{self, PrivateKey, UnparsedPublicKey, X25519};
 use curve25519_dalek::constants::EIGHT_TORSION;
 use curve25519_dalek::{EdwardsPoint, MontgomeryPoint, Scalar};
 use hex::FromHex;
 use keyshare_kernels::Backend;
-use keyshare_kernels::x25519::{EphemeralSecret, PublicKey};
+use keyshare_kernels::x25519::{EphemeralSecret, PublicKey, StaticSecret};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -24,7 +24,12 @@ fn agree(backend: Backend, secret: &Bytes, u: &Bytes) -> Option<Bytes> {
     shared.ok().map(|shared| *shared.as_bytes())
 }
 
-/// Checks every backend against aws-lc-rs, and returns what they all gave.
+fn agree_static(secret: &StaticSecret, u: &Bytes) -> Option<Bytes> {
+    secret.agree(&PublicKey::from_bytes(u)).ok().map(|shared| *shared.as_bytes())
+}
+
+/// Checks that every backend computes the same public key and shared secret as aws-lc-rs. Returns
+/// the shared secret, or `None` if the point `u` was refused.
 fn agreed(secret: &Bytes, u: &Bytes) -> Option<Bytes> {
     let key = PrivateKey::from_private_key(&X25519, secret).unwrap();
     let peer = UnparsedPublicKey::new(&X25519, u);
@@ -32,10 +37,12 @@ fn agreed(secret: &Bytes, u: &Bytes) -> Option<Bytes> {
     for backend in Backend::available() {
         assert_eq!(agree(backend, secret, u), expected, "{backend:?}, u = {}", hex::encode(u));
         assert_eq!(public(backend, secret), key.compute_public_key().unwrap().as_ref());
+        assert_eq!(agree_static(&StaticSecret::with_backend(secret, backend), u), expected);
     }
     expected
 }
 
+/// Returns 32 bytes that start with `low`, end with `high`, and have `fill` in between.
 fn with_low_byte(low: u8, fill: u8, high: u8) -> Bytes {
     let mut value = [fill; 32];
     (value[0], value[31]) = (low, high);
@@ -121,7 +128,7 @@ fn torsion_component_does_not_change_the_secret() {
 
 #[test]
 fn low_order_point_is_refused_in_every_encoding() {
-    // p - 1 has order 4 on the twist; p and p + 1 are 0 and 1 again.
+    // The point at u = p - 1 has order 4 on the twist. The values p and p + 1 reduce to 0 and 1.
     let around_p = [0xec, 0xed, 0xee].map(|low| with_low_byte(low, 0xff, 0x7f));
     let on_curve = EIGHT_TORSION.map(|point| point.to_montgomery().0);
     for mut u in on_curve.into_iter().chain(around_p) {
@@ -153,7 +160,40 @@ fn secrets_around_multiples_of_the_order_match_aws_lc() {
 }
 
 #[test]
+fn static_secret_agrees_with_many_peers_as_dalek_does() {
+    let mut rng = ChaCha8Rng::seed_from_u64(4);
+    for backend in Backend::available() {
+        let bytes = rng.random();
+        let secret = StaticSecret::with_backend(&bytes, backend);
+        for _ in 0..20 {
+            let peer = public(backend, &rng.random());
+            assert_eq!(agree_static(&secret, &peer), Some(x25519_dalek::x25519(bytes, peer)));
+        }
+        let expected = x25519_dalek::x25519(bytes, x25519_dalek::X25519_BASEPOINT_BYTES);
+        assert_eq!(secret.public_key().as_bytes(), &expected);
+    }
+}
+
+#[test]
+fn static_secret_refuses_a_low_order_point_and_still_works() {
+    let (secret, peer) = (StaticSecret::from_bytes(&[0x5a; 32]), with_low_byte(9, 0, 0));
+    for point in EIGHT_TORSION {
+        assert_eq!(agree_static(&secret, &point.to_montgomery().0), None);
+    }
+    assert_eq!(agree_static(&secret, &peer), Some(x25519_dalek::x25519([0x5a; 32], peer)));
+}
+
+#[test]
+fn static_secret_gives_back_its_bytes_unclamped() {
+    for bytes in [[0; 32], [0xff; 32]] {
+        let secret = StaticSecret::from_bytes(&bytes);
+        assert_eq!([*secret.as_bytes(), *secret.to_bytes()], [bytes; 2]);
+    }
+}
+
+#[test]
 fn debug_output_holds_no_secret() {
+    assert_eq!(format!("{:?}", StaticSecret::from_bytes(&[7; 32])), "StaticSecret { .. }");
     let secret = EphemeralSecret::from_bytes(&[7; 32]);
     assert_eq!(format!("{secret:?}"), "EphemeralSecret { .. }");
     let peer = secret.public_key();

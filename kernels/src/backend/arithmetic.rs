@@ -1,4 +1,4 @@
-//! What a backend supplies.
+//! The trait that every backend implements: arithmetic on field elements, scalars and points.
 
 use super::Lattice;
 use super::curve::{FixedBase, Ladder, Serial, Verification};
@@ -7,51 +7,53 @@ use crate::group::{AffineCached, BaseRow, LadderInput, LadderPoints, Point, Proj
 use crate::limbs::Limbs;
 use crate::scalar::Scalar;
 
-/// The routines that a backend supplies, each with its contract.
+/// The routines that a backend supplies for X25519 and Ed25519, each with its contract.
 ///
-/// The types are the bounds, alone or as a field of a point. Equalities are mod p, or mod L for
-/// scalars. No routine branches on, or forms an address from, the value of an argument, and none
-/// writes outside its `&mut` argument, its result and its own frame. `proofs/src/contracts/` has
-/// the exact statements.
+/// The type of each operand and result states a bound on its value. Equalities hold mod p, or mod L
+/// for scalars. No routine branches on an argument's value or computes an address from it. A
+/// routine writes only to its `&mut` arguments, its result and its own stack frame.
+/// `proofs/src/contracts/` has the exact statements.
 pub(crate) trait Arithmetic: Copy {
-    /// The code for X25519's shared secret. Like the next two, it is built on the routines below
-    /// unless the backend names other code.
+    /// Returns the backend's Montgomery ladder, which computes X25519's shared secret. The default
+    /// is built on `ladder_step`.
     #[inline(always)]
     fn ladder(self) -> impl Ladder {
         Serial(self)
     }
 
-    /// The code for key generation and signing.
+    /// Returns the backend's code for multiplying the base point, which key generation and signing
+    /// use. The default is built on `lookup` and `add_affine`.
     #[inline(always)]
     fn fixed_base(self) -> impl FixedBase {
         Serial(self)
     }
 
-    /// The code for signature verification.
+    /// Returns the backend's point operations for signature verification. The default is built on
+    /// `double`, `add` and `add_affine`.
     #[inline(always)]
     fn verification(self) -> impl Verification {
         Serial(self)
     }
 
-    /// The code for ML-KEM.
+    /// Returns the backend's routines for ML-KEM. The default is the portable Rust code.
     #[inline(always)]
     fn lattice(self) -> impl Lattice {
         super::portable::Portable
     }
 
-    /// `a + b`.
+    /// Returns `a + b` mod p.
     fn sum(self, a: &Wide, b: &Reduced) -> Wide;
 
-    /// `a - b`.
+    /// Returns `a - b` mod p.
     fn difference(self, a: &Wide, b: &Reduced) -> Wide;
 
-    /// `a * b`.
+    /// Returns `a * b` mod p.
     fn mul(self, a: &Wide, b: &Wide) -> Reduced;
 
-    /// `a = a^2`.
+    /// Replaces `a` with its square mod p.
     fn square_in_place(self, a: &mut Reduced);
 
-    /// `a^2`.
+    /// Returns the square of `a` mod p.
     #[inline]
     fn square(self, a: &Reduced) -> Reduced {
         let mut square = *a;
@@ -59,39 +61,46 @@ pub(crate) trait Arithmetic: Copy {
         square
     }
 
-    /// `a`.
+    /// Reduces `a` fully, to its unique representative below p.
     fn canonical(self, a: &Wide) -> Canonical;
 
-    /// `a`.
+    /// Converts a signed integer from the inversion's state to a field element of equal value mod
+    /// p.
     fn reduce_signed(self, a: &Signed) -> Reduced;
 
-    /// Runs 60 divsteps. Requires the state that `field::invert` has after at most nine rounds.
+    /// Runs one round of an inversion, which is 60 divsteps. `state` must be one that
+    /// `field::invert` reaches after at most nine rounds.
     fn divsteps(self, state: &mut Inversion);
 
-    /// `a + b`.
+    /// Returns `a + b` mod the group order L.
     fn scalar_sum(self, a: &Scalar, b: &Scalar) -> Scalar;
 
-    /// `a * b / 2^256`.
+    /// Returns the Montgomery product `a * b / 2^256` mod the group order L. The factor `a` may be
+    /// any 256-bit integer.
     fn scalar_mul(self, a: &Limbs, b: &Scalar) -> Scalar;
 
-    /// `digit * P`, where `row` holds P to 16 P with every coordinate below p, and
-    /// `-16 <= digit <= 16`. Reads the whole row.
+    /// Returns `digit * P` from a table row that holds P to 16 P, and reads the whole row to hide
+    /// the digit. Requires that `-16 <= digit <= 16`, and that every coordinate in the row is below
+    /// p.
     fn lookup(self, row: &BaseRow, digit: i64) -> AffineCached;
 
-    /// With (P, Q) = `acc`, exchanged if `rhs.swap` is 1, sets `acc` to (2 P, P + Q).
-    /// Requires that `rhs.u` is the coordinate of P - Q and that `rhs.swap` is 0 or 1.
+    /// Runs one step of the Montgomery ladder. The two points in `acc` are exchanged if `rhs.swap`
+    /// is 1, and then the pair (P, Q) becomes (2 P, P + Q). Requires that `rhs.u` is the
+    /// u-coordinate of P - Q, and that `rhs.swap` is 0 or 1.
     fn ladder_step(self, acc: &mut LadderPoints, rhs: &LadderInput);
 
-    /// `acc = 2 acc`, for any point on the curve.
+    /// Doubles `acc`, which may be any point on the Edwards curve.
     fn double(self, acc: &mut Point);
 
-    /// `acc = acc + rhs`, for any points on the curve.
+    /// Adds `rhs` to `acc`. The formula is complete, so both may be any points on the Edwards
+    /// curve.
     fn add(self, acc: &mut Point, rhs: &ProjectiveCached);
 
-    /// `acc = acc + rhs`, for any points on the curve.
+    /// Adds the table entry `rhs` to `acc`. Both may be any points on the Edwards curve.
     fn add_affine(self, acc: &mut Point, rhs: &AffineCached);
 
-    /// `add_affine`, then `rhs = lookup(row, digit)`. A backend may do the two at once.
+    /// Adds `rhs` to `acc`, and then replaces `rhs` with the entry for `digit` in `row`. A backend
+    /// may override this method to overlap the scan of the row with the addition.
     #[inline(always)]
     fn add_and_look_up(self, acc: &mut Point, rhs: &mut AffineCached, row: &BaseRow, digit: i64) {
         self.add_affine(acc, rhs);

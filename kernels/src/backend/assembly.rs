@@ -1,12 +1,17 @@
-//! What the assembly backends of every instruction set are built with.
+//! The macros and the detection trait that the x86-64 and Arm64 assembly backends share.
 
-/// An assembly backend. A value of it is proof that the CPU can run it.
+/// An assembly backend that needs certain CPU features. Only `detect` makes a value of such a type,
+/// so holding a value proves that the CPU can run the backend.
 pub(crate) trait Detect: Sized {
+    /// Returns the backend, or `None` if this CPU lacks a feature that the backend needs.
     fn detect() -> Option<Self>;
 }
 
-/// The proofs demand a contract for each function in a module `routines`, so assembly anywhere else
-/// must not compile. The exceptions are two instructions each, and exist only on Arm64 Linux.
+/// Fails the build if an assembly routine is defined outside a module named `routines`.
+///
+/// The proofs require a contract for each function in such a module, so this check keeps assembly
+/// from escaping them. The two exempt routines have two instructions each, and exist only on Arm64
+/// Linux.
 pub(super) const fn check_place(module: &str, routine: &str) {
     let is_there = matches!(module.as_bytes().last_chunk(), Some(b"::routines"));
     let is_exempt = matches!(
@@ -17,7 +22,8 @@ pub(super) const fn check_place(module: &str, routine: &str) {
     assert!(is_there || is_exempt, "a routine must be in a module that is named `routines`");
 }
 
-/// A module that has the types of a formula's arguments, and the layout of its locals.
+/// Defines a module, named after a formula of `formulas.rs`, with the types of the formula's
+/// arguments and a struct `Frame` that lays out its local variables on the stack.
 macro_rules! frame {
     ($formula:ident($Acc:ty $(, $Rhs:ty)?) {
         $(let $local:ident = $local_op:ident $local_operands:tt;)*
@@ -36,7 +42,8 @@ macro_rules! frame {
     };
 }
 
-/// Where an operand of a formula is, in its argument or in the `frame!`.
+/// Expands to the byte offset of a formula's operand: within `acc` or `rhs` for a field of those
+/// arguments, and within the formula's `Frame` for a local variable.
 macro_rules! offset {
     ($formula:ident, acc.$field:ident) => {
         core::mem::offset_of!($formula::Acc, $field)
@@ -49,7 +56,8 @@ macro_rules! offset {
     };
 }
 
-/// Methods that call the routine of their name, which writes any result through a first argument.
+/// Defines trait methods that each call the assembly routine of the same name. If a method returns
+/// a value, the routine writes that value through a pointer that is passed as its first argument.
 macro_rules! call_routines {
     ($(fn $module:ident::$name:ident($($argument:ident: $Type:ty),*) $(-> $out:ident: $Out:ty )?;)*) => {$(
         #[inline(always)]

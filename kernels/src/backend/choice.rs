@@ -1,75 +1,80 @@
-//! Which backend is fastest on which CPU. The answer changes speed, and never a result.
+//! Chooses the fastest backend for a CPU. The choice affects only speed, and never a result.
 //!
-//! Nothing here asks the hardware, so the tests try every family on any host.
+//! This module works on a description of the CPU and never queries the hardware, so its tests can
+//! try every CPU family on any host.
 
-/// What a CPU says of itself.
+/// The identity and the features of a CPU, as far as they matter to the choice of a backend.
 #[derive(Clone, Copy)]
 #[allow(dead_code, reason = "each target makes only its own variant")]
 pub(super) enum Cpu {
     X86_64 {
-        /// The vendor's name from leaf 0 of CPUID.
+        /// The vendor's name from leaf 0 of CPUID, such as `GenuineIntel`.
         vendor: [u8; 12],
-        /// EAX from leaf 1 of CPUID, which holds the family and the model.
+        /// The value of EAX from leaf 1 of CPUID, which encodes the CPU's family and model.
         signature: u32,
         extensions: Extensions,
     },
     Arm64 {
-        /// The main ID register. Only Linux lets a program read it.
+        /// The core's main ID register, or `None` if it cannot be read. Only Linux lets a program
+        /// read that register.
         midr: Option<u64>,
     },
-    /// There is no assembly for this target.
+    /// A CPU of a target for which this crate has no assembly.
     Other,
 }
 
-/// The instructions that an x86-64 CPU has and its operating system allows. Each level includes
-/// those before it.
+/// The highest level of instruction set extensions that an x86-64 CPU has and its operating system
+/// enables. Each level includes the levels before it.
 #[derive(Clone, Copy)]
 #[allow(dead_code, reason = "only x86-64 makes one")]
 pub(super) enum Extensions {
     Sse2,
-    /// BMI2, ADX and AVX2.
+    /// The CPU has BMI2, ADX and AVX2.
     Adx,
-    /// AVX-512 with VL.
+    /// The CPU also has AVX-512 F and VL.
     Avx512,
-    /// AVX-512 with IFMA too.
+    /// The CPU also has AVX-512 IFMA, the 52-bit integer multiply-add.
     Ifma,
 }
 
 const INTEL: &[u8; 12] = b"GenuineIntel";
 const AMD: &[u8; 12] = b"AuthenticAMD";
+/// The implementer code, in the main ID register, of the cores that Arm itself designs.
 const ARM: u64 = 0x41;
 
-/// The name of the fastest backend. "The choice" in `docs/performance.md` has a row for each arm,
-/// with the measurements that it rests on.
+/// Returns the name of the fastest backend for `cpu`. The section "The choice" in
+/// `docs/performance.md` gives the measurements behind each match arm.
 pub(super) fn fastest(cpu: Cpu) -> &'static str {
     match cpu {
         Cpu::X86_64 { vendor, signature, extensions } => {
             match (extensions, &vendor, family_and_model(signature)) {
-                // We measured it as fastest at every operation on Ice Lake, Zen 4 and Zen 5.
+                // IFMA measured fastest at every operation on Ice Lake, Zen 4 and Zen 5.
                 (Extensions::Ifma, ..) => "x86-64-ifma",
-                // These are Skylake servers and their successors up to Cooper Lake.
+                // AVX-512 without IFMA means a server from Skylake up to Cooper Lake.
                 (Extensions::Avx512, ..) => "x86-64-adx-avx512",
-                // This family is Zen 3 and Zen 4, and we measured both.
+                // AMD's family 0x19 is Zen 3 and Zen 4, and we measured both.
                 (Extensions::Adx, AMD, (0x19, _)) => "x86-64-avx2",
-                // We measured Ice Lake, where AVX2 verifies faster and the ladders tie.
+                // These models are Ice Lake, where AVX2 verifies faster and ties ADX on the ladder.
                 (Extensions::Adx, INTEL, (6, 0x6a | 0x6c | 0x7d | 0x7e)) => "x86-64-adx-avx2",
-                // We measured Skylake and Zen 5, and lib25519 publishes Zen 2 and Alder Lake.
+                // This default rests on our measurements of Skylake and Zen 5, and on the figures
+                // that lib25519 publishes for Zen 2 and Alder Lake.
                 (Extensions::Adx, ..) => "x86-64-adx",
                 (Extensions::Sse2, ..) => "x86-64",
             }
         }
         Cpu::Arm64 { midr } => match midr.map(implementer_and_part) {
             // Cortex-A53, A35, A55, A57, A72, A73, A75 and A76, Neoverse N1, Cortex-A77 and A76AE
-            // have a slow multiplier. The figures are LLVM's estimates for Neoverse N1.
+            // have a slow multiplier. This choice rests on LLVM's estimates for Neoverse N1.
             Some((ARM, 0xd03..=0xd05 | 0xd07..=0xd0e)) => "arm64-karatsuba",
-            // Apple's cores have a fast one. A core that is not known is taken to be as recent.
+            // Apple's cores have a fast multiplier, and an unknown core is assumed to have one too.
             _ => "arm64-schoolbook",
         },
         Cpu::Other => "portable",
     }
 }
 
-/// Both have an extended field, which counts only for some values of the base family.
+/// Decodes an x86 CPU's family and model from its CPUID signature. The extended family counts only
+/// if the base family is 15, and the extended model only if the base family is 6 or 15.
 fn family_and_model(signature: u32) -> (u32, u32) {
     let (family, model) = (signature >> 8 & 0xf, signature >> 4 & 0xf);
     let (extended_family, extended_model) = (signature >> 20 & 0xff, signature >> 16 & 0xf);
@@ -80,6 +85,7 @@ fn family_and_model(signature: u32) -> (u32, u32) {
     }
 }
 
+/// Extracts the implementer code and the part number from an Arm64 core's main ID register.
 fn implementer_and_part(midr: u64) -> (u64, u64) {
     (midr >> 24 & 0xff, midr >> 4 & 0xfff)
 }

@@ -1,48 +1,57 @@
-//! The three scalar multiplications. Each has a trait of its own, so that a backend can take each
-//! from different code.
+//! The inner loops of the three scalar multiplications. Each has a separate trait, so that a
+//! backend can use vector code for some of them and 64-bit integer code for the others.
 
 use super::Arithmetic;
 use crate::field::{Reduced, Wide};
 use crate::group::{AffineCached, BaseRow, LadderInput, LadderPoints, Point, ProjectiveCached};
 
-/// The steps of the Montgomery ladder, in constant time.
+/// An implementation of the Montgomery ladder's steps, all of which take constant time.
 pub(crate) trait Ladder: Copy {
-    /// Two consecutive multiples of a point of the Montgomery curve, in the code's own form.
+    /// The ladder's two consecutive multiples of the input point, in whatever representation suits
+    /// the implementation.
     type State;
 
-    /// Starts from 0 and 1 times the point at `u`.
+    /// Returns the ladder's initial state: the point at infinity, and the point with coordinate
+    /// `u`.
     fn start(self, u: &Reduced) -> Self::State;
 
-    /// Does what `Arithmetic::ladder_step` does.
+    /// Exchanges the two points if `swap` is 1, and then takes the pair (P, Q) to (2 P, P + Q).
     fn step(self, state: &mut Self::State, swap: u64);
 
-    /// Returns x2, z2, x3 and z3.
+    /// Returns the projective coordinates of the ladder's two points, as `[x2, z2, x3, z3]`.
     fn points(self, state: &Self::State) -> [Wide; 4];
 }
 
-/// The sum of table entries that multiplies the base point, in constant time.
+/// An implementation of the constant-time sum of table entries that multiplies the base point.
 pub(crate) trait FixedBase: Copy {
-    /// The sum over at least two `rows` of what `Arithmetic::lookup` gives for the next digit.
+    /// Calls `next_digit` once for each row, looks up that signed digit in the row, and returns the
+    /// sum of all the entries. Requires at least two rows.
     fn sum_of_entries(self, rows: &[BaseRow], next_digit: impl FnMut() -> i64) -> Point;
 }
 
-/// The doublings and additions of signature verification, whose inputs are all public.
+/// An implementation of the doublings and additions of signature verification. All inputs are
+/// public, so the methods may take variable time.
 pub(crate) trait Verification: Copy {
-    /// A point of the Edwards curve, in the code's own form.
+    /// The running sum, a point of the Edwards curve, in whatever representation suits the
+    /// implementation.
     type Sum;
 
     fn identity(self) -> Self::Sum;
 
     fn double_sum(self, sum: &mut Self::Sum);
 
+    /// Adds `cached` to `sum`, or subtracts `cached` if `subtract` is true.
     fn add_vartime(self, sum: &mut Self::Sum, cached: &ProjectiveCached, subtract: bool);
 
+    /// Adds the table entry `cached` to `sum`, or subtracts the entry if `subtract` is true.
     fn add_affine_vartime(self, sum: &mut Self::Sum, cached: &AffineCached, subtract: bool);
 
+    /// Converts the running sum to an ordinary `Point`.
     fn point(self, sum: &Self::Sum) -> Point;
 }
 
-/// All three on a backend's formulas, which take one field element at a time.
+/// Implements `Ladder`, `FixedBase` and `Verification` with a backend's `Arithmetic` routines,
+/// which work on one field element at a time instead of on vectors of them.
 #[derive(Clone, Copy)]
 pub(super) struct Serial<A>(pub(super) A);
 

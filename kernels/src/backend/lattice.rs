@@ -1,46 +1,54 @@
-//! What a backend supplies for ML-KEM.
+//! The trait through which a backend supplies Keccak and the polynomial arithmetic of ML-KEM.
 
 use crate::lattice::{Candidates, Canonical, Encoding, Factor, Poly, Sponges, Stream};
 
-/// The routines of ML-KEM, each with its contract. The algorithms are those of FIPS 203.
+/// The routines that a backend supplies for ML-KEM, each with its contract. Algorithm numbers refer
+/// to FIPS 203.
 ///
-/// The types are the bounds, and equalities are mod q. Only `accept_vartime` forms an address from
-/// the value of an argument, and none branches on one. `proofs/src/contracts/` has the exact
-/// statements.
+/// The type of each polynomial states a bound on its coefficients, and equalities hold mod q. No
+/// routine branches on a coefficient or on a byte of its input, and only `accept_vartime` computes
+/// an address from one. `proofs/src/contracts/` has the exact statements.
 pub(crate) trait Lattice: Copy {
-    /// Applies Keccak-f\[1600\] to each of the first `lanes` sponges, and perhaps to the others.
+    /// Applies Keccak-f\[1600\] to the first `lanes` of the four sponges. A vector backend may
+    /// permute the other sponges too.
     fn permute(self, sponges: &mut Sponges, lanes: usize);
 
-    /// Writes the 12-bit numbers of the stream that are below q, in order, and counts them.
+    /// Reads `stream` as 12-bit numbers, writes those that are below q to the start of `out` in
+    /// order, and returns how many it wrote. This is the rejection step of SampleNTT (algorithm 7).
     fn accept_vartime(self, out: &mut Candidates, stream: &Stream) -> usize;
 
-    /// SamplePolyCBD with η = 2, on 128 bytes.
+    /// Samples a noise polynomial from the first 128 bytes of `bytes` (SamplePolyCBD with η = 2,
+    /// algorithm 8). Each coefficient is the sum of two bits minus the sum of the next two.
     fn noise(self, out: &mut Poly<1>, bytes: &Encoding);
 
-    /// The number-theoretic transform.
+    /// Writes the number-theoretic transform (NTT) of `f` to `out` (algorithm 9).
     fn ntt(self, out: &mut Poly<8>, f: &Poly<1>);
 
-    /// The inverse of `ntt`.
+    /// Writes the inverse number-theoretic transform of `f` to `out` (algorithm 10).
     fn inverse_ntt(self, out: &mut Poly<4>, f: &Poly<1>);
 
-    /// Makes a transformed polynomial ready for `dot`.
+    /// Rearranges `f`, a polynomial in the NTT domain, into the form that `dot` multiplies by.
     fn prepare(self, out: &mut Factor, f: &Poly<8>);
 
-    /// The sum of the three products of transformed polynomials.
+    /// Writes the dot product of the vectors `a` and `b`, each of three polynomials in the NTT
+    /// domain, to `out`. Each of the three products is that of algorithm 11.
     fn dot(self, out: &mut Poly<1>, a: [&Canonical; 3], b: &[Factor; 3]);
 
-    /// The same polynomial, with each coefficient from 0 to q - 1.
+    /// Reduces each coefficient of `f` to the range from 0 to q - 1.
     fn reduce<const BOUND: i16>(self, out: &mut Canonical, f: &Poly<BOUND>);
 
-    /// ByteEncode with d = 12.
+    /// Packs the coefficients of `f` into 12 bits each (ByteEncode, algorithm 5).
     fn encode(self, out: &mut Encoding, f: &Canonical);
 
-    /// ByteDecode with d = 12, but without its reduction mod q.
+    /// Unpacks 256 numbers of 12 bits each (ByteDecode, algorithm 6). The numbers are not reduced
+    /// mod q, so that the caller can check their range.
     fn decode(self, out: &mut Poly<2>, bytes: &Encoding);
 
-    /// Compress and then ByteEncode, with d = `BITS`, which is 1, 4 or 10.
+    /// Rounds each coefficient x to the integer nearest x 2^`BITS` / q, mod 2^`BITS`, and packs the
+    /// results (Compress, then ByteEncode). `BITS` is 1, 4 or 10.
     fn compress<const BITS: usize>(self, out: &mut Encoding, f: &Canonical);
 
-    /// ByteDecode and then Decompress, with d = `BITS`, which is 1, 4 or 10.
+    /// Unpacks 256 numbers of `BITS` bits, and rounds each number y to the integer nearest y q /
+    /// 2^`BITS` (ByteDecode, then Decompress). `BITS` is 1, 4 or 10.
     fn decompress<const BITS: usize>(self, out: &mut Canonical, bytes: &Encoding);
 }

@@ -1,9 +1,13 @@
-//! How a target lists its backends.
+//! The macro with which each target architecture declares its backends.
 
-/// Lists a target's assembly backends. `choice` picks one by its name, and the proofs by
-/// its number.
+/// Defines the enum `Kind` and the macro `dispatch!` from a list of a target's assembly backends.
+///
+/// Each entry has a name, by which `choice` picks the backend, and a number, by which the proofs
+/// select it. The first argument must be a literal `$`, which the inner macro's definition needs.
 macro_rules! backends {
     ($dollar:tt $($name:literal: $Kind:ident($Type:ty) = $number:literal,)*) => {
+        /// One of this target's backends. An assembly backend's variant holds the value that proves
+        /// that the CPU can run the backend.
         #[derive(Clone, Copy, PartialEq, Eq)]
         #[repr(u8)]
         pub(crate) enum Kind {
@@ -14,10 +18,11 @@ macro_rules! backends {
         impl Kind {
             pub(crate) const NUMBERS: &[u8] = &[$($number),*];
 
-            /// The backend of this number if the CPU can run it, or else the portable one.
+            /// Returns the backend with this number if the CPU can run it, and otherwise the
+            /// portable backend.
             ///
-            /// The proofs know this function by its name. They run it on CPUs that lack each
-            /// feature that the backend's code uses.
+            /// The proofs find this function by its symbol name. They check that it refuses a
+            /// backend on a CPU that lacks any feature which the backend's code uses.
             #[inline(never)]
             pub(crate) fn detect(number: u8) -> Self {
                 let detected = match number {
@@ -42,7 +47,7 @@ macro_rules! backends {
             }
         }
 
-        /// Compiles `$body` once for each backend and runs the copy for `$backend`.
+        /// Compiles `$body` once for each backend, and runs the copy that belongs to `$backend`.
         macro_rules! dispatch {
             ($dollar backend:expr, |$dollar arithmetic:ident| $dollar body:expr) => {
                 match $dollar backend.0 {

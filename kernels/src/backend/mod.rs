@@ -1,4 +1,4 @@
-//! What differs between CPUs, and the choice among them.
+//! The backends, which hold all code that differs between CPUs, and the run-time choice among them.
 
 #[macro_use]
 mod formulas;
@@ -41,7 +41,8 @@ cfg_if::cfg_if! {
                 super::choice::Cpu::Other
             }
 
-            /// Without assembly there is no way to reach the registers.
+            /// The guard's hooks for a target with no assembly. They do nothing, because Rust alone
+            /// cannot clear registers.
             pub(crate) mod guard {
                 #[derive(Clone, Copy)]
                 pub(crate) struct Ticket;
@@ -57,6 +58,7 @@ cfg_if::cfg_if! {
 }
 
 use core::fmt;
+use core::str::FromStr;
 use core::sync::atomic::{AtomicU8, Ordering};
 
 pub(crate) use arithmetic::Arithmetic;
@@ -64,19 +66,21 @@ pub(crate) use curve::{FixedBase, Ladder, Verification};
 pub(crate) use lattice::Lattice;
 pub(crate) use target::{Kind, dispatch, guard};
 
-/// An implementation of the arithmetic that this CPU can run. All give the same results.
+/// An implementation of this crate's arithmetic that the current CPU can run. All backends give the
+/// same results, and differ only in speed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Backend(pub(crate) Kind);
 
 impl Backend {
-    /// The fastest backend for this CPU, which keys use unless they are given another.
+    /// Returns the fastest backend for this CPU, which every key uses unless it is made by a
+    /// `with_backend` constructor.
     ///
-    /// It is looked up by the CPU's family and features. Nothing is timed.
+    /// The backend is looked up from the CPU's family and features, without running a benchmark.
     #[inline]
     pub fn detect() -> Self {
         const UNKNOWN: u8 = u8::MAX;
-        // Identifying the CPU traps into the hypervisor or the kernel, so it is done once.
+        // Identifying the CPU traps into the hypervisor or the kernel, so the answer is cached.
         static FASTEST: AtomicU8 = AtomicU8::new(UNKNOWN);
         if FASTEST.load(Ordering::Relaxed) == UNKNOWN {
             FASTEST.store(Self::number_of_fastest(), Ordering::Relaxed);
@@ -84,26 +88,27 @@ impl Backend {
         Self(Kind::detect(FASTEST.load(Ordering::Relaxed)))
     }
 
-    /// Every backend that this CPU can run, with the fastest first and `portable` last.
+    /// Returns every backend that this CPU can run, with the fastest first and `portable` last.
     #[inline]
     pub fn available() -> impl Iterator<Item = Self> {
         let fastest = Self::detect();
         [fastest].into_iter().chain(Self::listed().filter(move |&other| other != fastest))
     }
 
-    /// A short name, such as `x86-64-adx` or `portable`.
+    /// Returns the backend's short name, such as `x86-64-adx` or `portable`.
     pub fn name(self) -> &'static str {
         self.0.name()
     }
 
-    /// The backends that this CPU can run, in the order of the target's list.
+    /// Returns the backends that this CPU can run, in the order in which the target declares them.
     #[inline]
     fn listed() -> impl Iterator<Item = Self> {
         let assembly = Kind::NUMBERS.iter().map(|&number| Kind::detect(number));
         assembly.filter(|&kind| kind != Kind::Portable).chain([Kind::Portable]).map(Self)
     }
 
-    /// The choice is only a name, so a wrong one cannot select code that the CPU lacks.
+    /// Returns the number of the fastest backend. `choice` supplies only a name, which is looked up
+    /// among the detected backends, so a wrong choice cannot select code that the CPU cannot run.
     #[cold]
     fn number_of_fastest() -> u8 {
         let fastest = choice::fastest(target::identify());
@@ -117,3 +122,41 @@ impl fmt::Debug for Backend {
         f.write_str(self.name())
     }
 }
+
+/// A backend is displayed as its [name](Backend::name).
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Parses the [name](Backend::name) of a backend, in any letter case. Only the backends of
+/// [`Backend::available`] can be parsed, so the result always runs on this CPU.
+impl FromStr for Backend {
+    type Err = UnavailableBackend;
+
+    #[inline]
+    fn from_str(name: &str) -> Result<Self, UnavailableBackend> {
+        let mut backends = Self::available();
+        backends.find(|backend| backend.name().eq_ignore_ascii_case(name)).ok_or(UnavailableBackend)
+    }
+}
+
+/// The error from parsing a name that belongs to no backend, or to a backend that this CPU cannot
+/// run. The error's message lists the backends that this CPU can run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnavailableBackend;
+
+impl fmt::Display for UnavailableBackend {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the backend is unknown, or this CPU cannot run it; use one of")?;
+        for (i, backend) in Backend::available().enumerate() {
+            write!(f, "{} {backend}", if i == 0 { "" } else { "," })?;
+        }
+        Ok(())
+    }
+}
+
+impl core::error::Error for UnavailableBackend {}

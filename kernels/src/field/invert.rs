@@ -1,22 +1,30 @@
-//! Constant-time inversion by divsteps (Bernstein and Yang, "Fast constant-time gcd computation
-//! and modular inversion"), in the variant that starts from delta = 1/2.
+//! Constant-time inversion mod p by divsteps (Bernstein and Yang, "Fast constant-time gcd
+//! computation and modular inversion"), in the variant that starts from delta = 1/2.
 //!
-//! One divstep maps (delta, f, g), with f odd, to
+//! A divstep is one step of a binary gcd algorithm. It maps (delta, f, g), with f odd, to
 //!
 //! ```text
 //! (1 - delta, g, (g - f) / 2)                if delta > 0 and g is odd
 //! (1 + delta, f, (g + (g mod 2) * f) / 2)    otherwise
 //! ```
 //!
-//! From 0 <= g < f = p, 600 steps reach g = 0 and f = ±gcd.
+//! Each step keeps gcd(f, g). Starting from f = p and g = x, with 0 <= x < p, 600 steps always
+//! reach g = 0, and so f = ±gcd(p, x), which is ±1 unless x is 0.
+//!
+//! The steps are linear in f and g. Applying the same steps mod p to a second pair (d, e), which
+//! starts as (0, 1), keeps f = d x and g = e x mod p. At the end d x = ±1, so 1 / x = d f.
+//!
+//! The next 60 steps depend only on delta and the low 60 bits of f and g. So a round runs 60 steps
+//! on single words, collects them in a 2 × 2 matrix, and applies that matrix to the full numbers.
 
 use super::{Reduced, Wide};
 use crate::backend::Arithmetic;
 use crate::limbs::{self, Limbs};
 
+/// How many rounds of 60 divsteps an inversion runs.
 const ROUNDS: usize = 10;
 
-/// 1 / x, and 0 for x = 0.
+/// Returns 1 / x mod p in constant time, or 0 if x is 0.
 pub(crate) fn invert(arithmetic: impl Arithmetic, x: &Wide) -> Reduced {
     let mut state = Inversion {
         d: Signed([0; 5]),
@@ -28,30 +36,32 @@ pub(crate) fn invert(arithmetic: impl Arithmetic, x: &Wide) -> Reduced {
     for _ in 0..ROUNDS {
         arithmetic.divsteps(&mut state);
     }
-    // f = d * x is now 1 or -1, or p if x is 0.
+    // Now f = d x = ±1, so 1 / x = d f. If x is 0, then f is still p, and the product is 0.
     arithmetic.mul(&arithmetic.reduce_signed(&state.d), &arithmetic.reduce_signed(&state.f))
 }
 
-/// The state between rounds of divsteps, in which f = d * x and g = e * x mod p.
+/// The state of an inversion of x between rounds of divsteps, in which f = d x and g = e x mod p.
 #[repr(C)]
 pub(crate) struct Inversion {
     pub(crate) d: Signed,
     pub(crate) e: Signed,
     pub(crate) f: Signed,
     pub(crate) g: Signed,
-    /// -(delta + 1/2), so that delta > 0 is its sign bit.
+    /// The integer -(delta + 1/2), which is negative exactly when the divstep's delta is positive.
     pub(crate) zeta: i64,
 }
 
-/// An integer of magnitude at most 11 p, in radix 2^60. The top limb carries the sign; the
-/// others are in 0..2^60.
+/// A signed integer of magnitude at most 11 p, in five limbs of radix 2^60. The top limb carries
+/// the sign, and the other limbs are in 0..2^60.
 #[repr(transparent)]
 pub(crate) struct Signed(pub(crate) [i64; 5]);
 
 impl Signed {
-    /// Also the divsteps in a round, so that dividing by 2^steps is dropping a limb.
+    /// The number of bits in a limb. A round has the same number of divsteps, so its division by
+    /// 2^60 just drops a limb.
     pub(crate) const RADIX: usize = 60;
-    /// 19^-1 mod 2^60, which is -p^-1.
+    /// The inverse of 19 mod 2^60, which equals -1 / p mod 2^60. A round uses this constant to find
+    /// the multiple of p that makes a number divisible by 2^60.
     pub(crate) const INVERSE_OF_19: i64 = 0x6bc_a1af_286b_ca1b;
 
     #[inline]

@@ -1,12 +1,24 @@
-//! Square roots, for decoding public points.
+//! Square roots of fractions mod p, for decoding public points.
+//!
+//! Since p = 5 mod 8, one exponentiation gives a root of u / v with no separate inversion. Let
+//!
+//! ```text
+//! x = u (u v)^((p - 5) / 8),    so that    v x^2 = u (u v)^((p - 1) / 4).
+//! ```
+//!
+//! If u / v is a non-zero square, then so is u v, and the last factor is 1 or -1. So if v x^2 = u,
+//! then x is a root; if v x^2 = -u, then x sqrt(-1) is a root; and otherwise there is no root. RFC
+//! 8032, section 5.1.3, makes the same test on a slightly costlier candidate.
 
 use super::{Reduced, Wide};
 use crate::backend::Arithmetic;
 use crate::constants::SQRT_MINUS_ONE;
 
-/// For each [u, v], a root of u / v if there is one. No `v` is zero.
+/// For each pair `[u, v]`, returns a square root of u / v, or `None` if u / v is not a square. No v
+/// may be zero.
 ///
-/// A root is one long chain of squarings, so two take little longer than one.
+/// Each root needs a long chain of dependent squarings. The chains are interleaved so that the CPU
+/// overlaps them, and two roots take little longer than one.
 pub(crate) fn sqrt_ratios_vartime<const N: usize>(
     arithmetic: impl Arithmetic,
     ratios: &[[Wide; 2]; N],
@@ -16,12 +28,12 @@ pub(crate) fn sqrt_ratios_vartime<const N: usize>(
     core::array::from_fn(|i| root_from_power_vartime(arithmetic, &ratios[i], &powers[i]))
 }
 
+/// Returns a square root of u / v if one exists, given `power` = (u v)^((p - 5) / 8).
 fn root_from_power_vartime(
     arithmetic: impl Arithmetic,
     [u, v]: &[Wide; 2],
     power: &Reduced,
 ) -> Option<Reduced> {
-    // For this x, v * x^2 = u * (u v)^((p - 1) / 4): u times a fourth root of unity.
     let x = arithmetic.mul(u, power);
     let check = arithmetic.mul(v, &arithmetic.square(&x));
     if arithmetic.canonical(&arithmetic.difference(u, &check)).is_zero_vartime() {
@@ -33,11 +45,13 @@ fn root_from_power_vartime(
     }
 }
 
-/// x^(2^252 - 3) for each x. Each `ones_n` is x^(2^n - 1).
+/// Raises each element of `x` to the power (p - 5) / 8 = 2^252 - 3, by an addition chain. A
+/// variable `ones_n` holds x^(2^n - 1), whose exponent is n ones in binary.
 fn pow_p_minus_5_over_8<const N: usize>(
     arithmetic: impl Arithmetic,
     x: &[Reduced; N],
 ) -> [Reduced; N] {
+    // This returns high^(2^shift) * low, which appends the bits of one exponent to another's.
     let append = |high: &[Reduced; N], shift: usize, low: &[Reduced; N]| {
         let mut powers = *high;
         for _ in 0..shift {

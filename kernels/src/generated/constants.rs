@@ -5,16 +5,24 @@ use crate::field::Reduced;
 use crate::group::{AffineCached, BaseRow};
 use crate::limbs::Limbs;
 
+/// The coefficient d = -121665 / 121666 of the Edwards curve.
 pub(crate) const D: Reduced = Reduced::new([0x75eb4dca135978a3, 0x00700a4d4141d8ab, 0x8cc740797779e898, 0x52036cee2b6ffe73]);
+/// Twice the coefficient d of the Edwards curve.
 pub(crate) const TWO_D: Reduced = Reduced::new([0xebd69b9426b2f159, 0x00e0149a8283b156, 0x198e80f2eef3d130, 0x2406d9dc56dffce7]);
+/// The inverse of 2 mod p.
 pub(crate) const HALF: Reduced = Reduced::new([0xfffffffffffffff7, 0xffffffffffffffff, 0xffffffffffffffff, 0x3fffffffffffffff]);
+/// A square root of -1 mod p, namely 2^((p - 1) / 4).
 pub(crate) const SQRT_MINUS_ONE: Reduced = Reduced::new([0xc4ee1b274a0ea0b0, 0x2f431806ad2fe478, 0x2b4d00993dfbd7a7, 0x2b8324804fc1df0b]);
+/// The prime order L of the base point.
 pub(crate) const ORDER: Limbs = [0x5812631a5cf5d3ed, 0x14def9dea2f79cd6, 0x0000000000000000, 0x1000000000000000];
+/// The Montgomery radix 2^256, reduced mod L.
 pub(crate) const R_MOD_ORDER: Limbs = [0xd6ec31748d98951d, 0xc6ef5bf4737dcf70, 0xfffffffffffffffe, 0x0fffffffffffffff];
+/// The square of the Montgomery radix 2^256, reduced mod L.
 pub(crate) const R_SQUARED_MOD_ORDER: Limbs = [0xa40611e3449c0f01, 0xd00e1ba768859347, 0xceec73d217f5be65, 0x0399411b7c309a3d];
-/// -1 / L mod 2^64.
+/// The factor -1 / L mod 2^64, with which Montgomery reduction clears one word.
 pub(crate) const MONTGOMERY_FACTOR: u64 = 0xd2b51da312547e1b;
 
+/// The table for fixed-base multiplication. Row i holds 1 to 16 times 32^i B.
 pub(crate) static BASE_ROWS: [BaseRow; 51] = [
 BaseRow([
 AffineCached::new([0x97de49e37ac61db9, 0x67c996e37dc6070c, 0x9385a44c321ea161, 0x43e7ce9d19ea5d32], [0xce881c82eba0489f, 0xfe9ccf82e8a05f59, 0xd2e0c21a3447c504, 0x227e97c94c7c0933], [0x55e48902c3bd5534, 0x136cf411e655624f, 0x2d0dbee5eea1acc6, 0x3788bdb44f8632d4]),
@@ -936,7 +944,7 @@ AffineCached::new([0xd0b17392334ae243, 0x898eb19a1ad44b03, 0x98290ab0d068951b, 0
 ]),
 ];
 
-/// 1, 3, ... 127 times B, and times 2^128 B.
+/// Verification's tables: 1, 3, ... 127 times B, and likewise for 2^128 B.
 pub(crate) static BASE_ODD_MULTIPLES: [[AffineCached; 64]; 2] = [
 [
 AffineCached::new([0x97de49e37ac61db9, 0x67c996e37dc6070c, 0x9385a44c321ea161, 0x43e7ce9d19ea5d32], [0xce881c82eba0489f, 0xfe9ccf82e8a05f59, 0xd2e0c21a3447c504, 0x227e97c94c7c0933], [0x55e48902c3bd5534, 0x136cf411e655624f, 0x2d0dbee5eea1acc6, 0x3788bdb44f8632d4]),

@@ -1,4 +1,5 @@
-//! Points made ready to be the right-hand side of an addition.
+//! Cached points: Edwards points stored as the values that the addition formula multiplies by, so
+//! that adding the same point many times does not recompute those values.
 
 use subtle::Choice;
 
@@ -8,7 +9,8 @@ use crate::constants::{HALF, TWO_D};
 use crate::field::{Reduced, Wide};
 use crate::limbs::Limbs;
 
-/// (Y + X, Y - X, 2 d T, 2 Z) of the extended coordinates x = X / Z, y = Y / Z, x y = T / Z.
+/// An Edwards point cached for additions as (Y + X, Y - X, 2 d T, 2 Z). Here (X : Y : Z : T) are
+/// the point's extended coordinates, with x = X / Z, y = Y / Z and x y = T / Z.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct ProjectiveCached {
@@ -32,6 +34,7 @@ impl ProjectiveCached {
         }
     }
 
+    /// Returns the negative (-x, y) of the point, which exchanges Y + X with Y - X and negates T.
     #[inline]
     pub(crate) fn negated(&self, arithmetic: impl Arithmetic) -> Self {
         Self {
@@ -43,7 +46,9 @@ impl ProjectiveCached {
     }
 }
 
-/// An `ProjectiveCached` with Z = 1/2, which need not be stored: ((y + x) / 2, (y - x) / 2, d x y).
+/// An Edwards point cached for additions as ((y + x) / 2, (y - x) / 2, d x y), which is the form of
+/// the precomputed tables. This is a `ProjectiveCached` scaled to Z = 1/2, so that 2 Z = 1 needs
+/// neither storing nor multiplying.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct AffineCached {
@@ -70,6 +75,7 @@ impl AffineCached {
         ProjectiveCached { y_plus_x, y_minus_x, t2d: self.t2d, z2: Reduced::ONE.wide() }
     }
 
+    /// Recovers x and y as the difference and the sum of (y + x) / 2 and (y - x) / 2.
     #[inline]
     pub(crate) fn to_point(self, arithmetic: impl Arithmetic) -> Point {
         Point::affine(
@@ -87,7 +93,7 @@ impl AffineCached {
         }
     }
 
-    /// `a` if `choice` is 0, `b` if it is 1.
+    /// Returns `a` if `choice` is 0 and `b` if `choice` is 1, without branching.
     #[inline]
     pub(crate) fn select(choice: Choice, a: &Self, b: &Self) -> Self {
         Self {

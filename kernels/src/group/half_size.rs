@@ -1,26 +1,45 @@
-//! Writing a public scalar as a ratio of two that are half as long (Pornin, "Optimized lattice basis
-//! reduction in dimension 2, and fast Schnorr and EdDSA signature verification").
+//! Writes a public scalar k as a ratio ±n / d of two integers of about 128 bits, which halves the
+//! doublings of signature verification. The idea is from Pornin, "Optimized lattice basis reduction
+//! in dimension 2, and fast Schnorr and EdDSA signature verification".
+//!
+//! The extended Euclidean algorithm on 8 L and k yields remainders r_i and cofactors t_i with
+//!
+//! ```text
+//! r_i = t_i k mod 8 L    and    |t_i| <= 8 L / r_(i-1).
+//! ```
+//!
+//! The remainders shrink as the cofactors grow. At the first remainder below 2^128, the cofactor is
+//! below 2^128 too, because 8 L < 2^256. That remainder is n, and its cofactor is ±d. Verification
+//! needs an odd d, so if that cofactor is even, the previous remainder and cofactor are used.
+//!
+//! The modulus is 8 L, the order of the whole curve, and not the order L of the base point. A
+//! public key may have a torsion component, and a ratio mod L would change the verdict for such a
+//! key.
 
 use crate::backend::Arithmetic;
 use crate::constants::ORDER;
 use crate::limbs::{self, Limbs};
 use crate::scalar::Scalar;
 
-/// k * `denominator` = ±`numerator` mod 8 L, which is the order of the whole curve.
+/// A scalar k written as a ratio, so that k * `denominator` = ±`numerator` mod 8 L.
 ///
-/// The denominator is odd and below L, so multiplying by it sends no point but the identity to the
-/// identity. That keeps the verdict on points with a torsion part, which a ratio mod L would not.
+/// The denominator is odd and below L, so it is coprime to the curve's order 8 L. Multiplying the
+/// verification equation by the denominator therefore never changes whether the equation holds.
 pub(crate) struct Ratio {
-    /// Below L, and as a rule near 2^128.
+    /// The magnitude of the ratio's numerator, which is below L and usually has about 128 bits.
     pub(crate) numerator: Limbs,
-    /// Below 2^128.
+    /// The ratio's denominator, which is odd and below 2^128.
     pub(crate) denominator: Limbs,
+    /// Whether k * `denominator` is minus the numerator, rather than the numerator, mod 8 L.
     pub(crate) is_negative: bool,
 }
 
 impl Ratio {
-    /// Checks all that verification relies on, in the very limbs that it goes on to use. A fault in
-    /// `ratio_vartime` can then refuse a signature, but never accept one.
+    /// Returns whether this is a valid ratio for `k`: the denominator is odd, both parts are below
+    /// L, and k * `denominator` = ±`numerator` holds mod 8 and mod L.
+    ///
+    /// The check uses the proved scalar arithmetic, on the same limbs that verification then uses.
+    /// So a bug in `ratio_vartime` can refuse a good signature, but can never accept a bad one.
     pub(crate) fn is_of_vartime(&self, arithmetic: impl Arithmetic, k: &Scalar) -> bool {
         let are_below_order =
             [&self.numerator, &self.denominator].map(|value| limbs::sub(value, &ORDER).1);
@@ -28,7 +47,7 @@ impl Ratio {
         let product = k.limbs()[0].wrapping_mul(self.denominator[0]);
         let holds_mod_8 = product % 8 == self.numerator[0].wrapping_mul(sign) % 8;
 
-        // A backend's product is divided by 2^256, so both sides go through one.
+        // `scalar_mul` divides its product by 2^256, so both sides must pass through it once.
         let product = arithmetic.scalar_mul(&self.denominator, k);
         let numerator = arithmetic.scalar_mul(&self.numerator, &Scalar::new([1, 0, 0, 0]));
         let holds_mod_order = if self.is_negative {
@@ -43,69 +62,103 @@ impl Ratio {
     }
 }
 
-/// Euclid's algorithm on 8 L and k, stopped half way.
+/// Finds a half-size ratio for `k`, by running the extended Euclidean algorithm on 8 L and `k`
+/// until a remainder is below 2^128.
 pub(crate) fn ratio_vartime(k: &Scalar) -> Ratio {
-    let remainders = [Number::from(&ORDER).shifted(3), Number::from(k.limbs())];
+    let remainders = [U256::from(&ORDER).shifted_left(3), U256::from(k.limbs())];
     let mut euclid = Euclid { remainders, cofactors: [0, 1], is_negative: false };
     while euclid.remainders[1].high != 0 {
-        if !euclid.steps_from_top_bits() {
-            euclid.long_step();
+        if !euclid.lehmer_steps() {
+            euclid.division_step();
         }
     }
-    // Neighbouring cofactors are coprime, so one is odd.
+    // Consecutive cofactors are coprime, so at least one of the last two is odd.
     let odd = (euclid.cofactors[1] & 1) as usize;
     let (numerator, denominator) = (euclid.remainders[odd].limbs(), widen(euclid.cofactors[odd]));
     Ratio { numerator, denominator, is_negative: euclid.is_negative == (odd == 1) }
 }
 
-/// Two remainders, the larger first, and the magnitudes of their cofactors. A cofactor is at most
-/// 8 L over the remainder before it, which is 2^128 or more.
+/// The state of the extended Euclidean algorithm, in which each remainder is its cofactor times k,
+/// mod 8 L.
 struct Euclid {
-    remainders: [Number; 2],
+    /// The last two remainders, with the larger first.
+    remainders: [U256; 2],
+    /// The magnitudes of the two remainders' cofactors. A cofactor fits in 128 bits because it is
+    /// at most 8 L divided by the previous remainder, and that remainder is at least 2^128.
     cofactors: [u128; 2],
-    /// The sign of the second cofactor. The first has the other.
+    /// Whether the second cofactor is negative. The two cofactors always have opposite signs.
     is_negative: bool,
 }
 
 impl Euclid {
-    /// Lehmer's method: takes the steps that the top 32 bits decide, and says if there were any.
-    fn steps_from_top_bits(&mut self) -> bool {
+    /// Runs as many Euclidean steps as the leading 32 bits of the remainders determine, on single
+    /// words, and then applies those steps to the full numbers at once (Lehmer's method). Returns
+    /// whether any step was taken.
+    fn lehmer_steps(&mut self) -> bool {
         let dropped = 224 - self.remainders[0].high.leading_zeros();
-        let [mut x, mut y] =
-            self.remainders.map(|value| limbs::bits(&value.limbs(), dropped as usize, 32));
+        let [x, y] = self.remainders.map(|value| limbs::bits(&value.limbs(), dropped as usize, 32));
+        // This is 2^128, where the search stops, on the scale of the leading bits.
         let half_way = 1 << 128u32.saturating_sub(dropped);
-        // The magnitudes of the steps' matrix. Each remainder is within its row's v of x or y.
-        let ([mut u0, mut v0], [mut u1, mut v1], mut is_odd) = ([1, 0], [0, 1], false);
-        while y >= half_way + v1 {
-            let quotient = u64::from(x as u32 / y as u32);
-            let (z, u2, v2) = (x - quotient * y, u0 + quotient * u1, v0 + quotient * v1);
-            // Jebelean's test that the whole numbers have the same quotient.
-            if z < v2 || y - z < v1 + v2 {
+        let mut previous = LehmerRow { leading: x, u: 1, v: 0 };
+        let mut current = LehmerRow { leading: y, u: 0, v: 1 };
+        let mut is_odd = false;
+        while current.leading >= half_way + current.v {
+            let quotient = u64::from(previous.leading as u32 / current.leading as u32);
+            let next = LehmerRow {
+                leading: previous.leading - quotient * current.leading,
+                u: previous.u + quotient * current.u,
+                v: previous.v + quotient * current.v,
+            };
+            // Unless Jebelean's condition holds, the full remainders may have another quotient.
+            if next.leading < next.v || current.leading - next.leading < current.v + next.v {
                 break;
             }
-            (x, y, u0, v0, u1, v1, is_odd) = (y, z, u1, v1, u2, v2, !is_odd);
+            (previous, current, is_odd) = (current, next, !is_odd);
         }
 
-        let ([a, b], [s, t]) = (self.remainders, self.cofactors);
-        let row = |u, v, is_odd| {
-            let (left, right) = (a.times(u), b.times(v));
-            if is_odd { right.minus(left) } else { left.minus(right) }
-        };
-        self.remainders = [row(u0, v0, is_odd), row(u1, v1, !is_odd)];
-        self.cofactors = [(u0, v0), (u1, v1)].map(|(u, v)| u128::from(u) * s + u128::from(v) * t);
+        self.remainders = [
+            previous.remainder(self.remainders, is_odd),
+            current.remainder(self.remainders, !is_odd),
+        ];
+        self.cofactors = [previous.cofactor(self.cofactors), current.cofactor(self.cofactors)];
         self.is_negative ^= is_odd;
-        v0 != 0
+        previous.v != 0
     }
 
-    /// One step, with a quotient of any size.
-    fn long_step(&mut self) {
-        let ([mut a, b], [mut s, t]) = (self.remainders, self.cofactors);
+    /// Runs one Euclidean step by shifting and subtracting, which works for a quotient of any size.
+    fn division_step(&mut self) {
+        let [mut a, b] = self.remainders;
+        let [mut s, t] = self.cofactors;
         while a >= b {
             let mut shift = b.high.leading_zeros() - a.high.leading_zeros();
-            shift -= u32::from(b.shifted(shift) > a);
-            (a, s) = (a.minus(b.shifted(shift)), s + (t << shift));
+            shift -= u32::from(b.shifted_left(shift) > a);
+            (a, s) = (a.wrapping_sub(b.shifted_left(shift)), s + (t << shift));
         }
         *self = Self { remainders: [b, a], cofactors: [t, s], is_negative: !self.is_negative };
+    }
+}
+
+/// A remainder that Lehmer's method reaches from the pair (a, b), written as ±(u a - v b). The sign
+/// alternates from one step to the next.
+#[derive(Clone, Copy)]
+struct LehmerRow {
+    /// An estimate of the remainder's leading bits, which is wrong by at most `v`.
+    leading: u64,
+    u: u64,
+    v: u64,
+}
+
+impl LehmerRow {
+    /// Returns the full remainder u a - v b, or v b - u a after an odd number of steps.
+    fn remainder(self, [a, b]: [U256; 2], is_odd: bool) -> U256 {
+        let (left, right) = (a.wrapping_mul(self.u), b.wrapping_mul(self.v));
+        if is_odd { right.wrapping_sub(left) } else { left.wrapping_sub(right) }
+    }
+
+    /// Returns the magnitude of this row's cofactor, given the magnitudes of the cofactors of a and
+    /// b. Those two cofactors have opposite signs, so their magnitudes add.
+    fn cofactor(self, [s, t]: [u128; 2]) -> u128 {
+        u128::from(self.u) * s + u128::from(self.v) * t
     }
 }
 
@@ -113,20 +166,21 @@ fn widen(value: u128) -> Limbs {
     [value as u64, (value >> 64) as u64, 0, 0]
 }
 
+/// A 256-bit unsigned integer. The high half comes first so that the derived ordering is numeric.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-struct Number {
+struct U256 {
     high: u128,
     low: u128,
 }
 
-impl Number {
+impl U256 {
     fn from(limbs: &Limbs) -> Self {
         let half = |i: usize| u128::from(limbs[i + 1]) << 64 | u128::from(limbs[i]);
         Self { high: half(2), low: half(0) }
     }
 
-    /// For `bits < 128`, and a result that fits.
-    fn shifted(self, bits: u32) -> Self {
+    /// Returns `self << bits`. Requires that `bits < 128` and that the result fits in 256 bits.
+    fn shifted_left(self, bits: u32) -> Self {
         Self { high: self.high << bits | self.low >> 1 >> (127 - bits), low: self.low << bits }
     }
 
@@ -135,13 +189,11 @@ impl Number {
         [w0, w1, w2, w3]
     }
 
-    /// Mod 2^256.
-    fn times(self, factor: u64) -> Self {
+    fn wrapping_mul(self, factor: u64) -> Self {
         Self::from(&limbs::mul_word_add(&self.limbs(), factor, &[0; 4]).0)
     }
 
-    /// Mod 2^256.
-    fn minus(self, other: Self) -> Self {
+    fn wrapping_sub(self, other: Self) -> Self {
         Self::from(&limbs::sub(&self.limbs(), &other.limbs()).0)
     }
 }

@@ -1,4 +1,10 @@
-//! The curve, in its Edwards and Montgomery forms, and scalar multiplication on it.
+//! Curve25519 in its Edwards and Montgomery forms, and three kinds of scalar multiplication on it.
+//!
+//! | Module | Computes | Used for |
+//! |---|---|---|
+//! | `fixed_base` | a secret multiple of the base point B | key generation and signing |
+//! | `ladder` | a secret multiple of a peer's point | the X25519 shared secret |
+//! | `vartime` | a sum of public multiples of points | Ed25519 verification |
 
 mod cached;
 mod fixed_base;

@@ -1,14 +1,25 @@
-//! Points of the Edwards curve -x^2 + y^2 = 1 + d x^2 y^2, and their encodings.
+//! Points of the twisted Edwards curve -x^2 + y^2 = 1 + d x^2 y^2, and their encodings.
+//!
+//! The identity is (0, 1), the negative of (x, y) is (-x, y), and the addition law is
+//!
+//! ```text
+//! x3 = (x1 y2 + y1 x2) / (1 + d x1 x2 y1 y2)
+//! y3 = (y1 y2 + x1 x2) / (1 - d x1 x2 y1 y2)
+//! ```
+//!
+//! `backend/formulas.rs` derives from this law the formulas that the backends run.
 
 use super::Fraction;
 use crate::backend::Arithmetic;
 use crate::constants::D;
 use crate::field::{self, Reduced, Wide};
 
-/// The point (x_num / x_den, y_num / y_den); neither denominator is zero.
+/// The Edwards point (x_num / x_den, y_num / y_den), where neither denominator is zero. Other
+/// libraries call these completed, or P1 × P1, coordinates.
 ///
-/// Additions and doublings end in this form. Each starts by multiplying out just the
-/// coordinates that it needs, so a doubling never pays for the T that only an addition reads.
+/// Additions and doublings naturally end in this form. Each of them starts by computing just the
+/// extended coordinates that it needs, so a doubling never pays for T, which only an addition
+/// reads.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Point {
@@ -27,17 +38,20 @@ impl Point {
         Self::affine(*Reduced::ZERO, *Reduced::ONE)
     }
 
-    /// RFC 8032, section 5.1.3. Refuses y >= p, and x = 0 with the sign bit set.
+    /// Decodes a point (RFC 8032, section 5.1.3). Returns `None` if y >= p, if no point has that y,
+    /// or if x = 0 and the sign bit is set.
     pub(crate) fn decode_vartime(arithmetic: impl Arithmetic, bytes: &[u8; 32]) -> Option<Self> {
         let [point] = Self::decode_each_vartime(arithmetic, [bytes]);
         point
     }
 
-    /// The same for several points, which is faster than one after another.
+    /// Decodes several points as `decode_vartime` does. Decoding them together is faster, because
+    /// their square roots are interleaved.
     pub(crate) fn decode_each_vartime<const N: usize>(
         arithmetic: impl Arithmetic,
         encodings: [&[u8; 32]; N],
     ) -> [Option<Self>; N] {
+        // The curve's equation gives x^2 = (y^2 - 1) / (d y^2 + 1).
         let squares_of_x = encodings.map(|bytes| {
             let yy = arithmetic.square(&Reduced::from_bytes(bytes));
             [
@@ -49,7 +63,8 @@ impl Point {
         core::array::from_fn(|i| Self::with_root_vartime(arithmetic, encodings[i], roots[i]?))
     }
 
-    /// The point that `bytes` encode, given its x up to the sign.
+    /// Finishes decoding `bytes`, given a `root` that is either x or -x. Returns `None` if the
+    /// encoding is not canonical.
     fn with_root_vartime(
         arithmetic: impl Arithmetic,
         bytes: &[u8; 32],
@@ -61,11 +76,12 @@ impl Point {
         }
         let canonical = arithmetic.canonical(&root);
         let x = if canonical.sign() == sign { canonical } else { root.negated(arithmetic) };
-        // Only x = 0 has no root of the other sign.
+        // Negation flips the sign of every x but 0, so this refuses x = 0 with the sign bit set.
         (x.sign() == sign).then(|| Self::affine(*x.reduced(), *y))
     }
 
-    /// RFC 8032, section 5.1.2.
+    /// Encodes the point as y, with the sign of x in the top bit (RFC 8032, section 5.1.2). The
+    /// encoding takes constant time, and one inversion serves both denominators.
     pub(crate) fn encode(&self, arithmetic: impl Arithmetic) -> [u8; 32] {
         let inverse = field::invert(arithmetic, &arithmetic.mul(&self.x_den, &self.y_den));
         let x = arithmetic.mul(&arithmetic.mul(&self.x_num, &self.y_den), &inverse);
@@ -75,7 +91,8 @@ impl Point {
         bytes
     }
 
-    /// The matching Montgomery coordinate u = (1 + y) / (1 - y).
+    /// Maps the point to its u-coordinate on the Montgomery curve, u = (1 + y) / (1 - y) (RFC 7748,
+    /// section 4.1).
     pub(crate) fn to_montgomery(self, arithmetic: impl Arithmetic) -> Fraction {
         let y_num = arithmetic.canonical(&self.y_num).reduced();
         Fraction {
@@ -84,8 +101,10 @@ impl Point {
         }
     }
 
-    /// A state with a denominator of zero is no point. Only a fault can make one, and it must not
-    /// pass for the identity, since that would accept a signature.
+    /// Returns whether this point is the identity (0, 1).
+    ///
+    /// A value with a zero denominator is not a point, and only a bug could produce one. Such a
+    /// value does not count as the identity, since verification would then accept a signature.
     pub(crate) fn is_identity_vartime(&self, arithmetic: impl Arithmetic) -> bool {
         let [x_num, x_den, y_num, y_den] = [&self.x_num, &self.x_den, &self.y_num, &self.y_den]
             .map(|value| arithmetic.canonical(value));
@@ -93,9 +112,9 @@ impl Point {
         is_point && x_num.is_zero_vartime() && y_num.limbs() == y_den.limbs()
     }
 
-    /// Whether the order divides 8.
+    /// Returns whether the point's order divides the cofactor 8.
     pub(crate) fn has_small_order_vartime(mut self, arithmetic: impl Arithmetic) -> bool {
-        // x = 0 only at the points of order 1 and 2.
+        // The order of P divides 8 exactly if 4 P has order 1 or 2, which is when its x is 0.
         arithmetic.double(&mut self);
         arithmetic.double(&mut self);
         arithmetic.canonical(&self.x_num).is_zero_vartime()

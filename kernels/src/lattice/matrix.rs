@@ -1,24 +1,35 @@
-//! Expanding the public matrix from its seed (FIPS 203, algorithm 7).
+//! Expands ML-KEM's public matrix from its seed ρ, by rejection sampling (FIPS 203, algorithm 7).
+//!
+//! The entry in row i and column j comes from the output of SHAKE128(ρ, j, i), which is cut into
+//! 12-bit candidates. The first 256 candidates that are below q are the entry's coefficients in the
+//! NTT domain. A candidate is accepted with probability 3329 / 4096, so three blocks nearly always
+//! suffice. The three entries of a row are hashed side by side, in three of the four vector lanes.
 
 use super::{Canonical, Hash, Q, Sponges};
 use crate::backend::Lattice;
 
+/// The public 3 × 3 matrix A of ML-KEM-768, in the NTT domain, indexed by row and then by column.
 pub(crate) type Matrix = [[Canonical; 3]; 3];
 
 const RATE: usize = Hash::SHAKE128.rate;
-/// So many blocks hold 336 candidates, which are enough for all but one entry in 120.
+/// How many blocks of SHAKE128 are squeezed in advance for each matrix entry. Three blocks hold 336
+/// candidates, which are enough for all but about one entry in 120.
 const BLOCKS: usize = 3;
 
-/// The first blocks of an entry's stream. Vector code may read the 8 bytes after them.
+/// The first three blocks of SHAKE128 output for one matrix entry, followed by 8 bytes of padding
+/// that vector code may read.
 #[repr(C, align(32))]
 pub(crate) struct Stream(pub(crate) [u8; BLOCKS * RATE + 8]);
 
-/// Room for every candidate of a `Stream`.
+/// The output buffer of rejection sampling, with room for every 12-bit candidate in a `Stream`.
 #[repr(C, align(32))]
 pub(crate) struct Candidates(pub(crate) [i16; BLOCKS * RATE * 2 / 3]);
 
-/// The matrix fills three lanes of nine permutations. `fourth_lane` may use the other: it is called
-/// with 0 before the first permutation, and after each with the number done so far.
+/// Fills `matrix` from `seed`, using nine four-way Keccak permutations.
+///
+/// The matrix occupies only three of the four sponges, so the caller can compute another hash in
+/// the fourth for free. The callback `fourth_lane` is called before the first permutation and after
+/// each one, with the number of permutations done so far.
 #[inline]
 pub(crate) fn expand_matrix(
     lattice: impl Lattice,
@@ -49,9 +60,12 @@ pub(crate) fn expand_matrix(
     }
 }
 
-/// Its timing depends on its arguments. The constant-time checks know it by its name, and demand
-/// that those are public. To keep apart from the secrets in the fourth lane, it starts the entry's
-/// sponge again when it needs more blocks.
+/// Samples one matrix entry from `stream`, in variable time. `position` holds the entry's column in
+/// its low byte and its row in its high byte.
+///
+/// The constant-time checks find this function by its symbol name, and require that all its
+/// arguments are public. The caller's sponges may hold a secret in the fourth lane. So if the entry
+/// needs more blocks, this function hashes the seed again in sponges of its own.
 #[inline(never)]
 fn public_entry_vartime(
     lattice: impl Lattice,
@@ -73,7 +87,8 @@ fn public_entry_vartime(
     });
 }
 
-/// Takes the first 256 numbers below q from `stream`, and then from as many more blocks as it needs.
+/// Fills `entry` with the first 256 candidates below q. The candidates come from `stream`, and then
+/// from as many calls of `next_block` as are needed.
 #[inline]
 pub(crate) fn sample_entry_vartime(
     lattice: impl Lattice,

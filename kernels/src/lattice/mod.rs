@@ -1,4 +1,5 @@
-//! The ring of ML-KEM (FIPS 203), and the hashing and sampling that fill it.
+//! The building blocks of ML-KEM (FIPS 203): its polynomials, its hash functions, and the sampling
+//! of its public matrix.
 
 mod matrix;
 mod poly;

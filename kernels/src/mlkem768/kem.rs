@@ -1,12 +1,19 @@
 //! Key generation, encapsulation and decapsulation (FIPS 203, algorithms 16 to 18).
 //!
-//! Hashing is most of the work, so each hash shares its permutations with others where it can.
+//! ML-KEM wraps the encryption scheme of `pke` in a Fujisaki-Okamoto transform. Encapsulation picks
+//! a random message m, derives (K, r) = G(m, H(ek)), and encrypts m with r as the seed of its
+//! noise. Decapsulation decrypts m, derives K and r in the same way, and encrypts again. If that
+//! gives the same ciphertext c, the secret is K. Otherwise it is J(z, c), where z is a secret seed
+//! in the key. This implicit rejection hides from an attacker whether a ciphertext was valid.
 //!
-//! | Operation | Nine permutations hold | Then |
+//! G is SHA3-512, H is SHA3-256, J is SHAKE256, and ek is the encapsulation key. Hashing is most of
+//! the work, so independent hashes share four-way Keccak permutations:
+//!
+//! | Operation | Nine shared permutations compute | Other permutations |
 //! |---|---|---|
-//! | Key generation | the matrix, and six noise polynomials | G comes before them |
-//! | Encapsulation | the matrix, and H(ek) | G, and two for seven noise polynomials |
-//! | Decapsulation | H(ek) and J(z, c) | the same |
+//! | Key generation | the matrix, and six noise polynomials | one for G |
+//! | Encapsulation | the matrix, and H(ek) | one for G, two for seven noise polynomials |
+//! | Decapsulation | H(ek) and J(z, c) | one for G, two for seven noise polynomials |
 
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 
@@ -15,9 +22,11 @@ use crate::backend::Lattice;
 use crate::declassify::declassify_seed;
 use crate::lattice::{Canonical, Hash, Sponges, expand_matrix};
 
-/// The blocks of an encapsulation key under H, and also of z and a ciphertext under J.
+/// How many blocks each of the two long hashes absorbs: H of the encapsulation key, and J of the
+/// seed z and a ciphertext.
 const LONG_HASH_BLOCKS: usize = 9;
 
+/// Derives `key` from `seed`, which holds the seeds d and z (ML-KEM.KeyGen_internal, algorithm 16).
 pub(super) fn generate(lattice: impl Lattice, key: &mut DecapsulationKey, seed: &[u8; 64]) {
     const DIMENSION: u8 = 3;
     let (halves, _) = seed.as_chunks();
@@ -29,6 +38,8 @@ pub(super) fn generate(lattice: impl Lattice, key: &mut DecapsulationKey, seed: 
     pke::generate(lattice, key, &matrix_seed, &noise_seed);
 }
 
+/// Writes the ciphertext for the random `message`, and returns the shared secret
+/// (ML-KEM.Encaps_internal, algorithm 17).
 pub(super) fn encapsulate(
     lattice: impl Lattice,
     key: &EncapsulationKey,
@@ -45,6 +56,8 @@ pub(super) fn encapsulate(
     secret
 }
 
+/// Returns the shared secret of a valid ciphertext, and the implicit rejection secret J(z, c) of
+/// any other ciphertext (ML-KEM.Decaps_internal, algorithm 18).
 pub(super) fn decapsulate(
     lattice: impl Lattice,
     key: &DecapsulationKey,
@@ -60,24 +73,29 @@ pub(super) fn decapsulate(
     sponges.squeeze(1, &mut rejection);
 
     let message = pke::decrypt(lattice, &key.secret, ciphertext);
-    let ([secret, noise_seed], mut again) = (derive(lattice, &message, &key_hash), [0; 1088]);
-    pke::encrypt(lattice, (&key.matrix, &key.public), &message, &noise_seed, &mut again);
+    let [secret, noise_seed] = derive(lattice, &message, &key_hash);
+    let mut reencrypted = [0; 1088];
+    pke::encrypt(lattice, (&key.matrix, &key.public), &message, &noise_seed, &mut reencrypted);
 
-    // Every word is compared, and nothing branches on the verdict.
-    let words = again.as_chunks().0.iter().zip(ciphertext.as_chunks().0);
+    // Whether the two ciphertexts match must stay secret, so every word is compared and the result
+    // is selected without a branch.
+    let words = reencrypted.as_chunks().0.iter().zip(ciphertext.as_chunks().0);
     let difference =
         words.fold(0, |bits, (a, b)| bits | u64::from_le_bytes(*a) ^ u64::from_le_bytes(*b));
-    let is_honest = difference.ct_eq(&0);
-    core::array::from_fn(|i| u8::conditional_select(&rejection[i], &secret[i], is_honest))
+    let is_valid = difference.ct_eq(&0);
+    core::array::from_fn(|i| u8::conditional_select(&rejection[i], &secret[i], is_valid))
 }
 
-/// G of the message and the hash of the key: the shared secret, and the seed of the noise.
+/// Returns the two halves of G(`message`, `key_hash`): the shared secret, and the seed of the
+/// noise.
 fn derive(lattice: impl Lattice, message: &[u8; 32], key_hash: &[u8; 32]) -> [[u8; 32]; 2] {
     let mut sponges = Sponges::ZERO;
     sponges.absorb(0, Hash::SHA3_512, [message, key_hash], 0);
     finish_g(lattice, &mut sponges)
 }
 
+/// Finishes the hash G, whose padded input is already in the first sponge, and returns the two
+/// halves of its output.
 fn finish_g(lattice: impl Lattice, sponges: &mut Sponges) -> [[u8; 32]; 2] {
     let mut halves = [[0; 32]; 2];
     lattice.permute(sponges, 1);

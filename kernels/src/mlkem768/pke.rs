@@ -1,15 +1,31 @@
-//! The encryption scheme inside ML-KEM (FIPS 203, algorithms 13 to 15), with that standard's letters.
+//! K-PKE, the encryption scheme inside ML-KEM (FIPS 203, algorithms 13 to 15), in that standard's
+//! notation.
+//!
+//! A is a public matrix of polynomials, and s, e, y, e1 and e2 are secret noise with small
+//! coefficients. The message m becomes a polynomial μ whose coefficients are 0 or about q / 2.
+//!
+//! ```text
+//! public key    t = A s + e
+//! ciphertext    u = Aᵀ y + e1,    v = tᵀ y + e2 + μ
+//! decryption    v - sᵀ u = μ + (eᵀ y + e2 - sᵀ e1)
+//! ```
+//!
+//! The term in brackets is small, as is the error from compressing u and v. So rounding each
+//! coefficient to 0 or q / 2 recovers m, except with negligible probability.
 
 use super::{DecapsulationKey, EncapsulationKey};
 use crate::backend::Lattice;
 use crate::lattice::{Canonical, Encoding, Factor, Hash, Matrix, Poly, Q, Sponges, expand_matrix};
 
-/// The bytes of one polynomial: in a key, of u in a ciphertext, and for noise.
+/// The size in bytes of one polynomial of a public key, at 12 bits for each coefficient.
 const KEY_BYTES: usize = 384;
+/// The size in bytes of one polynomial of a ciphertext's vector u, at 10 bits for each coefficient.
 const U_BYTES: usize = 320;
+/// How many bytes of SHAKE256 output one noise polynomial takes, at 4 bits for each coefficient.
 const NOISE_BYTES: usize = 128;
 
-/// t = A s + e.
+/// Expands the matrix A, samples s and e, and stores A, s and the public key t = A s + e in `key`
+/// (K-PKE.KeyGen, algorithm 13).
 pub(super) fn generate(
     lattice: impl Lattice,
     key: &mut DecapsulationKey,
@@ -17,6 +33,7 @@ pub(super) fn generate(
     noise_seed: &[u8; 32],
 ) {
     let (mut noise, mut bytes) = ([Poly::ZERO; 6], Encoding::ZERO);
+    // Each of the first six permutations also yields one noise polynomial, in the spare lane.
     expand_matrix(lattice, &mut key.matrix, matrix_seed, |sponges, done| {
         if let Some(finished) = done.checked_sub(1).and_then(|number| noise.get_mut(number)) {
             sponges.squeeze(3, &mut bytes.0[..NOISE_BYTES]);
@@ -42,7 +59,7 @@ pub(super) fn generate(
     seed.copy_from_slice(matrix_seed);
 }
 
-/// Fills the key's vector from its bytes, and says whether every coefficient was below q.
+/// Decodes `key.bytes` into `key.vector`, and returns whether every coefficient was below q.
 pub(super) fn decode_key_vartime(lattice: impl Lattice, key: &mut EncapsulationKey) -> bool {
     let (mut bytes, mut numbers) = (Encoding::ZERO, Poly::ZERO);
     key.vector.iter_mut().zip(key.bytes.as_chunks::<KEY_BYTES>().0).all(|(t, encoded)| {
@@ -52,7 +69,9 @@ pub(super) fn decode_key_vartime(lattice: impl Lattice, key: &mut EncapsulationK
     })
 }
 
-/// u = Aᵀ y + e1, and v = t y + e2 + the message scaled to q / 2.
+/// Encrypts `message` to `key`, whose expanded matrix is `matrix` (K-PKE.Encrypt, algorithm 14).
+/// The ciphertext is u = Aᵀ y + e1 and v = tᵀ y + e2 + the message scaled by q / 2, both
+/// compressed.
 pub(super) fn encrypt(
     lattice: impl Lattice,
     (matrix, key): (&Matrix, &EncapsulationKey),
@@ -60,6 +79,7 @@ pub(super) fn encrypt(
     noise_seed: &[u8; 32],
     ciphertext: &mut [u8; 1088],
 ) {
+    // The seven noise polynomials are y, e1 and e2, and one permutation yields up to four of them.
     let (mut noise, mut bytes) = ([Poly::ZERO; 7], Encoding::ZERO);
     for (first, group) in (0..).step_by(4).zip(noise.chunks_mut(4)) {
         let mut sponges = Sponges::ZERO;
@@ -76,12 +96,14 @@ pub(super) fn encrypt(
     transform_to_factors(lattice, &mut y, &noise[..3]);
 
     let (mut product, mut plain, mut noisy) = (Poly::ZERO, Poly::ZERO, Poly::<5>::ZERO);
+    // This sets `out` to the dot product of `left` and y, out of the NTT domain, plus `error`.
     let mut multiply_and_add = |out: &mut Poly<5>, left, error| {
         lattice.dot(&mut product, left, &y);
         lattice.inverse_ntt(&mut plain, &product);
         out.set_sum(&plain, error);
     };
-    let (mut reduced, (u, v)) = (Canonical::ZERO, ciphertext.as_chunks_mut::<U_BYTES>());
+    let mut reduced = Canonical::ZERO;
+    let (u, v) = ciphertext.as_chunks_mut::<U_BYTES>();
     for (i, u) in u.iter_mut().enumerate() {
         multiply_and_add(&mut noisy, matrix.each_ref().map(|row| &row[i]), &errors[i]);
         lattice.reduce(&mut reduced, &noisy);
@@ -98,14 +120,16 @@ pub(super) fn encrypt(
     v.copy_from_slice(&bytes.0[..v.len()]);
 }
 
-/// The message is v - s u, rounded to multiples of q / 2.
+/// Recovers the message from the ciphertext (u, v), by rounding each coefficient of v - sᵀ u to 0
+/// or q / 2 (K-PKE.Decrypt, algorithm 15).
 pub(super) fn decrypt(
     lattice: impl Lattice,
     secret: &[Factor; 3],
     ciphertext: &[u8; 1088],
 ) -> [u8; 32] {
     let (mut bytes, mut part, mut transformed) = (Encoding::ZERO, Canonical::ZERO, Poly::ZERO);
-    let (mut u, (encoded_u, encoded_v)) = ([Canonical::ZERO; 3], ciphertext.as_chunks::<U_BYTES>());
+    let mut u = [Canonical::ZERO; 3];
+    let (encoded_u, encoded_v) = ciphertext.as_chunks::<U_BYTES>();
     for (u, encoded) in u.iter_mut().zip(encoded_u) {
         lattice.decompress::<10>(&mut part, bytes.set(encoded));
         lattice.ntt(&mut transformed, &part);
@@ -121,6 +145,7 @@ pub(super) fn decrypt(
     core::array::from_fn(|i| bytes.0[i])
 }
 
+/// Applies the NTT to each polynomial of `vector`, and prepares the results for `Lattice::dot`.
 fn transform_to_factors(lattice: impl Lattice, factors: &mut [Factor; 3], vector: &[Poly<1>]) {
     let mut transformed = Poly::ZERO;
     for (factor, poly) in factors.iter_mut().zip(vector) {

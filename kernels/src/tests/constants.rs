@@ -1,4 +1,5 @@
-//! Computes `generated/constants.rs` from the definition of the curve.
+//! Computes the text of `generated/constants.rs` from the definition of the curve, and checks that
+//! the file matches.
 
 use num_bigint::BigUint;
 
@@ -27,29 +28,48 @@ fn generated_constants_follow_from_the_curve() {
 }
 
 fn numbers() -> String {
-    let element = |name: &str, value: &BigUint| {
-        format!("pub(crate) const {name}: Reduced = Reduced::new({});\n", literal(&limbs(value)))
+    let element = |doc: &str, name: &str, value: &BigUint| {
+        let value = literal(&limbs(value));
+        format!("/// {doc}\npub(crate) const {name}: Reduced = Reduced::new({value});\n")
     };
-    let integer = |name: &str, value: &BigUint| {
-        format!("pub(crate) const {name}: Limbs = {};\n", literal(&limbs(value)))
+    let integer = |doc: &str, name: &str, value: &BigUint| {
+        format!("/// {doc}\npub(crate) const {name}: Limbs = {};\n", literal(&limbs(value)))
     };
     let word = power_of_two(64);
     let factor = &word - L.modinv(&word).unwrap();
     [
-        element("D", &D),
-        element("TWO_D", &(&*D * 2u8 % &*P)),
-        element("HALF", &div(&int(1), &int(2))),
-        element("SQRT_MINUS_ONE", &SQRT_MINUS_ONE),
-        integer("ORDER", &L),
-        integer("R_MOD_ORDER", &(power_of_two(256) % &*L)),
-        integer("R_SQUARED_MOD_ORDER", &(power_of_two(512) % &*L)),
-        format!("/// -1 / L mod 2^64.\npub(crate) const MONTGOMERY_FACTOR: u64 = {factor:#x};\n"),
+        element("The coefficient d = -121665 / 121666 of the Edwards curve.", "D", &D),
+        element("Twice the coefficient d of the Edwards curve.", "TWO_D", &(&*D * 2u8 % &*P)),
+        element("The inverse of 2 mod p.", "HALF", &div(&int(1), &int(2))),
+        element(
+            "A square root of -1 mod p, namely 2^((p - 1) / 4).",
+            "SQRT_MINUS_ONE",
+            &SQRT_MINUS_ONE,
+        ),
+        integer("The prime order L of the base point.", "ORDER", &L),
+        integer(
+            "The Montgomery radix 2^256, reduced mod L.",
+            "R_MOD_ORDER",
+            &(power_of_two(256) % &*L),
+        ),
+        integer(
+            "The square of the Montgomery radix 2^256, reduced mod L.",
+            "R_SQUARED_MOD_ORDER",
+            &(power_of_two(512) % &*L),
+        ),
+        format!(
+            "/// The factor -1 / L mod 2^64, with which Montgomery reduction clears one word.\n\
+             pub(crate) const MONTGOMERY_FACTOR: u64 = {factor:#x};\n"
+        ),
     ]
     .concat()
 }
 
 fn base_rows() -> String {
-    let mut source = String::from("\npub(crate) static BASE_ROWS: [BaseRow; 51] = [\n");
+    let mut source = String::from(
+        "\n/// The table for fixed-base multiplication. Row i holds 1 to 16 times 32^i B.\n\
+         pub(crate) static BASE_ROWS: [BaseRow; 51] = [\n",
+    );
     let mut unit = Affine::base();
     for _ in 0..51 {
         let row: Vec<Affine> = unit.stepping_by(&unit).take(16).collect();
@@ -67,7 +87,7 @@ fn odd_multiples() -> String {
     };
     let high = (0..128).fold(Affine::base(), |point, _| point.add(&point));
     format!(
-        "\n/// 1, 3, ... 127 times B, and times 2^128 B.\n\
+        "\n/// Verification's tables: 1, 3, ... 127 times B, and likewise for 2^128 B.\n\
          pub(crate) static BASE_ODD_MULTIPLES: [[AffineCached; 64]; 2] = [\n{}{}];\n",
         table(&Affine::base()),
         table(&high)

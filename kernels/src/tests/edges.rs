@@ -1,4 +1,4 @@
-//! Seeded inputs that favour the places where carries go wrong.
+//! Generates reproducible test inputs that favour the edge cases in which carries go wrong.
 
 use num_bigint::BigUint;
 use rand::{RngExt, SeedableRng};
@@ -8,6 +8,7 @@ use super::model::{L, P, int, limbs, number, power_of_two};
 use crate::field::{Reduced, Wide};
 use crate::limbs::Limbs;
 
+/// A seeded random generator of limbs and field elements that is biased towards edge cases.
 pub(super) struct Edges(pub(super) ChaCha8Rng);
 
 impl Edges {
@@ -15,6 +16,7 @@ impl Edges {
         Self(ChaCha8Rng::seed_from_u64(seed))
     }
 
+    /// Returns a 64-bit limb that is usually near 0, 2^63 or 2^64, or otherwise likely to carry.
     pub(super) fn word(&mut self) -> u64 {
         let small = self.0.random_range(0..40);
         match self.0.random_range(0..10) {
@@ -29,6 +31,8 @@ impl Edges {
         }
     }
 
+    /// Returns a 256-bit integer that is uniform, or near a modulus or bound, or made of edge
+    /// limbs.
     pub(super) fn limbs(&mut self) -> Limbs {
         match self.0.random_range(0..8) {
             0 => self.0.random(),
@@ -51,10 +55,12 @@ impl Edges {
     }
 }
 
+/// Returns the exclusive upper bound on the value of a `Reduced` field element.
 pub(super) fn reduced_bound() -> BigUint {
     power_of_two(255) + power_of_two(198)
 }
 
+/// Returns the values, such as p and L, near which a reduction is most likely to go wrong.
 fn landmarks() -> [BigUint; 9] {
     let (p, l) = (&*P, &*L);
     [

@@ -1,3 +1,5 @@
+//! Tests each backend's field arithmetic against the big-integer model.
+
 use num_bigint::{BigInt, BigUint};
 
 use super::edges::{Edges, reduced_bound};
@@ -6,6 +8,7 @@ use super::on_each_backend;
 use crate::backend::Arithmetic;
 use crate::field::{self, Inversion, Reduced, Signed, Wide};
 
+/// Checks that `actual` is within the bound of its type, and equals `expected` mod p.
 #[track_caller]
 pub(super) fn assert_reduced(actual: &Reduced, expected: BigUint) {
     assert!(number(&actual.0) < reduced_bound());
@@ -25,7 +28,8 @@ fn multiplication_meets_its_contract() {
     on_each_backend!(|arithmetic| products_are_right(|a, b| arithmetic.mul(a, b)));
 }
 
-/// The control for `Edges`: uniform inputs would show this fault about once in 2^180 tries.
+/// Shows that the inputs from `Edges` catch a deliberately broken multiplication, which drops its
+/// last carry. Uniform inputs would expose that bug about once in 2^180 tries.
 #[test]
 #[should_panic(expected = "left == right")]
 fn edge_inputs_expose_a_dropped_last_carry() {

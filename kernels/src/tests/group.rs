@@ -1,3 +1,6 @@
+//! Tests each backend's ladder step, point formulas and table lookup against the big-integer model
+//! and curve25519-dalek.
+
 use curve25519_dalek as dalek;
 
 use super::edges::Edges;
@@ -11,7 +14,8 @@ use crate::group::{self, AffineCached, LadderInput, LadderPoints, Point, Project
 use crate::limbs::to_bytes;
 use crate::scalar::Scalar;
 
-/// The formulas are polynomial identities, so off-curve inputs at the limb bounds test them too.
+/// The ladder step's formulas are polynomial identities, so this test can use coordinates at the
+/// limb bounds even though they are not on the curve.
 #[test]
 fn ladder_step_is_the_rfc_step_at_the_limb_bounds() {
     on_each_backend!(|arithmetic| {
@@ -42,7 +46,7 @@ fn curve_point(edges: &mut Edges) -> Affine {
     }
 }
 
-/// `point` over denominators that sit at the limb bounds.
+/// Converts `point` to a `Point` whose denominators are random edge cases.
 fn scaled(point: &Affine, edges: &mut Edges) -> Point {
     let mut denominators = std::iter::repeat_with(|| edges.wide()).filter(|d| element(d) != int(0));
     let (x_den, y_den) = (denominators.next().unwrap(), denominators.next().unwrap());
@@ -97,6 +101,7 @@ fn lookup_finds_every_signed_multiple_in_every_row() {
     });
 }
 
+/// Recovers the affine coordinates of a cached table entry.
 fn unscaled(cached: &AffineCached) -> Affine {
     let (plus, minus) = (element(&cached.y_plus_x), element(&cached.y_minus_x));
     Affine { x: sub(&plus, &minus), y: (plus + minus) % &*P }
@@ -121,7 +126,8 @@ fn decoding_accepts_exactly_the_canonical_encodings() {
     });
 }
 
-/// Hashing makes the scalars of real signatures uniform, so only this reaches their edges.
+/// The scalars of real signatures are hash outputs, and so are never edge cases. This test feeds
+/// such scalars to the multiplications directly.
 #[test]
 fn scalar_multiplications_match_dalek_on_edge_scalars() {
     on_each_backend!(|arithmetic| {

@@ -1,5 +1,5 @@
-//! Tests of the private levels against a big-integer model. The public operations are tested
-//! from outside, in the crate's `tests` folder.
+//! Tests of the crate's private layers, mostly against a big-integer model. The public API is
+//! tested from outside, in the crate's `tests` folder.
 
 mod constants;
 mod edges;

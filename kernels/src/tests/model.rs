@@ -1,4 +1,5 @@
-//! The field and the curve straight from their definitions, on big integers.
+//! A slow reference model of the field and the curve, written on big integers straight from their
+//! definitions.
 
 use std::sync::LazyLock;
 
@@ -33,6 +34,7 @@ pub(super) fn limbs(value: &BigUint) -> Limbs {
     digits.try_into().unwrap()
 }
 
+/// Returns the value of a field element, reduced mod p.
 pub(super) fn element(value: &Wide) -> BigUint {
     number(&value.0) % &*P
 }
@@ -41,7 +43,7 @@ pub(super) fn sub(a: &BigUint, b: &BigUint) -> BigUint {
     (a + &*P - b % &*P) % &*P
 }
 
-/// Division by zero gives zero.
+/// Returns `a / b` mod p, or zero if `b` is zero.
 pub(super) fn div(a: &BigUint, b: &BigUint) -> BigUint {
     a * b.modpow(&(&*P - 2u8), &P) % &*P
 }
@@ -61,6 +63,7 @@ impl Affine {
         Self::with_even_x(div(&int(4), &int(5))).unwrap()
     }
 
+    /// Returns the curve point with this `y` and an even x, or `None` if no point has this `y`.
     pub(super) fn with_even_x(y: BigUint) -> Option<Self> {
         let xx = div(&sub(&(&y * &y), &int(1)), &(&*D * &y * &y + 1u8));
         let candidate = xx.modpow(&((&*P + 3u8) / 8u8), &P);
@@ -83,12 +86,13 @@ impl Affine {
         }
     }
 
-    /// `self`, `self + step`, `self + 2 step` and so on.
+    /// Returns the endless sequence of points `self`, `self + step`, `self + 2 step` and so on.
     pub(super) fn stepping_by(&self, step: &Self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self.clone()), move |point| Some(point.add(step)))
     }
 
-    /// The three coordinates of an `AffineCached`.
+    /// Returns the point's coordinates as an `AffineCached` holds them: (y + x) / 2, (y - x) / 2
+    /// and d x y.
     pub(super) fn cached(&self) -> [Limbs; 3] {
         [
             div(&(&self.y + &self.x), &int(2)),

@@ -1,4 +1,4 @@
-//! Rejection sampling on streams that SHAKE would never give.
+//! Tests ML-KEM's rejection sampling on crafted streams, which SHAKE128 would almost never produce.
 
 use std::vec::Vec;
 
@@ -9,9 +9,11 @@ use super::on_each_backend;
 use crate::backend::Arithmetic;
 use crate::lattice::{Canonical, Q, Stream, sample_entry_vartime};
 
+/// How many 12-bit candidates one block of SHAKE128 holds.
 const IN_A_BLOCK: usize = 112;
 
-/// Checks the entry that each backend takes from these candidates, and the blocks that it reads.
+/// Checks that each backend samples the first 256 of `candidates` that are below q, and reads no
+/// more blocks than it needs.
 fn assert_takes_the_first_256_below_q(candidates: &[i16]) {
     let accepted = Vec::from_iter((0..candidates.len()).filter(|&at| candidates[at] < Q).take(256));
     let expected = Vec::from_iter(accepted.iter().map(|&at| candidates[at]));
@@ -50,7 +52,8 @@ fn entry_may_end_at_any_candidate_of_the_first_seven_blocks() {
     }
 }
 
-/// Vector code has a row of a table for each such set.
+/// Vector code filters eight candidates at a time, with one table row for each pattern of accepted
+/// candidates. This test reaches all 256 rows.
 #[test]
 fn every_set_of_accepted_candidates_among_eight_is_kept_in_order() {
     for set in 0..256 {

@@ -1,3 +1,5 @@
+//! Tests arithmetic mod L, and the search for half-size scalars, against the big-integer model.
+
 use num_bigint::BigUint;
 
 use super::edges::Edges;
@@ -33,7 +35,7 @@ fn arithmetic_mod_l_matches_the_model() {
 #[test]
 fn half_size_ratio_is_odd_and_holds_mod_8_l() {
     let (mut edges, modulus) = (Edges::seeded(12), &*L * 8u8);
-    // Those near a simple fraction of 8 L have one huge quotient.
+    // A challenge near a simple fraction of 8 L gives Euclid's algorithm one huge quotient.
     let fractions = (9..200u8).map(|divisor| &modulus / divisor);
     for k in fractions.chain((0..20_000).map(|_| number(&edges.limbs()) % &*L)) {
         let ratio = crate::group::half_size::ratio_vartime(&Scalar::new(super::model::limbs(&k)));

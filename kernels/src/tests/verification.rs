@@ -1,5 +1,5 @@
-//! Verification must fail closed: a fault in its own arithmetic may refuse a good signature, but
-//! never accept a bad one.
+//! Tests that verification fails closed: a bug in its unproved arithmetic may refuse a good
+//! signature, but must never accept a bad one.
 
 use curve25519_dalek as dalek;
 use num_bigint::BigUint;
@@ -27,35 +27,58 @@ fn base_times(factor: u64) -> dalek::EdwardsPoint {
     dalek::EdwardsPoint::mul_base(&factor.into())
 }
 
-/// In each forgery, `(d s) B - n a - d r` is the identity although `s B - k a` is not `r`. So only
-/// the check of the pair stands between it and acceptance.
+/// A verification equation with S = 100, and a claim that its challenge is a certain ratio.
+#[derive(Clone, Copy)]
+struct Case<'a> {
+    k: &'a BigUint,
+    a: dalek::EdwardsPoint,
+    r: dalek::EdwardsPoint,
+    numerator: u64,
+    denominator: u64,
+    is_negative: bool,
+}
+
+impl Case<'_> {
+    /// Returns two verdicts on the equation: with the ratio that verification finds for itself, and
+    /// with the claimed ratio.
+    fn verdicts(&self, arithmetic: impl Arithmetic) -> [bool; 2] {
+        let ratio = Ratio {
+            numerator: [self.numerator, 0, 0, 0],
+            denominator: [self.denominator, 0, 0, 0],
+            is_negative: self.is_negative,
+        };
+        let (s, k) = (scalar(&100u8.into()), scalar(self.k));
+        let [a, r] = [self.a, self.r].map(|point| decoded(arithmetic, point));
+        [
+            equation_holds_vartime(arithmetic, &s, &k, &a, &r),
+            equation_holds_by_ratio_vartime(arithmetic, &s, &k, &a, &r, &ratio),
+        ]
+    }
+}
+
+/// In each forgery, (d S) B ∓ n A - d R is the identity although S B - k A is not R. So the forgery
+/// is refused only because verification checks that ±n / d really is k.
 #[test]
 fn wrong_half_size_scalars_are_refused() {
     let [order_8, order_8_thrice, order_2] = [1, 3, 4].map(|i| dalek::constants::EIGHT_TORSION[i]);
-    let (small, near_order) = (BigUint::from(3u8), &*L - 3u8);
-    let (a, mixed) = (base_times(2), base_times(2) + order_8);
+    let (k, near_order) = (&BigUint::from(3u8), &*L - 3u8);
+    let (a, r) = (base_times(2), base_times(94));
+    let honest = Case { k, a, r, numerator: 9, denominator: 3, is_negative: false };
+    let wrong_sign =
+        Case { r: base_times(106), numerator: 3, denominator: 1, is_negative: true, ..honest };
+    let wrong_mod_8 =
+        Case { k: &near_order, a: a + order_8, r: wrong_sign.r + order_8_thrice, ..wrong_sign };
     let forgeries = [
-        ("both are zero", &small, a, base_times(1), 0, 0, false),
-        ("the denominator is even", &small, a, base_times(94) + order_2, 6, 2, false),
-        ("it holds only mod 8", &small, a, base_times(78), 11, 1, false),
-        ("it holds only mod L", &near_order, mixed, base_times(106) + order_8_thrice, 3, 1, true),
-        ("the sign is wrong", &small, a, base_times(106), 3, 1, true),
+        ("both are zero", Case { r: base_times(1), numerator: 0, denominator: 0, ..honest }),
+        ("d is even", Case { r: r + order_2, numerator: 6, denominator: 2, ..honest }),
+        ("wrong mod L", Case { r: base_times(78), numerator: 11, denominator: 1, ..honest }),
+        ("wrong mod 8", wrong_mod_8),
+        ("wrong sign", wrong_sign),
     ];
     on_each_backend!(|arithmetic| {
-        let s = scalar(&100u8.into());
-        let holds = |k, a, r, numerator, denominator, is_negative| {
-            let ratio = Ratio {
-                numerator: [numerator, 0, 0, 0],
-                denominator: [denominator, 0, 0, 0],
-                is_negative,
-            };
-            let [a, r] = [a, r].map(|point| decoded(arithmetic, point));
-            let verdict = equation_holds_vartime(arithmetic, &s, &scalar(k), &a, &r);
-            [verdict, equation_holds_by_ratio_vartime(arithmetic, &s, &scalar(k), &a, &r, &ratio)]
-        };
-        assert_eq!(holds(&small, a, base_times(94), 9, 3, false), [true; 2]);
-        for (flaw, k, a, r, numerator, denominator, is_negative) in forgeries {
-            assert_eq!(holds(k, a, r, numerator, denominator, is_negative), [false; 2], "{flaw}");
+        assert_eq!(honest.verdicts(arithmetic), [true; 2]);
+        for (flaw, forgery) in forgeries {
+            assert_eq!(forgery.verdicts(arithmetic), [false; 2], "{flaw}");
         }
     });
 }
@@ -76,8 +99,8 @@ fn true_pair_passes_its_check_and_any_flipped_bit_fails_it() {
     });
 }
 
-/// Adding the all-zero state to any point gives the all-zero state, as a fault that wiped the sum
-/// would.
+/// Simulates a bug that zeroes verification's running sum. The test passes an all-zero value as the
+/// key, since adding that value to any point makes all of the sum's coordinates zero.
 #[test]
 fn zeroed_sum_is_refused() {
     let (zero, one) = (Wide([0; 4]), Wide([1, 0, 0, 0]));

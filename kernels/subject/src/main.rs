@@ -1,4 +1,5 @@
-//! Runs every operation on every backend of this CPU. The proofs read it for Arm64.
+//! Runs every proved operation on every backend that this CPU has. The proofs for Arm64 check the
+//! machine code of this program, as the proofs for x86-64 check that of `keyshare`.
 
 #[cfg(target_arch = "aarch64")]
 #[path = "../../proofs/src/operations/interface.rs"]

@@ -1,4 +1,4 @@
-//! A round of the inversion in `field::invert`.
+//! One round of 60 divsteps, in portable Rust. `field/invert.rs` derives the algorithm.
 
 use subtle::{Choice, ConditionallySelectable};
 
@@ -8,12 +8,15 @@ use crate::field::{Inversion, Reduced, Signed};
 const RADIX: usize = Signed::RADIX;
 const LIMB_MASK: i64 = (1 << RADIX) - 1;
 
-/// A row of a transition matrix. The magnitudes sum to at most 2^steps.
+/// One row of the 2 × 2 transition matrix that takes (f, g) to 2^n times their values n divsteps
+/// later. The magnitudes of a row's two entries sum to at most 2^n.
 type Row = [i64; 2];
 
+/// Runs 60 divsteps on the low limbs of f and g, and applies their matrix to the whole state.
 pub(super) fn round(state: &mut Inversion) {
     let mut low_bits = LowBits { zeta: state.zeta, f: state.f.0[0], g: state.g.0[0] };
     let [[u, v], [q, r]] = low_bits.half_round();
+    // The round's matrix is the second half's matrix times the first half's.
     let [top, bottom] = low_bits.half_round().map(|[a, b]| [a * u + b * q, a * v + b * r]);
     let Inversion { d, e, f, g, .. } = &*state;
     *state = Inversion {
@@ -25,8 +28,9 @@ pub(super) fn round(state: &mut Inversion) {
     };
 }
 
+/// Converts a signed integer in radix 2^60 to a field element with the same value mod p.
 pub(super) fn reduce_signed(value: &Signed) -> Reduced {
-    // Adding 16 p = 2^259 - 304 makes the value positive.
+    // Adding 16 p = 8 * 2^256 - 304 makes the value positive.
     let mut pending = i128::from(value.0[0] - 304);
     let mut low = [0; 4];
     for (i, word) in low.iter_mut().enumerate() {
@@ -37,7 +41,8 @@ pub(super) fn reduce_signed(value: &Signed) -> Reduced {
     fold(low, (pending + 8) as u64)
 }
 
-/// All that the next divsteps depend on. Each leaves one bit fewer of `f` and `g` meaningful.
+/// The part of an inversion's state that decides the next divsteps: zeta, and the low limbs of f
+/// and g. After each divstep, one bit fewer of `f` and `g` is valid.
 struct LowBits {
     zeta: i64,
     f: i64,
@@ -45,13 +50,14 @@ struct LowBits {
 }
 
 impl LowBits {
-    /// Runs 30 divsteps and gives their matrix.
+    /// Runs 30 divsteps, and returns their transition matrix.
     fn half_round(&mut self) -> [Row; 2] {
-        // A row (u, v) is packed as u + 2^32 v.
+        // A row (u, v) of the matrix is packed into one word as u + 2^32 v.
         let (mut f_row, mut g_row) = (1, 1 << 32);
         for _ in 0..RADIX / 2 {
             let odd = Choice::from((self.g & 1) as u8);
             let swap = odd & Choice::from((self.zeta as u64 >> 63) as u8);
+            // This maps (f, g) to the next f and twice the next g. The rows change in the same way.
             let step = |f: i64, g: i64| {
                 let signed_f = i64::conditional_select(&f, &f.wrapping_neg(), swap);
                 let addend = i64::conditional_select(&0, &signed_f, odd);
@@ -70,7 +76,7 @@ impl LowBits {
     }
 }
 
-/// `(row[0] * a + row[1] * b + multiple * p) / 2^60`, where the division is exact.
+/// Returns `(row[0] * a + row[1] * b + multiple * p) / 2^60`. The division must be exact.
 #[inline]
 fn combine(row: Row, a: &Signed, b: &Signed, multiple: i64) -> Signed {
     let column = |i: usize| {
@@ -90,8 +96,9 @@ fn combine(row: Row, a: &Signed, b: &Signed, multiple: i64) -> Signed {
     Signed(quotient)
 }
 
-/// `(row[0] * a + row[1] * b) / 2^60` mod p. Its magnitude passes the inputs' by less than p,
-/// so ten rounds stay below 11 p with no conditional correction.
+/// Returns `(row[0] * a + row[1] * b) / 2^60` mod p, by adding the multiple of p that makes the
+/// division exact. The result's magnitude exceeds that of the larger input by less than p, so ten
+/// rounds stay below 11 p with no conditional correction.
 #[inline]
 fn combine_mod_p(row: Row, a: &Signed, b: &Signed) -> Signed {
     let low = row[0].wrapping_mul(a.0[0]).wrapping_add(row[1].wrapping_mul(b.0[0]));

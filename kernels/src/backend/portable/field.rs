@@ -1,18 +1,23 @@
-//! Arithmetic mod p.
+//! Arithmetic mod p = 2^255 - 19, in portable Rust.
+//!
+//! Every reduction uses 2^255 = 19, or 2^256 = 38, mod p: the bits that overflow are multiplied by
+//! 19 or 38 and added back at the bottom. The code calls this folding.
 
 use subtle::{Choice, ConditionallySelectable};
 
 use crate::field::{Reduced, Wide};
 use crate::limbs::{self, Limbs};
 
-/// `a + b`. The bound on `b` is why folding the carry in cannot carry again.
+/// Returns `a + b` mod p. A carry out of the top limb is folded back in as 38, and the bound on `b`
+/// ensures that this cannot carry again.
 #[inline]
 pub(super) fn add(a: &Wide, b: &Reduced) -> Wide {
     let (sum, carry) = limbs::add(&a.0, &b.0);
     Wide(limbs::add(&sum, &wrap_correction(carry)).0)
 }
 
-/// `a - b`. The bound on `b` is why folding the borrow in cannot borrow again.
+/// Returns `a - b` mod p. A borrow out of the top limb is corrected by subtracting 38, and the
+/// bound on `b` ensures that this cannot borrow again.
 #[inline]
 pub(super) fn sub(a: &Wide, b: &Reduced) -> Wide {
     let (difference, borrow) = limbs::sub(&a.0, &b.0);
@@ -42,7 +47,8 @@ pub(super) fn select(bit: &u64, a: &Wide, b: &Wide) -> Wide {
     Wide(limbs::select(Choice::from(*bit as u8), &a.0, &b.0))
 }
 
-/// `low + 2^256 * top`, for `top < 2^18`, by way of 2^255 = 19.
+/// Reduces `low + 2^256 * top` mod p, by replacing each multiple of 2^255 with 19. Requires `top <
+/// 2^18`.
 #[inline]
 pub(super) fn fold(mut low: Limbs, top: u64) -> Reduced {
     let excess = top << 1 | low[3] >> 63;
@@ -50,7 +56,7 @@ pub(super) fn fold(mut low: Limbs, top: u64) -> Reduced {
     Reduced::new(limbs::add(&low, &[excess.wrapping_mul(19), 0, 0, 0]).0)
 }
 
-/// 2^256 = 38, if the limbs wrapped.
+/// Returns 38, which is 2^256 mod p, if `wrapped` is true, and otherwise 0, without branching.
 #[inline]
 fn wrap_correction(wrapped: bool) -> Limbs {
     let wrapped = Choice::from(u8::from(wrapped));

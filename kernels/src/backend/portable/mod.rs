@@ -1,4 +1,4 @@
-//! The backend for any CPU, in safe Rust.
+//! The portable backend, which is written in safe Rust and runs on any CPU.
 
 mod divsteps;
 mod field;
@@ -18,7 +18,7 @@ use crate::scalar::Scalar;
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
 
-/// Expands a formula to the Rust that it looks like.
+/// Expands a formula of `formulas.rs` to a Rust method that calls the portable field functions.
 macro_rules! as_rust {
     (fn $name:ident($acc:ident: &mut $Acc:ty $(, $rhs:ident: &$Rhs:ty)?) {
         $(let $local:ident = $local_op:ident($($local_arg:expr),*);)*
@@ -69,7 +69,9 @@ impl Arithmetic for Portable {
     }
 
     fn scalar_mul(self, a: &Limbs, b: &Scalar) -> Scalar {
-        // Below 2 L after every round, so the two top words cannot overflow when added.
+        // This is Montgomery multiplication, one word of `a` at a time. Each iteration adds
+        // word * b, adds the multiple of L that clears the low word, and drops that word. The total
+        // stays below 2 L, so `top + carry` cannot overflow.
         let mut total = [0; 4];
         for &word in a {
             let (sum, top) = limbs::mul_word_add(b.limbs(), word, &total);

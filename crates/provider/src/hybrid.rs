@@ -1,5 +1,5 @@
-//! The X25519MLKEM768 group. Despite its name, ML-KEM comes first in both shares and in the
-//! secret.
+//! The X25519MLKEM768 key exchange group. Despite the order in that name, the ML-KEM bytes come
+//! before the X25519 bytes in both key shares and in the shared secret.
 
 use keyshare_kernels::Backend;
 use rustls::crypto::{ActiveKeyExchange, CompletedKeyExchange, SharedSecret, SupportedKxGroup};
@@ -8,7 +8,8 @@ use rustls::{Error, NamedGroup, ProtocolVersion};
 use crate::mlkem::{self, DecapsulationKey, Library};
 use crate::{INVALID_KEY_SHARE, random, x25519};
 
-/// The group on a chosen backend and library, or else on the defaults for this CPU.
+/// The hybrid group, with the backend that runs X25519 and the library that runs ML-KEM. A field
+/// that is `None` stands for the default on this CPU.
 #[derive(Debug)]
 pub(crate) struct X25519MlKem768 {
     pub(crate) backend: Option<Backend>,
@@ -66,15 +67,16 @@ impl ActiveKeyExchange for ClientKeys {
     fn complete(self: Box<Self>, server_share: &[u8]) -> Result<SharedSecret, Error> {
         let (ciphertext, classical_share) = split(server_share)?;
         self.library.guard(|| {
-            // The keys are dropped in here, so that the guard wipes the frames of that too.
+            // Moving the keys into the closure lets the guard wipe the stack that dropping them
+            // uses.
             let keys = self;
             let classical_secret = keys.classical.agree(classical_share)?;
             Ok(combine(&keys.post_quantum.decapsulate(ciphertext)?, classical_secret.as_bytes()))
         })
     }
 
-    /// Lets rustls offer the X25519 half as a share of its own, so that a classical server
-    /// needs no retry.
+    /// Lets rustls also offer the X25519 half as a separate key share, so that a server without the
+    /// hybrid group needs no HelloRetryRequest.
     fn hybrid_component(&self) -> Option<(NamedGroup, &[u8])> {
         Some((NamedGroup::X25519, self.classical.pub_key()))
     }
@@ -95,7 +97,8 @@ impl ActiveKeyExchange for ClientKeys {
     }
 }
 
-/// Parts a share into its `N` bytes of ML-KEM and its X25519 key.
+/// Splits a hybrid key share into `N` bytes of ML-KEM and an X25519 public key. Fails if the share
+/// has any other length.
 fn split<const N: usize>(share: &[u8]) -> Result<(&[u8; N], &[u8]), Error> {
     let parts = share.split_first_chunk();
     parts.filter(|(_, classical)| classical.len() == x25519::SHARE_LEN).ok_or(INVALID_KEY_SHARE)
@@ -109,7 +112,8 @@ fn combine(post_quantum: &mlkem::Secret, classical: &[u8; 32]) -> SharedSecret {
 mod tests {
     use super::*;
 
-    /// The kernels never allocate, so these three blocks are all that a client holds.
+    /// Adds up the three heap allocations that a client holds while it waits for the server: the
+    /// exchange's state, the ML-KEM key and the key share. The kernels allocate nothing more.
     #[test]
     fn pending_key_of_a_client_is_under_16_kib() {
         for backend in Backend::available() {

@@ -1,16 +1,17 @@
-//! The random bytes of a key exchange.
+//! Draws the random bytes for a key exchange from the generator of aws-lc-rs.
 
 use rustls::Error;
 use zeroize::Zeroizing;
 
-/// Draws all that an exchange needs at once, since a call costs far more than its bytes do.
+/// Returns `N` random bytes. A key exchange should draw all of its bytes in one call, because the
+/// fixed cost of a call is far larger than the cost of each byte.
 pub(crate) fn bytes<const N: usize>() -> Result<Zeroizing<[u8; N]>, Error> {
     let mut bytes = Zeroizing::new([0; N]);
     aws_lc_rs::rand::fill(&mut *bytes).map_err(|_| Error::FailedToGetRandomBytes)?;
     Ok(bytes)
 }
 
-/// Parts one draw between the two halves of a hybrid, which must share no byte.
+/// Splits random bytes into two parts that do not overlap, one for each half of a hybrid exchange.
 pub(crate) fn split<const N: usize, const FIRST: usize, const SECOND: usize>(
     bytes: &[u8; N],
 ) -> (&[u8; FIRST], &[u8; SECOND]) {

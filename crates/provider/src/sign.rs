@@ -1,4 +1,6 @@
-//! Loading private keys. Ed25519 keys sign on our kernels; aws-lc-rs takes all others.
+//! Loads private keys for signing, through the same functions that rustls's providers have.
+//!
+//! Ed25519 keys sign on Keyshare's kernels, and all other keys sign on aws-lc-rs.
 
 use std::sync::Arc;
 
@@ -8,33 +10,63 @@ use keyshare_kernels::{Backend, ed25519, guarded};
 use pkcs8::der::Decode;
 use pkcs8::der::asn1::OctetStringRef;
 use pkcs8::{ObjectIdentifier, PrivateKeyInfoRef};
+pub use rustls::crypto::aws_lc_rs::sign::any_ecdsa_type;
 use rustls::crypto::{KeyProvider, aws_lc_rs};
-use rustls::pki_types::{PrivateKeyDer, SubjectPublicKeyInfoDer, alg_id};
+use rustls::pki_types::{PrivateKeyDer, PrivatePkcs8KeyDer, SubjectPublicKeyInfoDer, alg_id};
 use rustls::sign::{Signer, SigningKey, public_key_to_spki};
 use rustls::{Error, SignatureAlgorithm, SignatureScheme};
 use zeroize::Zeroizing;
 
 use crate::stack::CURVE;
 
-/// RFC 8410, section 3.
+/// The object identifier that marks a PKCS#8 key as Ed25519 (RFC 8410, section 3).
 const ED25519_OID: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.3.101.112");
 
-#[derive(Debug)]
-pub(crate) struct Keys(pub(crate) Backend);
+/// Loads an RSA, ECDSA, Ed25519 or ML-DSA private key.
+///
+/// An Ed25519 key signs on the fastest backend of Keyshare's kernels. Other keys sign on aws-lc-rs.
+///
+/// # Errors
+///
+/// Fails if `der` is not a valid key of any of those types.
+pub fn any_supported_type(der: &PrivateKeyDer<'_>) -> LoadedKey {
+    load(der.secret_der(), Backend::detect(), || aws_lc_rs::sign::any_supported_type(der))
+}
 
-impl KeyProvider for Keys {
-    fn load_private_key(&self, der: PrivateKeyDer<'static>) -> Result<Arc<dyn SigningKey>, Error> {
-        let der = Zeroizing::new(der);
-        guarded::<CURVE, _>(|| match Ed25519::load(der.secret_der(), self.0) {
-            Some(key) => Ok(Arc::new(key) as _),
-            None => aws_lc_rs::sign::any_supported_type(&der).map_err(|error| {
-                ed25519_flaw(der.secret_der()).map_or(error, |flaw| Error::General(flaw.into()))
-            }),
-        })
+/// Loads an Ed25519 private key, which signs on the fastest backend of Keyshare's kernels.
+///
+/// # Errors
+///
+/// Fails if `der` is not a valid Ed25519 key in PKCS#8 version 1 or 2.
+pub fn any_eddsa_type(der: &PrivatePkcs8KeyDer<'_>) -> LoadedKey {
+    load(der.secret_pkcs8_der(), Backend::detect(), || aws_lc_rs::sign::any_eddsa_type(der))
+}
+
+type LoadedKey = Result<Arc<dyn SigningKey>, Error>;
+
+/// Loads private keys for a provider. Ed25519 keys sign on the given backend, or on the fastest
+/// backend if that is `None`.
+#[derive(Debug)]
+pub(crate) struct KeyLoader(pub(crate) Option<Backend>);
+
+impl KeyProvider for KeyLoader {
+    fn load_private_key(&self, der: PrivateKeyDer<'static>) -> LoadedKey {
+        let (der, backend) = (Zeroizing::new(der), self.0.unwrap_or_else(Backend::detect));
+        load(der.secret_der(), backend, || aws_lc_rs::sign::any_supported_type(&der))
     }
 }
 
-/// Why an Ed25519 key was refused, which aws-lc-rs does not say. `None` for any other key.
+/// Loads `der` as an Ed25519 key, or calls `fallback` if that fails. The stack is wiped afterwards.
+fn load(der: &[u8], backend: Backend, fallback: impl FnOnce() -> LoadedKey) -> LoadedKey {
+    guarded::<CURVE, _>(|| match Ed25519::load(der, backend) {
+        Some(key) => Ok(Arc::new(key) as _),
+        None => fallback()
+            .map_err(|error| ed25519_flaw(der).map_or(error, |flaw| Error::General(flaw.into()))),
+    })
+}
+
+/// Explains why an Ed25519 key was refused, which the error from aws-lc-rs does not. Returns `None`
+/// if `der` is not a PKCS#8 file for Ed25519.
 fn ed25519_flaw(der: &[u8]) -> Option<&'static str> {
     let info =
         PrivateKeyInfoRef::from_der(der).ok().filter(|it| it.algorithm.oid == ED25519_OID)?;
@@ -53,8 +85,9 @@ fn ed25519_flaw(der: &[u8]) -> Option<&'static str> {
 struct Ed25519(Arc<ed25519::SigningKey>);
 
 impl Ed25519 {
-    /// PKCS#8 readers differ on odd files, so that of aws-lc-rs decides: exactly the keys that
-    /// loaded before the swap load now. It refuses a version 2 file whose halves disagree.
+    /// Parses a PKCS#8 key with the parser of aws-lc-rs, so that both providers accept the same
+    /// unusual files. That parser refuses a version 2 file whose public key does not match its
+    /// seed.
     fn load(der: &[u8], backend: Backend) -> Option<Self> {
         let pair = Ed25519KeyPair::from_pkcs8(der).ok()?;
         let seed: Curve25519SeedBin<'_> = pair.seed().ok()?.as_be_bytes().ok()?;
@@ -68,7 +101,7 @@ impl SigningKey for Ed25519 {
         offered.contains(&self.scheme()).then(|| Box::new(self.clone()) as _)
     }
 
-    /// Without this, rustls skips its check that the key belongs to the certificate.
+    /// Returns the public key, which rustls needs to check that the key matches the certificate.
     fn public_key(&self) -> Option<SubjectPublicKeyInfoDer<'_>> {
         Some(public_key_to_spki(&alg_id::ED25519, self.0.public_key()))
     }

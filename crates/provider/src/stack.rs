@@ -1,11 +1,12 @@
-//! How much stack the kernels' guard must wipe at the provider's edge.
+//! How many bytes of stack the provider wipes after each operation on a secret.
 //!
-//! Rust leaves a copy behind whenever it moves a secret, and pqcrypto-mlkem wipes nothing. So each
-//! call that handles one runs inside the guard, and hands back only pointers to the heap.
-//! `tests/stack.rs` checks every depth.
+//! Rust can leave a copy on the stack whenever it moves a secret, and pqcrypto-mlkem wipes nothing.
+//! So each call that handles a secret runs inside `keyshare_kernels::guarded` (the guard), which
+//! wipes the stack afterwards, and returns only pointers to the heap. `tests/stack.rs` checks that
+//! each wipe is deep enough.
 
-/// Deeper than X25519 and Ed25519 go, with the kernels' own wipe. It also reaches the frames that
-/// our ML-KEM wipes for itself.
+/// The bytes of stack to wipe after X25519 or Ed25519. This depth is also enough after Keyshare's
+/// ML-KEM, which wipes its deeper stack frames itself.
 pub(crate) const CURVE: usize = 12 * 1024;
-/// Deeper than pqcrypto-mlkem and the ML-KEM of aws-lc-rs go.
+/// The bytes of stack to wipe after an ML-KEM operation of pqcrypto-mlkem or aws-lc-rs.
 pub(crate) const OTHER_ML_KEM: usize = 48 * 1024;

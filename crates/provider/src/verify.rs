@@ -1,4 +1,7 @@
-//! Verifying the signatures of handshakes and certificates.
+//! Verifies the signatures in handshakes and certificates. Ed25519 runs on Keyshare's kernels, and
+//! every other algorithm on aws-lc-rs.
+
+use std::sync::LazyLock;
 
 use keyshare_kernels::Backend;
 use keyshare_kernels::ed25519::VerifyingKey;
@@ -8,29 +11,41 @@ use rustls::pki_types::{
     AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm, alg_id,
 };
 
-use crate::for_ever;
+pub(crate) type Algorithm = &'static dyn SignatureVerificationAlgorithm;
 
-type Algorithm = &'static dyn SignatureVerificationAlgorithm;
+/// The verification algorithms of the default provider. They are listed on first use, because
+/// rustls gives access to the algorithms of aws-lc-rs only at run time.
+pub(crate) static DEFAULT_ALGORITHMS: LazyLock<Algorithms> =
+    LazyLock::new(|| Algorithms::with_ed25519(&[&Ed25519(None)]));
 
-/// The algorithms of aws-lc-rs in its order, with our Ed25519 in place of its own.
-pub(crate) fn algorithms(backend: Backend) -> WebPkiSupportedAlgorithms {
-    let baseline = aws_lc_rs::default_provider().signature_verification_algorithms;
-    let ours: Algorithm = for_ever(Ed25519(backend));
-    let all = baseline.all.iter().map(|&algorithm| {
-        if algorithm.signature_alg_id() == alg_id::ED25519 { ours } else { algorithm }
-    });
-    let mapping = baseline.mapping.iter().map(|&(scheme, algorithms)| match scheme {
-        SignatureScheme::ED25519 => (scheme, &for_ever([ours])[..]),
-        _ => (scheme, algorithms),
-    });
-    WebPkiSupportedAlgorithms {
-        all: Vec::from_iter(all).leak(),
-        mapping: Vec::from_iter(mapping).leak(),
+/// Owns the two lists that a `WebPkiSupportedAlgorithms` borrows.
+pub(crate) struct Algorithms {
+    all: Vec<Algorithm>,
+    mapping: Vec<(SignatureScheme, &'static [Algorithm])>,
+}
+
+impl Algorithms {
+    /// Lists the algorithms of aws-lc-rs in their usual order, with Ed25519 replaced by `ed25519`.
+    pub(crate) fn with_ed25519(ed25519: &'static [Algorithm; 1]) -> Self {
+        let baseline = aws_lc_rs::default_provider().signature_verification_algorithms;
+        let all = baseline.all.iter().map(|&algorithm| {
+            if algorithm.signature_alg_id() == alg_id::ED25519 { ed25519[0] } else { algorithm }
+        });
+        let mapping = baseline.mapping.iter().map(|&(scheme, algorithms)| match scheme {
+            SignatureScheme::ED25519 => (scheme, &ed25519[..]),
+            _ => (scheme, algorithms),
+        });
+        Self { all: all.collect(), mapping: mapping.collect() }
+    }
+
+    pub(crate) fn for_rustls(&'static self) -> WebPkiSupportedAlgorithms {
+        WebPkiSupportedAlgorithms { all: &self.all, mapping: &self.mapping }
     }
 }
 
+/// Verifies Ed25519 signatures on the given backend, or on the fastest backend if that is `None`.
 #[derive(Debug)]
-struct Ed25519(Backend);
+pub(crate) struct Ed25519(pub(crate) Option<Backend>);
 
 impl SignatureVerificationAlgorithm for Ed25519 {
     fn verify_signature(
@@ -42,7 +57,8 @@ impl SignatureVerificationAlgorithm for Ed25519 {
         let (Ok(public_key), Ok(signature)) = (public_key.try_into(), signature.try_into()) else {
             return Err(InvalidSignature);
         };
-        VerifyingKey::verify_once(public_key, message, signature, self.0)
+        let backend = self.0.unwrap_or_else(Backend::detect);
+        VerifyingKey::verify_once(public_key, message, signature, backend)
             .map_err(|_| InvalidSignature)
     }
 

@@ -1,4 +1,4 @@
-//! The X25519 group (RFC 8446, section 7.4.2).
+//! The X25519 key exchange group (RFC 8446, section 7.4.2).
 
 use keyshare_kernels::x25519::{self, EphemeralSecret, PublicKey};
 use keyshare_kernels::{Backend, guarded};
@@ -11,7 +11,7 @@ use crate::{INVALID_KEY_SHARE, random};
 
 pub(crate) const SHARE_LEN: usize = 32;
 
-/// On a chosen backend, or else on the fastest.
+/// The X25519 group, which runs on the given backend, or on the fastest backend if that is `None`.
 #[derive(Debug)]
 pub(crate) struct X25519(pub(crate) Option<Backend>);
 
@@ -36,7 +36,8 @@ impl SupportedKxGroup for X25519 {
     }
 }
 
-/// A server's whole exchange: its share, and the secret.
+/// Runs the server's side of an exchange, and returns the server's public key and the shared
+/// secret.
 pub(crate) fn respond(
     backend: Option<Backend>,
     random: &[u8; 32],
@@ -52,8 +53,8 @@ fn peer_key(share: &[u8]) -> Result<PublicKey, Error> {
 }
 
 pub(crate) struct KeyPair {
-    /// Bytes that are only ever borrowed. An `EphemeralSecret` would have to be moved out of
-    /// rustls's `Box` to be used, and that frees the box without wiping it.
+    /// The private key, as bytes that can be used through a reference. An `EphemeralSecret` would
+    /// have to be moved out of rustls's `Box` to be used, which frees the box without wiping it.
     secret: Zeroizing<[u8; 32]>,
     public: PublicKey,
     backend: Backend,
@@ -72,7 +73,7 @@ impl KeyPair {
         secret.agree(&peer).map_err(|_| INVALID_KEY_SHARE)
     }
 
-    /// Ends an exchange of X25519 alone.
+    /// Computes the shared secret of a plain (not hybrid) X25519 exchange, and wipes the stack.
     pub(crate) fn finish(&self, peer_share: &[u8]) -> Result<SharedSecret, Error> {
         guarded::<CURVE, _>(|| Ok(self.agree(peer_share)?.as_bytes()[..].into()))
     }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 const PQCRYPTO_BUILDS_HERE: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
 
-/// Whether a build of one package of this workspace has any pqcrypto crate.
+/// Returns whether a workspace package, built with Cargo's `flags`, depends on any pqcrypto crate.
 fn has_pqcrypto(package: &str, flags: &str) -> bool {
     let output = Command::new(env!("CARGO"))
         .args(["tree", "--locked", "--package", package])

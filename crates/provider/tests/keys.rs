@@ -1,4 +1,4 @@
-//! Ed25519 keys and signatures at the provider's edge.
+//! Tests how the provider loads Ed25519 keys, signs with them and verifies signatures.
 
 use std::sync::Arc;
 
@@ -40,18 +40,18 @@ fn key_whose_halves_disagree_is_refused() {
     }
 }
 
-/// PKCS#8 readers differ on these, such as on a second public key after the first.
+/// Tries files on which PKCS#8 parsers disagree, such as a file with two public keys.
 #[test]
 fn odd_files_load_exactly_if_aws_lc_loads_them_and_then_sign_on_our_kernels() {
     let pair = Ed25519KeyPair::from_seed_unchecked(&[7; 32]).unwrap();
     let (version_1, public) = (pair.to_pkcs8v1().unwrap(), pair.public_key().as_ref());
     let fields: [&[u8]; 6] = [
         &[],
-        // Attributes, then an extension that no standard defines.
+        // These two fields are empty attributes, and an extension that no standard defines.
         &[0xa0, 0],
         &[0xa2, 2, 5, 0],
         &[&[0x81, 33, 0], public].concat(),
-        // The public key as ring 0.16 wrote it, then a wrong one.
+        // These two fields are the public key as ring 0.16 wrote it, and a wrong public key.
         &[&[0xa1, 35, 3, 33, 0], public].concat(),
         &[&[0x81, 33, 0][..], &[9; 32]].concat(),
     ];

@@ -1,5 +1,5 @@
-//! The kernels count their operations. This is the only test in its process, so the counts are
-//! its own.
+//! Uses the kernels' operation counters to check that a handshake really runs on the kernels. The
+//! counters are global, so this file must hold only one test.
 
 mod support;
 

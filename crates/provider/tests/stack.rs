@@ -1,4 +1,4 @@
-//! Looks through the dead part of the stack for secrets.
+//! Searches the stack for secrets that the provider's operations leave behind after they return.
 
 #![cfg(target_os = "linux")]
 
@@ -17,16 +17,17 @@ use rustls::crypto::tls13::OkmBlock;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
 const SEARCHED_BYTES: usize = 128 * 1024;
-/// What the stack holds where an operation has not been.
+/// The byte that fills the stack before an operation, to show which parts the operation wrote.
 const PAINT: u8 = 0xa5;
 
-/// The result of `operation`, and the stack that it left.
-fn leavings<T>(operation: impl FnOnce() -> T) -> (T, Vec<u8>) {
+/// Runs `operation`, and returns its result and a copy of the stack memory that it left behind.
+fn stack_after<T>(operation: impl FnOnce() -> T) -> (T, Vec<u8>) {
     #[inline(never)]
     fn paint() {
         black_box(&mut [PAINT; SEARCHED_BYTES]);
     }
-    /// The padding keeps the reading below from running over what it is to read.
+    /// Runs `operation` below 16 KiB of padding, so that the calls which later read the stack do
+    /// not overwrite it. Returns the result and the address where the padding starts.
     #[inline(never)]
     fn deep<T, F: FnOnce() -> T>(operation: F) -> (T, usize) {
         let padding = [0_u8; 16 * 1024];
@@ -50,7 +51,8 @@ fn is_blank(byte: u8) -> bool {
     byte == 0 || byte == PAINT
 }
 
-/// Every run of 32 bytes that could be a seed or a key. Pointers and lengths have more zeros.
+/// Returns every 32-byte window of the stack that looks random enough to be a seed or a key.
+/// Pointers and lengths have too many zero bytes to qualify.
 fn random_runs(stack: &[u8]) -> impl Iterator<Item = &[u8]> {
     let windows = stack.windows(32).filter(|run| !is_blank(run[0]) || !is_blank(run[1]));
     windows.filter(|run| run.iter().filter(|&&byte| is_blank(byte)).count() < 6)
@@ -64,18 +66,19 @@ fn holds_private_key_of(stack: &[u8], share: &[u8]) -> bool {
     })
 }
 
-/// Whether the deepest thing on the stack is a wipe, but for the frames of the wipe's own calls.
+/// Returns whether the deepest part of the stack that was written has been wiped with zeros.
 ///
-/// The provider's wipe comes last, and leaves such frames 4 KiB above the end of ML-KEM's.
+/// The deepest 256 bytes are skipped, since they hold the frames of the wiping code. Only 3 KiB are
+/// checked, since the provider's wipe leaves such frames 4 KiB above the end of ML-KEM's wipe.
 fn ends_in_a_wipe(stack: &[u8]) -> bool {
     let deepest = stack.iter().position(|&byte| byte != PAINT).unwrap();
     stack[deepest + 256..].starts_with(&[0; 3 * 1024])
 }
 
-/// Whether the stack has neither random bytes nor room for a polynomial of small coefficients.
+/// Returns whether the stack holds no random-looking bytes, and too little data to be a polynomial.
 ///
-/// Each library lays out its ML-KEM secrets in its own way, so the search cannot be for them. It
-/// allows only the few pointers that the calls outside the guard and the wipes themselves leave.
+/// Each library stores ML-KEM secrets in a different layout, so the test cannot search for their
+/// values. It allows only the few pointers left by the wiping code and by the calls around it.
 fn is_clean(stack: &[u8]) -> bool {
     const CALLERS_BYTES: usize = 1024;
     let below_the_callers = &stack[..stack.len() - CALLERS_BYTES];
@@ -83,7 +86,8 @@ fn is_clean(stack: &[u8]) -> bool {
     written < 128 && random_runs(stack).next().is_none()
 }
 
-/// The groups with parts of ours, as statics and on every backend with every ML-KEM library.
+/// Returns the three groups that Keyshare implements, both as the public statics and for every
+/// combination of backend and ML-KEM library.
 fn groups() -> Vec<&'static dyn SupportedKxGroup> {
     let mut groups = vec![kx_group::X25519, kx_group::X25519MLKEM768, kx_group::MLKEM768];
     for backend in Backend::available() {
@@ -92,7 +96,7 @@ fn groups() -> Vec<&'static dyn SupportedKxGroup> {
         }
     }
     groups.retain(|group| [X25519, X25519MLKEM768, MLKEM768].contains(&group.name()));
-    // The first use of the random source and of each C function sets it up.
+    // Each group runs once, so that one-time initialisation does not show up on the searched stack.
     for group in &groups {
         let client = group.start().unwrap();
         let answer = group.start_and_complete(client.pub_key()).unwrap();
@@ -104,9 +108,9 @@ fn groups() -> Vec<&'static dyn SupportedKxGroup> {
 #[test]
 fn search_finds_the_copy_that_boxing_an_ml_kem_key_leaves() {
     let boxed = || Box::new(DecapsulationKey::from_seed(black_box(&[1; 64])));
-    assert!(!is_clean(&leavings(boxed).1));
-    assert!(!is_clean(&leavings(|| guarded::<{ 4 * 1024 }, _>(boxed)).1));
-    assert!(is_clean(&leavings(|| guarded::<{ 96 * 1024 }, _>(boxed)).1));
+    assert!(!is_clean(&stack_after(boxed).1));
+    assert!(!is_clean(&stack_after(|| guarded::<{ 4 * 1024 }, _>(boxed)).1));
+    assert!(is_clean(&stack_after(|| guarded::<{ 96 * 1024 }, _>(boxed)).1));
 }
 
 #[test]
@@ -114,10 +118,10 @@ fn returning_an_ml_kem_key_leaves_no_copy() {
     let seed: &[u8; 64] = &std::array::from_fn(|i| i as u8 + 1);
     let mut key = Box::new_uninit();
     let make = black_box(DecapsulationKey::from_seed as fn(_) -> _);
-    let (_, stack) = leavings(|| _ = black_box(&make(seed)));
+    let (_, stack) = stack_after(|| _ = black_box(&make(seed)));
     assert!(!holds_part_of(&stack, seed));
     // A move that the caller makes is out of the guard's reach, and shows that the search works.
-    assert!(holds_part_of(&leavings(|| _ = key.write(make(seed))).1, seed));
+    assert!(holds_part_of(&stack_after(|| _ = key.write(make(seed))).1, seed));
 }
 
 #[test]
@@ -127,7 +131,7 @@ fn search_finds_a_secret_that_was_left() {
         let mut secret = [[0x48_u8; 32]; 32];
         black_box(&mut secret)[0].to_vec()
     }
-    let (secret, stack) = leavings(careless);
+    let (secret, stack) = stack_after(careless);
     assert!(holds_part_of(&stack, &secret) && !ends_in_a_wipe(&stack));
     assert!(holds_private_key_of(
         &stack,
@@ -138,10 +142,10 @@ fn search_finds_a_secret_that_was_left() {
 #[test]
 fn key_exchange_leaves_no_secret_with_any_library() {
     for group in groups() {
-        let (client, after_start) = leavings(|| group.start().unwrap());
+        let (client, after_start) = stack_after(|| group.start().unwrap());
         let share = client.pub_key().to_vec();
-        let (server, after_answer) = leavings(|| group.start_and_complete(&share).unwrap());
-        let (secret, after_complete) = leavings(|| client.complete(&server.pub_key).unwrap());
+        let (server, after_answer) = stack_after(|| group.start_and_complete(&share).unwrap());
+        let (secret, after_complete) = stack_after(|| client.complete(&server.pub_key).unwrap());
 
         for (step, stack, own_share) in [
             ("start", after_start, &share),
@@ -162,13 +166,13 @@ fn hybrid_that_fails_or_falls_back_to_x25519_leaves_no_secret() {
         let honest = group.start().unwrap().pub_key().to_vec();
         let (ml_kem, classical) = honest.split_at(1184);
         let refusal_of =
-            |share: Vec<u8>| leavings(|| assert!(group.start_and_complete(&share).is_err())).1;
+            |share: Vec<u8>| stack_after(|| assert!(group.start_and_complete(&share).is_err())).1;
         let [failing, classical_client] = [(); 2].map(|()| group.start().unwrap());
         let stacks = [
             refusal_of([&[0xff; 1184], classical].concat()),
             refusal_of([ml_kem, &[0; 32]].concat()),
-            leavings(|| assert!(failing.complete(&[0; 1120]).is_err())).1,
-            leavings(|| classical_client.complete_hybrid_component(classical).unwrap()).1,
+            stack_after(|| assert!(failing.complete(&[0; 1120]).is_err())).1,
+            stack_after(|| classical_client.complete_hybrid_component(classical).unwrap()).1,
         ];
         assert_eq!(stacks.map(|stack| is_clean(&stack)), [true; 4], "{group:?}");
     }
@@ -180,9 +184,10 @@ fn hkdf_leaves_no_secret() {
     for suite in default_provider().cipher_suites.iter().filter_map(|suite| suite.tls13()) {
         let hkdf = suite.hkdf_provider;
         let extracted = hkdf.hmac_sign(&OkmBlock::new(&[]), &secret);
-        let (expander, after_extract) = leavings(|| hkdf.extract_from_secret(None, &secret));
+        let (expander, after_extract) = stack_after(|| hkdf.extract_from_secret(None, &secret));
         let mut output = vec![0; 96];
-        let ((), after_expand) = leavings(|| expander.expand_slice(&[b"a"], &mut output).unwrap());
+        let ((), after_expand) =
+            stack_after(|| expander.expand_slice(&[b"a"], &mut output).unwrap());
 
         let secrets = [&secret, extracted.as_ref(), &output].concat();
         assert!(!holds_part_of(&after_extract, &secrets));
@@ -199,8 +204,8 @@ fn loading_a_key_and_signing_leave_no_secret() {
     let secrets = [&seed, expanded.as_ref()].concat();
 
     let keys = default_provider().key_provider;
-    let (key, after_load) = leavings(|| keys.load_private_key(der.into()).unwrap());
+    let (key, after_load) = stack_after(|| keys.load_private_key(der.into()).unwrap());
     let signer = key.choose_scheme(&[rustls::SignatureScheme::ED25519]).unwrap();
-    let (_, after_sign) = leavings(|| signer.sign(b"message"));
+    let (_, after_sign) = stack_after(|| signer.sign(b"message"));
     assert!(!holds_part_of(&after_load, &secrets) && !holds_part_of(&after_sign, &secrets));
 }

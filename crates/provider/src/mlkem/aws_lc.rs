@@ -1,4 +1,4 @@
-//! ML-KEM from aws-lc-rs, which runs everywhere and wipes its own secrets.
+//! Runs ML-KEM-768 on aws-lc-rs, which supports every target and wipes its own secrets.
 
 use aws_lc_rs::kem::{self, ML_KEM_768};
 use rustls::Error;

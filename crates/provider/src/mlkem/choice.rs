@@ -1,4 +1,4 @@
-//! Which ML-KEM libraries this build and this CPU have, and which of them is the default.
+//! Finds the ML-KEM libraries that are built in and run on this CPU, and picks the default.
 
 use std::fmt;
 
@@ -6,24 +6,24 @@ use keyshare_kernels::Backend;
 
 use super::Library;
 
-/// A library that supplies ML-KEM-768. All behave alike on the wire.
+/// A library that supplies ML-KEM-768. A peer cannot tell the libraries apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MlKem {
-    /// Keyshare's own, which needs the default feature `mlkem`.
+    /// Keyshare's ML-KEM, which needs the Cargo feature `mlkem`. That feature is on by default.
     Keyshare,
-    /// pqcrypto-mlkem, which is unmaintained. It needs the feature `pqcrypto`, x86-64 Linux, and a
-    /// CPU with AVX2, BMI1, BMI2 and POPCNT.
+    /// The ML-KEM of the unmaintained crate pqcrypto-mlkem. It needs the Cargo feature `pqcrypto`,
+    /// x86-64 Linux, and a CPU with AVX2, BMI1, BMI2 and POPCNT.
     PqCrypto,
-    /// That of aws-lc-rs, which is always available.
+    /// The ML-KEM of aws-lc-rs, which is always available.
     AwsLc,
 }
 
 impl MlKem {
     const BY_PREFERENCE: [Self; 3] = [Self::Keyshare, Self::PqCrypto, Self::AwsLc];
 
-    /// The libraries that are built in and run on this CPU, with that of
-    /// [`default_provider`](crate::default_provider) first.
+    /// Returns the ML-KEM libraries that are built in and run on this CPU. The library that
+    /// [`default_provider`](crate::default_provider) uses comes first.
     pub fn available() -> impl Iterator<Item = Self> {
         let backend = Backend::detect();
         let default = Self::default_for(backend);
@@ -31,11 +31,11 @@ impl MlKem {
         [default].into_iter().chain(others.filter(move |other| other.library(backend).is_ok()))
     }
 
-    /// The library that [`provider_with_backend`](crate::provider_with_backend) uses.
+    /// Returns the library that [`provider_with_backend`](crate::provider_with_backend) uses.
     ///
-    /// It is the first that is available, of ours, pqcrypto-mlkem and aws-lc-rs. Ours is passed
-    /// over where it would run as portable Rust: on Arm64 and other targets, and on the backends
-    /// `x86-64` and `portable`.
+    /// The order of preference is Keyshare, pqcrypto-mlkem, aws-lc-rs, and the first available
+    /// library wins. Keyshare's ML-KEM is skipped where it would run as portable Rust: on targets
+    /// other than x86-64, and on the backends `x86-64` and `portable`.
     pub fn default_for(backend: Backend) -> Self {
         let suits = |&each: &Self| {
             each.library(backend).is_ok() && (each != Self::Keyshare || has_avx2(backend.name()))
@@ -43,7 +43,7 @@ impl MlKem {
         Self::BY_PREFERENCE.into_iter().find(suits).unwrap_or(Self::AwsLc)
     }
 
-    /// A short name: `keyshare`, `pqcrypto` or `aws-lc`.
+    /// Returns the library's short name: `keyshare`, `pqcrypto` or `aws-lc`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Keyshare => "keyshare",
@@ -66,7 +66,8 @@ impl MlKem {
     }
 }
 
-/// Every x86-64 backend above the baseline has AVX2, and is named for what it adds.
+/// Returns whether a backend uses AVX2. Every x86-64 backend except the baseline `x86-64` does, and
+/// the names of those backends all have a suffix, as in `x86-64-adx`.
 fn has_avx2(backend_name: &str) -> bool {
     backend_name.starts_with("x86-64-")
 }
@@ -85,8 +86,8 @@ fn pqcrypto() -> Result<Library, Reason> {
     })
 }
 
-/// The chosen ML-KEM library is not built in, or does not run here. The message says which, and
-/// what to do.
+/// The error for an ML-KEM library that is not built in, or cannot run on this machine. The message
+/// gives the reason and lists the libraries that are available.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MlKemUnavailable {
     ml_kem: MlKem,

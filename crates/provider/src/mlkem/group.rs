@@ -6,7 +6,7 @@ use rustls::{Error, NamedGroup, ProtocolVersion};
 use super::{DecapsulationKey, Library};
 use crate::{INVALID_KEY_SHARE, random};
 
-/// The group on a chosen library, or else on the default for this CPU.
+/// The MLKEM768 group, which runs on the given library, or on this CPU's default if that is `None`.
 #[derive(Debug)]
 pub(crate) struct MlKem768(pub(crate) Option<Library>);
 
@@ -18,7 +18,7 @@ impl SupportedKxGroup for MlKem768 {
     }
 
     fn start_and_complete(&self, client_share: &[u8]) -> Result<CompletedKeyExchange, Error> {
-        let (library, key) = (self.0.unwrap_or_default(), whole(client_share)?);
+        let (library, key) = (self.0.unwrap_or_default(), exact_length(client_share)?);
         library.guard(|| {
             let (secret, pub_key) = library.encapsulate(key, &*random::bytes()?, &[])?;
             Ok(CompletedKeyExchange { group: self.name(), pub_key, secret: secret[..].into() })
@@ -42,9 +42,9 @@ struct ClientKey {
 
 impl ActiveKeyExchange for ClientKey {
     fn complete(self: Box<Self>, server_share: &[u8]) -> Result<SharedSecret, Error> {
-        let ciphertext = whole(server_share)?;
+        let ciphertext = exact_length(server_share)?;
         self.library.guard(|| {
-            // The key is dropped in here, so that the guard wipes the frames of that too.
+            // Moving the key into the closure lets the guard wipe the stack that dropping it uses.
             let client = self;
             Ok(client.key.decapsulate(ciphertext)?[..].into())
         })
@@ -59,6 +59,6 @@ impl ActiveKeyExchange for ClientKey {
     }
 }
 
-fn whole<const N: usize>(share: &[u8]) -> Result<&[u8; N], Error> {
+fn exact_length<const N: usize>(share: &[u8]) -> Result<&[u8; N], Error> {
     share.try_into().map_err(|_| INVALID_KEY_SHARE)
 }

@@ -1,4 +1,4 @@
-//! ML-KEM from our kernels.
+//! Runs ML-KEM-768 on Keyshare's kernels.
 
 use keyshare_kernels::{Backend, mlkem768};
 use rustls::Error;
@@ -17,14 +17,16 @@ pub(super) fn generate(
     (key, share)
 }
 
-/// Without optimisation the value passes through the stack. Here that room is given back before any
-/// secret exists, so the frames that follow stay within the wipe.
+/// Allocates a placeholder key on the heap. An unoptimised build copies the large value through the
+/// stack, so this is a separate function: its frame is gone before any secret exists, and does not
+/// push later frames below the part of the stack that is wiped.
 #[inline(never)]
 fn blank_key() -> Box<mlkem768::DecapsulationKey> {
     Box::new(mlkem768::DecapsulationKey::BLANK)
 }
 
-/// If this were inlined, its room for the key would deepen the stack of X25519 too.
+/// Encapsulates to `key`, and returns the secret and the ciphertext followed by `suffix`. Inlining
+/// would put the large decoded key in the caller's frame, and so push X25519's frames deeper.
 #[inline(never)]
 pub(super) fn encapsulate(
     backend: Backend,
@@ -32,7 +34,7 @@ pub(super) fn encapsulate(
     random: &[u8; 32],
     suffix: &[u8],
 ) -> Result<(Secret, Vec<u8>), Error> {
-    // The key and the ciphertext are borrowed where they lie, since a move would copy them.
+    // The key and the ciphertext are borrowed in place, since a move would copy them.
     let key = mlkem768::EncapsulationKey::with_backend(key, backend);
     let (ciphertext, secret) = &key.as_ref().map_err(|_| INVALID_KEY_SHARE)?.encapsulate(random);
     Ok((secret_from(secret.as_bytes()), [ciphertext, suffix].concat()))

@@ -22,16 +22,18 @@ pub(crate) use group::MlKem768;
 
 const ENCAPSULATION_KEY_LEN: usize = 1184;
 const CIPHERTEXT_LEN: usize = 1088;
-/// The key is 768 coefficients of 12 bits, then a seed.
+/// The length in bytes of the 768 twelve-bit coefficients that start an encapsulation key. A
+/// 32-byte seed follows them.
 const COEFFICIENTS_LEN: usize = 1152;
 const MODULUS: u32 = 3329;
 
 pub(crate) type Secret = Zeroizing<[u8; 32]>;
 
-/// A library that is built in and runs on this CPU.
+/// An ML-KEM library that is built in and runs on this CPU.
 ///
-/// Only ours takes its random bytes as an argument. The others ignore them and draw their own.
-/// Each key share ends in the caller's `suffix`, so that a hybrid's is allocated once.
+/// Only Keyshare's library uses the random bytes passed to the methods; the other libraries draw
+/// their own. The methods append the caller's `suffix` to each key share, so that a hybrid key
+/// share needs only one allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Library {
     #[cfg(feature = "mlkem")]
@@ -43,7 +45,8 @@ pub(crate) enum Library {
 
 #[cfg_attr(not(feature = "mlkem"), expect(unused_variables, reason = "only ours takes randomness"))]
 impl Library {
-    /// A new key pair, with its public half encoded. Call it inside `guard`.
+    /// Generates a key pair, and returns the private key and the encoded public key followed by
+    /// `suffix`. Call this inside `guard`, so that the stack is wiped.
     pub(crate) fn generate(
         self,
         seed: &[u8; 64],
@@ -58,7 +61,8 @@ impl Library {
         }
     }
 
-    /// A new secret, and the ciphertext that carries it. Call it inside `guard`.
+    /// Encapsulates to `key`, and returns the shared secret and the ciphertext followed by
+    /// `suffix`. Call this inside `guard`, so that the stack is wiped.
     ///
     /// A key that fails the modulus check of FIPS 203, section 7.2, is an invalid key share.
     pub(crate) fn encapsulate(
@@ -78,7 +82,7 @@ impl Library {
 
     /// Runs an operation of this library, and wipes the stack that it used.
     pub(crate) fn guard<T>(self, operation: impl FnOnce() -> T) -> T {
-        // Ours wipes its own frames, so the wipe that X25519 needs anyway covers what is left.
+        // Keyshare's ML-KEM wipes its deep frames itself, so the shallow wipe for X25519 is enough.
         #[cfg(feature = "mlkem")]
         if let Self::Keyshare(_) = self {
             return guarded::<{ stack::CURVE }, _>(operation);
@@ -98,12 +102,15 @@ impl Default for Library {
 }
 
 pub(crate) trait DecapsulationKey: Send + Sync {
-    /// The secret that a ciphertext carries. Call it inside `Library::guard`.
+    /// Recovers the shared secret from a ciphertext. Call this inside `Library::guard`, so that the
+    /// stack is wiped.
     fn decapsulate(&self, ciphertext: &[u8; CIPHERTEXT_LEN]) -> Result<Secret, Error>;
 }
 
-/// A peer's key that has passed the modulus check. pqcrypto-mlkem leaves that check out, and
-/// aws-lc-rs does not promise it. Our ML-KEM makes it while it decodes the key.
+/// A peer's encapsulation key whose coefficients are all below the modulus (FIPS 203, section 7.2).
+///
+/// pqcrypto-mlkem omits this check, and aws-lc-rs does not promise it. Keyshare's ML-KEM does not
+/// need this type, because it checks the coefficients while decoding the key.
 struct CheckedKey<'a>(&'a [u8; ENCAPSULATION_KEY_LEN]);
 
 impl<'a> CheckedKey<'a> {

@@ -1,4 +1,4 @@
-//! ML-KEM from pqcrypto-mlkem, with guards for what that crate leaves undone.
+//! Runs ML-KEM-768 on pqcrypto-mlkem, and adds the CPU check and the wiping that the crate omits.
 
 use pqcrypto_mlkem::mlkem768;
 use pqcrypto_traits::kem::{Ciphertext as _, PublicKey as _, SecretKey as _, SharedSecret as _};
@@ -7,7 +7,8 @@ use rustls::Error;
 use super::{CIPHERTEXT_LEN, CheckedKey, DecapsulationKey, Secret, secret_from};
 use crate::INVALID_KEY_SHARE;
 
-/// The crate tests for AVX2 alone, but compiles that code with these extensions too.
+/// Returns whether the CPU has every extension that pqcrypto-mlkem's AVX2 code is compiled with.
+/// The crate itself checks only for AVX2.
 pub(super) fn runs_on_this_cpu() -> bool {
     is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("bmi1")
@@ -15,11 +16,13 @@ pub(super) fn runs_on_this_cpu() -> bool {
         && is_x86_feature_detected!("popcnt")
 }
 
-/// The crate's own type is `Copy` and never wiped, so it exists only on the stack, for one call.
+/// A private key's bytes, which are wiped when dropped. pqcrypto-mlkem's `SecretKey` is `Copy` and
+/// never wiped, so the provider keeps that type only on the stack, for the length of one call.
 pub(super) struct SecretKeyBytes(pub(super) Box<[u8]>);
 
 impl Drop for SecretKeyBytes {
-    /// `Zeroizing` would store these 2,400 bytes one at a time, and those of a `Vec` twice.
+    /// Wipes the 2,400-byte key with one fill. `Zeroizing` would be slower, since it writes a byte
+    /// at a time and wipes a `Vec` twice.
     fn drop(&mut self) {
         self.0.fill(0);
         zeroize::optimization_barrier(&*self.0);

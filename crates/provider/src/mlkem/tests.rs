@@ -1,5 +1,5 @@
-//! One suite for all libraries. Each test runs over every one that this build and CPU have, and
-//! over ours on every backend.
+//! Tests that all ML-KEM libraries share. Each test runs on every library that is available, and
+//! runs Keyshare's library on every backend.
 
 use keyshare_kernels::{Backend, mlkem768};
 use rand::{RngExt, SeedableRng};
@@ -34,10 +34,10 @@ fn encapsulate(library: Library, key: &PublicKey, rng: &mut ChaCha8Rng) -> (Secr
     (secret, ciphertext.try_into().unwrap())
 }
 
-/// The key of this seed, in any library.
+/// Derives the private key for `seed`, in the form that `library` uses.
 ///
-/// Ours takes only a seed, and the others take only the expanded form of FIPS 203, so neither can
-/// load what the other exports. RustCrypto's `ml-kem` expands the seed for them.
+/// Keyshare's library loads only seeds, and the other libraries load only the expanded keys of FIPS
+/// 203. RustCrypto's `ml-kem` expands the seed for those libraries.
 #[expect(deprecated, reason = "the expanded form is the only one that the other libraries read")]
 fn key_of_seed(library: Library, seed: &[u8; 64]) -> Box<dyn DecapsulationKey> {
     use aws_lc_rs::kem::{self, ML_KEM_768};
@@ -52,7 +52,7 @@ fn key_of_seed(library: Library, seed: &[u8; 64]) -> Box<dyn DecapsulationKey> {
     }
 }
 
-/// Writes two neighbouring coefficients, which need not be below q.
+/// Overwrites two adjacent coefficients of a public key. The values may exceed the modulus.
 fn set_pair(key: &mut PublicKey, pair: usize, [even, odd]: [u32; 2]) {
     key[3 * pair..][..3].copy_from_slice(&(even | odd << 12).to_le_bytes()[..3]);
 }
@@ -84,7 +84,8 @@ fn suffix_follows_the_key_and_the_ciphertext() {
     }
 }
 
-/// FIPS 203, section 6.3: an error would tell the sender something about the key.
+/// A damaged ciphertext must yield a pseudorandom secret (FIPS 203, section 6.3), because an error
+/// would tell the sender something about the private key.
 #[test]
 fn flipped_bit_in_any_byte_gives_every_library_the_same_secret_of_implicit_rejection() {
     let mut rng = ChaCha8Rng::seed_from_u64(2);
@@ -109,10 +110,12 @@ fn flipped_bit_in_any_byte_gives_every_library_the_same_secret_of_implicit_rejec
     }
 }
 
-/// The other libraries draw their own random bytes, and no private key is known for an edited
-/// public one. But if every pair of a polynomial's transform is (a, b), the polynomial is a + bX.
-/// With a and b at 0 or q - 1 it is so small that the ciphertext shows those random bytes, and ours
-/// can repeat the encapsulation exactly.
+/// Compares each library's encapsulation with Keyshare's, on public keys with extreme coefficients.
+///
+/// The other libraries draw their random message internally, and these keys have no known private
+/// key, so the test reads the message from the ciphertext. If every coefficient pair of a
+/// polynomial's NTT is (a, b), the polynomial is a + bX. With a and b at 0 or q - 1, that
+/// polynomial is too small to hide the message.
 #[test]
 fn every_library_encapsulates_alike_to_keys_with_coefficients_at_0_and_3328() {
     const PAIRS: [[u32; 2]; 4] = [[0, 0], [0, 3328], [3328, 0], [3328, 3328]];
@@ -134,7 +137,8 @@ fn every_library_encapsulates_alike_to_keys_with_coefficients_at_0_and_3328() {
     }
 }
 
-/// A ciphertext ends in 256 values of four bits. Each is near 8 for a set bit, or else near 0.
+/// Reads the message from a ciphertext whose public key was too small to hide it. The ciphertext
+/// ends in 256 four-bit values, each near 8 for a message bit of 1 and near 0 for a bit of 0.
 fn unmasked_message(ciphertext: &Ciphertext) -> [u8; 32] {
     let values: &[u8; 128] = ciphertext.last_chunk().unwrap();
     let bit = |at: usize| (4..12).contains(&(values[at / 2] >> (4 * (at % 2)) & 0xf));
@@ -168,7 +172,7 @@ fn seed_after_the_coefficients_may_be_any_bytes() {
     }
 }
 
-/// The libraries take arrays, so no other length can reach any of them.
+/// Testing one library is enough, since the group checks a share's length before any library runs.
 #[test]
 fn every_wrong_length_stops_at_the_group() {
     for length in 0..=ENCAPSULATION_KEY_LEN + 64 {

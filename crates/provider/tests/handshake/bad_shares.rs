@@ -1,4 +1,4 @@
-//! A bad key share gets an `illegal_parameter` alert on the wire, from a client or a server.
+//! Tests that both a client and a server answer a bad key share with an `illegal_parameter` alert.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ use crate::ours;
 use crate::support::Pair;
 
 type Group = &'static dyn SupportedKxGroup;
-type Spoil = dyn Fn(&mut Vec<u8>) + Send + Sync;
+type Corrupt = dyn Fn(&mut Vec<u8>) + Send + Sync;
 
 #[test]
 fn share_of_wrong_length_is_refused_in_every_group() {
@@ -63,7 +63,8 @@ fn nist_point_off_its_curve_is_refused() {
     }
 }
 
-/// Only a client's share has coefficients: any ciphertext of the right length is valid.
+/// Only the client's share is corrupted here. The server's share is an ML-KEM ciphertext, and any
+/// ciphertext of the right length is valid.
 #[test]
 fn ml_kem_coefficient_out_of_range_is_refused_in_every_group() {
     for (group, start, coefficients) in [
@@ -84,22 +85,23 @@ fn ml_kem_coefficient_out_of_range_is_refused_in_every_group() {
     }
 }
 
-/// A peer that spoils its otherwise honest share.
-struct Spoiler(Group, Box<Spoil>);
+/// A key exchange group that makes a valid key share, and corrupts it with a callback before
+/// sending.
+struct Corrupter(Group, Box<Corrupt>);
 
-impl fmt::Debug for Spoiler {
+impl fmt::Debug for Corrupter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
 }
 
-struct SpoiledShare(NamedGroup, Vec<u8>);
+struct CorruptedShare(NamedGroup, Vec<u8>);
 
-impl SupportedKxGroup for Spoiler {
+impl SupportedKxGroup for Corrupter {
     fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, Error> {
         let mut share = self.0.start()?.pub_key().to_vec();
         self.1(&mut share);
-        Ok(Box::new(SpoiledShare(self.name(), share)))
+        Ok(Box::new(CorruptedShare(self.name(), share)))
     }
 
     fn start_and_complete(&self, client_share: &[u8]) -> Result<CompletedKeyExchange, Error> {
@@ -113,9 +115,9 @@ impl SupportedKxGroup for Spoiler {
     }
 }
 
-impl ActiveKeyExchange for SpoiledShare {
+impl ActiveKeyExchange for CorruptedShare {
     fn complete(self: Box<Self>, _: &[u8]) -> Result<SharedSecret, Error> {
-        panic!("the spoiled share was accepted")
+        panic!("the corrupted share was accepted")
     }
 
     fn pub_key(&self) -> &[u8] {
@@ -130,14 +132,15 @@ impl ActiveKeyExchange for SpoiledShare {
 fn assert_illegal_parameter(
     group: Group,
     by_client: bool,
-    spoil: impl Fn(&mut Vec<u8>) + Send + Sync + 'static,
+    corrupt: impl Fn(&mut Vec<u8>) + Send + Sync + 'static,
 ) {
-    let spoiler = ours(Box::leak(Box::new(Spoiler(group, Box::new(spoil)))));
-    let (client, server) = if by_client { (spoiler, ours(group)) } else { (ours(group), spoiler) };
+    let corrupter = ours(Box::leak(Box::new(Corrupter(group, Box::new(corrupt)))));
+    let (client, server) =
+        if by_client { (corrupter, ours(group)) } else { (ours(group), corrupter) };
     let mut pair = Pair::new(client, server, &PKCS_ED25519, &TLS13);
     assert_eq!(pair.connect(), Err(PeerMisbehaved::InvalidKeyShare.into()), "{group:?}");
 
-    // An alert record that is not encrypted yet: fatal, illegal_parameter.
+    // The refusing side must end with a plaintext alert record: fatal (2), illegal_parameter (47).
     let (refuser, mut wire) = (if by_client { &mut pair.server } else { &mut pair.client }, vec![]);
     refuser.write_tls(&mut wire).unwrap();
     assert!(wire.ends_with(&[21, 3, 3, 0, 2, 2, 47]), "{wire:?}");

@@ -1,4 +1,5 @@
-//! What works with aws-lc-rs still works after the swap, in either role.
+//! Tests that the TLS features which work with the aws-lc-rs provider also work with Keyshare's
+//! provider, as a client and as a server.
 
 use std::io::{Read, Write};
 use std::sync::{Arc, LazyLock};
@@ -19,10 +20,10 @@ use crate::{both_directions, outcome, pairings};
 
 type Version = &'static SupportedProtocolVersion;
 
-/// Made once, since RSA keys are slow to find.
+/// An RSA certificate chain that all tests share, since generating RSA keys is slow.
 static RSA: LazyLock<Arc<Chain>> = LazyLock::new(|| Chain::new(&rcgen::PKCS_RSA_SHA256).into());
 
-/// Every kind of chain, with each version that has signatures for it.
+/// Returns a chain for each signature algorithm, paired with each TLS version that can use it.
 fn chains() -> impl Iterator<Item = (Arc<Chain>, Version)> {
     use rcgen::*;
     let new = |algorithm| Arc::new(Chain::new(algorithm));
@@ -35,7 +36,8 @@ fn chains() -> impl Iterator<Item = (Arc<Chain>, Version)> {
         .chain(ml_dsa.map(|chain| (chain, &TLS13)))
 }
 
-/// Each side shows `chain`, or `shown` if it is the client.
+/// Sets up mutual TLS, in which the server presents `chain` and the client presents `shown`. Both
+/// sides trust the root of `chain`.
 fn mutual(chain: &Chain, shown: &Chain, version: Version, providers: [CryptoProvider; 2]) -> Pair {
     let [client, server] = providers.map(Arc::new);
     let client = ClientConfig::builder_with_provider(client)
@@ -95,7 +97,7 @@ fn suites_and_signature_schemes_are_those_of_aws_lc_in_its_order() {
 #[test]
 fn every_suite_works_and_exports_the_same_keys() {
     let ed25519 = Chain::new(&rcgen::PKCS_ED25519);
-    // The statics of aws-lc-rs work among our other parts too.
+    // The suites of aws-lc-rs must also work when combined with the rest of Keyshare's provider.
     for &suite in default_provider().cipher_suites.iter().chain(aws_lc_rs::ALL_CIPHER_SUITES) {
         let for_rsa = suite.usable_for_signature_algorithm(rustls::SignatureAlgorithm::RSA);
         let chain = if for_rsa { &**RSA } else { &ed25519 };
@@ -119,7 +121,7 @@ fn sessions_resume_from_tickets_and_from_the_servers_cache() {
             for [client, server] in pairings() {
                 let mut server = chain.server(server);
                 if tickets {
-                    server.ticketer = aws_lc_rs::Ticketer::new().unwrap();
+                    server.ticketer = keyshare_provider::Ticketer::new().unwrap();
                     server.session_storage = Arc::new(NoServerSessionStorage {});
                 }
                 let (client, server) =
@@ -167,11 +169,11 @@ fn data_flows_after_a_key_update() {
     }
 }
 
-/// rustls has no server for ECH, so this goes as far as the client's sealed extension.
+/// rustls has no ECH server, so this test only checks that the client sends a GREASE ECH extension.
 #[test]
 fn client_sends_ech_with_the_hpke_of_aws_lc() {
     let chain = Chain::new(&rcgen::PKCS_ED25519);
-    let hpke = aws_lc_rs::hpke::DH_KEM_X25519_HKDF_SHA256_AES_128;
+    let hpke = keyshare_provider::hpke::DH_KEM_X25519_HKDF_SHA256_AES_128;
     let client = ClientConfig::builder_with_provider(default_provider().into())
         .with_ech(EchGreaseConfig::new(hpke, hpke.generate_key_pair().unwrap().0).into())
         .unwrap()

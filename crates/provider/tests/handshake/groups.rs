@@ -1,4 +1,4 @@
-//! Which group is negotiated, and at what cost.
+//! Tests which key exchange group is negotiated, and whether that takes a HelloRetryRequest.
 
 use std::sync::Arc;
 
@@ -50,7 +50,7 @@ fn every_backend_works_in_both_directions() {
     }
 }
 
-/// All backends give the same results, so only the parts themselves can tell which they hold.
+/// All backends give the same results, so this test reads the backend from the `Debug` output.
 #[test]
 fn every_part_holds_the_chosen_backend() {
     for backend in Backend::available() {
@@ -100,7 +100,8 @@ fn client_that_sends_only_an_x25519_share_is_retried_to_the_hybrid() {
     );
 }
 
-/// The provider's order cannot prevent this, so the documentation gives the way round it.
+/// A rustls server prefers P-384 to X25519 whatever the order of the provider's groups. This test
+/// checks the workaround that `docs/provider.md` gives.
 #[test]
 fn server_retries_a_classical_client_to_p384_unless_that_is_removed() {
     let mut client = theirs(NamedGroup::X25519);

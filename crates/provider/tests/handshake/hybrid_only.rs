@@ -1,4 +1,4 @@
-//! The policy that refuses anything but a hybrid.
+//! Tests `hybrid_only_provider`, which refuses every key exchange that is not a hybrid.
 
 use keyshare_provider::{default_provider, hybrid_only_provider, kx_group};
 use rcgen::PKCS_ED25519;
@@ -14,7 +14,7 @@ use crate::{both_directions, ours, outcome, theirs};
 
 const HYBRIDS: [NamedGroup; 3] = [X25519MLKEM768, secp256r1MLKEM768, secp384r1MLKEM1024];
 
-/// Both sides ask for rustls's default versions, which include TLS 1.2.
+/// Creates a client and a server that both enable rustls's default versions, including TLS 1.2.
 fn pair(client: CryptoProvider, server: CryptoProvider) -> Pair {
     let chain = Chain::new(&PKCS_ED25519);
     Pair::of(chain.client(client, DEFAULT_VERSIONS), chain.server(server))
@@ -53,7 +53,7 @@ fn tls_1_2_peer_is_refused_even_if_it_names_a_hybrid() {
 
 #[test]
 fn client_offers_no_classical_group_or_share() {
-    // The hybrid's share is its group, a length of 1,216, and a key that ends in the X25519 half.
+    // On the wire, a hybrid share is the group ID, the length 1,216, and a key that ends in X25519.
     let copies_of_x25519_half = |wire: &[u8]| {
         let start = wire.windows(4).position(|bytes| bytes == [0x11, 0xec, 4, 0xc0]).unwrap();
         wire.windows(32).filter(|bytes| *bytes == &wire[start + 4 + 1184..][..32]).count()
@@ -68,12 +68,13 @@ fn client_offers_no_classical_group_or_share() {
     assert_eq!(accepted.client_hello().named_groups(), Some(&HYBRIDS[..]));
 }
 
-/// rustls takes that group for a classical one, and so for its fallback. The documentation says so.
+/// rustls treats SecP384r1MLKEM1024 as a classical group, and so sends a fallback share for it.
+/// This test checks the size of that share, which the documentation quotes.
 #[test]
 fn p384_hybrid_costs_the_client_a_second_share() {
     let mut lean = hybrid_only_provider();
     lean.kx_groups.retain(|group| group.name() != secp384r1MLKEM1024);
-    // Two more bytes name the group.
+    // The group's entry in the supported_groups extension takes two more bytes.
     assert_eq!(hello(hybrid_only_provider()).len() - hello(lean).len(), 1669 + 2);
 }
 

@@ -1,4 +1,4 @@
-//! Whole handshakes, against rustls with aws-lc-rs.
+//! Tests complete handshakes between Keyshare's provider and rustls's aws-lc-rs provider.
 
 mod bad_shares;
 mod drop_in;
@@ -6,6 +6,7 @@ mod groups;
 mod hybrid_only;
 mod ml_kem;
 mod quic;
+mod rustls_names;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -33,7 +34,8 @@ fn outcome(mut pair: Pair) -> (NamedGroup, HandshakeKind) {
     (group, pair.client.handshake_kind().unwrap())
 }
 
-/// A client's and a server's defaults: ours in each role, and in both.
+/// Returns three `[client, server]` pairs of default providers: Keyshare against aws-lc-rs, the
+/// reverse, and Keyshare on both sides.
 fn pairings() -> [[CryptoProvider; 2]; 3] {
     let [one, other] = both_directions(default_provider(), aws_lc_rs::default_provider());
     [one, other, [default_provider(), default_provider()]]

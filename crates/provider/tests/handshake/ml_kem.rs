@@ -1,4 +1,4 @@
-//! The choice of an ML-KEM library.
+//! Tests how an ML-KEM library is chosen, and that all the libraries interoperate.
 
 use keyshare_kernels::Backend;
 use keyshare_provider::{
@@ -77,7 +77,7 @@ fn library_is_either_available_or_refused_with_a_way_out() {
     }
 }
 
-/// All libraries give the same results, so only the groups themselves can tell which they hold.
+/// All libraries give the same results, so this test reads the library from the `Debug` output.
 #[test]
 fn every_group_holds_the_chosen_library_and_ours_the_chosen_backend() {
     for choice @ (backend, ml_kem) in choices() {
@@ -155,7 +155,8 @@ fn share_of_wrong_length_is_invalid_with_every_choice() {
     }
 }
 
-/// Our ML-KEM is deterministic, so a seed that the provider failed to draw would repeat.
+/// Keyshare's ML-KEM takes its randomness from the provider, so its output would repeat if the
+/// provider failed to draw fresh bytes.
 #[test]
 fn no_part_of_a_share_or_a_secret_repeats() {
     let chosen = choices().flat_map(|choice| GROUPS.map(|name| group_with(choice, name)));

@@ -1,4 +1,4 @@
-//! QUIC's handshake and packet keys, in memory.
+//! Runs QUIC handshakes in memory, and checks that both sides derive the same packet keys.
 
 use keyshare_provider::default_provider;
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
@@ -16,7 +16,7 @@ use crate::support::Chain;
 fn every_suite_and_version_yields_the_peers_packet_keys() {
     let chain = Chain::new(&rcgen::PKCS_ED25519);
     for suite in default_provider().cipher_suites.into_iter().filter(|it| it.tls13().is_some()) {
-        // Initial packets need AES-128 whatever is negotiated, so it can only be ranked lower.
+        // Initial packets always need AES-128, so the test reorders the suites and removes none.
         let rank = |mut provider: CryptoProvider| {
             provider.cipher_suites.sort_by_key(|each| *each != suite);
             provider
@@ -54,7 +54,7 @@ fn initial_keys_are_those_of_aws_lc() {
     }
 }
 
-/// The 1-RTT keys of each side.
+/// Completes the handshake, and returns the 1-RTT keys of the client and then of the server.
 fn handshake(client: &mut Connection, server: &mut Connection) -> [(Keys, Secrets); 2] {
     let (mut spaces, mut found) = ([Space::Initial; 2], [None, None]);
     // Each call writes for one packet number space.

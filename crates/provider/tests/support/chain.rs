@@ -1,4 +1,4 @@
-//! A certificate chain, and configurations that serve and trust it.
+//! Generates a certificate chain for tests, and rustls configurations that serve it and trust it.
 
 use std::sync::Arc;
 
@@ -11,13 +11,13 @@ use rustls::{ClientConfig, RootCertStore, ServerConfig, SupportedProtocolVersion
 
 pub(crate) struct Chain {
     pub(crate) roots: Arc<RootCertStore>,
-    /// The leaf, then the intermediate.
+    /// The certificates that a server sends: the leaf, and then the intermediate.
     pub(crate) certificates: Vec<CertificateDer<'static>>,
     pub(crate) key: PrivateKeyDer<'static>,
 }
 
 impl Chain {
-    /// All three keys are of `algorithm`.
+    /// Generates a root, an intermediate and a leaf for `localhost`, all with keys of `algorithm`.
     pub(crate) fn new(algorithm: &'static SignatureAlgorithm) -> Self {
         let new_key = || KeyPair::generate_for(algorithm).unwrap();
         let authority = |name: &str| {

@@ -1,4 +1,4 @@
-//! A client and a server joined in memory.
+//! Connects a rustls client to a rustls server in memory, for tests.
 
 mod chain;
 
@@ -20,7 +20,8 @@ pub(crate) struct Pair {
 }
 
 impl Pair {
-    /// The server has a chain of `algorithm`, and the client speaks only `version`.
+    /// Creates a server whose certificates use `algorithm`, and a client that offers only
+    /// `version`.
     pub(crate) fn new(
         client: CryptoProvider,
         server: CryptoProvider,
@@ -42,7 +43,7 @@ impl Pair {
         }
     }
 
-    /// Completes the handshake, and shows that both sides hold the same keys.
+    /// Completes the handshake, and sends a message to check that both sides hold the same keys.
     pub(crate) fn connect(&mut self) -> Result<(), Error> {
         self.client.writer().write_all(b"ping").unwrap();
         while self.client.wants_write() || self.server.wants_write() {

@@ -1,5 +1,5 @@
-//! A throwaway certificate for the examples in `src/bin`. Nothing here is particular to Keyshare:
-//! the configurations use whichever provider has been installed.
+//! Makes a test certificate and rustls configurations for the examples in `src/bin`. Nothing here
+//! is specific to Keyshare: the configurations use whichever provider has been installed.
 
 use std::sync::Arc;
 
@@ -7,17 +7,18 @@ use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ClientConfig, RootCertStore, ServerConfig};
 
-/// Runs the code in the manual.
+/// Includes pages of the manual, so that their Rust code blocks run as doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/kernels.md")]
 #[doc = include_str!("../../docs/provider.md")]
 struct Manual;
 
-/// Any error ends an example.
+/// A `Result` that can hold any error, since the examples simply exit when something fails.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-/// A server, and a client that trusts it.
+/// Returns a server configuration with a new certificate, and a client configuration that trusts
+/// it.
 pub fn configs() -> Result<(ServerConfig, ClientConfig)> {
     let (certificate, key) = certificate()?;
     let mut roots = RootCertStore::empty();
@@ -29,7 +30,7 @@ pub fn configs() -> Result<(ServerConfig, ClientConfig)> {
     Ok((server_config(certificate, key)?, client))
 }
 
-/// A self-signed Ed25519 certificate for `localhost` and 127.0.0.1, and its key.
+/// Generates a self-signed Ed25519 certificate for `localhost` and 127.0.0.1, and its key.
 pub fn certificate() -> Result<(CertificateDer<'static>, PrivateKeyDer<'static>)> {
     let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ED25519)?;
     let names = ["localhost", "127.0.0.1"].map(String::from);
@@ -37,7 +38,7 @@ pub fn certificate() -> Result<(CertificateDer<'static>, PrivateKeyDer<'static>)
     Ok((certificate.into(), key.serialize_der().try_into()?))
 }
 
-/// A server that shows `certificate`.
+/// Returns a server configuration that presents `certificate` and uses the installed provider.
 pub fn server_config(
     certificate: CertificateDer<'static>,
     key: PrivateKeyDer<'static>,

@@ -1,4 +1,4 @@
-//! Each example runs in a process of its own, since it installs a provider.
+//! Runs each example in a separate process, since a process can install only one default provider.
 
 use std::process::Command;
 

@@ -1,6 +1,7 @@
-//! Turns a fuzzer's bytes into values that chance alone would never reach.
+//! Decodes the fuzzer's bytes into test values, including edge cases that random bytes would miss.
 
-/// Reads as zeros past its end, so that every input means something.
+/// The fuzzer's bytes that have not been read yet. Reading past the end yields zeros, so an input
+/// of any length is usable.
 pub struct Input<'a>(pub &'a [u8]);
 
 impl Input<'_> {
@@ -16,7 +17,8 @@ impl Input<'_> {
         usize::from(u16::from_le_bytes(self.bytes())) % limit
     }
 
-    /// A field element near 0, p, 2^255 or 2^256, where encodings stop being canonical.
+    /// Returns a 32-byte integer near 0, p = 2^255 - 19, 2^255 or 2^256. These values lie at the
+    /// boundaries between canonical and non-canonical encodings of a field element.
     pub fn edge(&mut self) -> [u8; 32] {
         let (fill, top) = [(0, 0), (0, 0x80), (0xff, 0x7f), (0xff, 0xff)][self.below(4)];
         let mut bytes = [fill; 32];
@@ -24,8 +26,9 @@ impl Input<'_> {
         bytes
     }
 
-    /// Leaves `honest` alone, resizes it, or writes the rest of the input over a part or all of it.
-    pub fn spoil(&mut self, honest: &[u8]) -> Vec<u8> {
+    /// Returns a copy of `honest` that the input may have corrupted. The copy is unchanged,
+    /// resized, partly overwritten by the unread input, or replaced by the unread input.
+    pub fn corrupt(&mut self, honest: &[u8]) -> Vec<u8> {
         let mut bytes = honest.to_vec();
         match self.below(4) {
             0 => {}

@@ -1,4 +1,5 @@
-//! A key share gets the verdict of aws-lc-rs, and yields the secret that the peer holds.
+//! Fuzzes key shares. Keyshare must accept exactly the shares that aws-lc-rs accepts, and must
+//! derive the same secret as its peer.
 
 #![no_main]
 
@@ -18,7 +19,7 @@ type Group = &'static dyn SupportedKxGroup;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let input = &mut Input(bytes);
-    // The provider's other groups are those of aws-lc-rs itself.
+    // The provider's other groups come from aws-lc-rs, so there is nothing to compare in them.
     let ours = [X25519MLKEM768, X25519, MLKEM768][input.below(3)];
     let theirs = *ALL_KX_GROUPS.iter().find(|group| group.name() == ours.name()).unwrap();
     [as_server, as_client, hybrid_component, chosen_scalar][input.below(4)](input, ours, theirs);
@@ -47,7 +48,8 @@ fn as_client(input: &mut Input, ours: Group, theirs: Group) {
     }
 }
 
-/// A classical server answers the X25519 half of a hybrid share.
+/// Checks a hybrid client against a classical server, which answers only the X25519 half of its
+/// share.
 fn hybrid_component(input: &mut Input, ours: Group, _: Group) {
     let client = ours.start().unwrap();
     let Some((name, half)) = client.hybrid_component() else { return };
@@ -61,7 +63,8 @@ fn hybrid_component(input: &mut Input, ours: Group, _: Group) {
     }
 }
 
-/// The provider draws its own scalars, so secrets with any point are compared in the kernels.
+/// Compares X25519 with aws-lc-rs on a scalar and a point that the fuzzer chooses. This calls the
+/// kernels directly, because the provider always draws a random scalar.
 fn chosen_scalar(input: &mut Input, _: Group, _: Group) {
     let (point, scalar) = (point(input), input.bytes());
     let key = PrivateKey::from_private_key(&agreement::X25519, &scalar).unwrap();
@@ -91,24 +94,25 @@ fn share(input: &mut Input, honest: &[u8]) -> Vec<u8> {
     let mut share = honest.to_vec();
     match input.below(3) {
         0 => *share.last_chunk_mut().unwrap() = point(input),
-        // Two ML-KEM coefficients, each near the modulus.
+        // This case overwrites two ML-KEM coefficients with values near the modulus.
         1 => {
             let start = 3 * input.below(share.len() / 3);
             let pair = (3322 + input.below(8)) | (3322 + input.below(8)) << 12;
             share[start..][..3].copy_from_slice(&pair.to_le_bytes()[..3]);
         }
-        _ => return input.spoil(honest),
+        _ => return input.corrupt(honest),
     }
     share
 }
 
-/// Each half of the secret agrees exactly if its half of the share came through unchanged.
+/// Asserts that the two sides agree on the ML-KEM or X25519 half of the secret if and only if that
+/// half of the key share arrived unchanged. `shares` holds the share as sent and as received.
 fn compare(group: NamedGroup, shares: [&[u8]; 2], secrets: [&SharedSecret; 2]) {
     let [sent, received] = shares.map(|share| {
         let classical = if group == NamedGroup::MLKEM768 { 0 } else { 32 };
         let (ml_kem, x25519) = share.split_at(share.len() - classical);
         let mut x25519 = x25519.to_vec();
-        // RFC 7748 ignores the top bit.
+        // X25519 ignores the top bit of a public key (RFC 7748).
         x25519.last_mut().into_iter().for_each(|top| *top &= 0x7f);
         Vec::from_iter([ml_kem.to_vec(), x25519].into_iter().filter(|half| !half.is_empty()))
     });

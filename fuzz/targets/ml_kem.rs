@@ -1,5 +1,5 @@
-//! Our ML-KEM-768 gives the keys, ciphertexts, secrets and verdicts of RustCrypto's, on every
-//! backend.
+//! Fuzzes Keyshare's ML-KEM-768 against RustCrypto's `ml-kem`. On every backend, the two must
+//! produce the same keys, ciphertexts and secrets, and reject the same public keys.
 
 #![no_main]
 
@@ -18,13 +18,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     [exchange, edited_key, crafted_key][input.below(3)](input);
 });
 
-/// A whole exchange, whose ciphertext may be changed on its way.
+/// Checks a whole key exchange, in which the fuzzer may corrupt the ciphertext in transit.
 fn exchange(input: &mut Input) {
     let (seed, random) = (input.bytes(), input.bytes());
     let peer = DecapsulationKey768::from_seed(seed.into());
     let public = peer.encapsulation_key().to_bytes().into();
     let (honest, sent) = encapsulate(&public, &random).expect("an honest key is valid");
-    let ciphertext = Input(&input.spoil(&honest)).bytes();
+    let ciphertext = Input(&input.corrupt(&honest)).bytes();
     let expected: [u8; 32] = peer.decapsulate(&ciphertext.into()).into();
     assert_eq!(expected == sent, ciphertext == honest);
 
@@ -37,10 +37,11 @@ fn exchange(input: &mut Input) {
 
 fn edited_key(input: &mut Input) {
     let (key, random) = (DecapsulationKey::from_seed(&input.bytes()), input.bytes());
-    encapsulate(&Input(&input.spoil(key.encapsulation_key())).bytes(), &random);
+    encapsulate(&Input(&input.corrupt(key.encapsulation_key())).bytes(), &random);
 }
 
-/// A key whose coefficients lie at the edges of their range, but for one that may have any 12 bits.
+/// Encapsulates to a key whose coefficients are near 0, q/2 or q, except for one coefficient that
+/// may have any 12-bit value. The key must be accepted exactly when that value is below q.
 fn crafted_key(input: &mut Input) {
     let (random, matrix_seed) = (input.bytes(), input.bytes::<32>());
     let (position, value) = (input.below(768), input.below(1 << 12) as u16);
@@ -57,8 +58,8 @@ fn crafted_key(input: &mut Input) {
     assert_eq!(encapsulate(&key, &random).is_some(), value < Q);
 }
 
-/// The ciphertext and the secret that the peer and every backend agree on, or `None` if they all
-/// refuse the key.
+/// Encapsulates with RustCrypto and on every backend, and asserts that all agree. Returns the
+/// ciphertext and the secret, or `None` if all reject the key.
 fn encapsulate(key: &[u8; 1184], random: &[u8; 32]) -> Option<([u8; 1088], [u8; 32])> {
     let expected = EncapsulationKey768::new(key.into()).ok().map(|key| {
         let (ciphertext, secret) = key.encapsulate_deterministic(random.into());

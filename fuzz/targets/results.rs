@@ -1,6 +1,8 @@
-//! A results folder is refused with a fix, or read whole and reported on safely.
+//! Fuzzes the lab's results folders. Reading a folder must either fail with an error that suggests
+//! a fix, or keep every sample and produce a report with all names escaped.
 //!
-//! The input is `run.json`, `samples.jsonl` and perhaps `timelines.json`, parted by bytes 0x1e.
+//! The input is `run.json`, `samples.jsonl` and optionally `timelines.json`, separated by 0x1e
+//! bytes.
 
 #![no_main]
 
@@ -22,17 +24,17 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     results.merge_into(&copy).unwrap();
     let summary = results.summarize();
 
-    // Only a last line without its end may be passed over.
+    // Every line must count as a sample, except a last line that has no newline.
     let lines = samples.split(|&byte| byte == b'\n');
     let lines = lines.filter(|line| line.iter().any(u8::is_ascii_graphic)).count();
     let cut_short = !samples.ends_with(b"\n") && summary.samples + 1 == lines;
     assert!(summary.samples == lines || cut_short, "{} of {lines} lines", summary.samples);
 
-    // The copy has the same samples in another order.
+    // The merged copy has the same samples in another order, so its statistics must be the same.
     let again = Results::read(copy.path(), &[]).unwrap().summarize();
     assert_eq!(format!("{:?}", again.comparisons), format!("{:?}", summary.comparisons));
 
-    // A merge keeps no time lines, so they come only now.
+    // Merging drops the timelines, so their file is added only after the merge has been checked.
     let summary = match files.next() {
         None => summary,
         Some(timelines) => {
@@ -46,6 +48,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let table = keyshare_report::table(&summary);
     assert!(!table.contains("NaN") || run.windows(3).any(|text| text == b"NaN"), "{table}");
     keyshare_report::save(&summary, &copy).unwrap();
-    // A seed has this tag in its names.
+    // One seed input has `<fuzz>` in its names, and the HTML report must escape that tag.
     assert!(!fs::read_to_string(copy.path().join(REPORT_FILE)).unwrap().contains("<fuzz"));
 });

@@ -1,4 +1,5 @@
-//! Ed25519 signatures and private keys get the verdict of aws-lc-rs.
+//! Fuzzes Ed25519. Keyshare must accept exactly the signatures and private key files that aws-lc-rs
+//! accepts.
 
 #![no_main]
 
@@ -21,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let input = &mut Input(bytes);
     let backends = Vec::from_iter(Backend::available());
     let backend = backends[input.below(backends.len())];
-    let checks = [key_file, spoiled_key, crafted_key, spoiled_signature, crafted_signature];
+    let checks = [key_file, corrupted_key, crafted_key, corrupted_signature, crafted_signature];
     checks[input.below(checks.len())](input, backend);
 });
 
@@ -29,13 +30,14 @@ fn key_file(input: &mut Input, backend: Backend) {
     load(input.0, backend);
 }
 
-fn spoiled_key(input: &mut Input, backend: Backend) {
+fn corrupted_key(input: &mut Input, backend: Backend) {
     let pair = Ed25519KeyPair::from_seed_unchecked(&input.bytes::<32>()).unwrap();
     let document = if input.below(2) == 0 { pair.to_pkcs8v1() } else { pair.to_pkcs8() };
-    load(&input.spoil(document.unwrap().as_ref()), backend);
+    load(&input.corrupt(document.unwrap().as_ref()), backend);
 }
 
-/// The optional fields of RFC 5958 in any order, with every length right.
+/// Builds and loads a PKCS#8 key that has correct DER lengths, and the optional fields of RFC 5958
+/// in any order.
 fn crafted_key(input: &mut Input, backend: Backend) {
     let field = |tag: u8, body: &[u8]| match u8::try_from(body.len()).unwrap() {
         length @ ..0x80 => [&[tag, length], body].concat(),
@@ -51,7 +53,7 @@ fn crafted_key(input: &mut Input, backend: Backend) {
         public[input.below(33)] ^= input.below(2) as u8;
         body.extend(match input.below(4) {
             0 => field(0x81, &public),
-            // As ring wrote it up to version 0.16.
+            // ring encoded the public key this way up to version 0.16.
             1 => field(0xa1, &field(3, &public)),
             2 => field(0xa0, &input.bytes::<16>()[..input.below(17)]),
             _ => field(input.bytes::<1>()[0], &input.bytes::<16>()[..input.below(17)]),
@@ -60,7 +62,8 @@ fn crafted_key(input: &mut Input, backend: Backend) {
     load(&field(0x30, &body), backend);
 }
 
-/// Ed25519 is deterministic, so the same key gives the same signature.
+/// Asserts that both providers reject `der`, or that both load the same key from it. Ed25519 is
+/// deterministic, so their signatures must match too.
 fn load(der: &[u8], backend: Backend) {
     let outcome = |provider: CryptoProvider| {
         let key = PrivatePkcs8KeyDer::from(der.to_vec()).into();
@@ -73,17 +76,18 @@ fn load(der: &[u8], backend: Backend) {
     assert_eq!(outcome(provider_with_backend(backend)), theirs, "{der:02x?}");
 }
 
-fn spoiled_signature(input: &mut Input, backend: Backend) {
+fn corrupted_signature(input: &mut Input, backend: Backend) {
     let pair = Ed25519KeyPair::from_seed_unchecked(&input.bytes::<32>()).unwrap();
     let message = vec![7; input.below(300)];
     let honest = [pair.public_key().as_ref(), &message, pair.sign(&message).as_ref()].concat();
-    let spoiled = input.spoil(&honest);
-    let (key, rest) = spoiled.split_at(spoiled.len().min(32));
+    let corrupted = input.corrupt(&honest);
+    let (key, rest) = corrupted.split_at(corrupted.len().min(32));
     let (message, signature) = rest.split_at(rest.len().min(message.len()));
-    assert!(verify(key, message, signature, backend) || spoiled != honest);
+    assert!(verify(key, message, signature, backend) || corrupted != honest);
 }
 
-/// Solves the equation but for torsion, so that about one in eight of these verifies.
+/// Builds and checks a signature that satisfies the verification equation up to a point of small
+/// order. About one in eight of these signatures is valid.
 fn crafted_signature(input: &mut Input, backend: Backend) {
     let overflow = input.below(8) == 7;
     let [(a, key), (nonce, r)] = [point(input), point(input)];
@@ -91,7 +95,7 @@ fn crafted_signature(input: &mut Input, backend: Backend) {
     let k = Scalar::from_bytes_mod_order_wide(hash.as_ref().try_into().unwrap());
     let mut s = (nonce + k * a).to_bytes();
     if overflow {
-        // S + L, as S + (L - 1) + 1.
+        // Adding the group order L makes S non-canonical. The sum is computed as S + (L - 1) + 1.
         let mut carry = 1;
         for (byte, addend) in s.iter_mut().zip((-Scalar::ONE).to_bytes()) {
             carry += u16::from(*byte) + u16::from(addend);
@@ -101,7 +105,8 @@ fn crafted_signature(input: &mut Input, backend: Backend) {
     verify(&key, input.0, &[r, s].concat(), backend);
 }
 
-/// An encoding, and the logarithm of its part of prime order.
+/// Picks a curve point, and returns the discrete logarithm of its prime-order component and the
+/// point's encoding. An edge-case encoding, which may be invalid, comes with a logarithm of zero.
 fn point(input: &mut Input) -> (Scalar, [u8; 32]) {
     let logarithm = match input.below(3) {
         0 => return (Scalar::ZERO, input.edge()),

@@ -1,4 +1,5 @@
-//! What people type or paste: every parser gets each text, and must keep a property of its own.
+//! Fuzzes the parsers for text that users type or paste. Each input goes to every parser, and each
+//! function below checks a property of one parser.
 
 #![no_main]
 
@@ -14,7 +15,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
 });
 
-/// A byte-order mark, CRLF and indents change nothing, and no error quotes a line of a key.
+/// Checks that a byte-order mark, CRLF line ends and indentation do not change whether PEM text is
+/// accepted, and that no error message quotes a line of a private key.
 fn pem(text: &str) {
     let errors = |text: &str| {
         let (chain, key) = (text.to_owned(), text.to_owned().into());
@@ -37,7 +39,7 @@ fn pem(text: &str) {
     }
 }
 
-/// A chain that is taken is saved as the same chain.
+/// Checks that a certificate chain which parses is unchanged after being saved and parsed again.
 fn chain(text: &str) {
     let Ok(shape) = Shape::from_pem(text) else { return };
     assert_eq!(Shape::from_pem(&shape.to_pem()).unwrap().facts(), shape.facts());
@@ -50,7 +52,8 @@ fn rule(text: &str) {
     assert_eq!(parse(text), parse(&format!(" {text} ")));
 }
 
-/// Nothing gets through that could break a request line.
+/// Checks that an accepted URL has no character that could break an HTTP request line, and that it
+/// parses again after being printed.
 fn url(text: &str) {
     let Ok(target) = text.parse::<Target>() else { return };
     let shown = target.to_string();
@@ -66,7 +69,7 @@ fn name(text: &str) {
     assert!(name.is_none() || text.trim().chars().all(allowed));
 }
 
-/// Whatever is chosen was named, and only once.
+/// Checks that each parsed group, algorithm or provider is named in the text, and is returned once.
 fn choices(text: &str) {
     let groups = Group::parse_list(text).unwrap_or_default();
     let mut names = Vec::from_iter(groups.iter().map(|group| group.name()));
@@ -98,7 +101,8 @@ fn shard(text: &str) {
     assert_eq!(shown.parse::<Shard>().unwrap(), shard);
 }
 
-/// This also reaches the units of rate, time and loss.
+/// Checks that a scenario ignores comments, rejects unknown keys and names its file in errors. This
+/// also exercises the parsers for rates, durations and loss.
 fn scenario(text: &str) {
     let parse = |text: &str| Scenario::from_text(text, "fuzz.toml".as_ref());
     match parse(text) {

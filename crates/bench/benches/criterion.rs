@@ -1,4 +1,4 @@
-//! Each operation under criterion, for following one implementation from change to change.
+//! Benchmarks every workload with criterion, to track how code changes affect one implementation.
 
 use criterion::Criterion;
 use keyshare_bench::{backends, peers};

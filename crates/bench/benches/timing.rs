@@ -1,10 +1,11 @@
-//! Looks for a difference in time between one fixed secret and random ones, by Welch's t-test, as
-//! in Reparaz, Balasch and Verbauwhede, "Dude, is my code constant time?".
+//! Looks for timing leaks by comparing a fixed secret with random secrets, using Welch's t-test.
+//! The method is from Reparaz, Balasch and Verbauwhede, "Dude, is my code constant time?".
 //!
-//! It also compares valid ML-KEM ciphertexts with invalid ones, which decapsulation must not tell
-//! apart. ML-KEM key generation is left out, since its time depends on the public matrix.
+//! The benchmark also checks that ML-KEM decapsulation takes the same time for valid and invalid
+//! ciphertexts. ML-KEM key generation is left out, since its time depends on the public matrix.
 //!
-//! This sees the real CPU, which the proofs do not. It also sees noise, so it gates nothing.
+//! Unlike the constant-time proofs, this benchmark observes the real CPU. Noise can sway its
+//! results, so `cargo xtask test` does not depend on them.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -16,22 +17,23 @@ use statrs::statistics::Statistics;
 
 const SAMPLES: usize = 100_000;
 const BATCH: usize = 100;
-/// The slower samples are mostly interruptions, and a busy host leaves few others. So the test runs
-/// on each of these fastest parts, and the strongest result counts.
+/// The t-test runs on the fastest 2%, 10% and 50% of the samples, and the largest |t| is reported.
+/// Slow samples were mostly interrupted, and on a busy host only a few samples are not.
 const PERCENTS_KEPT: [usize; 3] = [2, 10, 50];
-/// The usual threshold for evidence of a leak.
+/// The value of |t| above which a t-test is conventionally taken as evidence of a timing leak.
 const THRESHOLD: f64 = 4.5;
 
-/// What one sample is made from.
+/// The random choices from which the input of one timed sample is built.
 #[derive(Clone, Copy)]
 struct Draw {
-    /// Which of the two classes the sample is in.
+    /// Whether the sample is in the t-test's varied class (a random secret or an invalid
+    /// ciphertext), and not in the reference class (a fixed secret or a valid ciphertext).
     is_varied: bool,
     random: [u8; 32],
 }
 
 impl Draw {
-    /// Zero in the one class, and random in the other.
+    /// Returns the sample's secret: random bytes in the varied class, and zeros otherwise.
     fn secret(self) -> [u8; 32] {
         if self.is_varied { self.random } else { [0; 32] }
     }
@@ -78,7 +80,8 @@ fn measure_ml_kem(backend: Backend) {
     measure(backend, "ML-KEM encapsulate", Draw::secret, |message| public.encapsulate(&message));
     measure(backend, "ML-KEM decapsulate", |draw| ciphertext(draw.secret()), decapsulate);
 
-    // A low bit of u leaves the message as it was, so only the comparison finds the fault.
+    // Flipping a low bit of the ciphertext's vector u does not change the decrypted message, so
+    // only the comparison with the re-encrypted ciphertext detects the change.
     let one_bit_off = |draw: Draw| {
         let mut bytes = ciphertext(draw.random);
         bytes[5 * (usize::from(draw.random[0]) % 192)] ^= u8::from(draw.is_varied);
@@ -86,7 +89,8 @@ fn measure_ml_kem(backend: Backend) {
     };
     measure(backend, "ML-KEM valid or one bit off", one_bit_off, decapsulate);
 
-    // These differ from their re-encryption everywhere, so a comparison that stops early would show.
+    // A random ciphertext differs from its re-encryption almost everywhere, which would expose a
+    // comparison that stops at the first difference.
     let random_bytes = |draw: Draw| {
         let choices = [ciphertext(draw.random), ChaCha8Rng::from_seed(draw.random).random()];
         choices[usize::from(draw.is_varied)]
@@ -94,7 +98,8 @@ fn measure_ml_kem(backend: Backend) {
     measure(backend, "ML-KEM valid or random bytes", random_bytes, decapsulate);
 }
 
-/// Prints one row, and returns whether the two classes differ.
+/// Times `run` on inputs from `prepare` and prints one row of the table. Returns whether the times
+/// of the two classes of input differ significantly.
 fn measure<K, T>(
     backend: Backend,
     name: &str,
@@ -103,7 +108,7 @@ fn measure<K, T>(
 ) -> bool {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let mut samples = Vec::with_capacity(SAMPLES);
-    // Keys are made in batches, so that making one leaves no trace in the time of using it.
+    // Inputs are prepared in batches, so that preparing an input does not affect its timed run.
     for _ in 0..SAMPLES / BATCH {
         let classes: [bool; BATCH] = random.random();
         let keys = classes.map(|is_varied| prepare(Draw { is_varied, random: random.random() }));
@@ -124,7 +129,8 @@ fn measure<K, T>(
     differs
 }
 
-/// The statistic t, and the difference of the means of the two classes.
+/// Runs Welch's t-test on `(is_varied, nanoseconds)` samples. Returns the t statistic and the
+/// difference between the mean times of the two classes.
 fn welch(samples: &[(bool, f64)]) -> (f64, f64) {
     let [fixed, varied] = [false, true].map(|class| {
         let times: Vec<f64> =

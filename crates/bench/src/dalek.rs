@@ -1,4 +1,4 @@
-//! x25519-dalek and ed25519-dalek.
+//! Runs the X25519 and Ed25519 workloads on x25519-dalek and ed25519-dalek.
 
 use ed25519_dalek::{Signature, Signer, SigningKey, Verifier, VerifyingKey};
 use keyshare_speed::time;

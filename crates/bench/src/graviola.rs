@@ -1,4 +1,5 @@
-//! graviola, which runs the assembly of s2n-bignum, and its provider rustls-graviola.
+//! Runs the workloads on graviola, a library built on s2n-bignum's assembly, mostly through its
+//! rustls provider.
 
 use std::hint::black_box;
 
@@ -9,11 +10,12 @@ use keyshare_speed::{Fallible, Timed, time};
 use crate::pick;
 
 pub(crate) fn timed(workload: &Workload) -> Fallible<Option<Timed>> {
-    // It has no fallback, and panics on an older CPU.
+    // graviola has no portable fallback, and panics on an older CPU.
     if !graviola::util::is_cpu_supported() {
         return Ok(None);
     }
-    // The provider has ML-KEM only inside its hybrid group.
+    // rustls-graviola has ML-KEM only inside its hybrid group, so pure ML-KEM calls graviola
+    // directly.
     match pick(workload, ML_KEM, [generate, encapsulate, decapsulate]) {
         None => workload.on(rustls_graviola::default_provider()),
         ml_kem => Ok(ml_kem),

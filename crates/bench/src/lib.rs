@@ -1,6 +1,8 @@
-//! Other libraries, for the benchmarks to time on the workloads of `keyshare speed`. A rustls
-//! provider runs through rustls's traits as ours does, and any other library through its own
-//! interface. Each draws new randomness for every key, inside the time.
+//! Runs the workloads of `keyshare speed` on other cryptography libraries (the peers), so that the
+//! benchmarks can compare them with Keyshare.
+//!
+//! A peer that is a rustls provider is called through rustls's traits, as Keyshare is. Any other
+//! peer is called through its own API. The time to generate a key includes drawing its randomness.
 
 mod dalek;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
@@ -12,25 +14,27 @@ mod ring;
 use keyshare_speed::workloads::{KEY_GENERATION, ML_KEM, SHARED_SECRET, SIGN, VERIFY, Workload};
 use keyshare_speed::{Backend, Fallible, MlKem, Timed};
 
-/// The name of the baseline among the [`peers`].
+/// The name under which [`peers`] lists aws-lc-rs, the baseline of every comparison.
 pub const AWS_LC: &str = "aws-lc-rs";
-/// The name of the baseline when it runs plain X25519 where we run the hybrid group.
+/// The name under which [`peers`] lists aws-lc-rs running plain X25519 in place of the hybrid
+/// group.
 pub const PLAIN_X25519: &str = "plain X25519 on aws-lc-rs";
 
-/// Any key will do, since signing takes the same time with all.
+/// The seed of the peers' Ed25519 signing key. It can be fixed, since signing is constant-time.
 const SEED: [u8; 32] = [7; 32];
 
-/// An implementation's name, and a workload on it.
+/// An implementation's name, and a closure that times one workload on that implementation.
 pub type Contender = (&'static str, Timed);
 
-/// Each backend, fastest first.
+/// Prepares `workload` on each Keyshare backend that this CPU can run, with the fastest first.
 pub fn backends(workload: &Workload) -> Fallible<Vec<Contender>> {
     Backend::available()
         .map(|backend| Ok((backend.name(), workload.on_keyshare(backend)?)))
         .collect()
 }
 
-/// aws-lc-rs, then each other library that has this operation and runs on this CPU.
+/// Prepares `workload` on aws-lc-rs, and then on each other library that supports the operation and
+/// runs on this CPU.
 pub fn peers(workload: &Workload) -> Fallible<Vec<Contender>> {
     let all = [
         (AWS_LC, Some(workload.on_aws_lc()?)),
@@ -46,14 +50,16 @@ pub fn peers(workload: &Workload) -> Fallible<Vec<Contender>> {
     Ok(all.into_iter().filter_map(|(name, timed)| Some((name, timed?))).collect())
 }
 
-/// pqcrypto-mlkem runs inside our provider, with the checks and wipes that it needs there.
+/// Prepares an ML-KEM workload on pqcrypto-mlkem, if that library runs here. It is called through
+/// Keyshare's provider, so its time includes the key checks and stack wiping that the provider
+/// adds.
 fn pqcrypto(workload: &Workload) -> Fallible<Option<Timed>> {
     let runs = MlKem::available().any(|each| each == MlKem::PqCrypto)
         && ML_KEM.iter().any(|each| each.name == workload.name);
     runs.then(|| workload.on_keyshare_with(Backend::detect(), MlKem::PqCrypto)).transpose()
 }
 
-/// A library's X25519 and Ed25519, through its own interface.
+/// The functions that prepare a library's X25519 and Ed25519 workloads, through the library's API.
 struct Curve25519 {
     key_generation: fn() -> Timed,
     shared_secret: fn() -> Timed,
@@ -68,7 +74,8 @@ impl Curve25519 {
     }
 }
 
-/// Prepares the operation that stands in the same place as `wanted` does among `workloads`.
+/// Finds `wanted` in `workloads`, and prepares the operation at the same index of `operations`.
+/// Returns `None` if `wanted` is not in the list.
 fn pick<const N: usize>(
     wanted: &Workload,
     workloads: [Workload; N],

@@ -1,5 +1,6 @@
-//! libcrux-ml-kem on AVX2. The client keeps its key unpacked, which is that library's fastest way
-//! to use a key once. Its random bytes come from aws-lc-rs, as ours do.
+//! Runs the ML-KEM workloads on the AVX2 code of libcrux-ml-kem. The client keeps its key unpacked,
+//! which is libcrux's fastest way to use a key once. Random bytes come from aws-lc-rs, as in
+//! Keyshare.
 
 use std::hint::black_box;
 
@@ -12,7 +13,7 @@ use libcrux_ml_kem::mlkem768::{MlKem768Ciphertext, MlKem768PublicKey, avx2};
 use crate::pick;
 
 pub(crate) fn timed(workload: &Workload) -> Option<Timed> {
-    // These functions of the library leave it to their caller to ask the CPU.
+    // libcrux's AVX2 functions expect the caller to check that the CPU has AVX2.
     pick(workload, ML_KEM, [generate, encapsulate, decapsulate])
         .filter(|_| is_x86_feature_detected!("avx2"))
 }
@@ -44,7 +45,8 @@ fn start(key: &mut MlKem768KeyPairUnpacked) -> Fallible<MlKem768PublicKey> {
     Ok(unpacked::key_pair_serialized_public_key(key))
 }
 
-/// TLS requires the modulus check, and every other contender makes it.
+/// Validates the client's public key and encapsulates to it. The validation is timed too, because
+/// TLS requires it and every other library in the benchmark performs it.
 fn respond(share: &MlKem768PublicKey) -> Fallible<(MlKem768Ciphertext, MlKemSharedSecret)> {
     if !avx2::validate_public_key(share) {
         return Err("a good key was refused".into());

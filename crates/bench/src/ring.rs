@@ -1,4 +1,4 @@
-//! ring.
+//! Runs the X25519 and Ed25519 workloads on the ring crate.
 
 use keyshare_speed::time;
 use keyshare_speed::workloads::{MESSAGE, verification};

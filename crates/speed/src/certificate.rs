@@ -1,4 +1,4 @@
-//! The server's certificate in a timed handshake.
+//! Generates the certificate and private key that the server uses in a timed handshake.
 
 use std::sync::OnceLock;
 
@@ -25,7 +25,7 @@ pub(crate) struct Identity {
 }
 
 impl Algorithm {
-    /// A scheme that a provider verifies if it has this algorithm.
+    /// Returns the TLS signature scheme that a provider must support to use this algorithm.
     pub(crate) fn scheme(self) -> SignatureScheme {
         match self {
             Self::Ed25519 => SignatureScheme::ED25519,
@@ -35,18 +35,19 @@ impl Algorithm {
         }
     }
 
-    /// A self-signed certificate and its key. All providers get the same ones, so that none has a
-    /// luckier signature to verify, and the slow search for an RSA key runs once.
+    /// Returns a self-signed certificate and its key, generated once per algorithm. Sharing them
+    /// means that every provider verifies the same signature, and that slow RSA key generation runs
+    /// once.
     pub(crate) fn identity(self) -> Fallible<&'static Identity> {
-        static MADE: [OnceLock<Identity>; 4] = [const { OnceLock::new() }; _];
-        let place = &MADE[self as usize];
-        if let Some(identity) = place.get() {
+        static CACHE: [OnceLock<Identity>; 4] = [const { OnceLock::new() }; _];
+        let slot = &CACHE[self as usize];
+        if let Some(identity) = slot.get() {
             return Ok(identity);
         }
         let key = KeyPair::generate_for(self.for_rcgen())?;
         let certificate = CertificateParams::new([SERVER_NAME.to_owned()])?.self_signed(&key)?;
         let key = key.serialize_der().try_into()?;
-        Ok(place.get_or_init(|| Identity { certificate: certificate.into(), key }))
+        Ok(slot.get_or_init(|| Identity { certificate: certificate.into(), key }))
     }
 
     fn for_rcgen(self) -> &'static SignatureAlgorithm {

@@ -1,4 +1,4 @@
-//! Every workload on each backend, as a ratio to aws-lc-rs.
+//! Times every workload on each kernel backend, and reports the speed as a ratio to aws-lc-rs.
 
 use std::fmt::Display;
 use std::time::{Duration, Instant};
@@ -13,46 +13,49 @@ use crate::timing::take_turns;
 use crate::workloads::{self, Workload};
 use crate::{Fallible, Timed, Times};
 
-/// How long one backend runs beside the baseline before the next has its turn. Vector code can
-/// lower the clock for a few milliseconds, and so slows only the start of the next pass.
+/// How long one backend is timed against aws-lc-rs before the next backend takes its turn. Vector
+/// code can lower the CPU's clock for a few milliseconds, which is a small part of a pass this
+/// long.
 const PASS: Duration = Duration::from_millis(50);
 
-/// What `keyshare speed` found.
+/// The results of one run of `keyshare speed`.
 #[derive(Serialize)]
 pub struct Comparison {
-    /// The CPU's model.
+    /// The model name of the CPU that the measurements ran on.
     pub cpu: String,
-    /// In the order that they were asked for.
+    /// The results for each backend, in the order in which the caller listed the backends.
     pub backends: Vec<BackendSpeeds>,
 }
 
-/// The results of one backend.
+/// The measured speeds of all workloads on one kernel backend.
 #[derive(Serialize)]
 pub struct BackendSpeeds {
-    /// The backend's name.
+    /// The backend's name, such as `x86-64-adx` or `portable`.
     pub name: &'static str,
-    /// Whether the provider picks it on this CPU.
+    /// Whether the provider uses this backend by default on this CPU.
     pub default: bool,
-    /// One for each workload.
+    /// The speed of each workload, in the order of [`workloads::ALL`].
     pub operations: Vec<OperationSpeed>,
-    /// The name of the ML-KEM library that our provider used.
+    /// The name of the ML-KEM library that Keyshare's provider used, such as `aws-lc`.
     pub ml_kem: &'static str,
-    /// Our hybrid exchange for the client and for the server, with plain X25519 as the baseline.
+    /// The speed of Keyshare's hybrid key exchange compared with plain X25519 on aws-lc-rs, first
+    /// for the client and then for the server.
     pub beside_plain_x25519: Vec<OperationSpeed>,
 }
 
-/// One workload on one backend. A ratio above 1 means that Keyshare is faster.
+/// The speed of one workload on one backend, compared with aws-lc-rs. A ratio above 1 means that
+/// Keyshare is faster.
 #[derive(Serialize)]
 pub struct OperationSpeed {
-    /// The workload's name.
+    /// The workload's name, such as `Ed25519 sign`.
     pub name: &'static str,
-    /// Operations a second, at the 5th percentile of time.
+    /// Keyshare's operations per second, computed from the 5th percentile of the measured times.
     pub keyshare_per_second: f64,
-    /// The same for the baseline.
+    /// The operations per second of aws-lc-rs, computed from the 5th percentile of its times.
     pub aws_lc_per_second: f64,
-    /// The ratio of those two.
+    /// Keyshare's speed divided by the speed of aws-lc-rs, both at the 5th percentile of time.
     pub ratio: f64,
-    /// The ratio at the median times.
+    /// Keyshare's speed divided by the speed of aws-lc-rs, both computed from median times.
     pub median_ratio: f64,
 }
 
@@ -68,7 +71,8 @@ impl OperationSpeed {
     }
 }
 
-/// Measures for about `budget` in all, and tells `starting` of each workload.
+/// Times every workload on each backend and on aws-lc-rs, taking about `budget` in total. The
+/// callback `starting` runs before each workload in [`workloads::ALL`].
 pub fn compare(
     backends: &[Backend],
     budget: Duration,
@@ -77,7 +81,8 @@ pub fn compare(
     compare_with(backends, None, budget, starting)
 }
 
-/// Like [`compare`], with a chosen ML-KEM library in place of each backend's default.
+/// Times every workload as [`compare`] does. If `ml_kem` is given, every backend uses that ML-KEM
+/// library in place of its default.
 pub fn compare_with(
     backends: &[Backend],
     ml_kem: Option<MlKem>,
@@ -96,18 +101,19 @@ pub fn compare_with(
         beside_plain_x25519: Vec::new(),
     }));
     let every_run = workloads::ALL.iter().chain(&workloads::HYBRID_EXCHANGE);
-    let share = budget / every_run.map(Workload::shares).sum::<u32>();
+    let share = budget / every_run.map(Workload::time_weight).sum::<u32>();
 
     for workload in workloads::ALL {
         starting(workload);
-        let speeds = measure(workload, Workload::on_aws_lc, &setups, share * workload.shares())?;
+        let speeds =
+            measure(workload, Workload::on_aws_lc, &setups, share * workload.time_weight())?;
         results.iter_mut().zip(speeds).for_each(|(result, speed)| result.operations.push(speed));
     }
     for workload in &workloads::HYBRID_EXCHANGE {
         let plain = |workload: &Workload| {
             Ok(workload.on_aws_lc_with_plain_x25519()?.ok_or("it has no hybrid exchange")?)
         };
-        let speeds = measure(workload, plain, &setups, share * workload.shares())?;
+        let speeds = measure(workload, plain, &setups, share * workload.time_weight())?;
         for (result, speed) in results.iter_mut().zip(speeds) {
             result.beside_plain_x25519.push(speed);
         }
@@ -115,7 +121,7 @@ pub fn compare_with(
     Ok(Comparison { cpu: cpu_name(), backends: results })
 }
 
-/// The choices that our provider is made with.
+/// The backend and the ML-KEM library that Keyshare's provider uses in one measurement.
 #[derive(Clone, Copy, PartialEq)]
 struct Setup {
     backend: Backend,
@@ -123,45 +129,54 @@ struct Setup {
 }
 
 impl Setup {
-    /// Setups that run the same code are timed once, so that noise cannot rank them.
+    /// Returns whether two setups run the same code for `workload`. Such setups are timed only
+    /// once, so that noise cannot make one look faster than the other.
     fn runs_the_same_code(self, other: Self, workload: &Workload) -> bool {
         self == other || (self.ml_kem == other.ml_kem && !workload.depends_on_backend(self.ml_kem))
     }
 }
 
-/// The speed of each setup beside the baseline. The setups take turns, so that a busy spell of the
-/// host does not fall on one of them alone.
+/// One setup of Keyshare and the baseline that it is timed against. Both arrays hold Keyshare
+/// first.
+struct Pair {
+    setup: Setup,
+    contenders: [Timed; 2],
+    batches: [Vec<Duration>; 2],
+}
+
+/// Times `workload` on each setup and on the baseline, and returns one speed per setup. The setups
+/// take turns, so that a period of load on the host does not affect only one of them.
 fn measure(
     workload: &Workload,
     baseline: fn(&Workload) -> Fallible<Timed>,
     setups: &[Setup],
     budget: Duration,
 ) -> Result<Vec<OperationSpeed>> {
-    let mut pairs: Vec<(Setup, [Timed; 2], [Vec<Duration>; 2])> = Vec::new();
+    let mut pairs: Vec<Pair> = Vec::new();
     let mut pair_of_each_setup = Vec::new();
     for &setup in setups {
-        let known = pairs.iter().position(|pair| pair.0.runs_the_same_code(setup, workload));
+        let known = pairs.iter().position(|pair| pair.setup.runs_the_same_code(setup, workload));
         pair_of_each_setup.push(known.unwrap_or(pairs.len()));
         if known.is_none() {
             let ours = workload.on_keyshare_with(setup.backend, setup.ml_kem);
             let contenders = ours.and_then(|ours| Ok([ours, baseline(workload)?]));
             let contenders = contenders.map_err(|cause| failure(workload, setup, cause))?;
-            pairs.push((setup, contenders, [Vec::new(), Vec::new()]));
+            pairs.push(Pair { setup, contenders, batches: Default::default() });
         }
     }
 
     let (start, pass) = (Instant::now(), PASS.min(budget / pairs.len().max(1) as u32));
     loop {
-        for (setup, contenders, batches) in &mut pairs {
+        for Pair { setup, contenders, batches } in &mut pairs {
             take_turns(contenders, pass, batches)
                 .map_err(|cause| failure(workload, *setup, cause))?;
         }
-        // Another round is begun only if most of it fits, so that the run keeps to its time.
+        // The setups get another turn only if at least half of it fits in the remaining time.
         if start.elapsed() + pass * pairs.len() as u32 / 2 >= budget || pairs.is_empty() {
             break;
         }
     }
-    let times = Vec::from_iter(pairs.into_iter().map(|(_, _, batches)| batches.map(Times::of)));
+    let times = Vec::from_iter(pairs.into_iter().map(|pair| pair.batches.map(Times::of)));
     let speed = |pair: usize| OperationSpeed::new(workload, times[pair]);
     Ok(pair_of_each_setup.into_iter().map(speed).collect())
 }

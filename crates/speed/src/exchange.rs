@@ -1,4 +1,4 @@
-//! The steps of a key exchange, through rustls's traits. Every run draws new keys for both sides.
+//! Times the parts of a key exchange through rustls's traits, with new keys on both sides each run.
 
 use std::time::{Duration, Instant};
 
@@ -9,17 +9,17 @@ use crate::{Fallible, Timed, time};
 
 pub(crate) type Group = &'static dyn SupportedKxGroup;
 
-/// The part of an exchange that is timed.
+/// The part of a key exchange that is timed.
 #[derive(Clone, Copy)]
 pub(crate) enum Step {
-    /// The client makes its key share.
+    /// The client generates its key pair and key share.
     Start,
-    /// The server makes its key share and the secret, which is all of its work.
+    /// The server computes its key share and the shared secret, which is all of the server's work.
     Respond,
-    /// The client makes the secret from the server's share.
+    /// The client computes the shared secret from the server's key share.
     Complete,
-    /// The client does both of its steps.
-    BothOfClient,
+    /// The client generates its key share and later computes the secret. The two times are added.
+    WholeClient,
 }
 
 impl Step {
@@ -31,12 +31,13 @@ impl Step {
                 time(|| group.start_and_complete(client.pub_key()))
             }
             Self::Complete => Ok(client_times(group)?[1]),
-            Self::BothOfClient => Ok(client_times(group)?.into_iter().sum()),
+            Self::WholeClient => Ok(client_times(group)?.into_iter().sum()),
         })
     }
 }
 
-/// The times of the client's two steps, without the server's work between them.
+/// Runs one key exchange, and returns the client's time to generate its key share and its time to
+/// compute the secret. The server's work in between is not counted.
 fn client_times(group: Group) -> Fallible<[Duration; 2]> {
     let start = Instant::now();
     let client = group.start()?;
@@ -60,7 +61,7 @@ mod tests {
 
     use super::*;
 
-    /// X25519 with a record of the shares that its server has answered.
+    /// An X25519 group that records each client key share it receives as a server.
     #[derive(Debug, Default)]
     struct Watched(Mutex<HashSet<Vec<u8>>>);
 
@@ -81,7 +82,7 @@ mod tests {
 
     #[test]
     fn every_run_has_a_new_client_key() {
-        for step in [Step::Respond, Step::Complete, Step::BothOfClient] {
+        for step in [Step::Respond, Step::Complete, Step::WholeClient] {
             let group: &Watched = Box::leak(Box::default());
             let mut run = step.timed(group);
             (0..3).for_each(|_| _ = run().unwrap());

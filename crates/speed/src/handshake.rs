@@ -1,5 +1,5 @@
-//! A full TLS 1.3 handshake in memory, with each side's time kept apart. The server signs once,
-//! and the client verifies that signature and the one on the certificate.
+//! Times the client and the server separately in a full TLS 1.3 handshake in memory. The server
+//! signs once, and the client verifies that signature and the certificate's signature.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ use rustls::{
 use crate::certificate::{Algorithm, SERVER_NAME};
 use crate::{Fallible, Timed, exchange, time};
 
-/// All that decides the cost of a handshake, so that every provider does the same work.
+/// The algorithms that a timed handshake must use, so that every provider does the same work.
 #[derive(Clone, Copy)]
 pub(crate) struct Handshake {
     pub(crate) group: NamedGroup,
@@ -23,7 +23,8 @@ pub(crate) struct Handshake {
 }
 
 impl Handshake {
-    /// One side's time, or `None` if the provider lacks the group, the signature or the suite.
+    /// Returns a closure that runs a handshake and reports the time spent by `side`. Returns `None`
+    /// if the provider lacks the key exchange group, the signature algorithm or the cipher suite.
     pub(crate) fn timed(self, side: Side, provider: CryptoProvider) -> Fallible<Option<Timed>> {
         let Some(provider) = self.pinned(provider) else { return Ok(None) };
         let configs = Configs::new(self, provider.into())?;
@@ -34,7 +35,7 @@ impl Handshake {
     }
 
     fn pinned(self, mut provider: CryptoProvider) -> Option<CryptoProvider> {
-        // A hybrid client also offers its X25519 half as a share of its own, as browsers do.
+        // A hybrid client also offers its X25519 half as a separate key share, as browsers do.
         let mut names = vec![self.group, NamedGroup::X25519];
         names.dedup();
         let groups = names.into_iter().map(|name| exchange::group(&provider, name));
@@ -64,7 +65,7 @@ impl Configs {
             .with_root_certificates(roots)
             .with_no_client_auth();
         client.resumption = Resumption::disabled();
-        // Another crate of the build may have turned certificate compression on.
+        // Another crate in the build may have enabled rustls's certificate compression features.
         client.cert_decompressors.clear();
         let mut server = ServerConfig::builder_with_provider(provider)
             .with_protocol_versions(&[&rustls::version::TLS13])?
@@ -74,7 +75,7 @@ impl Configs {
         Ok(Self { client: client.into(), server: server.into(), group: handshake.group })
     }
 
-    /// The client's time and the server's.
+    /// Runs one handshake, and returns the time spent by the client and then by the server.
     fn handshake(&self) -> Fallible<[Duration; 2]> {
         let start = Instant::now();
         let name = SERVER_NAME.try_into()?;
@@ -99,7 +100,7 @@ impl Configs {
     }
 }
 
-/// Reads the peer's flight from `wire` and leaves the answer there.
+/// Feeds the peer's bytes in `wire` to `connection`, and replaces them with the connection's reply.
 fn take_turn(connection: &mut Connection, wire: &mut Vec<u8>) -> Fallible<()> {
     let mut unread = &wire[..];
     while !unread.is_empty() {

@@ -1,4 +1,4 @@
-//! How fast the provider is on this CPU, beside aws-lc-rs.
+//! Measures how fast Keyshare's rustls provider is on this CPU, compared with aws-lc-rs.
 //!
 //! This crate is a part of the `keyshare` command and has no stable interface of its own.
 

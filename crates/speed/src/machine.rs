@@ -1,10 +1,10 @@
-//! The backends and ML-KEM libraries that this CPU can run.
+//! Looks up kernel backends and ML-KEM libraries by name, among those that this CPU can run.
 
 use keyshare_kernels::Backend;
 use keyshare_provider::MlKem;
 use miette::{IntoDiagnostic, Result, miette};
 
-/// The backend that `name` names in any letter case, if this CPU can run it.
+/// Finds a backend by name, ignoring case. Fails if the name is unknown or this CPU cannot run it.
 pub fn backend_named(name: &str) -> Result<Backend> {
     Backend::available().find(|backend| backend.name().eq_ignore_ascii_case(name)).ok_or_else(
         || {
@@ -17,7 +17,8 @@ pub fn backend_named(name: &str) -> Result<Backend> {
     )
 }
 
-/// The ML-KEM library that `name` names in any letter case, if it is built in and runs on this CPU.
+/// Finds an ML-KEM library by name, ignoring case. Fails if the name is unknown, or if the library
+/// is not built in or cannot run on this CPU.
 pub fn ml_kem_named(name: &str) -> Result<MlKem> {
     let mut known = [MlKem::Keyshare, MlKem::PqCrypto, MlKem::AwsLc].into_iter();
     let ml_kem = known.find(|each| each.name().eq_ignore_ascii_case(name)).ok_or_else(|| {

@@ -1,19 +1,20 @@
-//! Timing several implementations in turns, so that a noisy machine disturbs all alike.
+//! Times several implementations (the contenders) in alternating batches, so that noise on the
+//! machine affects all of them equally.
 
 use std::error::Error;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-/// Short enough that some batches fall between disturbances.
+/// How many operations are timed together. A batch is short, so that some batches run undisturbed.
 const BATCH_SIZE: u32 = 8;
 
-/// The result of a workload's step, whichever library took it.
+/// A `Result` whose error can come from any of the libraries being timed.
 pub type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
-/// Runs an operation once and returns the time that it took, set-up left out.
+/// A closure that runs an operation once and returns how long it took, not counting any set-up.
 pub type Timed = Box<dyn FnMut() -> Fallible<Duration>>;
 
-/// The time of one call, with dropping its result.
+/// Returns how long one call of `operation` takes, including the time to drop its result.
 pub fn time<T, E: Into<Box<dyn Error + Send + Sync>>>(
     operation: impl FnOnce() -> Result<T, E>,
 ) -> Fallible<Duration> {
@@ -22,12 +23,12 @@ pub fn time<T, E: Into<Box<dyn Error + Send + Sync>>>(
     Ok(start.elapsed())
 }
 
-/// Seconds for one operation, over the batches.
+/// The time that one operation takes, in seconds, summarised over all timed batches.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Times {
-    /// The 5th percentile, which noise moves least.
+    /// The 5th percentile of the seconds per operation. Noise affects it less than the median.
     pub low: f64,
-    /// The median.
+    /// The median of the seconds per operation.
     pub median: f64,
 }
 
@@ -40,15 +41,17 @@ impl Times {
     }
 }
 
-/// Runs a batch of each contender in turn, at least once and until `budget` is spent.
+/// Runs one batch of each contender in turn until `budget` is spent, and returns each contender's
+/// times. Every contender runs at least one batch.
 pub fn interleave(contenders: &mut [Timed], budget: Duration) -> Fallible<Vec<Times>> {
     let mut batches = vec![Vec::new(); contenders.len()];
     take_turns(contenders, budget, &mut batches)?;
     Ok(batches.into_iter().map(Times::of).collect())
 }
 
-/// Interleaves each group as [`interleave`] does, for `budget` each. The groups take turns too, so
-/// that a busy spell of the host does not cover all of one group's time.
+/// Times each group of contenders as [`interleave`] does, spending `budget` on each group. The
+/// groups also take turns, so that a period of load on the host cannot cover all of one group's
+/// time.
 pub fn interleave_groups(groups: &mut [Vec<Timed>], budget: Duration) -> Fallible<Vec<Vec<Times>>> {
     const ROUNDS: u32 = 20;
     let mut batches = Vec::from_iter(groups.iter().map(|group| vec![Vec::new(); group.len()]));
@@ -60,13 +63,14 @@ pub fn interleave_groups(groups: &mut [Vec<Timed>], budget: Duration) -> Fallibl
     Ok(batches.into_iter().map(|group| group.into_iter().map(Times::of).collect()).collect())
 }
 
-/// Interleaves as [`interleave`] does, and adds each contender's times to its list in `batches`.
+/// Runs one batch of each contender in turn until `budget` is spent, and appends the duration of
+/// each batch to that contender's list in `batches`.
 pub(crate) fn take_turns(
     contenders: &mut [Timed],
     budget: Duration,
     batches: &mut [Vec<Duration>],
 ) -> Fallible<()> {
-    // A first call pays for set-up, such as seeding the random source.
+    // The first call is not timed, since it pays for set-up such as seeding the random generator.
     for run in &mut *contenders {
         run()?;
     }

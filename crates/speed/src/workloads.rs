@@ -1,5 +1,5 @@
-//! The work that is timed. It goes through rustls's own traits, so all providers run the same
-//! code up to the point where they differ.
+//! The operations that `keyshare speed` and the benchmarks time. Each operation is called through
+//! rustls's traits, so that all providers are measured with the same calling code.
 
 use keyshare_kernels::Backend;
 use keyshare_provider::MlKem;
@@ -14,10 +14,11 @@ use crate::exchange::{self, Step};
 use crate::handshake::Handshake;
 use crate::{Fallible, Timed, time};
 
-/// One operation, for any provider.
+/// A named operation, such as signing or one side of a handshake, that can be timed on any
+/// provider.
 #[derive(Clone, Copy)]
 pub struct Workload {
-    /// What is timed.
+    /// The operation's name in tables and in JSON output, such as `Ed25519 sign`.
     pub name: &'static str,
     work: Work,
 }
@@ -31,36 +32,39 @@ enum Work {
 }
 
 impl Workload {
-    /// On our provider, with the ML-KEM library that is the default for this backend.
+    /// Prepares to time the workload on Keyshare, with the default ML-KEM library for `backend`.
     pub fn on_keyshare(&self, backend: Backend) -> Fallible<Timed> {
         self.on_keyshare_with(backend, MlKem::default_for(backend))
     }
 
-    /// On our provider, with a chosen ML-KEM library.
+    /// Prepares to time the workload on Keyshare, with the given backend and ML-KEM library.
     pub fn on_keyshare_with(&self, backend: Backend, ml_kem: MlKem) -> Fallible<Timed> {
         let kx_groups = keyshare_provider::all_kx_groups_with(backend, ml_kem)?.to_vec();
         let provider = keyshare_provider::provider_with(backend, ml_kem)?;
         required(self.on(CryptoProvider { kx_groups, ..provider }))
     }
 
-    /// On the baseline.
+    /// Prepares to time the workload on rustls's aws-lc-rs provider, which is the baseline.
     pub fn on_aws_lc(&self) -> Fallible<Timed> {
         required(self.on(baseline()))
     }
 
-    /// On any provider, or `None` if it lacks an algorithm that this work needs.
+    /// Prepares to time the workload on `provider`. Returns `None` if the provider lacks an
+    /// algorithm that the workload needs.
     pub fn on(&self, provider: CryptoProvider) -> Fallible<Option<Timed>> {
         self.work.on(provider)
     }
 
-    /// On the baseline with plain X25519 in place of the hybrid group, which is what a service
-    /// pays before it migrates. It is `None` for work that has no hybrid exchange.
+    /// Prepares to time the workload on aws-lc-rs with plain X25519 in place of the hybrid group,
+    /// as a service runs it before migrating. Returns `None` if the workload has no hybrid key
+    /// exchange.
     pub fn on_aws_lc_with_plain_x25519(&self) -> Fallible<Option<Timed>> {
         self.work.with_plain_x25519().map(|work| required(work.on(baseline()))).transpose()
     }
 
-    /// Its part of a run's time. A long operation needs more for as many batches.
-    pub(crate) fn shares(&self) -> u32 {
+    /// Returns the workload's relative share of the time budget. Slower operations get more time,
+    /// so that they still complete enough batches.
+    pub(crate) fn time_weight(&self) -> u32 {
         match self.work {
             Work::Handshake(Handshake { certificate: Rsa2048 | MlDsa44, .. }, _) => 6,
             Work::Handshake(..) => 3,
@@ -69,7 +73,8 @@ impl Workload {
         }
     }
 
-    /// Whether the backend changes the code that runs. It does not for another library's ML-KEM.
+    /// Returns whether the choice of backend changes the code that the workload runs. The only
+    /// workloads that it does not change are pure ML-KEM on a library other than Keyshare's.
     pub(crate) fn depends_on_backend(&self, ml_kem: MlKem) -> bool {
         ml_kem == MlKem::Keyshare || !matches!(self.work, Work::Exchange(MLKEM768, _))
     }
@@ -98,35 +103,36 @@ impl Work {
     }
 }
 
-/// A base multiplication, with drawing its randomness.
+/// The workload that draws a random X25519 private key and computes its public key.
 pub const KEY_GENERATION: Workload = exchange("X25519 key generation", X25519, Step::Start);
-/// A variable multiplication.
+/// The workload that computes an X25519 shared secret (a variable-base scalar multiplication).
 pub const SHARED_SECRET: Workload = exchange("X25519 shared secret", X25519, Step::Complete);
-/// Signing [`MESSAGE`] with a loaded key.
+/// The workload that signs [`MESSAGE`] with an Ed25519 key that is already loaded.
 pub const SIGN: Workload = Workload { name: "Ed25519 sign", work: Work::Sign };
-/// Decoding a key, and verifying with it.
+/// The workload that decodes an Ed25519 public key and verifies one signature with it.
 pub const VERIFY: Workload = Workload { name: "Ed25519 verify", work: Work::Verify };
 
-/// ML-KEM-768 alone: key generation, encapsulation and decapsulation.
+/// The three ML-KEM-768 workloads: key generation, encapsulation and decapsulation.
 pub const ML_KEM: [Workload; 3] = [
     exchange("ML-KEM-768 key generation", MLKEM768, Step::Start),
     exchange("ML-KEM-768 encapsulate", MLKEM768, Step::Respond),
     exchange("ML-KEM-768 decapsulate", MLKEM768, Step::Complete),
 ];
 
-/// All that the client spends on X25519MLKEM768, and then all that the server spends.
+/// The workloads for each side of an X25519MLKEM768 key exchange: the client, then the server.
 pub const HYBRID_EXCHANGE: [Workload; 2] = [
-    exchange("Hybrid exchange, client", X25519MLKEM768, Step::BothOfClient),
+    exchange("Hybrid exchange, client", X25519MLKEM768, Step::WholeClient),
     exchange("Hybrid exchange, server", X25519MLKEM768, Step::Respond),
 ];
 
-/// All that the client spends on X25519, and then all that the server spends.
+/// The workloads for each side of a plain X25519 key exchange: the client, then the server.
 pub const PLAIN_EXCHANGE: [Workload; 2] = [
-    exchange("Plain X25519, client", X25519, Step::BothOfClient),
+    exchange("Plain X25519, client", X25519, Step::WholeClient),
     exchange("Plain X25519, server", X25519, Step::Respond),
 ];
 
-/// Each side of each handshake. All are hybrid but for the two that are named for X25519.
+/// The workloads for the client and the server of five kinds of TLS 1.3 handshake. All use
+/// X25519MLKEM768, except the two named "X25519 handshake".
 pub const HANDSHAKES: [Workload; 10] = [
     handshake("Hybrid handshake, client", X25519MLKEM768, Ed25519, Client),
     handshake("Hybrid handshake, server", X25519MLKEM768, Ed25519, Server),
@@ -140,8 +146,8 @@ pub const HANDSHAKES: [Workload; 10] = [
     handshake("ML-DSA-44 handshake, server", X25519MLKEM768, MlDsa44, Server),
 ];
 
-/// Every workload, in the order of the table. A new one goes last, since a reader of the JSON may
-/// pick an operation by its place.
+/// Every workload, in the order that `keyshare speed` reports them. Add new workloads at the end,
+/// since programs that read the JSON output may select an operation by its index.
 pub const ALL: &[Workload] = &[
     KEY_GENERATION,
     SHARED_SECRET,
@@ -167,11 +173,13 @@ pub const ALL: &[Workload] = &[
     HYBRID_EXCHANGE[1],
 ];
 
-/// The size of what a TLS 1.3 server signs with SHA-384.
+/// The message that the signature workloads sign and verify. It is as long as the message that a
+/// TLS 1.3 server signs when the cipher suite uses SHA-384.
 pub const MESSAGE: [u8; 146] = [0x20; 146];
 
-/// Times `accepts` on a public key and its signature of [`MESSAGE`]. The key is new each time:
-/// with one signature, the branch predictor would learn its digits.
+/// Prepares to time the verifier `accepts`, which takes an Ed25519 public key and a signature of
+/// [`MESSAGE`]. Each run uses a new key, because the CPU's branch predictor would otherwise learn
+/// the branches that one signature takes.
 pub fn verification(accepts: impl Fn(&[u8], &[u8]) -> bool + 'static) -> Timed {
     Box::new(move || {
         let key = KeyPair::generate_for(&PKCS_ED25519)?;
@@ -191,8 +199,8 @@ const fn handshake(
     certificate: Algorithm,
     side: Side,
 ) -> Workload {
-    // The first suite is the one that rustls prefers. Browsers prefer the second, so it goes with
-    // the certificates that public sites have or will have.
+    // rustls prefers AES-256. Browsers prefer AES-128, so that suite is paired with the kinds of
+    // certificate that public sites have or will have.
     let suite = match certificate {
         Ed25519 => CipherSuite::TLS13_AES_256_GCM_SHA384,
         EcdsaP256 | Rsa2048 | MlDsa44 => CipherSuite::TLS13_AES_128_GCM_SHA256,

@@ -1,4 +1,5 @@
-//! A hyper server that tells its client which group they share, and a hyper client.
+//! Runs a hyper client and server on Keyshare's provider. The server's response names the key
+//! exchange group that they negotiated.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! QUIC with quinn, under the policy that refuses anything but a hybrid.
+//! Runs a QUIC client and server with quinn, on a provider that allows only a hybrid key exchange.
 
 use std::sync::Arc;
 
@@ -8,13 +8,14 @@ use quinn::{ClientConfig, Endpoint, ServerConfig};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result {
-    // quinn does not tell which group it got. With only one on offer, a connection is the proof.
+    // quinn does not report the negotiated group, so this example offers only one group.
     let mut provider = keyshare_provider::hybrid_only_provider();
     let group = keyshare_provider::kx_group::X25519MLKEM768;
     provider.kx_groups = vec![group];
     provider.install_default().expect("no other provider yet");
 
-    // quinn's shortcuts, such as `ServerConfig::with_single_cert`, pass over the installed provider.
+    // quinn's shortcuts, such as `ServerConfig::with_single_cert`, ignore the installed provider,
+    // so the rustls configurations are built first and then converted.
     let (server_config, client_config) = configs()?;
     let server_config =
         ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(server_config)?));

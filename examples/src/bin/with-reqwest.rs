@@ -1,4 +1,5 @@
-//! A reqwest client. With its feature `rustls-no-provider`, reqwest uses the installed provider.
+//! Runs a reqwest client on Keyshare's provider. With the Cargo feature `rustls-no-provider`,
+//! reqwest uses the provider that the program has installed.
 
 use std::sync::Arc;
 
@@ -20,7 +21,8 @@ async fn main() -> Result {
     let url = format!("https://{}/", listener.local_addr()?);
     tokio::spawn(serve_one(listener, Arc::new(server_config(certificate, key)?).into()));
 
-    // These two options are only for a server on loopback with a throwaway certificate.
+    // `tls_certs_only` and `no_proxy` are needed only for this local server and its test
+    // certificate.
     let client = reqwest::Client::builder().tls_certs_only([root]).no_proxy().build()?;
     let body = client.get(url).send().await?.text().await?;
 
@@ -29,7 +31,8 @@ async fn main() -> Result {
     Ok(())
 }
 
-/// reqwest does not tell which group it got, so the server does.
+/// Serves one connection, and replies with the name of the negotiated key exchange group, which
+/// reqwest itself does not report.
 async fn serve_one(listener: TcpListener, acceptor: TlsAcceptor) -> Result {
     let stream = acceptor.accept(listener.accept().await?.0).await?;
     let (_, connection) = stream.get_ref();

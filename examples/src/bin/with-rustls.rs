@@ -1,4 +1,4 @@
-//! Plain rustls over blocking sockets.
+//! Runs a plain rustls client and server on Keyshare's provider, over blocking sockets.
 
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};

@@ -1,4 +1,4 @@
-//! tokio-rustls on both sides.
+//! Runs a tokio-rustls client and server on Keyshare's provider.
 
 use std::sync::Arc;
 

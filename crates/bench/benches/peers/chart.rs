@@ -1,4 +1,5 @@
-//! The README's chart: bars of each side's time for the hybrid exchange, from zero and on one scale.
+//! Draws the README's bar chart of the client's and the server's time for the hybrid key exchange.
+//! All bars start at zero and share one scale.
 
 use keyshare_bench::PLAIN_X25519;
 use keyshare_speed::Times;
@@ -8,23 +9,25 @@ use crate::measurement::Measurement;
 
 const WIDTH: usize = 600;
 const MARGIN: usize = 12;
-/// Where the bars of the client and of the server start.
+/// The x coordinates, in pixels, at which the client's bars and the server's bars start.
 const PANELS: [usize; 2] = [196, 398];
-/// The longest bar leaves room for its figure before the next panel.
+/// The length of the longest bar, in pixels. It leaves room for a label before the next panel.
 const LONGEST_BAR: f64 = 152.0;
 const FIRST_ROW: usize = 82;
 const ROW: usize = 24;
 
 const TITLE: &str = "X25519MLKEM768 key exchange, in microseconds";
 
-/// The chart has its own background, so it can be read even where a page's theme is not the system's.
+/// The chart's CSS, with light and dark themes. The chart paints its own background, so that it
+/// stays readable on a page whose theme differs from the system's.
 const STYLE: &str = "\
     text{font:13px sans-serif;fill:#222}.strong{font-weight:bold}.paper{fill:#fff}\
     .ours{fill:#0072b2}.peer{fill:#999}.plain{fill:none;stroke:#666}\
     @media (prefers-color-scheme:dark){text{fill:#e8e8e8}.paper{fill:#121212}\
     .ours{fill:#56b4e9}.peer{fill:#888}.plain{stroke:#aaa}}";
 
-/// `sides` has the client's measurement and then the server's, with the same peers.
+/// Returns the chart as SVG. `sides` holds the client's measurement and then the server's, which
+/// must list the same libraries in the same order.
 pub(crate) fn draw(sides: [&Measurement; 2], cpu: &str) -> String {
     let microseconds = |times: Times| times.low * 1e6;
     let mut rows = vec![("Keyshare", "ours", sides.map(|side| microseconds(side.ours)))];
@@ -32,7 +35,7 @@ pub(crate) fn draw(sides: [&Measurement; 2], cpu: &str) -> String {
         let class = if name == PLAIN_X25519 { "plain" } else { "peer" };
         rows.push((name, class, sides.map(|side| microseconds(side.peers[index].1))));
     }
-    // Plain X25519 does less work than the others, so it stands apart at the end.
+    // Rows are sorted by the client's time, but plain X25519 goes last because it does less work.
     rows.sort_by(|a, b| (a.1 == "plain").cmp(&(b.1 == "plain")).then(a.2[0].total_cmp(&b.2[0])));
 
     let scale = LONGEST_BAR / rows.iter().flat_map(|row| row.2).fold(0.0, f64::max);

@@ -1,4 +1,5 @@
-//! Keyshare's speed as a ratio to other libraries, in the tables and the chart of the manual.
+//! Measures Keyshare's speed as a ratio to other libraries (its peers), and produces the tables in
+//! `docs/performance.md` and the README's chart.
 
 mod chart;
 mod manual;
@@ -17,30 +18,30 @@ use keyshare_speed::{Backend, Fallible, backend_named};
 
 use measurement::{Measurement, Plan};
 
-/// Times Keyshare beside other libraries, and prints tables in Markdown
+/// Times Keyshare against other libraries, and prints tables in Markdown
 #[derive(Parser)]
 struct Arguments {
-    /// Time this backend beside every peer; may be repeated [default: the fastest]
+    /// Time this backend against every other library; may be repeated [default: the fastest]
     #[arg(long, value_name = "NAME", value_parser = backend_named)]
     backend: Vec<Backend>,
-    /// Time only operations with this in their name, on the chosen backends; may be repeated
+    /// Time only operations whose name contains TEXT, on the chosen backends; may be repeated
     #[arg(long, value_name = "TEXT")]
     only: Vec<String>,
-    /// How long to measure each row
+    /// How many milliseconds to spend measuring each row of a table
     #[arg(long, value_name = "N", default_value_t = 1500)]
     milliseconds: u64,
-    /// What to call the CPU, where its own name does not tell its generation
+    /// The CPU name to print, for a CPU whose model name does not show its generation
     #[arg(long, value_name = "NAME", default_value_t = cpu_name())]
     cpu: String,
     /// Write the tables into docs/performance.md, and the first backend's chart to docs/hybrid.svg
     #[arg(long, conflicts_with = "only")]
     write_docs: bool,
-    /// Cargo passes this to every benchmark.
+    /// Accepts and ignores the `--bench` flag, which Cargo passes to every benchmark.
     #[arg(long = "bench", hide = true)]
     _bench: bool,
 }
 
-/// The name and the workloads of each table that has a column for each peer.
+/// The name and the workloads of each table that compares Keyshare with all the other libraries.
 const TABLES: [(&str, &[Workload]); 4] = [
     ("hybrid exchange", &HYBRID_EXCHANGE),
     ("handshakes", &HANDSHAKES),
@@ -48,8 +49,9 @@ const TABLES: [(&str, &[Workload]); 4] = [
     ("25519", &[KEY_GENERATION, SHARED_SECRET, PLAIN_EXCHANGE[0], PLAIN_EXCHANGE[1], SIGN, VERIFY]),
 ];
 
-/// The workloads that the backends which were not chosen run, beside aws-lc-rs alone.
-const IN_BRIEF: [Workload; 8] = [
+/// The workloads of the "other backends" table, which compares each backend that `--backend` did
+/// not select with aws-lc-rs only.
+const OTHER_BACKEND_WORKLOADS: [Workload; 8] = [
     HYBRID_EXCHANGE[0],
     HYBRID_EXCHANGE[1],
     HANDSHAKES[0],
@@ -86,7 +88,7 @@ fn main() -> Fallible<()> {
         return Err(format!("no operation has any of {only:?} in its name").into());
     }
     for backend in Backend::available().filter(|each| only.is_empty() && !chosen.contains(each)) {
-        for workload in &IN_BRIEF {
+        for workload in &OTHER_BACKEND_WORKLOADS {
             plans.push(Plan::beside_aws_lc(workload, backend)?);
         }
     }
@@ -100,7 +102,7 @@ fn main() -> Fallible<()> {
         parts.push((name, table::by_peer(rows)));
     }
     if only.is_empty() {
-        let columns = Vec::from_iter(rest.chunks(IN_BRIEF.len()));
+        let columns = Vec::from_iter(rest.chunks(OTHER_BACKEND_WORKLOADS.len()));
         parts.push(("other backends", table::by_backend(&columns)));
     }
     parts.iter().for_each(|(_, text)| println!("{text}\n"));

@@ -1,4 +1,4 @@
-//! Puts one run's tables and chart into the manual, so that no figure is copied by hand.
+//! Writes a benchmark run's tables and chart into the manual, so that no figure is copied by hand.
 
 use std::fs;
 use std::path::Path;
@@ -7,7 +7,8 @@ use keyshare_speed::Fallible;
 
 const END: &str = "<!-- end -->";
 
-/// Each part is a name and its Markdown, which replaces what stands under `<!-- peers: NAME -->`.
+/// Updates `docs/performance.md` and `docs/hybrid.svg`. Each of `parts` is a name and some
+/// Markdown, which replaces the text between `<!-- peers: NAME -->` and the next `<!-- end -->`.
 pub(crate) fn write(parts: &[(&str, String)], chart: &str) -> Fallible<()> {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs");
     let path = docs.join("performance.md");

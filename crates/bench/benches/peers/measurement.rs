@@ -1,5 +1,5 @@
-//! One backend in turns with its peers. Each backend has a pass of its own with them, since one
-//! that lowers the clock would slow whichever came after it.
+//! Times one Keyshare backend and the other libraries in alternating batches. Backends are never
+//! mixed in one measurement, since a backend that lowers the CPU's clock would slow the next one.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use keyshare_bench::{AWS_LC, Contender, peers};
 use keyshare_speed::workloads::Workload;
 use keyshare_speed::{Backend, Fallible, Times, interleave_groups};
 
-/// A measurement that is yet to be taken.
+/// A workload, a Keyshare backend and the libraries to compare it with, ready to be measured.
 pub(crate) struct Plan {
     workload: Workload,
     backend: Backend,
@@ -28,12 +28,13 @@ pub(crate) struct Measurement {
     pub(crate) operation: &'static str,
     pub(crate) backend: Backend,
     pub(crate) ours: Times,
-    /// The name and the times of each peer.
+    /// The name and the measured times of each library that Keyshare was compared with.
     pub(crate) peers: Vec<(&'static str, Times)>,
 }
 
 impl Measurement {
-    /// Spends `budget` on each plan, spread over the whole run.
+    /// Measures every plan, spending `budget` on each. The plans take turns, so that each plan's
+    /// time is spread over the whole run.
     pub(crate) fn take_all(plans: Vec<Plan>, budget: Duration) -> Fallible<Vec<Self>> {
         let (mut labels, mut groups) = (Vec::new(), Vec::new());
         for Plan { workload, backend, peers } in plans {
@@ -51,7 +52,7 @@ impl Measurement {
         Ok(measurements.collect())
     }
 
-    /// The times of the peer with this name, if it ran.
+    /// Returns the times of the library called `name`, or `None` if that library was not measured.
     pub(crate) fn peer(&self, name: &str) -> Option<Times> {
         self.peers.iter().find(|peer| peer.0 == name).map(|peer| peer.1)
     }

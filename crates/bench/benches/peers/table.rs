@@ -1,10 +1,10 @@
-//! Measurements as Markdown tables, padded so that they also read well in a terminal.
+//! Formats measurements as Markdown tables, padded so that they also read well in a terminal.
 
 use keyshare_bench::AWS_LC;
 
 use crate::measurement::Measurement;
 
-/// A row for each measurement, and a column for each peer that ran in any of them.
+/// Formats a table with a row for each measurement, and a column of ratios for each other library.
 pub(crate) fn by_peer(measurements: &[Measurement]) -> String {
     let mut peers = Vec::new();
     for (name, _) in measurements.iter().flat_map(|measurement| &measurement.peers) {
@@ -29,7 +29,8 @@ pub(crate) fn by_peer(measurements: &[Measurement]) -> String {
     markdown(&rows, 2)
 }
 
-/// Ratios to aws-lc-rs. Each column has one backend, and all have the same operations.
+/// Formats a table of speed ratios to aws-lc-rs, with a column for each backend. Every entry of
+/// `columns` must hold the same operations in the same order.
 pub(crate) fn by_backend(columns: &[&[Measurement]]) -> String {
     let Some(first) = columns.first() else { return "This CPU runs no other backend.".into() };
     let backends = columns.iter().map(|column| backend(&column[0]));
@@ -45,7 +46,8 @@ fn backend(measurement: &Measurement) -> String {
     format!("`{}`", measurement.backend.name())
 }
 
-/// A loss is in bold, so that a reader cannot miss it.
+/// Formats Keyshare's speed ratio to `peer` at the 5th percentile, with the ratio of medians in
+/// brackets. A ratio below 1, which means that Keyshare is slower, is set in bold.
 fn ratio(measurement: &Measurement, peer: &str) -> String {
     let (ours, Some(theirs)) = (measurement.ours, measurement.peer(peer)) else {
         return String::new();
@@ -55,7 +57,8 @@ fn ratio(measurement: &Measurement, peer: &str) -> String {
     format!("{mark}{low:.2}{mark} ({median:.2})")
 }
 
-/// The first row is the heading. The first `text_columns` stand to the left, and figures to the right.
+/// Formats `rows` as a Markdown table whose first row is the header. The first `text_columns`
+/// columns are aligned left, and the remaining columns are aligned right.
 fn markdown(rows: &[Vec<String>], text_columns: usize) -> String {
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).fold(3, usize::max);

@@ -1,7 +1,7 @@
 //! HKDF (RFC 5869) over the HMAC of aws-lc-rs, keyed once for each secret.
 //!
-//! The HKDF of aws-lc-rs repeats the extraction and the keying for every output, which is up to
-//! eight runs of the compression function where two will do.
+//! The HKDF of aws-lc-rs repeats the extraction and the keying for every output. That takes up to
+//! eight runs of the hash's compression function, where this module takes two.
 
 use std::sync::OnceLock;
 
@@ -12,24 +12,24 @@ use rustls::crypto::hmac::Tag;
 use rustls::crypto::tls13::{self, HkdfExpander, OkmBlock, OutputLengthError};
 use zeroize::{Zeroize, Zeroizing};
 
-use crate::for_ever;
+pub(crate) static SHA256: Hkdf =
+    Hkdf { algorithm: &hmac::HMAC_SHA256, without_psk: &SHA256_WITHOUT_PSK };
+pub(crate) static SHA384: Hkdf =
+    Hkdf { algorithm: &hmac::HMAC_SHA384, without_psk: &SHA384_WITHOUT_PSK };
 
-pub(crate) static SHA256: Hkdf = Hkdf::new(&hmac::HMAC_SHA256);
-pub(crate) static SHA384: Hkdf = Hkdf::new(&hmac::HMAC_SHA384);
+static SHA256_WITHOUT_PSK: OnceLock<WithoutPsk> = OnceLock::new();
+static SHA384_WITHOUT_PSK: OnceLock<WithoutPsk> = OnceLock::new();
 
-/// Room for a block, any label of the TLS key schedule, and a hash.
+/// The longest HMAC message that HKDF-Expand builds on the stack. It has room for the previous
+/// output block, any label of the TLS key schedule, and a transcript hash.
 const INLINE_MESSAGE_LEN: usize = 160;
 
 pub(crate) struct Hkdf {
     algorithm: &'static Algorithm,
-    without_psk: OnceLock<&'static WithoutPsk>,
+    without_psk: &'static OnceLock<WithoutPsk>,
 }
 
 impl Hkdf {
-    const fn new(algorithm: &'static Algorithm) -> Self {
-        Self { algorithm, without_psk: OnceLock::new() }
-    }
-
     fn key(&self, bytes: &[u8]) -> Key {
         Key::new(*self.algorithm, bytes)
     }
@@ -43,7 +43,7 @@ impl Hkdf {
     }
 
     fn without_psk(&self) -> &'static WithoutPsk {
-        self.without_psk.get_or_init(|| for_ever(WithoutPsk::new(self)))
+        self.without_psk.get_or_init(|| WithoutPsk::new(self))
     }
 }
 
@@ -73,11 +73,12 @@ impl tls13::Hkdf for Hkdf {
     }
 }
 
-/// With no PSK, the key schedule is public and constant up to the salt of the handshake secret
-/// (RFC 8446, section 7.1).
+/// The start of the TLS 1.3 key schedule for a handshake without a pre-shared key (PSK). Up to the
+/// salt of the handshake secret, that schedule is public and the same for every connection (RFC
+/// 8446, section 7.1), so it is computed once. `docs/provider.md` gives the time that this saves.
 struct WithoutPsk {
     early_secret: Expander,
-    /// What expands the early secret to `salt`.
+    /// The encoded `HkdfLabel` with which the early secret is expanded to `salt`.
     info: Vec<u8>,
     salt: OkmBlock,
     keyed_salt: Key,
@@ -111,11 +112,13 @@ impl HkdfExpander for &WithoutPsk {
     }
 }
 
-/// The keyed inner and outer hash states, which aws-lc wipes when they are dropped.
+/// A secret that is ready for HKDF-Expand, held as HMAC's keyed inner and outer hash states. aws-lc
+/// wipes those states when they are dropped.
 struct Expander(Key);
 
 impl Expander {
-    /// `output` has at most 255 blocks.
+    /// Fills `output` by HKDF-Expand. The caller must ensure that `output` is at most 255 hash
+    /// blocks long.
     fn fill(&self, info: &[&[u8]], output: &mut [u8]) {
         // The message is the previous block, the info and a counter. It is in one piece because
         // signing in parts allocates, and returns a tag that cannot be wiped.

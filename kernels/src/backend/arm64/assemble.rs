@@ -1,6 +1,7 @@
-//! Builds whole routines out of the macros of `field.s`.
+//! Rust macros that build Arm64 assembly routines from the assembler macros in the `.s` files.
 
-/// A naked function whose body is the `$line`s. It is these backends' only way to write assembly.
+/// Defines an assembly routine: a naked function whose body is the `$line`s, which may use the
+/// assembler macros of `field.s`. All Arm64 assembly goes through `routine!`.
 macro_rules! routine {
     (fn $name:ident($($argument:ident: $Type:ty),*) $(-> $Out:ty)?; $($line:expr),*; $($operand:tt)*) => {
         const _: () = crate::backend::assembly::check_place(module_path!(), stringify!($name));
@@ -18,7 +19,8 @@ macro_rules! routine {
     };
 }
 
-/// A routine that also has the macros of the `multiplier!` in scope.
+/// Defines a routine that may also multiply field elements. The calling module's `multiplier!`
+/// macro supplies the text of `schoolbook.s` or `karatsuba.s`.
 macro_rules! multiplying_routine {
     (fn $name:ident($($argument:ident: $Type:ty),*); $($line:expr),*; $($operand:tt)*) => {
         routine! {
@@ -29,7 +31,10 @@ macro_rules! multiplying_routine {
     };
 }
 
-/// Expands a formula to one routine: `let c = mul(a, rhs.u)` becomes
+/// Turns a curve formula from `formulas.rs` into an assembly routine of the same name. The routine
+/// has `acc` in x0, `rhs` in x1, and the formula's local variables on the stack.
+///
+/// For example, `let c = mul(a, rhs.u)` becomes
 /// `fe_mul sp, (offset of c), sp, (offset of a), x1, (offset of u)`.
 macro_rules! as_assembly {
     (fn $name:ident($acc:ident: &mut $Acc:ty $(, $rhs:ident: &$Rhs:ty)?) {
@@ -54,6 +59,7 @@ macro_rules! as_assembly {
     };
 }
 
+/// Gives the address of a formula's operand, as a base register and a placeholder for the offset.
 macro_rules! address {
     (acc) => {
         "x0, {}"

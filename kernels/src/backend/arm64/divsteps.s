@@ -1,16 +1,33 @@
-// A round of 60 divsteps on the `Inversion` at x0.
+// divsteps(state): applies 60 divsteps to an `Inversion`, which holds zeta and the integers f, g, d
+// and e. Each integer has five limbs in radix 2^60. `field/invert.rs` defines the divstep.
 //
-// The steps depend only on the low bits of f and g. They run in three batches of 20, in which
-// one word holds 20 bits of f or g together with its row of the batch's matrix. After i steps,
+// A divstep is linear in f and g, so i steps amount to a matrix (u v; q r) of integers:
+//
+//   2^i f' = u f + v g        2^i g' = q f + r g
+//
+// The matrix depends only on zeta and the low i bits of f and g. So the routine finds the matrix
+// from single words, and then applies it once to the whole of (f, g), and mod p to (d, e).
+//
+// The steps run in three batches of 20. A batch starts from 20 bits of f and of g, and packs each
+// into one word with its row of the matrix. One addition or shift then updates the number and the
+// row together. After i steps of a batch,
 //
 //   x8 = f + 2^(20 - i) * (2^20 u + 2^41 v)      x9 = g + 2^(20 - i) * (2^20 q + 2^41 r)
 //
-// The product of the three matrices is then applied to the whole of f, g, d and e.
+// With n the number of steps before the current batch (0, 20 or 40), the other registers are:
 //
-//   x1 zeta    x10, x11 the low words of f and g, times 2^(steps before this batch)
-//   x2 44 - (steps before this batch)    x12, x13, x14, x15 the product so far, by rows
+//   x0                   state
+//   x1                   zeta = -(delta + 1/2), which is negative exactly if delta > 0
+//   x10, x11             2^n f and 2^n g, mod 2^64
+//   x2                   44 - n, the shift that moves the batch's 20 bits to the top of a word
+//   (x12 x13; x14 x15)   the matrix of the first n steps
 
-// u, v = the row packed in `v`.
+// Splits the word f + 2^20 u + 2^41 v, which arrives in register `v`, into u and v.
+// Requires x5 = 2^40 - 2^19.
+//
+// Here -2^19 <= f < 2^19 and -2^20 < u <= 2^20. Subtracting 2^19 therefore leaves u - 1 in bits 20
+// to 40, as a signed number. Adding x5 instead makes the part below 2^41 non-negative, which leaves
+// v in the bits above.
 .macro unpack_row u, v
     sub \u, \v, 1 << 19
     lsl \u, \u, 23
@@ -20,7 +37,8 @@
     asr \v, \v, 41
 .endm
 
-// (a, b) = (x3 a + x8 b, x4 a + x9 b) mod 2^64.
+// (a, b) = (u a + v b, q a + r b) mod 2^64, for the batch's matrix (u v; q r) = (x3 x8; x4 x9).
+// Changes x5 and x6.
 .macro apply_batch a, b
     mul x5, \a, x4
     mul x6, \b, x8
@@ -28,7 +46,7 @@
     madd \b, \b, x9, x5
 .endm
 
-// high:low += factor * word, all signed.
+// high:low += factor * word, all signed. Changes x3 and x4.
 .macro accumulate low, high, factor, word
     mul x3, \word, \factor
     smulh x4, \word, \factor
@@ -36,7 +54,10 @@
     adc \high, \high, x4
 .endm
 
-// Adds limb i of `multiple` * p, where limb 0 sets `multiple` so as to clear the low 60 bits.
+// high:low += limb i of m p, where m is in the register `multiple`. Requires x7 = 1 / 19 mod 2^60.
+//
+// In radix 2^60, p has only two limbs that are not zero: -19 in limb 0, and 2^15 in limb 4. At limb
+// 0 the macro chooses m = low / 19 mod 2^60, so that adding m p clears the low 60 bits.
 .macro add_multiple_of_p i, low, high, multiple
     .if \i == 0
         mul \multiple, x7, \low
@@ -53,7 +74,9 @@
     .endif
 .endm
 
-// Stores the low 60 bits of high:low one limb down, and keeps the rest.
+// Stores the low 60 bits of high:low as limb i - 1 of the integer at offset `number` of the state,
+// and shifts high:low right by 60 bits. Limb 0 is zero and is dropped, which divides the integer by
+// 2^60. After limb 4, what remains is the signed top limb.
 .macro emit_limb i, low, high, number
     .if \i > 0
         and x3, \low, (1 << 60) - 1
@@ -67,7 +90,11 @@
     .endif
 .endm
 
-// (a, b) = (x12 a + x13 b, x14 a + x15 b) / 2^60, exactly or mod p. Requires x7 = 1 / 19.
+// (a, b) = (x12 a + x13 b, x14 a + x15 b) / 2^60, for the integers at offsets `a` and `b`.
+// The division is exact if `mod_p` is 0, and mod p if `mod_p` is 1. Requires x7 = 1 / 19 mod 2^60.
+//
+//   x9:x8, x11:x10   the running sums for a and for b
+//   x16, x17         the multiples of p that are added to a and to b
 .macro apply_round a, b, mod_p
     .irp word, x8, x9, x10, x11
         mov \word, 0
@@ -98,6 +125,7 @@
     mov x2, 44
 
 2:
+    // Take the batch's 20 bits of f and g, sign-extended, and pack them with the identity matrix.
     lsl x3, x10, x2
     lsl x4, x11, x2
     asr x3, x3, 44
@@ -107,7 +135,8 @@
     add x8, x3, x5
     add x9, x4, x6
 
-    // Each step works out every outcome, then picks with CSEL.
+    // Each step computes g + f, g - f and g, and selects with CSEL, so that nothing branches.
+    // A swap takes delta to 1 - delta, which takes zeta to ~zeta - 1. Otherwise zeta drops by 1.
     .rept 20
         add x3, x9, x8
         sub x4, x9, x8
@@ -124,6 +153,7 @@
         asr x9, x3, 1
     .endr
 
+    // Apply the batch's matrix to the low words, and to both columns of the matrix so far.
     mov x5, (1 << 40) - (1 << 19)
     unpack_row x3, x8
     unpack_row x4, x9

@@ -1,14 +1,24 @@
-//! Setting the DIT bit during an operation on secrets, and clearing the registers after it.
+//! Sets the DIT (data-independent timing) bit during an operation on secrets, and clears the
+//! registers afterwards.
 //!
-//! With that bit set, Arm promises that the time of the instructions used here does not depend on
+//! With DIT set, Arm promises that the time of the instructions that the kernels use does not
+//! depend on
 //! their data. Apple's recent cores also stop prefetching data that looks like an address.
 
-/// Bit 0 says that the core has DIT, and bit 24 is then the value to restore. Only `enter` makes one.
+/// The DIT state that `leave` must restore. Bit 0 is set if the core has DIT, and bit 24 is then
+/// the previous value of DIT. Only `enter` creates a ticket.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(crate) struct Ticket(u64);
 
-/// The proofs know this function by its name, and check it apart from its callers.
+/// The number of the bit in a `Ticket` that says that the core has DIT.
+const HAS_DIT_BIT: u32 = 0;
+/// The mask of the DIT bit, both in its system register and in a `Ticket`.
+const DIT_MASK: u64 = 1 << 24;
+
+/// Starts an operation on secrets, by setting DIT if the core has that bit.
+///
+/// The proofs find this function by its symbol name, and check it separately from its callers.
 #[inline(never)]
 pub(crate) fn enter() -> Ticket {
     cpufeatures::new!(dit, "dit");
@@ -16,6 +26,7 @@ pub(crate) fn enter() -> Ticket {
     if dit::get() { unsafe { routines::set_dit() } } else { Ticket(0) }
 }
 
+/// Ends an operation on secrets, by zeroing the caller-saved registers and restoring DIT.
 #[inline(always)]
 pub(crate) fn leave(ticket: Ticket) {
     // SAFETY: the routine restores DIT only if the ticket proves that the core has it. It touches
@@ -25,7 +36,8 @@ pub(crate) fn leave(ticket: Ticket) {
 
 cfg_if::cfg_if! {
     if #[cfg(all(target_os = "linux", any(target_env = "gnu", target_env = "musl")))] {
-        // Here the compiler uses x18 as one more scratch register. Other systems reserve it.
+        // On these targets x18 is a scratch register that may hold a secret. Other systems reserve
+        // it.
         routine! {
             fn leave_on_this_system(ticket: Ticket);
             "mov x18, #0", "b {rest}";
@@ -36,25 +48,31 @@ cfg_if::cfg_if! {
     }
 }
 
-/// DIT goes by its encoding, `s3_3_c4_c2_5`, since an assembler for Armv8.0 does not know its name.
+/// The assembly that sets and restores DIT. It names the DIT register by its encoding,
+/// `s3_3_c4_c2_5`, because an assembler for Armv8.0 does not know the register's name.
 mod routines {
-    use super::Ticket;
+    use super::{DIT_MASK, HAS_DIT_BIT, Ticket};
 
+    // Sets DIT, and returns a ticket with its previous value.
     routine! {
         fn set_dit() -> Ticket;
         "mrs x0, s3_3_c4_c2_5",
-        "orr x0, x0, #1",
-        "mov x1, #0x1000000",
+        "orr x0, x0, #{has_dit}",
+        "mov x1, #{dit_mask}",
         "msr s3_3_c4_c2_5, x1",
         // Apple asks for a barrier, so that no later instruction runs ahead with the old setting.
         "dsb nsh",
         "isb",
         "ret";
+        has_dit = const 1 << HAS_DIT_BIT,
+        dit_mask = const DIT_MASK,
     }
 
     routine! {
         fn leave_guard(ticket: Ticket);
         include_str!("guard.s");
+        has_dit_bit = const HAS_DIT_BIT,
+        dit_mask = const DIT_MASK,
     }
 }
 
@@ -63,7 +81,7 @@ mod tests {
     use super::{enter, leave};
     use crate::guarded;
 
-    /// Whether DIT is set, or `None` on a core that lacks it.
+    /// Returns whether the DIT bit is set, or `None` on a core that has no DIT bit.
     fn dit() -> Option<bool> {
         let ticket = enter();
         leave(ticket);
@@ -72,7 +90,7 @@ mod tests {
 
     #[test]
     fn dit_is_set_inside_the_guard_and_restored_after_it() {
-        // SAFETY: it takes and returns plain numbers.
+        // SAFETY: `getauxval` takes and returns plain numbers.
         let has_dit = unsafe { libc::getauxval(libc::AT_HWCAP) } & libc::HWCAP_DIT != 0;
         let before = dit();
         let inside = guarded::<64, _>(|| [dit(), guarded::<64, _>(dit), dit()]);

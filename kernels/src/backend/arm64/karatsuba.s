@@ -1,6 +1,12 @@
-// Multiplication for a core whose 64-bit multiplier is slow: 12 wide products in place of 20.
+// The multiplication of `field.s`, for cores whose 64-bit multiplier is slow. `field.s` gives the
+// conventions, but `fe_mul` here also changes x19 to x28.
+//
+// A multiplication takes 12 products of 64 by 64 bits, where `schoolbook.s` takes 20. One level of
+// Karatsuba's method saves four, and the reduction saves four more by using 32-bit multiplications.
 
-// Downwards, since the proofs take four words stored upwards for a field element.
+// Pushes the callee-saved registers x19 to x28, which moves sp down by 80 bytes.
+// The stores go to descending addresses after the first, because the proofs treat four words stored
+// at ascending addresses as a field element.
 .macro fe_save
     stp x19, x20, [sp, -80]!
     stp x27, x28, [sp, 64]
@@ -9,6 +15,7 @@
     stp x21, x22, [sp, 16]
 .endm
 
+// Pops the registers that `fe_save` pushed.
 .macro fe_restore
     ldp x21, x22, [sp, 16]
     ldp x23, x24, [sp, 32]
@@ -17,7 +24,10 @@
     ldp x19, x20, [sp], 80
 .endm
 
-// With n the number of a register: x7 * xn + x3 = xn + `middle` + 2^64 x3, all new on the right.
+// Multiplies the limb in register number n by x7, and adds the carry x3. Requires x7 < 2^18.
+// The limb is split into 32-bit halves, and the result is left in three parts:
+//
+//   x7 * (old xn) + (old x3) = xn + middle + 2^64 x3
 .macro fe_scale_limb n, middle
     lsr x8, x\n, 32
     umull x8, w8, w7
@@ -26,7 +36,9 @@
     lsr x3, x8, 32
 .endm
 
-// x10..x13, x3 = x10..x13 + x7 * x14..x17, for x7 < 2^18. Products of 32 bits are still fast.
+// x10..x13 + 2^256 x3 = x10..x13 + x7 * x14..x17, exactly. Requires x7 < 2^18.
+// Only 32-bit multiplications are used, which are fast even on these cores. Changes x4 to x6, x8,
+// x9 and x14 to x17.
 .macro fe_add_scaled
     mov x3, 0
     fe_scale_limb 14, x4
@@ -45,7 +57,8 @@
     adc x3, x3, xzr
 .endm
 
-// d0, d1 = |a - b|, and `sign` = all ones if a < b.
+// d0..d1 = |a0..a1 - b0..b1|, for numbers of two limbs. `sign` = all ones if a < b, and zero
+// otherwise. Changes x8 and x9.
 .macro fe_distance d0, d1, sign, a0, a1, b0, b1
     subs x8, \b0, \a0
     sbc x9, \b1, \a1
@@ -56,7 +69,7 @@
     csetm \sign, cc
 .endm
 
-// w0..w3 = (a0, a1) * (b0, b1)
+// w0..w3 = a0..a1 * b0..b1, by schoolbook multiplication. Changes x8 and x9.
 .macro fe_half_product w0, w1, w2, w3, a0, a1, b0, b1
     mul \w0, \a0, \b0
     umulh \w1, \a0, \b0
@@ -72,9 +85,18 @@
 .endm
 
 // out = a * b.  Wide, Wide -> Reduced
-// With B = 2^128, a = a0 + B a1 and b = b0 + B b1,
+//
+// With B = 2^128, write a = a0 + B a1 and b = b0 + B b1. The middle term of the product is a0
+// b1 + a1 b0 = a0 b0 + a1 b1 + (a0 - a1) (b1 - b0), so three half-size products are enough:
 //
 //   a b = (1 + B) (a0 b0 + B a1 b1) + B (a0 - a1) (b1 - b0)
+//
+// The last product is taken of absolute values, and its sign is applied with a mask.
+//
+//   x3..x6, x25..x28     a and b
+//   x21..x22, x23..x24   |a0 - a1| and |b1 - b0|
+//   x19, x20             the signs of those differences, as masks
+//   x10..x17             the 512-bit product
 .macro fe_mul out, out_at, a, a_at, b, b_at
     fe_load x3, x4, x5, x6, \a, \a_at
     fe_load x25, x26, x27, x28, \b, \b_at
@@ -89,7 +111,7 @@
     adcs x16, x16, xzr
     adc x17, x17, xzr
 
-    // x10..x17 = that times 1 + B. From here the sums are mod 2^512, which a b is below.
+    // x10..x17 = (1 + B) (a0 b0 + B a1 b1). Sums may wrap mod 2^512 from here, since a b < 2^512.
     adds x12, x14, x10
     adcs x13, x15, x11
     adcs x14, x14, x16
@@ -97,7 +119,8 @@
     adcs x16, x16, xzr
     adc x17, x17, xzr
 
-    // The last term, in two's complement.
+    // Add B (a0 - a1) (b1 - b0). If it is negative, x19 is all ones: EOR then complements the
+    // product, CMN sets the carry that completes the negation, and x19 extends the sign.
     fe_half_product x3, x4, x5, x6, x21, x22, x23, x24
     eor x19, x19, x20
     .irp word, x3, x4, x5, x6

@@ -1,8 +1,20 @@
-// Picks a signed multiple out of a table row. The contract is on `Arithmetic::lookup`.
+// lookup(out, row, digit, identity): out = digit * P, in constant time, for -16 <= digit <= 16.
 //
-//   x0 result    x1 row    x2 digit    x3 the identity, for digit 0
+// The row holds the points P to 16 P, each as three field elements below p (`AffineCached`). The
+// routine starts from the identity, reads every entry, and copies an entry in under a mask. A
+// counter starts at |digit| and drops by 1 for each entry, and the mask is all ones only when the
+// counter is zero. The point is then negated under a second mask, made from the sign of the digit.
+//
+//   x0         out
+//   x1         the next entry of the row
+//   x2         digit
+//   x3         the identity point, and then the end of the row
+//   v0..v5     the entry found so far, one field element in each two registers
+//   v16, v17   the counter and the constant -1
+//   v18        the mask
 
-// a, b = the element at x1 + `at`, if v18 is all ones.
+// Copies the element at offset `at` of the current entry into the registers a and b if v18 is all
+// ones. Changes v6 and v7.
 .macro take_element a, b, at
     ldp q6, q7, [x1, \at]
     bit \a\().16b, v6.16b, v18.16b
@@ -28,7 +40,7 @@
     cmp x1, x3
     b.ne 2b
 
-    // Negating a point exchanges y + x with y - x...
+    // Negating a point exchanges y + x with y - x.
     asr x2, x2, 63
     dup v18.2d, x2
     mov v6.16b, v0.16b
@@ -40,7 +52,7 @@
     stp q0, q1, [x0, {plus}]
     stp q2, q3, [x0, {minus}]
 
-    // ...and turns t into p - t, which cannot borrow since t < p.
+    // Negating a point also turns the third element t into p - t, which cannot borrow since t < p.
     mov x10, v4.d[0]
     mov x11, v4.d[1]
     mov x12, v5.d[0]

@@ -1,8 +1,12 @@
-//! The backends for Arm64. They differ only in how they multiply, and any core can run both.
+//! The two assembly backends for Arm64. They differ only in how they multiply, and any core can run
+//! both.
 //!
-//! Each routine is a naked function, so its bytes are exactly the assembly written here. Their
-//! contracts are on `Arithmetic`, and are proved in `proofs/`. None may use x18, which Apple's
-//! systems and Windows reserve.
+//! Each routine is a naked function, so its bytes are exactly the assembly written here. The
+//! `Arithmetic` trait states the routines' contracts, and `kernels/proofs` proves them. Arguments
+//! arrive in x0 to x3. No arithmetic routine may use x18, which Apple's systems and Windows
+//! reserve.
+//!
+//! `cargo xtask assembly BACKEND ROUTINE` prints a routine with every macro expanded.
 
 #![allow(unsafe_code)]
 
@@ -25,11 +29,11 @@ backends! { $
     "arm64-karatsuba": Karatsuba(Karatsuba) = 2,
 }
 
-/// For a fast 64-bit multiplier.
+/// The backend for cores with a fast 64-bit multiplier, which uses schoolbook multiplication.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Schoolbook;
 
-/// For a slow one.
+/// The backend for cores with a slow 64-bit multiplier, which uses Karatsuba multiplication.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Karatsuba;
 
@@ -47,7 +51,9 @@ impl Detect for Karatsuba {
     }
 }
 
-/// A backend: the shared routines, and a `$module` of those that multiply with the macros of `$file`.
+/// Implements `Arithmetic` for `$Backend`. The routines that multiply field elements are defined in
+/// a new `$module`, with the assembler macros of `$file`. The other methods call the shared
+/// routines.
 macro_rules! backend {
     ($Backend:ident, $module:ident, $file:literal) => {
         mod $module {

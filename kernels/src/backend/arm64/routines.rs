@@ -1,4 +1,6 @@
-//! The routines that both backends share. Each has a contract of its name in `proofs/`.
+//! The routines that both Arm64 backends share. The `Arithmetic` trait says what each routine
+//! computes, the argument types give the ranges, and `kernels/proofs` has a contract of the same
+//! name.
 
 use core::mem::offset_of;
 

@@ -1,8 +1,20 @@
-// a * b / 2^256 mod L, by Montgomery's method.
+// scalar_mul(out, a, b): out = a * b / 2^256 mod L, where L is the order of the base point.
+// Requires b < L; a may be any 256 bits. Ensures out < L.
 //
-//   x0 result    x1 a    x3..x6 b    x16, x17, xzr, x2 L
+// This is Montgomery multiplication, one limb of a at a time. Starting from t = 0, each round sets
+//
+//   t = (t + a[i] b + m L) / 2^64,   where m = -(t + a[i] b) / L mod 2^64
+//
+// The choice of m makes the division exact, and t stays below 2 L. After four rounds t = a
+// b / 2^256 mod L, and one conditional subtraction brings t below L.
+//
+//   x0                  out
+//   x1                  a
+//   x3..x6              the limbs of b, whose address arrives in x2
+//   x16, x17, xzr, x2   the limbs of L, whose third limb is zero
+//   x10 to x14          t and a carry limb; the roles rotate by one register in each round
 
-// w1..w4 = (w0..w3 + (limb i of a) * b + a multiple of L) / 2^64, which stays below 2 L.
+// Round i: takes t in w0..w3, and leaves the new t in w1..w4. `factor` is -1 / L mod 2^64.
 .macro scalar_round i, w0, w1, w2, w3, w4
     ldr x7, [x1, 8*\i]
     fe_row \w0, \w1, \w2, \w3, \w4, x3, x4, x5, x6

@@ -1,6 +1,10 @@
-// a + b mod L.
+// scalar_sum(out, a, b): out = a + b mod L, where L is the order of the base point.
+// Requires a, b < L. The sum is then below 2 L, so one conditional subtraction gives out < L.
 //
-//   x0 result    x1 a    x2 b
+//   x0                  out
+//   x1                  a
+//   x2                  b, until b is loaded
+//   x16, x17, xzr, x2   the limbs of L, whose third limb is zero
 
     fe_load x10, x11, x12, x13, x1, 0
     fe_load x3, x4, x5, x6, x2, 0

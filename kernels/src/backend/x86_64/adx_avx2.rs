@@ -1,10 +1,11 @@
-//! The `adx` backend with the verification of `avx2`. It has no assembly of its own.
+//! The `x86-64-adx-avx2` backend verifies signatures with the `avx2` backend's routines, and does
+//! everything else with the `adx` backend's routines.
 
 use super::adx::Adx;
 use super::avx2::Avx2;
 use crate::backend::{Detect, FixedBase, Ladder, Verification};
 
-/// Proof that this CPU can run both backends.
+/// A token that proves that this CPU can run both the `adx` and the `avx2` backend.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct AdxAvx2(Adx, Avx2);
 

@@ -1,9 +1,10 @@
-//! The `adx` backend with Keccak on AVX-512VL, for Skylake servers, which have that but no IFMA.
+//! The `x86-64-adx-avx512` backend is the `adx` backend with Keccak on AVX-512VL. It suits CPUs
+//! such as Skylake servers, which have AVX-512VL but no IFMA.
 
 use super::adx::Adx;
 use crate::backend::{Detect, FixedBase, Lattice};
 
-/// Proof that this CPU has all that `Adx` needs, and AVX-512 with VL.
+/// A token that proves that this CPU has AVX-512F, AVX-512VL and every feature that `Adx` needs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct AdxAvx512(Adx);
 

@@ -1,7 +1,10 @@
-//! Builds whole routines out of assembler macros.
+//! Rust macros that build x86-64 assembly routines from the assembler macros in the `.s` files.
 
-/// A naked function whose body is the `$line`s, which may use the macros in the `$file`s. It is
-/// the only way to write x86-64 assembly here, and each has a contract of its name in `proofs/`.
+/// Defines an assembly routine: a naked function whose body is the `$line`s.
+///
+/// The lines may use the assembler macros in each `$file`, and the file must define a macro
+/// `forget_$set` that undefines them. All x86-64 assembly goes through `routine!`, and each routine
+/// needs a contract of the same name in `kernels/proofs`.
 macro_rules! routine {
     ([$($set:ident = $file:literal),*]; fn $name:ident($($argument:ident: $Type:ty),*); $($line:expr),*; $($operand:tt)*) => {
         const _: () = crate::backend::assembly::check_place(module_path!(), stringify!($name));
@@ -11,7 +14,8 @@ macro_rules! routine {
             core::arch::naked_asm!(
                 $(include_str!($file),)*
                 $($line,)*
-                // Several routines can land in one assembler file, and each brings its macros.
+                // rustc may assemble several routines together, and the assembler rejects a macro
+                // that is defined twice.
                 $(concat!("forget_", stringify!($set)), concat!(".purgem forget_", stringify!($set)),)*
                 $($operand)*
             )
@@ -19,8 +23,9 @@ macro_rules! routine {
     };
 }
 
-/// The routines that are built on the `multiply.s` and `scan.s` of the folder that uses this.
-macro_rules! own_routines {
+/// Defines the routines that differ between the `adx` and `baseline` backends. The routines are
+/// built on the `multiply.s` and `scan.s` in the calling module's folder.
+macro_rules! backend_routines {
     () => {
         use crate::constants::{MONTGOMERY_FACTOR, ORDER};
         use crate::field::{Reduced, Wide};
@@ -32,13 +37,15 @@ macro_rules! own_routines {
 
         formulas!(as_assembly);
 
-        // A third argument arrives in rdx, which multiplication needs.
+        // out = a * b mod p. The pointer b arrives in rdx, which multiplication overwrites, so it
+        // moves to rbp.
         routine! {
             [field = "../field.s", multiply = "multiply.s"];
             fn mul(out: *mut Reduced, a: &Wide, b: &Wide);
             "fe_enter 0", "mov rbp, rdx", "fe_mul rdi, rsi, rbp", "fe_leave 0";
         }
 
+        // a = a^2 mod p.
         routine! {
             [field = "../field.s", multiply = "multiply.s"];
             fn square_in_place(a: &mut Reduced);
@@ -53,17 +60,20 @@ macro_rules! own_routines {
             factor = const MONTGOMERY_FACTOR,
         }
 
-        // Negating a point exchanges y + x with y - x, as the scan does, and negates t.
+        // out = digit * P, where `row` holds P to 16 P. For a negative digit, `scan_row` exchanges
+        // y + x with y - x, and `fe_negate_if` completes the negation on the third element.
         routine! {
             [field = "../field.s", scan = "scan.s"];
             fn lookup(out: *mut AffineCached, row: &BaseRow, digit: i64, identity: &AffineCached);
             "scan_row", "fe_negate_if rdi+64", "ret";
             row_size = const size_of::<BaseRow>(),
+            entry_size = const size_of::<AffineCached>(),
         }
     };
 }
 
-/// Expands a formula to one routine.
+/// Turns a curve formula from `formulas.rs` into an assembly routine of the same name. The routine
+/// has `acc` in rdi, `rhs` in rsi, and the formula's local variables on the stack.
 macro_rules! as_assembly {
     (fn $name:ident($acc:ident: &mut $Acc:ty $(, $rhs:ident: &$Rhs:ty)?) { $($body:tt)* }) => {
         frame!($name($Acc $(, $Rhs)?) { $($body)* });
@@ -71,23 +81,29 @@ macro_rules! as_assembly {
         formula_routine! {
             [field = "../field.s", multiply = "multiply.s"];
             fn $name($acc: &mut $Acc $(, $rhs: &$Rhs)?);
-            ["fe_enter {frame}"] $name { $($body)* } ["fe_leave {frame}"];
+            ["fe_enter {frame}"] $name { $($body)* } with no_extra_arguments ["fe_leave {frame}"];
         }
     };
 }
 
-/// A routine with a formula between other lines: `let c = mul(a, rhs.u)` becomes
-/// `fe_mul rsp+(offset of c), rsp+(offset of a), rsi+(offset of u)`.
+/// Defines a routine that runs the `$before` lines, a curve formula, and the `$after` lines.
+///
+/// Each line of the formula becomes a call to a macro of `field.s`. For example, `let c = mul(a,
+/// rhs.u)` becomes `fe_mul rsp+(offset of c), rsp+(offset of a), rsi+(offset of u)`, followed by
+/// whatever text `$extra_arguments!(c)` gives.
 macro_rules! formula_routine {
     ($files:tt; fn $name:ident $arguments:tt; [$($before:expr),*] $formula:ident {
         $(let $local:ident = $local_op:ident($($a:ident $(.$a_field:ident)?),*);)*
         $(acc.$field:ident = $field_op:ident($($b:ident $(.$b_field:ident)?),*);)*
-    } [$($after:expr),*]; $($operand:tt)*) => {
+    } with $extra_arguments:ident [$($after:expr),*]; $($operand:tt)*) => {
         routine! {
             $files;
             fn $name $arguments;
             $($before,)*
-            $(concat!("fe_", stringify!($local_op), " rsp+{}" $(, ", ", address!($a))*),)*
+            $(concat!(
+                "fe_", stringify!($local_op), " rsp+{}" $(, ", ", address!($a))*,
+                $extra_arguments!($local)
+            ),)*
             $(concat!("fe_", stringify!($field_op), " rdi+{}" $(, ", ", address!($b))*),)*
             $($after),*;
             $(const offset!($formula, $local), $(const offset!($formula, $a $(.$a_field)?),)*)*
@@ -98,6 +114,14 @@ macro_rules! formula_routine {
     };
 }
 
+/// The `$extra_arguments` of a `formula_routine!` that computes nothing but its formula.
+macro_rules! no_extra_arguments {
+    ($local:ident) => {
+        ""
+    };
+}
+
+/// Gives the address of a formula's operand, as a base register and a placeholder for the offset.
 macro_rules! address {
     (acc) => {
         "rdi+{}"

@@ -1,6 +1,8 @@
-//! Safe methods over the routines.
+//! Wraps the x86-64 assembly routines in the safe methods of the `Arithmetic` trait.
 
-/// Implements `Arithmetic` with the shared routines and those of `$own`, and any `$extra` methods.
+/// Implements `Arithmetic` for `$Backend`. Multiplications and table lookups call the routines in
+/// the module `$own`, and the other methods call the shared routines. The `$extra` methods override
+/// the trait's defaults.
 macro_rules! arithmetic {
     ($Backend:ty, $($own:ident)::*; $($extra:item)*) => {
         const _: () = {

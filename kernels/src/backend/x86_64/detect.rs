@@ -1,4 +1,4 @@
-//! Asks the CPU what it is.
+//! Reads the x86-64 CPU's vendor, model and extensions, from which the default backend is chosen.
 
 use core::arch::x86_64::__cpuid;
 
@@ -19,6 +19,8 @@ pub(in crate::backend) fn identify() -> Cpu {
     Cpu::X86_64 { vendor, signature, extensions }
 }
 
+/// Returns CPUID's vendor string and its signature (family, model and stepping), or `None` inside
+/// an SGX enclave.
 fn vendor_and_signature() -> Option<([u8; 12], u32)> {
     // CPUID faults inside an SGX enclave.
     if cfg!(target_env = "sgx") {

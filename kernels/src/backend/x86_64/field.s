@@ -1,12 +1,24 @@
-// Arithmetic mod p = 2^255 - 19 on four 64-bit limbs, least significant first.
+// Arithmetic mod p = 2^255 - 19. A field element is four 64-bit limbs, least significant first, and
+// "r8..r11" is the number whose limbs are in r8, r9, r10 and r11. An element has one of two ranges:
 //
-//   Wide:     below 2^256, so any limbs
-//   Reduced:  below 2^255 + 2^198
+//   Wide      below 2^256, so the limbs may have any value
+//   Reduced   below 2^255 + 2^198
 //
-// Operands are addresses based on rdi, rsi, rbp or rsp, which no macro changes. All other
-// registers and the flags are scratch. Every macro has read its inputs before it writes, so
-// `out` may be one of them. Each backend supplies fe_row, fe_mul and fe_square.
+// A macro's comment gives the ranges as "inputs -> output". Equations between elements hold mod p.
+//
+// An element operand is an address such as `rsi+32`. A macro reads all of its inputs before it
+// writes, so `out` may be the address of an input.
+//
+//   rdi, rsi                        bases of operands; no macro changes them
+//   rsp                             base of operands; only `fe_enter` and `fe_leave` change it
+//   rbp                             base of operands, or the `scan_pointer` of the ADX `fe_mul`
+//   rax, rbx, rcx, rdx, r8 to r15   scratch, as are the flags
+//
+// Between `fe_enter` and `fe_leave`, rbp changes only when a call passes it as `scan_pointer`.
+//
+// Each backend's `multiply.s` supplies `fe_row`, `fe_mul` and `fe_square`.
 
+// Starts a routine: saves the callee-saved registers, and reserves `frame` bytes at rsp.
 .macro fe_enter frame
     .irp register, rbx, rbp, r12, r13, r14, r15
         push \register
@@ -16,6 +28,7 @@
     .endif
 .endm
 
+// Ends a routine: frees `frame` bytes of stack, restores the callee-saved registers, and returns.
 .macro fe_leave frame
     .if \frame
         add rsp, \frame
@@ -42,8 +55,14 @@
     mov [\out+24], r11
 .endm
 
-// Addition or subtraction, with a wrap at 2^256 put right by 2^256 = 38. After a wrap the
-// limbs are at least 2^255 - 2^198 from wrapping again, because b is Reduced.
+// out = a + b or a - b. `first` and `rest` are the instructions for limb 0 and for the other limbs.
+//
+// A carry or borrow out of the top limb is worth 2^256 = 38, so 38 is then added or subtracted.
+// That correction cannot wrap again, because b is Reduced: a carry leaves a value below
+// 2^255 + 2^198, and a borrow leaves a value above 2^255 - 2^198.
+//
+// Only rax, rcx and r8 to r11 change, so an operand may be based on rdx, and a routine that does
+// nothing else needs no `fe_enter`.
 .macro fe_add_or_sub first, rest, out, a, b
     xor ecx, ecx
     mov eax, 38
@@ -70,8 +89,8 @@
     fe_add_or_sub sub, sbb, \out, \a, \b
 .endm
 
-// out = a if the word at `bit` is 0, and b otherwise.  Wide, Wide -> Wide
-// CMOV loads its operand either way.
+// out = a if the word at address `bit` is 0, and b otherwise.  Wide, Wide -> Wide
+// CMOV loads its memory operand whatever the condition, so the accesses do not depend on the bit.
 .macro fe_select out, bit, a, b
     fe_load \a
     cmp qword ptr [\bit], 0
@@ -82,7 +101,7 @@
     fe_store \out
 .endm
 
-// a = p - a if rax is not zero.  Below p -> Reduced
+// a = p - a if rax is not zero; otherwise a is unchanged.  Below p -> Reduced
 .macro fe_negate_if a
     mov r8, -19
     mov r9, -1
@@ -100,7 +119,10 @@
     fe_store \a
 .endm
 
-// out = r8..r12, by 2^255 = 19.  Requires r12 < 2^18 and rcx = 0.  -> Reduced
+// out = r8..r12. Requires r12 < 2^18 and rcx = 0.  -> Reduced
+//
+// Write the input as l + 2^255 h, with l < 2^255 and h < 2^19. Since 2^255 = 19, the result is
+// l + 19 h, which is below 2^255 + 2^24. The result is also left in r8..r11.
 .macro fe_fold out
     btr r11, 63
     adc r12, r12
@@ -112,7 +134,10 @@
     fe_store \out
 .endm
 
-// out = r8..r15, by 2^256 = 38.  Any 512 bits -> Reduced
+// out = r8..r15.  Any 512 bits -> Reduced
+//
+// Write the input as l + 2^256 h. Since 2^256 = 38, it equals l + 38 h, whose fifth limb is at most
+// 38 and so is small enough for `fe_fold`.
 .macro fe_reduce out
     mov edx, 38
     fe_row r8, r9, r10, r11, r12, r12, r13, r14, r15
@@ -127,7 +152,8 @@
     fe_fold \out
 .endm
 
-// out = r8..r11 mod m, for r8..r11 < 2 m. The words of m are constants.
+// out = r8..r11 mod m, where m0..m3 are the limbs of m as immediates. Requires r8..r11 < 2 m.
+// The macro subtracts m from a copy, and keeps the copy unless the subtraction borrows.
 .macro fe_reduce_once out, m0, m1, m2, m3
     mov r12, r8
     mov r13, r9
@@ -148,7 +174,8 @@
     fe_store \out
 .endm
 
-// out = a.  Wide -> below p
+// out = the least residue of a.  Wide -> below p
+// Folding bit 255 leaves less than 2 p, so one conditional subtraction finishes the reduction.
 .macro fe_canonical out, a
     xor ecx, ecx
     xor r12d, r12d
@@ -157,7 +184,7 @@
     fe_reduce_once \out, -19, -1, -1, 0x7fffffffffffffff
 .endm
 
-// Moves the low `bits` bits of `next` to the top of `word`, where there is room for them.
+// Moves the low `bits` bits of `next` into the top `bits` bits of `word`, which must be zero.
 .macro fe_repack word, next, bits
     mov rax, \next
     shl rax, 64 - \bits
@@ -165,7 +192,10 @@
     shr \next, \bits
 .endm
 
-// out = a, by way of a + 16 p = a + 2^259 - 304 > 0.  Five signed limbs of 60 bits -> Reduced
+// out = a, where a is a `Signed`: five limbs in radix 2^60, with |a| <= 11 p.  -> Reduced
+//
+// Adding 16 p = 2^259 - 304 makes the value positive. The 2^259 goes into the top limb, whose
+// weight is 2^240, as 2^19. The limbs are then repacked in radix 2^64, and the 304 is subtracted.
 .macro fe_from_signed out, a
     fe_load \a
     mov r12, [\a+32]
@@ -183,6 +213,7 @@
     fe_fold \out
 .endm
 
+// Undefines this file's macros, so that the next routine can include the file again.
 .macro forget_field
     .irp name, enter, leave, load, store, add_or_sub, add, sub, select, negate_if, fold, reduce, mul_121666_add, reduce_once, canonical, repack, from_signed
         .purgem fe_\name

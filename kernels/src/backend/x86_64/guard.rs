@@ -1,20 +1,25 @@
-//! Clearing the registers after an operation on secrets.
+//! Clears the registers after an operation on secrets.
 //!
-//! What is cleared depends on the CPU and not on the backend, because SHA-512 and the C library's
+//! The set of registers depends on the CPU and not on the backend, because SHA-512 and the C
+//! library's
 //! `memcpy` use the widest registers that they find.
 
-/// Which vector registers this CPU has. Only `enter` makes one.
+/// A record of which vector registers this CPU has, which tells `leave` what to clear. Only `enter`
+/// creates a ticket.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(crate) struct Ticket(u64);
 
-/// An operating system's kernel may forbid all use of vector registers.
+/// The ticket value for a target that forbids vector registers, such as an operating system's
+/// kernel.
 const NO_VECTORS: u64 = 0;
 const SSE: u64 = 1;
 const AVX: u64 = 2;
 const AVX_512: u64 = 3;
 
-/// The proofs know this function by its name, and check it apart from its callers.
+/// Starts an operation on secrets, by detecting which vector registers `leave` will have to clear.
+///
+/// The proofs find this function by its symbol name, and check it separately from its callers.
 #[inline(never)]
 pub(crate) fn enter() -> Ticket {
     cpufeatures::new!(avx, "avx");
@@ -25,10 +30,11 @@ pub(crate) fn enter() -> Ticket {
         () if cfg!(target_feature = "sse2") => SSE,
         () => NO_VECTORS,
     };
-    // The proofs follow the ticket as a whole word, so the compiler must not learn that it is small.
+    // The proofs track the ticket as a 64-bit word, so the compiler must not narrow it.
     Ticket(core::hint::black_box(vectors))
 }
 
+/// Ends an operation on secrets, by zeroing the caller-saved registers.
 #[inline(always)]
 pub(crate) fn leave(ticket: Ticket) {
     // SAFETY: the ticket proves that the CPU has the registers that the routine clears. It touches

@@ -1,7 +1,10 @@
-//! The backends for x86-64.
+//! The assembly backends for x86-64.
 //!
 //! Each routine is a naked function, so its bytes are exactly the assembly written here, under
-//! any compiler and any flags. All use the System V convention, on Windows too.
+//! any compiler and any flags. Every routine uses the System V calling convention, even on Windows,
+//! so its arguments arrive in rdi, rsi, rdx, rcx and r8.
+//!
+//! `cargo xtask assembly BACKEND ROUTINE` prints a routine with every macro expanded.
 
 #![allow(unsafe_code)]
 

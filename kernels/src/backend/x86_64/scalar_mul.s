@@ -1,8 +1,21 @@
-// a * b / 2^256 mod L, by Montgomery's method.
+// scalar_mul(out, a, b): out = a * b / 2^256 mod L, where L is the order of the base point.
+// Requires b < L; a may be any 256 bits. Ensures out < L.
 //
-//   rdi result    rsi a    rbp b    rsp L
+// This is Montgomery multiplication, one limb of a at a time. Starting from t = 0, each round sets
+//
+//   t = (t + a[i] b + m L) / 2^64,   where m = -(t + a[i] b) / L mod 2^64
+//
+// The choice of m makes the division exact, and t stays below 2 L. After four rounds t = a
+// b / 2^256 mod L, and one conditional subtraction brings t below L.
+//
+//   rdi         out
+//   rsi         a
+//   rbp         b, which arrives in rdx
+//   rsp         a copy of L
+//   r8 to r12   t and a carry limb; the roles rotate by one register in each round
 
-// w1..w4 = (w0..w3 + (the word at `word`) * b + a multiple of L) / 2^64, which stays below 2 L.
+// One round: takes t in w0..w3 and a[i] at the address `word`, and leaves the new t in w1..w4.
+// `factor` is -1 / L mod 2^64.
 .macro scalar_round word, w0, w1, w2, w3, w4
     mov rdx, [\word]
     fe_row \w0, \w1, \w2, \w3, \w4, [rbp], [rbp+8], [rbp+16], [rbp+24]

@@ -1,8 +1,10 @@
-//! MULX with the ADCX and ADOX carry chains, and AVX2 to scan tables.
+//! The `x86-64-adx` backend multiplies with MULX and the two carry chains of ADCX and ADOX. It uses
+//! AVX2 for table lookups and for ML-KEM.
 
 use crate::backend::Detect;
 
-/// Proof that this CPU has BMI2, ADX, AVX2 and POPCNT. Only `detect` makes one.
+/// A token that proves that this CPU has BMI2, ADX, AVX2 and POPCNT. Only `detect` creates the
+/// token.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Adx(());
 
@@ -28,7 +30,27 @@ arithmetic!(Adx, routines;
     }
 );
 
-/// Picks `add_affine` out of the formulas, and has its multiplications carry a scan of `row`.
+/// Gives the extra arguments of the `fe_mul` that computes each local variable of `add_affine`.
+/// The arguments spread the scan of a table row over six multiplications, so the counts must add
+/// up to the row's 16 entries.
+#[rustfmt::skip]
+macro_rules! scan_arguments {
+    (x) => { ", scan_pointer=rbp, scan_count=3" };
+    (y) => { ", scan_pointer=rbp, scan_count=3" };
+    (t) => { ", scan_pointer=rbp, scan_count=3" };
+    (z) => { ", scan_pointer=rbp, scan_count=3" };
+    (a) => { ", scan_pointer=rbp, scan_count=3" };
+    (b) => { ", scan_pointer=rbp, scan_count=1" };
+    ($other:ident) => { "" };
+}
+
+/// Defines the routine `add_and_look_up` from the formula `add_affine`, and ignores other formulas.
+///
+/// The routine sets `acc = acc + rhs`, and then `rhs = digit * P`, where `row` holds P to 16 P. The
+/// table scan runs on the vector units while the addition keeps the integer units busy.
+///
+/// rdi points to `acc`, rsi to `rhs`, and rbp to the next entry of `row`. The sign of the digit is
+/// kept on the stack, just above the formula's local variables.
 macro_rules! with_scan {
     (fn add_affine $signature:tt $body:tt) => {
         formula_routine! {
@@ -37,21 +59,21 @@ macro_rules! with_scan {
             [
                 "fe_enter {frame}+8",
                 "mov rbp, rdx", "mov rdx, rcx", "mov rcx, r8",
-                "scan_start", "mov [rsp+{frame}], rax",
-                ".set .Lentries_to_scan, {row_size} / 96"
+                "scan_start", "mov [rsp+{frame}], rax"
             ]
-            add_affine $body
+            add_affine $body with scan_arguments
             [
                 "mov rax, [rsp+{frame}]", "scan_finish rsi", "fe_negate_if rsi+64",
                 "fe_leave {frame}+8"
             ];
             row_size = const size_of::<BaseRow>(),
+            entry_size = const size_of::<AffineCached>(),
         }
     };
     ($($other_formula:tt)*) => {};
 }
 
 pub(super) mod routines {
-    own_routines!();
+    backend_routines!();
     formulas!(with_scan);
 }

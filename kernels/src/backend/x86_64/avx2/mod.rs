@@ -1,9 +1,10 @@
-//! Four elements at once on AVX2, in ten limbs of 26 and 25 bits.
+//! The `x86-64-avx2` backend works on four field elements at once with AVX2. Each element has ten
+//! limbs, of 26 and 25 bits alternately.
 
 use super::adx::Adx;
 use crate::backend::Detect;
 
-/// Proof that this CPU has all that `Adx` needs.
+/// A token that proves that this CPU has every feature that `Adx` needs, which includes AVX2.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Avx2(Adx);
 
@@ -17,7 +18,7 @@ impl Detect for Avx2 {
 vector_backend!(Avx2, limbs = 10, bias = 1, large_bias = 37;
     routines {}
 
-    // On every CPU that we timed, ADX is as fast as these lanes at this sum, or faster.
+    // On every CPU that we timed, ADX does fixed-base multiplication at least as fast as AVX2.
     #[inline(always)]
     fn fixed_base(self) -> impl crate::backend::FixedBase {
         self.0.fixed_base()

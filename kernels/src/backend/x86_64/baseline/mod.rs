@@ -1,8 +1,10 @@
-//! MUL with one carry chain, and SSE2 to scan tables.
+//! The `x86-64` backend runs on any x86-64 CPU. It multiplies with MUL and one carry chain, and
+//! uses SSE2 for table lookups.
 
 use crate::backend::Detect;
 
-/// Proof that SSE2 may be used, which only an operating system's kernel forbids.
+/// A token that proves that SSE2 may be used. Every x86-64 CPU has SSE2, but a target such as an
+/// operating system's kernel may forbid it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Baseline(());
 
@@ -16,5 +18,5 @@ impl Detect for Baseline {
 arithmetic!(Baseline, routines;);
 
 mod routines {
-    own_routines!();
+    backend_routines!();
 }

@@ -1,6 +1,9 @@
-// The multiplications of `field.s`, with MUL and one carry chain.
+// The multiplications of `field.s`, for any x86-64 CPU. `field.s` gives the conventions.
+//
+// MUL overwrites the flags, so a chain of carries cannot run across a multiplication. Products are
+// therefore summed column by column (Comba's method), in an accumulator of three words.
 
-// Adds rbx * word + rcx to `sum`, and leaves the high half in rcx.
+// rcx:sum = sum + rbx * word + rcx, which cannot overflow two words. Changes rax and rdx.
 .macro fe_row_step sum, word
     mov rax, \word
     mul rbx
@@ -11,7 +14,9 @@
     mov rcx, rdx
 .endm
 
-// w0..w4 = w0..w3 + rdx * (b0, b1, b2, b3), exactly. Leaves rcx = 0.
+// w0..w4 = w0..w3 + rdx * b0..b3, exactly, since the sum is below 2^320. The b operands are
+// registers or memory, and w4 may be the same register as b0.
+// Changes rax, rbx and rdx, and leaves rcx = 0.
 .macro fe_row w0, w1, w2, w3, w4, b0, b1, b2, b3
     mov rbx, rdx
     mov rax, \b0
@@ -26,7 +31,8 @@
     xor ecx, ecx
 .endm
 
-// Adds a product to a column, `times` times. The third word only counts carries.
+// carries:high:low += times * (the word at `a`) * (the word at `b`). Changes rax and rdx.
+// The last column cannot overflow two words, so it leaves `carries` out.
 .macro fe_term a, b, times, low, high, carries
     mov rax, [\a]
     mul qword ptr [\b]
@@ -50,7 +56,8 @@
     mov r9, rdx
 .endm
 
-// Adds each a[i] * b[j] with i + j = `column`. For a square, those with i < j count twice.
+// carries:high:low += the sum of a[i] * b[j] over i + j = `column`.
+// For a square, each product with i < j is computed once and added twice.
 .macro fe_column a, b, is_square, column, low, high, carries
     .irp i, 0, 1, 2, 3
         .irp j, 0, 1, 2, 3
@@ -65,6 +72,8 @@
     .endr
 .endm
 
+// out = a * b, where `is_square` may be 1 only if a and b are the same address. Column k leaves
+// limb k of the 512-bit product in r8..r15, and its two upper words start the next column.
 .macro fe_product out, a, b, is_square
     fe_first_term \a, \b
     fe_column \a, \b, \is_square, 1, r9, r10, r11

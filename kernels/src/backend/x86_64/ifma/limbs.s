@@ -1,11 +1,23 @@
-// Four field elements at once, one in each 64-bit lane, as five vectors of 51-bit limbs. The
-// working value is in ymm0..ymm4. The left factor is in ymm16..ymm20 and the right one in
-// ymm21..ymm25, since each formula is one chain of products and memory would lengthen it.
-// ymm5..ymm13 and ymm26..ymm31 are scratch.
+// Arithmetic mod p on four field elements at once, with AVX-512 IFMA on 256-bit registers.
+// `vector/lanes.s` gives the notation.
 //
-// A factor must have limbs below 2^52, so sums are carried just before they are multiplied.
-// Products are not, and stay *loose*: below 2^60.
+// An element has five limbs in radix 2^51. VPMADD52LUQ and VPMADD52HUQ multiply the low 52 bits of
+// two lanes, and add the low or the high 52 bits of the product to a third. A factor must therefore
+// have limbs below 2^52, so a value goes through `v_carry` just before it is multiplied. A product
+// is not carried, and has "loose" limbs, which are below 2^60.
+//
+//   ymm0..ymm4                  the working value, with limb i in ymm i
+//   ymm16..ymm20                the left factor
+//   ymm21..ymm25                the right factor
+//   ymm5..ymm13, ymm26..ymm31   scratch
+//   ymm14, ymm15                left to the routine
+//   rax                         the `Constants`
+//   r8                          the `Scratch`, if the routine uses one
+//
+// The factors stay in registers because each formula is one chain of dependent products, which
+// stores and loads would lengthen.
 
+// Starts a routine: sets rax, and also r8 if a register `scratch` points to a `Scratch`.
 .macro v_enter scratch
     lea rax, [rip+{constants}]
     .ifnb \scratch
@@ -13,13 +25,15 @@
     .endif
 .endm
 
+// Stores the working value as a `Lanes` at the address `at`.
 .macro v_store at
     .irp i, 0, 1, 2, 3, 4
         vmovdqu [\at+32*\i], ymm\i
     .endr
 .endm
 
-// Applies `step` to each limb's number, its register in the left factor, and that in the right.
+// Calls the macro `step` for each limb, with the limb's number and its registers in the left and
+// the right factor.
 .macro v_each_limb step
     \step 0, ymm16, ymm21
     \step 1, ymm17, ymm22
@@ -28,19 +42,25 @@
     \step 4, ymm20, ymm25
 .endm
 
+// Copies limb i of the working value to the left factor. It is a `step` for `v_each_limb`.
 .macro v_to_left i, left, right
     vmovdqa64 \left, ymm\i
 .endm
 
+// Copies limb i of the working value to the right factor. It is a `step` for `v_each_limb`.
 .macro v_to_right i, left, right
     vmovdqa64 \right, ymm\i
 .endm
 
-// The low half of a product of limbs i and j is in column i + j, and the high half counts twice in
-// the next. Each column has one sum in ymm0..ymm8, and a second of twice that weight, so that no
-// chain of additions is longer than five. The second sums of columns 1 to 9 are in these registers:
+// Zeroes the accumulators of a product, which has ten columns of weight 2^(51 k).
 //
-//   26, 27, 28, 29, 30, 31, 10, 11, 9
+// The product of limbs i and j is low + 2^52 high. So the low half belongs in column i + j, and the
+// high half counts twice in column i + j + 1. Each column has a first sum, and a second sum that
+// counts twice. With two sums, no chain of dependent additions is longer than five.
+//
+//   column            0   1   2   3   4   5   6   7   8   9
+//   first sum, ymm    0   1   2   3   4   5   6   7   8
+//   second sum, ymm       26  27  28  29  30  31  10  11  9
 .macro v_clear_columns
     .irp k, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
         vpxor xmm\k, xmm\k, xmm\k
@@ -50,14 +70,15 @@
     .endr
 .endm
 
-// Adds the low half of a product to one register, and the high half to another.
+// Adds the low half of a * b to `low`, and the high half to `high`. All four are register numbers.
 .macro v_term a, b, low, high
     vpmadd52huq ymm\high, ymm\a, ymm\b
     vpmadd52luq ymm\low, ymm\a, ymm\b
 .endm
 
-// One limb of the left factor times all of the right. The highest columns take the longest to fold,
-// and so go first.
+// Multiplies register number `a` by each limb j of the right factor, and adds the halves to the
+// registers numbered low j and high j. The highest columns go first, because they take longest to
+// fold.
 .macro v_row a, low0, low1, low2, low3, low4, high0, high1, high2, high3, high4
     v_term \a, 25, \low4, \high4
     v_term \a, 24, \low3, \high3
@@ -66,12 +87,13 @@
     v_term \a, 21, \low0, \high0
 .endm
 
+// sum += 2 * second, for two register numbers. Changes `second`.
 .macro v_add_twice sum, second
     vpaddq ymm\second, ymm\second, ymm\second
     vpaddq ymm\sum, ymm\sum, ymm\second
 .endm
 
-// Adds the second sums of columns 5 to 8 to the first.
+// Adds twice the second sums of columns 5 to 8 to their first sums.
 .macro v_join_high_columns
     v_add_twice 8, 11
     v_add_twice 7, 10
@@ -79,8 +101,11 @@
     v_add_twice 5, 30
 .endm
 
-// low += 2 * second + 19 * high, with 19 as 1 + 2 + 16, since a column is too wide for IFMA. The low
-// sum is the last to be ready, so it waits for the fewest additions.
+// low += 19 * high + 2 * second, for register numbers, of which `second` is optional. This folds
+// column k + 5 into column k, by 2^255 = 19.
+//
+// A column is too wide for IFMA, so 19 is taken as 1 + 2 + 16. The sum `low` is the last to be
+// ready, so it goes through the fewest additions. Changes `high`, `second`, ymm12 and ymm13.
 .macro v_fold_column low, high, second
     vpsllq ymm12, ymm\high, 4
     vpaddq ymm13, ymm\high, ymm\high
@@ -92,7 +117,8 @@
     vpaddq ymm\low, ymm\low, ymm12
 .endm
 
-// The working value = the left factor times the right, loose.
+// The working value = the left factor * the right factor, with loose limbs. The factors are
+// unchanged.
 .macro v_multiply
     v_clear_columns
     v_row 20, 4, 5, 6, 7, 8, 30, 31, 10, 11, 9
@@ -109,8 +135,12 @@
     v_fold_column 0, 5
 .endm
 
-// The working value = the square of the right factor, loose. All but the low halves of the limbs'
-// own squares count twice, so the others are summed first and then doubled.
+// The working value = the square of the right factor, with loose limbs. The factors are unchanged.
+//
+// A product of two different limbs occurs twice in the square, so its low half counts twice and its
+// high half four times. A limb's square occurs once, so its low half counts once and its high half
+// twice. The macro sums all but the low halves of the squares at half their weight, doubles each
+// column, and then adds those low halves.
 .macro v_square
     v_clear_columns
     v_term 24, 25, 7, 11
@@ -147,7 +177,9 @@
     v_fold_column 0, 5
 .endm
 
-// Makes the working value fit to be a factor.
+// Brings every limb of the working value below 2^52, so that the value can be a factor. All five
+// carries move at once, and the carry out of limb 4 enters limb 0 times 19. In this radix every
+// limb has 51 bits, so `even_mask` serves for all of them. Changes ymm5 to ymm9.
 .macro v_carry
     vpsrlq ymm5, ymm0, 51
     vpsrlq ymm6, ymm1, 51
@@ -164,7 +196,8 @@
     vpaddq ymm4, ymm4, ymm8
 .endm
 
-// Moves the low `bits` bits of `word` to the top of `limb`, and the others to `rest`.
+// Moves the low `bits` bits of `word` into the top of the 51-bit `limb`, and sets rest = word >>
+// bits.
 .macro v_top_up limb, rest, word, bits
     vpsllq ymm10, \word, 64 - \bits
     vpsrlq \rest, \word, \bits
@@ -172,7 +205,8 @@
     vpaddq \limb, \limb, ymm10
 .endm
 
-// Cuts what `v_transpose` left into limbs. The last has 52 bits, as an element may have 256.
+// The working value = the four elements that `v_transpose` loaded, cut into limbs. Limb 4 gets up
+// to 52 bits, because an element may have 256 bits.
 .macro v_split
     vpand ymm0, ymm1, [rax+{even_mask}]
     vpsrlq ymm1, ymm1, 51
@@ -181,7 +215,8 @@
     v_top_up ymm3, ymm4, ymm9, 12
 .endm
 
-// r8..r11 and rdx = the lane at rsi, with the last below 2^51.
+// r8, r9, r10, r11, rdx = the element in the lane at rsi, as five limbs in radix 2^51. The input
+// may be loose. The top limb's excess is folded into r8 by 2^255 = 19, so that rdx < 2^51.
 .macro v_lane
     mov rdx, [rsi+128]
     mov r8, rdx

@@ -1,10 +1,11 @@
-//! Four elements at once on AVX-512 IFMA, in five limbs of 51 bits. It keeps to 256-bit registers.
+//! The `x86-64-ifma` backend works on four field elements at once with AVX-512 IFMA. Each element
+//! has five limbs of 51 bits. The backend uses 256-bit registers, and never 512-bit ones.
 
 use super::adx_avx512::AdxAvx512;
 use crate::backend::Detect;
-use crate::group::BaseRow;
+use crate::group::{AffineCached, BaseRow};
 
-/// Proof that this CPU has all that `AdxAvx512` needs, and AVX-512 IFMA.
+/// A token that proves that this CPU has AVX-512 IFMA and every feature that `AdxAvx512` needs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Ifma(AdxAvx512);
 
@@ -18,6 +19,8 @@ impl Detect for Ifma {
 
 vector_backend!(Ifma, limbs = 5, bias = 10, large_bias = 10;
     routines {
+        // The scan leaves three elements in ymm0..ymm2, and the digit's sign in rax as 0 or -1.
+        // Table entries do not store their fourth element, which is the same as the identity's.
         routine! {
             [scan = "../adx/scan.s"];
             fn pick(out: *mut vector::Picked, row: &BaseRow, digit: i64, identity: &ProjectiveCached);
@@ -27,6 +30,7 @@ vector_backend!(Ifma, limbs = 5, bias = 10, large_bias = 10;
             "neg rax", "mov [rdi+{is_negative}], rax",
             "vzeroupper", "ret";
             row_size = const size_of::<BaseRow>(),
+            entry_size = const size_of::<AffineCached>(),
             is_negative = const core::mem::offset_of!(vector::Picked, is_negative),
         }
     }

@@ -1,9 +1,11 @@
-//! The tables of the assembly routines, each computed from its definition.
+//! The constant tables of ML-KEM's assembly routines. Each table is computed at compile time from
+//! its definition.
 
 use crate::backend::multiplier::{INVERSE_OF_128, Multiplier};
 use crate::lattice::{twiddle, zeta_of_pair};
 
-/// A `Multiplier` for each of the 16 words of a vector.
+/// Sixteen constant factors mod q, one for each 16-bit word of a vector, with their precomputed
+/// quotients for Barrett multiplication.
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
 pub(super) struct Multipliers {
@@ -19,11 +21,16 @@ impl Multipliers {
     }
 }
 
-/// `transforms.s` works on eight vectors at a time, so a layer is two groups of four butterflies.
-/// This is the number of the lower coefficient in one word of one of those.
+/// Returns the index in the polynomial of a butterfly's lower input, in the register layout of
+/// `transforms.s`.
+///
+/// That code runs the NTT layer that joins coefficients `distance` apart as two groups of four
+/// vector butterflies. `group`, `butterfly` and `word` select one 16-bit word of one such
+/// butterfly.
 const fn lower_coefficient(distance: usize, group: usize, butterfly: usize, word: usize) -> usize {
     if distance > 16 {
-        // The group is every second vector, and the butterflies join registers this far apart.
+        // A group is every second vector, and a butterfly joins two registers whose numbers differ
+        // by `apart`.
         let apart = distance / 32;
         let register = butterfly / apart * 2 * apart + butterfly % apart;
         return 16 * (2 * register + group) + word;
@@ -39,7 +46,9 @@ const fn lower_coefficient(distance: usize, group: usize, butterfly: usize, word
     start + 16 * (word / 8) + 2 * pair_in_vector + word % 2
 }
 
-/// The twiddle factors of 56 butterflies in the order of their use, and then 1/128.
+/// Returns the twiddle factors of an NTT's 56 vector butterflies, in the order in which
+/// `transforms.s` uses them, followed by 1/128. `passes` lists the distances of the layers in each
+/// of the two passes.
 const fn twiddles(passes: [&[usize]; 2], is_inverse: bool) -> [Multipliers; 57] {
     let (mut table, mut i) = ([Multipliers::ZERO; 57], 0);
     while i < 56 * 16 {
@@ -64,7 +73,8 @@ const fn twiddles(passes: [&[usize]; 2], is_inverse: bool) -> [Multipliers; 57] 
 pub(super) static FORWARD: [Multipliers; 57] = twiddles([&[128, 64, 32], &[16, 8, 4, 2]], false);
 pub(super) static INVERSE: [Multipliers; 57] = twiddles([&[2, 4, 8, 16], &[32, 64, 128]], true);
 
-/// The factors (1, γ) for each pair of transformed coefficients.
+/// The factors (1, γ) for each pair of coefficients in the NTT domain, where the pair is a
+/// polynomial mod X^2 - γ.
 pub(super) static FOR_PAIRS: [Multipliers; 16] = {
     let (mut table, mut i) = ([Multipliers::ZERO; 16], 0);
     while i < 256 {
@@ -75,17 +85,21 @@ pub(super) static FOR_PAIRS: [Multipliers; 16] = {
     table
 };
 
-/// VPSHUFB writes a zero for this index.
+/// The shuffle index for which VPSHUFB writes a zero byte.
 const NO_BYTE: u8 = 0x80;
 
-/// How eight numbers of some width go between eight words and as many bytes as each has bits.
+/// The tables that convert eight d-bit numbers between their packed form, which is d bytes, and
+/// eight 16-bit words.
 #[repr(C, align(16))]
 pub(super) struct Packing {
-    /// These are the two bytes that hold each number.
+    /// The shuffle for unpacking, which gives each 16-bit word the two bytes that contain its
+    /// number.
     pub(super) to_words: [u8; 16],
-    /// These powers of two then move each number to the top of its word.
+    /// The powers of two that move each number to the top of its 16-bit word, after the `to_words`
+    /// shuffle.
     pub(super) to_top: [u16; 8],
-    /// These are the bytes in use when each half of a register holds four numbers.
+    /// The shuffle for packing, which gathers the bytes in use from two 64-bit words that each hold
+    /// four packed numbers.
     pub(super) to_bytes: [u8; 16],
 }
 
@@ -112,10 +126,13 @@ pub(super) static OF_4_BITS: Packing = Packing::of(4);
 pub(super) static OF_10_BITS: Packing = Packing::of(10);
 pub(super) static OF_12_BITS: Packing = Packing::of(12);
 
+/// The tables for rejection sampling. The 12-bit `Packing` comes first, so that the assembly can
+/// address both tables from one register.
 #[repr(C)]
 pub(super) struct Sampling {
     packing: Packing,
-    /// For each set of accepted words among eight, the shuffle that moves them to the front.
+    /// For each 8-bit mask of accepted 16-bit words, the byte shuffle that moves the accepted words
+    /// to the front.
     pub(super) compactions: [[u8; 16]; 256],
 }
 

@@ -1,10 +1,26 @@
-// Keccak-f[1600] on the four states at rdi, with the round constants at rax (FIPS 202, section 3).
+// keccak_on_avx2(sponges, scratch): applies Keccak-f[1600] (FIPS 202, section 3) to four states.
 //
-// The states do not fit the registers, so each round goes from rdi to the scratch space at rsi, and
-// the two pointers then change places. ymm0 to ymm4 hold the parities of the columns, ymm5 to ymm9
-// what the step θ adds to each column, and ymm10 to ymm14 one row.
+// A state is 25 words A[x, y] of 64 bits. Vector x + 5 y holds A[x, y] of all four states, one
+// state in each vector lane. Each of the 24 rounds computes, with indexes mod 5,
+//
+//   θ      C[x] = A[x, 0] ^ ... ^ A[x, 4]       D[x] = C[x - 1] ^ rotate(C[x + 1], 1)
+//   ρ, π   B[y, 2 x + 3 y] = rotate(A[x, y] ^ D[x], a constant for x and y)
+//   χ      A[x, y] = B[x, y] ^ (~B[x + 1, y] & B[x + 2, y])
+//   ι      A[0, 0] ^= the round constant
+//
+// The 25 vectors do not fit in 16 registers. So each round reads one buffer and writes the other,
+// row by row, and the two pointers are then exchanged. The number of rounds is even, so the result
+// ends in `sponges`. The macros take registers by number.
+//
+//   rdi, rsi       the round's input and output; at first `sponges` and `scratch`
+//   rax            the round constants
+//   rcx            the number of the round
+//   ymm0..ymm4     the column parities C, which each round accumulates for the next
+//   ymm5..ymm9     D
+//   ymm10..ymm14   one row of B
+//   ymm15          scratch
 
-// out = x rotated left. Uses ymm15.
+// out = x rotated left by `rotation` bits, which is from 1 to 63.
 .macro k_rotate out, x, rotation
     vpsrlq ymm15, ymm\x, 64-\rotation
     .if \rotation == 1
@@ -15,12 +31,13 @@
     vpor ymm\out, ymm\out, ymm15
 .endm
 
+// out = D[x], given the parities C[x - 1] in `left` and C[x + 1] in `right`.
 .macro k_theta out, left, right
     k_rotate \out, \right, 1
     vpxor ymm\out, ymm\out, ymm\left
 .endm
 
-// The steps θ, ρ and π for one word, whose column's addend is in `theta`.
+// out = one word of B: input word number `word`, XORed with its column's D in `theta`, and rotated.
 .macro k_move out, word, theta, rotation
     vpxor ymm\out, ymm\theta, [rdi+32*\word]
     .if \rotation != 0
@@ -28,7 +45,8 @@
     .endif
 .endm
 
-// The step χ for word x of row y. The result is stored, and added to the parity of its column.
+// Stores A[x, y] = a ^ (~b & c), with the round constant added to A[0, 0]. Also adds the word to
+// the parity C[x], which row 0 starts afresh.
 .macro k_chi x, y, a, b, c
     vpandn ymm15, ymm\b, ymm\c
     .if \y == 0
@@ -45,6 +63,7 @@
     .endif
 .endm
 
+// Computes and stores row y of the output, from row y of B in ymm10..ymm14.
 .macro k_row y
     k_chi 0, \y, 10, 11, 12
     k_chi 1, \y, 11, 12, 13
@@ -53,6 +72,7 @@
     k_chi 4, \y, 14, 10, 11
 .endm
 
+// The body of the routine.
 .macro keccak
     .irp x, 0, 1, 2, 3, 4
         vmovdqu ymm\x, [rdi+32*\x]

@@ -1,29 +1,45 @@
-// Keccak-f[1600] on the four states at rdi, with the round constants at rax (FIPS 202, section 3).
+// keccak_on_avx512(sponges): applies Keccak-f[1600] (FIPS 202, section 3) to four states.
 //
-// ymm0 to ymm24 hold the 25 words. A round makes one row at a time, so that rotations, which have
-// fewer ports, run beside the logic of the row before. It leaves the row in the five registers that
-// it was made from, and after four rounds every word is in its first register again.
+// The layout of the states, and the names A, B, C and D, are those of `keccak_avx2.s`. AVX-512VL
+// has 32 registers, so all 25 vectors stay in registers. The macros take registers by number.
+//
+// A round makes one row at a time, so that the rotations, which have fewer execution ports, overlap
+// with the logic of the previous row. Each new row is left in the five registers that it was made
+// from. The words thus change registers in every round, and return to their first registers after
+// four rounds, so the loop is unrolled four times.
+//
+//   rdi            sponges
+//   rax            the round constants
+//   rcx            the number of the first of the iteration's four rounds
+//   ymm0..ymm24    the words A
+//   ymm25..ymm29   the column parities C; afterwards ymm26 and ymm27 are scratch
+//   ymm30, ymm31, ymm28, ymm29, ymm25   D[0] to D[4]
 
+// The VPTERNLOG truth tables of a ^ b ^ c, and of a ^ (~b & c).
+.set .Lxor_of_three, 0x96
+.set .Lxor_with_and_not, 0xd2
+
+// out = a ^ b ^ c ^ d ^ e, the parity of a column.
 .macro k_parity out, a, b, c, d, e
-    .set .Lxor_of_three, 0x96
     vmovdqa64 ymm\out, ymm\a
     vpternlogq ymm\out, ymm\b, ymm\c, .Lxor_of_three
     vpternlogq ymm\out, ymm\d, ymm\e, .Lxor_of_three
 .endm
 
-// out = what the step θ adds to a column, given the parities of its two neighbours.
+// out = D[x], given the parities C[x - 1] in `left` and C[x + 1] in `right`. `out` may be `right`.
 .macro k_theta out, left, right
     vprolq ymm\out, ymm\right, 1
     vpxorq ymm\out, ymm\out, ymm\left
 .endm
 
-// The steps θ, ρ and π for one word, whose column's addend is in `theta`.
+// to = one word of B: the word `from`, XORed with its column's D in `theta`, and rotated.
 .macro k_move to, from, theta, rotation
     vpxorq ymm\to, ymm\from, ymm\theta
     vprolq ymm\to, ymm\to, \rotation
 .endm
 
-// The same for five words. Each goes to the register of the one before, and the first to the last's.
+// Applies `k_move` to five words, each with its own D and rotation. The results go round a cycle of
+// the same registers: b to a, c to b, d to c, e to d, and a to e. Changes ymm26.
 .macro k_cycle a, a_theta, a_rotation, b, b_theta, b_rotation, c, c_theta, c_rotation, d, d_theta, d_rotation, e, e_theta, e_rotation
     vpxorq ymm26, ymm\a, ymm\a_theta
     k_move \a, \b, \b_theta, \b_rotation
@@ -35,10 +51,11 @@
 
 // out ^= ~a & b.
 .macro k_chi out, a, b
-    vpternlogq ymm\out, ymm\a, ymm\b, 0xd2
+    vpternlogq ymm\out, ymm\a, ymm\b, .Lxor_with_and_not
 .endm
 
-// The step χ for one row. Its first two words are still needed after they have changed.
+// Applies the step χ to one row, in place. The last two words need the old values of the first two,
+// which are saved in ymm26 and ymm27.
 .macro k_row a, b, c, d, e
     vmovdqa64 ymm26, ymm\a
     vmovdqa64 ymm27, ymm\b
@@ -49,7 +66,7 @@
     k_chi \e, 26, 27
 .endm
 
-// Round rcx + `number`. The other arguments are the registers of the words, row by row.
+// Runs round rcx + `number`. The other arguments are the registers of the 25 words, row by row.
 .macro k_round number,  a0, a1, a2, a3, a4,  b0, b1, b2, b3, b4,  c0, c1, c2, c3, c4,  d0, d1, d2, d3, d4,  e0, e1, e2, e3, e4
     k_parity 25, \a0, \b0, \c0, \d0, \e0
     k_parity 26, \a1, \b1, \c1, \d1, \e1
@@ -80,6 +97,7 @@
     k_row \d0, \e1, \a2, \b3, \c4
 .endm
 
+// The body of the routine.
 .macro keccak
     .irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24
         vmovdqu64 ymm\i, [rdi+32*\i]

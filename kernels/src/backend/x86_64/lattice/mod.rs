@@ -1,4 +1,5 @@
-//! ML-KEM's routines on AVX2, with Keccak on AVX2 or on AVX-512VL.
+//! Implements ML-KEM's polynomial arithmetic with AVX2, and its Keccak permutation with AVX2 or
+//! AVX-512VL.
 
 mod constants;
 mod routines;
@@ -11,11 +12,13 @@ use super::adx_avx512::AdxAvx512;
 use crate::backend::Lattice;
 use crate::lattice::{Candidates, Canonical, Encoding, Factor, Poly, Sponges, Stream};
 
-/// The routines, on a CPU of which `K` proves that it has AVX2 and what its Keccak needs.
+/// The AVX2 implementation of `Lattice`. The token `K` proves that the CPU has the necessary
+/// features, and selects the Keccak routine.
 #[derive(Clone, Copy)]
 pub(super) struct OnAvx2<K>(pub(super) K);
 
-/// A proof of CPU features that include AVX2 and POPCNT, and the best permutation for them.
+/// A token that proves that the CPU has at least AVX2 and POPCNT, and supplies the fastest Keccak
+/// permutation for that CPU.
 pub(super) trait Keccak: Copy {
     fn permute(self, sponges: &mut Sponges);
 }

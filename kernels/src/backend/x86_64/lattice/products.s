@@ -1,13 +1,30 @@
-// Products of transformed polynomials, and the final reduction. Each routine is a loop in which rcx
-// is the offset of one of the 16 vectors. The result is at rdi.
+// Products of polynomials in the NTT domain, and reduction to the range 0 to q - 1. `words.s` gives
+// the conventions. A polynomial is 16 vectors, and each routine handles one vector per iteration.
+//
+// The NTT leaves 128 pairs of coefficients, each a polynomial mod X^2 - γ for its own γ, and
+//
+//   (a0 + a1 X) (b0 + b1 X) = (a0 b0 + a1 b1 γ) + (a0 b1 + a1 b0) X
+//
+// Each coefficient on the right is a dot product of two pairs, which is what VPMADDWD computes. A
+// `Factor` therefore stores b twice: 512 bytes of pairs (b0, b1 γ), then 512 bytes of (b1, b0).
 
+// The VPBLENDW mask that takes the odd words from the second source.
+.set .Lodd_words, 0xaa
+
+// Ends an iteration: advances `offset` by one vector, and jumps to label 2 until all 16 are done.
 .macro p_next_vector offset
     add \offset, 32
     cmp \offset, 512
     jne 2b
 .endm
 
-// Makes a `Factor` of the polynomial at rsi. rax points to (1, γ) for each pair.
+// prepare(out, f): converts a polynomial to a `Factor`.  |f| <= 8 q -> |out| <= q
+// `one` is round(2^15 / q).
+//
+//   rdi   out
+//   rsi   f
+//   rax   the `Multipliers` (1, γ) for each pair
+//   rcx   the byte offset of the current vector
 .macro p_prepare one
     w_splat 13, \one
     xor ecx, ecx
@@ -23,7 +40,8 @@
     p_next_vector rcx
 .endm
 
-// sum = the three dot products of pairs from ymm0, ymm1 and ymm2 with those at `at` in each factor.
+// sum = the dot products of the pairs in ymm0, ymm1 and ymm2 with the pairs at offset `at` of the
+// three `Factor`s, added together as doublewords. Changes ymm5.
 .macro p_sum_of_products sum, at
     vpmaddwd ymm\sum, ymm0, [r8+r9+\at]
     vpmaddwd ymm5, ymm1, [r8+r9+\at+1024]
@@ -32,15 +50,25 @@
     vpaddd ymm\sum, ymm\sum, ymm5
 .endm
 
-// out = the low words of the doublewords of `even` and `odd`, in turn. Changes `odd`.
+// out = the low words of the doublewords of `even` and `odd`, interleaved. Changes `odd`.
 .macro p_low_words out, even, odd
-    .set .Lodd_words, 0xaa
     vpslld ymm\odd, ymm\odd, 16
     vpblendw ymm\out, ymm\even, ymm\odd, .Lodd_words
 .endm
 
-// The polynomials at rsi, rdx and rcx times the factors at r8, summed. Here r9 is the offset. A sum
-// is below 2^26, so its bits from 11 up fit a word, and they give its quotient by q.
+// dot(out, a0, a1, a2, b): out = a0 b[0] + a1 b[1] + a2 b[2], in the NTT domain.
+// 0 <= a < q, |b| <= q -> |out| <= q
+//
+// Each coefficient is a sum s of six products, so |s| <= 6 q^2 < 2^26, and t = round(s / 2^11) fits
+// in a word. With `reciprocal` = round(2^26 / q), the number k = round(t * reciprocal / 2^15) is
+// close to s / q. The result is s - k q, which the low words of s and k q determine.
+//
+//   rdi             out
+//   rsi, rdx, rcx   a0, a1, a2
+//   r8              b, which is three `Factor`s
+//   r9              the byte offset of the current vector
+//   ymm3, ymm4      the sums s for the even and the odd coefficients
+//   ymm12, ymm13    2^10 in every doubleword, for rounding, and `reciprocal` in every word
 .macro p_dot reciprocal
     w_splat 13, \reciprocal
     w_splat_pair 12, 1024, 0
@@ -64,7 +92,13 @@
     p_next_vector r9
 .endm
 
-// Brings each coefficient at rsi to between 0 and q - 1.
+// reduce(out, f): out = f mod q.  Any words -> 0 <= out < q
+// `w_reduce` leaves a magnitude below q, and q is then added to the negative words. `one` is
+// round(2^15 / q).
+//
+//   rdi   out
+//   rsi   f
+//   rcx   the byte offset of the current vector
 .macro p_reduce one
     w_splat 13, \one
     xor ecx, ecx

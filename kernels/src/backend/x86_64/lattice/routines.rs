@@ -1,4 +1,5 @@
-//! The assembly routines of ML-KEM. Each has a contract of its name in `proofs/`.
+//! The assembly routines of ML-KEM. Each routine has a contract of the same name in
+//! `kernels/proofs`.
 
 use super::constants::{self, Packing};
 use crate::backend::multiplier::Multiplier;
@@ -20,7 +21,8 @@ routine! {
     sym ROUND_CONSTANTS,
 }
 
-/// A routine that is one macro of `$file`, with rax pointing to `$table` and q in each word of ymm15.
+/// Defines a routine whose body, `$line`, calls one assembler macro of `$file`. The routine first
+/// points rax to `$table`, and puts q in every word of ymm15.
 macro_rules! lattice_routine {
     ($set:ident = $file:literal, $table:ident; fn $name:ident($($argument:tt)*); $line:literal $($operand:tt)*) => {
         routine! {
@@ -61,7 +63,8 @@ lattice_routine! {
     "p_reduce {one}", one = const Multiplier::new(1).quotient
 }
 
-/// The same for `bytes.s`, whose table starts with a `Packing`.
+/// Defines a routine whose body, `$line`, calls one assembler macro of `bytes.s`. `$table` must be
+/// a `Packing`, or start with a `Packing`.
 macro_rules! packing_routine {
     ($table:ident; fn $name:ident($($argument:tt)*); $line:literal $($operand:tt)*) => {
         lattice_routine! {
@@ -83,6 +86,7 @@ packing_routine! { OF_4_BITS; fn noise(out: &mut Poly<1>, bytes: &Encoding); "b_
 packing_routine! { OF_12_BITS; fn encode(out: &mut Encoding, f: &Canonical); "b_encode" }
 packing_routine! { OF_12_BITS; fn decode(out: &mut Poly<2>, bytes: &Encoding); "b_decode" }
 
+/// Defines the routines that compress coefficients to `$bits` bits, and decompress them again.
 macro_rules! compression {
     ($bits:literal, $table:ident, $compress:ident, $decompress:ident) => {
         packing_routine! {

@@ -1,4 +1,5 @@
-//! The shape of each routine's arguments, as the compiler reads it from the signature.
+//! Derives the size and coefficient range of each ML-KEM routine's arguments from the routine's
+//! Rust signature. The proofs check that each contract states the same sizes and ranges.
 
 use core::ops::RangeInclusive;
 
@@ -6,6 +7,7 @@ use super::routines;
 use crate::lattice::{Candidates, Canonical, Encoding, Factor, Poly, Q, Sponges, Stream};
 use crate::shapes::Shape;
 
+/// Returns the `Shape` of each argument of the ML-KEM routine `name`, or `None` for another name.
 #[inline(always)]
 pub(crate) fn shapes_of_routine(name: &str) -> Option<&'static [Shape]> {
     macro_rules! by_name {
@@ -43,7 +45,9 @@ pub(crate) fn shapes_of_routine(name: &str) -> Option<&'static [Shape]> {
     }
 }
 
+/// A type that an ML-KEM routine reads or writes.
 trait Bounded {
+    /// The range of the type's polynomial coefficients, or `None` if the type is not a polynomial.
     const COEFFICIENTS: Option<RangeInclusive<i16>> = None;
 }
 
@@ -70,7 +74,8 @@ impl Bounded for Factor {
         of_fields(|Self { for_even, for_odd }| [for_even, for_odd]);
 }
 
-/// The bound of the one type that all of a structure's fields have.
+/// Returns the coefficient range of a struct's fields, given a function that lists them in an
+/// array. The array makes the compiler check that all the fields have one type.
 const fn of_fields<S, Fields: Bounded>(_: fn(S) -> Fields) -> Option<RangeInclusive<i16>> {
     Fields::COEFFICIENTS
 }
@@ -79,7 +84,7 @@ impl<T: Bounded, const N: usize> Bounded for [T; N] {
     const COEFFICIENTS: Option<RangeInclusive<i16>> = T::COEFFICIENTS;
 }
 
-/// A type that a routine takes.
+/// A reference or raw pointer that an ML-KEM routine takes as an argument.
 trait Pointer {
     const SHAPE: Shape;
 }

@@ -1,16 +1,33 @@
-// A round of 60 divsteps on the `Inversion` at rdi.
+// divsteps(state): applies 60 divsteps to an `Inversion`, which holds zeta and the integers f, g, d
+// and e. Each integer has five limbs in radix 2^60. `field/invert.rs` defines the divstep.
 //
-// The steps depend only on the low bits of f and g. They run in three batches of 20, in which
-// one word holds 20 bits of f or g together with its row of the batch's matrix. After i steps,
+// A divstep is linear in f and g, so i steps amount to a matrix (u v; q r) of integers:
+//
+//   2^i f' = u f + v g        2^i g' = q f + r g
+//
+// The matrix depends only on zeta and the low i bits of f and g. So the routine finds the matrix
+// from single words, and then applies it once to the whole of (f, g), and mod p to (d, e).
+//
+// The steps run in three batches of 20. A batch starts from 20 bits of f and of g, and packs each
+// into one word with its row of the matrix. One addition or shift then updates the number and the
+// row together. After i steps of a batch,
 //
 //   r8 = f + 2^(20 - i) * (2^20 u + 2^41 v)      r9 = g + 2^(20 - i) * (2^20 q + 2^41 r)
 //
-// The product of the three matrices is then applied to the whole of f, g, d and e.
+// With n the number of steps before the current batch (0, 20 or 40), the other registers are:
 //
-//   rsi zeta    r10, r11 the low words of f and g, times 2^(steps before this batch)
-//   rbp 44 - (steps before this batch)    r12, r13, r14, r15 the product so far, by rows
+//   rdi                  state
+//   rsi                  zeta = -(delta + 1/2), which is negative exactly if delta > 0
+//   r10, r11             2^n f and 2^n g, mod 2^64
+//   rbp                  44 - n, the shift that moves the batch's 20 bits to the top of a word
+//   (r12 r13; r14 r15)   the matrix of the first n steps
 
-// u, v = the row packed in `v`.
+// Splits the word f + 2^20 u + 2^41 v, which arrives in register `v`, into u and v.
+// Requires rdx = 2^40 - 2^19.
+//
+// Here -2^19 <= f < 2^19 and -2^20 < u <= 2^20. Subtracting 2^19 therefore leaves u - 1 in bits 20
+// to 40, as a signed number. Adding rdx instead makes the part below 2^41 non-negative, which
+// leaves v in the bits above.
 .macro unpack_row u, v
     lea \u, [\v-(1<<19)]
     shl \u, 23
@@ -20,7 +37,8 @@
     sar \v, 41
 .endm
 
-// (a, b) = (rax a + r8 b, rcx a + r9 b) mod 2^64.
+// (a, b) = (u a + v b, q a + r b) mod 2^64, for the batch's matrix (u v; q r) = (rax r8; rcx r9).
+// Changes rbx and rdx.
 .macro apply_batch a, b
     mov rdx, \a
     imul rdx, rcx
@@ -32,7 +50,7 @@
     add \b, rdx
 .endm
 
-// high:low += factor * (the word at `word`), all signed.
+// high:low += factor * (the word at the address `word`), all signed. Changes rax and rdx.
 .macro accumulate low, high, factor, word
     mov rax, [\word]
     imul \factor
@@ -40,7 +58,10 @@
     adc \high, rdx
 .endm
 
-// Adds limb i of `multiple` * p, where limb 0 sets `multiple` so as to clear the low 60 bits.
+// high:low += limb i of m p, where m is in the register `multiple`. Requires rcx = 2^60 - 1.
+//
+// In radix 2^60, p has only two limbs that are not zero: -19 in limb 0, and 2^15 in limb 4. At limb
+// 0 the macro chooses m = low / 19 mod 2^60, so that adding m p clears the low 60 bits.
 .macro add_multiple_of_p i, low, high, multiple
     .if \i == 0
         mov \multiple, {inverse_of_19}
@@ -58,7 +79,9 @@
     .endif
 .endm
 
-// Stores the low 60 bits of high:low one limb down, and keeps the rest.
+// Stores the low 60 bits of high:low as limb i - 1 of the integer at `number`, and shifts high:low
+// right by 60 bits. Limb 0 is zero and is dropped, which divides the integer by 2^60. After limb 4,
+// what remains is the signed top limb. Requires rcx = 2^60 - 1.
 .macro emit_limb i, low, high, number
     .if \i > 0
         mov rax, \low
@@ -73,7 +96,11 @@
     .endif
 .endm
 
-// (a, b) = (r12 a + r13 b, r14 a + r15 b) / 2^60, exactly or mod p. Requires rcx = 2^60 - 1.
+// (a, b) = (r12 a + r13 b, r14 a + r15 b) / 2^60, for the five-limb integers at `a` and `b`.
+// The division is exact if `mod_p` is 0, and mod p if `mod_p` is 1. Requires rcx = 2^60 - 1.
+//
+//   r9:r8, r11:r10   the running sums for a and for b
+//   rbx, rbp         the multiples of p that are added to a and to b
 .macro apply_round a, b, mod_p
     .irp word, r8d, r9d, r10d, r11d
         xor \word, \word
@@ -103,6 +130,7 @@
     mov ebp, 44
 
 2:
+    // Take the batch's 20 bits of f and g, sign-extended, and pack them with the identity matrix.
     mov ecx, ebp
     mov rax, r10
     mov rdx, r11
@@ -116,7 +144,8 @@
     xor ebx, ebx
     lea r9, [rdx+rcx]
 
-    // Each step works out every outcome, then picks with CMOV.
+    // Each step computes g + f, g - f and g, and selects with CMOV, so that nothing branches.
+    // A swap takes delta to 1 - delta, which takes zeta to ~zeta - 1. Otherwise zeta drops by 1.
     .rept 20
         lea rax, [r9+r8]
         mov rcx, r9
@@ -135,6 +164,7 @@
         mov r9, rax
     .endr
 
+    // Apply the batch's matrix to the low words, and to both columns of the matrix so far.
     mov rdx, (1 << 40) - (1 << 19)
     unpack_row rax, r8
     unpack_row rcx, r9

@@ -1,3 +1,3 @@
-//! What all x86-64 backends have in common.
+//! The assembly that all x86-64 backends share.
 
 pub(super) mod routines;

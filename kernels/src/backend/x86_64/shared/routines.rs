@@ -1,4 +1,6 @@
-//! The routines that do not multiply, or gain nothing from MULX. Any x86-64 CPU runs them.
+//! The routines that run on any x86-64 CPU, because they do not multiply or would gain nothing from
+//! MULX. The `Arithmetic` trait says what each routine computes, and the argument types give the
+//! ranges.
 
 use core::mem::offset_of;
 

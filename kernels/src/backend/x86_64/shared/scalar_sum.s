@@ -1,6 +1,9 @@
-// a + b mod L.
+// scalar_sum(out, a, b): out = a + b mod L, where L is the order of the base point.
+// Requires a, b < L. The sum is then below 2 L, so one conditional subtraction gives out < L.
 //
-//   rdi result    rsi a    rdx b
+//   rdi   out
+//   rsi   a
+//   rdx   b
 
     fe_enter 0
     fe_load rsi

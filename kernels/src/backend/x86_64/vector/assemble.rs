@@ -1,6 +1,8 @@
-//! Builds a vector backend from the assembly in its folder.
+//! Rust macros that build a vector backend (`avx2` or `ifma`) from the assembly in its folder.
 
-/// A routine on the macros of `lanes.s` and of the folder's `limbs.s`.
+/// Defines a routine that may use the assembler macros of `lanes.s` and of the calling folder's
+/// `limbs.s`. The offset of each field of `Constants` and `Scratch` becomes an operand of the same
+/// name.
 macro_rules! vector_routine {
     (fn $name:ident($($argument:tt)*); $($line:expr),*;) => {
         vector_routine! {
@@ -11,20 +13,24 @@ macro_rules! vector_routine {
             left, right, right_19, spare
         }
     };
-    (fn $name:ident($($argument:tt)*); $($line:expr),*; $($constant:ident),*; $($room:ident),*) => {
+    (fn $name:ident($($argument:tt)*); $($line:expr),*; $($constant:ident),*; $($scratch_field:ident),*) => {
         routine! {
             [lanes = "../vector/lanes.s", limbs = "limbs.s"];
             fn $name($($argument)*);
             $($line),*;
             constants = sym CONSTANTS,
             $($constant = const core::mem::offset_of!(Constants, $constant),)*
-            $($room = const core::mem::offset_of!(Scratch, $room),)*
+            $($scratch_field = const core::mem::offset_of!(Scratch, $scratch_field),)*
         }
     };
 }
 
-/// Makes `$Backend` the scalar routines of `adx`, with the ladder and verification in lanes of
-/// `$limbs` limbs. It takes any more `$routine`s, and then any `$extra` methods.
+/// Implements `Arithmetic` for a vector backend whose field elements have `$limbs` limbs.
+///
+/// The Montgomery ladder and signature verification use the vector routines in the calling folder,
+/// and single field operations use the `adx` routines. The two biases are passed to
+/// `Constants::new`. Each `$routine` is an additional assembly routine, and each `$extra` method
+/// overrides a default of `Arithmetic`.
 macro_rules! vector_backend {
     ($Backend:ty, limbs = $limbs:literal, bias = $bias:literal, large_bias = $large_bias:literal; routines { $($routine:item)* } $($extra:item)*) => {
         use crate::backend::x86_64::vector;
@@ -63,6 +69,7 @@ macro_rules! vector_backend {
         mod routines {
             use super::*;
 
+            // Cuts four elements into limbs, and stores element i in lane i of `out`.
             vector_routine! {
                 fn spread(out: *mut Lanes, elements: &[Reduced; 4]);
                 "v_enter", "v_transpose rsi", "v_split", "v_store rdi", "v_leave";

@@ -1,6 +1,14 @@
-// Joins the limbs of each lane at rsi into four words, at rdi.
+// gather(out, lanes): converts four field elements from vector limbs to four `Wide` elements, which
+// are equal to them mod p. The limbs may have any values that the vector routines leave.
+//
+// For each vector lane, `v_lane` loads five limbs in radix 2^51. Limb i has weight 2^(51 i), so
+// limbs 1 to 4 start at bits 51, 38, 25 and 12 of the 64-bit words 0 to 3.
+//
+//   rdi   the next element of `out`
+//   rsi   the next lane of `lanes`
+//   rcx   the value of rsi after the last lane
 
-// Adds `next` * 2^`at` to `word`, and leaves in `next` what is past the word.
+// next:word = word + next * 2^at. Changes rax.
 .macro join_pair word, next, at
     mov rax, \next
     shl rax, \at

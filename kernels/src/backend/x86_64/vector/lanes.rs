@@ -1,10 +1,11 @@
-//! The data that `lanes.s` works on.
+//! The memory layouts of the values, scratch space and constants that the vector assembly uses.
 
 use crate::field::P;
 
 type Vector = [u64; 4];
 
-/// Four field elements: vector i has limb i of each, of weight 2^ceil(255 i / N).
+/// Four field elements of `N` limbs, one element in each 64-bit vector lane. Vector i holds limb i
+/// of all four elements, and that limb has weight 2^ceil(255 i / N).
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
 pub(crate) struct Lanes<const N: usize>([Vector; N]);
@@ -12,7 +13,7 @@ pub(crate) struct Lanes<const N: usize>([Vector; N]);
 impl<const N: usize> Lanes<N> {
     const ZERO: Self = Self([[0; 4]; N]);
 
-    /// Four elements that each fit a limb.
+    /// Returns the four field elements `values`, each of which must fit in one limb.
     pub(super) const fn small(values: Vector) -> Self {
         let mut lanes = Self::ZERO;
         lanes.0[0] = values;
@@ -23,7 +24,8 @@ impl<const N: usize> Lanes<N> {
         (1 << ((255 * (limb + 1)).div_ceil(N) - (255 * limb).div_ceil(N))) - 1
     }
 
-    /// p in each lane, with every limb shifted left.
+    /// Returns 2^`shift` times p in every vector lane. Each limb of p is shifted without carrying,
+    /// so every limb of the result is large.
     const fn multiple_of_p(shift: u32) -> Self {
         let (mut lanes, mut i) = (Self::ZERO, 0);
         while i < N {
@@ -34,11 +36,12 @@ impl<const N: usize> Lanes<N> {
     }
 }
 
-/// Room for a routine's factors. Its contents mean nothing between calls.
+/// Temporary memory for the vector routines. Its contents mean nothing between calls.
 #[repr(C)]
 pub(crate) struct Scratch<const N: usize> {
     pub(crate) left: Lanes<N>,
     pub(crate) right: Lanes<N>,
+    /// The limbs of a product's right factor times 19, for the terms that wrap around at 2^255.
     pub(crate) right_19: Lanes<N>,
     pub(crate) spare: Lanes<N>,
 }
@@ -48,26 +51,39 @@ impl<const N: usize> Scratch<N> {
         Self { left: Lanes::ZERO, right: Lanes::ZERO, right_19: Lanes::ZERO, spare: Lanes::ZERO };
 }
 
+/// The constants that the vector routines read from memory, for field elements of `N` limbs.
 #[repr(C)]
 pub(crate) struct Constants<const N: usize> {
+    /// The mask that cuts an even-numbered limb down to its nominal width.
     pub(crate) even_mask: Vector,
+    /// The mask that cuts an odd-numbered limb down to its nominal width.
     pub(crate) odd_mask: Vector,
     pub(crate) nineteen: Vector,
+    /// The ladder's constant a24 = 121665 in vector lane 1, and zero in the other lanes.
     pub(crate) a24_in_lane_1: Vector,
-    /// Multiples of p to subtract from: one for a value between routines, one for a raw product.
+    /// A multiple of p from which an element is subtracted to negate it. Its limbs are large enough
+    /// for any element that a routine takes or returns.
     pub(crate) bias: Lanes<N>,
+    /// A multiple of p whose limbs are large enough to negate a product that has not been carried.
     pub(crate) large_bias: Lanes<N>,
-    /// Indexes for VPERMD, and changes to XOR into them.
+    /// The VPERMD indexes that leave every vector lane in place.
     pub(crate) in_order: Vector,
+    /// The value to XOR into VPERMD indexes so that output lanes 0 and 1 each take the neighbour of
+    /// their usual source lane. Subtracting a point uses this change.
     pub(crate) exchange_first_pair: Vector,
+    /// The VPERMD indexes that turn the ladder's (A, B, C, D) into (A, B, D, C).
     pub(crate) a_b_d_c: Vector,
+    /// The VPERMD indexes that turn the ladder's (A, B, C, D) into (A, B, A, B).
     pub(crate) a_b_a_b: Vector,
+    /// The value to XOR into VPERMD indexes so that they read the other 128-bit half of the source.
+    /// The ladder's conditional swap uses this change.
     pub(crate) other_half: Vector,
+    /// The VPERMD indexes that turn a point addition's (H, E, F, G) into (G, F, H, G).
     pub(crate) g_f_h_g: Vector,
 }
 
 impl<const N: usize> Constants<N> {
-    /// The two biases are p times these powers of two.
+    /// Computes the constants, with 2^`bias` p and 2^`large_bias` p as the two biases.
     pub(crate) const fn new(bias: u32, large_bias: u32) -> Self {
         Self {
             even_mask: [Lanes::<N>::mask(0); 4],
@@ -86,7 +102,8 @@ impl<const N: usize> Constants<N> {
     }
 }
 
-/// Lane numbers as pairs of 32-bit indexes, the second of each `step` above the first.
+/// Converts each 64-bit lane number n to the two 32-bit indexes 2 n and 2 n + `step`, for VPERMD. A
+/// `step` of 1 gives a permutation, and a `step` of 0 gives a value to XOR into a permutation.
 const fn dwords(mut lanes: Vector, step: u64) -> Vector {
     let mut i = 0;
     while i < 4 {

@@ -1,5 +1,6 @@
-//! The curve with a point's four coordinates side by side in a vector, so that each formula takes
-//! two or three multiplications in place of seven to nine.
+//! Curve arithmetic that keeps four coordinates side by side, one in each 64-bit vector lane. Each
+//! curve formula then takes two or three vector multiplications instead of seven to nine scalar
+//! ones. The `avx2` and `ifma` backends share this code.
 
 #[macro_use]
 mod assemble;
@@ -11,11 +12,18 @@ use crate::backend::{FixedBase, Ladder, Verification};
 use crate::field::{Reduced, Wide};
 use crate::group::{AffineCached, BaseRow, Point, ProjectiveCached};
 
-/// What a backend supplies on `N` limbs. `proofs/src/contracts/lanes.rs` has the statements.
-/// A value of the type is proof that the CPU has AVX2.
+/// The assembly routines of a vector backend whose field elements have `N` limbs. A value of the
+/// implementing type proves that the CPU can run the routines.
+/// `kernels/proofs/src/contracts/lanes.rs` has their contracts.
 pub(crate) trait Routines<const N: usize>: Copy {
+    /// Cuts four field elements into limbs, and puts element i in vector lane i.
     fn spread(self, elements: &[Reduced; 4]) -> Lanes<N>;
+
+    /// Joins the limbs in each vector lane into one field element.
     fn gather(self, lanes: &Lanes<N>) -> [Wide; 4];
+
+    /// Runs one step of the Montgomery ladder on `points` = (x2, z2, x3, z3), after exchanging the
+    /// two points if `swap` is 1. Vector lanes 2 and 3 of `factors` must hold 1 and u.
     fn ladder_step_in_lanes(
         self,
         points: &mut Lanes<N>,
@@ -23,7 +31,12 @@ pub(crate) trait Routines<const N: usize>: Copy {
         swap: u64,
         scratch: &mut Scratch<N>,
     );
+
+    /// Doubles an Edwards point in the extended coordinates (Y, X, T, Z).
     fn double_in_lanes(self, point: &mut Lanes<N>, scratch: &mut Scratch<N>);
+
+    /// Adds `cached` to an Edwards point in the extended coordinates (Y, X, T, Z), or subtracts
+    /// `cached` if `subtract` is 1. The time does not depend on `subtract`.
     fn add_in_lanes(
         self,
         point: &mut Lanes<N>,
@@ -33,15 +46,20 @@ pub(crate) trait Routines<const N: usize>: Copy {
     );
 }
 
-/// What a backend adds if it also sums the table's entries in lanes.
+/// The table lookup that a vector backend needs if it also does fixed-base scalar multiplication
+/// with its vector routines.
 pub(crate) trait Pick {
+    /// Writes entry |`digit`| of `row` and the sign of `digit` to `picked`, in constant time. The
+    /// digit 0 selects `identity`, which also supplies the coordinate `z2` for every entry.
     fn pick(self, picked: &mut Picked, row: &BaseRow, digit: i64, identity: &ProjectiveCached);
 }
 
+/// An adapter that implements the scalar multiplications with the vector routines of backend `R`.
 #[derive(Clone, Copy)]
 pub(super) struct InLanes<R, const N: usize>(pub(super) R);
 
-/// A table entry, and the sign that it has yet to be given.
+/// The result of a table lookup: a point, and a flag that is 1 if the point must be subtracted
+/// instead of added.
 #[repr(C, align(32))]
 pub(crate) struct Picked {
     cached: ProjectiveCached,
@@ -50,13 +68,15 @@ pub(crate) struct Picked {
 
 pub(crate) struct LadderState<const N: usize> {
     points: Lanes<N>,
-    /// What the last multiplication of a step takes: 1 and u, in lanes 2 and 3.
+    /// The constant factors of a ladder step's last multiplication: 1 in vector lane 2, and the
+    /// input's u-coordinate in lane 3.
     factors: Lanes<N>,
     scratch: Scratch<N>,
 }
 
 pub(crate) struct Sum<const N: usize> {
-    /// Extended coordinates, in the order Y, X, T, Z.
+    /// The running sum, as an Edwards point with the extended coordinates Y, X, T and Z in vector
+    /// lanes 0 to 3.
     point: Lanes<N>,
     scratch: Scratch<N>,
 }

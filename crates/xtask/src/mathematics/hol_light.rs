@@ -63,7 +63,8 @@ impl HolLight {
         logs.iter().for_each(|log| drop(fs::remove_file(log)));
         println!("Loading HOL Light's library, which takes about twenty minutes");
         let mut check = self.tool("sh -c");
-        // The library recurses deeply, and spends much of its time collecting garbage in a small heap.
+        // The library recurses deeply, and spends much of its time collecting garbage in a small
+        // heap.
         check
             .args(["ulimit -s unlimited && exec ./check \"$@\"", "sh"])
             .env("OCAMLRUNPARAM", "s=8M,o=200");

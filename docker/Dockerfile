@@ -20,7 +20,7 @@ RUN apt-get update \
     && useradd --uid 1000 --no-create-home --home-dir /work keyshare \
     && install --directory --owner keyshare --group keyshare /work
 COPY LICENSE-APACHE LICENSE-MIT /usr/share/doc/keyshare/
-COPY experiments/*.toml /experiments/
+COPY experiments/*.toml experiments/*.har /experiments/
 COPY --from=build /keyshare /usr/local/bin/keyshare
 USER 1000:1000
 WORKDIR /work

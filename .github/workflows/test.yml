@@ -33,6 +33,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # The check of the stable APIs compares them with an earlier commit.
+          fetch-depth: 0
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /home/runner/.local/bin/micromamba

@@ -64,6 +64,8 @@ pub(crate) const ALL: &[Check] = &[
     (Arm64, "clippy on the Arm64 backends", arm64::clippy),
     (Arm64, "kernel tests on the Arm64 backends, emulated", arm64::kernel_tests),
     (Arm64, "handshake on each Arm64 backend, emulated", arm64::handshakes),
+    // This has nothing to do with Arm64, but this queue is the first to end.
+    (Arm64, "the stable APIs have all that the first release had", crate::semver::check),
 ];
 
 /// The names of the checks that `--quick` runs. These checks need no release build, no second
@@ -145,7 +147,8 @@ fn cost() -> Outcome {
     namespaces()?;
     let mut test = ignored_tests("--test cost --test cost_audience --test manual");
     test.args(["--skip", WITHOUT_PRIVILEGE]);
-    // Each run of `cost` makes hundreds of handshakes, which take a debug build several times as long.
+    // Each run of `cost` makes hundreds of handshakes, which take a debug build several times as
+    // long.
     test.env("KEYSHARE_BINARY", prove::release_binary()?);
     test.env("KEYSHARE_OPENSSL", tools::classical_openssl()?);
     tests_pass(test.env("KEYSHARE_TSHARK", tools::tshark()?))

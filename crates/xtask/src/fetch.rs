@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use crate::run::{command, failed, succeed, workspace};
+use crate::run::{cargo, command, failed, succeed, workspace};
 use crate::{Outcome, Shortfall};
 
 pub(crate) enum Source {
@@ -12,6 +12,8 @@ pub(crate) enum Source {
     /// A conda-forge environment, given as a folder name under `target/tools` and a space-separated
     /// list of package specifications.
     CondaForge(&'static str, &'static str),
+    /// A program that is built from crates.io, given as the crate's name and version.
+    Crate(&'static str, &'static str),
 }
 
 pub(crate) fn find_or_fetch(
@@ -25,7 +27,9 @@ pub(crate) fn find_or_fetch(
     let tools = workspace().join("target/tools");
     let (folder, inside) = match source {
         Source::Debian(package, program) => (package, Path::new("usr/bin").join(program)),
-        Source::CondaForge(folder, _) => (folder, Path::new("bin").join(program)),
+        Source::CondaForge(folder, _) | Source::Crate(folder, _) => {
+            (folder, Path::new("bin").join(program))
+        }
     };
     // The lock comes first, since a program in a half-unpacked folder may look suitable.
     let _lock = lock(&tools, folder)?;
@@ -41,6 +45,7 @@ pub(crate) fn find_or_fetch(
         Source::CondaForge(folder, spec) => {
             (from_conda_forge(&tools, folder, spec), spec, "micromamba")
         }
+        Source::Crate(name, version) => (from_crates_io(&tools, name, version), name, "cargo"),
     };
     attempt.filter(|()| is_suitable(&fetched)).map(|()| fetched).ok_or_else(|| {
         Shortfall::NotRun(format!(
@@ -75,6 +80,12 @@ fn from_conda_forge(tools: &Path, folder: &str, spec: &str) -> Option<()> {
     create.args(spec.split(' ')).arg("--prefix").arg(tools.join(folder));
     succeed(create.envs(["HOME", "XDG_CACHE_HOME", "MAMBA_ROOT_PREFIX"].map(|name| (name, &home))))
         .ok()
+}
+
+fn from_crates_io(tools: &Path, name: &str, version: &str) -> Option<()> {
+    // Optimising the program would take far longer than its few runs do.
+    let mut install = cargo(&format!("install --locked --debug --force {name}@{version} --root"));
+    succeed(install.arg(tools.join(name))).ok()
 }
 
 /// Takes the file lock `name`, which excludes other threads and other xtask processes until the

@@ -4,6 +4,7 @@
 
 mod apt;
 mod arm64;
+mod assembly;
 mod checks;
 mod estimate;
 mod features;
@@ -18,6 +19,7 @@ mod prove;
 mod run;
 mod schedule;
 mod seeded_netem;
+mod semver;
 mod serve_speed;
 mod tools;
 mod transcript;
@@ -57,6 +59,13 @@ enum Task {
     ///
     /// This task needs Debian 12's hol-light and libnum-ocaml-dev, and takes about half an hour.
     Mathematics,
+    /// Print an assembly routine of the kernels, with every macro expanded
+    Assembly {
+        /// The backend, such as x86-64-adx or arm64-karatsuba
+        backend: String,
+        /// The routine, such as mul. Leave it out to list the backend's routines
+        routine: Option<String>,
+    },
     /// Estimate the cycle counts of the Arm64 backends on Neoverse N1 and V1, with llvm-mca
     Estimate,
     /// Measure handshakes per second of server CPU time, for Keyshare, aws-lc-rs and nginx
@@ -95,6 +104,7 @@ fn main() -> ExitCode {
         }
         Task::Prove { options } => prove::run(&options),
         Task::Mathematics => mathematics::run(),
+        Task::Assembly { backend, routine } => assembly::run(&backend, routine.as_deref()),
         Task::Estimate => estimate::run(),
         Task::ServeSpeed => serve_speed::run(),
     };

@@ -26,6 +26,11 @@ pub(crate) fn linter(name: &'static str) -> Outcome<PathBuf> {
     find_or_fetch(name, Source::CondaForge(name, name), |path| runs(path, "--version"))
 }
 
+pub(crate) fn semver_checks() -> Outcome<PathBuf> {
+    const NAME: &str = "cargo-semver-checks";
+    find_or_fetch(NAME, Source::Crate(NAME, "0.51.0"), |path| runs(path, "--version"))
+}
+
 pub(crate) fn qemu() -> Outcome<PathBuf> {
     let source = Source::Debian("qemu-user-static", "qemu-x86_64-static");
     find_or_fetch("qemu-x86_64", source, |path| runs(path, "-version"))
@@ -71,7 +76,8 @@ pub(crate) fn llvm_mca() -> Outcome<PathBuf> {
     })
 }
 
-/// Finds the Arm64 cross linker on `PATH`. The linker is never fetched, because it consists of many packages that work only when installed.
+/// Finds the Arm64 cross linker on `PATH`. The linker is never fetched, because it consists of many
+/// packages that work only when installed.
 pub(crate) fn arm64_linker() -> Outcome<&'static str> {
     const LINKER: &str = "aarch64-linux-gnu-gcc";
     let why = "install gcc-aarch64-linux-gnu and libc6-dev-arm64-cross";
@@ -89,7 +95,8 @@ pub(crate) fn valgrind() -> Outcome<&'static str> {
     found.ok_or_else(|| Shortfall::NotRun("valgrind is not on PATH; install valgrind".into()))
 }
 
-/// Finds tshark on `PATH`. tshark is never fetched, because it consists of many packages that work only when installed.
+/// Finds tshark on `PATH`. tshark is never fetched, because it consists of many packages that work
+/// only when installed.
 pub(crate) fn tshark() -> Outcome<&'static str> {
     let found = runs(Path::new("tshark"), "--version").then_some("tshark");
     found.ok_or_else(|| Shortfall::NotRun("tshark is not on PATH".into()))
@@ -175,7 +182,8 @@ pub(crate) fn bubblewrap() -> Outcome<PathBuf> {
     allowed.ok_or_else(|| Shortfall::NotRun("this host does not allow user namespaces".into()))
 }
 
-/// Finds Chromium on `PATH`. Chromium is never fetched, because it consists of many packages that work only when installed.
+/// Finds Chromium on `PATH`. Chromium is never fetched, because it consists of many packages that
+/// work only when installed.
 pub(crate) fn chromium() -> Outcome<PathBuf> {
     let mut installed = ["chromium", "chromium-browser"].into_iter().flat_map(on_path);
     let found = installed.find(|path| runs(path, "--version"));

@@ -16,6 +16,7 @@ mod operations;
 mod outlined;
 mod ports;
 mod report;
+mod routine_list;
 mod source;
 mod statements;
 mod valgrind;
@@ -33,8 +34,9 @@ use report::{FAILED, Report};
 
 #[derive(Parser)]
 struct Options {
-    /// Linux programs, for x86-64 or Arm64, that use all of the kernels and are not stripped
-    #[arg(required_unless_present = "statements")]
+    /// The Linux programs to check, for x86-64 or Arm64. Each must use all of the kernels, and must
+    /// not be stripped
+    #[arg(required_unless_present_any = ["statements", "routines"])]
     binaries: Vec<PathBuf>,
     /// The .rlib of the kernels that a program was linked from. Each routine in it must have a
     /// contract, even one that the program does not use. It may be given several times
@@ -47,23 +49,27 @@ struct Options {
     /// Prove nothing, and print the contracts as definitions for HOL Light
     #[arg(long)]
     statements: bool,
-    /// Random mutants of a backend with assembly of its own; any other gets a quarter as many. With
-    /// 0, the aimed mutants are left out too
+    /// Prove nothing, and print the symbols of this backend's assembly routines
+    #[arg(long, value_name = "BACKEND")]
+    routines: Option<String>,
+    /// The number of random mutants for each backend that has new assembly. Other backends get a
+    /// quarter as many. With 0, the targeted mutants are left out too
     #[arg(long, default_value_t = 22)]
     mutants: u64,
-    /// Chooses the mutants
+    /// The seed of the random choice of mutants
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// Print each mutant, and why it was rejected
     #[arg(long)]
     verbose: bool,
-    /// The valgrind program, for its second opinion
+    /// The path of valgrind, for an independent test of constant time
     #[arg(long)]
     valgrind: Option<PathBuf>,
-    /// QEMU, to test the instruction model on where this CPU lacks some instructions
+    /// The QEMU command on which to test the x86-64 instruction model, if this CPU lacks some
+    /// instructions
     #[arg(long)]
     qemu: Option<String>,
-    /// The same for Arm64
+    /// The QEMU command on which to test the Arm64 instruction model
     #[arg(long, default_value = "qemu-aarch64")]
     qemu_arm64: String,
 }
@@ -73,6 +79,9 @@ fn main() -> ExitCode {
     if options.statements {
         print!("{}", statements::all());
         return ExitCode::SUCCESS;
+    }
+    if let Some(backend) = &options.routines {
+        return routine_list::print(backend);
     }
     if !options.compare.is_empty() {
         return compare(&options);

@@ -12,7 +12,7 @@ mod rows;
 mod text;
 
 pub use machine::cpu_name;
-pub use names::{by_name, is_unseen, printable};
+pub use names::{by_name, is_invisible, printable};
 pub use numbers::{milliseconds, thousands};
 pub use rows::{DELIMITERS, Row, rows};
 pub use text::{decode, read_bytes, read_long_text, read_text};

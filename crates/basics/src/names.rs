@@ -22,13 +22,13 @@ pub fn by_name<T: Copy>(
 /// Escapes control and invisible characters, so that text from a file or a network peer cannot
 /// control the terminal or hide anything from the reader.
 pub fn printable(text: &str) -> String {
-    let escape = |c: char| if is_unseen(c) { c.escape_default().to_string() } else { c.into() };
+    let escape = |c: char| if is_invisible(c) { c.escape_default().to_string() } else { c.into() };
     text.chars().map(escape).collect()
 }
 
 /// Returns whether a character is a terminal control code, reorders the text around it, or is
 /// invisible.
-pub fn is_unseen(c: char) -> bool {
+pub fn is_invisible(c: char) -> bool {
     if c.is_ascii() {
         return c.is_control();
     }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use keyshare_basics::{is_unseen, printable};
+use keyshare_basics::{is_invisible, printable};
 use miette::{IntoDiagnostic, Report, Result, miette};
 use serde::Serialize;
 
@@ -40,7 +40,7 @@ pub(crate) fn json(value: &impl Serialize) -> Result<String> {
     let plain = serde_json::to_string(value).into_diagnostic()?;
     let mut safe = String::with_capacity(plain.len());
     for c in plain.chars() {
-        match is_unseen(c) {
+        match is_invisible(c) {
             true => {
                 safe.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")))
             }

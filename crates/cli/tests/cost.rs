@@ -115,7 +115,8 @@ fn ml_dsa_65_costs_a_round_trip_at_initcwnd_10_and_tshark_agrees_on_the_bytes() 
             json!(["initcwnd", "smaller_level", "no_intermediate", "compression", "resumption"]);
         assert_eq!(column(remedies, "remedy"), tried);
         assert_eq!(column(remedies, "worked"), json!([true, true, true, false, true]));
-        // A larger window speeds today's download up too, and only like for like shows the step's cost.
+        // A larger window speeds today's download up too, and only like for like shows the step's
+        // cost.
         let [against_today, alike] = [&remedies[0], &remedies[0]["like_for_like"]]
             .map(|of| of["ttlb_change"]["ms"].as_f64().unwrap());
         assert!(against_today < alike - 50.0, "{against_today}, {alike}");
@@ -139,7 +140,8 @@ fn ml_dsa_65_costs_a_round_trip_at_initcwnd_10_and_tshark_agrees_on_the_bytes() 
             let read = run(&folder, "KEYSHARE_TSHARK", &format!("{decode} -Y tcp.len>0 {fields}"));
             let rows = Vec::from_iter(read.lines().map(|line| Vec::from_iter(line.split('\t'))));
             assert!(rows.iter().any(|row| row[3] == "200"), "the key log decrypts the response");
-            // A flight ends with the packet that completes the ClientHello, or the server's Finished.
+            // A flight ends with the packet that completes the ClientHello, or the server's
+            // Finished.
             for (side, is_server, last_message) in [("client", false, "1"), ("server", true, "20")]
             {
                 let own =
@@ -195,8 +197,9 @@ fn packets_and_round_trips(answer: &Value) -> Vec<Value> {
 #[ignore = "needs namespaces"]
 fn sizes_only_agrees_with_the_capture_on_both_sides_of_each_edge() {
     again_if_late(5, || {
-        // Beside an Ed25519 chain, the hybrid's flight has 1,406 bytes and the client's last 164. Each
-        // further record adds 22. A client's window must also hold two packets that are not of its chain.
+        // Beside an Ed25519 chain, the hybrid's flight has 1,406 bytes and the client's last 164.
+        // Each further record adds 22. A client's window must also hold two packets that are not of
+        // its chain.
         for (path, flag, last_to_fit, waits) in [
             ("", "--chain", 10 * 1448 - 1406, 0),
             ("", "--chain", 30 * 1448 - 1406 - 2 * 22, 1),
@@ -205,7 +208,8 @@ fn sizes_only_agrees_with_the_capture_on_both_sides_of_each_edge() {
         ] {
             let mut sides = Vec::new();
             for over in [0, 1] {
-                // After a flight of this size, the client's ChangeCipherSpec always has its own packet.
+                // After a flight of this size, the client's ChangeCipherSpec always has its own
+                // packet.
                 let folder = Folder::with_chain("ed25519 --chain-size 6KB");
                 folder.succeeds(&format!("cert --out edge --chain-size {}B", last_to_fit + over));
                 let options = format!(

@@ -67,9 +67,9 @@ impl Plan {
             for (_, timer, sums) in &mut timers {
                 // The first pair of handshakes in a batch is a warm-up, since its cost depends on
                 // what the previous step left in the CPU's caches.
-                timer.visit_twice()?;
+                timer.time_full_and_resumed()?;
                 for _ in 0..HANDSHAKES_PER_BATCH {
-                    let [full, resumed] = timer.visit_twice()?;
+                    let [full, resumed] = timer.time_full_and_resumed()?;
                     *sums = [sums[0] + full, sums[1] + resumed];
                 }
             }

@@ -158,9 +158,6 @@ impl Credentials {
     fn certificate_message(&self) -> Vec<u8> {
         const STATUS_REQUEST: [u8; 2] = [0, 5];
         const OCSP: u8 = 1;
-        let vector = |length_bytes: usize, content: &[u8]| {
-            [&(content.len() as u32).to_be_bytes()[4 - length_bytes..], content].concat()
-        };
         let entry = |(index, certificate): (usize, &CertificateDer<'_>)| {
             let mut extensions = Vec::new();
             if index == 0 && !self.ocsp_response.is_empty() {
@@ -238,4 +235,9 @@ impl HandshakePlan<'_> {
 /// including the ChangeCipherSpec that each side sends for middlebox compatibility.
 fn encrypted(messages: usize) -> usize {
     CHANGE_CIPHER_SPEC + messages + RECORD_OVERHEAD * messages.div_ceil(RECORD_PAYLOAD)
+}
+
+/// Encodes `body` as a TLS vector, with a big-endian length prefix of `width` bytes.
+pub(crate) fn vector(width: usize, body: &[u8]) -> Vec<u8> {
+    [&(body.len() as u32).to_be_bytes()[4 - width..], body].concat()
 }

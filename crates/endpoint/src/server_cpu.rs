@@ -47,7 +47,7 @@ impl HandshakeTimer {
 
     /// Runs a full handshake and then a resumed handshake, and returns the server's CPU time for
     /// each, as `[full, resumed]`.
-    pub fn visit_twice(&self) -> Result<[Duration; 2]> {
+    pub fn time_full_and_resumed(&self) -> Result<[Duration; 2]> {
         let mut client = self.client.clone();
         client.resumption = Resumption::default();
         let client = Arc::new(client);
@@ -124,7 +124,7 @@ mod tests {
         let chain = ChainSpec::default().issue(&Name::loopback()).unwrap();
         let timer = HandshakeTimer::new(Group::HYBRID, &chain, None).unwrap();
         for _ in 0..2 {
-            assert!(timer.visit_twice().unwrap().iter().all(|time| !time.is_zero()));
+            assert!(timer.time_full_and_resumed().unwrap().iter().all(|time| !time.is_zero()));
         }
         let forgetful = Arc::new(timer.client.clone());
         assert!(timer.handshake(&forgetful, HandshakeKind::Resumed).is_err());

@@ -6,15 +6,13 @@ use miette::{IntoDiagnostic, Result, miette};
 
 /// Finds a backend by name, ignoring case. Fails if the name is unknown or this CPU cannot run it.
 pub fn backend_named(name: &str) -> Result<Backend> {
-    Backend::available().find(|backend| backend.name().eq_ignore_ascii_case(name)).ok_or_else(
-        || {
-            let names: Vec<_> = Backend::available().map(Backend::name).collect();
-            miette!(
-                help = format!("use one of {}", names.join(", ")),
-                "the backend {name:?} is unknown, or this CPU cannot run it"
-            )
-        },
-    )
+    name.parse().map_err(|_| {
+        let names: Vec<_> = Backend::available().map(Backend::name).collect();
+        miette!(
+            help = format!("use one of {}", names.join(", ")),
+            "the backend {name:?} is unknown, or this CPU cannot run it"
+        )
+    })
 }
 
 /// Finds an ML-KEM library by name, ignoring case. Fails if the name is unknown, or if the library

@@ -86,7 +86,8 @@ pub(crate) struct Arguments {
     /// with --audience or --resumed, enough for a confidence interval of p95]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     samples: Option<u32>,
-    /// The folder for the report and the scenario [default: keyshare-cost, numbered if that is taken; none with --sizes-only]
+    /// The folder for the report and the scenario [default: keyshare-cost, numbered if that is
+    /// taken; none with --sizes-only]
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<PathBuf>,
     /// Save a pcap file and a TLS key log of the median connection of each measurement

@@ -58,7 +58,8 @@ pub(crate) struct Arguments {
     /// Save the body to this file; "-" is standard output, and moves the summary to standard error
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Make N requests, each with a new full handshake, and report rate and percentiles (up to 10,000,000)
+    /// Make N requests, each with a new full handshake, and report rate and percentiles (up to
+    /// 10,000,000)
     #[arg(long, value_name = "N", conflicts_with = "output", value_parser = value_parser!(u32).range(1..=10_000_000))]
     repeat: Option<u32>,
     /// How many of the --repeat requests run at once (up to 10,000)

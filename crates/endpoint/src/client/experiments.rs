@@ -48,15 +48,15 @@ impl Client {
 
     /// Returns a new client with the same settings, but with no session tickets and no QUIC token.
     /// The new client shares this client's UDP socket if the socket is already bound.
-    pub fn another_visitor(&self) -> Self {
-        let visitor = Self {
+    pub fn fresh_client(&self) -> Self {
+        let fresh = Self {
             config: self.config.clone(),
             rules: self.rules.clone(),
             proxy: self.proxy.clone(),
-            quic: self.quic.for_another_visitor(),
+            quic: self.quic.for_fresh_client(),
             ..*self
         };
-        if self.keeps_tickets { visitor.with_resumption() } else { visitor }
+        if self.keeps_tickets { fresh.with_resumption() } else { fresh }
     }
 
     /// Enables Brotli certificate compression (RFC 8879), for both the server's chain and the

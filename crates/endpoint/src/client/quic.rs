@@ -59,7 +59,7 @@ impl Quic {
         Self { token: Some(Arc::default()), ..self }
     }
 
-    pub(super) fn for_another_visitor(&self) -> Self {
+    pub(super) fn for_fresh_client(&self) -> Self {
         Self {
             settings: self.settings.clone(),
             sockets: locked(&self.sockets).clone().into(),

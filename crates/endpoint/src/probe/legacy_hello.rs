@@ -18,6 +18,7 @@ use super::offer::every_scheme;
 use super::records::Records;
 use super::tcp::CLOSE_TIMEOUT;
 use crate::Group;
+use crate::flights::vector;
 
 /// The codes and IANA names of the cipher suites that the probe offers for TLS 1.2 and older, in
 /// order of preference.
@@ -140,11 +141,6 @@ fn with_kind(kind: u16, body: &[u8]) -> Vec<u8> {
 
 fn codes(all: impl IntoIterator<Item = u16>) -> Vec<u8> {
     all.into_iter().flat_map(u16::to_be_bytes).collect()
-}
-
-/// Encodes `body` as a TLS vector, with a big-endian length prefix of `width` bytes.
-fn vector(width: usize, body: &[u8]) -> Vec<u8> {
-    [&(body.len() as u32).to_be_bytes()[4 - width..], body].concat()
 }
 
 /// Returns the IANA name of a cipher suite for TLS 1.2 or older, or `None` if the probe does not

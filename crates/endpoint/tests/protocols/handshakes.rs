@@ -41,14 +41,14 @@ async fn hello_retry_adds_its_flights_to_the_first_two() {
 }
 
 #[tokio::test]
-async fn returning_visitor_resumes_and_another_does_not() {
+async fn returning_client_resumes_and_another_does_not() {
     let site = Site::start(None, ServerSettings { tickets: true, ..settings() }).await;
     let client = site.client(Http3).with_resumption();
-    let other = client.another_visitor();
-    for (visitor, kind) in
+    let other = client.fresh_client();
+    for (caller, kind) in
         [(&client, "full"), (&client, "resumed"), (&other, "full"), (&other, "resumed")]
     {
-        let [ours, theirs] = site.both_views(visitor).await;
+        let [ours, theirs] = site.both_views(caller).await;
         assert_eq!([&ours["handshake_kind"], &theirs["handshake_kind"]], [kind; 2]);
         assert_eq!(ours["tls_flights"], theirs["flight_bytes"]);
     }
@@ -111,7 +111,7 @@ async fn tokens_presented(client: &Client, site: &Site) -> [u8; 2] {
 }
 
 #[tokio::test]
-async fn token_is_presented_only_by_a_visitor_that_keeps_it_and_was_given_one() {
+async fn token_is_presented_only_by_a_client_that_keeps_it_and_was_given_one() {
     let validating = |address_validation| ServerSettings { address_validation, ..settings() };
     let site = Site::start(None, validating(AddressValidation::Token)).await;
     let (keeper, forgetter) = (site.client(Http3).with_address_token(), site.client(Http3));
@@ -119,7 +119,7 @@ async fn token_is_presented_only_by_a_visitor_that_keeps_it_and_was_given_one() 
         assert_eq!(tokens_presented(&keeper, &site).await[0] > 0, is_known);
         assert_eq!(tokens_presented(&forgetter, &site).await, [0, 0]);
     }
-    assert_eq!(tokens_presented(&keeper.another_visitor(), &site).await, [0, 0]);
+    assert_eq!(tokens_presented(&keeper.fresh_client(), &site).await, [0, 0]);
 
     let site = Site::start(None, validating(AddressValidation::None)).await;
     let keeper = site.client(Http3).with_address_token();

@@ -115,20 +115,20 @@ async fn server_that_refuses_or_ignores_http_2_is_named_as_the_cause() {
 }
 
 #[tokio::test]
-async fn visitor_shares_a_socket_only_if_it_was_bound_before() {
+async fn fresh_client_shares_a_socket_only_if_it_was_bound_before() {
     let site = Site::start(None, settings()).await;
     let client = site.client(Protocol::Http3);
-    let before = client.another_visitor();
+    let before = client.fresh_client();
     client.prepare(&site.url("/")).await.unwrap();
-    let after = client.another_visitor();
+    let after = client.fresh_client();
     // Each client gets a separate listener, so that the datagrams of two clients cannot be
     // confused.
     let bind = async |_| UdpSocket::bind("127.0.0.1:0").await;
     let (listeners, mut ports) = (try_join_all((0..3).map(bind)).await.unwrap(), Vec::new());
-    for (visitor, listener) in [&client, &after, &before].into_iter().zip(&listeners) {
+    for (caller, listener) in [&client, &after, &before].into_iter().zip(&listeners) {
         let target = url(listener.local_addr().unwrap(), "/");
         tokio::select! {
-            _ = visitor.connect(&target) => panic!("nothing can have answered"),
+            _ = caller.connect(&target) => panic!("nothing can have answered"),
             sender = listener.peek_sender() => ports.push(sender.unwrap().port()),
         }
     }

@@ -67,7 +67,7 @@ impl Clients {
         let (server, clients) = found.expect("a lane has a client for each job that it makes");
         clients[0].prepare(&workload::target(*server, 0)?).await?;
         while clients.len() < job.origins {
-            clients.push(clients[0].another_visitor());
+            clients.push(clients[0].fresh_client());
         }
         let outcome;
         (outcome, self.open) =

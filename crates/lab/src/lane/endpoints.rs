@@ -75,7 +75,7 @@ impl Endpoints {
                 let settings = quic::settings(conditions, End::Client, &quic_counters);
                 let client = tls::client(&plan.variants[variant], protocol, settings)?
                     .with_resolve(vec![format!("{name}:{}", address.ip()).parse()?]);
-                warm_up_clients.add(variant, protocol, name, client.another_visitor());
+                warm_up_clients.add(variant, protocol, name, client.fresh_client());
                 let client = key_log.iter().cloned().fold(client, Client::with_key_log);
                 clients.add(variant, protocol, name, client);
             }

@@ -208,7 +208,8 @@ impl<'a> Lane<'a> {
     /// even with the retransmission backoffs of heavy loss.
     fn default_timeout(&self, body_bytes: u64, origins: usize, requests: u32) -> Duration {
         let slower = self.conditions.bandwidth.min(self.conditions.rate_from(End::Client));
-        // A trace may deliver nothing for nearly all of its period, in each round trip of a handshake.
+        // A trace may deliver nothing for nearly all of its period, in each round trip of a
+        // handshake.
         let traces = self.conditions.trace.iter().chain(&self.conditions.uplink_trace);
         Duration::from_secs(120)
             + 4 * traces.map(|trace| trace.period()).sum::<Duration>()

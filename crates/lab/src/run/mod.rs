@@ -83,7 +83,8 @@ impl Lab {
             let total = job.assignment.samples();
             show(Progress::Resuming { done: total - job.samples_left(), total });
         }
-        // An extension may give a shard no new samples, and its record must still say the new number.
+        // An extension may give a shard no new samples, and its record must still say the new
+        // number.
         let is_current =
             earlier.as_ref().is_some_and(|held| held.run.scenario.samples == record.samples);
         if job.samples_left() == 0

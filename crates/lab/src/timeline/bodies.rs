@@ -29,8 +29,8 @@ impl Exchange<'_> {
             return sent_bytes < self.request_bytes
                 && wait.until_ms < span.first_byte_ms - rtt_ms / 2.0;
         }
-        // A client cannot read a TLS record until it has all of it, so the first byte can come after
-        // the wait. Packets of the full size then show that the server had begun.
+        // A client cannot read a TLS record until it has all of it, so the first byte can come
+        // after the wait. Packets of the full size then show that the server had begun.
         let full = own.map(|packet| packet.bytes).max();
         let is_in_mid_record = sent
             .last_chunk::<2>()

@@ -1,6 +1,6 @@
 //! Escapes untrusted text for display, and joins lists into English phrases.
 
-use keyshare_basics::is_unseen;
+use keyshare_basics::is_invisible;
 
 /// The most characters of a name that are shown. A results folder may come from anyone, and a
 /// report repeats a name in every row.
@@ -11,7 +11,7 @@ const MAX_CHARACTERS: usize = 500;
 pub(crate) fn escaped(text: &str) -> String {
     let (mut safe, mut characters) = (String::new(), text.chars());
     for character in characters.by_ref().take(MAX_CHARACTERS) {
-        if is_unseen(character) && !is_part_of_writing(character) {
+        if is_invisible(character) && !is_part_of_writing(character) {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);

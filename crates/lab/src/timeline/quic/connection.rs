@@ -115,7 +115,8 @@ impl<'a> Connection<'a> {
         from_client: bool,
     ) -> Option<(u64, Vec<u8>)> {
         if from_client && space == Space::Initial {
-            // The client takes up whichever Retry reaches it first, and under loss there are several.
+            // The client takes up whichever Retry reaches it first, and under loss there are
+            // several.
             let is_own = self.ids[0].as_ref().is_none_or(|own| own == packet.source);
             let mut fresh = Opener::initial(packet.destination, true).filter(|_| is_own)?;
             if fresh.open(packet.bytes, packet.number_offset).is_some() {

@@ -12,11 +12,11 @@ const AMPLIFICATION_FACTOR: u64 = 3;
 /// Finds the waits of both sides among the datagrams of one connection.
 ///
 /// If the send times include time in the link's queue, a datagram that fitted the congestion window
-/// can seem to have waited for it. So `unhindered` gives the client's and the server's initial
+/// can seem to have waited for it. So `exempt_packets` gives the client's and the server's initial
 /// windows in datagrams, and within those only a wait for the amplification limit is reported.
-pub(super) fn find(all: &[Datagram], unhindered: [u32; 2]) -> Vec<Wait> {
+pub(super) fn find(all: &[Datagram], exempt_packets: [u32; 2]) -> Vec<Wait> {
     let mut waits = Vec::new();
-    for (of_client, window) in [true, false].into_iter().zip(unhindered) {
+    for (of_client, window) in [true, false].into_iter().zip(exempt_packets) {
         let own = all.iter().filter(|datagram| {
             datagram.packet.from_client == of_client && flight(datagram).is_some()
         });
@@ -26,7 +26,8 @@ pub(super) fn find(all: &[Datagram], unhindered: [u32; 2]) -> Vec<Wait> {
         for sent in Vec::from_iter(own).chunk_by(together) {
             let authentication =
                 sent.iter().filter(|one| one.packet.content == Content::Authentication);
-            // A lone Finished fits any window, and the request can follow its acknowledgement by chance.
+            // A lone Finished fits any window, and the request can follow its acknowledgement by
+            // chance.
             let has_lone_finished = of_client && authentication.count() == 1;
             let mut round_start = sent[0];
             for (count, (last, next)) in (1..).zip(sent.iter().zip(&sent[1..])) {

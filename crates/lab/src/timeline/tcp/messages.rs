@@ -41,7 +41,8 @@ pub(super) fn label(segments: &mut [Segment<'_>], handshake: &HandshakeRecord, r
             let shared = |(range, _): &&(Range<u64>, Content)| {
                 end.min(range.end).saturating_sub(start.max(range.start))
             };
-            // A classical ServerHello is a small part of its packet, and would otherwise go unnamed.
+            // A classical ServerHello is a small part of its packet, and would otherwise go
+            // unnamed.
             let is_hello = |record: &&(Range<u64>, Content)| {
                 record.1 == Content::ServerHello && shared(record) > 0
             };

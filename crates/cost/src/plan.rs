@@ -1,4 +1,6 @@
-//! Works out the size of each migration step's handshake, and which remedies are worth trying.
+//! Works out the size of the handshake at each stage of a post-quantum migration (a `Step`, such as
+//! ML-DSA-44). If a handshake overflows the initial congestion window, it also chooses remedies to
+//! try, such as certificate compression.
 
 use keyshare_endpoint::{AddressValidation, Flights, Protocol, Shape, TrustStore};
 use keyshare_netsim::Conditions;
@@ -8,32 +10,36 @@ use crate::prediction::{Fit, Prediction};
 use crate::variant::Variant;
 use crate::{Note, Outlook, Question, Remedy, Step, notes, quic};
 
-/// The largest initial window, in datagrams, that is tried as a remedy over QUIC. quinn's pacer
-/// delays even a large window, and no operator would go beyond this size to compensate.
+/// The largest initial congestion window, in datagrams, that is tried in order to make a QUIC
+/// handshake fit. quinn's pacer spreads even a large window over time. A still larger window would
+/// be paced faster, but no operator would configure one.
 const MAX_QUIC_INITCWND: u32 = 100;
 const USUAL_INITCWND: u32 = 10;
 
-/// All the handshakes that `keyshare cost` must predict or measure to answer a question, with their
-/// sizes.
+/// All the handshakes that `keyshare cost` must predict or measure for the user's service, with
+/// their sizes.
 pub struct Plan {
     pub(crate) question: Question,
     pub(crate) notes: Vec<Note>,
     pub(crate) shorter_chain: Option<Shape>,
-    /// Every combination of a step and a remedy that is evaluated. The steps with no remedy come
-    /// first, in the order of [`Step::ALL`].
+    /// Every TLS configuration that is evaluated. Each is a stage of the migration (such as
+    /// ML-DSA-44) with at most one remedy (such as certificate compression). Those with no remedy
+    /// come first, in the order of [`Step::ALL`].
     pub(crate) variants: Vec<Variant>,
-    /// The resumed handshakes of returning clients. This is empty unless the audience is a mix.
+    /// The handshakes of clients that resume a session. This is empty unless the user gave
+    /// `--audience` or `--resumed`.
     pub(crate) returning: Vec<Variant>,
-    /// The larger initial windows of the client and of the server that are tried as a remedy, in
-    /// packets. This is `None` if no step would gain from a larger window.
+    /// The larger initial congestion windows that are tried in order to make handshakes fit, in
+    /// packets, as `[client, server]`. This is `None` if no handshake would gain from them.
     pub(crate) larger_windows: Option<[u32; 2]>,
-    /// The name of the issuer at the top of a public chain, if this system does not trust it.
+    /// The name of the CA that signed the server's topmost certificate, if this machine does not
+    /// trust that CA. It is set only if the leaf has SCTs, which show that it is from a public CA.
     pub(crate) untrusted_issuer: Option<String>,
 }
 
 impl Plan {
-    /// Computes the size of every handshake that the question needs, without running the lab or
-    /// making a connection.
+    /// Computes the size of every handshake to evaluate for the service that `question` describes.
+    /// This makes no connection, real or emulated.
     pub fn new(question: Question, trusted: &TrustStore) -> Result<Self> {
         let notes = notes::on_chain(&question.chain, trusted);
         let shorter_chain = notes::shorter_chain(&question.chain, &notes);
@@ -71,8 +77,9 @@ impl Plan {
         Ok(plan)
     }
 
-    /// Returns a resumed handshake for each key exchange, both with no remedy and with each remedy
-    /// that affects a resumed handshake.
+    /// Returns the resumed handshakes to evaluate: one for X25519 and one for the hybrid key
+    /// exchange. They are repeated with each QUIC remedy in use that still applies when resuming: a
+    /// padded ClientHello, an address token or a Retry.
     fn returning_variants(&self) -> Result<Vec<Variant>> {
         let mut all: Vec<Variant> = Vec::new();
         for full in &self.variants {
@@ -87,8 +94,9 @@ impl Plan {
         Ok(all)
     }
 
-    /// Returns initial windows for the client and the server in which every step fits, or `None` if
-    /// the current ones suffice. A side's window is enlarged only if some step overflows it.
+    /// Returns initial congestion windows, as `[client, server]`, that hold the handshake at every
+    /// stage of the migration, or `None` if the current ones do. A side's window is enlarged only
+    /// if one of those handshakes overflows it.
     fn window_for_every_step(&self) -> Option<[u32; 2]> {
         let network = self.question.audience.shortest_rtt_path();
         let needs = Step::ALL.map(|step| self.predict(self.step(step), network).least_windows);
@@ -103,9 +111,10 @@ impl Plan {
         (windows != network.initial_windows()).then_some(windows)
     }
 
-    /// Returns larger initial windows for the client and the server over QUIC, or `None` if they
-    /// would not help. The server's is the smallest that minimizes the waits of all steps, for a
-    /// client with an address token.
+    /// Returns larger initial congestion windows for QUIC, as `[client, server]`, or `None` if they
+    /// would not help. The server's window is chosen to minimize the extra round trips, summed over
+    /// all stages of the migration, of a client with an address token. A tie goes to the window
+    /// that leaves more handshakes a packet to spare, and then to the smaller window.
     fn quic_window_for_most_steps(&self) -> Option<[u32; 2]> {
         let (network, protocol) =
             (self.question.audience.shortest_rtt_path(), self.question.protocol);
@@ -130,8 +139,9 @@ impl Plan {
         Prediction::new(network, self.question.protocol, variant.validation(), variant.flights)
     }
 
-    /// Predicts the round trips that a variant would wait over QUIC. Returns `None` if the question
-    /// is about QUIC already, or if the path's MTU is too small for QUIC.
+    /// Predicts the extra round trips that the handshake of `variant` would take if the service
+    /// moved from TCP to QUIC. Returns `None` if the service uses QUIC already, or if the MTU of
+    /// `network` is too small for QUIC.
     pub(crate) fn round_trips_over_quic(
         &self,
         variant: &Variant,
@@ -154,8 +164,9 @@ impl Plan {
         Step::ALL.into_iter().filter(move |&step| fit(step) == Fit::Over)
     }
 
-    /// Returns the remedy that must accompany a larger window: an address token over QUIC, where
-    /// the amplification limit would otherwise apply first, and none over TCP.
+    /// Returns what else is needed for a larger initial congestion window to help. Over QUIC the
+    /// client needs an address token, or the amplification limit stops the server first. Over TCP
+    /// nothing else is needed.
     pub(crate) fn remedy_with_larger_window(&self) -> Option<Remedy> {
         self.question.protocol.is_quic().then_some(Remedy::AddressToken)
     }
@@ -168,8 +179,9 @@ impl Plan {
         self.variants.iter().find(|variant| (variant.step, variant.remedy) == (step, remedy))
     }
 
-    /// Returns the remedies for `step` that change what is sent, and so need a TLS variant of their
-    /// own.
+    /// Returns the remedies to try if the handshake of `step` overflows the initial window. Only
+    /// those that change what is sent, such as certificate compression, are included, because each
+    /// of them needs its own TLS configuration.
     pub(crate) fn remedies_for(&self, step: Step) -> Vec<Remedy> {
         let has_issuers = step.outlook() != Outlook::Public && self.question.chain.depth() > 1;
         let is_quic = self.question.protocol.is_quic();
@@ -185,8 +197,8 @@ impl Plan {
         possible.into_iter().filter_map(|(remedy, applies)| applies.then_some(remedy)).collect()
     }
 
-    /// Returns the chain from which stand-ins are generated under `remedy`: the shortened chain for
-    /// that remedy, and otherwise the user's whole chain.
+    /// Returns the server's chain before any migration. If `remedy` is `ShorterChain`, the
+    /// certificates that clients do not need are left out.
     fn original(&self, remedy: Option<Remedy>) -> &Shape {
         let shorter = self.shorter_chain.as_ref().filter(|_| remedy == Some(Remedy::ShorterChain));
         shorter.unwrap_or(&self.question.chain)

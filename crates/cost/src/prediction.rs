@@ -33,12 +33,13 @@ pub(crate) struct Prediction {
     pub(crate) limit: Limit,
     /// How many packets the ClientHello, the server's flight and the client's last flight take.
     pub(crate) packets: [u64; 3],
-    /// The round trips that the client and the server together spend waiting to send the handshake
-    /// and the request.
+    /// The extra round trips that congestion windows and QUIC's address validation add to the
+    /// handshake and the HTTP request. The client's and the server's waits are added up.
     pub(crate) round_trips: u32,
     pub(crate) fit: Fit,
-    /// Whether one of the client's flights overflows the client's window, or would if the server's
-    /// flight fitted. No setting on the server can fix that.
+    /// Whether one of the client's flights overflows the client's initial congestion window, which
+    /// no setting on the server can fix. This is calculated as if the server's flight fitted the
+    /// server's window.
     pub(crate) client_overflows: bool,
     /// The smallest initial windows of the client and of the server, in packets, that hold all
     /// flights.

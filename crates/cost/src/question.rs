@@ -20,7 +20,7 @@ pub struct Question {
     pub protocol: Protocol,
     /// The size in bytes of a typical response's body.
     pub response_bytes: u64,
-    /// How many connections of each TLS variant are timed on each network, or `None` for the
-    /// default.
+    /// How many connections are timed for each TLS configuration on each emulated network, or
+    /// `None` for the default.
     pub samples: Option<u32>,
 }

@@ -18,8 +18,8 @@ const TLS_BYTES_PER_DATAGRAM: u64 = 1153;
 /// The bytes of TLS that each datagram of a ClientHello holds. These datagrams hold less than later
 /// ones, because their header has a longer connection ID and a field for a token.
 const TLS_BYTES_PER_HELLO_DATAGRAM: u64 = 1140;
-/// The bytes that the server's flight loses because the ServerHello goes in separate Initial
-/// packets, which also acknowledge the ClientHello.
+/// The extra bytes that the server's flight takes up in its datagrams, because the ServerHello goes
+/// in separate Initial packets that also acknowledge the ClientHello.
 const SERVER_HELLO_OVERHEAD_BYTES: u64 = 60;
 /// The bytes allowed for the acknowledgements and the HTTP request that share datagrams with the
 /// client's last flight.
@@ -77,7 +77,8 @@ pub(crate) fn predict(
 }
 
 /// Returns the size to which a client must pad its ClientHello so that the server is limited by its
-/// congestion window, and no longer by the amplification limit.
+/// congestion window, and no longer by the amplification limit. The size is kept between three and
+/// nine datagrams.
 pub(crate) fn padded_client_hello_bytes(network: &Conditions) -> u64 {
     const MOST_DATAGRAMS: u64 = 9;
     let datagrams = datagrams_before_first_wait(network.initcwnd.into(), network.rtt)

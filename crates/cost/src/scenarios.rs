@@ -1,5 +1,5 @@
-//! Writes the lab scenarios that measure a plan. They are ordinary scenario files, which the user
-//! can copy, edit and run.
+//! Writes the scenario files that tell the network lab which handshakes to time for `keyshare
+//! cost`. They are ordinary scenario files, which the user can copy, edit and run.
 
 use keyshare_endpoint::{AddressValidation, Algorithm, MerkleForm, Migration, Protocol, Scts};
 use keyshare_lab::{NetworkTable, ResultsFolder};
@@ -122,8 +122,9 @@ impl Plan {
 }
 
 impl ChainTable {
-    /// Describes a stand-in for the chain in the file `like`. A migration step changes either the
-    /// leaf alone or every certificate, so the root's algorithm can represent the whole chain.
+    /// Returns the TOML table that tells the lab to imitate the chain in the file `like`, with the
+    /// changes in `migration`. If those give the root a new algorithm, they give it to every
+    /// certificate, so the table names that algorithm once for the whole chain.
     fn new(like: &'static str, migration: Migration) -> Self {
         let Migration { levels, scts, merkle_tree } = migration;
         Self {

@@ -1,5 +1,6 @@
-//! Predicts which migration steps overflow the initial window with a given certificate chain. It
-//! tries no remedy and runs no lab, so it is quick enough for every endpoint that is probed.
+//! Predicts, for a given certificate chain, at which stages of a post-quantum migration the
+//! handshake overflows the initial congestion window. It only calculates sizes, and tries no fixes,
+//! so it is quick enough to run for every endpoint that is probed.
 
 use keyshare_endpoint::{AddressValidation, HandshakePlan, Protocol, Scts, Shape, TrustStore};
 use keyshare_netsim::Conditions;
@@ -9,19 +10,21 @@ use serde::Serialize;
 use crate::prediction::Prediction;
 use crate::{Fit, Note, Step, notes};
 
-/// How each migration step would fit the initial window with one chain, as `keyshare cost
-/// --sizes-only` would predict.
+/// Whether one server's handshake would fit the initial congestion window at each stage of a
+/// post-quantum migration. `keyshare cost --sizes-only` makes the same prediction.
 #[derive(Clone, Debug, Serialize)]
 pub struct Sizing {
     /// The prediction for each migration step, in the order of [`Step::ALL`].
     pub steps: Vec<StepFit>,
     /// The total size in bytes of the certificates that are sent although clients do not need them.
     pub unneeded_bytes: usize,
-    /// Whether a certificate seems to be missing, so that a whole chain would be larger.
+    /// Whether the server's chain seems to lack a certificate, such as an intermediate. If so, the
+    /// handshake with the complete chain would be larger than predicted.
     pub may_lack_certificates: bool,
 }
 
-/// How the handshake of one migration step is predicted to fit the initial window.
+/// The predicted size of the handshake at one stage of a post-quantum migration (such as
+/// ML-DSA-44), and whether it fits the initial congestion window.
 #[derive(Clone, Debug, Serialize)]
 pub struct StepFit {
     /// The name of the migration step, such as `ML-DSA-44`.
@@ -38,8 +41,9 @@ pub struct StepFit {
 }
 
 impl Sizing {
-    /// Predicts every migration step for `chain` on `network`, assuming that embedded SCTs migrate
-    /// with the chain and that clients send no certificate.
+    /// Predicts the handshake with `chain` on `network` at each stage of a post-quantum migration.
+    /// It assumes that embedded SCTs get ML-DSA signatures when the chain does, and that clients
+    /// send no certificate.
     pub fn of(
         chain: &Shape,
         network: &Conditions,

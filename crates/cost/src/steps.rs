@@ -38,17 +38,19 @@ pub enum Step {
     MtcStandalone,
 }
 
-/// The kind of certificate chain that is likely to take a migration step.
+/// Who is likely to adopt a given stage of the post-quantum migration, such as ML-DSA-44: anyone,
+/// users of public CAs, users of private CAs, or only testers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outlook {
-    /// The step changes no certificate, so it suits every chain.
+    /// This stage of the migration changes no certificate, so it suits every chain.
     Any,
-    /// The step is the likely future of a chain that browsers trust.
+    /// Chains that browsers trust are likely to migrate this way, to a Merkle Tree Certificate.
     Public,
-    /// The step is the likely future of a chain from an organisation's private CA.
+    /// Chains from an organisation's private CA are likely to migrate this way, to ML-DSA.
     Private,
-    /// The step is only for testing software, because it is not secure against a quantum attacker.
+    /// This stage of the migration is only for testing software. It leaves the CAs' keys classical,
+    /// so it is not secure against a quantum attacker.
     Testing,
 }
 
@@ -125,8 +127,9 @@ impl Step {
         }
     }
 
-    /// Returns the changes that this step makes to a client's chain. Client certificates come from
-    /// private CAs, so they move to ML-DSA-44 when the server's becomes a Merkle Tree Certificate.
+    /// Returns the changes that this stage of the migration makes to a client's chain. They are the
+    /// same as for the server's chain, unless that becomes a Merkle Tree Certificate. The client's
+    /// chain then moves to ML-DSA-44, because client certificates come from private CAs.
     pub(crate) fn client_migration(self, scts: Scts) -> Migration {
         if self.outlook() == Outlook::Public { Self::MlDsa44 } else { self }.migration(scts)
     }

@@ -17,8 +17,8 @@ const TIME_STAMP_BYTES: u32 = 12;
 const FIRST_RECEIVE_WINDOW_BYTES: u32 = 65_535;
 /// How long Linux delays the acknowledgement of a single segment.
 const DELAYED_ACK: Duration = Duration::from_millis(40);
-/// The bandwidth at and above which a whole window arrives before the client has begun to delay
-/// acknowledgements.
+/// The lowest bandwidth, in bits per second, at which the prediction ignores delayed ACKs. On so
+/// fast a link, the server's whole initial window arrives before the client starts to delay them.
 const RATE_WITHOUT_DELAYED_ACK_BPS: u64 = 1_000_000_000;
 
 /// How much the client and the server may send on a new TCP connection before they must wait for an
@@ -70,8 +70,8 @@ impl TcpWindows {
         bytes.div_ceil(self.segment_bytes)
     }
 
-    /// Returns the round trips that the client and the server together spend waiting to send the
-    /// handshake and the request.
+    /// Returns the extra round trips that slow start adds to the handshake and the HTTP request.
+    /// The client's and the server's waits for acknowledgements are added up.
     fn round_trips(self, flights: Flights) -> u32 {
         let waits = |(needed, first), second| slow_start_waits(needed, first, second);
         let [hello, server, last] = self.window_usage(flights);

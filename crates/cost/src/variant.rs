@@ -1,4 +1,5 @@
-//! Defines the remedies, and the TLS variants that combine a migration step with a remedy.
+//! Defines the remedies for a handshake that overflows the initial congestion window, and the TLS
+//! configurations that pair a remedy with a stage of the post-quantum migration.
 
 use keyshare_endpoint::{AddressValidation, Credentials, Flights, HandshakePlan, Protocol};
 use serde::Serialize;
@@ -25,8 +26,8 @@ pub enum Remedy {
     /// Over QUIC, the server validates the client's address with a Retry. That lifts the
     /// amplification limit, but itself takes a round trip.
     Retry,
-    /// The chain uses the largest smaller ML-DSA parameter set that fits, or the smallest if none
-    /// fits.
+    /// The chain uses a smaller ML-DSA parameter set: the largest one with which the handshake fits
+    /// the initial window, or ML-DSA-44 if none fits.
     SmallerLevel,
     /// The server sends only its leaf certificate, with no intermediates.
     NoIntermediate,
@@ -37,21 +38,24 @@ pub enum Remedy {
 }
 
 impl Remedy {
-    /// Returns whether the remedy also changes a resumed handshake, in which no certificates are
-    /// sent.
+    /// Returns whether this way of avoiding round trips also changes a resumed handshake. A QUIC
+    /// address token does. Certificate compression does not, because no certificates are sent.
     pub(crate) fn applies_when_resuming(self) -> bool {
         matches!(self, Self::PaddedHello | Self::AddressToken | Self::Retry)
     }
 }
 
-/// One TLS configuration that is evaluated: a migration step with at most one remedy. It becomes
-/// one `[[tls]]` table of a lab scenario.
+/// One TLS configuration that is evaluated: a stage of the post-quantum migration (such as
+/// ML-DSA-44) with at most one remedy (such as certificate compression). It becomes one `[[tls]]`
+/// table in a scenario file for the network lab.
 pub(crate) struct Variant {
     pub(crate) step: Step,
-    /// The remedy that is applied, if any. This is never a larger window, which is a setting of the
-    /// path, nor a smaller ML-DSA level, which is another step.
+    /// The change, if any, that is tried in order to make the handshake fit the initial window. It
+    /// is never a larger window, which is set on the emulated network. Nor is it a smaller ML-DSA
+    /// parameter set, which is another value of `step`.
     pub(crate) remedy: Option<Remedy>,
-    /// Whether the client resumes a session, either as a remedy or because of `--resumed`.
+    /// Whether the client resumes a session, either to make the handshake fit the initial window or
+    /// to represent the share of clients that `--resumed` gives.
     pub(crate) resumes: bool,
     pub(crate) server: Credentials,
     pub(crate) client: Option<Credentials>,
@@ -79,9 +83,9 @@ impl Variant {
         format!("{}{suffix}{}", self.step.name(), if self.resumes { ", resumed" } else { "" })
     }
 
-    /// Returns whether this variant is the resumed handshake of a client whose full handshake was
-    /// `full`. A resumed handshake has no certificates, so all steps with the same key exchange
-    /// share one.
+    /// Returns whether `self` is the handshake with which a client resumes after the full handshake
+    /// `full`. A resumed handshake has no certificates, so full handshakes that differ only in
+    /// their certificates have the same resumed handshake.
     pub(crate) fn is_resumption_of(&self, full: &Self) -> bool {
         self.resumes
             && self.step.group() == full.step.group()

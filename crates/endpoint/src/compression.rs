@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use rustls::compress::CompressionCache;
 
 /// The number of compressed chains that the cache holds. A lab scenario has at most 100 TLS
-/// variants, each with a server's chain and a client's chain.
+/// configurations, each with a server's chain and a client's chain.
 const CHAINS: usize = 200;
 
 /// Returns the certificate compression cache that all clients and servers share. The lab uses the

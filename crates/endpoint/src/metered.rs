@@ -11,8 +11,9 @@ use socket2::SockRef;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
-/// The most unsent bytes that the kernel should buffer for a socket, so that writes keep pace with
-/// the peer. By default Linux buffers 4 MiB, and asks for more only when a third has been sent.
+/// The most unsent bytes that the kernel should buffer for a socket, so that writes complete at the
+/// rate at which the peer receives. By default Linux buffers 4 MiB, and wakes a blocked writer only
+/// when a third of that has been sent.
 pub(crate) const UNSENT_BYTES: u32 = 64 * 1024;
 
 /// Limits the unsent bytes that the kernel buffers for `socket` (`TCP_NOTSENT_LOWAT`). `None`
@@ -64,8 +65,8 @@ impl Metered {
         Self { stream, meter: Arc::default(), flights: [0; 5], turn: 0 }
     }
 
-    /// Returns the bytes in each flight of a server's handshake, from the ClientHello through the
-    /// client's latest flight.
+    /// Returns the bytes in each handshake flight, as a server sees them: the ClientHello, then the
+    /// server's and the client's flights in turn. The list ends with the client's latest flight.
     pub(crate) fn flights(&self) -> &[u64] {
         &self.flights[..=self.turn.min(self.flights.len() - 1) / 2 * 2]
     }

@@ -12,7 +12,8 @@ use rustls::pki_types::{AlgorithmIdentifier, alg_id};
 
 use super::{MAX_CHAIN_BYTES, sized};
 
-/// The name of every size-only scheme whose key and signature sizes the user chose.
+/// The name shared by all imitation signature schemes whose sizes the user chose. Their keys and
+/// signatures are random bytes of those sizes.
 const FREE_SIZES: &str = "sized";
 
 /// A signature algorithm, such as ECDSA P-256 or ML-DSA-44, for the key of a certificate.
@@ -29,8 +30,8 @@ pub(super) enum Kind {
     Sized { key_bytes: usize },
 }
 
-/// A choice of signature algorithm for each level of a certificate chain. A level that is `None`
-/// has no algorithm chosen.
+/// An optional choice of signature algorithm for each level of a certificate chain: the leaf, the
+/// intermediates and the root.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Levels {
     /// The algorithm of the key in the leaf (end-entity) certificate.
@@ -73,8 +74,8 @@ impl Algorithm {
         Self::ML_DSA_65,
         Self::ML_DSA_87,
     ];
-    /// The public key sizes, in bytes, that [`Self::sized`] accepts. The subjects in a chain are
-    /// told apart by their keys, and random keys under 16 bytes could be equal by chance.
+    /// The public key sizes, in bytes, that [`Self::sized`] accepts. Those keys are random bytes,
+    /// and must differ within a chain. Keys under 16 bytes could be equal by chance.
     pub const KEY_BYTES: RangeInclusive<usize> = 16..=MAX_CHAIN_BYTES as usize;
     /// The signature sizes, in bytes, that [`Self::sized`] accepts.
     pub const SIGNATURE_BYTES: RangeInclusive<usize> = 1..=MAX_CHAIN_BYTES as usize;

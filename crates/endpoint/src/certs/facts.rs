@@ -114,8 +114,8 @@ impl CertificateFacts {
         self.subject == self.issuer && !self.has_other_signer
     }
 
-    /// Returns whether this certificate's subject is the issuer of `other`, and not also its
-    /// subject.
+    /// Returns whether `other` names this certificate's subject as its issuer. The result is false
+    /// if the two certificates have the same subject.
     pub(super) fn is_above(&self, other: &Self) -> bool {
         other.issuer == self.subject && other.subject != self.subject
     }
@@ -142,7 +142,7 @@ impl CertificateFacts {
     /// the key's algorithm is unknown.
     pub(crate) fn largest_signature_bytes(&self) -> Option<usize> {
         /// The bytes that an encoded RSA public key spends on the exponent and the DER framing. The
-        /// remaining bytes are about as many as a signature has.
+        /// rest is the modulus, which is about as long as a signature.
         const RSA_KEY_OVERHEAD: usize = 12;
         match self.key_algorithm.parse::<Algorithm>() {
             Ok(algorithm) => Some(algorithm.signature_bytes()),

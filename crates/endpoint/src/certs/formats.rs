@@ -26,9 +26,9 @@ pub(super) struct Bundle {
     pub(super) has_private_key: bool,
     /// A warning for each part of the file that is neither a certificate, a key nor a comment.
     pub(super) warnings: Vec<String>,
-    /// The certificates that OpenSSL's trust settings restrict. Each entry is an index into
-    /// `certificates`, and the role (server or client) for which that certificate is not a trusted
-    /// CA.
+    /// The restrictions in OpenSSL's `TRUSTED CERTIFICATE` blocks. An entry `(index, role)` means
+    /// that `certificates[index]` must not be trusted as a CA for peers in that role (server or
+    /// client).
     pub(super) distrusted: Vec<(usize, Role)>,
 }
 

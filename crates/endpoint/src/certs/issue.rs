@@ -79,7 +79,8 @@ pub struct ChainSpec {
     /// The size in DER bytes to which the leaf and the intermediate together are padded, or `None`
     /// for no padding.
     pub size: Option<u64>,
-    /// If set, the chain is a single Merkle Tree Certificate of this form, with no intermediate.
+    /// If set, the chain is a single Merkle Tree Certificate, landmark or standalone, with no
+    /// intermediate.
     pub merkle_tree: Option<MerkleForm>,
 }
 
@@ -99,8 +100,9 @@ pub struct Issued {
     pub ocsp_response: Vec<u8>,
     /// The total size of the certificates in `chain` in DER encoding, in bytes.
     pub chain_bytes: u64,
-    /// Whether the chain is a stand-in, which only the lab's verifier accepts. A stand-in either
-    /// copies the names and dates of another chain, or has random bytes in place of a signature.
+    /// Whether the chain is a generated imitation, which only the network lab's verifier accepts.
+    /// It either copies the names and dates of another chain, or has random bytes in place of a
+    /// signature.
     #[serde(default)]
     pub stand_in: bool,
 }

@@ -114,8 +114,9 @@ impl Roots {
         })
     }
 
-    /// Builds the verifier of client certificates. For a stand-in chain `required` is ignored and a
-    /// certificate is always demanded, because the lab's client always sends the chain.
+    /// Builds the verifier of client certificates. `required` says whether a client must send one.
+    /// If these roots belong to an imitation chain that the lab generated, a certificate is always
+    /// required, because the lab's client always sends it.
     pub(crate) fn client_verifier(
         &self,
         provider: Arc<CryptoProvider>,

@@ -12,7 +12,8 @@ use super::formats::{Bundle, named, reports};
 use super::pem::{DAMAGED, encode};
 use super::{CertificateFacts, MAX_CHAIN_BYTES, SHORTEN};
 
-/// The most certificates that a chain may have. No TLS client builds a longer certification path.
+/// The most certificates that a chain may have. rustls's verifier builds no longer certification
+/// path than a leaf, six intermediates and a root.
 const MAX_CERTIFICATES: usize = 8;
 
 /// A certificate chain as a server or a client sends it: the certificates, leaf first, and any
@@ -110,7 +111,8 @@ impl Shape {
         Self { certificates, facts, ..self.clone() }
     }
 
-    /// Returns a warning for each block of the chain's file that was not used.
+    /// Returns a warning for each part of the chain's file that was ignored, such as a PEM block
+    /// that is not a certificate.
     pub fn warnings(&self) -> Vec<Report> {
         reports(&self.warnings).collect()
     }

@@ -69,15 +69,16 @@ impl Client {
         self
     }
 
-    /// Pads the first ClientHello to `bytes` bytes, not counting any session ticket. A gap of a
-    /// single byte cannot be padded. Over TCP the size includes the record header. Call this method
-    /// last, because other settings change the size of the ClientHello.
+    /// Pads the first ClientHello to `bytes` bytes, not counting any session ticket. A ClientHello
+    /// that is only one byte too short stays as it is. Over TCP the size includes the record
+    /// header. Call this method last, because other settings change the size of the ClientHello.
     ///
     /// rustls has no padding extension, so the padding consists of ALPN names that no server
     /// speaks.
     pub fn with_client_hello_bytes(mut self, bytes: u64) -> Result<Self> {
         /// The size of the longest ALPN entry: a length byte and a name of 255 bytes. The shortest
-        /// entry has two bytes, so the padding must never leave a gap of a single byte.
+        /// entry has two bytes, so padding that takes several entries must not leave just one byte
+        /// for the last.
         const LONGEST_ENTRY: usize = 256;
         let name = Ipv4Addr::LOCALHOST.into();
         let natural = if self.protocol.is_quic() {

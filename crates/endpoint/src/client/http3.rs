@@ -191,8 +191,9 @@ async fn upload(stream: &mut Stream, body: Body) -> Result<(), StreamError> {
     stream.finish().await
 }
 
-/// Reduces the sizes of a handshake's flights to three numbers. After a HelloRetryRequest, both
-/// ClientHellos are added together, and the request is added to the server's flight.
+/// Returns the sizes of the ClientHello, the server's flight and the client's last flight. If there
+/// was a HelloRetryRequest, its size is added to the server's flight, and the two ClientHellos are
+/// added together.
 fn merge_retry_flights(flights: &[u64]) -> Option<[u64; 3]> {
     match *flights {
         [hello, server, finished] => Some([hello, server, finished]),

@@ -33,8 +33,8 @@ pub(super) struct Quic {
     token: Option<Arc<LastToken>>,
 }
 
-/// Whether the client checks that a silent UDP port is closed. The check sends one datagram that is
-/// not QUIC, and waits for an ICMP error.
+/// Whether the client, when a QUIC server is slow to answer, tests if the UDP port is closed. The
+/// test sends one datagram that is not QUIC, and waits for an ICMP error.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum PortCheck {
     Never,
@@ -205,7 +205,8 @@ pub(crate) fn any_port_for(server: SocketAddr) -> SocketAddr {
 }
 
 /// A store that presents the latest QUIC address validation token on every connection. A browser
-/// uses a token only once, but reuse keeps each lab sample independent of the previous sample.
+/// uses a token only once. Here it is reused, so that a measured connection has a token even if the
+/// previous connection received none.
 #[derive(Default)]
 struct LastToken(Mutex<Option<Bytes>>);
 

@@ -44,8 +44,9 @@ impl Group {
     /// The placeholder for any size-only KEM. All such KEMs share one TLS code, so the share sizes
     /// cannot be recovered from the code and are 0 here.
     const SIZED: Self = Self::new("sized-kem", sized_kem::CODE, [0, 0]);
-    /// The largest key share, in bytes, that [`Self::sized`] accepts. rustls refuses a hello from
-    /// about 64 KiB up, and a second ClientHello may hold 16KB of padding beside the share.
+    /// The largest key share, in bytes, that [`Self::sized`] accepts. rustls refuses a ClientHello
+    /// of about 64 KiB or more. After a HelloRetryRequest, the ClientHello may have to hold 16KB of
+    /// padding as well as the share.
     pub const MAX_SHARE_BYTES: usize = 48_000;
 
     const fn new(name: &'static str, code: NamedGroup, share_bytes: [usize; 2]) -> Self {

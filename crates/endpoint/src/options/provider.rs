@@ -32,8 +32,8 @@ impl Provider {
         }
     }
 
-    /// Returns the name of the kernel backend that Keyshare's provider uses on this CPU, or `None`
-    /// for the aws-lc provider.
+    /// Returns the name of the implementation of the cryptographic routines that Keyshare's
+    /// provider selects for this CPU, such as `portable`. Returns `None` for the aws-lc provider.
     pub fn backend(self) -> Option<&'static str> {
         (self != Self::AwsLc).then(keyshare_provider::backend_name)
     }

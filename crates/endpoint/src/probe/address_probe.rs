@@ -22,16 +22,17 @@ const PAUSE: Duration = Duration::from_millis(100);
 /// tested with the full pause under another name. Hundreds of names may share an address, and their
 /// probes run one at a time.
 const LATER_PAUSE: Duration = Duration::from_millis(5);
-/// The most chains that the probe looks for beyond the first. No real server has more kinds of key,
-/// and a faulty server must not keep the probe running.
+/// The most certificate chains that the probe looks for beyond the first. A server has one chain
+/// for each key type, such as RSA or ECDSA, so real servers stay under this limit. The limit stops
+/// a faulty server from keeping the probe running.
 const MAX_OTHER_CHAINS: usize = 7;
 
 /// What earlier probes of an address and port found, for later probes of other names at that
 /// address.
 #[derive(Default)]
 pub(super) struct History {
-    /// The outcome of an earlier probe's first connection, if that connection timed out. Later
-    /// probes then skip the address.
+    /// Set if an earlier probe gave up on this address because its first connection timed out.
+    /// Later probes then skip the address, and report the same outcome.
     timeout_outcome: Option<Outcome>,
     has_had_split_hello: bool,
 }
@@ -40,8 +41,8 @@ pub(super) struct AddressProbe<'a> {
     prober: &'a Prober,
     service: &'a Service,
     route: &'a Route,
-    /// The ClientHello parameters of a modern client, with ALPN removed if the server refused the
-    /// protocols.
+    /// The parameters of the probe's browser-like ClientHello. ALPN is removed from them if the
+    /// server refused the offered protocols.
     pub(super) offer: Offer,
     refused_alpn: Vec<String>,
     /// Whether the probe has given up on this address, and so makes no more connections.
@@ -126,8 +127,8 @@ impl<'a> AddressProbe<'a> {
         })
     }
 
-    /// Fetches the server's first chain with as few handshakes as possible. Returns the result of
-    /// the modern client's handshake, and the chain if the server sent any.
+    /// Fetches one certificate chain from the server, with as few handshakes as possible. Returns
+    /// the result of the initial, browser-like handshake, and the chain if the server sent any.
     pub(super) async fn first_chain(mut self) -> Result<(Trial, Option<ChainFindings>)> {
         let attempt = self.modern().await?;
         let mut found = AddressFindings::new(None, trial(&attempt));
@@ -186,8 +187,8 @@ impl<'a> AddressProbe<'a> {
         Ok(Some(trial(&split)))
     }
 
-    /// Repeats the modern client's handshake as a control, so that a transient fault is not blamed
-    /// on what another ClientHello offered.
+    /// Repeats the initial, browser-like handshake as a control. When two ClientHellos get
+    /// different results, this shows whether the cause was their contents or a transient fault.
     async fn repeat_modern(&mut self) -> Result<Option<Attempt>> {
         self.follow_up(&self.offer.clone(), None).await
     }
@@ -225,8 +226,8 @@ impl<'a> AddressProbe<'a> {
         Ok(())
     }
 
-    /// Makes one of the handshakes after the first, or returns `None` if the probe has given up on
-    /// this address.
+    /// Makes a further handshake with an address that the probe has already contacted. Returns
+    /// `None` if the probe has given up on this address.
     async fn follow_up(
         &mut self,
         offer: &Offer,

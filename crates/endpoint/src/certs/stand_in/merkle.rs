@@ -59,8 +59,8 @@ impl MerkleForm {
         Some([no_extensions, subtree, inclusion_proof, with_length(&signatures)?].concat())
     }
 
-    /// Turns `leaf` into a Merkle Tree Certificate of this form. The SCTs are removed, because the
-    /// inclusion proof already shows that the certificate was logged.
+    /// Turns `leaf` into a Merkle Tree Certificate, landmark or standalone as `self` says. The SCTs
+    /// are removed, because the inclusion proof already shows that the certificate was logged.
     pub(in crate::certs) fn certify(self, mut leaf: Draft) -> Option<CertificateDer<'static>> {
         leaf.remove_scts()?;
         leaf.set_signature_algorithm(&der::object_identifier(PROOF_ALGORITHM));

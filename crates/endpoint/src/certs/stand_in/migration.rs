@@ -19,8 +19,8 @@ pub struct Migration {
     /// Whether the Certificate Transparency logs, which sign the embedded SCTs, also move to the
     /// root's new algorithm.
     pub scts: Scts,
-    /// If set, the chain is replaced by a single Merkle Tree Certificate of this form. The leaf's
-    /// key is then ML-DSA-44, unless `levels` names another algorithm.
+    /// If set, the chain is replaced by a single Merkle Tree Certificate, landmark or standalone.
+    /// The leaf's key is then ML-DSA-44, unless `levels.leaf` names another algorithm.
     pub merkle_tree: Option<MerkleForm>,
 }
 
@@ -31,7 +31,7 @@ pub enum Scts {
     /// The SCTs keep their classical signatures.
     #[default]
     Classical,
-    /// The signatures in the SCTs take the size of a signature of the root's new algorithm.
+    /// Each SCT's signature is resized, as if its log had moved to the root CA's new algorithm.
     Migrated,
 }
 

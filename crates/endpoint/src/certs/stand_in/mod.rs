@@ -37,8 +37,8 @@ pub(crate) const ROOT_NAME: &str = "Keyshare stand-in root";
 /// What a stand-in chain will be used for, which decides whether the chain needs real keys.
 #[derive(Clone, Copy)]
 enum Purpose<'a> {
-    /// The chain is for real handshakes. Every key comes from the given cache, and every signature
-    /// of a real algorithm is valid.
+    /// The chain is for real handshakes. Every key comes from the given cache. The signatures are
+    /// valid, except those that the lab only imitates with random bytes, such as FN-DSA's.
     Handshake(&'a Keys),
     /// Only the chain's size matters. All signatures, and the keys that the migration changes, are
     /// random bytes.
@@ -46,8 +46,8 @@ enum Purpose<'a> {
 }
 
 impl Shape {
-    /// Makes a stand-in: a copy of this chain after `migration`, with new keys from `keys`, which a
-    /// real handshake can use.
+    /// Makes a copy of this chain with the algorithm changes in `migration`. The copy has new key
+    /// pairs from `keys`, so it can be used in a real handshake.
     pub fn stand_in(&self, migration: Migration, keys: &Keys) -> Result<Issued> {
         let key = |holder: Holder| keys.get(holder, self.algorithm_of(holder, migration)?);
         let (chain, ocsp_response) = self.remake(migration, Purpose::Handshake(keys))?;
@@ -202,8 +202,8 @@ impl Shape {
 }
 
 /// Signs `message`, trying for a signature of exactly `length` bytes. ECDSA signatures vary in
-/// length, so an ECDSA key signs up to 64 times. A common length is missed about once in 10^8
-/// calls, and a rare length is usually missed by a byte or two.
+/// length, so an ECDSA key signs up to 64 times. If ECDSA often produces `length`, all tries fail
+/// about once in 10^8 calls. If it seldom does, the result is usually a byte or two off.
 fn sign_to_length(key: &Key, message: &[u8], length: usize) -> Result<Vec<u8>> {
     let mut tries_left = if key.algorithm.is_ecdsa() { 64 } else { 1 };
     loop {

@@ -18,11 +18,11 @@ struct Row<'a> {
     transfer: &'a TransferRecord,
     variant: &'a VariantRecord,
     cell: &'a CellSummary,
-    /// The baseline variant's cell for the same path and transfer, or `None` in the baseline's own
-    /// row.
+    /// The results of the baseline TLS configuration on the same network and transfer, or `None` if
+    /// this row is the baseline's.
     baseline: Option<&'a CellSummary>,
     /// A cache of confidence intervals for proportions, keyed by count and total. An exact interval
-    /// is slow to compute, and many cells have the same counts.
+    /// is slow to compute, and many rows have the same counts.
     interval_cache: &'a RefCell<HashMap<(usize, usize), Estimate>>,
 }
 

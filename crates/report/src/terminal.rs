@@ -11,8 +11,8 @@ use crate::{comparisons_in_table, words};
 
 const WIDTH: usize = 108;
 
-/// Formats a lab run for a terminal: the TLS variants, a table of medians, a table of high
-/// percentiles if the run has any, and the conclusion.
+/// Formats a lab run for a terminal: a list of the TLS configurations, a table of medians, a table
+/// of high percentiles if the run has any, and the conclusion.
 pub fn table(summary: &Summary) -> String {
     let (scenario, names) = (&summary.run.scenario, Names::of(summary));
     let mut legend = plain_table();
@@ -79,8 +79,8 @@ fn medians(names: &Names<'_>, comparisons: &[Comparison]) -> String {
     })
 }
 
-/// Formats a variant's change from the baseline in median time to last byte, such as `+21.3 ms
-/// (+5.0%)`, and the confidence interval of that change.
+/// Formats how far the median time to last byte of TLS configuration number `variant` is from the
+/// baseline's, such as `+21.3 ms (+5.0%)`, and the confidence interval of the percentage.
 fn change(comparison: &Comparison, variant: usize) -> [String; 2] {
     let median = Percentile::MEDIAN;
     let Some(increase) = median.increase(comparison, variant) else { return Default::default() };
@@ -119,8 +119,9 @@ fn tail(cell: &CellSummary, percentile: Percentile) -> String {
     }
 }
 
-/// Formats a table that has, for each comparison, a heading that names the path and the transfer
-/// and then a row for each variant. Each of `columns` is a heading and whether to show that column.
+/// Formats a table with a group of rows for each of `comparisons`: a heading that names the network
+/// and the transfer, and then a row for each TLS configuration. Each of `columns` is a column's
+/// title and whether to show that column.
 fn grouped<'a, const N: usize>(
     names: &Names<'_>,
     comparisons: &'a [Comparison],

@@ -7,14 +7,15 @@ use keyshare_lab::{CAPTURES_FOLDER, CellSummary, Comparison, Engine, SAMPLES_FIL
 use crate::selection::cells;
 use crate::{method, words};
 
-/// The relative error in a path's measured round-trip time or rate above which the report warns. A
-/// path can be further off than this and still pass calibration, if the host was late.
+/// The report warns if an emulated network's measured round-trip time or rate differs from its
+/// setting by more than this fraction. The lab's calibration before a run can accept a larger
+/// error, if the host was slow to schedule the lab.
 const TOLERANCE: f64 = 0.1;
 /// An error in the round-trip time that is always tolerated, because the host's network stack adds
 /// about this much.
 const RTT_FLOOR_MS: f64 = 0.3;
-/// The time to last byte below which the vm engine's results get a warning. In shorter connections,
-/// the slower cryptography of the QEMU guest adds over about 2%.
+/// A run in a QEMU guest (the `vm` engine) gets a warning if a median time to last byte is below
+/// this. The guest's slower cryptography adds more than about 2% to such short connections.
 const SHORT_IN_A_GUEST_MS: f64 = 300.0;
 
 /// Returns the warnings to show with a run's figures. `percent` is the highest percentile that the
@@ -56,8 +57,9 @@ pub(crate) fn warnings(summary: &Summary, percent: usize) -> Vec<String> {
     general.into_iter().flatten().chain(on_faulty_paths).collect()
 }
 
-/// Warns if a scenario times a client certificate with no response. A client sends its certificates
-/// as its handshake ends, so their cost shows only in the time of a response.
+/// Warns if a scenario has both a client certificate and a transfer with a 0-byte response. For
+/// that transfer the clock stops before the server has the certificate, so the certificate appears
+/// to cost nothing.
 fn untimed_client_chain(summary: &Summary) -> Option<String> {
     let scenario = &summary.run.scenario;
     let sends_chain = scenario

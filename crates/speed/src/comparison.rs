@@ -136,8 +136,8 @@ impl Setup {
     }
 }
 
-/// One setup of Keyshare and the baseline that it is timed against. Both arrays hold Keyshare
-/// first.
+/// Keyshare with one backend and ML-KEM library, paired with the aws-lc-rs baseline that it is
+/// timed against. In both arrays, index 0 is Keyshare and index 1 is the baseline.
 struct Pair {
     setup: Setup,
     contenders: [Timed; 2],

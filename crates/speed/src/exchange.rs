@@ -61,7 +61,8 @@ mod tests {
 
     use super::*;
 
-    /// An X25519 group that records each client key share it receives as a server.
+    /// Empty versions of the functions that run before and after an operation on secrets, for a
+    /// target with no assembly. Elsewhere they clear the registers, which Rust alone cannot do.
     #[derive(Debug, Default)]
     struct Watched(Mutex<HashSet<Vec<u8>>>);
 

@@ -1,4 +1,5 @@
-//! Checks with cargo-semver-checks that the stable APIs still have all that the first release had.
+//! Checks with cargo-semver-checks that the crates with stable APIs are still compatible with their
+//! first release.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -32,7 +33,8 @@ fn comparison(checker: &Path, old: &Path, new: &Path, packages: &[&str]) -> Comm
     compare
 }
 
-/// Unpacks the release's source from the git history, and returns its folder.
+/// Unpacks the source of the first release (the commit `RELEASE`) from the git history, and returns
+/// its folder.
 fn released_source() -> Outcome<PathBuf> {
     let mut lookup = command("git");
     lookup.args(["cat-file", "-e", &format!("{RELEASE}^{{commit}}")]);

@@ -1,4 +1,5 @@
-//! Runs every proof and control on one binary, and records the results in the report.
+//! Runs every proof on one binary, and the tests of the prover itself, such as mutants that it must
+//! reject. Records the results in the report.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -67,9 +68,9 @@ pub(crate) fn check<I: Testable>(
     test_model(program, instructions, platform, target, report);
 }
 
-/// Checks the code that all backends share: the guard, SHA-512, CPU detection, and the compiled
-/// Rust's use of CPU features. Returns the addresses of the instructions that ran, and whether
-/// every check passed.
+/// Checks the code that all backends share: the guard that clears registers after an operation on
+/// secrets, SHA-512, CPU detection, and the compiled Rust's use of CPU features. Returns the
+/// addresses of the instructions that ran, and whether every check passed.
 fn check_shared_code<I: Testable>(
     program: &Program<I>,
     backends: &[Backend<I>],

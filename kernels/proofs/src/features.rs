@@ -1,7 +1,9 @@
-//! Checks that no backend uses an instruction whose feature CPU detection has not found.
+//! Checks that a backend uses an optional instruction only if CPU detection has found the feature
+//! that provides it.
 //!
-//! Every proof runs on a modelled CPU with just the backend's stated features. The checks here
-//! cover the code that no proof reaches, and tie the stated features to the compiled detection.
+//! Each backend states the features that it needs, and its proofs run on a modelled CPU with just
+//! those. The checks here cover the code that no proof reaches, and show that the compiled CPU
+//! detection demands the stated features.
 
 use std::collections::BTreeSet;
 
@@ -14,16 +16,16 @@ use crate::backends::{Backend, symbols};
 
 const PORTABLE: u8 = 0;
 
-/// Checks that the backend's routines use only the features of the CPU of `program`, which must be
-/// the backend's CPU.
+/// Checks that the backend's routines use no instruction that the modelled CPU of `program` lacks.
+/// The caller must give `program` a CPU with just the backend's stated features.
 pub(crate) fn check_routines<I: Isa>(program: &Program<I>, backend: &Backend<I>) -> Result<()> {
     let symbols = backend.symbols();
     symbols.iter().try_for_each(|symbol| program.check_features(program.binary.function(symbol)?))
 }
 
-/// Checks that the compiled CPU detection offers only the `listed` backends, and never on a CPU
-/// that lacks one of their features. Each listed backend is a number with the features that it
-/// needs. Returns the addresses of the instructions that ran.
+/// Checks that the compiled CPU detection selects no assembly backend outside `listed`, and never
+/// selects one on a CPU that lacks a feature it needs. Each entry of `listed` is a backend's number
+/// and required features. Returns the addresses of the instructions that ran.
 pub(crate) fn check_detection<I: Isa>(
     program: &Program<I>,
     backends: &[Backend<I>],

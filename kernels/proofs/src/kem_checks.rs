@@ -13,8 +13,8 @@ use crate::mutation::targeted::MutantJob;
 use crate::operations::kem::{self, Kem};
 use crate::report::{Report, verdict};
 
-/// What the ML-KEM proofs of one backend executed, which the mutants and the test of the
-/// instruction model start from.
+/// A record of the code that the ML-KEM proofs of one backend executed. It is used to make mutants,
+/// and to list the instructions on which the prover's model of the CPU is tested.
 pub(crate) struct KemChecks<'a, I: Testable> {
     program: &'a Program<'a, I>,
     backend: &'a Backend<I>,
@@ -74,8 +74,9 @@ impl<'a, I: Testable> KemChecks<'a, I> {
         Self { program, backend, new_routines, proofs, on_numbers: on_numbers.unwrap_or_default() }
     }
 
-    /// Returns the ML-KEM mutants for this backend. An assembly backend with no new ML-KEM routine
-    /// gets none, since its compiled code is mutated for another backend.
+    /// Returns the ML-KEM mutants for this backend. An assembly backend gets none if all its ML-KEM
+    /// routines were proved for an earlier backend, because the same compiled code is then mutated
+    /// for another backend.
     pub(crate) fn mutants(&self, seed: u64) -> Vec<MutantJob<'_>> {
         let mut all = lattice::of_routines(self.program, &self.new_routines, seed);
         if !self.new_routines.is_empty() || self.backend.routines.is_empty() {

@@ -28,8 +28,9 @@ pub(crate) struct Symbol {
     pub(crate) name: String,
     pub(crate) is_code: bool,
     pub(crate) address: u64,
-    /// The symbol's contents. Mach-O and COFF record no sizes, so there the bytes run up to the
-    /// next symbol, where a linker may cut the section, and may end with padding.
+    /// The symbol's contents. Mach-O and COFF record no symbol sizes, so in those formats the bytes
+    /// extend to the next symbol, and may end with padding. A linker may split the section at that
+    /// next symbol.
     pub(crate) bytes: Vec<u8>,
     pub(crate) relocations: Vec<Relocation>,
 }
@@ -114,9 +115,9 @@ fn symbols_of(file: &object::File) -> object::Result<Vec<Symbol>> {
     Ok(symbols)
 }
 
-/// Returns the name of a relocation's target, if the relocation is a plain 32-bit distance from the
-/// end of its field. `field` has the bytes to be filled in, where Mach-O and COFF keep part of the
-/// addend.
+/// Returns the name of a relocation's target symbol, if the linker is to write just the 32-bit
+/// distance from the end of the relocated bytes to that symbol. `field` starts with the relocated
+/// bytes, which must be zero, because Mach-O and COFF keep part of the addend in them.
 fn distance_to(
     file: &object::File,
     relocation: &object::Relocation,

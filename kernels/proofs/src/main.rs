@@ -52,8 +52,8 @@ struct Options {
     /// Prove nothing, and print the symbols of this backend's assembly routines
     #[arg(long, value_name = "BACKEND")]
     routines: Option<String>,
-    /// The number of random mutants for each backend that has new assembly. Other backends get a
-    /// quarter as many. With 0, the targeted mutants are left out too
+    /// The number of random mutants for each backend. One that only reuses the X25519 and Ed25519
+    /// assembly of earlier backends, or has none, gets a quarter as many. 0 runs no mutants at all
     #[arg(long, default_value_t = 22)]
     mutants: u64,
     /// The seed of the random choice of mutants
@@ -65,11 +65,11 @@ struct Options {
     /// The path of valgrind, for an independent test of constant time
     #[arg(long)]
     valgrind: Option<PathBuf>,
-    /// The QEMU command on which to test the x86-64 instruction model, if this CPU lacks some
-    /// instructions
+    /// The QEMU command that runs x86-64 instructions, to test the prover's model of them. It is
+    /// needed only if this CPU lacks some of them
     #[arg(long)]
     qemu: Option<String>,
-    /// The QEMU command on which to test the Arm64 instruction model
+    /// The QEMU command that runs Arm64 instructions, to test the prover's model of them
     #[arg(long, default_value = "qemu-aarch64")]
     qemu_arm64: String,
 }

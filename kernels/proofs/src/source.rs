@@ -36,9 +36,10 @@ const FORBIDDEN_DIRECTIVES: [&str; 7] =
 /// prover assumes that such a variable holds only a result of CPU detection.
 const CACHE: &str = "STORAGE";
 
-/// The exceptions to `FORBIDDEN`, each as a file and tokens that the file may contain once. The
-/// macro in `assemble.rs` makes whole functions, and the only intrinsic allowed is `cpuid`, in the
-/// file that identifies the CPU.
+/// The exceptions to `FORBIDDEN`. Each entry is a file and a piece of source text that may occur
+/// once in that file. `naked_asm!` is allowed in `assemble.rs`, since it defines whole functions
+/// and is never inlined into Rust. The only intrinsic allowed is `cpuid`, in the file that
+/// identifies the CPU.
 const ALLOWED: [(&str, &str); 4] = [
     ("backend/x86_64/assemble.rs", "core::arch::naked_asm!"),
     ("backend/arm64/assemble.rs", "core::arch::naked_asm!"),
@@ -46,8 +47,9 @@ const ALLOWED: [(&str, &str); 4] = [
     ("lib.rs", "path = \"generated/constants.rs\""),
 ];
 
-/// The conditional compilation that is allowed, each as a file and tokens that the file may contain
-/// once. None of these conditions changes a routine that has a contract.
+/// The allowed uses of conditional compilation. Each entry is a file and a piece of source text
+/// that may occur once in that file. None of these conditions changes a routine that has a
+/// contract.
 const ALLOWED_CONDITIONS: [(&str, &str); 14] = [
     (
         "backend/mod.rs",
@@ -75,8 +77,8 @@ const ALLOWED_CONDITIONS: [(&str, &str); 14] = [
     ("tests/constants.rs", r#"env!("CARGO_MANIFEST_DIR")"#),
 ];
 
-/// The conditions that any file may use, because they hold only in tests, or because the code on
-/// both sides of the condition is proved.
+/// The `cfg` conditions that any file may use. Each either holds only in tests, or selects between
+/// x86-64 and other targets, where the code of both branches is proved.
 const HARMLESS_CONDITIONS: [&str; 4] = [
     "cfg(test)",
     r#"cfg(all(test, target_os = "linux"))"#,

@@ -42,8 +42,9 @@ macro_rules! frame {
     };
 }
 
-/// Expands to the byte offset of a formula's operand: within `acc` or `rhs` for a field of those
-/// arguments, and within the formula's `Frame` for a local variable.
+/// Expands to the byte offset of an operand of a curve formula from `formulas.rs`. For `acc.field`
+/// or `rhs.field`, that is the offset within the argument's struct. For a local variable, it is the
+/// offset within the formula's `Frame` on the stack.
 macro_rules! offset {
     ($formula:ident, acc.$field:ident) => {
         core::mem::offset_of!($formula::Acc, $field)

@@ -24,8 +24,8 @@ pub(crate) trait Ladder: Copy {
 
 /// An implementation of the constant-time sum of table entries that multiplies the base point.
 pub(crate) trait FixedBase: Copy {
-    /// Calls `next_digit` once for each row, looks up that signed digit in the row, and returns the
-    /// sum of all the entries. Requires at least two rows.
+    /// Looks up one entry in each row, by the signed digit that `next_digit` returns for that row,
+    /// and returns the sum of those entries. Requires at least two rows.
     fn sum_of_entries(self, rows: &[BaseRow], next_digit: impl FnMut() -> i64) -> Point;
 }
 

@@ -41,8 +41,8 @@ fn cell(median: f64, samples: usize) -> CellSummary {
     }
 }
 
-/// Returns a cell of 400 samples, in which the slowest `delayed` samples take a second longer than
-/// the others.
+/// Returns the statistics of 400 timed connections, of which the slowest `delayed` take a second
+/// longer than the others.
 fn lossy_cell(delayed: usize) -> CellSummary {
     let time = |rank: usize| {
         500.0 + rank as f64 / 100.0 + if rank + delayed >= 400 { 1000.0 } else { 0.0 }
@@ -107,8 +107,8 @@ fn over(protocol: Protocol, response_bytes: u64) -> TransferRecord {
     TransferRecord { protocol, ..TransferRecord::download(response_bytes) }
 }
 
-/// Builds the summary of a made-up run. `cell` is called with the indexes of a path, a transfer and
-/// a variant, and returns their results.
+/// Builds the summary of a made-up lab run. `cell` is called with the indexes into `networks`,
+/// `transfers` and `tls`, and returns the results for that combination.
 fn run(
     networks: Vec<Network>,
     transfers: Vec<TransferRecord>,
@@ -140,16 +140,17 @@ fn run(
     Summary { run, comparisons, samples: 40, expected_samples: 40 }
 }
 
-/// Returns a run of the variants `old` and `new` on one path, with responses of 0 and 200 KiB.
-/// `ttlb_ms` has the four cells' median times to last byte, each of ten samples.
+/// Returns a lab run of the TLS configurations `old` and `new` on one network, with responses of 0
+/// and 200 KiB. `ttlb_ms` has the median times to last byte, each of ten samples: `old` and `new`
+/// at 0 KiB, and then both at 200 KiB.
 fn summary(ttlb_ms: [f64; 4]) -> Summary {
     run(vec![path(|_| {})], downloads(&[0, 204_800]), old_and_new(), |_, transfer, variant| {
         cell(ttlb_ms[2 * transfer + variant], 10)
     })
 }
 
-/// Returns a run on two paths. With no loss, no connection is delayed. With 3% loss, 10% of the
-/// variant `old`'s connections are delayed, and 30% of `new`'s.
+/// Returns a lab run on two networks. With no loss, no connection is delayed. With 3% loss, 10% of
+/// the connections of the TLS configuration `old` are delayed, and 30% of those of `new`.
 fn lossy_run() -> Summary {
     let paths = [0.0, 3.0].map(|loss| path(|network| network.loss_percent = loss));
     run(paths.into(), downloads(&[2048]), old_and_new(), |path, _, variant| {
@@ -157,8 +158,8 @@ fn lossy_run() -> Summary {
     })
 }
 
-/// Returns a run of five chain sizes on two paths. Chains of up to 12 KB fit an initcwnd of 10, and
-/// those of up to 24 KB fit an initcwnd of 20.
+/// Returns a lab run of five certificate chain sizes on two networks, with initcwnd 10 and 20. A
+/// chain costs an extra round trip above 12 KB on the first, and above 24 KB on the second.
 fn chain_sweep() -> Summary {
     const SIZES_KB: [u64; 5] = [6, 12, 18, 24, 30];
     let paths = [10, 20].map(|initcwnd| path(|network| network.initcwnd = initcwnd));
@@ -174,8 +175,8 @@ fn chain_sweep() -> Summary {
     })
 }
 
-/// Returns a run over TCP and QUIC, in which the variant `new` takes one round trip more than `old`
-/// over QUIC only.
+/// Returns a lab run over TCP and QUIC. The TLS configuration `new` takes one round trip more than
+/// `old` over QUIC, and the same number over TCP.
 fn tcp_and_quic() -> Summary {
     let transfers = vec![over(Protocol::Http1, 2048), over(Protocol::Http3, 2048)];
     run(vec![path(|_| {})], transfers, old_and_new(), |_, transfer, variant| {

@@ -15,12 +15,12 @@ use crate::words;
 use packets::Stage;
 use scale::Scale;
 
-/// The fraction of the time axis below which a handshake has no room for its labels, and so gets an
-/// enlarged picture as well.
+/// A handshake that fills less than this fraction of the time axis has no room for its labels, so
+/// it is also drawn enlarged in a second picture.
 const MIN_HANDSHAKE_SHARE: f64 = 0.3;
 
-/// Renders the Packets section of a lab report: a timeline for each cell that was captured, grouped
-/// by path and transfer.
+/// Renders the Packets section of a lab report. For each network and transfer, it shows a packet
+/// timeline of each TLS configuration whose packets were captured.
 pub(crate) fn section(summary: &Summary, names: &Names<'_>) -> Markup {
     let scenario = &summary.run.scenario;
     let drawn = summary

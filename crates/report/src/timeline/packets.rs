@@ -34,8 +34,9 @@ pub(super) fn end_ms(timeline: &Timeline) -> f64 {
     }
 }
 
-/// Returns the time at which an enlarged picture of the handshake ends. It allows for any wait by
-/// the client's last flight, and for the half round trip which that flight takes to arrive.
+/// Returns the time at which an enlarged picture of the handshake ends. That is just over half a
+/// round trip after the handshake's end, or after its last wait to send if that is later, so the
+/// picture shows the client's last flight arriving.
 pub(super) fn handshake_end_ms(timeline: &Timeline, rtt_ms: f64) -> f64 {
     let waits = timeline.waits.iter().filter(|wait| wait.in_handshake);
     waits.map(|wait| wait.until_ms).fold(timeline.handshake.handshake_ms, f64::max) + 0.6 * rtt_ms

@@ -65,8 +65,9 @@ pub(crate) fn counts(summary: &Summary) -> String {
     format!("Connections in each row: {range}.")
 }
 
-/// Returns advice that names the percentiles for which some cell has too few samples to give a
-/// confidence interval, and says how to get more. Returns `None` if no interval is missing.
+/// Returns advice for a run in which some row of the tables has too few samples for a percentile's
+/// confidence interval. The advice says how many samples each such percentile needs, and how to get
+/// them. Returns `None` if no interval is missing.
 pub(crate) fn missing_intervals(summary: &Summary) -> Option<String> {
     let fewest = sample_counts(summary).min()?;
     let missing = PERCENTILES.into_iter().filter(|&percent| samples_needed(percent) > fewest);

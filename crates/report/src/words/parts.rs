@@ -1,5 +1,6 @@
-//! Builds the name of a path or a transfer from its settings, such as `10 Mbit/s, 3% loss`. The
-//! settings are kept apart so that a chart can leave out the one that varies along its axis.
+//! Builds the name of an emulated network or a transfer from its settings, such as
+//! `10 Mbit/s, 3% loss`. The settings are kept apart so that a chart can leave out the one that
+//! varies along its axis.
 
 /// A setting that a scenario can vary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +19,8 @@ pub(crate) enum Key {
     Request,
     Requests,
     ChainSize,
-    /// The name of a preset network or a bandwidth trace, which may be enough to identify the path.
+    /// The name of a preset network or a bandwidth trace, which may be enough to identify the
+    /// emulated network.
     NamedPath,
     /// Any setting that is not numeric, and so cannot be a chart's axis.
     Other,

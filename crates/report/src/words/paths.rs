@@ -1,4 +1,4 @@
-//! Names a scenario's emulated paths by their settings.
+//! Names a scenario's emulated networks (its paths) by their settings.
 
 use keyshare_lab::Summary;
 use keyshare_lab::record::{Ip, Network};
@@ -7,7 +7,8 @@ use super::{Key, Part, escaped, phrase, rate};
 
 type Setting = fn(&Network) -> Part;
 
-/// The settings that appear in a path's name only if they differ between the scenario's paths.
+/// The settings that appear in an emulated network's name only if they differ between the
+/// scenario's networks.
 const SECONDARY_SETTINGS: [Setting; 6] = [
     |network| Key::Initcwnd.part(format!("initcwnd {}", network.initcwnd)),
     |network| Key::Other.part(escaped(&network.congestion)),
@@ -17,13 +18,13 @@ const SECONDARY_SETTINGS: [Setting; 6] = [
     |network| Key::Other.part(if network.ip == Ip::V6 { "IPv6" } else { "IPv4" }),
 ];
 
-/// Returns a name for each of the scenario's emulated paths. Secondary settings, such as the MTU,
-/// are left out if all paths share them.
+/// Returns a name for each of the scenario's emulated networks. Secondary settings, such as the
+/// MTU, are left out if they are the same on all the networks.
 pub(crate) fn paths(summary: &Summary) -> Vec<String> {
     path_parts(summary).iter().map(phrase).collect()
 }
 
-/// Returns, for each of the scenario's emulated paths, the list of settings that make up its name.
+/// Returns, for each of the scenario's emulated networks, the settings that make up its name.
 pub(crate) fn path_parts(summary: &Summary) -> Vec<Vec<Part>> {
     let all = &summary.run.scenario.networks;
     let lossy = all.iter().any(|network| network.loss_percent > 0.0 || network.burst > 1);
@@ -70,8 +71,8 @@ fn client_window(network: &Network) -> Option<Part> {
     Some(Key::ClientInitcwnd.part(format!("client initcwnd {}", network.client_initcwnd?)))
 }
 
-/// Formats all of a path's secondary settings, such as its initcwnd and MTU, even if every path
-/// shares them.
+/// Formats all of an emulated network's secondary settings, such as its initcwnd and MTU, even
+/// those that are the same on every network.
 pub(crate) fn settings(network: &Network) -> String {
     let secondary = SECONDARY_SETTINGS.iter().map(|setting| setting(network));
     phrase(&Vec::from_iter(secondary.chain(client_window(network))))

@@ -8,7 +8,8 @@ use keyshare_lab::record::{PageRecord, ScenarioRecord, TransferRecord};
 use super::numbers::counted;
 use super::{Key, Part, escaped, phrase, response, size};
 
-/// Names the transfers of one scenario, leaving out details that do not help to tell them apart.
+/// Names the transfers (downloads, uploads and page loads) of one scenario. A name omits the
+/// protocol, the direction or the number of requests if no transfer departs from the default.
 pub(crate) struct TransferNames<'a> {
     names_protocols: bool,
     /// Whether any transfer uploads, so that a bare size would not say which way it goes.

@@ -1,11 +1,12 @@
-//! Describes TLS variants in words.
+//! Describes a scenario's TLS configurations (its variants) in words.
 
 use keyshare_basics::thousands;
 use keyshare_lab::record::{Features, VariantRecord};
 
 use super::escaped;
 
-/// The footnote that explains the dagger after the name of a size-only TLS variant.
+/// The footnote that explains the dagger after a TLS configuration's name. The dagger marks a
+/// configuration that imitates an algorithm by sending padding of the same size.
 pub(crate) const SIZE_ONLY_NOTE: &str = "\u{2020} Size only: padding with no real computation.";
 
 /// Returns whether the variant uses a size-only scheme: a key exchange, signature or proof that
@@ -18,7 +19,8 @@ pub(crate) fn is_size_only(variant: &VariantRecord) -> bool {
         || paddings.any(|kind| kind == "sized-scheme" || kind.starts_with("mtc-"))
 }
 
-/// Escapes `name` for display, and appends a dagger if `variant` uses a size-only scheme.
+/// Escapes `name` for display. Appends a dagger if the TLS configuration `variant` imitates an
+/// algorithm by sending padding of the same size.
 pub(crate) fn with_size_only_mark(name: &str, variant: &VariantRecord) -> String {
     escaped(name) + if is_size_only(variant) { "\u{2020}" } else { "" }
 }
@@ -62,8 +64,9 @@ pub(crate) fn variant(variant: &VariantRecord) -> String {
         .fold(escaped(&main), |text, remark| text + ", " + &escaped(&remark))
 }
 
-/// Returns a remark on what the padding in a chain represents. A size-only signature scheme gets
-/// none, because the variant's name already has a dagger.
+/// Returns a remark on what the random bytes in a certificate chain imitate: a Merkle Tree
+/// Certificate's proof, or the signatures of SCTs. Returns `None` if they imitate a signature
+/// scheme, because a dagger after the TLS configuration's name already says so.
 fn padding(kind: &str) -> Option<String> {
     match kind.strip_prefix("mtc-") {
         Some(form) => Some(format!("as a {form} MTC whose proof is random bytes")),

@@ -19,8 +19,8 @@ const HOW_TO_INSTALL: &str =
 const THEORIES: [&str; 2] = ["EC/x25519.ml", "EC/family25519.ml"];
 /// The HOL Light files that are not compiled, because only the interactive toplevel needs them.
 const LEFT_OUT: [&str; 4] = ["system.ml", "help.ml", "database.ml", "thecops.ml"];
-/// OCaml source that replaces HOL Light's `system.ml`, and the toplevel functions that HOL Light's
-/// library calls.
+/// OCaml source that takes the place of HOL Light's `system.ml`. It also defines the functions that
+/// HOL Light's library expects the interactive toplevel to supply, such as `needs`.
 const PRELUDE: &str = "include Num;;\n\
     let needs (_:string) = ();;\n\
     let pp_print_num formatter n = Format.pp_print_string formatter (string_of_num n);;\n\

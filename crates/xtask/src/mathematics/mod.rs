@@ -96,8 +96,8 @@ fn results(log: &str) -> Outcome<&str> {
     })
 }
 
-/// Fails if the manual's table names a theorem that no script proved, since deleting a proof would
-/// otherwise pass.
+/// Fails if a table in `docs/mathematics.md` names a theorem that no script proved. Without this
+/// check, a proof could be deleted unnoticed.
 fn check_manual(manual: &str, results: &str) -> Outcome {
     let cells = manual.lines().filter_map(|line| line.strip_prefix('|')?.split('|').nth(1));
     let mut names = cells
@@ -109,8 +109,9 @@ fn check_manual(manual: &str, results: &str) -> Outcome {
     }
 }
 
-/// Checks that the run with the control's wrong constant ended in a failed proof, in the expected
-/// script. A run that stopped for another reason, such as a crash or a parse error, does not count.
+/// Checks that HOL Light failed to prove a theorem after `control` planted a wrong constant in a
+/// contract. `log` must end with a failed proof in the script that `control` names. A crash or a
+/// parse error does not count.
 fn check_rejection(control: &Control, log: &str) -> Outcome {
     let has_failed_proof =
         log.lines().last().is_some_and(|line| line.contains("exception Failure"));

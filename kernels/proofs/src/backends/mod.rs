@@ -101,9 +101,10 @@ fn routines<I: Isa>(
 
 /// Lists the routines that every assembly backend has.
 ///
-/// The first array names three modules: that of the field products and point formulas, that of the
-/// scalar product and the table lookup, and that of all other routines. The second array has the
-/// proof scripts for field products, for point formulas and for divsteps.
+/// The first array says which module defines each routine. `multiplying` has field multiplication,
+/// squaring and the point formulas, `dependent` has multiplication mod L and the table lookup, and
+/// `shared` has the rest. The second array has the proof scripts for field multiplication and
+/// squaring, for the point formulas and for divsteps.
 fn arithmetic<I: Isa>(
     [multiplying, dependent, shared]: [&'static str; 3],
     [product, formula, divsteps]: [Method<I>; 3],
@@ -132,7 +133,7 @@ fn arithmetic<I: Isa>(
 
 /// Returns whether the function with this name must have a contract. That holds for every function
 /// in an assembly backend's module, except the Rust code of CPU detection, of the choice of
-/// backend, and of the guard.
+/// backend, and of the register-clearing guard.
 pub(crate) fn is_assembly(name: &str) -> bool {
     let path = name.trim_start_matches('<').strip_prefix(BACKENDS).unwrap_or_default();
     let is_detection = path.starts_with("choice::")
@@ -141,8 +142,8 @@ pub(crate) fn is_assembly(name: &str) -> bool {
         || path.starts_with(char::is_lowercase) && !path.starts_with("portable::") && !is_detection
 }
 
-/// Checks that a run executed no assembly routine outside `symbols`, and at least one of them
-/// unless `symbols` is empty.
+/// Checks that every assembly routine that ran in `trace` is listed in `symbols`. Unless `symbols`
+/// is empty, at least one such routine must have run.
 pub(crate) fn check_only_ran(binary: &Binary, symbols: &[String], trace: &Trace) -> Result<()> {
     let functions = binary.functions().iter();
     let ran = functions.filter(|function| trace.instructions.contains_key(&function.start));

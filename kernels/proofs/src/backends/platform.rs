@@ -1,4 +1,5 @@
-//! What the backends of one instruction set share: CPU detection, the guard and SHA-512.
+//! What the backends of one instruction set share: CPU detection, SHA-512, and the guard that
+//! clears registers after an operation on secrets.
 
 use keyshare_prover::machine::{Binary, Cpu, Function};
 use keyshare_prover::verify::outlined::Outlined;
@@ -10,14 +11,15 @@ pub(crate) struct Platform {
     pub(crate) name: &'static str,
     /// The module, under the kernels' `backend` module, that has this instruction set's code.
     pub(super) module: &'static str,
-    /// The CPU extensions that add registers, which the guard must then clear too. Each extension
-    /// is given as several lists of features.
+    /// The CPU extensions that add registers, such as AVX-512. The guard, which clears registers
+    /// after an operation on secrets, is checked on a CPU with each. An extension is given as lists
+    /// of CPU features, which are concatenated.
     pub(super) more_registers: &'static [&'static [&'static [&'static str]]],
-    /// The path, under the `guard` module, of the function that an operation calls to leave the
-    /// guard.
+    /// The function that clears the registers at the end of an operation on secrets, given as a
+    /// Rust path under the `guard` module.
     pub(super) leave: &'static str,
-    /// The names of the guard's assembly routines. They have no contracts, and are checked as part
-    /// of the guard.
+    /// The names of the assembly routines of the guard, which clears registers after an operation
+    /// on secrets. They have no contracts, and are checked as part of the guard.
     pub(super) guard_routines: &'static [&'static str],
 }
 
@@ -30,8 +32,8 @@ impl Platform {
         })
     }
 
-    /// Finds the compiled CPU detection, which takes a backend's number and offers that backend if
-    /// the CPU can run it.
+    /// Finds the compiled function `Kind::detect`. It takes a backend's number, and returns that
+    /// backend if the CPU can run it, and otherwise the portable backend.
     pub(crate) fn detection<'a>(&self, binary: &'a Binary) -> Result<&'a Function> {
         binary.function(&self.symbol("Kind::detect"))
     }

@@ -8,7 +8,7 @@ use keyshare_kernels::{ed25519, mlkem768, x25519};
 
 #[derive(Parser)]
 struct Arguments {
-    /// The name of the backend to run, which must match its number
+    /// The name of the backend to run, which must be the backend that NUMBER selects
     name: String,
     /// The number of the backend to run. Detection cannot choose it, since valgrind hides ADX
     #[arg(value_parser = 0..=6 * i64::from(cfg!(target_arch = "x86_64")))]

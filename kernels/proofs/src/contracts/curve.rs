@@ -98,8 +98,8 @@ pub(crate) fn lookup_beside_add() -> Contract {
     looking_up(arguments, 7, 4)
 }
 
-/// Adds the clauses of an affine addition to a contract whose first inputs and outputs are those of
-/// `add_affine`.
+/// Extends `contract` with the precondition and the postcondition of adding an affine point. The
+/// contract's first inputs and outputs must be the same as those of `add_affine`.
 fn adding_affine(contract: Contract) -> Contract {
     fn first<const N: usize>(values: &[Poly]) -> [&Poly; N] {
         std::array::from_fn(|i| &values[i])
@@ -116,8 +116,9 @@ fn adding_affine(contract: Contract) -> Contract {
         })
 }
 
-/// Adds the arguments and the postcondition of `lookup` to a contract that already has
-/// `inputs_before` inputs, and whose entry comes after `outputs_before` other outputs.
+/// Extends `contract` with the arguments and the postcondition of `lookup`. `inputs_before` is how
+/// many inputs `contract` already has, and `outputs_before` is how many of its outputs precede the
+/// table entry that is looked up.
 fn looking_up(contract: Contract, inputs_before: usize, outputs_before: usize) -> Contract {
     with_row(contract).for_each_value_of(inputs_before + 48).ensures_of_all(
         move |inputs, outputs| {

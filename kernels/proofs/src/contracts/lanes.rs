@@ -15,8 +15,8 @@ use super::types::{canonical, mod_p, reduced, times, wide};
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes {
     limbs: usize,
-    /// How many bits each limb of the state may have between two calls, if the backend leaves
-    /// carries unpropagated. With `None`, the state's limbs must be tight.
+    /// How many bits a limb may have when one vector routine passes its result to the next, for a
+    /// backend that leaves carries unpropagated. With `None`, the narrower bounds of `tight` apply.
     loose_bits: Option<usize>,
 }
 
@@ -137,8 +137,9 @@ impl Lanes {
         is_multiple(values, self.elements(words), 1.into())
     }
 
-    /// Returns the claims that the vector lanes of `words` hold a point in extended coordinates: y,
-    /// x, x y and 1, each multiplied by `scale` and by both denominators.
+    /// Returns the claims that the vector lanes of `words` hold the point with x = `x_num / x_den`
+    /// and y = `y_num / y_den`, in extended coordinates. The lanes are y, x, x y and 1, each
+    /// multiplied by `scale * x_den * y_den`.
     pub(crate) fn hold_point(
         self,
         words: &[Poly],
@@ -153,9 +154,10 @@ impl Lanes {
     }
 }
 
-/// Returns the contract of the IFMA backend's table lookup. The outputs are entry |digit| of a row
-/// (or the last argument's first three elements if the digit is 0), the last argument's fourth
-/// element, and a bit that is set if the digit is negative.
+/// Returns the contract of the IFMA backend's table lookup, which has five outputs. The first three
+/// are the coordinates of entry |digit| of a row, or of the `identity` argument if the digit is 0.
+/// The fourth is always the fourth coordinate of `identity`. The fifth is 1 if the digit is
+/// negative, and otherwise 0.
 pub(crate) fn pick() -> Contract {
     Contract::of("pick")
         .writes([wide(), wide(), reduced(), wide(), bit()])

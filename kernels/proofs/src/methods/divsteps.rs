@@ -1,8 +1,9 @@
-//! The proof script for a round of divsteps, by induction over the steps. The code packs each row
-//! of the transition matrix into one word with 20 bits of f or g.
+//! The proof script for a round of 60 divsteps, by induction over the steps. The code works in
+//! batches of 20 steps, and packs each row of the transition matrix into one word with the low 20
+//! bits of f or g.
 //!
-//! Beside the code, the script takes the *whole* integers f and g through `divstep`, and shows that
-//! the code ends with the same values. So `divstep` is part of the specification.
+//! The script also applies this file's function `divstep` to the full, untruncated f and g, and
+//! shows that the code ends with the same values. So `divstep` is part of the specification.
 
 use dashu_int::IBig;
 use keyshare_prover::logic::{Claim, Poly, Range, pow2};
@@ -18,14 +19,14 @@ const BATCH: usize = 20;
 /// The registers in which a backend's divsteps routine keeps the values of the invariant.
 pub(crate) struct Registers {
     pub(crate) zeta: usize,
-    /// The registers for f and for g, each packed with a row of the matrix. In each divstep, the
-    /// code writes g's register last and only once.
+    /// The two registers that hold the low bits of f and of g, each packed with a row of the
+    /// transition matrix. In each divstep, the code writes g's register last and only once.
     pub(crate) packed: [usize; 2],
     pub(crate) low_words: [usize; 2],
     /// The registers for the product of the finished batches' matrices, row by row.
     pub(crate) matrix: [usize; 4],
-    /// The register whose change marks a boundary between batches. The code writes it last before
-    /// each batch, and again after the final batch.
+    /// The register whose change marks a boundary between batches of 20 divsteps. It is the last
+    /// register that the code writes before each batch, and is written again after the final batch.
     pub(crate) counter: usize,
     /// The registers that end up holding the multiples of p that were added to d and to e.
     pub(crate) multiples: [usize; 2],
@@ -86,8 +87,9 @@ struct Stage {
     step: Option<usize>,
 }
 
-/// The integers that the loop invariant is stated in. Each of f and g is a small part, which the
-/// code holds in a register, plus a high part that cannot affect the current batch.
+/// The integers that the loop invariant is stated in. f and g are each split into a small part,
+/// which the code holds in a register, and a high part, which cannot affect the current batch of 20
+/// divsteps.
 struct State {
     zeta: Poly,
     half_small_f: Poly,
@@ -142,7 +144,7 @@ impl State {
         [&self.half_small_f * 2 + 1, &self.half_small_g * 2 + &self.g_is_odd]
     }
 
-    /// Returns the whole integers f and g, where `step` steps of the current batch are done.
+    /// Returns the full, untruncated integers f and g, after `step` divsteps of the current batch.
     fn whole(&self, step: usize) -> [Poly; 2] {
         let ([f, g], weights) = (self.small(), weights(step));
         [f + &self.high[0] * pow2(weights[0]), g + &self.high[1] * pow2(weights[1])]
@@ -190,8 +192,9 @@ impl State {
     }
 }
 
-/// Returns how many low bits of f and of g match their small parts after `step` steps of a batch.
-/// For f that is at least 1, since f is always odd.
+/// Returns how many low bits of the full integers f and g equal those of the truncated copies in
+/// the registers, after `step` divsteps of a batch. For f that is at least 1, since f is always
+/// odd.
 fn weights(step: usize) -> [usize; 2] {
     [(BATCH - step).max(1), BATCH - step]
 }
@@ -199,7 +202,8 @@ fn weights(step: usize) -> [usize; 2] {
 struct Round<'a> {
     registers: &'a Registers,
     rounds: Poly,
-    /// The coefficients d and e at the start of the round. `start` has f and g at that point.
+    /// The inversion's Bézout coefficients d and e, at the start of the round. The field `start`
+    /// holds f and g at the same moment.
     bezout: [Poly; 2],
     start: [Poly; 2],
 }
@@ -219,8 +223,9 @@ impl Round<'_> {
         Ok(State::from_array(values))
     }
 
-    /// Runs to the boundary between two batches, and sets a cut point there, with f and g split
-    /// afresh into small and high parts.
+    /// Executes the code up to the boundary between two batches of divsteps, and sets a cut point
+    /// there. f and g are split anew into their low 20 bits, which the next batch works on, and the
+    /// rest.
     fn between_batches<I: Isa>(
         &self,
         proof: &mut Proof<I>,

@@ -73,8 +73,8 @@ fn cut_product<I: Isa>(proof: &mut Proof<I>, registers: &Registers) -> Result<()
     proof.cut(cases.each_ref(), advance, any_words(), invariant).map(drop)
 }
 
-/// Sets a cut point that proves `claims` of the words in `registers`, and continues with arbitrary
-/// words that satisfy the claims.
+/// Sets a cut point: proves that the values in `registers` satisfy `claims`, and then replaces
+/// those values with new variables of which only the claims are known.
 fn cut_registers<I: Isa, const N: usize>(
     proof: &mut Proof<I>,
     registers: [usize; N],

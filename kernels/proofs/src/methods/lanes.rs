@@ -11,9 +11,9 @@ use crate::contracts::types::{mod_p, p};
 /// The number of integers in a cut point's invariant: four field elements, and up to 40 limbs.
 const INTEGERS: usize = 4 + 40;
 
-/// Sets a cut point each time that carries have been propagated through the limbs, whose registers
-/// start at index `first`. A propagation ends `additions` instructions after the last limb is
-/// masked.
+/// Sets a cut point after each propagation of carries through the limbs. The limbs are in
+/// consecutive 64-bit words of the vector registers, from word number `first`. The cut point comes
+/// `additions` instructions after the one that masks the last limb.
 pub(crate) fn carry_by_carry<I: Isa>(
     proof: &mut Proof<I>,
     lanes: Lanes,

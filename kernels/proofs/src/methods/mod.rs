@@ -31,7 +31,8 @@ pub(crate) fn montgomery<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
 }
 
 /// Sets a cut point after each field operation, which is recognised by four stores to consecutive
-/// limbs. The invariant gives the result the tightest type that is easy to prove.
+/// limbs. The cut point's invariant bounds the result as `reduced` if that is easy to prove, and
+/// otherwise as `wide`.
 pub(crate) fn element_by_element<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
     first_elements(proof, usize::MAX)
 }

@@ -100,8 +100,8 @@ impl<I: Testable> Subject<'_, I> {
     }
 }
 
-/// Returns the targeted mutants of the code that all backends share: SHA-512, the guard, signature
-/// verification and CPU detection.
+/// Returns mutants with hand-picked faults in the code that all backends share: SHA-512, the
+/// register-clearing guard, signature verification and CPU detection.
 pub(crate) fn shared<'a, I: Testable>(
     program: &'a Program<I>,
     backends: &'a [Backend<I>],

@@ -65,8 +65,8 @@ pub(crate) fn response(r: &Poly, k: &Poly, a: &Poly) -> Poly {
     r + k * a
 }
 
-/// Follows the code as it hashes `head` and then the message, and reduces the digest mod L. Returns
-/// the reduced scalar.
+/// Symbolically executes the code that hashes `head` and then the message, and reduces the digest
+/// mod L. Returns the reduced scalar.
 fn hash_to_scalar<I: Isa>(
     run: &mut Run<I>,
     (head, head_bytes): (&Poly, usize),
@@ -82,8 +82,8 @@ fn hash_to_scalar<I: Isa>(
     Ok(reduced)
 }
 
-/// Follows the code as it computes `scalar` times the base point, and returns that point's
-/// encoding: y below p, with the low bit of x on top (RFC 8032, section 5.1.2).
+/// Symbolically executes the code that computes `scalar` times the base point, and returns that
+/// point's encoding: y below p, with the low bit of x as bit 255 (RFC 8032, section 5.1.2).
 fn encoded_multiple<I: Isa>(run: &mut Run<I>, scalar: &Poly) -> Result<Poly> {
     let [x, y] = run.base_multiple(scalar)?;
     let product = run.product_of_units(&x.denominator, &y.denominator)?;

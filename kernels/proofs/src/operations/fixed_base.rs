@@ -29,8 +29,8 @@ struct Progress {
 }
 
 impl Progress {
-    /// Records the digit of a lookup, and moves on to the next row. Among the call's inputs, the
-    /// digit follows `other_inputs` values and the row's 48 values.
+    /// Adds the digit that `lookup` used to `digits`, and moves on to the next row. The call's
+    /// inputs are `other_inputs` unrelated values, the row's 48 coordinates, and then the digit.
     fn advance(&mut self, lookup: &Call, other_inputs: usize) {
         self.digits =
             &self.digits + &lookup.inputs[other_inputs + 48] * pow2(WINDOW * self.rows_used);
@@ -52,8 +52,8 @@ impl Term {
 }
 
 impl<I: Isa> Run<'_, I> {
-    /// Follows the code as it computes `scalar` times the base point, and returns the resulting
-    /// point. `scalar` must have a variable for each bit.
+    /// Symbolically executes the code that computes `scalar` times the base point, and returns the
+    /// resulting point. `scalar` must be written as a sum with one symbolic variable for each bit.
     pub(super) fn base_multiple(&mut self, scalar: &Poly) -> Result<Point> {
         let mut progress =
             Progress { rows_used: 0, next_row: Row::first(), digits: Poly::default() };
@@ -113,9 +113,9 @@ impl<I: Isa> Run<'_, I> {
         }
     }
 
-    /// Follows a call that looks up a digit in the next row of the table, and returns the call and
-    /// the point that it found. The call's first inputs must be `others`, and its last three
-    /// outputs are the entry.
+    /// Symbolically executes the next call, which must look up a digit in the next row of the
+    /// table. Returns the call and the point that it found. The call's first inputs must be
+    /// `others`, and its last three outputs are the table entry.
     fn look_up(
         &mut self,
         contract: &Contract,
@@ -137,8 +137,8 @@ impl<I: Isa> Run<'_, I> {
         Ok((call, term))
     }
 
-    /// Follows the fixed-base sum in vector code. The invariant is that the four vector lanes hold
-    /// y, x, x y and 1, each times the same invertible z.
+    /// Symbolically executes the vector code that sums the table's entries. The loop invariant is
+    /// that the four vector lanes hold y, x, x y and 1, each times the same invertible z.
     fn sum_in_lanes(&mut self, lanes: Lanes, progress: &mut Progress) -> Result<Point> {
         let mut words: Vec<Poly> =
             (0..lanes.words()).map(|word| i32::from(word == 0 || word == 3).into()).collect();
@@ -185,9 +185,9 @@ impl<I: Isa> Run<'_, I> {
         Ok([gathered(x, &xz)?, gathered(y, &yz)?])
     }
 
-    /// Follows a call that picks the table entry for a digit's magnitude, and extracts the digit's
-    /// sign. Returns the call's outputs, and three coordinates: x of the entry, x with the digit's
-    /// sign applied, and y.
+    /// Symbolically executes the next call, which must be to `pick`. That routine returns the table
+    /// entry for a digit's absolute value, and the digit's sign. Returns the call's outputs, and
+    /// three coordinates: x of the entry, x with the digit's sign applied, and y.
     fn pick(&mut self, progress: &mut Progress) -> Result<(Vec<Poly>, [Poly; 3])> {
         let (call, coordinates) = self.code.call_by_cases(
             &lanes::pick(),

@@ -125,8 +125,8 @@ impl<I: Isa> Run<'_, I> {
         self.deduce(product.residual(), &parts, "the product is right").map(|()| product)
     }
 
-    /// Follows the code as it inverts `unit`, and returns a result whose product with `unit` is 1
-    /// mod p.
+    /// Symbolically executes the code that inverts `unit`, and returns a result whose product with
+    /// `unit` is 1 mod p.
     pub(super) fn invert_unit(&mut self, unit: &Unit) -> Result<Poly> {
         let inverse = self.invert(&unit.value)?;
         let (product, square) = (&inverse.value * &unit.value, &inverse.gcd * &inverse.gcd);

@@ -131,8 +131,9 @@ impl Kem {
     }
 }
 
-/// Returns the bytes of the old key that key generation overwrites. All are secret, except the
-/// matrix and the bytes after the public key.
+/// Returns the secrecy of each byte of an earlier decapsulation key, which key generation
+/// overwrites. All bytes count as secret, except the matrix A and the last `TAIL_BYTES`, which hold
+/// the backend's number and padding.
 fn old_key() -> Vec<Byte> {
     const MATRIX_BYTES: usize = 9 * 512;
     let public_half = size_of::<DecapsulationKey>() - size_of::<EncapsulationKey>();
@@ -142,9 +143,9 @@ fn old_key() -> Vec<Byte> {
     key
 }
 
-/// Checks that the declassified seed ends up in the public key, and so is public anyway. Also
-/// checks that the new key holds secrets only where `old_key` does, since a later key generation
-/// may overwrite this key.
+/// Checks that the matrix seed, which key generation declassifies, ends up in the public key, and
+/// so is public anyway. Also checks that each secret byte of the new key is one that `old_key`
+/// marks as secret, since a later key generation may overwrite this key.
 fn check_new_key(key: &[Byte]) -> Result<()> {
     let seed = &key[key.len() - TAIL_BYTES - SEED_BYTES..][..SEED_BYTES];
     ensure!(

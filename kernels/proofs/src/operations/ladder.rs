@@ -26,8 +26,8 @@ pub(crate) fn swap(previous: &Poly, bit: &Poly) -> Poly {
     previous + bit - previous * bit * 2
 }
 
-/// The ladder's loop invariant: a function that returns the claims that the code's state represents
-/// RFC 7748's four values.
+/// The ladder's loop invariant. Given the values that the code holds, and RFC 7748's x_2, z_2, x_3
+/// and z_3, it returns the claims that the former represent the latter.
 type Invariant<'a> = dyn Fn(&[Poly], &[Poly; 4]) -> Vec<Claim> + 'a;
 
 /// What the ladder's proof needs to know about a backend's ladder step and the state that it keeps.
@@ -35,14 +35,15 @@ struct Steps<'a> {
     contract: Contract,
     /// Whether the step's contract takes RFC 7748's values as ghost variables.
     has_ghosts: bool,
-    /// The step's inputs that never change, which come between the state and the swap bit.
+    /// The ladder step's inputs that are the same in every step, such as the peer's u-coordinate.
+    /// In the list of inputs, they come after the two points and before the swap bit.
     constants: Vec<Poly>,
     holds: &'a Invariant<'a>,
 }
 
 impl<I: Isa> Run<'_, I> {
-    /// Follows the code through the ladder on the scalar `k` and the coordinate `u`. Returns the
-    /// code's values for RFC 7748's final x_2 and z_2. `k` must be even.
+    /// Symbolically executes the code's Montgomery ladder on the scalar `k` and the coordinate `u`.
+    /// Returns the code's values for RFC 7748's final x_2 and z_2. `k` must be even.
     pub(super) fn ladder(&mut self, k: &Poly, u: &Poly) -> Result<[Poly; 2]> {
         let low_bits = self.code.algebra().wrap(u, 255);
         let x_1 = self.code.facts().name(&low_bits);

@@ -1,4 +1,5 @@
-//! Helpers with which a proof script follows compiled code from one call of a routine to the next.
+//! Helpers with which a proof script symbolically executes compiled code, from one call of an
+//! assembly routine to the next.
 
 use dashu_int::IBig;
 use keyshare_prover::logic::{Claim, Poly, Range, pow2};
@@ -45,13 +46,14 @@ impl<'a, I: Isa> Run<'a, I> {
         self.code.enter(self.binary.function(function)?, self.stack, arguments)
     }
 
-    /// Returns the type and the value of a key's last field, which selects the key's backend.
+    /// Returns the type and the value of the last field of a private key's struct. That field holds
+    /// the number of the backend that the key uses.
     pub(super) fn backend_field(&self) -> (Type, Poly) {
         (Type::word("a backend", Range::new(0, 255)), i32::from(self.backend.number).into())
     }
 
-    /// Follows the code's next call, which must be to the routine of `contract` with these inputs,
-    /// and returns the call's outputs.
+    /// Symbolically executes the code through its next call, and returns that call's outputs. The
+    /// call must be to the routine of `contract`, with these `inputs`.
     pub(super) fn call<const O: usize>(
         &mut self,
         contract: &Contract,
@@ -61,8 +63,8 @@ impl<'a, I: Isa> Run<'a, I> {
         self.code.call(contract, &[], &inputs, Form::Whole).map(|call| fixed(call.outputs))
     }
 
-    /// Follows the code's next call, which must be to the routine of `contract` with any inputs
-    /// that the contract allows, and returns the call's first output.
+    /// Symbolically executes the code through its next call, and returns that call's first output.
+    /// The call must be to the routine of `contract`, with any inputs that the contract allows.
     pub(super) fn next_output(&mut self, contract: &Contract, form: Form) -> Result<Poly> {
         self.code.call(contract, &[], &[], form).map(|mut call| call.outputs.remove(0))
     }
@@ -76,11 +78,11 @@ impl<'a, I: Isa> Run<'a, I> {
         call.map(|mut call| call.outputs.remove(0))
     }
 
-    /// Follows the code as it inverts `value`, which is x below.
+    /// Symbolically executes the code that inverts x = `value` mod p, by divsteps.
     ///
-    /// The result is d f, where the divsteps leave f = d x as gcd(p, x) up to its sign. Either f is
-    /// ±1 and the result is 1 / x, or x is 0, f is p and the result is 0. In both cases the result
-    /// is x^(p - 2).
+    /// The divsteps end with f = ±gcd(p, x) and a coefficient d for which f = d x mod p. The result
+    /// is d f. Either f is ±1 and the result is 1 / x, or x is 0, f is p and the result is 0. In
+    /// both cases the result is x^(p - 2).
     pub(super) fn invert(&mut self, value: &Poly) -> Result<Inverse> {
         let x = self.canonical(value, Form::Bits)?;
         let mut state = Vec::from(inversion::start(&x));
@@ -103,8 +105,8 @@ impl<'a, I: Isa> Run<'a, I> {
         Ok(Inverse { value: inverse, gcd: f.clone() })
     }
 
-    /// Proves that `goal` is zero mod p. Each of the `parts` is a polynomial that is provably zero
-    /// mod p and a factor for it, and the products must add up to `goal`.
+    /// Proves that `goal` is zero mod p. `parts` holds pairs (z, c), in which z must be provably
+    /// zero mod p. The sum of all the products z c must equal `goal`.
     pub(super) fn deduce(&mut self, goal: Poly, parts: &[(Poly, Poly)], what: &str) -> Result<()> {
         self.code.facts().deduce(goal, &p(), parts, what)
     }

@@ -21,8 +21,8 @@ const PARAMETERS: &[Parameter] = &[
 ];
 const FRAME_BYTES: usize = 5 * 1024;
 
-/// Finds every compiled copy of the matrix sampler. The compiler makes a copy for each set of
-/// ML-KEM routines.
+/// Finds every compiled copy of the function that samples an entry of ML-KEM's matrix. That
+/// function is generic, so there is a copy for each implementation of the `Lattice` trait.
 pub(super) fn copies(binary: &Binary) -> Vec<VariableTime<'_>> {
     let functions = binary.functions().iter().filter(|function| function.name == NAME);
     functions
@@ -30,11 +30,12 @@ pub(super) fn copies(binary: &Binary) -> Vec<VariableTime<'_>> {
         .collect()
 }
 
-/// Tests what the proofs assume of each copy of the sampler that ran in `caller`: that it needs
-/// only the listed parameters, writes the whole entry, and stays within its stack frame.
+/// Tests what the proofs assume of the function that samples an entry of ML-KEM's matrix: it needs
+/// only `PARAMETERS`, writes the whole entry, and uses at most `FRAME_BYTES` of stack. Only the
+/// compiled copies of that function that ran in the trace `caller` are tested.
 ///
-/// Each copy runs on a stream in which every candidate is accepted, and on a stream in which none
-/// is, which takes its deepest path.
+/// Each copy runs on two streams: one in which rejection sampling accepts every candidate, and one
+/// in which it accepts none. The second stream makes the function use the most stack.
 pub(super) fn test_assumptions<I: Isa>(program: &Program<I>, caller: &Trace) -> Result<()> {
     let mut copies = copies(program.binary);
     copies.retain(|copy| caller.instructions.contains_key(&copy.function.start));

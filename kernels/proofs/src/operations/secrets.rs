@@ -63,9 +63,9 @@ impl CurveOperation {
         matches!(self, Self::Agreement | Self::Response)
     }
 
-    /// Checks that the declassified bit is the tag of the returned `Result`, and so is public
-    /// anyway. Also checks that only the bytes of the returned value hold secrets, since nothing
-    /// wipes an error or padding.
+    /// Checks that the bit which a key agreement declassifies is the `Ok` or `Err` tag of its
+    /// `Result`, and so is public anyway. Also checks that secrets stay only in the value that the
+    /// operation returns, and not in an `Err` or in padding, which nothing wipes.
     fn check_result(self, path: &Path) -> Result<()> {
         let result = &path.buffers[0];
         let values = match (self, path.declassified) {

@@ -34,7 +34,8 @@ impl Row {
         Self(std::iter::successors(identity, |point| Some(sum(point, base))).take(17).collect())
     }
 
-    /// Returns the affine coordinates of `digit` times the row's point, for a digit from -16 to 16.
+    /// Returns the affine coordinates of `digit` times 32^i B, where this is row i and B is the
+    /// base point. `digit` is from -16 to 16.
     pub(super) fn multiple(&self, digit: &IBig) -> [Poly; 2] {
         let digit = i8::try_from(digit).expect("a digit is small");
         let [x, y] = self.0[usize::from(digit.unsigned_abs())].each_ref().map(Poly::from);

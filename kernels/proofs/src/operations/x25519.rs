@@ -44,8 +44,9 @@ pub(super) fn response<I: Isa>(run: &mut Run<I>) -> Result<()> {
     })
 }
 
-/// Proves that `function` returns the values of `algorithm`, for any key and any peer's key. The
-/// last value is the shared secret, and `function` must return an error exactly when that is zero.
+/// Proves that the compiled `function` returns the values that `algorithm` specifies, for any
+/// private key and any peer's public key. The last value is the shared secret, and `function` must
+/// return an error exactly when that is zero.
 fn with_a_peer<I: Isa, const N: usize>(
     run: &mut Run<I>,
     function: &str,
@@ -82,8 +83,8 @@ pub(crate) fn montgomery_fraction(y: &Poly) -> [Poly; 2] {
     [y + 1, -y + 1]
 }
 
-/// Follows the code as it computes `k` times the base point, and returns the numerator and the
-/// denominator of that point's u-coordinate.
+/// Symbolically executes the code that computes `k` times the base point, and returns the numerator
+/// and the denominator of that point's u-coordinate.
 fn base_multiple<I: Isa>(run: &mut Run<I>, k: &Poly) -> Result<[Poly; 2]> {
     let reduced = run.next_output(&scalar::scalar_mul(), Form::Bits)?;
     run.prove([Claim::congruent(&reduced, k, order())], "the scalar is reduced mod L")?;

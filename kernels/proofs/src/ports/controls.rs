@@ -7,8 +7,8 @@ use miette::{Result, ensure, miette};
 use super::Comparison;
 use crate::library::{Library, Relocation, Symbol};
 
-/// Checks that the comparison rejects each broken copy of `port`, with the expected message.
-/// Returns the number of broken copies.
+/// Damages copies of `port`, a build of the kernels for macOS or Windows, each in one way. Checks
+/// that `comparison` rejects each copy with the expected message, and returns how many there were.
 pub(super) fn are_rejected(comparison: &Comparison, port: &Library) -> Result<usize> {
     let mut count = 0;
     let mut rejects = |comparison: &Comparison, broken: Library, reason: &str| {

@@ -62,9 +62,9 @@ impl Comparison<'_> {
         coverage::library_has_only(port, &self.routines)
     }
 
-    /// Checks that one routine of `port` has the proved bytes once its relocations are filled in.
-    /// The proof shows that a routine executes only its own bytes, so any padding after them is
-    /// ignored.
+    /// Checks that the routine `name` in `port`, a build for macOS or Windows, has the same bytes
+    /// as the proved Linux routine once its relocations are filled in. Padding after the routine is
+    /// ignored, because the proof shows that a routine executes only its own bytes.
     fn check_routine(&self, name: &str, port: &Library) -> Result<()> {
         let (proved, ported) = (self.proved.symbol(name)?, port.symbol(name)?);
         let mut linked = same_length(ported, proved)?.to_vec();
@@ -102,9 +102,9 @@ impl Comparison<'_> {
     }
 }
 
-/// Checks that a routine's relocations are exactly the offsets of its RIP-relative `lea`
-/// instructions. The proofs treat those offsets as unknown, but would take any other relocated
-/// bytes for a fixed number.
+/// Checks that the linker fills in the displacement of each RIP-relative `lea` in a routine, and no
+/// other bytes. The proofs treat those displacements as unknown, but would wrongly treat any other
+/// relocated bytes as constants.
 fn check_relocations_are_addresses(
     architecture: Architecture,
     code: &[u8],
@@ -140,8 +140,9 @@ fn same_length<'a>(ported: &'a Symbol, proved: &Symbol) -> Result<&'a [u8]> {
     })
 }
 
-/// Checks that no Arm64 instruction in `code` uses x18, which the proofs on Linux allow. Apple's
-/// systems may clear x18 at any moment, and Windows keeps a pointer to the thread's data there.
+/// Checks that no Arm64 instruction in `code` uses x18. The proofs of the Linux build allow that
+/// register, but Apple's systems may clear it at any moment, and Windows keeps a pointer to the
+/// thread's data there.
 fn never_names_x18(code: &[u8]) -> Result<()> {
     for offset in (0..code.len()).step_by(4) {
         let text = Arm64::decode(&code[offset..], offset as u64)?.0.to_string();

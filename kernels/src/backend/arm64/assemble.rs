@@ -59,7 +59,8 @@ macro_rules! as_assembly {
     };
 }
 
-/// Gives the address of a formula's operand, as a base register and a placeholder for the offset.
+/// Expands to the assembly text that addresses an operand of a curve formula, such as `x0, {}`: a
+/// base register, and a placeholder for the offset.
 macro_rules! address {
     (acc) => {
         "x0, {}"

@@ -1,9 +1,9 @@
 //! Sets the DIT (data-independent timing) bit during an operation on secrets, and clears the
 //! registers afterwards.
 //!
-//! With DIT set, Arm promises that the time of the instructions that the kernels use does not
-//! depend on
-//! their data. Apple's recent cores also stop prefetching data that looks like an address.
+//! With DIT set, Arm promises that the instructions used by the kernels take a time that does not
+//! depend on their data. Apple's recent cores also stop prefetching data that looks like an
+//! address.
 
 /// The DIT state that `leave` must restore. Bit 0 is set if the core has DIT, and bit 24 is then
 /// the previous value of DIT. Only `enter` creates a ticket.

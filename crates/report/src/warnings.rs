@@ -9,7 +9,7 @@ use crate::{method, words};
 
 /// The report warns if an emulated network's measured round-trip time or rate differs from its
 /// setting by more than this fraction. The lab's calibration before a run can accept a larger
-/// error, if the host was slow to schedule the lab.
+/// error, because it allows for packets that the host delivered late.
 const TOLERANCE: f64 = 0.1;
 /// An error in the round-trip time that is always tolerated, because the host's network stack adds
 /// about this much.

@@ -1,5 +1,6 @@
-//! Splits a run into batches of rounds, and distributes the batches among shards, which can run on
-//! different machines.
+//! Splits a run into batches, and distributes the batches among shards, which can run on different
+//! machines. A batch consists of rounds. A round takes one sample of every combination of transfer
+//! and TLS configuration on one emulated network.
 
 use std::fmt;
 use std::ops::Range;
@@ -11,13 +12,13 @@ use serde::{Deserialize, Serialize};
 use crate::Engine;
 use crate::record::{ScenarioRecord, TransferRecord};
 
-/// The approximate host time that a sample takes in a guest, in seconds, before the cost of its
-/// bodies.
+/// The approximate time on the host's clock, in seconds, that one sample takes in a virtual
+/// machine. This excludes the time to transfer the HTTP bodies.
 const GUEST_SECONDS_PER_SAMPLE: f64 = 0.07;
 const GUEST_SECONDS_PER_BYTE: f64 = 1e-6;
-/// The shortest and the longest host time to aim for in one guest's batch, in seconds. A batch
-/// should be long enough that booting does not dominate, and short enough to repeat after an
-/// interruption.
+/// The shortest and the longest time, in seconds on the host's clock, that a batch of samples in
+/// one virtual machine should take. A batch should be long enough that booting does not dominate,
+/// and short enough to repeat after an interruption.
 const BATCH_SECONDS: (f64, f64) = (20.0, 75.0);
 /// The number of batches to aim for, within the limits of `BATCH_SECONDS`, so that this many cores
 /// can be kept busy.
@@ -65,15 +66,17 @@ impl From<Shard> for String {
     }
 }
 
-/// The batches of rounds that one shard has to run. In real time, a batch is one round. With the
-/// `vm` engine, a batch is one boot of a guest. Batches depend only on the scenario, so that the
-/// numbers of shards and cores never change a sample.
+/// The batches of samples that one shard has to run. With the real-time engines, a batch is one
+/// round: one sample of each configuration on one network. With the `vm` engine, a batch is the
+/// rounds that run in one boot of a virtual machine. Batches depend only on the scenario, so that
+/// the numbers of shards and cores never change a sample.
 ///
 /// A stopped shard recomputes its batches when it resumes, so this calculation is part of the
 /// stored format.
 pub(crate) struct Assignment {
-    /// For each stage of the run (the original run, then each extension), the stage's rounds and
-    /// the number of batches that they are split into.
+    /// One entry for the original run, then one for each time that it was extended with more
+    /// samples. An entry is a range of round numbers, and how many batches that range is split
+    /// into.
     stages: Vec<(Range<usize>, usize)>,
     cells_per_round: usize,
     shard: Shard,
@@ -94,8 +97,9 @@ impl Assignment {
         Self { stages: stages.collect(), cells_per_round: grid.cells_per_network(), shard }
     }
 
-    /// Returns the number and the rounds of each of this shard's batches. Batch numbers are unique
-    /// in the whole run, because a guest's seed is derived from its batch number.
+    /// Returns the index of each of this shard's batches, with the range of round numbers in it.
+    /// The indexes are unique across all shards, because a virtual machine's random seed is derived
+    /// from its batch's index.
     pub(crate) fn batches(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
         let all = self.stages.iter().flat_map(|(rounds, batches)| {
             let start = move |batch: usize| rounds.start + batch * rounds.len() / batches;

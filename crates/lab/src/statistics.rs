@@ -26,8 +26,9 @@ impl Estimate {
     /// Returns `None` if either time is infinite, which marks a failure.
     ///
     /// The interval comes from the method of variance estimates recovery (MOVER), applied to
-    /// logarithms. Each bound of the ratio adds in quadrature the two half-intervals that push the
-    /// ratio in that direction.
+    /// logarithms. The distance to the upper bound is `hypot(a, b)`, where `a` runs from this time
+    /// to its upper bound and `b` from the baseline to its lower bound. The distance to the lower
+    /// bound uses the other two bounds.
     pub fn increase_over(self, baseline: Self) -> Option<Self> {
         let ratio = (self.value / baseline.value).ln();
         let gap = |larger: f64, smaller: f64| (larger / smaller).ln();

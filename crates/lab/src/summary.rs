@@ -1,5 +1,5 @@
-//! The summary statistics of a run, for each cell (combination of network, transfer and TLS
-//! variant).
+//! The summary statistics of a run, for each cell: a combination of emulated network, transfer
+//! (HTTP workload and protocol) and TLS configuration.
 
 use std::collections::BTreeMap;
 
@@ -14,28 +14,30 @@ use crate::{Proportion, Times};
 pub struct Summary {
     /// The record of the run's scenario, engine and machines.
     pub run: RunRecord,
-    /// The comparisons of TLS variants, ordered by network and then by transfer. A comparison is
-    /// left out until each of its variants has a sample.
+    /// The comparisons of the scenario's TLS configurations, ordered by network and then by
+    /// transfer. A comparison is left out until each of its configurations has a sample.
     pub comparisons: Vec<Comparison>,
-    /// The number of samples taken so far, over all cells.
+    /// The total number of samples that the run has taken so far.
     pub samples: usize,
     /// The number of samples that the run, or this shard of the run, has when it is complete.
     pub expected_samples: usize,
 }
 
-/// The statistics of every TLS variant for one network and one transfer.
+/// The statistics of every TLS configuration in the scenario, for one emulated network and one
+/// transfer (HTTP workload and protocol).
 #[derive(Debug)]
 pub struct Comparison {
     /// The index of the emulated path in the scenario's list of networks.
     pub network: usize,
     /// The requests that each sample in this comparison made.
     pub transfer: TransferRecord,
-    /// The statistics of each TLS variant, starting with the baseline.
+    /// The statistics of each TLS configuration. The first is the baseline, with which the others
+    /// are compared.
     pub cells: Vec<CellSummary>,
 }
 
-/// The statistics of one cell (combination of network, transfer and TLS variant). Packet counts are
-/// sums over the cell's samples.
+/// The statistics of one cell: a combination of emulated network, transfer (HTTP workload and
+/// protocol) and TLS configuration. Packet counts are sums over the cell's samples.
 #[derive(Debug)]
 pub struct CellSummary {
     /// The handshake times, each measured until the client could send its request.
@@ -46,12 +48,12 @@ pub struct CellSummary {
     /// The times to last byte, each measured until the last response was complete.
     pub ttlb: Times,
     /// The median number of round trips in a handshake, including TCP's, as estimated from the
-    /// handshake times. The value is `None` if the median handshake failed, if the path's RTT is
-    /// under 10 ms, or if its rate follows a trace.
+    /// handshake times. The value is `None` if the median handshake failed, if the network's RTT is
+    /// under 10 ms, or if its bandwidth varies according to a recorded trace.
     pub round_trips: Option<u32>,
     /// The proportion of samples whose handshake failed or took more round trips than the
-    /// protocol's minimum. The value is `None` if the path's RTT is under 10 ms or its rate follows
-    /// a trace.
+    /// protocol's minimum. The value is `None` if the network's RTT is under 10 ms, or if its
+    /// bandwidth varies according to a recorded trace.
     pub extra_round_trip: Option<Proportion>,
     /// The proportion of samples in which either end had a retransmission timeout. The value is
     /// `None` if any sample did not record its timeouts.
@@ -59,8 +61,8 @@ pub struct CellSummary {
     /// The proportion of samples that had an extra handshake round trip, a retransmission timeout,
     /// or both. The value is `None` if either is unknown.
     pub delayed: Option<Proportion>,
-    /// The number of samples in which the emulated link delivered a packet late by over 2% of the
-    /// time to last byte.
+    /// The number of samples in which the link emulator fell behind: it delivered some packet later
+    /// than scheduled, by more than 2% of the sample's time to last byte.
     pub late_samples: usize,
     /// The number of packets that the host dropped because it could not keep up with the emulated
     /// link.
@@ -72,8 +74,8 @@ pub struct CellSummary {
     /// The number of retransmitted packets, or `None` if any sample did not record its
     /// retransmissions.
     pub retransmissions: Option<u64>,
-    /// The packet time line of the cell's median sample, if that sample was replayed with a
-    /// capture.
+    /// The packets of the median sample, with their times, if that sample was run again to capture
+    /// them.
     pub timeline: Option<Timeline>,
 }
 
@@ -88,8 +90,9 @@ impl CellSummary {
         self.ttlb.sorted().iter().rev().take_while(|time| time.is_infinite()).count()
     }
 
-    /// Returns whether the percentile `percent` is unreliable because the host could not keep up:
-    /// either more samples were late than lie above the percentile, or the host dropped a packet.
+    /// Returns whether the percentile `percent` is unreliable because the host could not keep up
+    /// with the emulated link. That is so if the host dropped a packet, or if `late_samples`
+    /// exceeds the share of samples above the percentile (5% for the 95th).
     pub fn is_flagged(&self, percent: usize) -> bool {
         100 * self.late_samples > (100 - percent) * self.samples() || self.missed_packets > 0
     }
@@ -127,7 +130,8 @@ impl Summary {
         Self { comparisons, samples, expected_samples, run }
     }
 
-    /// Returns the index and the comparisons of each network that has at least one comparison.
+    /// Groups `comparisons` by emulated network, and returns each group with its network's index. A
+    /// network that has no comparison yet is left out.
     pub fn paths(&self) -> impl Iterator<Item = (usize, &[Comparison])> + Clone {
         let paths = self.comparisons.chunk_by(|one, other| one.network == other.network);
         paths.map(|comparisons| (comparisons[0].network, comparisons))

@@ -13,8 +13,8 @@ use dashu_int::ops::{Abs, RemEuclid};
 use crate::logic::{Claim, Poly, Var};
 use crate::verify::{Array, ArrayContract, Contract, Postcondition, Role, Type};
 
-/// The HOL definition of a linear form by its list of coefficients, which keeps the printed
-/// contracts on arrays short.
+/// The HOL definition of `linear_form`, the dot product of the inputs with a list of coefficients.
+/// Printing a long weighted sum as such a list keeps a contract on arrays short.
 pub const LINEAR_FORM: &str = "linear_form (inp:num->int) (coefficients:num list) =\n  \
     isum {n | n < LENGTH coefficients} (\\n. &(EL n coefficients) * inp n)";
 const MAX_TERMS_WRITTEN_OUT: usize = 16;
@@ -132,7 +132,8 @@ fn definitions(name: &str, kind: &str, accepts: &str, promises: &str) -> [String
     ]
 }
 
-/// Prints a polynomial in `count` inputs that is congruent to `row`.
+/// Prints the polynomial `row` as a HOL term, with its coefficients reduced mod `modulus`. Its
+/// variables are among the first `count` inputs.
 fn residue(row: &Poly, count: usize, modulus: &IBig) -> String {
     let row = row.map(|_, coefficient| coefficient.rem_euclid(modulus).into());
     if row.terms().count() > MAX_TERMS_WRITTEN_OUT

@@ -1,4 +1,4 @@
-//! Parses a scenario's `[network]` tables into a list of emulated paths.
+//! Parses a scenario's `[network]` tables into a list of emulated networks.
 
 use std::path::Path;
 use std::time::Duration;
@@ -44,8 +44,9 @@ pub(crate) struct NamedPath {
     pub(crate) uplink_trace_name: Option<String>,
 }
 
-/// Parses one or more `[network]` tables. Each table yields a path for every combination of its
-/// values. File names are relative to the scenario's folder, `here`.
+/// Parses one or more `[network]` tables. A table's settings may be lists, and the table yields one
+/// emulated network for every combination of their values. File names are relative to the
+/// scenario's folder, `here`.
 pub(super) fn networks(node: Node<'_>, here: &Path) -> Result<Vec<NamedPath>> {
     let mut all: Vec<NamedPath> = Vec::new();
     for table in node.items()? {
@@ -113,7 +114,7 @@ fn grid(table: Table<'_>, room: usize, here: &Path) -> Result<Vec<NamedPath>> {
     Ok(paths)
 }
 
-/// Parses a whole number. The number's range is checked later, when the whole path is validated.
+/// Parses a whole number. Its range is checked later, with the network's other settings.
 fn count(item: Node<'_>) -> Result<u32> {
     item.parse(|text| {
         let help = "use a whole number above zero, with no unit";
@@ -174,7 +175,8 @@ impl<'a> Table<'a> {
     }
 }
 
-/// The paths that the keys of one table have produced so far. There may be at most `room` paths.
+/// The emulated networks that one `[network]` table expands to, built up one TOML key at a time.
+/// There may be at most `room` networks.
 struct Grid<'a> {
     table: Table<'a>,
     room: usize,
@@ -182,8 +184,8 @@ struct Grid<'a> {
 }
 
 impl Grid<'_> {
-    /// Replaces each path by one copy for each value of `key`, which `apply` stores in the copy.
-    /// Does nothing if the table lacks the key.
+    /// Replaces each network by one copy for each value listed under the TOML key `key`. `apply`
+    /// stores the value in the copy. Does nothing if the `[network]` table lacks the key.
     fn vary<T: Clone + PartialEq>(
         self,
         key: &str,
@@ -208,8 +210,8 @@ impl Grid<'_> {
         Ok(Self { paths: paths.collect(), ..self })
     }
 
-    /// Replaces each path by one copy for each value of `key`, for a key that sets a single `field`
-    /// of the path's conditions.
+    /// Replaces each network by one copy for each value listed under the TOML key `key`, and stores
+    /// the value in the copy's `field`.
     fn set<T: Clone + PartialEq>(
         self,
         key: &str,

@@ -1,5 +1,5 @@
-//! Preset paths for common kinds of network. The figures are round numbers, and real networks vary
-//! widely.
+//! Preset rates and round-trip times for common kinds of network. The figures are round numbers,
+//! and real networks vary widely.
 
 use std::str::FromStr;
 use std::time::Duration;
@@ -39,8 +39,8 @@ impl Preset {
         }
     }
 
-    /// Returns a path with this preset's downlink rate, uplink rate and round-trip time. All other
-    /// settings have their defaults.
+    /// Returns network conditions with this preset's downlink rate, uplink rate and round-trip
+    /// time. All other settings have their defaults.
     pub fn conditions(self) -> Conditions {
         let (down_kbit, up_kbit, rtt_ms) = match self {
             Self::ThirdGeneration => (1_600, 768, 300),

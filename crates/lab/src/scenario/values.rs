@@ -1,4 +1,4 @@
-//! Parses the values of scenario keys, and checks their ranges.
+//! Parses the individual values in a scenario's TOML file, and checks their ranges.
 
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -17,7 +17,8 @@ use crate::units;
 const MAX_LIST: usize = 100;
 const MAX_NAME_CHARS: usize = 64;
 
-/// Parses a key that takes either one value or a list. A repeated value is an error.
+/// Parses the value of a TOML key that takes either one item or a list. A repeated item is an
+/// error.
 pub(super) fn list<T: PartialEq>(
     node: Node<'_>,
     read: impl Fn(Node<'_>) -> Result<T>,
@@ -93,8 +94,8 @@ fn within<T: PartialOrd>(
     Ok(())
 }
 
-/// Checks the range of a single path setting, by storing `value` in an otherwise valid path and
-/// validating that path.
+/// Checks that `value` is in range for one setting of an emulated network. It stores the value in
+/// otherwise valid conditions, and validates those.
 fn path_setting<T: Copy>(text: &str, value: T, field: fn(&mut Conditions) -> &mut T) -> Result<T> {
     let mut path = Preset::Lte.conditions();
     *field(&mut path) = value;
@@ -104,22 +105,22 @@ fn path_setting<T: Copy>(text: &str, value: T, field: fn(&mut Conditions) -> &mu
     }
 }
 
-/// Parses a link rate such as "10mbit", and checks that a path can have that rate.
+/// Parses a link rate such as "10mbit", and checks that the network emulator allows it.
 pub fn bit_rate(text: &str) -> Result<BitRate> {
     path_setting(text, units::bit_rate(text)?, |path| &mut path.bandwidth)
 }
 
-/// Parses a round-trip time such as "35ms", and checks that a path can have that delay.
+/// Parses a round-trip time such as "35ms", and checks that the network emulator allows it.
 pub fn round_trip(text: &str) -> Result<Duration> {
     path_setting(text, units::duration(text)?, |path| &mut path.rtt)
 }
 
-/// Parses a packet loss rate such as "3%", and checks that a path can have that much loss.
+/// Parses a packet loss rate such as "3%", and checks that the network emulator allows it.
 pub fn loss_rate(text: &str) -> Result<Probability> {
     path_setting(text, units::probability(text)?, |path| &mut path.loss)
 }
 
-/// Parses an MTU in bytes, and checks that a path can have that MTU.
+/// Parses an MTU in bytes, and checks that the network emulator allows it.
 pub fn mtu(text: &str) -> Result<u32> {
     path_setting(text, text.trim().parse().unwrap_or(0), |path| &mut path.mtu)
 }

@@ -1,4 +1,4 @@
-//! Parses a scenario's `[[tls]]` tables into TLS variants.
+//! Parses a scenario's `[[tls]]` tables into variants: the TLS configurations that a run compares.
 
 use std::path::{Path, PathBuf};
 
@@ -26,13 +26,13 @@ pub(crate) struct Variant {
     pub(crate) server: Option<OtherServer>,
 }
 
-/// The handshake settings of a TLS variant, apart from its certificates.
+/// The handshake settings of one TLS configuration in a scenario, apart from its certificates.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Tls {
     pub(crate) group: Group,
     pub(crate) provider: Provider,
-    /// The ML-KEM library that the scenario chose, if any. A guest checks again that the library
-    /// can run, because the guest's emulated CPU differs from the host's.
+    /// The ML-KEM library that the scenario chose, if any. A virtual machine that runs samples
+    /// checks again that the library can run, because its emulated CPU differs from the host's.
     pub(crate) ml_kem: Option<MlKem>,
     pub(crate) client_hello_bytes: Option<u64>,
     pub(crate) resumption: bool,
@@ -89,8 +89,8 @@ pub(super) fn variants(node: Node<'_>, here: &Path) -> Result<Vec<Variant>> {
     Ok(all)
 }
 
-/// Parses one `[[tls]]` table. The table yields one variant, or one variant for each size if its
-/// chain has a list of sizes.
+/// Parses one `[[tls]]` table into a TLS configuration. If the table lists several sizes for the
+/// server's certificate chain, it yields one configuration for each size.
 fn at_each_size(table: Node<'_>, here: &Path) -> Result<Vec<Variant>> {
     let [
         name,
@@ -189,8 +189,8 @@ fn other_server(command: Node<'_>, template: Option<Node<'_>>, here: &Path) -> R
 }
 
 impl Variant {
-    /// Names the first setting of this variant that only the built-in server supports, or returns
-    /// `None` if an external server could be used.
+    /// Names the first setting of this TLS configuration that only the built-in server supports, or
+    /// returns `None` if an external server could be used.
     fn feature_of_our_server(&self) -> Option<&'static str> {
         let staples = self.chain.original().is_some_and(|shape| !shape.ocsp_response().is_empty());
         let features = [
@@ -206,7 +206,8 @@ impl Variant {
         self.client_chain.iter().chain([&self.chain]).any(Chain::has_sized_scheme)
     }
 
-    /// Returns the user's real certificate chains for which this variant uses generated stand-ins.
+    /// Returns the user's real certificate chains, if any, that this TLS configuration imitates
+    /// with generated certificates.
     pub(super) fn originals(&self) -> impl Iterator<Item = &Shape> {
         self.client_chain.iter().chain([&self.chain]).filter_map(Chain::original)
     }

@@ -1,4 +1,4 @@
-//! Writes a path as the `[network]` table of a scenario.
+//! Writes the conditions of an emulated network as the `[network]` table of a scenario file.
 
 use keyshare_netsim::Conditions;
 use serde::Serialize;

@@ -21,9 +21,9 @@ pub struct ResultsFolder {
 }
 
 impl ResultsFolder {
-    /// Creates the folder if necessary, and locks it. Call this before opening the lab, because
-    /// once root has entered a user namespace it can no longer create a folder inside another
-    /// user's folder.
+    /// Creates the folder if necessary, and locks it. Call this before setting up the emulated
+    /// network, which enters a user namespace. From there, even root cannot create a folder inside
+    /// another user's folder.
     pub fn claim(path: &Path) -> Result<Self> {
         let made = !path.exists();
         fs::create_dir_all(path).map_err(|error| cannot_write(path, &error))?;
@@ -83,8 +83,9 @@ impl ResultsFolder {
         }
     }
 
-    /// Fails if the folder has the file `name` but not the file `companion`. Such a file was not
-    /// written by the same kind of run, and must not be replaced.
+    /// Fails if the folder has the file `name` but not the file `companion`, which the current
+    /// command writes along with it. In that case something else wrote `name`, so it must not be
+    /// replaced.
     pub fn refuse_lone(&self, name: &str, companion: &str) -> Result<()> {
         if self.has(name) && !self.has(companion) {
             return Err(self.occupied_error(&format!("it has a {name} and no {companion}"), None));

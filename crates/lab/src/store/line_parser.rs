@@ -1,6 +1,7 @@
-//! Parses a line of `samples.jsonl`, and finds the cell of the scenario that the sample belongs to.
+//! Parses a line of `samples.jsonl`, and finds the sample's cell: the combination of network,
+//! transfer and TLS configuration that it measured.
 //!
-//! serde is several times slower at reading flattened fields, such as the settings of a path. Those
+//! serde is several times slower at reading flattened fields, such as the network's settings. Those
 //! fields have the same text in every line of a cell, so they are collected as raw text and parsed
 //! only once for each cell.
 
@@ -16,19 +17,20 @@ use serde_json::value::RawValue;
 use crate::grid::{Cell, Grid, SampleId};
 use crate::record::{CellKey, SampleMetrics, ScenarioRecord};
 
-/// The size limit of the cache of cell keys. It bounds the memory used by a file that spells one
-/// cell in many different ways.
+/// The size limit in bytes of the cache that maps the text of a line's network, transfer and TLS
+/// fields to a cell number. It bounds the memory used if a file writes the same settings in many
+/// different ways.
 const MAX_KNOWN_BYTES: usize = 64 << 20;
 
 pub(super) struct LineParser<'a> {
     scenario: &'a ScenarioRecord,
     grid: Grid,
     key_fields: Vec<&'static str>,
-    /// The fields of the current line that identify its cell, as JSON text without the enclosing
-    /// braces.
+    /// The fields of the current line that give its network, transfer and TLS configuration, as
+    /// JSON text without the enclosing braces.
     key: String,
-    /// A cache from the text of a line's identifying fields to the cell number, which is `None` if
-    /// the scenario has no such cell.
+    /// A cache from the text of a line's network, transfer and TLS fields to the number of that
+    /// combination (cell). The number is `None` if the scenario has no such combination.
     known: HashMap<String, Option<usize>>,
     known_bytes: usize,
 }
@@ -86,8 +88,9 @@ impl<'a> LineParser<'a> {
     }
 }
 
-/// A serde adapter over a JSON object. It copies the fields that identify a cell to `key` as raw
-/// text, and passes the other fields on to be deserialized.
+/// A serde adapter over a JSON object. It copies the fields that give the sample's network,
+/// transfer and TLS configuration to `key` as raw text, and passes the other fields on to be
+/// deserialized.
 struct KeyFilter<'a, Fields> {
     fields: Fields,
     key_fields: &'a [&'static str],

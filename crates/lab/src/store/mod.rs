@@ -21,14 +21,16 @@ pub(crate) use writer::Writer;
 pub const RUN_FILE: &str = "run.json";
 /// The name of the file that has one line of JSON for each sample.
 pub const SAMPLES_FILE: &str = "samples.jsonl";
-/// The name of the CSV file that has one row of statistics for each cell.
+/// The name of the CSV file that has one row of statistics for each combination of network,
+/// transfer and TLS configuration.
 pub const SUMMARY_FILE: &str = "summary.csv";
 /// The name of the HTML report in a results folder.
 pub const REPORT_FILE: &str = "report.html";
 /// The name of the subfolder that holds the report's charts as SVG files.
 pub const CHARTS_FOLDER: &str = "charts";
 
-/// The name of the file that holds the packet time line of each cell's median sample.
+/// The name of the file that lists the packets of the median sample of each combination of network,
+/// transfer and TLS configuration.
 pub(crate) const TIMELINES_FILE: &str = "timelines.json";
 /// The name of the subfolder that holds pcap files and TLS key logs.
 pub const CAPTURES_FOLDER: &str = "captures";

@@ -133,8 +133,8 @@ impl Results {
         self.write_in_order(folder)
     }
 
-    /// Writes `samples.jsonl` sorted by round and cell, so that the same samples always produce the
-    /// same file.
+    /// Writes `samples.jsonl` sorted by each sample's round number and then its cell number, so
+    /// that the same samples always produce the same file.
     pub(crate) fn write_in_order(&mut self, folder: &ResultsFolder) -> Result<()> {
         self.locations.sort_unstable_by_key(|location| location.position);
         folder.replace(SAMPLES_FILE, |output| self.copy_lines(output))
@@ -160,8 +160,9 @@ impl Results {
         sample_id.round < self.grid.samples && self.taken[self.grid.position(sample_id)]
     }
 
-    /// Returns the ID and the time to last byte of each cell's median sample. A cell whose median
-    /// sample failed is left out.
+    /// Returns the ID and the time to last byte of the median sample of each combination of
+    /// network, transfer and TLS configuration. A combination whose median sample failed is left
+    /// out.
     pub(crate) fn medians(&self) -> Vec<(SampleId, f64)> {
         let median = |(&cell, accumulator): (&usize, &CellAccumulator)| {
             accumulator.median().map(|(round, ttlb_ms)| (SampleId { cell, round }, ttlb_ms))
@@ -175,7 +176,7 @@ impl Results {
         self.locations.last().map_or(0, |location| location.bytes.end)
     }
 
-    /// Computes the statistics of each cell.
+    /// Computes the statistics of each combination of network, transfer and TLS configuration.
     pub fn summarize(self) -> Summary {
         Summary::new(self.run, self.accumulators, self.timelines)
     }

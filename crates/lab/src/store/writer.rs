@@ -25,8 +25,8 @@ pub(crate) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     /// Returns the results that the folder already holds for this run, or `None` if the folder has
-    /// no results. The earlier run may have had fewer samples in each cell. Results of any other
-    /// run are an error.
+    /// no results. The saved run may have asked for fewer samples than this one does. Results of
+    /// any other run are an error.
     pub(crate) fn earlier(
         folder: &ResultsFolder,
         scenario: &ScenarioRecord,

@@ -10,8 +10,8 @@ pub(super) struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    /// Returns whether the side that waited was in the middle of sending this exchange's request
-    /// body or response body throughout `wait`.
+    /// Returns whether `wait` interrupted one of this exchange's bodies: the request body if the
+    /// client was waiting, or the response body if the server was.
     pub(super) fn was_held_up_by(&self, wait: &Wait, packets: &[Packet], rtt_ms: f64) -> bool {
         let span = self.span;
         if wait.from_ms < span.wanted_ms || span.last_byte_ms <= wait.until_ms {

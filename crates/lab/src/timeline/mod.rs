@@ -17,16 +17,20 @@ pub(crate) use recording::Recording;
 /// The most packets that a time line keeps. A chart of more packets would be unreadable.
 pub(crate) const MAX_PACKETS: usize = 600;
 
-/// The packets of a replay of a cell's median sample. Times are in milliseconds from the first
-/// packet. For a page load, only the first connection's packets are included.
+/// The packets captured by running a median sample again, for one combination of network, workload
+/// and TLS configuration. Times are in milliseconds from the first packet. For a page load, only
+/// the first connection's packets are included.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Timeline {
     pub(crate) cell: usize,
-    /// The round of the median sample that was replayed.
+    /// The run's round (pass over one network's configurations) in which the original median sample
+    /// was taken.
     round: u32,
-    /// The handshake as measured in the replay, and not in the original sample.
+    /// The handshake as measured when the sample was run again to capture its packets, and not as
+    /// measured the first time.
     pub handshake: HandshakeRecord,
-    /// The replay's time to last byte in milliseconds, which is usually close to the cell's median.
+    /// The time to last byte in milliseconds, as measured when the median sample was run again to
+    /// capture its packets. It is usually close to the original sample's time.
     pub ttlb_ms: f64,
     /// The connection's packets, in the order in which they were sent.
     pub packets: Vec<Packet>,
@@ -34,8 +38,8 @@ pub struct Timeline {
     pub is_cut_short: bool,
     /// The periods in which either side was blocked from sending, in order of their start.
     pub waits: Vec<Wait>,
-    /// Whether there were more retransmissions than `packets` shows, which happens because a
-    /// capture on netem never sees a lost packet.
+    /// Whether the sample counted more retransmissions than `packets` shows. With netem, the
+    /// capture never sees a dropped packet, so its retransmission looks like a first transmission.
     #[serde(default)]
     hides_loss: bool,
     /// Whether the packets are QUIC datagrams. If not, they are TCP segments.
@@ -81,8 +85,9 @@ pub struct Packet {
     /// The packet's payload in bytes: TLS records over TCP, or TLS messages and request stream data
     /// over QUIC.
     pub bytes: u32,
-    /// The kind of data in the packet. A TCP segment is labelled by most of its bytes, unless it
-    /// holds part of a ServerHello. A QUIC datagram is labelled by its first data.
+    /// The kind of data in the packet. A TCP segment takes the kind of the TLS record that fills
+    /// most of it, except that any part of a ServerHello takes priority. A QUIC datagram takes the
+    /// kind of the first handshake or HTTP data in it.
     pub content: Content,
     /// Whether the packet's data had been sent before.
     pub is_retransmission: bool,

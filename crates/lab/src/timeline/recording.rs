@@ -32,8 +32,9 @@ pub(super) struct Context<'a> {
     /// How many of the client's and of the server's first packets in a flight never count as
     /// waiting for the congestion window.
     ///
-    /// On netem, capture times include time in the link's queue, which can look like a wait, so
-    /// these are the initial windows. On the userspace link they are zero.
+    /// With netem, capture times include time in the link's queue, which can look like a wait. So
+    /// there the two counts are the initial congestion windows. With the userspace link emulator
+    /// they are zero.
     pub(super) exempt_packets: [u32; 2],
 }
 

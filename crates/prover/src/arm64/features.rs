@@ -15,7 +15,7 @@ pub(super) const ALL: [&str; 2] = [SHA512[0], DIT[0]];
 const BITS: [u32; 2] = [21, 24];
 
 /// Returns a feature that the instruction needs and `cpu` lacks. A feature that the model does not
-/// know always counts as missing, since no backend can state it.
+/// know always counts as missing, since `cpu` has no way to list it.
 pub(super) fn missing(instruction: &Instruction, cpu: &Cpu) -> Option<String> {
     match instruction.feature_set() {
         _ if instruction.uses_dit() => cpu.first_missing(DIT),

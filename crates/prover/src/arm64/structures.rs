@@ -17,8 +17,9 @@ pub(crate) struct Structures {
 }
 
 impl Structures {
-    /// Decodes a structure load or store, or returns `None` if the model lacks the form.
-    /// Post-indexing is modelled only by the size of the transfer, and not by a register.
+    /// Decodes a structure load or store (such as LD1), or returns `None` if the model lacks that
+    /// encoding. Post-indexing is supported only if it adds the number of bytes moved, and not if
+    /// it adds a register.
     pub(crate) fn of(i: &Instruction) -> Option<Self> {
         let bits = 8 << i.field(10, 2);
         let count = (64 << i.field(30, 1)) / bits;

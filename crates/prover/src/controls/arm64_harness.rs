@@ -1,5 +1,6 @@
-//! Implements the controls for Arm64. Most of this file builds the harness: a Linux program that
-//! runs one instruction at a time, to test the model against.
+//! Implements `Testable` for Arm64, so that its model can be tested and its code mutated. Most of
+//! this file builds the harness: a Linux program that runs one instruction at a time, to test the
+//! model against.
 
 use disarm64_defn::InsnClass;
 use miette::{Result, miette};
@@ -13,8 +14,8 @@ const CODE: u64 = 0x40_0000;
 /// The address to which the tested branches jump. The program's first instruction branches over it.
 const LANDING: u64 = CODE + 4;
 const DATA: u32 = 0x80_0000;
-/// The offset from `DATA` of a test state's first word. The other parts of the state follow, and
-/// the vector registers fall on multiples of 16.
+/// The offset from `DATA` of the test state, which holds the flags, registers and memory for one
+/// instruction. Starting at 8 aligns the state's vector registers to 16 bytes.
 const ENTRY: u32 = 8;
 const FLAGS: u32 = ENTRY + 8;
 const REGISTERS: u32 = FLAGS + 32;

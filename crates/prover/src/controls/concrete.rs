@@ -12,8 +12,8 @@ use crate::machine::{Access, Algebra, Function, Isa, Program, Words};
 use crate::verify::secrecy::{self, Argument, Byte, Operation};
 use crate::verify::{Contract, Role, Type, size};
 
-/// Returns a random value for each input of a contract except the ghost variables. The limbs are
-/// often near their limits.
+/// Returns a random value for each input of a contract, except the ghost variables, which the code
+/// never sees. The values' 64-bit limbs are often near a power of two, where carries occur.
 pub fn edge_inputs(contract: &Contract, random: &mut Random) -> Vec<IBig> {
     let value = |kind: &Type| {
         let value = (0..kind.limbs).fold(IBig::ZERO, |high, _| (high << 64) + edge_word(random));
@@ -75,8 +75,9 @@ pub fn evaluate<I: Isa>(
 pub(crate) struct Assignment(FxHashMap<Var, IBig>);
 
 impl Assignment {
-    /// Returns a symbolic word that evaluates to `value` under this assignment. The word's shape is
-    /// chosen at random among those that the polynomial domain treats differently.
+    /// Returns a polynomial that evaluates to `value` under this assignment. To exercise the
+    /// model's special cases, it is chosen at random: a bit times a constant, a variable with a
+    /// restricted or a full range, or a signed variable mod 2^64.
     pub(crate) fn symbolic_word(
         &mut self,
         algebra: &mut Algebra,

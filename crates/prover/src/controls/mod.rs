@@ -26,9 +26,9 @@ pub(crate) use {concrete::Assignment, elf::executable, model::compare};
 
 /// What an instruction set must supply so that its model can be tested and its code mutated.
 pub trait Testable: Isa {
-    /// Returns a key that is equal for instructions that differ only in their registers and
-    /// constants. Returns `None` for an instruction that describes the CPU, whose result cannot be
-    /// compared.
+    /// Returns a string that groups similar instructions for testing: those with the same operation
+    /// and the same pattern of operands. Returns `None` for an instruction such as `cpuid`, whose
+    /// result depends on the CPU and so cannot be compared with the model's.
     fn form(instruction: &Self::Instruction) -> Option<String>;
     /// Returns whether this machine, or an emulator on it, can run the instruction.
     fn runs_here(_: &Self::Instruction) -> bool {

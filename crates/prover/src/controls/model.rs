@@ -188,9 +188,9 @@ struct Trial<'a, I: Testable> {
 }
 
 impl<I: Testable> Trial<'_, I> {
-    /// Checks the instruction on concrete values, and then in each domain with some inputs
-    /// symbolic. Returns whether the taint domain and the polynomial domain ran, since they refuse
-    /// a symbolic address.
+    /// Compares the model of the instruction with the CPU's result, first on concrete values, and
+    /// then with some inputs symbolic. Returns whether taint tracking, and whether execution on
+    /// polynomials, could run the instruction. Each refuses a symbolic address.
     fn in_every_domain(&self, random: &mut Random) -> Result<[bool; 2]> {
         let (_, plain) = self.run(Taint::default(), |words, value, _| words.constant(value))?;
         self.agree("plain numbers", plain, |word, expected| {
@@ -246,9 +246,9 @@ impl<I: Testable> Trial<'_, I> {
         self.agree("a circuit", words, |word, expected| wire_values.may_be(word, expected))
     }
 
-    /// Executes the instruction in the domain `words`, with `input` making each word of the initial
-    /// state. Returns the domain and the words of the final state, with `None` for an undefined
-    /// flag.
+    /// Executes the instruction symbolically in the domain `words`. `input` converts each concrete
+    /// word of the initial state to a word of that domain. Returns the domain and the words of the
+    /// final state, with `None` for an undefined flag.
     fn run<W: Words>(
         &self,
         words: W,

@@ -49,8 +49,8 @@ impl Fault {
         [Self::SecretBranch, Self::SecretIndex, Self::StrayWrite, Self::MissingFeature];
 }
 
-/// One step of a targeted fault, which is inserted at a call. A pointer or value is named by its
-/// index among the call's arguments, from 0.
+/// One operation of a hand-written fault, which is inserted where the code calls a function. A
+/// field that refers to an argument of that call holds the argument's index, from 0.
 #[derive(Clone, Copy)]
 pub enum Edit {
     /// `Load(vector, pointer, offset)` reads 16 bytes at an offset from a pointer argument into one
@@ -62,8 +62,8 @@ pub enum Edit {
     /// `FlipBit(pointer, offset)` flips the low bit of the byte at an offset from a pointer
     /// argument.
     FlipBit(usize, u32),
-    /// `LeakIf(pointer, length, value)` branches on the first bit that a pointer argument points
-    /// to, but only when the argument `length` equals `value`.
+    /// `LeakIf(pointer, length, value)` adds a branch that depends on the first bit of the data at
+    /// the argument `pointer`, but only when the argument `length` equals `value`.
     LeakIf(usize, usize, u32),
     /// Loads a vector register from just below the stack pointer, where earlier calls have left
     /// data.
@@ -81,9 +81,9 @@ pub struct Mutant<'a, I: Testable> {
 }
 
 impl<'a, I: Testable> Mutant<'a, I> {
-    /// Introduces `fault` at a random site where it applies, or returns `None` if it applies at
-    /// none. Each of the `sites` is an address, with a register that holds a secret there if any
-    /// does.
+    /// Introduces `fault` at one of `sites`, chosen at random among those where it applies. Returns
+    /// `None` if it applies at none. A site is an instruction's address, paired with a register
+    /// that holds a secret at that instruction, if there is one.
     pub fn new(
         original: &Program<'a, I>,
         sites: &[(u64, Option<usize>)],

@@ -14,8 +14,8 @@ use crate::machine::Isa;
 use crate::x86::X86;
 use crate::x86::register::{RSP, VECTORS};
 
-/// How far a stray write lands from the original store, in bytes. This is past the stack of any
-/// operation.
+/// How far a stray write lands from the original store, in bytes. This is more than the stack size
+/// of any function under proof.
 const STRAY_OFFSET: u64 = 1 << 17;
 
 pub(super) fn mutate(
@@ -53,8 +53,8 @@ pub(super) fn mutate(
     Encoder::new(64).encode(&changed, changed.ip()).is_ok().then(|| vec![changed])
 }
 
-/// Returns the instruction with a prefix that clears its incoming carry. For ADCX and ADOX, the
-/// flag of the other carry chain is preserved.
+/// Returns code that clears the instruction's incoming carry, followed by the instruction. For ADCX
+/// and ADOX, the flag of the other carry chain is preserved.
 fn without_carry(original: &Instruction) -> Option<Vec<Instruction>> {
     let clear = match original.mnemonic() {
         // ADC and SBB overwrite every flag anyway, and their backend may lack ADX.
@@ -185,8 +185,8 @@ fn with_constant(original: &Instruction, change: impl FnOnce(u64) -> u64) -> Opt
     Some(changed)
 }
 
-/// Assembles code that may clobber RAX, and saves RAX in a spare vector register around it. A push
-/// would be a second fault, which could hide the intended fault.
+/// Assembles the code that `write` emits, between instructions that save RAX in XMM15 and restore
+/// it. Saving RAX on the stack would be a second fault, which could hide the intended fault.
 fn preserving_rax(
     write: impl FnOnce(&mut CodeAssembler) -> Result<(), IcedError>,
 ) -> Option<Vec<Instruction>> {

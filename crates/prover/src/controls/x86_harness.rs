@@ -1,5 +1,6 @@
-//! Implements the controls for x86-64. Most of this file builds the harness: a Linux program that
-//! runs one instruction at a time, to test the model against.
+//! Implements `Testable` for x86-64, so that its model can be tested and its code mutated. Most of
+//! this file builds the harness: a Linux program that runs one instruction at a time, to test the
+//! model against.
 
 use iced_x86::code_asm::registers::{gpr64::get_gpr64, ymm::get_ymm};
 use iced_x86::code_asm::{CodeAssembler, al, byte_ptr, eax, edi, edx, esi, ptr, qword_ptr, rax};

@@ -16,8 +16,9 @@ pub enum Certificate {
     /// The assumptions contradict each other, which proves any claim: this combination of facts
     /// must be zero or more, yet interval arithmetic shows that it is negative (Farkas's lemma).
     Contradiction(Sum),
-    /// The claim's polynomial, times this invertible integer, equals this combination of known
-    /// equations, mod the claim's modulus.
+    /// Proves that a polynomial is zero mod m. The polynomial times the first field must equal the
+    /// second field, a linear combination of known equations, mod m. The first field must be
+    /// invertible mod m, or non-zero if m is 0.
     Identity(IBig, Sum),
     /// A case split on the sign of the polynomial. The first certificate proves the claim if the
     /// polynomial is zero or more, and the second proves the claim if the polynomial is negative.

@@ -12,15 +12,16 @@ use super::gates::{Gate, Gates, Operation, Term, Wire};
 const BATCH: usize = 512;
 
 /// A straight-line program on 32-bit values. Value 0 is the argument, and each step computes the
-/// next value. No step reads a bit beyond the width of the term that a value stands for, so values
-/// need no masking.
+/// next value. A value may stand for a narrower number in the circuit. No step reads the excess
+/// high bits, so they need not be cleared.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Formula {
     steps: Vec<(Operation, [Operand; 2])>,
     result: Operand,
 }
 
-/// An operand of a formula's step: the XOR of a constant and of rotated, masked values.
+/// An operand of one operation in a formula. It is the XOR of a constant and of any number of
+/// earlier values, each rotated and then masked.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Operand {
     constant: u32,
@@ -29,9 +30,10 @@ struct Operand {
 }
 
 impl Formula {
-    /// Extracts the formula that computes up to 32 `wires`, and returns it with the index of the
-    /// term that is its argument. The argument is the latest term that `may_end` accepts and that
-    /// lies on every path from the wires to an input. Returns `None` if there is no such formula.
+    /// Expresses `wires` (at most 32) as a formula of a single term, which is an input or an
+    /// arithmetic result of the circuit. Returns the formula and that term's index, or `None` if
+    /// there is no such formula. Every path from the wires to an input must pass through the term,
+    /// and `may_end` must accept it. The latest such term is chosen.
     pub(crate) fn of(
         gates: &Gates,
         wires: &[Wire],

@@ -70,7 +70,8 @@ pub(crate) enum Operation {
     Product,
 }
 
-/// A number in a circuit: an input, or the result of arithmetic on bits of earlier terms.
+/// A multi-bit number in a circuit: an input, or the result of arithmetic on bits of earlier such
+/// numbers.
 #[derive(Clone)]
 pub(crate) enum Term {
     /// An input of the circuit, which may be any number in the range, in two's complement.
@@ -107,7 +108,8 @@ impl Gates {
     }
 
     /// Returns the wires of `operation` on `a` and `b`, mod 2^n, where each operand has n wires.
-    /// Above 32 bits the result is unknown, unless the operation only moves bits.
+    /// Above 32 bits the result is unknown, except for a multiplication by a power of two, or a sum
+    /// in which each position is zero in one of the operands.
     pub(crate) fn arithmetic(&mut self, operation: Operation, a: &[Wire], b: &[Wire]) -> Vec<Wire> {
         let (pairs, bits) = (a.iter().zip(b), a.len());
         if operation == Operation::Sum && pairs.clone().all(|(a, b)| *a.min(b) == Wire::ZERO) {
@@ -155,8 +157,9 @@ impl Gates {
 
     /// Appends the inputs of `wire` to `all` if `wire` is an XOR, and otherwise the wire itself.
     ///
-    /// An XOR that has an AND among its inputs is kept whole. So within one round of Keccak, sums
-    /// match in any order and grouping, and yet they do not grow from round to round.
+    /// An XOR that has an AND among its inputs is appended as one wire. So the XORs within one
+    /// round of Keccak are flattened, and compare equal in any order and grouping. Flattening stops
+    /// at the previous round's output, which keeps the lists short.
     fn push_summands(&self, wire: Wire, all: &mut Vec<Wire>) {
         let is_and = |wire: &Wire| matches!(self.gates[wire.gate()], Gate::And(_));
         match &self.gates[wire.gate()] {

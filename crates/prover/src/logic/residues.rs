@@ -1,10 +1,10 @@
-//! Works out a signed word of a circuit mod a small number, as a polynomial in the circuit's
-//! inputs, and bounds the word's value.
+//! Finds a polynomial in a circuit's inputs that is congruent, mod a small number, to a signed word
+//! that the circuit computes. Also bounds the word's value.
 //!
-//! There are two rules. First, a word may be a [`Formula`] of one earlier term x, and be congruent
-//! to c x for one constant c at every value of x. That covers modular reduction and modular
-//! multiplication by a constant, however they are done. Second, any other word must be a sum,
-//! difference or product that cannot overflow.
+//! There are two rules. The first applies to a word that is a function ([`Formula`]) of one earlier
+//! number x: trying every x may show that the word is congruent to c x for one constant c. That
+//! covers modular reduction and modular multiplication by a constant, however they are done. By the
+//! second rule, any other word must be a sum, difference or product that cannot overflow.
 
 use std::ops::RangeInclusive;
 
@@ -20,7 +20,8 @@ type Bounds = RangeInclusive<i64>;
 
 #[derive(Clone)]
 pub(crate) struct Residue {
-    /// A polynomial to which the word is congruent. Variable n stands for the input that is term n.
+    /// A polynomial to which the word is congruent. Variable n stands for the circuit input at
+    /// index n of `Gates::terms`.
     pub(crate) poly: Poly,
     pub(crate) bounds: Bounds,
 }

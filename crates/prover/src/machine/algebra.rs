@@ -15,8 +15,8 @@ use crate::logic::{Claim, Origin, Poly, Range, Theory, Var, divides, pow2};
 pub struct Algebra {
     pub(crate) theory: Theory,
     divisions: FxHashMap<(Poly, usize), [Poly; 2]>,
-    /// The variable that names each sum that has been multiplied. Reusing the variable gives the
-    /// high and the low half of a multiplication the same product.
+    /// Before a sum is multiplied, it is replaced by a variable. This maps each such sum to its
+    /// variable, so that the high and the low half of a multiplication come from the same product.
     factors: FxHashMap<Poly, Var>,
     /// The two operands of each XOR whose result is an opaque variable, so that a later XOR can
     /// undo it.
@@ -98,9 +98,9 @@ impl Algebra {
         result
     }
 
-    /// Returns `(whole, rest)` with `poly = 2^bits whole + rest`. In `rest`, each earlier
-    /// wrap-around that makes no difference mod 2^bits is undone, which recovers signed numbers
-    /// from their two's complement words.
+    /// Returns `(whole, rest)` with `poly = 2^bits whole + rest`. In `rest`, each variable that is
+    /// defined as `x` mod 2^n is replaced by `x`, wherever that makes no difference mod 2^bits.
+    /// This recovers signed numbers from their two's complement words.
     fn unwrap(&self, poly: &Poly, bits: usize) -> (Poly, Poly) {
         let (mut whole, mut rest, modulus) = (Poly::default(), poly.clone(), pow2(bits));
         loop {
@@ -119,8 +119,9 @@ impl Algebra {
         (whole + &nearest, rest - nearest * modulus)
     }
 
-    /// Returns a variable that equals `value`, or `value` itself if that is simple enough. The
-    /// caller must know that `value` is in `range`.
+    /// Returns a new variable that equals `value`. Returns `value` itself if it is a constant or
+    /// linear in one variable, and its bounds already fit `range`. The caller must know that
+    /// `value` is in `range`.
     pub(crate) fn name(&mut self, value: Poly, range: Range) -> Poly {
         let is_simple = value.constant().is_some() || value.linear().is_some();
         if is_simple && self.theory.range(&value).within(&range) {
@@ -242,9 +243,10 @@ impl Words for Algebra {
         [self.wrap(&high, bits), low]
     }
 
-    /// Returns the low half of `a * b`, which a signed and an unsigned multiplication both give
-    /// exactly. A proof needs the kind that the code uses for the high half, so a factor that is
-    /// small and may have either sign selects the signed kind.
+    /// Returns the low half of `a * b`. Signed and unsigned multiplication give the same low half,
+    /// but different polynomials, and a proof needs the one that matches the code's high half. So
+    /// this multiplies as signed if a factor can have either sign and spans less than half the
+    /// range of a word.
     fn low_mul(&mut self, a: &Poly, b: &Poly, bits: usize) -> Poly {
         let is_signed = [a, b].into_iter().any(|word| {
             let value = self.signed(word, bits);

@@ -24,8 +24,8 @@ pub struct Signal {
 }
 
 impl Signal {
-    /// Builds a word from `wires`, padded with zeros. Each bit that `tainted` knows becomes a
-    /// constant wire.
+    /// Builds a word from `wires`, padded with zeros. Where `tainted` gives a bit a known value, a
+    /// constant replaces that bit's wire.
     fn new(tainted: Tainted, wires: &[Wire]) -> Self {
         let wire = |at: usize| match tainted.unknown >> at & 1 {
             0 => Wire::constant(tainted.value >> at & 1 == 1),

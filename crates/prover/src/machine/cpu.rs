@@ -37,9 +37,10 @@ impl Cpu {
 /// lacks are always clear, and this chooses the other bits.
 #[derive(Clone, Copy)]
 pub(crate) enum Answers {
-    /// Every bit of an answer is set, except those of missing features.
+    /// A query such as `cpuid` returns all ones, except in the bits of features that the CPU lacks.
     Ones,
-    /// Every bit of an answer may have either value, except those of missing features.
+    /// A query such as `cpuid` returns arbitrary bits, except that the bits of features that the
+    /// CPU lacks are clear.
     Unknown,
 }
 
@@ -74,9 +75,9 @@ impl<I: Isa, W: Words> Machine<'_, I, W> {
         })
     }
 
-    /// Returns a number that describes the CPU, such as its highest CPUID leaf, with each bit
-    /// guessed so that every value gets explored. Later calls in the same run return the same
-    /// number.
+    /// Returns a number that describes the CPU, such as its highest CPUID leaf. Each bit is treated
+    /// as a branch condition, so that exploring every path tries every value. Later calls on the
+    /// same path return the same number.
     pub(crate) fn guessed_number(&mut self, bits: usize) -> W::Word {
         let number = self.guessed_number.take().unwrap_or_else(|| {
             (0..bits).fold(self.words.constant(0), |high, _| {
@@ -89,8 +90,9 @@ impl<I: Isa, W: Words> Machine<'_, I, W> {
         self.guessed_number.insert(number).clone()
     }
 
-    /// Replaces a condition that is unknown but not secret by the run's next guess, if the run
-    /// explores paths by guessing. Returns any other condition unchanged.
+    /// If `condition` is unknown but not secret, returns the next truth value from `guesses`, the
+    /// list that selects which path to explore. Returns any other condition unchanged, and does the
+    /// same if there is no such list.
     pub(crate) fn decided(&mut self, condition: W::Word) -> W::Word {
         let is_open = self.words.known(&condition).is_none() && self.words.is_public(&condition);
         let Some(guesses) = self.guesses.as_mut().filter(|_| is_open) else { return condition };

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::binary::Relocation;
 use super::{Binary, PAGE, Words};
 
-/// The distance between the model addresses of two buffers. Even the first buffer lies above any
-/// binary.
+/// The distance between the start addresses of consecutive buffers in the modelled memory. The
+/// first buffer also starts this far from zero, which puts it above the binary's code and data.
 const SPACING: u64 = 1 << 32;
 
 /// The kind of a memory access, or the most that code may do to a buffer.
@@ -22,7 +22,7 @@ pub enum Access {
     Write,
 }
 
-/// What a run may assume about where the program's code and data are loaded.
+/// What symbolic execution may assume about where the program's code and data are loaded.
 #[derive(Clone)]
 enum Layout<Word> {
     /// The program is not position-independent, so it is at the addresses in its file.
@@ -45,8 +45,8 @@ pub(crate) struct Memory<'a, Word> {
     pub(crate) accesses: Vec<(u64, Access)>,
     /// Whether the code may use the global variables in which CPU detection caches its results.
     pub(crate) may_use_caches: bool,
-    /// How many bytes past its stated address each access of the current instruction may really be.
-    /// This is zero unless the address depends on an input.
+    /// When an operand's address depends on an input, the model is given its lowest possible value.
+    /// This is how many bytes higher the address may be. It is zero for any other instruction.
     pub(super) slack: u64,
 }
 
@@ -60,8 +60,9 @@ impl<'a, Word: Clone> Memory<'a, Word> {
         Self { binary, layout, buffers, cells, accesses, may_use_caches: false, slack: 0 }
     }
 
-    /// Forgets where the linker put things. From then on the routine may refer only to its own code
-    /// and to constants.
+    /// Treats the routine and each of its constants as being at separate unknown addresses, instead
+    /// of where the linker put them. From then on the routine may refer only to its own code and to
+    /// constants.
     pub(crate) fn unlink(&mut self, routine: Range<u64>) {
         self.layout = Layout::Unlinked(routine, FxHashMap::default());
     }

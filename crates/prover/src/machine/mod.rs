@@ -118,13 +118,15 @@ pub struct Machine<'a, I: Isa, W: Words> {
     at_entry: Vec<W::Word>,
     /// How the CPU answers feature queries, or `None` if the code may not make any.
     answers: Option<Answers>,
-    /// The outcomes to take, in order, for conditions that are unknown but not secret. It is `None`
-    /// if the run may not branch on such conditions.
+    /// The truth values to assume, in order, for the conditions that execution meets that are
+    /// unknown but not secret. Each list selects one path through the code. It is `None` if the
+    /// code may not branch on such conditions.
     pub(crate) guesses: Option<Vec<bool>>,
     guesses_used: usize,
     guessed_number: Option<W::Word>,
-    /// Whether a memory operand's address may vary within the bounds of a buffer. Such a run is not
-    /// constant time, so its addresses and results may not depend on uninitialised data either.
+    /// Whether a memory operand's address may depend on the inputs, within the bounds of a buffer.
+    /// Such code is not constant time. Its addresses and results must still not depend on
+    /// uninitialised data, which could hold a secret.
     pub(crate) may_index: bool,
 }
 
@@ -152,7 +154,7 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
     }
 
     /// Allocates an uninitialised buffer whose real address is any multiple of `alignment`. Returns
-    /// the buffer's model address and a pointer to it.
+    /// the buffer's address in the modelled memory, and the symbolic pointer that the code sees.
     pub(crate) fn buffer(&mut self, size: usize, alignment: u64, access: Access) -> (u64, W::Word) {
         let buffer = self.memory.allocate_at(0, size, access);
         (buffer.start, self.words.pointer(buffer, alignment))
@@ -269,7 +271,8 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         self.words.known(word).ok_or_else(|| miette!("{what} depends on {WHAT_VARIES}"))
     }
 
-    /// Returns the model address that a word points to. Fails if the address depends on an input.
+    /// Returns the address in the modelled memory that a word points to. Fails if the address
+    /// depends on an input.
     pub(crate) fn address(&self, word: &W::Word) -> Result<u64> {
         match self.words.known(word) {
             Some(number) => self.memory.fixed_address(number),
@@ -280,8 +283,9 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         }
     }
 
-    /// Returns the model address of a memory operand. If the run lets addresses vary, this is the
-    /// lowest possible address, and the instruction's accesses then cover the whole range.
+    /// Returns the address of a memory operand in the modelled memory. If `may_index` is set, the
+    /// address may depend on an input. The result is then its lowest possible value, and the
+    /// instruction is taken to access any address up to the highest.
     pub(crate) fn address_of_operand(&mut self, word: &W::Word) -> Result<u64> {
         let addresses = self.may_index.then(|| self.words.addresses(word)).flatten();
         let Some((lowest, highest)) = addresses else { return self.address(word) };
@@ -305,7 +309,8 @@ impl<'a, I: Isa, W: Words> Machine<'a, I, W> {
         self.words.known(&offset) == Some(0)
     }
 
-    /// Returns a pointer to what the program's file has at `address`.
+    /// Converts `address`, as the ELF file gives it, to a pointer to the same code or data in the
+    /// loaded program.
     pub(crate) fn pointer_into_program(&mut self, address: u64) -> Result<W::Word> {
         self.memory.pointer_into_program(&mut self.words, address)
     }

@@ -24,9 +24,9 @@ impl StackAlignment {
     pub const WIDEST: Self = Self { modulus: WIDEST_ALIGNMENT, remainder: 0 };
 }
 
-/// Calls `run` with stack alignments that together cover every address of the stack. Code that
-/// realigns its frame moves the stack pointer by a distance that depends on the address, so such
-/// code is run once for each distance.
+/// Calls `run` once for each case of the stack's alignment that the code can tell apart, so that
+/// the calls together cover every possible stack address. For example, code that aligns its frame
+/// to 32 bytes is run with the stack pointer at 0 and at 16 mod 32.
 pub fn on_every_stack<T>(mut run: impl FnMut(StackAlignment) -> Result<T>) -> Result<Vec<T>> {
     let (mut results, mut pending) = (Vec::new(), vec![StackAlignment::OF_A_CALL]);
     while let Some(alignment @ StackAlignment { modulus, remainder }) = pending.pop() {
@@ -72,9 +72,10 @@ impl<I: Isa, W: Words> Machine<'_, I, W> {
         self.address(&self.registers[I::STACK_POINTER]).map_err(|_| Report::new(StackPointerIsLost))
     }
 
-    /// Fails if masking has turned a pointer into the stack into an unknown value, so that
-    /// `on_every_stack` retries with a finer alignment. Code that probes a large frame rounds such
-    /// a pointer down before it moves the stack pointer.
+    /// Fails if `before` points into the stack and `after`, the result of masking it, is neither a
+    /// known address nor a known number. The error makes `on_every_stack` retry with more low bits
+    /// of the stack's address fixed. Compilers emit such a mask to align a large frame, before they
+    /// probe its pages and move the stack pointer.
     pub(crate) fn check_rounding(&self, before: &W::Word, after: &W::Word) -> Result<()> {
         let is_in_stack = self.words.address(before).is_some_and(|at| self.stack.contains(&at));
         let is_lost = self.words.address(after).or(self.words.known(after)).is_none();

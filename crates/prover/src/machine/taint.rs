@@ -19,8 +19,9 @@ use super::{Bitwise, Words, ones};
 /// [`Tainted`].
 #[derive(Clone, Default)]
 pub struct Taint {
-    /// The addresses and the alignment of each region that a pointer can point into. An entry of
-    /// `None` belongs to a token, which is an opaque word and no pointer.
+    /// The address range and the alignment of each region (such as a buffer or the stack) that a
+    /// pointer can point into. A `None` entry only reserves an index to identify a token, which is
+    /// an opaque word that is not a pointer.
     regions: Vec<Option<(Range<u64>, u64)>>,
     leftovers: FxHashMap<u64, Tainted>,
 }
@@ -33,8 +34,9 @@ pub struct Tainted {
     pub(crate) unknown: u64,
     /// The mask of the unknown bits that may depend on a secret.
     pub(crate) secret: u64,
-    /// For a pointer or a token, the index of its region and its offset in bytes from the region's
-    /// start.
+    /// For a pointer, the index of the memory region that it points into, and its offset in bytes
+    /// from the region's start. For a token (an opaque word that equals only its copies), the index
+    /// identifies the token.
     pub(crate) place: Option<(u16, i32)>,
 }
 
@@ -45,8 +47,8 @@ impl Taint {
         Tainted { place: Some((self.new_region(None), 0)), ..word }
     }
 
-    /// Returns the token that stands for a secret that an earlier call left at this stack address.
-    /// The same address always gives the same token.
+    /// Returns an opaque word that stands for a secret left at this stack address by an earlier
+    /// call. The same address always gives the same word.
     pub(crate) fn leftover_at(&mut self, address: u64) -> Tainted {
         if let Some(&token) = self.leftovers.get(&address) {
             return token;
@@ -93,8 +95,9 @@ impl Taint {
         Some([(difference < 0).into(), difference as u64].map(|value| self.constant(value)))
     }
 
-    /// Applies a bitwise `operation` to a pointer or a token without losing its identity. Returns
-    /// `None` if `mask` could change one of the word's unknown bits.
+    /// Applies AND, OR or XOR to a pointer, and keeps track of where the result points. A token (an
+    /// opaque word that equals only its copies) is accepted if the operation leaves it unchanged.
+    /// Returns `None` if `mask` could change one of the word's unknown bits.
     fn masked_pointer(
         &self,
         operation: Bitwise,
@@ -131,7 +134,8 @@ impl Tainted {
         [Self::computed(value >> bits, high_bits, sources), Self::computed(value, bits, sources)]
     }
 
-    /// Applies a shift or mask, which moves each bit together with its taint.
+    /// Applies `movement`, a shift or a mask, alike to the word's value and to its masks of unknown
+    /// and of secret bits.
     fn moved(&self, movement: impl Fn(u128) -> u128) -> Self {
         let [value, unknown, secret] =
             [self.value, self.unknown, self.secret].map(|bits| movement(bits.into()) as u64);

@@ -1,4 +1,5 @@
-//! The operations on words in which every instruction is defined.
+//! The operations on machine words, such as addition and shifts, from which the model of every
+//! instruction is built.
 
 use std::ops::Range;
 
@@ -63,8 +64,8 @@ pub trait Words: Clone {
     fn pointer(&mut self, region: Range<u64>, alignment: u64) -> Self::Word;
     /// Returns the word's value if it is known to be the same for all inputs.
     fn known(&self, word: &Self::Word) -> Option<u64>;
-    /// Returns the model address that the word points to, if the word is at a fixed offset from a
-    /// result of `pointer`.
+    /// Returns the address in the modelled memory that the word points to, if the word is at a
+    /// fixed offset from a result of `pointer`.
     fn address(&self, word: &Self::Word) -> Option<u64>;
 
     /// Computes `a + b + carry` in `bits` bits, and returns the carry out and then the sum.
@@ -119,8 +120,8 @@ pub trait Words: Clone {
         false
     }
 
-    /// Returns the lowest and the highest model address that the word may point to, if both are in
-    /// or near one region.
+    /// Returns the lowest and the highest address in the modelled memory that the word may point
+    /// to. Both must be less than a page outside one region (a buffer, the stack or the program).
     fn addresses(&self, _: &Self::Word) -> Option<(u64, u64)> {
         None
     }

@@ -9,11 +9,13 @@ use crate::timeline::{Content, Limit, Wait};
 
 const AMPLIFICATION_FACTOR: u64 = 3;
 
-/// Finds the waits of both sides among the datagrams of one connection.
+/// Finds the periods in which the client or the server of one connection was blocked by the
+/// congestion window or the amplification limit.
 ///
 /// If the send times include time in the link's queue, a datagram that fitted the congestion window
 /// can seem to have waited for it. So `exempt_packets` gives the client's and the server's initial
-/// windows in datagrams, and within those only a wait for the amplification limit is reported.
+/// windows in datagrams. A handshake datagram that fits the initial window is never reported as
+/// waiting for the congestion window.
 pub(super) fn find(all: &[Datagram], exempt_packets: [u32; 2]) -> Vec<Wait> {
     let mut waits = Vec::new();
     for (of_client, window) in [true, false].into_iter().zip(exempt_packets) {

@@ -64,8 +64,9 @@ pub(super) fn find(segments: &[Segment<'_>], exempt_packets: [u32; 2]) -> Vec<Wa
     waits
 }
 
-/// Identifies the flight that a segment belongs to, by the content with which that flight begins.
-/// Returns `None` for a segment that carries no data of a flight.
+/// Returns a label for the flight that a segment belongs to, which is the `Content` that starts the
+/// flight. For example, the server's certificate belongs to the `ServerHello` flight. Returns
+/// `None` for a SYN, a bare acknowledgement or a ChangeCipherSpec.
 fn flight(segment: &Segment<'_>, of_client: bool) -> Option<Content> {
     match segment.packet.content {
         Content::Connect | Content::Acknowledgement => None,

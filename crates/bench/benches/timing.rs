@@ -18,7 +18,8 @@ use statrs::statistics::Statistics;
 const SAMPLES: usize = 100_000;
 const BATCH: usize = 100;
 /// The t-test runs on the fastest 2%, 10% and 50% of the samples, and the largest |t| is reported.
-/// Slow samples were mostly interrupted, and on a busy host only a few samples are not.
+/// Most slow samples are slow because they were interrupted, and on a busy host few samples escape
+/// interruption.
 const PERCENTS_KEPT: [usize; 3] = [2, 10, 50];
 /// The value of |t| above which a t-test is conventionally taken as evidence of a timing leak.
 const THRESHOLD: f64 = 4.5;
@@ -33,7 +34,7 @@ struct Draw {
 }
 
 impl Draw {
-    /// Returns the sample's secret: random bytes in the varied class, and zeros otherwise.
+    /// Returns the secret input for this sample: random bytes if `is_varied`, and zeros otherwise.
     fn secret(self) -> [u8; 32] {
         if self.is_varied { self.random } else { [0; 32] }
     }

@@ -184,8 +184,9 @@ fn nothing_costs_a_round_trip_at_initcwnd_20_and_a_url_gives_the_chain() {
     });
 }
 
-/// Lists each migration step and remedy of an answer with its initial window, the segments that
-/// each side sends, and the round trips spent waiting for the window.
+/// Returns a row for each TLS configuration in the JSON of `keyshare cost`, except those with
+/// compression. A row has the name, the initial window, the segments that each side sends, and the
+/// round trips spent waiting for the window.
 fn packets_and_round_trips(answer: &Value) -> Vec<Value> {
     // The saving of compression is only estimated.
     let exact = costs(answer).filter(|cost| cost["remedy"] != "compression");

@@ -228,7 +228,8 @@ fn first_change_follows_from_the_findings_and_ends_the_answer() {
 }
 
 /// Returns the smallest time at which the cumulative weight of the sorted samples reaches `share`.
-/// Each stratum is a weight, and the times that divide that weight equally between them.
+/// Each entry of `strata` is a weight and a list of times, and each time gets an equal part of that
+/// weight.
 fn weighted_percentile(strata: &[(f64, Vec<f64>)], share: f64) -> f64 {
     let each = |(weight, times): &(f64, Vec<f64>)| {
         Vec::from_iter(times.iter().map(|&time| (time, weight / times.len() as f64)))

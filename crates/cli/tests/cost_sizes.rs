@@ -110,8 +110,9 @@ fn stapled_ocsp_response_is_fetched_and_migrated_with_any_responder() {
     assert!(responder.abs_diff((1312 - 32) + (ML_DSA_44_SIGNATURE_BYTES - 64)) < 40, "{responder}");
 }
 
-/// Compares the sizes that `cost` predicts with real handshakes. Returns each TLS variant's name
-/// with the predicted minus the real bytes, first from the client and then from the server.
+/// Compares the sizes that `cost` predicts with real handshakes. Returns the name of each TLS
+/// configuration with two errors (predicted minus real bytes): one in what the client sends, and
+/// one in what the server sends.
 fn errors(folder: &Folder, options: &str) -> Vec<(String, [i64; 2])> {
     let answer = answer(folder, &format!("{options} --out out"));
     let scenario = Scenario::from_file(&folder.path("out/scenario.toml")).unwrap();

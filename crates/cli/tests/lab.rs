@@ -64,8 +64,9 @@ fn what_cannot_be_honoured_fails_before_any_result_is_written() {
     }
 }
 
-/// Checks the lab against a published download time of 2,364 ms. The emulated link accounts for
-/// nearly all of that time, so a slow host hardly affects the result.
+/// Checks that the lab reproduces the 2,364 ms that Kampanakis and Childs-Klein published for a 200
+/// KiB download at 1 Mbit/s. The emulated link accounts for nearly all of that time, so a slow host
+/// hardly affects the result.
 #[test]
 #[ignore = "needs namespaces"]
 fn slow_link_is_within_two_percent_of_the_published_time() {

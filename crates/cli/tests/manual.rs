@@ -142,7 +142,8 @@ fn sessions_with_a_server_run_as_written_but_for_the_port() {
 }
 
 /// Runs the commands of `docs/migration.md`, with servers on loopback in place of its example
-/// hosts. One of the servers lacks the hybrid until the final check.
+/// hosts. One server lacks the hybrid key exchange, so the guide's last block of commands must
+/// report a failure, and must pass once that server is replaced.
 #[test]
 #[ignore = "needs namespaces and a release build"]
 fn guide_leads_from_a_list_of_hosts_to_a_plan() {

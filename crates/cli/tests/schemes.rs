@@ -19,7 +19,8 @@ use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
 use support::Folder;
 
-/// The name of each built-in stand-in scheme, with its public key size and signature size in bytes.
+/// The signature schemes that the lab imitates with padding of the right size: each one's name,
+/// public key size and signature size in bytes.
 const PRESETS: [(&str, usize, usize); 5] = [
     ("fn-dsa-512", 897, 666),
     ("fn-dsa-1024", 1793, 1280),
@@ -28,9 +29,9 @@ const PRESETS: [(&str, usize, usize); 5] = [
     ("slh-dsa-192s", 48, 16_224),
 ];
 
-/// Parses a scenario with one `[[tls]]` table for each string of settings; the first string lands
-/// on line 7. The settings can refer to `ocsp.der`, and to `public.pem`, a chain of two
-/// certificates with two SCTs.
+/// Builds and parses a scenario file with one `[[tls]]` table for each string of TOML in
+/// `variants`. The first string starts on line 7 of that file. The strings can name the files
+/// `ocsp.der` and `public.pem`, which is a chain of two certificates with two SCTs.
 fn scenario(variants: &[&str]) -> Result<Scenario> {
     let (folder, pki) = (Folder::new(), PublicPki::new(2));
     folder.write("public.pem", chain(&[&pki.leaf, &pki.intermediate]));

@@ -60,8 +60,9 @@ fn samples_follow_from_the_seed_whatever_the_load_shards_or_kills() {
     });
 }
 
-/// Checks that samples do not depend on when QEMU's main thread wakes. A busy host shifts those
-/// moments only occasionally, so the test forces wake-ups with a stream of signals.
+/// Checks that the times measured in the guest do not depend on when QEMU's main thread wakes. A
+/// busy host changes the wake-up times only occasionally, so the test forces extra wake-ups with a
+/// stream of signals.
 #[test]
 #[ignore = "needs QEMU"]
 fn guest_clock_does_not_depend_on_when_qemu_wakes() {

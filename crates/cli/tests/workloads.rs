@@ -203,8 +203,8 @@ fn run_fits_its_lanes_into_a_limited_address_space() {
     assert_eq!(samples(&folder, "out").len(), 128);
 }
 
-/// Guards the workaround for a stall in quinn. Without the workaround, about one in twenty
-/// connections with a large client chain and heavy loss never finishes.
+/// A regression test for Keyshare's workaround for a stall in quinn. Without it, about one in
+/// twenty QUIC connections with a large client chain and heavy loss never finishes.
 #[test]
 #[ignore = "needs namespaces"]
 fn client_chain_that_outgrows_the_window_arrives_under_heavy_loss() {

@@ -1,5 +1,5 @@
-//! The result of `keyshare cost`: what each migration step costs. These types are serialized as the
-//! command's JSON output.
+//! The result of `keyshare cost`: the bytes, round trips and time of each step of a post-quantum
+//! migration, such as moving to ML-DSA-44. These types are serialized as the command's JSON output.
 
 use keyshare_endpoint::{FlightParts, Protocol, Scts};
 use keyshare_lab::record::Network;
@@ -8,18 +8,18 @@ use serde::Serialize;
 
 use crate::{Change, CpuTimes, Fit, Note, Outlook, Remedy, ServerLoad, Step};
 
-/// The result of `keyshare cost`: the settings that were asked about, and the cost of each
-/// migration step.
+/// The result of `keyshare cost`: the user's settings, and the cost of each post-quantum migration
+/// step, such as the hybrid key exchange or ML-DSA-44 certificates.
 #[derive(Debug, Serialize)]
 pub struct Answer {
-    /// Whether the lab did not run. If so, the answer has no times, and its round trips are
-    /// predicted from the sizes of the handshakes.
+    /// True if no connection was timed in the network lab. The answer then has no times, and its
+    /// round trips are predicted from the sizes of the handshakes.
     pub predicted: bool,
     /// The network path that was asked about. For an audience of several networks, this is the one
     /// with the largest share of connections.
     pub network: Network,
-    /// The client networks over which every time is weighted, or `None` if the user gave a single
-    /// path.
+    /// The networks that `--audience` lists, or `None` without that flag. Each reported time is a
+    /// percentile over all of them, weighted by their shares of the connections.
     pub audience: Option<Vec<NetworkShare>>,
     /// The percentage of connections that resume a session, if the user gave `--resumed`.
     pub resumed_percent: Option<f64>,
@@ -28,15 +28,15 @@ pub struct Answer {
     pub cpu: Option<CpuTimes>,
     /// The version of HTTP that the user chose with `--protocol`.
     pub protocol: Protocol,
-    /// How many bytes of TLS one full packet holds on the path that was asked about.
+    /// How many bytes of TLS one full packet holds, given the user's MTU, IP version and protocol.
     pub segment_bytes: u64,
     /// How many bytes of TLS the server may send before it must wait for an acknowledgement, when
     /// the client offers the hybrid key exchange.
     pub window_bytes: u64,
     /// The size in bytes of the response that the user chose with `--response`.
     pub response_bytes: u64,
-    /// How many connections are timed for each step or remedy. If the networks of an audience get
-    /// different numbers, this is the largest.
+    /// How many connections are timed for each TLS configuration on one network. If the number
+    /// differs between the networks of `--audience`, this is the largest.
     pub samples: u32,
     /// The size in bytes of the server's current certificate chain, in DER.
     pub chain_bytes: u64,
@@ -47,12 +47,14 @@ pub struct Answer {
     /// How many signed certificate timestamps (SCTs) the chain embeds. A chain with any is assumed
     /// to come from a public CA.
     pub embedded_scts: usize,
-    /// Whether the ML-DSA steps assume that embedded SCTs also move to ML-DSA, or stay classical.
+    /// Whether embedded SCTs are assumed to get ML-DSA signatures when the certificates do, or to
+    /// stay classical.
     pub scts: Scts,
     /// Whether every certificate is signed with ML-DSA already.
     #[serde(skip)]
     pub has_post_quantum_issuers: bool,
-    /// The issuer at the top of a public chain, if this system does not trust it.
+    /// The name of the issuer at the top of the chain, if the chain has SCTs (and so comes from a
+    /// public CA) but this system does not trust that issuer.
     pub untrusted_issuer: Option<String>,
     /// Problems found in today's chain, such as a certificate that is missing or need not be sent.
     pub notes: Vec<Note>,
@@ -68,7 +70,7 @@ pub struct NetworkShare {
     pub name: String,
     /// The percentage of all connections that come over this network.
     pub share_percent: f64,
-    /// How many connections are timed on this network for each step or remedy.
+    /// How many connections are timed on this network for each TLS configuration.
     pub samples: u32,
     /// The bandwidth, round-trip time, loss and other settings of the network.
     pub network: Network,
@@ -86,22 +88,24 @@ impl Answer {
         self.untrusted_issuer.is_some() || self.notes.iter().any(Note::suggests_missing_certificate)
     }
 
-    /// Returns the cost of a migration step with no remedy applied.
+    /// Returns the cost of a migration step by itself, with no remedy such as a larger initcwnd.
     pub fn of(&self, step: Step) -> &Cost {
         &self.options[step as usize]
     }
 }
 
-/// The sizes, round trips and times of one migration step, with or without a remedy. A time is
-/// `None` if the lab did not measure it, or if too many connections failed. Times are weighted over
-/// the whole audience, while packets and round trips are those of a new client on the network where
-/// the step does worst.
+/// The sizes, round trips and times of one TLS configuration: a migration step such as ML-DSA-44,
+/// possibly with a remedy such as certificate compression.
+///
+/// Times are percentiles over all of the clients' networks, weighted by their shares. A time is
+/// `None` if the lab did not measure it, or if too many connections failed. Packets and round trips
+/// are those of a first-time client, on the network where its handshake waits the most round trips.
 #[derive(Debug, Serialize)]
 pub struct Cost {
-    /// The name of the step and of any remedy. The `[[tls]]` table in the generated scenario has
-    /// the same name.
+    /// The name of this TLS configuration, such as `ML-DSA-44` or `ML-DSA-44, compressed`. The
+    /// `[[tls]]` table in the generated scenario has the same name.
     pub name: String,
-    /// The kind of certificate chain, such as public or private, that is likely to take this step.
+    /// Who is likely to deploy this configuration, such as services with a public or a private CA.
     pub outlook: Outlook,
     /// The name of the key exchange group, such as `X25519MLKEM768`.
     pub group: &'static str,
@@ -111,7 +115,8 @@ pub struct Cost {
     pub initcwnd: u32,
     /// The client's initial window, in segments.
     pub client_initcwnd: u32,
-    /// The size in bytes, in DER, of the stand-in chain that is generated for this step.
+    /// The size in bytes, in DER, of the generated imitation of the server's chain that this
+    /// configuration uses.
     pub chain_bytes: u64,
     /// The size of the ClientHello, in bytes of TLS.
     pub client_flight_bytes: u64,
@@ -121,8 +126,8 @@ pub struct Cost {
     pub server_flight_bytes: u64,
     /// How many packets the server's flight, from ServerHello to Finished, takes.
     pub server_segments: u64,
-    /// How many bytes of the server's flight are keys, signatures and so on, or `None` if the
-    /// certificates are compressed.
+    /// A breakdown of the server's flight into the bytes of keys, of signatures and of other
+    /// contents, or `None` if the certificates are compressed.
     pub server_flight_parts: Option<FlightParts>,
     /// The size of the client's last flight (any certificates, and Finished), in bytes of TLS.
     pub client_last_flight_bytes: u64,
@@ -144,17 +149,17 @@ pub struct Cost {
     /// The smallest initial window, in segments, that holds the server's flight. This is `None`
     /// over QUIC, where the amplification limit applies as well.
     pub least_initcwnd: Option<u64>,
-    /// The smallest initial window, in packets, that holds each of the client's flights and its
-    /// request.
+    /// The smallest initial window, in packets, with which the client can send its handshake
+    /// flights and its HTTP request without waiting for an acknowledgement.
     pub least_client_initcwnd: u64,
     /// The round trips that each new connection spends waiting for a congestion window, for QUIC's
     /// amplification limit or for a Retry.
     pub window_round_trips: u32,
-    /// How many more round trips this step waits than today's handshake does. This is negative if
-    /// the step saves round trips.
+    /// How many more round trips this handshake waits than the service's current handshake does, on
+    /// the network where the difference is largest. This is negative if it waits fewer.
     pub extra_round_trips: i64,
-    /// The round trips that this step is predicted to wait over QUIC. This is `None` if the answer
-    /// is for QUIC already, or if the path's MTU is too small for QUIC.
+    /// The predicted value of `window_round_trips` if this handshake ran over QUIC instead of TCP.
+    /// This is `None` if the user chose QUIC already, or if the MTU is too small for QUIC.
     pub quic_round_trips: Option<u32>,
     /// Whether the round trips were predicted from the sizes rather than counted in a packet
     /// capture.
@@ -177,9 +182,9 @@ pub struct Cost {
     pub ttlb_p50_interval_ms: Option<[f64; 2]>,
     /// The 95% confidence interval of the 95th percentile of the time to last byte.
     pub ttlb_p95_interval_ms: Option<[f64; 2]>,
-    /// How much longer the median handshake takes with this step than it does today.
+    /// How much longer the median handshake takes than with the service's current configuration.
     pub handshake_increase_ms: Option<f64>,
-    /// How much longer the median time to last byte is with this step than it is today.
+    /// How much longer the median time to last byte is than with the current configuration.
     pub ttlb_increase_ms: Option<f64>,
     /// The change from today in the median handshake time, with its confidence interval.
     pub handshake_change: Option<Change>,
@@ -189,24 +194,26 @@ pub struct Cost {
     pub handshake_p95_change: Option<Change>,
     /// The change from today in the 95th percentile of the time to last byte.
     pub ttlb_p95_change: Option<Change>,
-    /// The CPU time and the bytes sent that this step's handshakes cost the server.
+    /// The CPU time that the server spends, and the bytes that it sends, on these handshakes.
     #[serde(flatten)]
     pub load: ServerLoad,
     /// The time to last byte for each response size that was timed, smallest response first.
     pub responses: Vec<ResponseCost>,
-    /// The remedies that were tried. This is empty unless the step overflows the initial window.
+    /// The ways of making the handshake fit the initial window that were tried, such as certificate
+    /// compression. This is empty unless the handshake overflows that window.
     pub remedies: Vec<RemedyCost>,
-    /// Whether the lab timed this step. The lab cannot time a chain of over 60 KB, and for a mix of
-    /// clients it skips remedies that are predicted not to work.
+    /// Whether the lab timed this configuration. The lab cannot time a chain of over 60 KB. With
+    /// `--audience` or `--resumed`, it also skips a remedy (such as certificate compression) if the
+    /// handshake is predicted to need an extra round trip even so.
     #[serde(skip)]
     pub is_timed: bool,
-    /// The captured packets of this step's median connection, on the network with the largest share
-    /// of connections.
+    /// The packets captured in a replay of the connection that had the median time to last byte, on
+    /// the network with the largest share of connections.
     #[serde(skip)]
     pub timeline: Option<Timeline>,
 }
 
-/// A migration step's time to last byte for one size of response.
+/// The time to last byte of one TLS configuration, for one size of response.
 #[derive(Debug, Serialize)]
 pub struct ResponseCost {
     /// The size of the response's body.
@@ -218,36 +225,40 @@ pub struct ResponseCost {
     pub ttlb_change: Option<Change>,
 }
 
-/// The cost of a migration step when one remedy is applied to make its handshake fit the window.
+/// The cost of a migration step, such as ML-DSA-44, together with one remedy: a change, such as
+/// certificate compression, that is meant to make the handshake fit the initial window.
 #[derive(Debug, Serialize)]
 pub struct RemedyCost {
-    /// The remedy that was tried.
+    /// The change that was tried in order to make the handshake fit, such as a larger initcwnd.
     pub remedy: Remedy,
-    /// Whether, with the remedy, the handshake no longer waits any round trip for the window.
+    /// Whether `remedy` removed all of the handshake's extra round trips, on every network.
     pub worked: bool,
-    /// The cost of the step with the remedy, compared with today's service without the remedy.
+    /// The cost of the migrated service with `remedy`, compared with the current service as it is.
     #[serde(flatten)]
     pub cost: Cost,
-    /// The cost of the step with the remedy, compared with today's service with the same remedy.
+    /// The cost of the migrated service with `remedy`, compared with a baseline in which the
+    /// current service has `remedy` too.
     pub like_for_like: LikeForLike,
 }
 
-/// The cost of a migration step when both it and today's service have the same remedy. This leaves
-/// out the gain that the remedy would bring even without the migration.
+/// A comparison of the migrated service with the current one, when both have the same remedy, such
+/// as a larger initcwnd. This leaves out the gain that the remedy would bring even without the
+/// migration.
 #[derive(Debug, Serialize)]
 pub struct LikeForLike {
-    /// How many more round trips the step waits than today's service, when both have the remedy.
+    /// How many round trips the migration adds to a handshake, if the same remedy (such as a larger
+    /// initcwnd) is in place before and after.
     pub extra_round_trips: i64,
-    /// The change in the median handshake time, when both the step and today's service have the
-    /// remedy.
+    /// How the migration changes the median handshake time, if the same remedy (such as a larger
+    /// initcwnd) is in place before and after.
     pub handshake_change: Option<Change>,
-    /// The change in the median time to last byte, when both the step and today's service have the
-    /// remedy.
+    /// How the migration changes the median time to last byte, if the same remedy (such as a larger
+    /// initcwnd) is in place before and after.
     pub ttlb_change: Option<Change>,
-    /// The change in the 95th percentile of the handshake time, when both the step and today's
-    /// service have the remedy.
+    /// How the migration changes the 95th percentile of the handshake time, if the same remedy
+    /// (such as a larger initcwnd) is in place before and after.
     pub handshake_p95_change: Option<Change>,
-    /// The change in the 95th percentile of the time to last byte, when both the step and today's
-    /// service have the remedy.
+    /// How the migration changes the 95th percentile of the time to last byte, if the same remedy
+    /// (such as a larger initcwnd) is in place before and after.
     pub ttlb_p95_change: Option<Change>,
 }

@@ -3,7 +3,8 @@
 use keyshare_lab::Estimate;
 use serde::Serialize;
 
-/// How much longer a percentile of time is than the same percentile of a baseline.
+/// The difference between a measured time and a baseline, such as the median handshake time with
+/// ML-DSA-44 minus the median with the current chain.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Change {
     /// The difference in milliseconds, which is negative if the time is shorter than the
@@ -20,8 +21,8 @@ pub struct Change {
 }
 
 impl Change {
-    /// Returns the change from `baseline` to `own`, or `None` if either percentile falls among
-    /// failed connections.
+    /// Returns the change from `baseline` to `own`, two estimates of the same percentile. Returns
+    /// `None` if so many connections failed that either percentile has no finite value.
     pub(crate) fn between(own: Estimate, baseline: Estimate) -> Option<Self> {
         let increase = own.increase_over(baseline)?;
         let rounded = |number: f64| (number * 1e3).round() / 1e3;

@@ -1,4 +1,5 @@
-//! Combines a plan's predictions with the lab's measurements into the answer of `keyshare cost`.
+//! Combines the predicted handshake sizes with the network lab's measurements into the result of
+//! `keyshare cost`.
 
 use keyshare_lab::Estimate;
 
@@ -11,13 +12,13 @@ use crate::{
     RemedyCost, ResponseCost, Step,
 };
 
-/// The packets, round trips and times of one TLS variant with given initial windows, over all of
-/// the audience's networks.
+/// The packets, round trips and times of one TLS configuration with given initial windows, over all
+/// of the clients' networks.
 struct Outcome<'a> {
     variant: &'a Variant,
     /// The initial windows of the client and of the server, in packets.
     windows: [u32; 2],
-    /// The packets and round trips on each network, in the order of the audience.
+    /// The packets and round trips on each client network, in the order of `Audience::members`.
     by_path: Vec<PathOutcome<'a>>,
     /// The times for the response size that the user asked about, if the lab measured them.
     timing: Option<Timing>,
@@ -217,8 +218,8 @@ impl Outcome<'_> {
         self.by_path.iter().max_by_key(badness).expect("an audience has a network")
     }
 
-    /// Returns the largest number of round trips that this variant adds to `baseline` on any one
-    /// network.
+    /// Subtracts the round trips of `baseline` from those of `self` on each network, and returns
+    /// the largest difference.
     fn round_trips_beyond(&self, baseline: &Self) -> i64 {
         let pairs = self.by_path.iter().zip(&baseline.by_path);
         let added =

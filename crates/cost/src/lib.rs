@@ -1,6 +1,7 @@
-//! Works out what each step of a post-quantum migration costs one service. A [`Question`] becomes a
-//! [`Plan`] of handshake sizes and lab scenarios, and the lab's measurements of those become an
-//! [`Answer`].
+//! Works out the bytes, round trips and time that each stage of a post-quantum migration, such as
+//! ML-DSA-44 certificates, adds to one service's handshakes. A [`Question`] holds the user's chain
+//! and networks. From it, a [`Plan`] computes the handshake sizes and the scenarios for the network
+//! lab to run. An [`Answer`] combines those sizes with the lab's measurements.
 //!
 //! This crate is a part of the `keyshare` command and has no stable interface of its own.
 

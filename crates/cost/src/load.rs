@@ -1,4 +1,5 @@
-//! Measures what each migration step's handshakes cost the server, in CPU time and in bytes sent.
+//! Measures the CPU time that the server spends, and the bytes that it sends, per handshake at each
+//! step of the post-quantum migration, such as ML-DSA-44.
 
 use std::time::{Duration, Instant};
 
@@ -10,8 +11,8 @@ use serde::Serialize;
 use crate::variant::Variant;
 use crate::{Plan, Question, Step};
 
-/// The most batches of handshakes that are timed for each step. ML-DSA signing repeats a random
-/// number of times, so a stable mean needs many handshakes.
+/// The most batches of handshakes that are timed for each TLS configuration. ML-DSA signing retries
+/// a random number of times, so a stable mean needs many handshakes.
 const MAX_BATCHES: u32 = 50;
 const MIN_BATCHES: u32 = 3;
 const HANDSHAKES_PER_BATCH: u32 = 10;
@@ -24,15 +25,17 @@ const MILLION: f64 = 1e6;
 pub struct CpuTimes {
     /// The model name of the CPU on which the times were measured.
     pub name: String,
-    /// How many full handshakes, and how many resumed ones, were timed for each step.
+    /// How many full handshakes were timed for each TLS configuration. Equally many resumed
+    /// handshakes were timed.
     pub handshakes: u32,
-    /// Each step that could be timed, with the mean CPU time of a full and of a resumed handshake.
+    /// The mean CPU time of a full and of a resumed handshake, for each migration step whose chain
+    /// is small enough to send.
     #[serde(skip)]
     means: Vec<(Step, [Duration; 2])>,
 }
 
-/// The CPU time and the bytes sent that a handshake costs the server. Means are weighted by the
-/// shares of full and resumed handshakes. CPU times are `None` if they were not measured.
+/// The CPU time that the server spends on a handshake, and the bytes that it sends. Means are
+/// weighted by the shares of full and resumed handshakes. CPU times are `None` if not measured.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct ServerLoad {
     /// The server's mean CPU time for one handshake, in microseconds.
@@ -80,8 +83,9 @@ impl Plan {
         Ok(CpuTimes { name: cpu_name(), handshakes, means: means.collect() })
     }
 
-    /// Returns what a variant's handshakes cost the server. `flight_bytes` is the size of the
-    /// server's flight in a full handshake. CPU time is only measured for steps with no remedy.
+    /// Returns the server's CPU time and bytes sent per handshake with the TLS configuration
+    /// `variant`. `flight_bytes` is the size of the server's flight in a full handshake. There is
+    /// no CPU time for a configuration with a remedy, such as certificate compression.
     pub(crate) fn load(
         &self,
         cpu: Option<&CpuTimes>,

@@ -1,11 +1,12 @@
-//! Holds the measurements of a plan, and weights their times over the whole audience.
+//! Holds the measurements of `keyshare cost`, and computes percentiles of time over all of the
+//! clients' networks, weighting each network by its share of the connections.
 
 use keyshare_lab::{CellSummary, Estimate, Mixture, Summary, Times};
 
 use crate::variant::Variant;
 use crate::{Change, CpuTimes, Part, Plan};
 
-/// All measurements that were made for a plan. There are none with `--sizes-only`.
+/// All measurements that one `keyshare cost` command made. There are none with `--sizes-only`.
 #[derive(Default)]
 pub struct Measured {
     /// Each lab run that took place, with the summary of its results.
@@ -15,8 +16,9 @@ pub struct Measured {
 }
 
 impl Measured {
-    /// Returns the lab's results for `variant` on one network with these initial windows, as pairs
-    /// of a response size in bytes and its cell, smallest response first.
+    /// Returns the lab's results for the TLS configuration `variant` on one network with these
+    /// initial windows. Each pair is a response size in bytes and the summary of the connections
+    /// timed with that size, smallest response first.
     pub(crate) fn cells(
         &self,
         variant: &Variant,
@@ -41,7 +43,8 @@ impl Measured {
 }
 
 /// The median and 95th percentile of the handshake time and the time to last byte (TTLB), for one
-/// TLS variant and one response size, weighted over the whole audience.
+/// TLS configuration and one response size. They cover all of the clients' networks, each weighted
+/// by its share of the connections.
 #[derive(Clone, Copy)]
 pub(crate) struct Timing {
     pub(crate) response_bytes: u64,
@@ -64,8 +67,9 @@ impl Timing {
 }
 
 impl Plan {
-    /// Returns a variant's times for each response size, smallest first. A size is left out unless
-    /// every kind of client was timed with it, so that each figure covers the whole audience.
+    /// Returns the times of the TLS configuration `variant` for each response size, smallest first.
+    /// A size is left out unless it was timed on every network, and with each kind of handshake
+    /// (full or resumed) that clients make.
     pub(crate) fn timings(
         &self,
         measured: &Measured,

@@ -29,7 +29,7 @@ pub enum Note {
     },
     /// Today's handshake already overflows the initial window, before any post-quantum step.
     OverflowsToday {
-        /// How many round trips today's handshake waits for the window.
+        /// How many round trips the current handshake loses by overflowing the initial window.
         round_trips: u32,
     },
 }

@@ -1,5 +1,5 @@
-//! Divides a plan's measurements into lab runs, and decides which TLS variants, response sizes and
-//! numbers of samples each run has.
+//! Divides the measurements of `keyshare cost` into runs of the network lab, and decides which TLS
+//! configurations and response sizes each run times, and with how many connections.
 
 use keyshare_endpoint::MAX_CHAIN_BYTES;
 use keyshare_lab::samples_for_mixture;
@@ -14,8 +14,8 @@ use crate::{Plan, Remedy, Step};
 const SAMPLES: u32 = 9;
 /// The default number of samples on a path with loss, where times vary far more.
 const SAMPLES_WITH_LOSS: u32 = 41;
-/// The fewest samples that any network of an audience gets. With fewer, even that network's median
-/// would have no confidence interval.
+/// With `--audience` or `--resumed`, the fewest connections that are timed by default on any one
+/// network. With fewer, even that network's median would have no confidence interval.
 const MIN_SAMPLES_IN_A_MIX: u32 = 6;
 
 /// The response sizes that are timed besides the user's. They represent an API call, a small page
@@ -25,30 +25,33 @@ const OTHER_RESPONSE_BYTES: [u64; 3] = [2 << 10, 16 << 10, 200 << 10];
 /// does not delay the answer.
 const LONGEST_OTHER_RESPONSE_SECONDS: u64 = 4;
 
-/// One of the lab scenarios that measure a plan. There are several because a scenario times every
-/// combination of its settings, and the answer needs only a few combinations.
+/// One of the kinds of lab scenario that `keyshare cost` runs. A single scenario would time every
+/// combination of TLS configuration, initial window and response size, and only a few are needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Experiment {
-    /// Times each migration step, and each remedy that changes what is sent.
+    /// Times each migration step, such as ML-DSA-44, by itself and with each remedy that changes
+    /// the handshake's messages, such as certificate compression.
     Steps,
-    /// Times today's chain, and each step that overflows the initial window, with a larger
-    /// initcwnd.
+    /// Uses a larger initcwnd to time the service's current configuration, and each post-quantum
+    /// configuration whose handshake overflows the user's initial window.
     LargerWindow,
-    /// Times each migration step with other response sizes. This is skipped for a mix of clients.
+    /// Times each migration step with response sizes other than that of `--response`. This is
+    /// skipped if the user gave `--audience` or `--resumed`.
     ResponseSizes,
 }
 
-/// One lab run of a plan: one experiment on one of the audience's networks.
+/// One of the lab runs that `keyshare cost` makes: one kind of scenario on one client network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Part {
     /// The experiment, which decides what this lab run times.
     pub experiment: Experiment,
-    /// The index of the network in the audience, counted from 0.
+    /// The index of this run's network among the clients' networks, counted from 0.
     pub network: usize,
 }
 
 impl Part {
-    /// The lab run that every plan has, which times the migration steps on the first network.
+    /// The lab run that is always needed, which times each stage of the post-quantum migration on
+    /// the first of the clients' networks.
     pub const FIRST: Self = Self { experiment: Experiment::Steps, network: 0 };
 
     /// Returns the name of this lab run's scenario file, such as `scenario-2.toml`.
@@ -96,9 +99,9 @@ impl Plan {
         self.question.audience.is_mixed()
     }
 
-    /// Returns whether the answer needs packet captures from this lab run. The response size does
-    /// not affect the handshake, so those runs need none. For a mix of clients, the runs with a
-    /// larger window are not captured either, to save time.
+    /// Returns whether the lab run `part` must capture packets. A run that only varies the response
+    /// size need not, because that size does not affect the handshake. With `--audience` or
+    /// `--resumed`, the runs with a larger initial window are not captured either, to save time.
     pub fn needs_packets(&self, part: Part) -> bool {
         match part.experiment {
             Experiment::Steps => true,
@@ -107,8 +110,9 @@ impl Plan {
         }
     }
 
-    /// Returns the full and the resumed handshake that clients make with `variant`, as pairs of a
-    /// share of connections (0 to 1) and a variant. A handshake that no client makes is left out.
+    /// Splits the connections that use the TLS configuration `variant` into full and resumed
+    /// handshakes. Returns each kind's share (0 to 1) and the configuration that measures it. A
+    /// kind with a share of zero is left out.
     pub(crate) fn handshake_mix<'a>(&'a self, variant: &'a Variant) -> Vec<(f64, &'a Variant)> {
         let audience = &self.question.audience;
         let returning = self.returning.iter().find(|one| one.is_resumption_of(variant));
@@ -142,9 +146,10 @@ impl Plan {
         all
     }
 
-    /// Returns whether a variant should be timed for a mix of clients. A mix needs many samples, so
-    /// a remedy is timed only if it is predicted to work. Today's chain is timed with every remedy
-    /// that works for some step, as the baseline for that step.
+    /// Returns whether to time the TLS configuration `variant` with `--audience` or `--resumed`,
+    /// which need many samples. A remedy, such as certificate compression, is timed only where it
+    /// is predicted to remove every extra round trip. As a baseline, the service's current
+    /// configuration is then timed with that remedy too.
     fn is_worth_timing(&self, variant: &Variant) -> bool {
         let works = |one: &Variant| {
             self.predict(one, self.question.audience.shortest_rtt_path()).round_trips == 0
@@ -176,7 +181,7 @@ impl Plan {
         OTHER_RESPONSE_BYTES.into_iter().filter(|&bytes| bytes != asked && bytes <= most).collect()
     }
 
-    /// Returns, for each network of the audience, how many connections of each variant are timed.
+    /// Returns, for each client network, how many connections are timed per TLS configuration.
     pub(crate) fn samples(&self) -> Vec<u32> {
         let audience = &self.question.audience;
         if let Some(chosen) = self.question.samples {
@@ -190,8 +195,9 @@ impl Plan {
         samples_for_mixture(&shares, 95, MIN_SAMPLES_IN_A_MIX)
     }
 
-    /// Returns whether the variant's chains are small enough to time. rustls refuses a chain near
-    /// 64 KB, so the cost of a larger one is only predicted.
+    /// Returns whether the certificate chains of the TLS configuration `variant` are small enough
+    /// for a real handshake. rustls refuses a chain near 64 KB, so the cost of a larger one is only
+    /// predicted.
     pub(crate) fn is_sendable(&self, variant: &Variant) -> bool {
         // The lab makes the whole chain even for a server that sends only its leaf.
         let whole = match variant.remedy {

@@ -10,7 +10,8 @@ use crate::prediction::Prediction;
 use crate::variant::Variant;
 use crate::{Fit, Plan, Remedy};
 
-/// The packets and extra round trips that one TLS variant's handshake takes on one network path.
+/// The packets and extra round trips that a handshake takes with one TLS configuration on one
+/// network.
 pub(crate) struct PathOutcome<'a> {
     pub(crate) timeline: Option<&'a Timeline>,
     pub(crate) flights: Flights,
@@ -44,8 +45,10 @@ impl PathOutcome<'_> {
 }
 
 impl Plan {
-    /// Works out the packets and extra round trips of `variant` on `path`. They are counted in
-    /// `timeline` if that connection met no loss in its handshake, and otherwise predicted.
+    /// Works out the packets and extra round trips of a handshake with the TLS configuration
+    /// `variant` on the network `path`. They are counted in the packet capture `timeline` if its
+    /// handshake met no loss and the capture cannot have missed a wait, and are otherwise
+    /// predicted.
     pub(crate) fn path_outcome<'a>(
         &self,
         variant: &Variant,
@@ -86,9 +89,10 @@ impl Plan {
         }
     }
 
-    /// Returns whether a capture may have missed a wait, so that the prediction should be used. A
-    /// capture shows only waits for an acknowledgement that end before the client is done, and so
-    /// it misses a delay by QUIC's pacer and a wait at the very end of the connection.
+    /// Returns whether a packet capture may show too few extra round trips, in which case the
+    /// prediction is used instead. A capture only shows a sender waiting for an acknowledgement, so
+    /// it misses a delay by QUIC's pacer. It also misses a wait in the client's last flight if no
+    /// request follows, because the client finishes before that flight has left.
     fn may_hide_a_wait(&self, prediction: &Prediction, flights: Flights, waits: usize) -> bool {
         let is_paced = self.question.protocol.is_quic()
             && waits == 0

@@ -33,8 +33,8 @@ pub(crate) struct Measurement {
 }
 
 impl Measurement {
-    /// Measures every plan, spending `budget` on each. The plans take turns, so that each plan's
-    /// time is spread over the whole run.
+    /// Runs each benchmark in `plans` for a total time of `budget`. The benchmarks take turns, so
+    /// that each one's samples are spread over the whole run.
     pub(crate) fn take_all(plans: Vec<Plan>, budget: Duration) -> Fallible<Vec<Self>> {
         let (mut labels, mut groups) = (Vec::new(), Vec::new());
         for Plan { workload, backend, peers } in plans {

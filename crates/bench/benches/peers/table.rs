@@ -46,8 +46,8 @@ fn backend(measurement: &Measurement) -> String {
     format!("`{}`", measurement.backend.name())
 }
 
-/// Formats Keyshare's speed ratio to `peer` at the 5th percentile, with the ratio of medians in
-/// brackets. A ratio below 1, which means that Keyshare is slower, is set in bold.
+/// Formats the time of the library `peer` divided by Keyshare's, for the 5th percentiles and then,
+/// in brackets, for the medians. The first ratio is bold if it is below 1 (Keyshare is slower).
 fn ratio(measurement: &Measurement, peer: &str) -> String {
     let (ours, Some(theirs)) = (measurement.ours, measurement.peer(peer)) else {
         return String::new();

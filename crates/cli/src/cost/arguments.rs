@@ -82,15 +82,15 @@ pub(crate) struct Arguments {
     /// The size of a typical response body
     #[arg(long, value_name = "SIZE", default_value = "50KiB", value_parser = with_help(values::response_size))]
     response: u64,
-    /// How many connections to time for each figure on each network [default: 9, or 41 with loss;
-    /// with --audience or --resumed, enough for a confidence interval of p95]
+    /// How many connections to time for each TLS configuration on each network [default: 9, or 41
+    /// with loss; with --audience or --resumed, enough for a confidence interval of p95]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     samples: Option<u32>,
     /// The folder for the report and the scenario [default: keyshare-cost, numbered if that is
     /// taken; none with --sizes-only]
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<PathBuf>,
-    /// Save a pcap file and a TLS key log of the median connection of each measurement
+    /// Save a pcap file and a TLS key log of the median connection of each TLS configuration
     #[arg(long)]
     pub(super) capture: bool,
     /// Print one JSON object

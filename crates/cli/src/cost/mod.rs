@@ -1,4 +1,5 @@
-//! `keyshare cost`, which predicts and measures what each migration step costs with a given chain.
+//! `keyshare cost`, which predicts and measures the bytes, round trips and time that each step of a
+//! post-quantum migration, such as ML-DSA-44, would add for a given certificate chain.
 
 mod arguments;
 
@@ -91,7 +92,7 @@ async fn fetch_chain(url: &Service) -> Result<Shape> {
     prober.fetch_chain(url).await
 }
 
-/// Runs the scenario of each part in the lab, and saves each part's results in its own subfolder.
+/// Makes the lab runs that `parts` lists, and saves each run's results in its own subfolder.
 fn measure(
     lab: &Lab,
     plan: &Plan,

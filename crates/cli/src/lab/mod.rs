@@ -29,11 +29,11 @@ pub(crate) enum Command {
         /// The engine that emulates the network
         #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
         engine: EngineChoice,
-        /// Override the scenario's number of samples per cell; a larger number extends an earlier
-        /// run
+        /// How many connections to time for each combination of network, workload and TLS
+        /// configuration, overriding the scenario; a larger number extends an earlier run
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
         samples: Option<u32>,
-        /// Run only shard K of N; `lab report` merges the shards
+        /// Split the run into N shards and run only the Kth; `lab report` merges their results
         #[arg(long, value_name = "K/N", value_parser = with_help(str::parse::<Shard>))]
         shard: Option<Shard>,
         /// How many connections to time in parallel, or virtual machines with --engine vm [default:
@@ -43,7 +43,8 @@ pub(crate) enum Command {
         /// Let the scenario run the external server programs that it names
         #[arg(long)]
         allow_commands: bool,
-        /// Save a pcap file and a TLS key log of each cell's median connection
+        /// Save a pcap file and a TLS key log of the median connection of each combination of
+        /// network, workload and TLS configuration
         #[arg(long)]
         capture: bool,
     },
@@ -107,8 +108,8 @@ pub(crate) fn run(command: Command) -> Result<()> {
     }
 }
 
-/// Creates and locks a results folder, and then tries to open the lab. A lab that cannot be opened
-/// is returned as the inner error, so that the caller can go on without the lab.
+/// Creates and locks a results folder, and then tries to set up the network lab. If only the lab
+/// fails, its error is returned beside the folder, so that the caller can go on without the lab.
 ///
 /// The folder is `asked`, if that is given. Otherwise it is a new folder named after `default`, in
 /// the current directory or, if that is not writable, in the temporary directory.
@@ -207,8 +208,8 @@ fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
     }
 }
 
-/// Returns `folder` if a file can be created in it. Claiming a folder does not prove that, because
-/// an existing read-only folder can be locked too.
+/// Returns `folder` if a file can be created in it. Holding the folder's lock does not prove that,
+/// because a read-only folder can be locked too.
 fn if_writable(folder: ResultsFolder) -> Result<ResultsFolder> {
     // The error's own text would name the temporary file, which means nothing to the user.
     match tempfile::tempfile_in(folder.path()) {

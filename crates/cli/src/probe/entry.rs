@@ -13,16 +13,19 @@ use crate::cost::default_network;
 pub(super) struct Entry<'a> {
     #[serde(flatten)]
     pub(super) findings: &'a Findings,
-    /// The findings of the address with the worst verdict. They are repeated at the top level of
-    /// the JSON, so that a script which reads only that level sees what holds for every address.
+    /// The findings for whichever of the host's IP addresses has the worst verdict. They are
+    /// repeated at the top level of the JSON, so that a script which reads only that level sees the
+    /// worst case.
     #[serde(flatten)]
     pub(super) weakest: &'a AddressFindings,
     #[serde(flatten)]
     pub(super) verdict: Verdict,
     pub(super) addresses: Vec<Address<'a>>,
-    /// The configuration lines that turn the hybrid on in common server software, if it is off.
+    /// The configuration lines that enable the hybrid key exchange in common server software, if
+    /// the endpoint lacks it.
     pub(super) recipes: &'static [Recipe],
-    /// The predictions for each distinct certificate chain that any of the addresses sent.
+    /// For each distinct certificate chain that the host's addresses sent, a prediction of whether
+    /// its post-quantum versions would fit the initial congestion window.
     pub(super) migration: Vec<Migration<'a>>,
 }
 
@@ -34,8 +37,8 @@ pub(super) struct Address<'a> {
     pub(super) verdict: Verdict,
 }
 
-/// A prediction of which migration steps would overflow the initial congestion window with one
-/// chain.
+/// A prediction, for one certificate chain, of the post-quantum migration steps (such as ML-DSA-44)
+/// at which the handshake would overflow the initial congestion window.
 #[derive(Serialize)]
 pub(super) struct Migration<'a> {
     #[serde(skip)]

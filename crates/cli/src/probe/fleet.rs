@@ -22,8 +22,8 @@ use crate::signals::stop_requested;
 /// probe opens a second to find out whether the port is closed.
 const DESCRIPTORS_PER_JOB: u64 = 3;
 const SPARE_DESCRIPTORS: u64 = 64;
-/// The most invalid lines of the list that get a warning on the terminal. The report shows them
-/// all, so the wrong kind of file need not flood the terminal.
+/// The maximum number of warnings to print about invalid lines in the list, so that passing the
+/// wrong file does not flood the terminal. The report shows every invalid line.
 const MAX_WARNINGS: usize = 10;
 
 /// One endpoint's report row and, with `--json`, its JSON. The full findings are dropped to save

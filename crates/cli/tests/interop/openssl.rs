@@ -119,8 +119,9 @@ fn controls(group: &str, other: &str) {
     refused(ours::client(&folder, port, "/", &format!("--groups {other}")), "group");
 }
 
-/// Connects OpenSSL with `options` to Keyshare with its defaults. Returns the negotiated group and
-/// the handshake kind, first with Keyshare as the server and then with Keyshare as the client.
+/// Connects OpenSSL with `options` to Keyshare with its defaults, first with Keyshare as the server
+/// and then as the client. Returns each connection's group and kind of handshake, such as
+/// `hello-retry`.
 fn both_directions(chain: &str, options: &str) -> [[String; 2]; 2] {
     let folder = Folder::with_chain(chain);
     let ((_ours, our_port), (_theirs, port)) = (folder.serve(""), their_server(&folder, options));

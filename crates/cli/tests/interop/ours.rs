@@ -29,7 +29,8 @@ pub(crate) fn download(folder: &Folder, port: u16, options: &str) -> ConnectionR
     client(folder, port, &format!("/bytes/{BODY_BYTES}"), options).and_then(whole)
 }
 
-/// Passes on a client's report if the client received exactly `BODY_BYTES` bytes of body.
+/// Returns `seen`, a client's JSON description of a download, or an error unless the body had
+/// exactly `BODY_BYTES` bytes.
 pub(crate) fn whole(seen: serde_json::Value) -> ConnectionReport {
     if seen["body_bytes"] == BODY_BYTES { Ok(seen) } else { Err(format!("wrong length: {seen}")) }
 }

@@ -10,8 +10,8 @@ pub(crate) fn number(value: &Value) -> u64 {
     value.as_u64().unwrap()
 }
 
-/// Iterates over the cost of each migration step, and then over the cost of each step with each of
-/// its remedies applied.
+/// Iterates over the entries of `options` in the JSON of `keyshare cost`, and then over the entries
+/// of each option's `remedies`.
 pub(crate) fn costs(answer: &Value) -> impl Iterator<Item = &Value> {
     let steps = answer["options"].as_array().unwrap();
     steps.iter().chain(steps.iter().flat_map(|step| step["remedies"].as_array().unwrap()))

@@ -80,7 +80,8 @@ pub(crate) fn timelines(folder: &Folder, out: &str) -> Vec<Value> {
     serde_json::from_str(&folder.read(&format!("{out}/timelines.json"))).unwrap()
 }
 
-/// Returns, for each cell of a run, the limits that stalled its handshake, such as `amplification`.
+/// Returns, for each captured connection in the results folder `out`, the limits that stalled its
+/// handshake, such as `amplification`.
 pub(crate) fn handshake_waits(folder: &Folder, out: &str) -> Vec<Vec<String>> {
     let limits = |timeline: &Value| {
         let waits = timeline["waits"].as_array().unwrap().iter();

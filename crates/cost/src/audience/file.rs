@@ -186,7 +186,8 @@ fn columns(headings: &Row) -> Vec<Column> {
     all.filter_map(|(index, heading)| Column::new(index, heading)).collect()
 }
 
-/// If `row` holds nothing but units, returns `columns` with those units applied.
+/// Reads `row` as a second heading row that gives units, such as `ms` under `RTT`. Returns
+/// `columns` with those units, or `None` if one of their cells holds something else.
 fn with_units(columns: &[Column], row: &Row) -> Option<Vec<Column>> {
     let with_unit = |column: &Column| match cell(row, column) {
         "" | "-" => Some(column.clone()),

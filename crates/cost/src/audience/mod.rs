@@ -77,16 +77,17 @@ impl Audience {
         indexes.max_by(|one, other| share(one).total_cmp(&share(other))).unwrap_or(0)
     }
 
-    /// Returns the path with the shortest round-trip time, which is the worst case for fitting a
-    /// flight. QUIC's pacer releases the fewest datagrams within a round trip there, and the
-    /// initial windows are the same on all paths.
+    /// Returns the client network with the shortest round-trip time, where a flight is least likely
+    /// to fit in one round trip. All the networks have the same initial windows, but QUIC's pacer
+    /// releases fewer datagrams within a shorter round trip.
     pub(crate) fn shortest_rtt_path(&self) -> &Conditions {
         self.paths().min_by_key(|path| path.rtt).expect("an audience has a network")
     }
 }
 
-/// Scales the networks' weights so that they sum to one. Networks with no weight are dropped, and
-/// those with identical paths are merged under the first one's name.
+/// Scales the networks' weights so that they sum to one. Networks with a weight of zero are
+/// dropped. Those with identical bandwidth, RTT and other settings are merged under the first one's
+/// name.
 fn normalize_shares(weighted: Vec<Member>) -> Result<Vec<Member>> {
     let total: f64 = weighted.iter().map(|member| member.share).sum();
     ensure!(

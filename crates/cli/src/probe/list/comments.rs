@@ -8,8 +8,9 @@ use miette::{Result, bail};
 pub(super) enum Comments {
     /// A comment begins at any `#` that starts a line or follows a space, outside quotes.
     Anywhere,
-    /// The list is a table, whose cells may contain `#`. A comment is removed only from a line with
-    /// an unpaired quote, which would otherwise swallow the following rows.
+    /// The list is a table whose cells may contain `#`, so a `#` normally starts no comment. The
+    /// exception is a line with an odd number of quotes: a stray quote in a comment would make the
+    /// CSV parser read the following rows as one cell.
     InTable,
 }
 

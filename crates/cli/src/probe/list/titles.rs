@@ -36,18 +36,19 @@ pub(super) struct Columns {
 /// How clearly a column title names the column of endpoints. Clearer matches sort first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum TitleMatch {
-    /// The title has one of the `HOST_WORDS` and no unknown word, as in `Host name`.
+    /// The title has one of the `HOST_WORDS`, and any other word is `port` or is in `HOST_WORDS` or
+    /// `VAGUE_WORDS`, as in `Host name`.
     Whole,
-    /// The title has one of the `HOST_WORDS` and also an unknown word, as in `Runbook URL`.
+    /// The title has one of the `HOST_WORDS` and also an unrelated word, as in `Runbook URL`.
     Partial,
     /// The title has only `VAGUE_WORDS`, as in `Service`, or its column precedes the port column.
     Vague,
 }
 
 impl Titles {
-    /// Looks for header lines above the first row that clearly names an endpoint. A single word
-    /// there, such as `db1`, is taken as a host, unless it is a common title or is a caption above
-    /// a header row with several columns.
+    /// Finds the list's header lines, searching only above the first row that clearly names an
+    /// endpoint. A line with a single word, such as `db1`, is normally taken as a host. It counts
+    /// as a header if the word is a title such as `Hostname`, or if a row of column titles follows.
     pub(super) fn of(rows: &[Row]) -> Result<Self> {
         let top =
             rows.iter().take_while(|row| !row.cells.iter().any(|cell| is_surely_endpoint(cell)));

@@ -1,11 +1,13 @@
-//! Accumulates the timings and counts of one cell's samples as they are read from a file.
+//! Accumulates timings and counts as samples are read from a file, for one cell (combination of
+//! network, workload and TLS configuration).
 
 use crate::record::{SampleMetrics, ScenarioRecord};
 use crate::round_trips::RoundTripEstimator;
 use crate::timeline::Timeline;
 use crate::{CellSummary, Proportion, Times};
 
-/// The timings and the running totals of the samples that have been read for one cell.
+/// The timings and the running totals of the samples read so far for one cell (combination of
+/// network, workload and TLS configuration).
 #[derive(Default)]
 pub(crate) struct CellAccumulator {
     estimator: Option<RoundTripEstimator>,
@@ -76,8 +78,8 @@ impl CellAccumulator {
         self.delayed += usize::from(took_extra || timed_out);
     }
 
-    /// Returns the round and the time to last byte of the median sample, or `None` if that sample
-    /// failed.
+    /// Returns the median sample's number (`round`) and its time to last byte, or `None` if that
+    /// sample failed.
     pub(crate) fn median(&self) -> Option<(u32, f64)> {
         let median = Times::new(self.ttlb_ms.clone())?.at(50);
         let index = self.ttlb_ms.iter().position(|&time| time == median && time.is_finite())?;

@@ -65,8 +65,8 @@ fn after_system_error(
     }
 }
 
-/// Returns the command or advice that supplies a missing requirement on this host, or `None` if
-/// there is nothing to add to netsim's general advice.
+/// Returns advice for obtaining something that this host lacks, such as the command that installs
+/// QEMU. Returns `None` if the general advice of `keyshare-netsim` is enough.
 fn advice_for_missing(lack: Lack, is_installed: impl Fn(&str) -> bool) -> Option<String> {
     let install = |[apt, dnf, pacman]: [&str; 3]| {
         let ways = [("apt-get", "install", apt), ("dnf", "install", dnf), ("pacman", "-S", pacman)];

@@ -45,8 +45,8 @@ pub struct Lab {
     /// The right to create network namespaces. It is `None` for the `vm` engine, which needs no
     /// privilege.
     pub(crate) privilege: Option<Privilege>,
-    /// The cache of private keys for stand-in certificates, shared by every scenario that this lab
-    /// runs.
+    /// The cache of private keys for generated imitations of the user's certificates. Every
+    /// scenario that this lab runs shares the cache.
     pub(crate) keys: Keys,
 }
 
@@ -81,8 +81,8 @@ impl Lab {
         self.engine
     }
 
-    /// Returns the cached private keys of the stand-in certificates, so that a caller who issues
-    /// the same chains need not generate the keys again.
+    /// Returns the cached private keys of the generated imitations of the user's certificates, so
+    /// that a caller who issues the same chains need not generate the keys again.
     pub fn keys(&self) -> &Keys {
         &self.keys
     }
@@ -118,7 +118,8 @@ fn try_path(privilege: &Privilege, engine: Engine) -> Result<(), Unavailable> {
     Path::with_engine(privilege, &any, engine.link()).map(drop)
 }
 
-/// Returns the folder in which the guest's kernel and certificates are cached.
+/// Returns the folder that caches the Linux kernel and the certificates for the `vm` engine's QEMU
+/// guests.
 pub(crate) fn cache() -> PathBuf {
     let base = etcetera::choose_base_strategy().map(|folders| folders.cache_dir());
     base.unwrap_or_else(|_| env::current_dir().unwrap_or_default().join(".cache")).join("keyshare")

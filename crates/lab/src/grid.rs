@@ -1,9 +1,9 @@
 //! Numbers the cells and rounds of a scenario, and puts its samples in order.
 //!
-//! A *cell* is one combination of network, transfer and TLS variant. A *round* takes one sample of
-//! each cell of one network. Rounds are numbered through the whole run, network after network.
-//! Extending a run with more samples adds a *stage* of further rounds after all the existing
-//! rounds, so that those keep their numbers.
+//! A *cell* is one combination of network, transfer (HTTP workload) and TLS configuration. A
+//! *round* takes one sample of each cell of one network. Rounds are numbered through the whole run,
+//! network after network. Extending a run with more samples adds a *stage* of further rounds after
+//! all the existing rounds, so that those keep their numbers.
 
 use std::ops::Range;
 
@@ -21,12 +21,13 @@ pub(crate) struct Grid {
     pub(crate) variants: usize,
     /// The number of samples in each cell.
     pub(crate) samples: u32,
-    /// The number of samples in each cell before each extension of the run, oldest first.
+    /// The earlier values of `samples`, oldest first, if the run was extended with more samples.
     pub(crate) extended_from: Vec<u32>,
     pub(crate) seed: u64,
 }
 
-/// One combination of network, transfer and TLS variant, as indexes into a scenario's lists.
+/// One combination of network, transfer (HTTP workload) and TLS configuration, as indexes into a
+/// scenario's lists.
 #[derive(Clone, Copy)]
 pub(crate) struct Cell {
     pub(crate) network: usize,
@@ -34,7 +35,8 @@ pub(crate) struct Cell {
     pub(crate) variant: usize,
 }
 
-/// Identifies one sample of a run by its cell number and its round.
+/// Identifies one sample of a run by its cell (the index of its combination of network, transfer
+/// and TLS configuration) and its number within that cell.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SampleId {
     pub(crate) cell: usize,
@@ -42,17 +44,18 @@ pub(crate) struct SampleId {
     pub(crate) round: u32,
 }
 
-/// Selects one of the independent random streams that are derived from the scenario's seed. Cell
-/// and round numbers stay below 2^24, so no two purposes share a stream.
+/// Selects one of the independent random streams that are derived from the scenario's seed. All the
+/// indexes in this enum stay below 2^24, so they pack into distinct ChaCha stream numbers.
 #[derive(Clone, Copy)]
 pub(crate) enum RandomStream {
-    /// The packet loss and jitter during one sample.
+    /// The stream that decides the packet loss and jitter during one sample.
     Link(SampleId),
-    /// The order of the cells within one round.
+    /// The stream that shuffles the order in which the samples of one round are taken.
     Order { round: usize },
-    /// The seed of the guest that runs one batch of rounds.
+    /// The stream that seeds the QEMU guest which takes one batch of samples.
     Guest { batch: usize },
-    /// The seed of the guest that runs the replays from index `first` on.
+    /// The stream that seeds a QEMU guest which repeats samples with packet capture. `first` is the
+    /// index of that guest's first entry in the list of samples to repeat.
     Replays { first: usize },
 }
 
@@ -69,8 +72,8 @@ impl Grid {
         self.total_rounds().saturating_mul(self.cells_per_network())
     }
 
-    /// Returns the number of a cell. In this numbering, variants change fastest, then transfers,
-    /// then networks.
+    /// Returns the flat index of a combination of network, transfer and TLS configuration. The
+    /// configuration (`variant`) changes fastest, then the transfer, then the network.
     pub(crate) fn number(&self, Cell { network, transfer, variant }: Cell) -> usize {
         network * self.cells_per_network() + transfer * self.variants + variant
     }
@@ -96,8 +99,9 @@ impl Grid {
         })
     }
 
-    /// Returns the range of per-cell sample numbers that each stage of the run covers. The original
-    /// run is the first stage, and each extension adds a stage.
+    /// Returns the sample numbers that each stage of the run covers. For example, a run of 100
+    /// samples per combination that was later extended to 300 has the stages `0..100` and
+    /// `100..300`.
     pub(crate) fn stages(&self) -> impl Iterator<Item = Range<usize>> {
         let ends = self.extended_from.iter().chain([&self.samples]).map(|&end| end as usize);
         ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
@@ -111,8 +115,8 @@ impl Grid {
         (first + round as usize - stage.start) * cells + cell % cells
     }
 
-    /// Converts a run-wide round number to the index of the round's network and the number that the
-    /// round's samples have within their cells.
+    /// Takes a round's number in the whole run, and returns the index of the network that the round
+    /// samples and how many rounds of that network come before it.
     fn locate(&self, round: usize) -> (usize, u32) {
         let stage = self.stage_of(round / self.networks);
         let offset = round - stage.start * self.networks;
@@ -134,7 +138,7 @@ impl Grid {
     }
 
     /// Returns the seed of one random stream. The seed depends only on the scenario's seed and on
-    /// `stream`, and not on which lane or shard asks, or when.
+    /// `stream`, and not on which thread or machine asks, or when.
     pub(crate) fn seed_for(&self, stream: RandomStream) -> u64 {
         self.random(stream).next_u64()
     }

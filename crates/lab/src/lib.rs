@@ -1,8 +1,8 @@
 //! The network lab, which times TLS connections over emulated network paths.
 //!
-//! A *scenario* lists networks, transfers and TLS variants. Each combination of the three is a
-//! *cell*. The lab takes many *samples* (timed connections or page loads) of each cell, stores
-//! them, and summarises them as percentiles.
+//! A *scenario* lists networks, *transfers* (HTTP workloads) and TLS configurations (*variants*).
+//! Each combination of the three is a *cell*. The lab takes many *samples* (timed connections or
+//! page loads) of each cell, stores them, and summarises them as percentiles.
 //!
 //! This crate is a part of the `keyshare` command and has no stable interface of its own.
 

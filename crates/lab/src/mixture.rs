@@ -68,9 +68,10 @@ impl<'a> Mixture<'a> {
     }
 }
 
-/// Returns the fewest samples of each stratum with which the confidence interval of the high
-/// percentile `percent` has an upper bound. `shares` must add up to one. No stratum gets fewer than
-/// `least` samples.
+/// Returns how many samples each stratum (separately sampled group) needs, so that a high
+/// percentile such as p99 gets a confidence interval with a finite upper bound. `shares` are the
+/// strata's fractions of the population, and must add up to one. No stratum gets fewer than `least`
+/// samples.
 pub fn samples_for_mixture(shares: &[f64], percent: usize, least: u32) -> Vec<u32> {
     // `unseen` is the square of the share of the population that could be slower than every sample
     // of the stratum.

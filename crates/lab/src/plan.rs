@@ -16,8 +16,8 @@ use crate::transfer::Transfer;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub(crate) grid: Grid,
-    /// The timeout of each sample. If it is `None`, each cell gets a timeout that suits its path
-    /// and transfer size.
+    /// The timeout of each sample. If it is `None`, the timeout is derived from the sample's
+    /// network and transfer size.
     pub(crate) timeout: Option<Duration>,
     #[serde(with = "crate::record::paths")]
     pub(crate) paths: Vec<Conditions>,
@@ -25,7 +25,7 @@ pub(crate) struct Plan {
     pub(crate) variants: Vec<PreparedVariant>,
 }
 
-/// A TLS variant together with its generated certificate chains and private keys.
+/// One TLS configuration of a scenario, with its generated certificate chains and private keys.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct PreparedVariant {
     pub(crate) name: String,

@@ -1,8 +1,8 @@
 //! Estimates how many round trips a handshake took, from its duration and its size.
 //!
-//! Only a packet capture would show each wait, and capturing every sample would disturb the
-//! timings. A handshake's time is therefore compared with the shortest time that its path and its
-//! bytes allow.
+//! Only a packet capture would show each round trip directly, and capturing every sample would
+//! disturb the timings. The estimate therefore uses the emulated network's round-trip time, and the
+//! time that the handshake's bytes take to transmit.
 
 use keyshare_endpoint::Protocol;
 
@@ -11,18 +11,21 @@ use crate::record::Network;
 /// The shortest round-trip time for which round trips are estimated. On a shorter path, computing
 /// time cannot be told apart from a round trip.
 const SHORTEST_RTT_MS: f64 = 10.0;
-/// The time that is allowed for a handshake's cryptography, in milliseconds.
+/// The time, in milliseconds, that is subtracted from a handshake's duration as the cost of its
+/// cryptography, before round trips are counted.
 const SLACK_MS: f64 = 5.0;
-/// The factor by which the headers of a full-size packet increase its payload, approximately.
+/// The approximate ratio of a full-size packet's length, including headers, to its payload.
 const WITH_HEADERS: f64 = 1.07;
-/// The bytes allowed for the few packets from each side that are nearly all headers, such as a SYN
-/// and its ACK.
+/// The estimated bytes that each side sends in packets that are nearly all headers, such as a SYN
+/// and its ACK. They are added to the handshake's bytes in each direction.
 const SMALL_PACKETS_BYTES: f64 = 250.0;
-/// The most bytes that a client is assumed to send apart from its certificates. The certificates
-/// are not counted, because the client's handshake time ends before they are transmitted.
+/// The cap on a client's sent bytes when the client presents a certificate chain. Bytes above the
+/// cap are assumed to be certificates. They are not counted, because the client's handshake time
+/// ends before they are transmitted.
 const CERTIFICATE_FREE_BYTES: u64 = 2500;
 
-/// Estimates the round trips of one cell's handshakes from the path's delay and rates.
+/// Estimates how many round trips a handshake took, from the emulated network's delay and
+/// bandwidth.
 pub(crate) struct RoundTripEstimator {
     rtt_ms: f64,
     /// The time to transmit one byte toward the server (index 0) and toward the client (index 1),
@@ -55,9 +58,10 @@ impl RoundTripEstimator {
     /// Estimates the round trips of a handshake from its duration and the bytes that the client
     /// sent and received.
     ///
-    /// A round trip counts if it fits in the duration and transmission time does not explain it.
-    /// Waiting overlaps with transmission, so a quarter of a round trip of unexplained time is
-    /// enough.
+    /// The estimate is the smaller of two counts. The first is how many whole round trips fit in
+    /// the duration, with a quarter of a round trip of tolerance. The second is the duration minus
+    /// the transmission and CPU time, in round trips. Its fraction is rounded up if it exceeds a
+    /// quarter, because waiting overlaps with transmission.
     pub(crate) fn round_trips(&self, handshake_ms: f64, [sent, received]: [u64; 2]) -> u32 {
         let sending_ms = (sent.min(self.most_bytes_sent) as f64 + SMALL_PACKETS_BYTES)
             * self.ms_per_byte[0]

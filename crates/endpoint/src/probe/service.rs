@@ -175,8 +175,9 @@ impl Service {
         self.scheme.alpn
     }
 
-    /// Returns configuration advice for the server programs that probably run this service. For
-    /// https or a bare host, a well-known port such as 993 selects the programs for that port.
+    /// Returns configuration advice for the server programs that probably run this service. The URL
+    /// scheme selects the programs. For https or a bare host, a well-known port takes precedence:
+    /// port 993, for example, selects IMAP servers.
     pub(super) fn recipes(&self) -> &'static [Recipe] {
         let by_port = SCHEMES.iter().filter(|_| self.scheme.names[0] == "https");
         let mut by_port = by_port.filter(|scheme| scheme.port == self.target.port());

@@ -43,9 +43,11 @@ pub(crate) fn confirm_handshake(connection: &quinn::Connection) {
 }
 
 /// Keeps a client's handshake from stalling, and runs until the server confirms the handshake.
-/// Request data can fill the congestion window before the client's last flight has been sent in
-/// full, and then no loss is ever declared. So when the server goes silent, this task lets that
-/// flight bypass the window, as RFC 9002, section 6.2.4, advises.
+///
+/// Request data can fill the congestion window before the client has sent all of its last handshake
+/// flight. The server cannot yet decrypt or acknowledge that data, so the window never reopens.
+/// When the server goes silent, this task therefore lets the flight bypass the window, as RFC 9002,
+/// section 6.2.4, advises.
 pub(crate) async fn unblock_handshake(connection: quinn::Connection) {
     const SHORTEST_PAUSE: Duration = Duration::from_millis(10);
     const PAUSES_IN_A_SILENCE: u32 = 4;

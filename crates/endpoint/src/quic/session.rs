@@ -34,7 +34,8 @@ struct Seen {
 pub(crate) struct Received {
     /// The handshake bytes from Initial packets, which anyone on the path can read and forge.
     pub(crate) initial: Vec<u8>,
-    /// The handshake bytes from packets that decrypted under the keys from the key exchange.
+    /// The TLS handshake bytes that arrived after the Handshake keys were installed, and so were
+    /// encrypted with keys from the key exchange.
     pub(crate) decrypted: Vec<u8>,
 }
 
@@ -49,8 +50,8 @@ pub(crate) struct Settled {
 }
 
 impl Observation {
-    /// Returns the time of the first handshake bytes. On a client, that is when the ClientHello was
-    /// ready to send.
+    /// Returns when this end first produced or received TLS handshake bytes. On a client, that is
+    /// when the ClientHello was ready to send.
     pub(crate) fn began(&self) -> Option<Instant> {
         locked(&self.0).began
     }
@@ -211,7 +212,8 @@ impl crypto::Session for Session {
         Some(false)
     }
 
-    /// Returns a placeholder, because callers read the handshake's results from the `Observation`.
+    /// Returns a dummy value to satisfy quinn's trait. Keyshare reads the handshake's results from
+    /// this session's `observation` field instead.
     fn handshake_data(&self) -> Option<Box<dyn Any>> {
         Some(Box::new(()))
     }

@@ -13,8 +13,8 @@ use crate::windows;
 /// carries QUIC must support this size.
 pub const QUIC_DATAGRAM_BYTES: u16 = 1200;
 
-/// The size of the buffer for handshake data that arrives out of order after a loss. A flight's
-/// chain and its signature may each take 64 KiB.
+/// The size of the buffer for handshake data that arrives out of order after a loss. It must hold a
+/// whole flight, in which the Certificate and CertificateVerify messages may each take 64 KiB.
 const HANDSHAKE_BUFFER_BYTES: usize = 256 * 1024;
 /// The most unidirectional streams that a peer may open. HTTP/3 needs three, and a peer may open a
 /// few more to check that unknown stream types are ignored.

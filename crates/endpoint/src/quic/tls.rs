@@ -105,8 +105,8 @@ fn initial_suite(provider: &CryptoProvider) -> Result<Suite> {
 }
 
 /// Encodes QUIC transport parameters without quinn's GREASE parameter, whose random length would
-/// make handshake sizes vary. Parsing the parameters as the peer (`reader`) would drops that
-/// parameter.
+/// make handshake sizes vary. To remove it, the function encodes the parameters, parses them as the
+/// peer (`reader`) would, and encodes them again.
 fn encode(parameters: &TransportParameters, reader: Side) -> Vec<u8> {
     let written = |parameters: &TransportParameters| {
         let mut bytes = Vec::new();

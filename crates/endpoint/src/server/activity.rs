@@ -15,13 +15,15 @@ use crate::metered::{Meter, UNSENT_BYTES};
 /// slow client takes a burst into its buffers and then looks idle, so the idle timeout is extended
 /// by the time that reading takes at this rate.
 const READING_RATE: f64 = 64.0 * 1024.0;
-/// The bytes of a response that may count as taken by the client while they are still in the
-/// server's kernel or in rustls's 64 KiB buffer.
+/// How many response bytes the server's kernel and rustls's 64 KiB buffer can hold unsent. The
+/// server has already counted those bytes as read by the client, so it subtracts this amount when
+/// it estimates how much the client has buffered.
 const OWN_BUFFER_BYTES: u64 = UNSENT_BYTES as u64 + 64 * 1024;
 /// The size in bytes to which Linux lets a socket's send buffer grow by default.
 const KERNEL_BUFFER_BYTES: u64 = 4 << 20;
-/// The rate, in bytes per second, at which the buffered end of a response is assumed to reach the
-/// client. The server cannot observe that progress, so a closing connection waits on this estimate.
+/// The rate, in bytes per second, at which the last bytes of a response are assumed to travel from
+/// the send buffers to the client. The server cannot observe that progress, so it uses this rate to
+/// decide how long to keep a closing connection open.
 const TAIL_RATE: f64 = 8.0 * 1024.0;
 /// The most extra time that a slow client gets on top of the idle timeout.
 pub(super) const LONGEST_GRACE: Duration = Duration::from_secs(30);
@@ -81,8 +83,9 @@ impl Activity {
         locked(&self.state).owed_bytes
     }
 
-    /// Lets the kernel buffer all the remaining response bytes of a closing connection, if they
-    /// fit. The kernel keeps sending after the socket is closed, however slowly the client reads.
+    /// Lifts the socket's limit on unsent bytes, so that the kernel can buffer the remaining
+    /// response bytes of a closing connection. Does nothing if they would not fit. The kernel keeps
+    /// sending after the socket is closed, however slowly the client reads.
     pub(super) fn leave_rest_to_kernel(&self) {
         if self.owed_bytes() <= KERNEL_BUFFER_BYTES {
             self.meter.lift_unsent_bound();
@@ -95,7 +98,8 @@ impl Activity {
         self.meter.received() > locked(&self.state).received_by_request
     }
 
-    /// Estimates how long the buffered end of the last response may still need to reach the client.
+    /// Estimates how long the last response's final bytes, which may still be in send buffers, need
+    /// to reach the client.
     pub(super) fn time_for_tail(&self) -> Duration {
         time_for(locked(&self.state).taken_bytes, TAIL_RATE)
     }

@@ -18,8 +18,8 @@ pub(super) struct Delivery {
     pub(super) session: Arc<Session>,
 }
 
-/// A piece of a response body. The bytes count as taken by the client when the transport advances
-/// the buffer past them.
+/// A piece of a response body. When the HTTP library consumes bytes from this buffer, the idle
+/// timer counts them as read by the client.
 pub(super) struct Chunk {
     bytes: Bytes,
     session: Arc<Session>,

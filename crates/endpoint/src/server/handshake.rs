@@ -118,8 +118,9 @@ impl Template {
         Ok(Acceptor { template: self, identities, quic: quic.map(Arc::new) })
     }
 
-    /// Derives the QUIC configuration from a TCP configuration. Any identity's configuration will
-    /// do, because over QUIC the certificate is chosen separately for each client.
+    /// Derives the server's rustls configuration for QUIC from one for TCP. It does not matter
+    /// which certificate `over_tcp` holds, because over QUIC the certificate is chosen separately
+    /// for each client.
     fn for_quic(&self, over_tcp: &ServerConfig) -> Result<ServerTls> {
         let mut config = over_tcp.clone();
         config.alpn_protocols = vec![Protocol::Http3.alpn().to_vec()];

@@ -11,8 +11,8 @@ use super::handshake::Acceptor;
 use super::{BACKLOG, ServerSettings, quic};
 use crate::metered::{UNSENT_BYTES, bound_unsent};
 
-/// How often the server retries when port 0 is requested and the UDP port is taken. The system
-/// chooses a free TCP port without checking the UDP port of the same number.
+/// How many times the server tries another port when port 0 is requested and the UDP port is taken.
+/// The system chooses a free TCP port without checking the UDP port of the same number.
 const TRIES_FOR_A_FREE_PAIR: u32 = 20;
 
 /// Listens on the TCP port of `address`, and also on the same UDP port if the settings enable QUIC.

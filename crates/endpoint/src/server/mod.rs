@@ -214,8 +214,9 @@ impl Shared {
         self.metrics.open_connections() > self.limits.connections as usize / 2
     }
 
-    /// Counts a connection against the per-address limit of `peer`, whose address must be
-    /// validated. If the limit is reached, logs and counts the refusal and returns `None`.
+    /// Counts a connection against the per-address limit of `peer`. The caller must already know
+    /// that the address is not forged. If the limit is reached, logs and counts the refusal and
+    /// returns `None`.
     fn admit(&self, peer: SocketAddr) -> Option<AddressPermit> {
         let permit = self.quota.take(peer.ip());
         if permit.is_none() {

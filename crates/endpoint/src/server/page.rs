@@ -6,7 +6,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::handshake::{ClientInfo, Readiness};
 use crate::Group;
 
-/// One segment of a flight's bar in the diagram: the CSS class, the label and the size in bytes.
+/// One message or group of bytes within a handshake flight, as the status page draws it: the CSS
+/// class, the label and the size in bytes.
 type Part = (&'static str, &'static str, u64);
 
 struct Flight {

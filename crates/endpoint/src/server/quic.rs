@@ -20,8 +20,9 @@ use super::{AddressValidation, BACKLOG, ServerSettings, Shared, http3};
 use crate::quic::{self, Observation, ServerTls, Watch};
 use crate::{Protocol, QuicSettings};
 
-/// The most unacknowledged bytes that the server buffers for one QUIC connection, outside the lab.
-/// This is half of what Linux allows a TCP socket.
+/// The most unacknowledged bytes that the server buffers for one QUIC connection. This is half of
+/// what Linux allows a TCP socket. The limit does not apply if `uploads` is set, as it is in the
+/// network lab.
 const PUBLIC_SEND_WINDOW_BYTES: u64 = 2 << 20;
 
 pub(super) struct Listener {
@@ -82,9 +83,10 @@ impl Listener {
         })
     }
 
-    /// Waits for the next QUIC client that may begin a handshake. If the server is over half full,
-    /// or the client's address is at its limit, the client must first validate its address by
-    /// answering a Retry. So forged datagrams cannot use up the last connections.
+    /// Waits for the next QUIC client that may begin a handshake. If more than half of the allowed
+    /// connections are open, or the client's address is at its limit, the client must first
+    /// validate its address by answering a Retry. So forged datagrams cannot use up the last
+    /// connections.
     pub(super) async fn accept(&self, server: &Shared) -> Admitted {
         while let Some(incoming) = self.endpoint.accept().await {
             let peer = incoming.remote_address();

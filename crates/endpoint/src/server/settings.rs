@@ -105,8 +105,8 @@ pub struct Limits {
     pub connections_per_address: Option<u32>,
     /// The longest time that a client may take from the accept to the end of the handshake.
     pub handshake: Duration,
-    /// The idle timeout: how long a connection may go without completing a request or taking any
-    /// bytes of a response.
+    /// The idle timeout: how long a client may go without either completing a request or reading
+    /// any bytes of a response.
     pub idle: Duration,
     /// How long a stopping server waits for requests in progress to finish.
     pub shutdown: Duration,

@@ -8,14 +8,16 @@ use crate::grid::SampleId;
 use crate::lane::replay::{Replay, Replayed};
 use crate::record::{Measurement, Setup};
 
-/// The command-line arguments with which the program starts inside a guest, optionally followed by
-/// the two ends of a range. The program must then call [`main`](super::main).
+/// The command-line arguments with which this program starts inside a QEMU guest. The start and the
+/// end of the range of work for that guest may follow. On seeing these arguments, the program must
+/// call [`main`](super::main).
 pub(crate) const ARGUMENTS: [&str; 2] = ["lab", "guest"];
 
-/// The work that the host packs into a guest's image.
+/// The work that the host packs into a QEMU guest's image.
 ///
-/// The range on the guest's command line selects from `replays` if there are any, and otherwise
-/// selects the rounds to sample. A guest that gets no range calibrates the paths.
+/// The guest's command line gives a range of indexes. If `replays` (samples to repeat with packet
+/// capture) is not empty, the range selects from that list. Otherwise it selects the rounds of
+/// samples to take. A guest that gets no range checks the emulated networks against their settings.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Payload<Plan> {
     pub(crate) plan: Plan,

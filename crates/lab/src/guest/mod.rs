@@ -14,8 +14,9 @@ use crate::lane::{Lane, Testbed, host};
 use crate::plan::Plan;
 use messages::{Message, Payload};
 
-/// Runs the lab inside a guest, and then shuts the guest down. `range` selects the rounds to sample
-/// or the replays to run. If `range` is `None`, the guest calibrates the paths.
+/// Runs the lab inside a QEMU guest, and then shuts the guest down. `range` selects this guest's
+/// share of the work: either rounds of samples to take, or samples to repeat with packet capture.
+/// If `range` is `None`, the guest checks the emulated networks against their settings.
 pub fn main(range: Option<Range<usize>>) -> Result<()> {
     vm::serve(|payload, port| {
         if let Err(error) = work(payload, range, port) {

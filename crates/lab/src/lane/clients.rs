@@ -1,4 +1,5 @@
-//! The TLS clients of a lane, and the jobs that they run one at a time.
+//! The TLS clients of one lane (copy of the emulated network), and the sets of requests that they
+//! make, one set at a time.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -10,7 +11,7 @@ use miette::Result;
 use super::workload::{self, Outcome};
 use crate::transfer::Request;
 
-/// The requests that a lane's client makes for one sample or one warm-up.
+/// The requests that the lab's client makes for one sample or one warm-up.
 #[derive(Clone)]
 pub(super) struct ClientJob {
     pub(super) variant: usize,
@@ -40,8 +41,9 @@ impl ClientJob {
     }
 }
 
-/// The TLS clients of a lane, and their open connections. Each variant, protocol and origin has a
-/// separate client, so that session tickets are never shared.
+/// The TLS clients of one copy of the emulated network, and their open connections. Each
+/// combination of TLS configuration, HTTP version and origin has a separate client, so that session
+/// tickets are never shared.
 #[derive(Default)]
 pub(super) struct Clients {
     by_variant: BTreeMap<(usize, Protocol), (SocketAddr, Vec<Client>)>,
@@ -49,8 +51,8 @@ pub(super) struct Clients {
 }
 
 impl Clients {
-    /// Adds the client for one variant and protocol. `server` is the host and port of the variant's
-    /// URL.
+    /// Adds the client for one HTTP version and the TLS configuration with index `variant`.
+    /// `server` is the host and port in the URLs that this client requests.
     pub(super) fn add(
         &mut self,
         variant: usize,

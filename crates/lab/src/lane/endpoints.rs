@@ -26,10 +26,11 @@ use super::{quic, tls};
 use crate::explain;
 use crate::plan::Plan;
 
-/// The port of the first TLS variant's server. Variant `i` is served on `FIRST_PORT + i`.
+/// The port of the server for the scenario's first TLS configuration. Configuration `i` is served
+/// on `FIRST_PORT + i`.
 const FIRST_PORT: u16 = 4433;
-/// The timeout of a warm-up request. It is long because many lanes warm up at once, and may have to
-/// share one core.
+/// The timeout of a warm-up request. It is long because many copies of the emulated network warm up
+/// at once, and may have to share one core.
 const WARM_UP_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// A command for the client thread, with the channel on which the thread replies.
@@ -38,11 +39,12 @@ enum Command {
     Close(mpsc::Sender<Result<()>>),
 }
 
-/// The client thread and the server thread of a lane. Dropping this value ends both threads.
+/// The client thread and the server thread of one copy of the emulated network. Dropping this value
+/// ends both threads.
 pub(super) struct Endpoints {
     client: UnboundedSender<Command>,
     server: oneshot::Sender<()>,
-    /// The external server programs, keyed by the index of the TLS variant that each program
+    /// The external server programs, keyed by the index of the TLS configuration that each program
     /// serves.
     other_servers: BTreeMap<usize, Running>,
     quic_counters: Arc<QuicCounters>,
@@ -96,8 +98,8 @@ impl Endpoints {
         self.other_servers.values_mut().try_for_each(Running::is_alive)
     }
 
-    /// Builds the error that ends the run when a variant fails. If the variant's server is an
-    /// external program, the error quotes that program's output.
+    /// Builds the error that ends the run when the TLS configuration with index `variant` fails. If
+    /// its server is an external program, the error quotes that program's output.
     pub(super) fn failure(&self, plan: &Plan, variant: usize, problem: &str) -> Report {
         match self.other_servers.get(&variant) {
             Some(server) => server.failure(&format!("failed: the client {problem}")),
@@ -141,11 +143,12 @@ fn our_failure(plan: &Plan, variant: usize, problem: &str) -> Report {
     )
 }
 
-/// Sends one request to each variant's server from the server's end of the path. This keeps cold
-/// code out of the first samples, without costing several emulated round trips for each variant.
+/// Sends a request to the server of each TLS configuration in `variants`, so that the first samples
+/// do not pay for running code for the first time. The requests start in the server's own network
+/// namespace, and so cost no emulated round trips.
 fn warm_up(plan: &Plan, mut clients: Clients, variants: &[usize]) -> Result<()> {
-    /// Serializes the warm-ups that compress certificates. Otherwise many lanes would miss the
-    /// compression cache at once, and each would slowly compress the same chain.
+    /// Lets only one warm-up at a time compress certificates. Otherwise many parallel warm-ups
+    /// would miss the compression cache at once, and each would slowly compress the same chain.
     static COMPRESSING: Mutex<()> = Mutex::new(());
     let runtime = runtime()?;
     for &variant in variants {
@@ -199,8 +202,8 @@ fn server_address(ip: IpVersion, variant: usize) -> SocketAddr {
     (End::Server.address_in(ip), FIRST_PORT + variant as u16).into()
 }
 
-/// Returns the host and port in a variant's URL. The host is the server's IPv4 address even on an
-/// IPv6 path, because the certificates name that address.
+/// Returns the host and port in the URL of the TLS configuration with index `variant`. The host is
+/// the server's IPv4 address even on an IPv6 network, because the certificates name that address.
 fn server_name(variant: usize) -> SocketAddr {
     server_address(IpVersion::V4, variant)
 }

@@ -15,8 +15,8 @@ pub(crate) fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
-/// Describes this machine, and checks each emulated path against its settings. `lanes` gives the
-/// number of lanes to record for each path.
+/// Describes this machine, and checks each emulated network against its settings. `lanes` gives the
+/// number of parallel copies of each network, which is only stored in the result.
 pub(crate) fn calibrate(testbed: Testbed<'_>, lanes: &[usize]) -> Result<Setup> {
     let mut setup = Setup {
         keyshare: env!("CARGO_PKG_VERSION").into(),

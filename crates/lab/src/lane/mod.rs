@@ -33,8 +33,8 @@ use workload::Outcome;
 /// of a transfer.
 const MAX_FRAMES: usize = 20_000;
 
-/// The single TLS variant that a lane serves for a packet capture, and the key log that receives
-/// the client's secrets.
+/// What a packet capture needs: the index of the one TLS configuration to serve, and the key log
+/// that receives the client's secrets.
 #[derive(Clone)]
 pub(crate) struct CaptureTarget {
     variant: usize,
@@ -48,17 +48,20 @@ pub(crate) struct Lane<'a> {
     testbed: Testbed<'a>,
     network: usize,
     capture_target: Option<CaptureTarget>,
-    /// For each variant and protocol, the number of origins whose client holds the session ticket
-    /// or address token that the variant needs. Tickets and tokens arrive with an earlier response.
+    /// How many clients already hold the session ticket or QUIC address token that their next
+    /// sample needs. The map's key is the index of the TLS configuration and the HTTP version, and
+    /// each such pair has one client per origin. Tickets and tokens arrive with an earlier
+    /// response.
     primed_origins: HashMap<(usize, Protocol), usize>,
-    /// Whether the lane must be rebuilt before its next sample. After a connection breaks off,
-    /// either end may still retransmit much later.
+    /// Whether this copy of the emulated network must be rebuilt before its next sample. After a
+    /// connection breaks off, either end may still retransmit much later.
     needs_rebuild: bool,
 }
 
 impl<'a> Lane<'a> {
-    /// Builds a lane on the path with index `network`, and warms it up with loss paused. The lane
-    /// serves only the variant of `capture_target`, or every variant if that is `None`.
+    /// Builds a lane (one copy of the emulated network with index `network`, with its client and
+    /// servers), and sends warm-up requests with packet loss paused. The lane serves every TLS
+    /// configuration, or only the one that `capture_target` names.
     pub(crate) fn open(
         testbed: Testbed<'a>,
         network: usize,
@@ -115,8 +118,8 @@ impl<'a> Lane<'a> {
         Err(self.endpoints.failure(self.testbed.plan, variant, &problem))
     }
 
-    /// Takes one sample. `lanes` is the number of lanes that are active, and is only stored with
-    /// the result.
+    /// Takes one sample. `lanes` is how many copies of the emulated network are running in
+    /// parallel, and is only stored with the result.
     pub(crate) fn sample(&mut self, sample_id: SampleId, lanes: usize) -> Result<Measurement> {
         let job = self.prepare(sample_id)?;
         self.measure(&job, &self.endpoints.attempt(&job)?, lanes)
@@ -169,7 +172,8 @@ impl<'a> Lane<'a> {
     }
 
     /// Closes a sample's connections, and turns its outcome into a measurement. A failed sample is
-    /// a valid result, but a handshake of the wrong kind (full, retried or resumed) is an error.
+    /// a valid result. It is an error if a handshake's kind (full, retried or resumed) is not the
+    /// kind that the TLS configuration asks for.
     fn measure(&mut self, job: &ClientJob, outcome: &Outcome, lanes: usize) -> Result<Measurement> {
         let counters = self.settle(job, outcome)?;
         self.needs_rebuild = outcome.handshakes.iter().any(Option::is_none)
@@ -217,8 +221,8 @@ impl<'a> Lane<'a> {
             + 4 * slower.time_to_send(body_bytes + origins as u64 * MAX_CHAIN_BYTES)
     }
 
-    /// Closes the client's connections, and leaves the link idle with its loss paused. Returns the
-    /// counters of the link, TCP and QUIC from before the close.
+    /// Pauses the emulated packet loss, closes the client's connections, and waits until no packet
+    /// is in flight. Returns the counters of the link, TCP and QUIC from before the close.
     fn settle(&mut self, job: &ClientJob, outcome: &Outcome) -> Result<Counters> {
         let counters = self.take_counters()?;
         self.note_tickets(job, outcome, &counters);

@@ -1,4 +1,4 @@
-//! Runs an external program, such as nginx, as the server of a TLS variant.
+//! Runs an external program, such as nginx, as the server for one TLS configuration of a scenario.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};

@@ -15,22 +15,26 @@ use super::{CaptureTarget, Lane, MAX_FRAMES, Testbed};
 use crate::grid::SampleId;
 use crate::timeline::{Recording, Timeline};
 
-/// The most attempts at replaying a sample. An attempt can differ from the original, because a seed
-/// loses the same packets only while they are sent in the same order.
+/// The most attempts at repeating a sample with packet capture. An attempt can differ from the
+/// original, because the same random seed drops the same packets only if they are sent in the same
+/// order.
 const TRIES: usize = 4;
 /// A replay is accepted at once if its time to last byte is within this fraction of the median's.
 const CLOSE_ENOUGH: f64 = 0.05;
 
-/// A request to take a cell's median sample again with its packets captured.
+/// A request to repeat one sample with its packets captured. The sample is the median one of its
+/// combination of network, workload and TLS configuration.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Replay {
     pub(crate) sample_id: SampleId,
     pub(crate) median_ms: f64,
-    /// Whether to produce a pcap file and a key log in addition to the time line.
+    /// Whether to produce a pcap file and a TLS key log, in addition to the list of packet times
+    /// that every replay produces.
     pub(crate) keeps_capture: bool,
 }
 
-/// The result of a replay. It is serializable so that a guest can send it to the host.
+/// The result of repeating a sample with packet capture. It is serializable so that a QEMU guest
+/// can send it to the host.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Replayed {
     pub(crate) timeline: Timeline,
@@ -46,8 +50,8 @@ pub(crate) struct Capture {
 }
 
 impl Replay {
-    /// Replays the sample up to `TRIES` times, and returns the attempt whose time is nearest to the
-    /// median. Returns `None` if the connection fails in every attempt.
+    /// Repeats the sample up to `TRIES` times, and returns the attempt whose time to last byte is
+    /// nearest to `median_ms`. Returns `None` if the connection fails in every attempt.
     pub(crate) fn run(self, testbed: Testbed<'_>) -> Result<Option<Replayed>> {
         let (sample_id, cell, key_log) =
             (self.sample_id, testbed.plan.grid.cell(self.sample_id.cell), KeyLog::in_memory());

@@ -1,4 +1,4 @@
-//! Bundles what a lane needs in order to build its emulated path in this process.
+//! Bundles the settings and the privilege that this process needs to build an emulated network.
 
 use keyshare_netsim::{Engine, Path, Privilege};
 use miette::Result;
@@ -6,7 +6,8 @@ use miette::Result;
 use crate::explain;
 use crate::plan::Plan;
 
-/// The plan of a run, with the privilege and the engine that are needed to build its paths.
+/// What this process needs in order to build a run's emulated networks: the scenario with its
+/// certificates, the right to create network namespaces, and the choice of emulator.
 #[derive(Clone, Copy)]
 pub(crate) struct Testbed<'a> {
     pub(crate) plan: &'a Plan,

@@ -1,4 +1,4 @@
-//! Configures the TLS client and the built-in TLS server for one variant of a scenario.
+//! Configures the TLS client and the built-in TLS server from one `[[tls]]` table of a scenario.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -47,8 +47,8 @@ pub(crate) fn client(
     }
 }
 
-/// Binds the built-in server of a variant to `address`. The server listens on TCP, and also on UDP
-/// if `quic` is given.
+/// Binds the built-in server for one TLS configuration to `address`. The server listens on TCP, and
+/// also on UDP if `quic` is given.
 pub(crate) async fn bind(
     variant: &PreparedVariant,
     address: SocketAddr,
@@ -70,8 +70,9 @@ pub(crate) async fn bind(
     Server::bind(address, &[Identity::of(&variant.chain)?], &settings).await
 }
 
-/// Returns the variant's cryptography provider, with the ML-KEM library that the variant asks for.
-/// This can fail inside a guest, whose emulated CPU may not support a library that the host does.
+/// Returns the cryptography provider of a TLS configuration, with the ML-KEM library that the
+/// configuration asks for. This can fail inside a QEMU guest, whose emulated CPU may not support a
+/// library that the host does.
 fn provider(PreparedVariant { name, tls, .. }: &PreparedVariant) -> Result<Provider> {
     let Some(library) = tls.ml_kem else { return Ok(tls.provider) };
     tls.provider.with_ml_kem(library).wrap_err_with(|| format!("[[tls]] {name:?}"))

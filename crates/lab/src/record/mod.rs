@@ -41,8 +41,8 @@ pub struct RunRecord {
     /// The machine and software on which the run began.
     #[serde(flatten)]
     pub setup: Setup,
-    /// The other machines and software that took samples, when the run was resumed or in the other
-    /// parts of a merge.
+    /// Any other machines and software that took samples for this run. There can be some if the run
+    /// was resumed, or if it was merged from several results folders.
     #[serde(default)]
     pub other_setups: Vec<Setup>,
 }
@@ -64,8 +64,8 @@ impl RunRecord {
         self.setup.shard.filter(|_| !self.merged)
     }
 
-    /// Returns a copy of this record that is extended to `samples` samples in each cell. The copy
-    /// is unchanged if the run already has that many.
+    /// Returns a copy of this record with its `samples` count raised to `samples`. The copy is
+    /// unchanged if the run already has that many.
     pub(crate) fn extended_to(&self, samples: u32) -> Self {
         let mut run = self.clone();
         if samples > run.scenario.samples {
@@ -115,11 +115,11 @@ pub struct Setup {
     pub cpu: String,
     /// The name of the CPU-specific backend that Keyshare's cryptographic kernels used.
     pub backend: String,
-    /// The ML-KEM library that Keyshare's provider used in variants that did not choose a library.
-    /// Older files lack this field, so read it with [`Setup::default_ml_kem`].
+    /// The ML-KEM library that Keyshare's provider used in TLS configurations that did not choose
+    /// one. Older files lack this field, so read it with [`Setup::default_ml_kem`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ml_kem: Option<String>,
-    /// The hash of the guest's kernel and files if the engine was `vm`, and otherwise `None`.
+    /// The hash of the QEMU guest's kernel and files if the engine was `vm`, and otherwise `None`.
     pub guest: Option<String>,
     /// Whether packet loss and jitter were determined by the scenario's seed. An old netem cannot
     /// be seeded.
@@ -130,12 +130,12 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Returns the ML-KEM library that Keyshare's provider used in variants that did not choose a
-    /// library.
+    /// Returns the ML-KEM library that Keyshare's provider used in TLS configurations that did not
+    /// choose one.
     ///
     /// A file without the `ml_kem` field comes from a release that had no ML-KEM of its own. Such a
-    /// release used pqcrypto-mlkem on x86-64 with AVX2 and BMI2, and aws-lc-rs elsewhere, so the
-    /// backend nearly always identifies the library.
+    /// release used pqcrypto-mlkem on x86-64 with AVX2 and BMI2, and aws-lc-rs elsewhere. The CPU
+    /// features named in the `backend` field therefore nearly always identify the library.
     pub fn default_ml_kem(&self) -> &str {
         match (&self.ml_kem, &self.backend) {
             (Some(recorded), _) => recorded,
@@ -157,15 +157,15 @@ fn always_seeded() -> bool {
 pub struct ScenarioRecord {
     /// The name that the user gave the scenario, which may be any printable text.
     pub name: String,
-    /// The number of samples in each cell (combination of network, transfer and TLS variant).
+    /// The number of samples in each cell (combination of network, transfer and TLS configuration).
     pub samples: u32,
-    /// The number of samples in each cell before each extension of the run, oldest first.
+    /// The earlier values of `samples`, oldest first, if the run was extended with more samples.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub extended_from: Vec<u32>,
     /// The seed that determines packet loss, jitter and the order in which cells are sampled.
     pub seed: u64,
-    /// The timeout of each sample, in milliseconds. If it is `None`, each cell gets a timeout that
-    /// suits its path and transfer size.
+    /// The timeout of each sample, in milliseconds. If it is `None`, the timeout is derived from
+    /// the sample's network and transfer size.
     pub timeout_ms: Option<f64>,
     /// The emulated paths, one for each combination of the values in the scenario's `[network]`
     /// tables.
@@ -173,10 +173,12 @@ pub struct ScenarioRecord {
     /// The transfers, one for each combination of the values in the scenario's `[transfer]` table.
     #[serde(flatten, with = "transfer::list")]
     pub transfers: Vec<TransferRecord>,
-    /// The page loads that the transfers refer to by name.
+    /// The requests of each page load, as read from a HAR file. An entry of `transfers` refers to a
+    /// page load by the name of that file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pages: Vec<PageRecord>,
-    /// The TLS variants. The first variant is the baseline with which the others are compared.
+    /// The scenario's TLS configurations. The first is the baseline with which the others are
+    /// compared.
     pub tls: Vec<VariantRecord>,
 }
 

@@ -8,8 +8,8 @@ use serde_aux::serde_introspection::serde_introspect;
 
 use super::{Features, Network, TransferRecord};
 
-/// A sample counts as late if the link ever delivered a packet later than scheduled by more than
-/// this fraction of the sample's time to last byte.
+/// The threshold for marking a sample as late, as a fraction of its time to last byte. A sample is
+/// late if the emulator delivered any packet more than this much behind schedule.
 const TOLERATED_LATENESS: f64 = 0.02;
 
 /// One complete line of `samples.jsonl`: the settings of the sample's cell, and the measurement.
@@ -100,7 +100,8 @@ impl From<&Handshake> for HandshakeRecord {
     }
 }
 
-/// The packet counts and the worst delivery delay of the emulated link during one sample.
+/// The packet counts of the emulated link during one sample, and the longest that any packet was
+/// delivered behind schedule.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct LinkRecord {
     delivered: u64,
@@ -112,8 +113,8 @@ pub(crate) struct LinkRecord {
 }
 
 impl LinkRecord {
-    /// Builds the record from the link's counters. `lanes` is the number of lanes that were active
-    /// during the sample.
+    /// Builds the record from the link's counters. `lanes` is how many copies of the emulated
+    /// network were running in parallel during the sample.
     pub(crate) fn new(counters: Counters, lanes: usize) -> Self {
         Self {
             delivered: counters.delivered,
@@ -130,7 +131,8 @@ impl LinkRecord {
     }
 }
 
-/// The fields of a line of `samples.jsonl` that identify the sample's cell.
+/// The fields of a line of `samples.jsonl` that identify the sample's combination of network,
+/// workload and TLS configuration.
 #[derive(Deserialize)]
 pub(crate) struct CellKey {
     pub(crate) tls: String,

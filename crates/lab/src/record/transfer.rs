@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::page::Page;
 use crate::transfer::{Request, Transfer, Workload};
 
-/// The requests that each sample of a cell made. The defaults for older files describe a single GET
-/// over HTTP/1.1.
+/// A *transfer*: the HTTP requests that the client makes in each sample. Fields that older files
+/// lack default to a single GET over HTTP/1.1.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TransferRecord {
     /// The size of each response body in bytes. For a page load, this is the total of all response

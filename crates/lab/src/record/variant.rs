@@ -1,9 +1,9 @@
-//! A TLS variant of a scenario, in the form in which results store it.
+//! One TLS configuration ("variant") of a scenario, in the form in which results store it.
 
 use keyshare_endpoint::Provider;
 use serde::{Deserialize, Serialize};
 
-/// The settings of one TLS variant, which comes from a `[[tls]]` table of the scenario.
+/// The settings of one TLS configuration ("variant"), from a `[[tls]]` table of the scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VariantRecord {
     /// The name that the user gave the variant, which may be any printable text.
@@ -26,19 +26,21 @@ pub struct VariantRecord {
     pub features: Features,
 }
 
-/// The ways in which a variant differs from a full handshake with the built-in server and an
-/// ordinary chain. Each line of `samples.jsonl` repeats these fields.
+/// The optional settings of a TLS configuration, such as resumption or a client certificate. The
+/// default is a full handshake with the built-in server and an ordinary chain. Each line of
+/// `samples.jsonl` repeats these fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Features {
     /// The algorithm of each key in the server's chain, from the leaf to the root. The value is
     /// `None` if all the keys use the same algorithm.
     pub mixed_algorithms: Option<Vec<String>>,
-    /// The SHA-256 hash of the user's real chain, if the server's chain is a generated stand-in for
+    /// The SHA-256 hash of the user's real chain, if the server presents a generated imitation of
     /// that chain.
     pub stand_in: Option<String>,
-    /// Names the part of the server's chain that is only random bytes of the right size:
-    /// `migrated-scts`, `mtc-landmark`, `mtc-standalone`, or else `sized-scheme`.
+    /// A label for the part of the server's chain that is imitated by random bytes of the right
+    /// size. It is `mtc-landmark` or `mtc-standalone` for a Merkle Tree Certificate's proof,
+    /// `migrated-scts` for the SCT signatures, or else `sized-scheme` for keys and signatures.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub padding: Option<String>,
     /// Whether the server sends only its leaf certificate, without the intermediates.
@@ -52,12 +54,12 @@ pub struct Features {
     /// algorithms are not all the same.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_mixed_algorithms: Option<Vec<String>>,
-    /// The SHA-256 hash of the user's real client chain, if the client's chain is a generated
-    /// stand-in for that chain.
+    /// The SHA-256 hash of the user's real client chain, if the client presents a generated
+    /// imitation of that chain.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_stand_in: Option<String>,
-    /// Names the part of the client's chain that is only random bytes of the right size, with the
-    /// same values as `padding`.
+    /// A label for the part of the client's chain that is imitated by random bytes of the right
+    /// size, such as `sized-scheme`. The labels are those of `padding`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_padding: Option<String>,
     /// The size in bytes to which the ClientHello is padded.
@@ -78,8 +80,8 @@ pub struct Features {
     /// signatures are random bytes of the right length.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub sized_scheme: bool,
-    /// The sizes in bytes of the client's and the server's key shares, if the group is a size-only
-    /// KEM whose shares are random bytes.
+    /// The sizes in bytes of the client's and the server's key shares, if the group is a
+    /// placeholder KEM that sends random bytes of those sizes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group_bytes: Option<[u64; 2]>,
     /// How a QUIC server validates the client's address, which lifts the amplification limit:

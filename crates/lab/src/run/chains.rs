@@ -1,8 +1,8 @@
 //! Generates the lab's throw-away certificate chains.
 //!
-//! The real-time engines get new chains for each run, which are written to disk only for an
-//! external server. The chains of the `vm` engine are cached, because a guest's run is reproducible
-//! only if its files are the same.
+//! The `netem` and `userspace` engines get new chains for each run, which are written to disk only
+//! for an external server. The chains of the `vm` engine are cached, because a run in a QEMU guest
+//! is reproducible only if the guest's files are the same.
 
 use std::path::Path;
 use std::time::SystemTime;
@@ -19,8 +19,8 @@ use crate::plan::{Plan, PreparedVariant};
 use crate::scenario::{Chain, Variant};
 use crate::{Engine, Scenario};
 
-/// Generates the certificates of every variant, and returns the plan for running the scenario.
-/// Variants that ask for the same server chain share it.
+/// Generates the certificates of every TLS configuration, and returns them with the scenario's
+/// settings as a `Plan`. Configurations that ask for the same server chain share it.
 pub(super) fn plan<'a>(scenario: &'a Scenario, engine: Engine, keys: &Keys) -> Result<Plan> {
     let mut made: Vec<(&Chain, Issued)> = Vec::new();
     let mut prepare = |variant: &'a Variant| -> Result<PreparedVariant> {

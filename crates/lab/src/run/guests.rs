@@ -1,5 +1,5 @@
-//! Takes samples in virtual time, for the `vm` engine. Each batch of rounds runs in a separate QEMU
-//! guest, and by default one guest runs on each core.
+//! Takes samples in virtual time, for the `vm` engine. The samples are split into batches, and each
+//! batch runs in a separate QEMU guest. By default one guest runs on each core.
 
 use std::num::NonZeroUsize;
 use std::thread;
@@ -21,8 +21,8 @@ use crate::record::Setup;
 
 const POLL: Duration = Duration::from_millis(50);
 
-/// How many replays each guest runs. The number is fixed, so that the time lines do not depend on
-/// the host's number of cores.
+/// How many samples each QEMU guest repeats with packet capture. The number is fixed, so that the
+/// captured packet timings do not depend on the host's number of cores.
 const REPLAYS_PER_GUEST: usize = 8;
 
 pub(super) struct Guests<'a> {
@@ -99,8 +99,9 @@ impl Sampler for Guests<'_> {
         1.0
     }
 
-    /// Runs each unfinished batch in a guest. An interrupted batch restarts from its beginning, and
-    /// the samples that were already saved are ignored when they come again.
+    /// Boots a QEMU guest for each batch of samples that is not yet complete. An interrupted batch
+    /// restarts from its beginning, and the samples that were already saved are ignored when they
+    /// come again.
     fn sample(&self, job: &Job<'_>, save: &mut Save<'_>) -> Result<()> {
         let unfinished = job
             .assignment

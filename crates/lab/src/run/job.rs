@@ -16,7 +16,8 @@ pub(super) type Keep<'a> = dyn FnMut(Replayed) -> Result<()> + 'a;
 
 /// A way of taking samples: on parallel lanes in real time, or in QEMU guests in virtual time.
 pub(super) trait Sampler {
-    /// Measures every emulated path, and fails if a path does not match its settings.
+    /// Measures every emulated network with probe packets, and fails if the result does not match
+    /// that network's settings.
     fn calibrate(&self) -> Result<Setup>;
     /// Returns the relative wall-clock cost of one sample on this network, for estimating the time
     /// left.

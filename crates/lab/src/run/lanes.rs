@@ -19,23 +19,25 @@ use crate::lane::{Lane, Testbed, cannot_start, host};
 use crate::plan::Plan;
 use crate::record::Setup;
 
-/// The file descriptors that a lane needs for its namespaces, sockets and runtimes, with a margin
-/// for short-lived descriptors. The sockets of each variant come on top.
+/// The file descriptors that one lane (copy of the emulated network) needs for its namespaces,
+/// sockets and runtimes, with a margin for short-lived descriptors. The sockets of each TLS
+/// configuration are counted separately.
 const DESCRIPTORS_PER_LANE: usize = 30;
 const MAX_REPLAYS_AT_ONCE: usize = 16;
 const MAX_STAGGER: Duration = Duration::from_secs(2);
 
 pub(super) struct Lanes<'a> {
     testbed: Testbed<'a>,
-    /// The estimated sample duration and the number of lanes for each network.
+    /// For each network, the estimated duration of a sample and how many copies run in parallel.
     loads: Vec<Load>,
-    /// Whether the number of lanes is reduced while the host delivers packets late.
+    /// Whether fewer copies of the emulated network run in parallel while the host delivers packets
+    /// late.
     adaptive: bool,
 }
 
 impl<'a> Lanes<'a> {
-    /// Chooses the number of lanes for each network. `pending` gives the number of samples to take
-    /// on each network.
+    /// Chooses how many copies (lanes) of each network run in parallel. `pending` gives the number
+    /// of samples to take on each network.
     pub(super) fn new(testbed: Testbed<'a>, pending: &[usize], options: RunOptions) -> Self {
         let (plan, chosen) = (testbed.plan, options.lanes);
         let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024) as usize;
@@ -53,7 +55,8 @@ impl<'a> Lanes<'a> {
         Self { testbed, loads, adaptive: chosen.is_none() && !options.keeps_lanes }
     }
 
-    /// Takes the given samples of one network, handing each sample to whichever lane is free.
+    /// Takes the given samples of one network, handing each sample to whichever parallel copy of
+    /// the network is free.
     fn sample_network(
         &self,
         network: usize,
@@ -112,14 +115,16 @@ impl<'a> Lanes<'a> {
     }
 }
 
-/// Returns how many lanes fit well within the address space limit of `ulimit -v`. Exceeding the
-/// limit would abort the process.
+/// Returns how many lanes (parallel copies of the emulated network) fit well within the address
+/// space limit of `ulimit -v`. Exceeding the limit would abort the process.
 fn lanes_in_address_space(plan: &Plan) -> usize {
     const BASE_MIB: u64 = 160;
-    /// The address space that one lane needs, in MiB. Most of it is thread stacks.
+    /// The address space that one copy of the emulated network needs, in MiB. Most of it is thread
+    /// stacks.
     const LANE_MIB: u64 = 9;
-    /// The address space that one QUIC variant needs for each byte of the MTU. quinn reserves 2 KiB
-    /// per MTU byte at each socket, and a variant has up to three sockets.
+    /// The address space, in bytes per byte of MTU, that one TLS configuration needs when it runs
+    /// over QUIC. quinn reserves 2 KiB per byte of MTU at each socket, and a configuration has up
+    /// to three sockets.
     const QUIC_BYTES_PER_MTU_BYTE: u64 = 7 << 10;
     let mtu = plan.paths.iter().map(|path| path.mtu).fold(1500, u32::max);
     let quic_variant_mib = (u64::from(mtu) * QUIC_BYTES_PER_MTU_BYTE) >> 20;
@@ -128,16 +133,16 @@ fn lanes_in_address_space(plan: &Plan) -> usize {
     (limit_mib.saturating_sub(BASE_MIB) / (LANE_MIB + quic_variant_mib * quic_variants)) as usize
 }
 
-/// A work queue that holds the remaining samples and the number of lanes that may take them.
-/// Setting that number to zero closes the queue.
+/// A work queue that holds the remaining samples, and how many workers (lanes) may take samples
+/// from it. Setting that number to zero closes the queue.
 struct Queue<T> {
     state: Mutex<(T, usize)>,
     changed: Condvar,
 }
 
 impl<T: Iterator<Item = SampleId>> Queue<T> {
-    /// Returns the next sample and the current number of active lanes, or `None` once the queue is
-    /// closed or empty. Blocks while `lane` is not among the active lanes.
+    /// Returns the next sample and the current number of active workers (lanes), or `None` once the
+    /// queue is closed or empty. Blocks while the worker with index `lane` is not active.
     fn take(&self, lane: usize) -> Option<(SampleId, usize)> {
         let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let resting = |(_, allowed): &mut (T, usize)| (1..=lane).contains(allowed);

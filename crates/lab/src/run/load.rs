@@ -11,18 +11,20 @@ use crate::plan::Plan;
 const SECONDS_PER_HANDSHAKE: f64 = 0.003;
 const SECONDS_PER_REQUEST: f64 = 0.000_3;
 const SECONDS_PER_SEGMENT: f64 = 0.000_06;
-/// The largest fraction of the CPU that lanes may use, since packets wait longer on a busier core.
-/// The fraction is lower for samples so short that a millisecond of delay would show.
+/// The largest fraction of the host's CPU time that sampling may use, since the emulator forwards
+/// packets later on a busier core. A lower limit applies to samples so short that a millisecond of
+/// delay would show.
 const MAX_UTILIZATION: f64 = 0.3;
 const UTILIZATION_PER_SECOND_OF_SAMPLE: f64 = 2.0;
-/// The total link rate that one core is trusted to forward. A burst on a fast path needs a core to
-/// itself while the burst lasts.
+/// The total emulated traffic, in bits per second, that one core is assumed to forward on time. A
+/// burst on a fast link needs a core to itself while the burst lasts.
 const BITS_PER_SECOND_PER_CORE: f64 = 64e6;
-/// The ratio of a lane's assumed peak rate to its mean rate. A lane that sends little is seldom in
-/// a burst, so it need not count for the link's full rate.
+/// The assumed ratio of peak to mean traffic on one copy of the emulated network. A copy that sends
+/// little seldom fills its link, so its load is taken to be this multiple of its mean rate if that
+/// is below the link's rate.
 const PEAK_OVER_MEAN_RATE: f64 = 4.0;
-/// The CPU time to create a lane's namespaces on a slow core. Warming up each variant's server adds
-/// `SECONDS_TO_OPEN_A_VARIANT`.
+/// The CPU time to create the namespaces of one copy of the emulated network on a slow core.
+/// Warming up the server of each TLS configuration adds `SECONDS_TO_OPEN_A_VARIANT`.
 const SECONDS_TO_OPEN_A_LANE: f64 = 0.04;
 const SECONDS_TO_OPEN_A_VARIANT: f64 = 0.012;
 const MAX_LANES: usize = 128;
@@ -67,8 +69,9 @@ impl Load {
         }
     }
 
-    /// Returns how many lanes to open for `samples` samples. In a short run this is fewer than the
-    /// host could bear, because a further lane would take longer to open than it saves.
+    /// Returns how many lanes (parallel copies of the emulated network) to open for `samples`
+    /// samples. In a short run this is fewer than the host could bear, because a further lane would
+    /// take longer to open than it saves.
     pub(super) fn lanes_worth_opening(
         &self,
         samples: usize,
@@ -81,8 +84,9 @@ impl Load {
     }
 }
 
-/// Adapts the number of active lanes to the host's load. It halves the number while too many
-/// samples are late, and raises the number again when few are late.
+/// Adapts the number of active lanes (parallel copies of the emulated network) to the host's load.
+/// It halves the number while too many samples have packets delivered behind schedule, and raises
+/// the number again when few do.
 pub(super) struct LaneController {
     pub(super) lanes: usize,
     most: usize,
@@ -143,8 +147,9 @@ mod tests {
         assert!(lanes[0] < lanes[1] && lanes[1] < 80 && lanes[2] == 112, "{lanes:?}");
     }
 
-    /// Simulates a run in which `is_late(sample, lanes)` decides which samples are late. Returns
-    /// the fewest and the most lanes that are active in the second half of the run.
+    /// Simulates a run in which `is_late(sample, lanes)` decides which samples had packets
+    /// delivered behind schedule. Returns the fewest and the most parallel copies of the network
+    /// (lanes) that are active in the second half of the run.
     fn settled(is_late: fn(usize, usize) -> bool) -> (usize, usize) {
         let mut controller = LaneController::new(100);
         let lanes = Vec::from_iter((0..6000).map(|sample| {

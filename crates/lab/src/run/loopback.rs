@@ -1,5 +1,5 @@
-//! Runs each TLS variant's handshake over loopback, which needs no privilege. Tests compare these
-//! real handshakes with the sizes that `keyshare cost` predicts.
+//! Runs the handshake of each TLS configuration of a scenario over loopback, which needs no
+//! privilege. Tests compare these real handshakes with the sizes that `keyshare cost` predicts.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
@@ -12,9 +12,9 @@ use super::chains;
 use crate::lane::{quic, runtime, tls};
 use crate::{Engine, Scenario};
 
-/// Performs a real handshake of each TLS variant over loopback, with the scenario's first protocol,
-/// and returns the handshakes. Each handshake follows an earlier connection, which fetches any
-/// session ticket.
+/// Performs a real handshake over loopback for each TLS configuration of the scenario, and returns
+/// the handshakes. They use the scenario's first HTTP version. Before each one, the client makes
+/// another connection to fetch any session ticket.
 pub fn rehearse(scenario: &Scenario) -> Result<Vec<Handshake>> {
     let plan = &chains::plan(scenario, Engine::Userspace, &Keys::default())?;
     let protocol = plan.transfers[0].protocol;

@@ -64,7 +64,8 @@ impl Lab {
     }
 
     /// Takes the samples that `folder` lacks, and returns the complete results. Also returns the
-    /// plan, unless the results were already complete and no plan was needed.
+    /// `Plan` (the scenario with its generated certificates), or `None` if the results were already
+    /// complete and no certificates were generated.
     fn fill(
         &self,
         scenario: &Scenario,
@@ -108,8 +109,8 @@ impl Lab {
         Ok((Results::read(folder.path(), &[])?, Some(plan)))
     }
 
-    /// Returns the sampler for this lab's engine. `pending` gives the number of samples to take on
-    /// each network.
+    /// Returns the object that takes samples with this lab's network emulator. `pending` gives the
+    /// number of samples to take on each network.
     fn sampler<'a>(
         &'a self,
         plan: &'a Plan,

@@ -11,19 +11,20 @@ use crate::{Engine, Scenario, Shard};
 pub struct RunOptions {
     /// The shard of the run to take, or `None` to take the whole run.
     pub shard: Option<Shard>,
-    /// How many lanes or guests run in parallel. If it is `None`, the lab chooses a number that
-    /// suits the host.
+    /// How many copies of the emulated network (lanes) or QEMU guests run in parallel. If it is
+    /// `None`, the lab chooses a number that suits the host.
     pub lanes: Option<NonZeroUsize>,
-    /// Whether to keep the initial number of lanes even while the host delivers packets late. If
-    /// other programs keep the host busy, using fewer lanes takes far longer and hardly reduces the
-    /// lateness.
+    /// Whether to keep the initial number of lanes (parallel copies of the emulated network) even
+    /// while the host delivers packets late. If other programs keep the host busy, using fewer
+    /// lanes takes far longer and hardly reduces the lateness.
     pub keeps_lanes: bool,
     /// Whether the scenario is allowed to run external programs as servers.
     pub allow_commands: bool,
-    /// Whether to save a pcap file and a TLS key log for the median sample of each cell.
+    /// Whether to save a pcap file and a TLS key log for the median sample of each combination of
+    /// network, workload and TLS configuration, up to `MAX_TIMELINES` combinations.
     pub capture: bool,
-    /// Whether to skip the replays that produce packet time lines, which takes a few seconds off a
-    /// short run.
+    /// Whether to skip repeating the median samples with packet capture. The results then have no
+    /// packet-by-packet time lines, and a short run ends a few seconds sooner.
     pub times_only: bool,
 }
 

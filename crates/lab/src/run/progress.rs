@@ -15,7 +15,7 @@ pub enum Progress {
     Preparing,
     /// The lab is checking the emulated paths against their settings.
     Calibrating,
-    /// The lab is taking each cell's median sample again, with its packets captured.
+    /// The lab is repeating the median samples, with their packets captured.
     Replaying,
     /// The lab is taking samples.
     Sampling {
@@ -29,15 +29,16 @@ pub enum Progress {
     },
 }
 
-/// Estimates the time left in a run. Each sample is weighted by the cost of its network, since a
-/// slow path may follow a fast path.
+/// Estimates the time left in a run. Each sample is weighted by how long samples take on its
+/// network, since the run may move on from a fast network to a slow one.
 pub(super) struct Forecast {
     costs: Vec<f64>,
     total: usize,
     samples_left: usize,
     cost_left: f64,
-    /// The time at which the first sample arrived, and the cost that was left then. The pace is
-    /// measured from that point, to exclude the time that lanes or guests take to start.
+    /// The time at which the first sample arrived, and the value of `cost_left` then. The rate of
+    /// progress is measured from that point, to exclude the time that the emulated networks or QEMU
+    /// guests take to start.
     first_sample: Option<(Instant, f64)>,
 }
 

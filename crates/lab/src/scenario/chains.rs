@@ -14,8 +14,8 @@ use super::values::{bytes_within, chain_size, choice, list, named_file, optional
 pub(crate) enum Chain {
     /// A chain built from the algorithms and the size that the scenario gives.
     Generated(ChainSpec),
-    /// A chain that copies the shape of the user's real chain, with the algorithms that the
-    /// migration sets.
+    /// A generated imitation of the user's real chain (`Shape`). `Migration` says which algorithms
+    /// replace the original ones.
     StandIn(Shape, Migration),
 }
 
@@ -47,8 +47,9 @@ struct ChainTable<'a> {
     scts: Option<Node<'a>>,
 }
 
-/// Parses a `chain` table. Returns one server chain for each listed size, and whether the server
-/// sends its intermediate certificates.
+/// Parses a `chain` table. Returns the server chains, and whether the server sends its intermediate
+/// certificates. There is one chain for each value of the `size` key, or a single chain without
+/// that key.
 pub(super) fn server_chain(table: Option<Node<'_>>, here: &Path) -> Result<(Vec<Chain>, bool)> {
     let [shared @ .., ocsp, send] = table.map_or(Ok([None; 11]), |node| node.table(KEYS))?;
     let table = ChainTable::new(shared);
@@ -88,8 +89,8 @@ impl<'a> ChainTable<'a> {
         Self { algorithm, key_bytes, signature_bytes, size, leaf, intermediate, root, like, scts }
     }
 
-    /// Builds the chain from every key except `size`, which is a list for a server but a single
-    /// value for a client.
+    /// Describes the chain that this table asks for. The TOML key `size` is left to the caller,
+    /// because it is a list for a server but a single value for a client.
     fn read(&self, here: &Path) -> Result<Chain> {
         let form = |text: &str| Ok(by_name("form", text, &MerkleForm::ALL, MerkleForm::name).ok());
         let merkle_tree = optional(self.algorithm, form)?.flatten();
@@ -124,8 +125,9 @@ impl<'a> ChainTable<'a> {
         Ok(Chain::StandIn(shape, migration))
     }
 
-    /// Returns the size-only signature scheme that `key_bytes` and `signature_bytes` describe, or
-    /// `None` if neither key is given.
+    /// Returns a placeholder signature scheme whose keys and signatures are random bytes, with the
+    /// lengths that the TOML keys `key_bytes` and `signature_bytes` give. Returns `None` if neither
+    /// is set.
     fn sized_scheme(&self) -> Result<Option<Algorithm>> {
         let (key, signature) = match (self.key_bytes, self.signature_bytes, self.algorithm) {
             (None, None, _) => return Ok(None),
@@ -152,8 +154,9 @@ fn algorithm(text: &str) -> Result<Algorithm> {
     Algorithm::for_lab(text).map_err(|error| miette!(help = help_of(&error), "{text:?} is unknown"))
 }
 
-/// Parses the `algorithm` key. Only this key also accepts the forms of a Merkle Tree Certificate,
-/// so its error lists those forms too.
+/// Parses the value of the `algorithm` key as a signature algorithm. Unlike `leaf`, `intermediate`
+/// and `root`, that key may also be `mtc-landmark` or `mtc-standalone` (a Merkle Tree Certificate).
+/// The caller handles those two names, but the error here lists them too.
 fn algorithm_or_form(text: &str) -> Result<Algorithm> {
     algorithm(text).map_err(|error| {
         let forms = MerkleForm::ALL.map(MerkleForm::name).join(", ");
@@ -166,7 +169,8 @@ fn needs_original(node: Node<'_>) -> Report {
 }
 
 /// Returns the specification of a generated chain. Each level (leaf, intermediate or root) for
-/// which no algorithm was given gets the default algorithm.
+/// which no algorithm was given gets the default algorithm. A Merkle Tree Certificate has only a
+/// leaf, whose default is ML-DSA-44.
 fn generated_spec(levels: Levels, merkle_tree: Option<MerkleForm>) -> ChainSpec {
     if merkle_tree.is_some() {
         let algorithm = levels.leaf.unwrap_or(Algorithm::ML_DSA_44);
@@ -208,7 +212,7 @@ impl Chain {
         }
     }
 
-    /// Returns the shape of the user's real chain if this chain is a stand-in for it.
+    /// Returns the user's real chain, if this chain is a generated imitation of one.
     pub(super) fn original(&self) -> Option<&Shape> {
         match self {
             Self::Generated(_) => None,
@@ -216,8 +220,10 @@ impl Chain {
         }
     }
 
-    /// Names the part of the chain that is only random bytes of the right size, or returns `None`
-    /// if the whole chain is real.
+    /// Returns a label for the part of the chain that is imitated by random bytes of the right
+    /// size: a Merkle Tree Certificate's proof (such as `mtc-landmark`), the SCT signatures
+    /// (`migrated-scts`), or keys and signatures (`sized-scheme`). Returns `None` if there is no
+    /// such part.
     pub(crate) fn padding(&self) -> Option<&'static str> {
         let (merkle_tree, migrates_scts) = match self {
             Self::Generated(spec) => (spec.merkle_tree, false),

@@ -32,18 +32,20 @@ pub use write::NetworkTable;
 /// The most samples that one run may have, summed over all its cells.
 pub const MAX_SAMPLES: u32 = 10_000_000;
 
-/// A parsed scenario: the networks, transfers and TLS variants to measure. Each combination of the
-/// three is one *cell*.
+/// A parsed scenario: the networks, transfers (HTTP workloads) and TLS configurations to measure.
+/// Each combination of the three is one *cell*.
 #[derive(Debug, PartialEq)]
 pub struct Scenario {
     pub(crate) name: String,
-    /// The number of samples to take in each cell.
+    /// The number of samples to take of each combination of network, transfer and TLS
+    /// configuration.
     pub(crate) samples: u32,
     pub(crate) seed: u64,
     pub(crate) timeout: Option<Duration>,
     pub(crate) networks: Vec<NamedPath>,
     pub(crate) transfers: Vec<Transfer>,
-    /// The TLS variants. The first variant is the baseline with which the others are compared.
+    /// The scenario's TLS configurations. The first is the baseline with which the others are
+    /// compared.
     pub(crate) variants: Vec<Variant>,
 }
 
@@ -59,8 +61,8 @@ impl Scenario {
         parse::scenario(text, origin)
     }
 
-    /// Sets the number of samples in each cell. Fails if the whole run would exceed
-    /// [`MAX_SAMPLES`].
+    /// Sets the number of samples of each combination of network, transfer and TLS configuration.
+    /// Fails if the whole run would exceed [`MAX_SAMPLES`].
     pub fn with_samples(self, samples: u32) -> Result<Self> {
         let scenario = Self { samples, ..self };
         let total = scenario.total_samples();
@@ -91,8 +93,8 @@ impl Scenario {
         all
     }
 
-    /// Returns each of the scenario's page loads once. Every protocol has the same pages, so only
-    /// the first protocol's transfers are searched.
+    /// Returns each of the scenario's page loads once. The transfers repeat the same pages for
+    /// every HTTP version, so only those of the first version are searched.
     fn pages(&self) -> impl Iterator<Item = &Page> {
         let first = self.transfers.iter().filter(|one| one.protocol == self.transfers[0].protocol);
         first.filter_map(|transfer| match &transfer.workload {

@@ -146,8 +146,8 @@ impl AddressFindings {
         self.inconclusive(status, fix, verdict)
     }
 
-    /// Builds a verdict for an address at which the modern client's handshake failed, and adds the
-    /// cause and the advice from that failure.
+    /// Builds a verdict for an address at which the handshake with a current browser's groups
+    /// failed. The verdict includes the cause of that failure and the advice for it.
     fn inconclusive(&self, status: Status, fix: Fix, verdict: &str) -> Verdict {
         let problem = self.modern_client.problem.clone();
         let Some(Problem { cause, help }) = &problem else {

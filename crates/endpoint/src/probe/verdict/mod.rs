@@ -27,19 +27,21 @@ pub struct Verdict {
     pub problem: Option<Problem>,
 }
 
-/// Whether an endpoint offers the hybrid key exchange. If a host's addresses differ, the host gets
-/// the status that is declared last in this enum.
+/// Whether an endpoint offers the hybrid key exchange. If a host's addresses have different
+/// statuses, the host gets whichever of those comes latest in this enum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr)]
 #[serde(into = "&str")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Status {
     /// The probe could not connect to the endpoint.
     Unreachable,
-    /// A modern client negotiates a hybrid post-quantum key exchange.
+    /// A client that offers a current browser's groups negotiates a hybrid post-quantum key
+    /// exchange.
     Hybrid,
     /// The probe could not tell whether the endpoint has the hybrid key exchange.
     Unknown,
-    /// A modern client gets a classical key exchange, or cannot use TLS at all.
+    /// A client that offers a current browser's groups gets a classical key exchange, or cannot use
+    /// TLS at all.
     NoHybrid,
 }
 
@@ -153,8 +155,8 @@ impl Findings {
     }
 }
 
-/// Groups equal texts, and returns each distinct text once, prefixed with the addresses it applies
-/// to.
+/// Takes pairs of an address and a message, and returns each distinct message once, in the form "at
+/// ADDRESS and ADDRESS, MESSAGE".
 fn by_place<'a>(texts: impl Iterator<Item = (&'a AddressFindings, &'a str)>) -> Vec<String> {
     let mut groups: Vec<(Vec<String>, &str)> = Vec::new();
     for (found, text) in texts {

@@ -13,8 +13,9 @@ pub(crate) fn declassify(bit: Choice) -> bool {
     black_box(&[false, true])[usize::from(bit.unwrap_u8() & 1)]
 }
 
-/// Declares the seed ρ of ML-KEM's matrix public. The constant-time checks find this function by
-/// its symbol name, and require that the seed ends up in the public key.
+/// Tells the constant-time checks that ρ, the seed of ML-KEM's matrix, is no longer secret. The
+/// checks find this function by its symbol name, and require that the seed ends up in the public
+/// key.
 #[inline(never)]
 pub(crate) fn declassify_seed(seed: &mut [u8; 32]) {
     black_box(seed);

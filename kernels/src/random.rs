@@ -6,7 +6,8 @@ use zeroize::Zeroizing;
 use crate::guard::guarded;
 
 /// Draws `N` bytes from `rng`, passes them to `operation`, and then wipes them. All of this runs
-/// inside the guard, which also wipes any copy of the seed in `WIPED_BYTES` of stack.
+/// inside `guarded`, which afterwards overwrites `WIPED_BYTES` of stack to erase any copies of
+/// those bytes.
 pub(crate) fn with_seed<const WIPED_BYTES: usize, const N: usize, T>(
     rng: &mut (impl CryptoRng + ?Sized),
     operation: impl FnOnce(&[u8; N]) -> T,

@@ -78,8 +78,9 @@ fn emulated_cpu_gets_the_expected_backend() {
     assert_eq!(Backend::detect().name(), std::env::var("KEYSHARE_EXPECTED_BACKEND").unwrap());
 }
 
-/// Checks that no backend verifies with instructions that the emulated CPU lacks. No proof covers
-/// verification, so only this test would catch a backend that calls another backend's routines.
+/// Verifies an Ed25519 signature on each available backend, to check that none uses an instruction
+/// that the emulated CPU lacks. No proof covers signature verification, so only this test would
+/// catch a backend that calls another backend's routines there.
 #[test]
 #[ignore = "is for a CPU that lacks some features; `cargo xtask test` emulates several"]
 fn emulated_cpu_verifies_on_each_backend_that_it_is_offered() {

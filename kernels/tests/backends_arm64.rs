@@ -1,4 +1,5 @@
-//! Tests that each kind of Arm64 core gets the backend that suits its multiplier.
+//! Tests that an Arm64 core with slow integer multiplication prefers the Karatsuba backend, and
+//! that a core with fast multiplication prefers the schoolbook backend.
 
 #![cfg(all(target_arch = "aarch64", target_os = "linux", target_endian = "little"))]
 

@@ -8,8 +8,8 @@ use keyshare_kernels::mlkem768::{DecapsulationKey, EncapsulationKey};
 use keyshare_kernels::{Backend, x25519};
 use signature::Signer;
 
-/// Checks that the values which `make` builds from two seeds, on every backend, fall into exactly
-/// two classes under both `Eq` and `Hash`.
+/// Checks that `make` returns equal values, with equal hashes, for the same seed on every backend,
+/// and unequal values for two different seeds.
 fn assert_only_the_seed_matters<T: Eq + Hash>(make: impl Fn(u8, Backend) -> T) {
     let mut distinct = HashSet::new();
     for backend in Backend::available() {

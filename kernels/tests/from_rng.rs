@@ -1,5 +1,5 @@
-//! Each function that takes a random number generator must act as its deterministic counterpart
-//! does on the generator's next bytes.
+//! Tests the functions that take a random number generator, such as `from_rng`. Each must give the
+//! same result as passing the generator's next bytes to its counterpart, such as `from_seed`.
 
 use keyshare_kernels::ed25519::SigningKey;
 use keyshare_kernels::mlkem768::{DecapsulationKey, EncapsulationKey};

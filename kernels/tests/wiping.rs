@@ -51,8 +51,9 @@ fn leaves_secret(operation: &dyn Fn()) -> bool {
     fn clear_stack() {
         black_box(&mut [0_u8; SEARCHED_BYTES]);
     }
-    /// Runs `operation` below some padding, and returns the padding's address. The padding keeps
-    /// the search's own calls from overwriting what the operation left.
+    /// Runs `operation` with a 16 KiB array above it on the stack, and returns the array's address.
+    /// The code that later searches the stack for secrets runs in the array's space, and so does
+    /// not overwrite what `operation` left.
     #[inline(never)]
     fn run_below_padding(operation: &dyn Fn()) -> usize {
         let padding = [0_u8; 16 * 1024];

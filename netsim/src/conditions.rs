@@ -12,13 +12,13 @@ pub struct Conditions {
     /// The link's rate in each direction. The rate counts each frame's 14-byte Ethernet header, as
     /// netem does.
     pub bandwidth: BitRate,
-    /// The rate from client to server, if that is not `bandwidth`.
+    /// The rate from client to server. `None` means the same as `bandwidth`.
     pub uplink: Option<BitRate>,
-    /// A trace that sets the rate toward the client, in place of `bandwidth`. Only the userspace
-    /// engine supports traces.
+    /// A recording of a link's capacity over time, which sets the rate toward the client in place
+    /// of `bandwidth`. Only the userspace engine supports traces; netem does not.
     pub trace: Option<Trace>,
-    /// A trace that sets the rate toward the server, in place of `uplink` or `bandwidth`. Only the
-    /// userspace engine supports traces.
+    /// A recording of a link's capacity over time, which sets the rate toward the server in place
+    /// of `uplink` or `bandwidth`. Only the userspace engine supports traces; netem does not.
     pub uplink_trace: Option<Trace>,
     /// The round-trip propagation delay, which excludes the time to transmit and queue frames.
     pub rtt: Duration,
@@ -42,7 +42,7 @@ pub struct Conditions {
     pub queue: u32,
     /// TCP's initial congestion window at both ends, in segments.
     pub initcwnd: u32,
-    /// The client's initial congestion window, if that is not `initcwnd`.
+    /// The client's initial congestion window, in segments. `None` means the same as `initcwnd`.
     pub client_initcwnd: Option<u32>,
     /// The kernel's name for the TCP congestion control at both ends.
     pub congestion: String,
@@ -122,7 +122,7 @@ impl IpVersion {
     }
 }
 
-/// The unit that one random loss drops.
+/// Whether one random loss drops a single packet or a whole GSO bundle of TCP segments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DropMode {

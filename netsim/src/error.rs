@@ -1,6 +1,6 @@
 use std::io;
 
-/// The reason why an emulated path or a guest could not be built or used.
+/// The reason why an emulated network or a QEMU guest could not be built or used.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -25,7 +25,8 @@ pub enum Error {
         what: String,
         /// Advice on how to supply the missing item, worded to suit any Linux distribution.
         remedy: String,
-        /// The kind of item that is missing, from which a caller can choose more specific advice.
+        /// What is missing, such as QEMU or `tc`. A caller can use this to give the user more
+        /// specific advice than `remedy` does.
         lack: Lack,
     },
     /// The path's measured delay, rate or loss differs from what was asked for. The text says how.
@@ -48,7 +49,8 @@ pub enum Error {
         action: &'static str,
         /// The error that the operating system returned.
         source: io::Error,
-        /// The area in which the system call failed, from which a caller can choose its advice.
+        /// What this crate was doing when the system call failed, such as configuring IPv6. A
+        /// caller can use this to suggest a fix to the user.
         subsystem: Subsystem,
     },
     /// The netem engine was given a [`Trace`](crate::Trace), which only the userspace engine
@@ -76,11 +78,14 @@ pub enum Lack {
     NetemModule,
     /// netem is not loaded, and the running kernel's modules cannot be seen, as in a container.
     HostModules,
-    /// The folder that `KEYSHARE_KERNEL` names has no kernel that suits a guest.
+    /// The environment variable `KEYSHARE_KERNEL` names a folder that has no readable Linux kernel
+    /// with netem for the QEMU guest to boot.
     NamedKernel,
-    /// The host's installed kernel would suit a guest, but `KEYSHARE_KERNEL` does not name it.
+    /// No kernel for the QEMU guest is cached or available from `apt`. A kernel installed on the
+    /// host would work, but the environment variable `KEYSHARE_KERNEL` must select it.
     KernelChoice,
-    /// No kernel that suits a guest is installed, cached or available from `apt`.
+    /// No Linux kernel with netem, which the QEMU guest needs, is installed, cached or available
+    /// from `apt`.
     AnyKernel,
     /// `apt` lists a kernel for the guest, but the download failed.
     KernelDownload,
@@ -115,7 +120,7 @@ impl Lack {
     }
 }
 
-/// The area in which the system call of an [`Error::System`] failed.
+/// What this crate was doing, such as configuring IPv6, when an [`Error::System`] occurred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Subsystem {
@@ -123,11 +128,11 @@ pub enum Subsystem {
     Ipv6,
     /// The call failed while writing to the cache folder that holds the guest's kernel.
     Cache,
-    /// The call failed while a guest was being packed, started or run. A guest's files are in the
-    /// temporary folder.
+    /// The call failed while building a QEMU guest's initramfs, or while starting or running the
+    /// guest. These steps keep their files in the host's temporary folder.
     Guest,
-    /// The call failed in any other step, such as creating a namespace, a device, a socket or a
-    /// thread.
+    /// The system call failed in a step that no other variant covers, such as creating a namespace,
+    /// a device, a socket or a thread.
     Other,
 }
 

@@ -221,8 +221,8 @@ impl Path {
     }
 
     /// Turns off random loss and jitter until the next [`reseed`](Self::reseed). Until then, a
-    /// direction that follows a [`Trace`] runs at the trace's mean rate, which also releases
-    /// packets that are waiting for an outage in the trace to end.
+    /// direction that follows a [`Trace`] runs at the trace's mean rate instead. Packets that were
+    /// waiting for an outage in the trace to end are sent at that rate too.
     pub fn pause_loss(&self) {
         self.0.pause_loss();
     }

@@ -104,8 +104,9 @@ impl Conditions {
 }
 
 impl Setting {
-    /// Checks the rate of one direction. The trace is checked before the fixed rate, since the
-    /// fixed rate may be only a copy of the trace's mean.
+    /// Checks that one direction's rates are in range: first the mean rate of `trace`, and then
+    /// `fixed`. A caller may have copied `fixed` from that mean, and the error should then blame
+    /// the trace.
     fn check_rate(self, trace: Option<&Trace>, fixed: Option<BitRate>) -> Result<(), Invalid> {
         let outside = |rate: Option<BitRate>| {
             let bits = rate?.bits_per_second();

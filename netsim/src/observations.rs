@@ -15,8 +15,8 @@ pub struct Counters {
     pub lost: u64,
     /// The number of packets dropped because the link's queue was full.
     pub queue_drops: u64,
-    /// The number of packets that the host dropped because the link could not keep up. Any such
-    /// drop is a fault of the emulation.
+    /// The number of packets dropped because the emulator could not keep up, so that one of its
+    /// socket buffers was full. Any such drop is a fault of the emulation.
     pub missed: u64,
     /// The longest time by which the link delivered a packet later than scheduled. netem does not
     /// report lateness, so the value is zero with netem.

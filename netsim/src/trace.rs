@@ -64,8 +64,8 @@ impl Trace {
         }
     }
 
-    /// Returns the trace's mean rate over one period, at 1,504 bytes for each delivery opportunity.
-    /// The result is at least 1 bit/s.
+    /// Returns the trace's mean rate: 1,504 bytes for each time that the trace lists, divided by
+    /// the trace's period. The result is at least 1 bit/s.
     pub fn mean_rate(&self) -> BitRate {
         let bits = self.times_ms.len() as u64 * OPPORTUNITY_BYTES * 8;
         BitRate::from_bits_per_second(bits * 1000 / self.period_ms()).unwrap_or(BitRate::MIN)
@@ -87,8 +87,9 @@ impl Trace {
     }
 }
 
-/// These methods number the delivery opportunities from zero, and keep counting when the trace
-/// repeats.
+/// These methods convert between times and indexes of delivery opportunities (the trace's lines).
+/// Indexes start at zero and keep growing as the trace repeats: in a trace of three lines, index 3
+/// is the first line of the second pass.
 #[cfg(target_os = "linux")]
 impl Trace {
     pub(crate) fn opportunities_before(&self, time: Duration) -> u128 {

@@ -35,8 +35,9 @@ impl Bench {
         Path::with_engine(&self.0, conditions, self.1)
     }
 
-    /// Runs a timing-sensitive test, and repeats it if the host was late. A netem test runs once,
-    /// because it runs in a guest, whose virtual clock is never late.
+    /// Runs a timing-sensitive test, and retries it if it failed while the host was waking threads
+    /// more than `tolerated_ms` late. A netem test runs only once, because it runs in a QEMU guest
+    /// whose virtual clock ignores the host's load.
     fn again_if_late(&self, tolerated_ms: u64, test: impl Fn()) {
         if self.1 == Engine::Netem { test() } else { again_if_late(tolerated_ms, test) }
     }
@@ -197,7 +198,8 @@ fn loss_is_counted_and_repeats_with_its_seed(bench: &Bench) {
     assert!((0..1000).any(is_seen_in_flight));
 }
 
-/// The test's bounds are over four standard deviations wide, because an old netem cannot be seeded.
+/// An old netem cannot be seeded, so the losses may differ on every run. The accepted ranges of the
+/// loss rate and of the mean burst length are therefore over four standard deviations wide.
 fn bursty_loss_keeps_its_rate_and_comes_in_runs(bench: &Bench) {
     const BATCHES: usize = 60;
     const BATCH: u8 = 100;
@@ -463,8 +465,9 @@ fn ipv6_path_is_calibrated_and_carries_nothing_but_its_traffic(bench: &Bench) {
     });
 }
 
-/// The test uses a path with 100% loss, so it needs no statistics: each counted drop is either one
-/// packet or a bundle of at least two packets.
+/// Sends 40 TCP segments over a link with 100% loss, so that the test needs no statistics. The link
+/// must count about 40 drops if it drops single packets, and at most about 20 if it drops whole GSO
+/// bundles.
 fn loss_takes_a_packet_or_a_bundle(bench: &Bench) {
     const SEGMENTS: usize = 40;
     let drops_of_one_flight = |drop| {

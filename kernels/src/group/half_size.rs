@@ -62,8 +62,8 @@ impl Ratio {
     }
 }
 
-/// Finds a half-size ratio for `k`, by running the extended Euclidean algorithm on 8 L and `k`
-/// until a remainder is below 2^128.
+/// Writes `k` as ±n / d mod 8 L, where n and d usually have about 128 bits. It runs the extended
+/// Euclidean algorithm on 8 L and `k` until a remainder is below 2^128.
 pub(crate) fn ratio_vartime(k: &Scalar) -> Ratio {
     let remainders = [U256::from(&ORDER).shifted_left(3), U256::from(k.limbs())];
     let mut euclid = Euclid { remainders, cofactors: [0, 1], is_negative: false };
@@ -78,22 +78,23 @@ pub(crate) fn ratio_vartime(k: &Scalar) -> Ratio {
     Ratio { numerator, denominator, is_negative: euclid.is_negative == (odd == 1) }
 }
 
-/// The state of the extended Euclidean algorithm, in which each remainder is its cofactor times k,
-/// mod 8 L.
+/// The state of the extended Euclidean algorithm on 8 L and a scalar k. Each remainder r comes with
+/// a Bézout coefficient t, here called its cofactor, such that r = t k mod 8 L.
 struct Euclid {
     /// The last two remainders, with the larger first.
     remainders: [U256; 2],
-    /// The magnitudes of the two remainders' cofactors. A cofactor fits in 128 bits because it is
-    /// at most 8 L divided by the previous remainder, and that remainder is at least 2^128.
+    /// The magnitudes of the two remainders' Bézout coefficients. Each fits in 128 bits because it
+    /// is at most 8 L divided by the previous remainder, and that remainder is at least 2^128.
     cofactors: [u128; 2],
-    /// Whether the second cofactor is negative. The two cofactors always have opposite signs.
+    /// Whether the Bézout coefficient whose magnitude is `cofactors[1]` is negative. The two
+    /// coefficients always have opposite signs.
     is_negative: bool,
 }
 
 impl Euclid {
-    /// Runs as many Euclidean steps as the leading 32 bits of the remainders determine, on single
-    /// words, and then applies those steps to the full numbers at once (Lehmer's method). Returns
-    /// whether any step was taken.
+    /// Runs Euclidean steps on just the leading 32 bits of the remainders, for as long as those
+    /// bits are sure to give the right quotients. Then applies all the steps to the full numbers at
+    /// once (Lehmer's method). Returns whether any step was taken.
     fn lehmer_steps(&mut self) -> bool {
         let dropped = 224 - self.remainders[0].high.leading_zeros();
         let [x, y] = self.remainders.map(|value| limbs::bits(&value.limbs(), dropped as usize, 32));
@@ -142,7 +143,7 @@ impl Euclid {
 /// alternates from one step to the next.
 #[derive(Clone, Copy)]
 struct LehmerRow {
-    /// An estimate of the remainder's leading bits, which is wrong by at most `v`.
+    /// An estimate of the remainder's leading bits, whose error is at most this struct's field `v`.
     leading: u64,
     u: u64,
     v: u64,
@@ -155,8 +156,9 @@ impl LehmerRow {
         if is_odd { right.wrapping_sub(left) } else { left.wrapping_sub(right) }
     }
 
-    /// Returns the magnitude of this row's cofactor, given the magnitudes of the cofactors of a and
-    /// b. Those two cofactors have opposite signs, so their magnitudes add.
+    /// Returns the magnitude of the Bézout coefficient of the remainder ±(u a - v b). `s` and `t`
+    /// are the magnitudes of the coefficients of the remainders a and b. Those coefficients have
+    /// opposite signs, so the result is u s + v t.
     fn cofactor(self, [s, t]: [u128; 2]) -> u128 {
         u128::from(self.u) * s + u128::from(self.v) * t
     }

@@ -63,8 +63,8 @@ impl Point {
         core::array::from_fn(|i| Self::with_root_vartime(arithmetic, encodings[i], roots[i]?))
     }
 
-    /// Finishes decoding `bytes`, given a `root` that is either x or -x. Returns `None` if the
-    /// encoding is not canonical.
+    /// Finishes decoding the point `bytes`, given a `root` that is the point's x-coordinate up to
+    /// sign. Returns `None` if the encoding is not canonical.
     fn with_root_vartime(
         arithmetic: impl Arithmetic,
         bytes: &[u8; 32],
@@ -103,8 +103,9 @@ impl Point {
 
     /// Returns whether this point is the identity (0, 1).
     ///
-    /// A value with a zero denominator is not a point, and only a bug could produce one. Such a
-    /// value does not count as the identity, since verification would then accept a signature.
+    /// A value with a zero denominator is not a point, and only a bug could produce one. This
+    /// function returns false for such a value, so that the bug cannot make verification accept a
+    /// signature.
     pub(crate) fn is_identity_vartime(&self, arithmetic: impl Arithmetic) -> bool {
         let [x_num, x_den, y_num, y_den] = [&self.x_num, &self.x_den, &self.y_num, &self.y_den]
             .map(|value| arithmetic.canonical(value));

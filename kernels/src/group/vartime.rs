@@ -40,8 +40,8 @@ pub(crate) fn equation_holds_vartime(
     equation_holds_by_ratio_vartime(arithmetic, s, k, a, r, &ratio_vartime(k))
 }
 
-/// Returns whether `s * B - k * a = r`, using `ratio` as the half-size form of `k`. Returns false
-/// if `ratio` is not a valid ratio for `k`.
+/// Returns whether `s * B - k * a = r`. To save doublings, `ratio` gives `k` as a fraction of two
+/// integers of about 128 bits. Returns false if `ratio` is not a valid ratio for `k`.
 pub(crate) fn equation_holds_by_ratio_vartime(
     arithmetic: impl Arithmetic,
     s: &Scalar,
@@ -86,7 +86,7 @@ pub(crate) fn equation_holds_by_ratio_vartime(
     curve.point(&sum).is_identity_vartime(arithmetic)
 }
 
-/// One of the four terms of the verification equation: a scalar times a point P.
+/// A scalar times a point P. Ed25519 verification adds up four such terms.
 struct Term<'a, Cached> {
     /// The scalar in width-w non-adjacent form, with the least significant digit first.
     digits: [i8; DIGITS],

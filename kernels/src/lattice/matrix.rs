@@ -64,8 +64,9 @@ pub(crate) fn expand_matrix(
 /// its low byte and its row in its high byte.
 ///
 /// The constant-time checks find this function by its symbol name, and require that all its
-/// arguments are public. The caller's sponges may hold a secret in the fourth lane. So if the entry
-/// needs more blocks, this function hashes the seed again in sponges of its own.
+/// arguments are public. It therefore cannot take the caller's four Keccak states, since the fourth
+/// may hold a secret. If `stream` runs out, this function restarts SHAKE128 from `seed` to get
+/// more.
 #[inline(never)]
 fn public_entry_vartime(
     lattice: impl Lattice,

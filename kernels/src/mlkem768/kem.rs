@@ -22,8 +22,8 @@ use crate::backend::Lattice;
 use crate::declassify::declassify_seed;
 use crate::lattice::{Canonical, Hash, Sponges, expand_matrix};
 
-/// How many blocks each of the two long hashes absorbs: H of the encapsulation key, and J of the
-/// seed z and a ciphertext.
+/// How many Keccak blocks it takes to absorb the input of either of FIPS 203's hashes H(ek) and
+/// J(z, c). Here ek is the encapsulation key, z the rejection seed, and c a ciphertext.
 const LONG_HASH_BLOCKS: usize = 9;
 
 /// Derives `key` from `seed`, which holds the seeds d and z (ML-KEM.KeyGen_internal, algorithm 16).

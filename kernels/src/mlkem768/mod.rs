@@ -30,11 +30,11 @@ use crate::guard::guarded;
 use crate::lattice::{Canonical, Factor, Matrix};
 use crate::random;
 
-/// How many bytes of stack the guard wipes after key generation or decapsulation. The proofs show
+/// How many bytes of stack `guarded` wipes after key generation or decapsulation. The proofs show
 /// that this is enough in the release build.
 const STACK_BYTES: usize = 16 * 1024;
-/// How many bytes of stack the guard wipes after encapsulation, which keeps the matrix on the
-/// stack.
+/// How many bytes of stack `guarded` wipes after encapsulation. Encapsulation needs more stack than
+/// the other operations, because it expands the public matrix A there.
 const STACK_BYTES_WITH_MATRIX: usize = 22 * 1024;
 
 /// An ML-KEM-768 private key together with its public key, which take under 11 KiB in all. The
@@ -90,8 +90,9 @@ impl DecapsulationKey {
         },
     };
 
-    /// Overwrites this key with the key that `seed` derives, in place, so that no move leaves a
-    /// copy. Only keyshare-provider should call this method, which is not part of the stable API.
+    /// Derives a new key from `seed` directly into `self`. Returning the key by value instead could
+    /// leave a copy of the secret in memory. Only keyshare-provider should call this method, which
+    /// is not part of the stable API.
     #[doc(hidden)]
     #[inline(never)]
     pub fn replace(&mut self, seed: &[u8; 64], backend: Backend) {

@@ -31,8 +31,8 @@ impl Edges {
         }
     }
 
-    /// Returns a 256-bit integer that is uniform, or near a modulus or bound, or made of edge
-    /// limbs.
+    /// Returns a random 256-bit integer of one of three kinds: uniform, close to a special value
+    /// such as p or L, or made of four limbs from `word`, which favours extreme values.
     pub(super) fn limbs(&mut self) -> Limbs {
         match self.0.random_range(0..8) {
             0 => self.0.random(),

@@ -46,7 +46,8 @@ fn curve_point(edges: &mut Edges) -> Affine {
     }
 }
 
-/// Converts `point` to a `Point` whose denominators are random edge cases.
+/// Returns `point` with each coordinate written as a fraction. The denominators are random non-zero
+/// values from `edges`, which favours values that provoke carry bugs.
 fn scaled(point: &Affine, edges: &mut Edges) -> Point {
     let mut denominators = std::iter::repeat_with(|| edges.wide()).filter(|d| element(d) != int(0));
     let (x_den, y_den) = (denominators.next().unwrap(), denominators.next().unwrap());
@@ -126,8 +127,9 @@ fn decoding_accepts_exactly_the_canonical_encodings() {
     });
 }
 
-/// The scalars of real signatures are hash outputs, and so are never edge cases. This test feeds
-/// such scalars to the multiplications directly.
+/// The scalars of real signatures are hash outputs, and so are never edge cases. This test
+/// therefore passes edge-case scalars, such as those near 0 or L, straight to the scalar
+/// multiplications.
 #[test]
 fn scalar_multiplications_match_dalek_on_edge_scalars() {
     on_each_backend!(|arithmetic| {

@@ -52,8 +52,8 @@ fn entry_may_end_at_any_candidate_of_the_first_seven_blocks() {
     }
 }
 
-/// Vector code filters eight candidates at a time, with one table row for each pattern of accepted
-/// candidates. This test reaches all 256 rows.
+/// The SIMD code for rejection sampling filters eight candidates at a time, and looks up a shuffle
+/// by which of the eight were accepted. This test uses all 256 shuffles.
 #[test]
 fn every_set_of_accepted_candidates_among_eight_is_kept_in_order() {
     for set in 0..256 {

@@ -1,4 +1,5 @@
-//! Tests arithmetic mod L, and the search for half-size scalars, against the big-integer model.
+//! Tests arithmetic mod L against a big-integer model, and likewise the code that writes a scalar
+//! as a ratio of two integers of about 128 bits.
 
 use num_bigint::BigUint;
 

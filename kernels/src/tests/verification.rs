@@ -27,7 +27,8 @@ fn base_times(factor: u64) -> dalek::EdwardsPoint {
     dalek::EdwardsPoint::mul_base(&factor.into())
 }
 
-/// A verification equation with S = 100, and a claim that its challenge is a certain ratio.
+/// The inputs of an Ed25519 equation S B - k A = R with S = 100, and a fraction ±`numerator` /
+/// `denominator` that is claimed, perhaps falsely, to equal k.
 #[derive(Clone, Copy)]
 struct Case<'a> {
     k: &'a BigUint,
@@ -39,8 +40,9 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
-    /// Returns two verdicts on the equation: with the ratio that verification finds for itself, and
-    /// with the claimed ratio.
+    /// Returns whether verification accepts the equation in each of two runs. The first run
+    /// computes its own fraction for k, and the second is given this case's `numerator` and
+    /// `denominator`.
     fn verdicts(&self, arithmetic: impl Arithmetic) -> [bool; 2] {
         let ratio = Ratio {
             numerator: [self.numerator, 0, 0, 0],
@@ -56,8 +58,9 @@ impl Case<'_> {
     }
 }
 
-/// In each forgery, (d S) B ∓ n A - d R is the identity although S B - k A is not R. So the forgery
-/// is refused only because verification checks that ±n / d really is k.
+/// Verification writes k as a fraction ±n / d, and tests whether (d S) B ∓ n A - d R is the
+/// identity. Each forgery here supplies an n and a d that pass this test although S B - k A is not
+/// R. So the forgery is refused only because verification checks that ±n / d really is k.
 #[test]
 fn wrong_half_size_scalars_are_refused() {
     let [order_8, order_8_thrice, order_2] = [1, 3, 4].map(|i| dalek::constants::EIGHT_TORSION[i]);

@@ -40,17 +40,17 @@ use tcp_counters::TcpCounters;
 
 const ENDS: [End; 2] = [End::Client, End::Server];
 const ETHERNET_HEADER_BYTES: usize = 14;
-/// How long the link must carry nothing before it counts as idle. A program takes less time than
-/// this to answer the last frame that it received.
+/// How long the link must carry nothing before it counts as idle. A program that answers a frame is
+/// assumed to do so within this time.
 const QUIET_PERIOD: Duration = Duration::from_millis(2);
 
-/// The operations of [`crate::Path`] that each engine implements differently.
+/// The operations of [`crate::Path`] that netem and the userspace forwarder implement differently.
 trait Link: Send + Sync {
     fn takes_seeds(&self) -> bool;
     fn reseed(&self, seed: u64);
     fn pause_loss(&self);
-    /// While `_suspended` is true, runs each direction that follows a trace at the trace's mean
-    /// rate, whether or not loss is paused.
+    /// Turns the link's bandwidth traces off (`true`) or back on (`false`), independently of
+    /// `pause_loss`. While a trace is off, its direction runs at the trace's mean rate.
     fn suspend_traces(&self, _suspended: bool) {}
     fn wait_until_idle(&self, limit: Duration) -> bool;
     fn take_counters(&self) -> Result<Counters, Error>;

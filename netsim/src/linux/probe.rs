@@ -15,8 +15,9 @@ const PINGS: u32 = 20;
 /// How long to keep waiting for a probe after the time at which it should have arrived.
 const GRACE: Duration = Duration::from_millis(250);
 
-/// A pair of connected UDP sockets for measuring a path. While the sockets exist, any trace is
-/// replaced by its mean rate, because an outage in the trace would look like loss.
+/// A pair of connected UDP sockets for measuring an emulated network. While the sockets exist, a
+/// link that follows a bandwidth trace runs at the trace's mean rate instead, because an outage in
+/// the trace would look like loss.
 pub(super) struct Probes<'a> {
     link: &'a dyn Link,
     sockets: [UdpSocket; 2],
@@ -32,8 +33,9 @@ struct Train {
     pause: Duration,
 }
 
-/// The size of half a burst of probes, and how long that many bytes took to send and to arrive. The
-/// times are medians over the burst, so that one late wake-up does not spoil them.
+/// The timing of a burst of probe packets, from which a rate is computed. `bytes` is the size of
+/// half the packets that arrived. Each duration is the median time between two packets that are
+/// `bytes` apart, so one scheduling delay on the host does not spoil it.
 pub(super) struct BurstTiming {
     pub(super) bytes: u64,
     pub(super) to_send: Duration,
@@ -105,8 +107,8 @@ impl<'a> Probes<'a> {
         Ok(median(delays.collect()).map(|delay| delay.saturating_sub(sending)))
     }
 
-    /// Returns a back-to-back burst of full-size packets that lasts about 200 ms, or less if the
-    /// link's queue or a socket's buffer could not hold that many.
+    /// Returns a burst of full-size packets with no pauses: enough to fill the link for about 200
+    /// ms, and at least four. The burst is cut short to fit the link's queue and a socket's buffer.
     fn burst(&self, sender: End) -> Train {
         let Conditions { mtu, queue, .. } = *self.expected;
         let sending = self.time_to_send(sender, mtu as usize);

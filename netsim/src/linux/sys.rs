@@ -61,8 +61,8 @@ pub(super) fn packet_socket(interface_index: u32, protocol: libc::c_int) -> io::
 /// on.
 pub(super) fn arrival_of_last(socket: impl AsFd) -> Instant {
     const SIOCGSTAMPNS: u32 = 0x8907;
-    /// The greatest age at which a timestamp is believed. Timestamps use the wall clock, so a
-    /// greater age means that the clock was set.
+    /// A packet's timestamp is ignored if it is this old or older. Timestamps use the wall clock,
+    /// so such an age means that the system time was changed.
     const MAX_AGE: Duration = Duration::from_secs(1);
     let mut stamp: [libc::c_long; 2] = [0; 2];
     // SAFETY: this request writes two `long`s, seconds and nanoseconds, to `stamp`.

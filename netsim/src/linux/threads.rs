@@ -1,5 +1,5 @@
-//! Helpers for starting threads with small stacks, which matters because a process may hold
-//! hundreds of paths.
+//! Helpers for starting threads with small stacks. Stack size matters because a process may run
+//! hundreds of emulated networks, each with threads of its own.
 
 use std::thread::{self, Builder, ScopedJoinHandle};
 use std::{io, panic};

@@ -1,5 +1,6 @@
-//! Checks that a path's measured delay, rates and loss match its settings. Scheduling delays on the
-//! host do not fail the check, because the link reports them separately as lateness.
+//! Checks that an emulated network's measured delay, rates and loss match its settings. Scheduling
+//! delays on the host do not fail the check: the link records how late it delivered packets, and
+//! the tolerances grow to match.
 
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use crate::{BitRate, Calibration, Conditions, Counters, End, Error, Probability}
 const TRIES: u64 = 3;
 const DELAY_TOLERANCE: f64 = 0.02;
 const RATE_TOLERANCE: f64 = 0.05;
-/// The error in the measured round-trip time that is put down to system calls and timers.
+/// The extra tolerance on the measured round-trip time, which allows for system calls and timers.
 const DELAY_SLACK: Duration = Duration::from_millis(1);
 const RATE_SLACK: Duration = Duration::from_micros(250);
 /// The loss check fails if the probability of a count at least as extreme as the measured count is

@@ -56,8 +56,9 @@ async fn move_to_end(
     handle.link().set(device.build()).execute().await
 }
 
-/// Connects the middle namespace to each end with a veth pair, and returns a packet socket on each
-/// pair. Call this from inside the middle namespace.
+/// Connects the client's and the server's namespaces to a third, the middle namespace, with one
+/// veth pair each. Returns a packet socket on each of the middle namespace's two devices. Call this
+/// from inside the middle namespace.
 pub(super) fn join_by_sockets(
     ends: &[Namespace; 2],
     conditions: &Conditions,
@@ -150,7 +151,7 @@ pub(super) fn configure(end: End, conditions: &Conditions) -> Result<(), Error> 
 }
 
 /// Waits until the devices that `join_by_sockets` created can carry packets. Call this from inside
-/// the middle namespace.
+/// the middle namespace, which lies between the client's and the server's.
 pub(super) fn await_middle() -> Result<(), Error> {
     ENDS.into_iter().try_for_each(|end| await_device(&device_towards(end)))
 }
@@ -188,7 +189,7 @@ fn wait_until(is_ready: impl Fn() -> io::Result<bool>) -> io::Result<()> {
     Ok(())
 }
 
-/// Returns the name of the device in the middle namespace that leads to `end`.
+/// Returns the name of the veth device that leads to `end` from the namespace between the two ends.
 fn device_towards(end: End) -> String {
     format!("{end:?}").to_lowercase()
 }

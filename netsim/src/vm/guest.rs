@@ -26,7 +26,7 @@ const KERNEL_OPTIONS: &str = "console=ttyS0 quiet panic=-1 mitigations=off crypt
 /// busy host would shift the clock by microseconds.
 const CLOCK: &str = "shift=0,sleep=off,rr=record,rrfile=/dev/null";
 const BASE_MEMORY_MIB: u64 = 256;
-/// How long a guest may take to boot. An idle host needs tens of times less.
+/// How long a guest may take to boot. This is tens of times as long as a boot on an idle host.
 const BOOT_LIMIT: Duration = Duration::from_secs(300);
 
 /// A running QEMU virtual machine. The guest is killed when this value is dropped, when the thread

@@ -1,5 +1,5 @@
-//! Packs a guest's initramfs, which holds this program, `tc`, their libraries, kernel modules and
-//! the caller's payload.
+//! Builds a QEMU guest's initramfs. It holds the running executable, `tc`, their libraries, kernel
+//! modules, and a payload: bytes that the caller passes to the program in the guest.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;

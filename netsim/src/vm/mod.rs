@@ -23,7 +23,7 @@ use crate::{Error, Lack, programs};
 pub use guest::Guest;
 pub use image::Image;
 
-/// The file in the guest that holds the caller's payload.
+/// The file in the guest that holds the `payload` bytes that were passed to `Image::build`.
 const PAYLOAD: &str = "/payload";
 const MODULES: &str = "/modules";
 /// The serial port on which the guest sends lines to the host. The first port, `ttyS0`, is the

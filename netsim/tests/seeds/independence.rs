@@ -18,19 +18,20 @@ const SIGNIFICANCE_LEVEL: f64 = 1e-6;
 /// server's at index 1.
 pub(crate) type Trial = [[bool; PACKETS]; 2];
 
-/// Returns pseudorandom seeds, like those that the lab gives to its samples.
+/// Returns pseudorandom seeds, like those that the network lab uses for its measured connections.
 pub(crate) fn scattered_seeds() -> impl Iterator<Item = u64> {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     std::iter::repeat_with(move || random.next_u64())
 }
 
-/// Fails if the two directions lose their packets together too often or too seldom.
+/// Fails if the client's losses are correlated with the server's: that is, if the client's packet i
+/// and the server's packet j are both lost in too many or too few of the trials.
 pub(crate) fn between_directions(trials: &[Trial]) -> Result<(), String> {
     compare(trials, "the two directions")
 }
 
-/// Fails if the losses of a trial are correlated with the losses of the next trial, in any pair of
-/// directions.
+/// Fails if the packets lost under one seed are correlated with those lost under the next seed in
+/// `trials`. Each direction of the earlier trial is compared with each direction of the later one.
 pub(crate) fn between_successive_trials(trials: &[Trial]) -> Result<(), String> {
     [(0, 0), (0, 1), (1, 0), (1, 1)].into_iter().try_for_each(|(earlier, later)| {
         let pairs = trials.chunks_exact(2).map(|pair| [pair[0][earlier], pair[1][later]]);
@@ -38,8 +39,9 @@ pub(crate) fn between_successive_trials(trials: &[Trial]) -> Result<(), String> 
     })
 }
 
-/// Checks that each packet of one stream is lost independently of each packet of the other stream,
-/// and at the expected rate.
+/// Each element of `pairs` records which packets were lost in two sequences of packets. Checks that
+/// losses in the first sequence are independent of losses in the second, and that every position is
+/// lost at the rate `LOSS`.
 fn compare(pairs: &[[[bool; PACKETS]; 2]], streams: &str) -> Result<(), String> {
     let expect = |what: String, chance: f64, lost: usize| {
         let (lost, total) = (lost as u64, pairs.len() as u64);

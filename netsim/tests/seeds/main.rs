@@ -22,8 +22,9 @@ const NOT_ALLOWED: u8 = 77;
 const NOT_RUN: &str = "not run: ";
 const ENDS: [End; 2] = [End::Client, End::Server];
 const RTT: Duration = Duration::from_millis(2);
-/// The number of seeds tried. Independent directions lose a given pair of packets together in about
-/// 10 of the trials, and the deliberately correlated control does so in about 75.
+/// The number of seeds tried. With independent losses, a given client packet and a given server
+/// packet are both lost under about 10 of the seeds. In the control test, which correlates the two
+/// directions on purpose, that count is about 75.
 const TRIALS: usize = 1000;
 
 fn main() -> ExitCode {
@@ -169,7 +170,7 @@ impl Tc {
         Self(path.spawn(end, tc).unwrap())
     }
 
-    /// Sets netem's seed, and waits for `tc` to show the device, which confirms the change.
+    /// Sets netem's seed, and confirms the change by reading the output of `tc qdisc show`.
     fn set_seed(&mut self, seed: u64) {
         let commands = format!(
             "qdisc change dev eth0 root handle 1: netem loss {}% seed {seed}\nqdisc show dev eth0\n",

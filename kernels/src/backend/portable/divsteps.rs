@@ -41,8 +41,9 @@ pub(super) fn reduce_signed(value: &Signed) -> Reduced {
     fold(low, (pending + 8) as u64)
 }
 
-/// The part of an inversion's state that decides the next divsteps: zeta, and the low limbs of f
-/// and g. After each divstep, one bit fewer of `f` and `g` is valid.
+/// The part of an inversion's state that decides the next divsteps: `zeta`, which encodes Bernstein
+/// and Yang's delta, and the low limbs of f and g. Each divstep halves g, so after each step one
+/// bit fewer of these limbs matches the full numbers.
 struct LowBits {
     zeta: i64,
     f: i64,

@@ -185,8 +185,9 @@ impl Lattice for Portable {
         unpack::<12>(&mut out.0, &bytes.0);
     }
 
-    /// Compresses without dividing by q. A multiplication estimates each rounded quotient, at most
-    /// 1 too low, and a remainder above q / 2 shows when to add that 1.
+    /// Compresses each coefficient x to round(2^`BITS` x / q), without dividing. A multiplication
+    /// gives an estimate that is either right or 1 too low. If the estimate leaves a remainder
+    /// above q / 2, the code adds 1.
     fn compress<const BITS: usize>(self, out: &mut Encoding, f: &Canonical) {
         let compressed = f.0.0.map(|value| {
             let estimate = rounded_product(value, const { Multiplier::for_compression(BITS) });

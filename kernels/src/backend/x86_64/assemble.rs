@@ -114,14 +114,16 @@ macro_rules! formula_routine {
     };
 }
 
-/// The `$extra_arguments` of a `formula_routine!` that computes nothing but its formula.
+/// Expands to an empty string. Pass this macro to `formula_routine!` as `$extra_arguments` if the
+/// routine's field operations need no extra arguments.
 macro_rules! no_extra_arguments {
     ($local:ident) => {
         ""
     };
 }
 
-/// Gives the address of a formula's operand, as a base register and a placeholder for the offset.
+/// Expands a variable of a curve formula to its address in assembly, such as `"rdi+{}"` for `acc`.
+/// The offset is filled in later.
 macro_rules! address {
     (acc) => {
         "rdi+{}"

@@ -1,8 +1,7 @@
 //! Clears the registers after an operation on secrets.
 //!
 //! The set of registers depends on the CPU and not on the backend, because SHA-512 and the C
-//! library's
-//! `memcpy` use the widest registers that they find.
+//! library's `memcpy` use the widest registers that they find.
 
 /// A record of which vector registers this CPU has, which tells `leave` what to clear. Only `enter`
 /// creates a ticket.
@@ -10,8 +9,8 @@
 #[repr(transparent)]
 pub(crate) struct Ticket(u64);
 
-/// The ticket value for a target that forbids vector registers, such as an operating system's
-/// kernel.
+/// The `Ticket` value that means that there are no vector registers to clear, because the
+/// compilation target forbids them, as an operating system's kernel does.
 const NO_VECTORS: u64 = 0;
 const SSE: u64 = 1;
 const AVX: u64 = 2;

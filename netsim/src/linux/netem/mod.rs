@@ -39,7 +39,8 @@ struct State {
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Totals {
     delivered: u64,
-    /// The drops that the delay stage reports, which include the queue overflows of the rate stage.
+    /// The drop count of the first netem qdisc, which applies loss and delay. The count includes
+    /// the queue overflows of the second qdisc, which limits the rate.
     dropped: u64,
     overflowed: u64,
     in_flight: u64,
@@ -68,8 +69,8 @@ impl Netem {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Reconfigures the loss and delay stage at both ends. If `tc` fails, the error is kept for the
-    /// next `take_counters` to return.
+    /// Reconfigures, at both ends, the netem qdisc that applies loss and delay. If `tc` fails, the
+    /// error is kept for the next `take_counters` to return.
     fn change_delay_stage(&self, settings: impl Fn(End) -> String) {
         if self.conditions.loss == Probability::NEVER && self.conditions.jitter.is_zero() {
             return;

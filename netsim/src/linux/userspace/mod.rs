@@ -18,8 +18,8 @@ use super::{ENDS, ETHERNET_HEADER_BYTES, Link, QUIET_PERIOD, failed_to, sys, thr
 use crate::{Conditions, Counters, Error};
 use queue::{Queue, Verdict};
 
-/// How many frames are delivered before the sockets are read again. The number is small because a
-/// delivery can make TCP answer at once.
+/// The most frames that are delivered in one direction before the sockets are read again. The
+/// number is small because TCP can answer each frame at once, and the answers must be read.
 const DELIVERIES_BETWEEN_READS: usize = 4;
 
 pub(super) struct Forwarder {
@@ -72,8 +72,9 @@ impl Forwarder {
         Ok(Self { shared, thread: Some(thread) })
     }
 
-    /// Applies `change` to both queues. If the change replaces a trace by its mean rate, waiting
-    /// frames are rescheduled and the forwarding thread is woken.
+    /// Applies `change` to the queue of each direction. If a queue then sends at its bandwidth
+    /// trace's mean rate instead of following the trace, its waiting frames are rescheduled. The
+    /// forwarding thread is woken if the time of the next delivery has changed.
     fn change_pace(&self, change: impl Fn(&mut Queue)) {
         let mut state = self.shared.state();
         let (now, deadline) = (Instant::now(), state.next_deadline());

@@ -1,5 +1,6 @@
-//! Plays a bandwidth trace by assigning its delivery opportunities to frames, in order. The caller
-//! supplies all times, so this module reads no clock.
+//! Plays a bandwidth trace, which lists *delivery opportunities*: times at which the link may
+//! deliver 1,504 bytes. Frames use up the opportunities in order. The caller supplies all times, so
+//! this module reads no clock.
 
 use std::time::{Duration, Instant};
 
@@ -22,14 +23,15 @@ pub(super) struct Playback {
     /// The point in the trace's period at which playback starts.
     offset: Duration,
     started: Option<Instant>,
-    /// How many bytes of the trace's capacity have been used or wasted, counted from the trace's
-    /// first delivery opportunity.
+    /// The position in the trace, in bytes from its beginning, at 1,504 bytes for each time that it
+    /// lists. The count includes capacity that passed unused.
     spent: u128,
 }
 
 impl Playback {
-    /// Returns a playback that starts at a point chosen by `seed`. A seed picks the same fraction
-    /// of any period, so two traces that were recorded together stay in step.
+    /// Returns a playback that starts partway through `trace`, such as 30% of the way. The fraction
+    /// depends only on `seed`, so an uplink and a downlink trace that were recorded together stay
+    /// aligned.
     pub(super) fn seeded(trace: Trace, seed: u64) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         random.set_stream(RANDOM_STREAM);
@@ -45,8 +47,8 @@ impl Playback {
         *self = Self::seeded(self.trace.clone(), seed);
     }
 
-    /// Starts the playback at `now`, unless it has already started since the last seed. Returns the
-    /// time at which the playback started.
+    /// Starts the playback at `now`, unless it has already started since the last `reseed`. Returns
+    /// the time at which the playback started.
     pub(super) fn start(&mut self, now: Instant) -> Instant {
         *self.started.get_or_insert(now)
     }

@@ -89,16 +89,17 @@ impl Queue {
         self.trace_suspended = suspended;
     }
 
-    /// Starts this direction's trace if it has not started yet. The forwarder calls this on both
-    /// directions for every frame, so that the two traces start together.
+    /// Starts playing this direction's bandwidth trace, if it has not started yet. The forwarding
+    /// thread calls this on both directions for every frame, so that the two traces start together.
     pub(super) fn start_trace(&mut self, now: Instant) {
         if let Some(playback) = self.running_trace() {
             playback.start(now);
         }
     }
 
-    /// Reschedules the waiting frames at the trace's mean rate if the trace is paused or suspended,
-    /// so that no frame keeps waiting for an outage to end.
+    /// If `pause_loss` or `suspend_trace` has turned the bandwidth trace off, reschedules the
+    /// waiting frames at the trace's mean rate. Otherwise a frame could keep waiting for the end of
+    /// an outage in a trace that no longer applies.
     pub(super) fn release_from_trace(&mut self, now: Instant) {
         if self.playback.is_none() || self.running_trace().is_some() {
             return;
@@ -200,8 +201,8 @@ mod tests {
     /// The size of an Ethernet frame that holds a 1,500-byte IP packet.
     const FULL: usize = 1514;
 
-    /// Returns a queue with a delay of 100 ms that follows the trace `text`, and the instant at
-    /// which the trace is `offset_ms` into its period.
+    /// Returns a queue and its start time. The queue delays frames by 100 ms, and plays the
+    /// bandwidth trace `text` from `offset_ms` milliseconds into the trace.
     fn traced(text: &str, offset_ms: u64) -> (Queue, Instant) {
         let trace = Trace::parse(text).unwrap();
         let conditions = Conditions { trace: Some(trace.clone()), ..slow(0.0) };

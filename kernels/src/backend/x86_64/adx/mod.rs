@@ -30,9 +30,10 @@ arithmetic!(Adx, routines;
     }
 );
 
-/// Gives the extra arguments of the `fe_mul` that computes each local variable of `add_affine`.
-/// The arguments spread the scan of a table row over six multiplications, so the counts must add
-/// up to the row's 16 entries.
+/// Interleaves a constant-time table lookup with six multiplications of the formula `add_affine`.
+/// Given a local variable of the formula, expands to extra arguments for the `fe_mul` that computes
+/// it. `scan_count` is how many table entries that multiplication reads, so the counts must add up
+/// to the 16 entries of a table row.
 #[rustfmt::skip]
 macro_rules! scan_arguments {
     (x) => { ", scan_pointer=rbp, scan_count=3" };

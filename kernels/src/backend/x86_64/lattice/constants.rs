@@ -21,12 +21,10 @@ impl Multipliers {
     }
 }
 
-/// Returns the index in the polynomial of a butterfly's lower input, in the register layout of
-/// `transforms.s`.
+/// Returns the index i for which one NTT butterfly combines coefficients i and i + `distance`.
 ///
-/// That code runs the NTT layer that joins coefficients `distance` apart as two groups of four
-/// vector butterflies. `group`, `butterfly` and `word` select one 16-bit word of one such
-/// butterfly.
+/// `transforms.s` runs each NTT layer as two groups of four vector butterflies, and each vector has
+/// sixteen 16-bit words. `group`, `butterfly` and `word` say which of these 128 positions is meant.
 const fn lower_coefficient(distance: usize, group: usize, butterfly: usize, word: usize) -> usize {
     if distance > 16 {
         // A group is every second vector, and a butterfly joins two registers whose numbers differ
@@ -47,8 +45,8 @@ const fn lower_coefficient(distance: usize, group: usize, butterfly: usize, word
 }
 
 /// Returns the twiddle factors of an NTT's 56 vector butterflies, in the order in which
-/// `transforms.s` uses them, followed by 1/128. `passes` lists the distances of the layers in each
-/// of the two passes.
+/// `transforms.s` uses them, followed by 1/128. That code runs the seven layers in two passes over
+/// the polynomial. `passes` lists each pass's layers, by the distance between a butterfly's inputs.
 const fn twiddles(passes: [&[usize]; 2], is_inverse: bool) -> [Multipliers; 57] {
     let (mut table, mut i) = ([Multipliers::ZERO; 57], 0);
     while i < 56 * 16 {
@@ -92,14 +90,14 @@ const NO_BYTE: u8 = 0x80;
 /// eight 16-bit words.
 #[repr(C, align(16))]
 pub(super) struct Packing {
-    /// The shuffle for unpacking, which gives each 16-bit word the two bytes that contain its
-    /// number.
+    /// The byte shuffle for unpacking. It fills 16-bit word i with the two bytes that contain the
+    /// i-th packed number.
     pub(super) to_words: [u8; 16],
     /// The powers of two that move each number to the top of its 16-bit word, after the `to_words`
     /// shuffle.
     pub(super) to_top: [u16; 8],
-    /// The shuffle for packing, which gathers the bytes in use from two 64-bit words that each hold
-    /// four packed numbers.
+    /// The byte shuffle for packing. Its input is two 64-bit words, each with four numbers packed
+    /// at its low end. The shuffle joins the occupied bytes of the two words.
     pub(super) to_bytes: [u8; 16],
 }
 
@@ -131,8 +129,8 @@ pub(super) static OF_12_BITS: Packing = Packing::of(12);
 #[repr(C)]
 pub(super) struct Sampling {
     packing: Packing,
-    /// For each 8-bit mask of accepted 16-bit words, the byte shuffle that moves the accepted words
-    /// to the front.
+    /// The byte shuffles that move the accepted ones among eight 16-bit candidates to the front of
+    /// a vector. Bit i of the table's index is set if candidate i is accepted.
     pub(super) compactions: [[u8; 16]; 256],
 }
 

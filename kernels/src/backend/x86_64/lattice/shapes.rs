@@ -1,5 +1,6 @@
-//! Derives the size and coefficient range of each ML-KEM routine's arguments from the routine's
-//! Rust signature. The proofs check that each contract states the same sizes and ranges.
+//! Derives the size and coefficient range of each ML-KEM assembly routine's arguments from the
+//! routine's Rust signature. The proofs check that the routine's contract (its specification in
+//! `kernels/proofs`) states the same sizes and ranges.
 
 use core::ops::RangeInclusive;
 
@@ -74,8 +75,9 @@ impl Bounded for Factor {
         of_fields(|Self { for_even, for_odd }| [for_even, for_odd]);
 }
 
-/// Returns the coefficient range of a struct's fields, given a function that lists them in an
-/// array. The array makes the compiler check that all the fields have one type.
+/// Returns the range of coefficients that the polynomial fields of struct `S` allow. The argument
+/// is a closure that puts the fields in an array. It is never called, but makes the compiler infer
+/// the fields' type and check that they all have the same one.
 const fn of_fields<S, Fields: Bounded>(_: fn(S) -> Fields) -> Option<RangeInclusive<i16>> {
     Fields::COEFFICIENTS
 }

@@ -1,8 +1,8 @@
 //! Rust macros that build a vector backend (`avx2` or `ifma`) from the assembly in its folder.
 
-/// Defines a routine that may use the assembler macros of `lanes.s` and of the calling folder's
-/// `limbs.s`. The offset of each field of `Constants` and `Scratch` becomes an operand of the same
-/// name.
+/// Defines an assembly routine that may use the assembler macros of `lanes.s`, and those of the
+/// `limbs.s` beside the module that invokes this macro. The assembly can refer to the offset of
+/// each field of `Constants` and `Scratch` by the field's name, as in `{bias}`.
 macro_rules! vector_routine {
     (fn $name:ident($($argument:tt)*); $($line:expr),*;) => {
         vector_routine! {
@@ -27,10 +27,11 @@ macro_rules! vector_routine {
 
 /// Implements `Arithmetic` for a vector backend whose field elements have `$limbs` limbs.
 ///
-/// The Montgomery ladder and signature verification use the vector routines in the calling folder,
-/// and single field operations use the `adx` routines. The two biases are passed to
-/// `Constants::new`. Each `$routine` is an additional assembly routine, and each `$extra` method
-/// overrides a default of `Arithmetic`.
+/// The Montgomery ladder and signature verification use the vector assembly in the folder of the
+/// module that invokes this macro. Single field operations use the `adx` routines. `$bias` and
+/// `$large_bias` go to `Constants::new`, and choose the multiples of p that keep limbs from going
+/// negative. Each `$routine` is an additional assembly routine, and each `$extra` method overrides
+/// a default of `Arithmetic`.
 macro_rules! vector_backend {
     ($Backend:ty, limbs = $limbs:literal, bias = $bias:literal, large_bias = $large_bias:literal; routines { $($routine:item)* } $($extra:item)*) => {
         use crate::backend::x86_64::vector;

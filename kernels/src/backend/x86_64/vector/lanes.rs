@@ -64,26 +64,32 @@ pub(crate) struct Constants<const N: usize> {
     /// A multiple of p from which an element is subtracted to negate it. Its limbs are large enough
     /// for any element that a routine takes or returns.
     pub(crate) bias: Lanes<N>,
-    /// A multiple of p whose limbs are large enough to negate a product that has not been carried.
+    /// A multiple of p from which a product is subtracted to negate it. Its limbs are large enough
+    /// even if the product's carries have not been propagated yet.
     pub(crate) large_bias: Lanes<N>,
     /// The VPERMD indexes that leave every vector lane in place.
     pub(crate) in_order: Vector,
-    /// The value to XOR into VPERMD indexes so that output lanes 0 and 1 each take the neighbour of
-    /// their usual source lane. Subtracting a point uses this change.
+    /// A mask to XOR into VPERMD indexes, which turns a point addition into a subtraction. It flips
+    /// the low bit of the source lane number for output lanes 0 and 1, so the order (0, 1, 2, 3)
+    /// becomes (1, 0, 2, 3).
     pub(crate) exchange_first_pair: Vector,
-    /// The VPERMD indexes that turn the ladder's (A, B, C, D) into (A, B, D, C).
+    /// The VPERMD indexes that turn the vector lanes (A, B, C, D) into (A, B, D, C). The letters
+    /// are the variables of RFC 7748's ladder step.
     pub(crate) a_b_d_c: Vector,
-    /// The VPERMD indexes that turn the ladder's (A, B, C, D) into (A, B, A, B).
+    /// The VPERMD indexes that turn the vector lanes (A, B, C, D) into (A, B, A, B). The letters
+    /// are the variables of RFC 7748's ladder step.
     pub(crate) a_b_a_b: Vector,
-    /// The value to XOR into VPERMD indexes so that they read the other 128-bit half of the source.
-    /// The ladder's conditional swap uses this change.
+    /// A mask to XOR into VPERMD indexes so that they read the other 128-bit half of the source.
+    /// The Montgomery ladder applies the mask to swap its two points.
     pub(crate) other_half: Vector,
-    /// The VPERMD indexes that turn a point addition's (H, E, F, G) into (G, F, H, G).
+    /// The VPERMD indexes that turn the vector lanes (H, E, F, G) into (G, F, H, G). The letters
+    /// are intermediate values of the Edwards addition formula in `add.s`.
     pub(crate) g_f_h_g: Vector,
 }
 
 impl<const N: usize> Constants<N> {
-    /// Computes the constants, with 2^`bias` p and 2^`large_bias` p as the two biases.
+    /// Computes the constants. The arguments are exponents: the field `bias` becomes 2^`bias` times
+    /// p, and likewise for `large_bias`.
     pub(crate) const fn new(bias: u32, large_bias: u32) -> Self {
         Self {
             even_mask: [Lanes::<N>::mask(0); 4],
@@ -102,8 +108,9 @@ impl<const N: usize> Constants<N> {
     }
 }
 
-/// Converts each 64-bit lane number n to the two 32-bit indexes 2 n and 2 n + `step`, for VPERMD. A
-/// `step` of 1 gives a permutation, and a `step` of 0 gives a value to XOR into a permutation.
+/// Converts each 64-bit lane number n to the two 32-bit indexes 2 n and 2 n + `step`, for VPERMD.
+/// With a `step` of 1, the indexes select lane n. With a `step` of 0, the result is a mask: XORed
+/// into indexes that select lane m, it makes them select lane m XOR n.
 const fn dwords(mut lanes: Vector, step: u64) -> Vector {
     let mut i = 0;
     while i < 4 {

@@ -49,12 +49,14 @@ pub(crate) trait Routines<const N: usize>: Copy {
 /// The table lookup that a vector backend needs if it also does fixed-base scalar multiplication
 /// with its vector routines.
 pub(crate) trait Pick {
-    /// Writes entry |`digit`| of `row` and the sign of `digit` to `picked`, in constant time. The
-    /// digit 0 selects `identity`, which also supplies the coordinate `z2` for every entry.
+    /// Writes |`digit`| times P and the sign of `digit` to `picked`, in constant time. `row` holds
+    /// the points P to 16 P, and the digit 0 selects `identity`. The row does not store the
+    /// coordinate `z2` (2 Z), so that is always copied from `identity`.
     fn pick(self, picked: &mut Picked, row: &BaseRow, digit: i64, identity: &ProjectiveCached);
 }
 
-/// An adapter that implements the scalar multiplications with the vector routines of backend `R`.
+/// An adapter that implements the traits `Ladder`, `FixedBase` and `Verification` with the SIMD
+/// routines of backend `R`.
 #[derive(Clone, Copy)]
 pub(super) struct InLanes<R, const N: usize>(pub(super) R);
 

@@ -6,8 +6,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::handshake::{ClientInfo, Readiness};
 use crate::Group;
 
-/// One message or group of bytes within a handshake flight, as the status page draws it: the CSS
-/// class, the label and the size in bytes.
+/// One part of a handshake flight (its key share, its certificates or the rest), as the status page
+/// draws it: the CSS class, the label and the size in bytes.
 type Part = (&'static str, &'static str, u64);
 
 struct Flight {

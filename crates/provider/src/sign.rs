@@ -85,9 +85,9 @@ fn ed25519_flaw(der: &[u8]) -> Option<&'static str> {
 struct Ed25519(Arc<ed25519::SigningKey>);
 
 impl Ed25519 {
-    /// Parses a PKCS#8 key with the parser of aws-lc-rs, so that both providers accept the same
-    /// unusual files. That parser refuses a version 2 file whose public key does not match its
-    /// seed.
+    /// Parses a PKCS#8 key with the parser of aws-lc-rs, so that Keyshare accepts the same unusual
+    /// files as rustls's aws-lc-rs provider. That parser refuses a version 2 file whose public key
+    /// does not match its seed.
     fn load(der: &[u8], backend: Backend) -> Option<Self> {
         let pair = Ed25519KeyPair::from_pkcs8(der).ok()?;
         let seed: Curve25519SeedBin<'_> = pair.seed().ok()?.as_be_bytes().ok()?;

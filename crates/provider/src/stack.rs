@@ -2,8 +2,8 @@
 //!
 //! Rust can leave a copy on the stack whenever it moves a secret, and pqcrypto-mlkem wipes nothing.
 //! So each call that handles a secret runs inside `keyshare_kernels::guarded` (the guard), which
-//! wipes the stack afterwards, and returns only pointers to the heap. `tests/stack.rs` checks that
-//! each wipe is deep enough.
+//! wipes the stack afterwards. Such a call returns secrets only as pointers to the heap.
+//! `tests/stack.rs` checks that each wipe is deep enough.
 
 /// The bytes of stack to wipe after X25519 or Ed25519. This depth is also enough after Keyshare's
 /// ML-KEM, which wipes its deeper stack frames itself.

@@ -68,8 +68,9 @@ fn holds_private_key_of(stack: &[u8], share: &[u8]) -> bool {
 
 /// Returns whether the deepest part of the stack that was written has been wiped with zeros.
 ///
-/// The deepest 256 bytes are skipped, since they hold the frames of the wiping code. Only 3 KiB are
-/// checked, since the provider's wipe leaves such frames 4 KiB above the end of ML-KEM's wipe.
+/// The deepest 256 bytes are skipped, since they hold the frames of the wiping code. Only the next
+/// 3 KiB must be zero. Keyshare's ML-KEM wipes the stack first, and the provider's shallower wipe
+/// then leaves its own frames 4 KiB above the deepest point.
 fn ends_in_a_wipe(stack: &[u8]) -> bool {
     let deepest = stack.iter().position(|&byte| byte != PAINT).unwrap();
     stack[deepest + 256..].starts_with(&[0; 3 * 1024])

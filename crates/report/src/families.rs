@@ -1,4 +1,5 @@
-//! Groups the TLS variants that differ only in the size of their certificate chain.
+//! Groups a scenario's TLS configurations (variants) that differ only in the size of their
+//! certificate chain.
 
 use std::collections::HashMap;
 
@@ -6,11 +7,11 @@ use keyshare_lab::record::VariantRecord;
 
 use crate::words;
 
-/// The fewest chain sizes that make a family a sweep, which the conclusion describes as a whole.
-/// With fewer sizes, each variant is described separately.
+/// The fewest certificate chain sizes at which otherwise identical TLS configurations count as a
+/// sweep. The conclusion describes a sweep as a whole, and other configurations one by one.
 const FEWEST_IN_A_SWEEP: usize = 4;
 
-/// A group of TLS variants that are identical except for their names and the sizes of their
+/// A group of TLS configurations that are identical except for their names and the sizes of their
 /// certificate chains.
 pub(crate) struct Family {
     pub(crate) name: String,
@@ -29,8 +30,8 @@ impl Family {
     }
 }
 
-/// Groups TLS variants into families that differ only in chain size. The families are in the order
-/// in which they first appear in the scenario.
+/// Groups TLS configurations into families, whose members differ only in certificate chain size.
+/// The families are in the order in which they first appear in the scenario.
 pub(crate) fn families(variants: &[VariantRecord]) -> Vec<Family> {
     let (mut groups, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
     for (index, variant) in variants.iter().enumerate() {
@@ -51,8 +52,9 @@ pub(crate) fn families(variants: &[VariantRecord]) -> Vec<Family> {
     groups.into_iter().map(family).collect()
 }
 
-/// Names a family by removing the size from its variants' names, such as `hybrid, 8 KB` or `hybrid
-/// + 8 KB`. If the remainders differ, it uses the key exchange group and the algorithm.
+/// Names a group of TLS configurations that differ only in chain size, by removing the size from
+/// their names: `hybrid, 8 KB` and `hybrid + 8 KB` both give `hybrid`. If the shortened names
+/// disagree, the name is made of the key exchange group and the certificate algorithm.
 fn name<'a>(first: &VariantRecord, mut others: impl Iterator<Item = &'a VariantRecord>) -> String {
     fn stem(name: &str) -> &str {
         let is_size = |rest: &str| rest.starts_with(char::is_numeric) && rest.ends_with('B');

@@ -44,8 +44,8 @@ pub fn save(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
     folder.replace(REPORT_FILE, |file| file.write_all(page.as_bytes()))
 }
 
-/// Returns the comparisons whose rows fit within `MAX_ROWS`, and a remark for the reader if any
-/// were left out.
+/// Returns as many leading comparisons as fit in a table of `MAX_ROWS` rows, and a remark for the
+/// reader if any were left out. Each comparison takes one row for each TLS configuration.
 fn comparisons_in_table(summary: &Summary) -> (&[Comparison], Option<String>) {
     let (all, variants) = (&summary.comparisons, summary.run.scenario.tls.len());
     let room = (MAX_ROWS / variants).max(1);

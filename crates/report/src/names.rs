@@ -1,5 +1,5 @@
-//! Works out the display names of a run's paths, transfers and TLS variants, once for a whole
-//! report.
+//! Works out the display names of a lab run's emulated networks, transfers (workloads) and TLS
+//! configurations, once for a whole report.
 
 use keyshare_lab::{Comparison, Summary};
 
@@ -7,19 +7,22 @@ use crate::MAX_ROWS;
 use crate::families::{Family, families};
 use crate::words::{self, Key, Part, TransferNames};
 
-/// The display names of a run's paths, transfers and TLS variants. All are escaped, and so are safe
-/// to show.
+/// The display names of a lab run's emulated networks, transfers (workloads) and TLS
+/// configurations. All are escaped, and so are safe to show.
 pub(crate) struct Names<'a> {
     /// For each emulated path, the settings that make up its name.
     pub(crate) path_parts: Vec<Vec<Part>>,
-    /// The settings that every path has, and that a sentence can therefore leave out.
+    /// The settings that have the same value on every emulated network. A sentence can leave them
+    /// out of a network's name.
     shared_by_paths: Vec<Part>,
     pub(crate) transfers: TransferNames<'a>,
-    /// The name of each TLS variant, up to `MAX_ROWS` of them. A dagger follows the name if the
-    /// variant uses a size-only scheme, which sends padding and computes nothing.
+    /// The name of each TLS configuration in the scenario, up to `MAX_ROWS` of them. A dagger
+    /// follows the name if the configuration only imitates some algorithm, by sending padding of
+    /// the real size.
     pub(crate) variants: Vec<String>,
     pub(crate) families: Vec<Family>,
-    /// The footnote that explains the dagger, if any variant's name has one.
+    /// The footnote that explains the dagger (†), which marks a TLS configuration that imitates an
+    /// algorithm with padding. It is `None` if no name has a dagger.
     pub(crate) size_only_note: Option<&'static str>,
 }
 
@@ -48,7 +51,7 @@ impl<'a> Names<'a> {
         words::phrase(&self.path_parts[network])
     }
 
-    /// Names a path by what sets it apart from the others, such as `3% loss` or `lte`.
+    /// Names an emulated network by what sets it apart from the others, such as `3% loss` or `lte`.
     pub(crate) fn short_path(&self, network: usize) -> String {
         let first = &self.path_parts[network][0];
         let is_unique = || self.path_parts.iter().filter(|parts| parts[0] == *first).count() == 1;
@@ -58,7 +61,8 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// Names a comparison by its path and its transfer, with a colon between them.
+    /// Names a comparison by its emulated network and its transfer (the requests that each
+    /// connection makes), with a colon between them.
     pub(crate) fn comparison(&self, comparison: &Comparison) -> String {
         format!("{}: {}", self.path(comparison.network), self.transfers.label(&comparison.transfer))
     }

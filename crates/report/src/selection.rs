@@ -1,5 +1,6 @@
-//! Selects percentiles and comparisons from a lab run's summary, for the tables, the charts and the
-//! conclusion.
+//! Selects the percentiles and comparisons that a lab run's tables, charts and conclusion show. A
+//! comparison holds the results of every TLS configuration for one emulated network and one
+//! workload.
 
 use std::collections::BTreeMap;
 
@@ -46,16 +47,17 @@ impl Percentile {
         Some(self.of(times)).filter(|time| time.low > 0.0 && time.high.is_finite())
     }
 
-    /// Returns the percentage by which a variant's time to last byte exceeds the baseline's at this
-    /// percentile. Returns `None` for the baseline itself, or if either percentile falls among
-    /// failed samples.
+    /// Returns the percentage by which the time to last byte of the TLS configuration `variant`
+    /// exceeds that of the baseline configuration, at this percentile. Returns `None` for the
+    /// baseline itself, or if so many samples failed that either percentile has no time.
     pub(crate) fn increase(self, comparison: &Comparison, variant: usize) -> Option<Estimate> {
         let [time, baseline] = [variant, 0].map(|cell| self.of(&comparison.cells[cell].ttlb));
         time.increase_over(baseline).filter(|_| variant > 0)
     }
 
-    /// Returns an asterisk to print after this percentile if the host ran late often enough to have
-    /// distorted it, and otherwise an empty string.
+    /// Returns an asterisk to print after this percentile if the machine that emulated the network
+    /// may have distorted it, by delivering packets late or dropping one. Otherwise returns an
+    /// empty string.
     pub(crate) fn late_mark(self, cell: &CellSummary) -> &'static str {
         if cell.is_flagged(self.percent()) { " *" } else { "" }
     }
@@ -75,8 +77,8 @@ pub(crate) fn most_samples(summary: &Summary) -> usize {
     cells(&summary.comparisons).map(CellSummary::samples).max().unwrap_or(0)
 }
 
-/// Returns the highest percentile for which some cell has enough samples to give a confidence
-/// interval, or the median if no cell has.
+/// Returns the highest percentile that has enough samples for a confidence interval, in at least
+/// one combination of network, workload and TLS configuration. Falls back to the median.
 pub(crate) fn highest_percentile(summary: &Summary) -> Percentile {
     let samples = most_samples(summary);
     Percentile::all().rfind(|one| one.samples_needed() <= samples).unwrap_or(Percentile::MEDIAN)
@@ -112,8 +114,9 @@ pub(crate) fn lightest_and_heaviest<'a>(
     Some([all.clone().min_by_key(weight)?, all.max_by_key(weight)?])
 }
 
-/// Returns one comparison for each path and protocol, from which to report handshakes. The one with
-/// the smallest transfer is used, since a handshake does not depend on what follows it.
+/// Chooses the results from which to report handshakes: one `Comparison` for each emulated network
+/// and HTTP version. It takes the one that transfers the fewest bytes, since a handshake does not
+/// depend on what follows it.
 pub(crate) fn handshakes(summary: &Summary) -> Vec<&Comparison> {
     let groups = summary.paths().flat_map(|(_, of_path)| by_protocol(of_path).into_values());
     groups.filter_map(|group| Some(lightest_and_heaviest(&group)?[0])).collect()

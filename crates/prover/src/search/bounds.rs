@@ -10,8 +10,8 @@ use super::simplex::{Column, Outcome, Row, maximise};
 use super::{Search, by_refutation};
 use crate::logic::{Certificate, Claim, Fact, Monomial, Origin, Poly, Sum, Theory, Var};
 
-/// The widest range of a variable that the search branches on. Branching on a wider range seldom
-/// settles a claim.
+/// The largest difference between a variable's upper and lower bounds at which the search still
+/// branches on the variable. Branching on a wider range seldom settles a claim.
 const WIDEST_SPLIT: u8 = 32;
 
 impl Search {
@@ -36,21 +36,23 @@ impl Search {
     }
 }
 
-/// An unknown of the linear program. An atom's definition uses only atoms that sort before it.
+/// An unknown of the linear program. If an equation defines one atom in terms of others, those
+/// others sort before it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Atom {
     /// A product of variables, which is treated as independent of its factors. The empty product is
     /// the constant 1.
     Product(Monomial),
-    /// A variable of the theory, sorted by `rank`. A division's quotient is defined by its
-    /// remainder, so the remainder ranks lower.
+    /// One of the proof's variables, sorted by `rank`. A division's quotient is defined in terms of
+    /// its remainder, so the remainder has the lower rank.
     Variable { rank: usize, var: Var },
     /// The slack variable of the assumption at this index, which equals the assumption's
     /// polynomial.
     Slack(usize),
 }
 
-/// The linear relaxation, over the rationals, of the part of a theory that bears on one assumption.
+/// A linear program over the rationals. It is the relaxation of one assumption, together with the
+/// definitions and other assumptions that shared variables connect to it.
 struct Relaxation {
     index: BTreeMap<Atom, usize>,
     columns: Vec<Column>,
@@ -83,8 +85,8 @@ impl Relaxation {
         Self { index, columns, sources }
     }
 
-    /// Rewrites a row that follows from the columns' definitions as a combination of the theory's
-    /// facts, with integer factors.
+    /// Expresses `row` as a linear combination of the equations that define the columns, each named
+    /// by its `Fact`. The factors are scaled to integers. `row` must follow from those equations.
     fn facts(&self, mut row: Row) -> Sum {
         let mut sum = Vec::new();
         while let Some((column, weight)) = row.pop_last() {
@@ -123,8 +125,9 @@ impl Relaxation {
     }
 }
 
-/// Returns a polynomial whose sign tells apart the two values of a bit. The bit is the earliest
-/// two-valued variable that is a factor of a product in `monomials`.
+/// Chooses a variable to branch on: the earliest-created one that has only two possible values and
+/// is a factor of a product in `monomials`. Returns a polynomial that is -1 for the variable's
+/// lower value and 0 for its higher value.
 pub(super) fn bit_pivot<'a>(
     theory: &Theory,
     monomials: impl Iterator<Item = &'a Monomial>,
@@ -134,11 +137,13 @@ pub(super) fn bit_pivot<'a>(
     Some(Poly::from(*bit) - &theory.range_of(*bit).high)
 }
 
-/// A fact of the theory, and its linear form as atoms with coefficients, which sum to zero.
+/// A linear equation: the definition or assumption that it comes from, and its terms as unknowns
+/// with coefficients. The terms sum to zero.
 type Equation = (Fact, Vec<(Atom, IBig)>);
 
-/// Collects the atoms that definitions and assumptions link to the assumption at index `goal`, each
-/// with its defining equation if it has any.
+/// Collects the linear program's unknowns (atoms). It starts from the assumption at index `goal`,
+/// and follows every definition or usable assumption that involves an unknown already found. Each
+/// unknown comes with its defining equation, if it has one.
 fn reachable(theory: &Theory, goal: usize) -> BTreeMap<Atom, Option<Equation>> {
     let mut atoms = BTreeMap::new();
     let mut pending = vec![Atom::Slack(goal)];

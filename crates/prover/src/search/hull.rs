@@ -1,5 +1,6 @@
-//! Finds the certificate that bounds the number of divsteps, by growing a polygon in floating point
-//! until divsteps shrink it.
+//! Finds the certificate that bounds the number of divsteps in a Bernstein-Yang modular inversion.
+//! The certificate is a convex polygon of (f, g) values that divsteps map into a smaller copy of
+//! itself. The search enlarges a polygon, in floating point, until it has that property.
 
 use crate::logic::hull::Hull;
 
@@ -11,7 +12,8 @@ const UNIT: u64 = 1 << 32;
 
 type Point = [f64; 2];
 
-/// Computes a convex polygon that divsteps shrink, when they start from delta = 1/2.
+/// Computes a convex polygon of (f, g) values that divsteps map into a smaller copy of itself, when
+/// they start from delta = 1/2.
 pub fn divstep_hull() -> Hull {
     let mut corners =
         convex_hull(vec![[1.001, 0.0], [1.001, 1.001], [-1.001, 0.0], [-1.001, -1.001]]);
@@ -25,8 +27,10 @@ pub fn divstep_hull() -> Hull {
     Hull { corners: corners.into_iter().map(scaled).collect(), unit: UNIT, shrink: [SHRINK, 1000] }
 }
 
-/// Returns the extreme images of a point under each run of up to 23 divsteps that brings delta back
-/// to 1/2, divided by the shrinking to be shown. Longer runs shrink much faster, and are left out.
+/// Returns the points to which 2k + 1 divsteps can take `[f, g]` while delta goes from 1/2 back to
+/// 1/2, for each k up to 11. Only the two extreme points for each k are returned, each divided by
+/// the shrink factor that the search aims for over those steps. Longer sequences of divsteps shrink
+/// much faster, and are left out.
 fn excursions([f, g]: Point) -> impl Iterator<Item = Point> {
     (0..12).flat_map(move |k| {
         let (power, shrink) = (2f64.powi(k), STRICTER.powi(2 * k + 1));

@@ -1,6 +1,6 @@
-//! Finds certificates for equations and congruences. Rewriting by the theory's equations leaves
-//! over the carries and bits that the code discarded, and each of those must then be shown to be
-//! zero.
+//! Finds certificates for equations and congruences. The search first substitutes the known
+//! equations into the claim. The terms that remain are the carries and bits that the code
+//! discarded, and each of those must then be shown to be zero.
 
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, Gcd, RemEuclid, UnsignedAbs};
@@ -10,9 +10,11 @@ use super::reduce::{Reduction, reduce};
 use super::{Search, with_lemma};
 use crate::logic::{Certificate, Claim, Origin, Poly, Theory, Var, pow2};
 
-/// The search budget for proving one guess that a leftover term is constant.
+/// The search budget for proving one guess that some terms, which remain after the known equations
+/// are substituted, add up to a constant.
 const GUESS_EFFORT: usize = 80;
-/// Terms whose coefficients differ in length by at most this many bits may cancel as a group.
+/// The largest gap in bit length between neighbouring coefficients in one group of terms. The
+/// search guesses that the terms of such a group cancel each other.
 const CLUSTER_BITS: usize = 16;
 
 type Lemma = (Claim, Certificate);
@@ -40,8 +42,8 @@ impl Search {
         Some(with_lemma(proof, lemma, then))
     }
 
-    /// Finds a group of terms of `rest`, or a single variable, that always equals 0, -1 or 1.
-    /// Returns that equation with its certificate.
+    /// Finds a sum of some terms of `rest`, or a single variable, that is provably constant with
+    /// the value 0, -1 or 1. Returns that equation with its certificate.
     fn vanishing_part(&mut self, theory: &Theory, rest: &Poly) -> Option<Lemma> {
         let clusters = clusters(rest);
         let singles = rest.variables().filter(|&var| !is_free(theory, var)).map(Poly::from);
@@ -74,8 +76,8 @@ impl Search {
     }
 }
 
-/// Looks for a quotient in `rest` whose remainder a congruence shows to be zero. Returns that
-/// equation with its certificate.
+/// Looks in `rest` for the quotient of a division by 2^n whose dividend is provably a multiple of
+/// 2^n. Returns the equation `remainder = 0` for that division, with its certificate.
 fn exact_division(theory: &Theory, rest: &Poly) -> Option<Lemma> {
     rest.variables().find_map(|var| {
         let Origin::Quotient(_, bits) = theory.origin(var) else { return None };
@@ -106,8 +108,8 @@ fn clusters(rest: &Poly) -> Vec<Poly> {
     groups.collect()
 }
 
-/// Splits a number into a sum of short signed numbers times powers of two. A mask such as 2^64 - 1
-/// thus becomes 2^64 and -1, which can cancel against different terms.
+/// Splits a number into addends, each a small signed integer times a power of two. A mask such as
+/// 2^64 - 1 thus becomes 2^64 and -1, which can cancel against different terms.
 fn parts(number: &IBig) -> impl Iterator<Item = IBig> {
     let mut rest = number.clone();
     std::iter::from_fn(move || {

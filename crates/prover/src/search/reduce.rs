@@ -1,4 +1,5 @@
-//! Rewrites a polynomial by a theory's equations, and records the rewrites for a certificate.
+//! Simplifies a polynomial by substituting the equations that a proof has defined or assumed, and
+//! records each substitution for a certificate.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +12,8 @@ const MAX_STEPS: usize = 20_000;
 const MAX_TERMS: usize = 5_000;
 
 /// The result of rewriting a polynomial `poly` by known equations: `scale * poly = sum + rest`, mod
-/// the claim's modulus.
+/// the modulus of the claim being proved. `sum` adds up multiples of those equations, and `rest` is
+/// what they did not cancel.
 pub(super) struct Reduction {
     pub(super) scale: IBig,
     pub(super) sum: Sum,
@@ -110,8 +112,8 @@ fn assumed_equations(theory: &Theory, modulus: &IBig) -> Vec<(Fact, Poly)> {
     equations.collect()
 }
 
-/// Chooses the variable to solve `equation` for: the latest available variable that occurs in no
-/// product, preferring those whose coefficient is 1 or -1.
+/// Chooses the variable to solve `equation` for, among those that pass `available` and occur in no
+/// product. It prefers a coefficient of 1 or -1, and then the most recently created variable.
 fn leader(equation: &Poly, available: impl Fn(Var) -> bool) -> Option<Var> {
     let in_products: BTreeSet<_> = equation
         .terms()
@@ -123,8 +125,9 @@ fn leader(equation: &Poly, available: impl Fn(Var) -> bool) -> Option<Var> {
     candidates.max_by_key(|&var| (equation.coefficient(&[var]).unsigned_abs().is_one(), var))
 }
 
-/// Returns the fact with which to eliminate `var`. A division is solved for its remainder, or for
-/// its quotient once the remainder is known.
+/// Returns the equation to solve for `var`, so that `var` can be substituted away. The equation of
+/// a division is normally solved for the remainder. Once the remainder is a known constant, it is
+/// solved for the quotient.
 fn definition(theory: &Theory, var: Var) -> Fact {
     match theory.origin(var) {
         Origin::Quotient(..) if theory.pinned(Var(var.0 + 1)).is_some() => {

@@ -25,8 +25,8 @@ pub(super) struct Column {
 }
 
 pub(super) enum Outcome {
-    /// The program is infeasible: the definitions make this linear form zero, but the bounds make
-    /// it negative.
+    /// The linear program is infeasible. This linear form proves it: the equations that define the
+    /// columns make it zero, but the columns' bounds make it negative.
     Impossible(Row),
     /// The program is feasible, and these values of the columns meet every bound.
     Possible(Vec<RBig>),
@@ -83,7 +83,8 @@ enum State {
     AtHigh,
     /// The column is basic: it equals this row, in which every column is at a bound.
     Basic(Row),
-    /// The column has not joined the tableau yet, so its original definition gives its value.
+    /// The column has no row in the tableau yet, so its value is computed from
+    /// `Column::definition`.
     Defined,
 }
 
@@ -153,8 +154,8 @@ impl Tableau<'_> {
         candidates.min().map(|(_, _, index)| index)
     }
 
-    /// Makes `column` basic, by solving the equation `zero = 0` for it and substituting the result
-    /// into the other rows.
+    /// Makes `column` a basic variable. `zero` is a linear form that equals 0. This method solves
+    /// that equation for `column`, and substitutes the result into the other rows.
     fn solve_for(&mut self, column: usize, mut zero: Row) {
         let divisor = -zero.remove(&column).expect("the entering column is in the row");
         zero.values_mut().for_each(|coefficient| *coefficient /= &divisor);

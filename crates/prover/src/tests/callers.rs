@@ -15,8 +15,8 @@ fn word() -> Type {
     Type::word("a word", Range::below(pow2(64)))
 }
 
-/// Runs the script `proof` on a function that calls a routine twice with its own two arguments.
-/// Returns "proved" or the error message.
+/// Runs the script `proof` on a function that takes two arguments, and passes both to each of two
+/// calls of one routine. Returns "proved" or the error message.
 fn outcome(proof: impl Fn(&mut Caller<X86>, Poly, Poly) -> miette::Result<()>) -> String {
     let mut code = CodeAssembler::new(64).unwrap();
     code.sub(rsp, 24).unwrap();

@@ -1,4 +1,5 @@
-//! Tests with routines whose bytes would mean something else on another CPU, or in another program.
+//! Tests with routines whose machine code would behave differently on another CPU, such as AMD's
+//! rather than Intel's, or when linked into another program.
 
 use object::elf::{EM_AARCH64, EM_X86_64, Machine};
 
@@ -11,8 +12,9 @@ use crate::x86::X86;
 const START: u64 = 0x40_0000;
 const RET: u8 = 0xc3;
 
-/// Tries to prove an empty contract of `routine`, which the bytes of `neighbour` follow in the
-/// program. Returns "proved" or the error message.
+/// Builds a program from the bytes of `routine` and then those of `neighbour`. Tries to prove that
+/// `routine` meets a contract with no arguments and no conditions. Returns "proved" or the error
+/// message.
 fn verdict<I: Isa>(machine: Machine, routine: &[u8], neighbour: &[u8]) -> String {
     let file = executable(machine, START, &[routine, neighbour].concat(), 0x80_0000..0x80_0008);
     let binary = Binary::parse(&file.unwrap()).unwrap();

@@ -8,8 +8,8 @@ const FILED_AT: u64 = 1 << 32;
 const SIZE: u64 = 256;
 const ALIGNMENT: u64 = 16;
 
-/// Applies a random chain of operations to a pointer and to the results, and returns all the
-/// values. The same seed gives the same operations in every domain.
+/// Applies a random sequence of operations to a pointer and to earlier results, and returns all the
+/// values. The same seed gives the same operations for every representation of words `W`.
 fn chain<W: Words>(words: &mut W, pointer: W::Word, seed: u64) -> Vec<W::Word> {
     let (mut random, mut values) = (Random::seed_from_u64(seed), vec![pointer]);
     for _ in 0..6 {
@@ -36,9 +36,10 @@ fn chain<W: Words>(words: &mut W, pointer: W::Word, seed: u64) -> Vec<W::Word> {
     values
 }
 
-/// Checks that whatever the domain `W` claims to know about a pointer's derived values holds at
-/// several real addresses, including the lowest and the highest. Returns how many of the values the
-/// domain recognised as pointers.
+/// Derives random values from a symbolic pointer, in the representation of words `W`. Wherever `W`
+/// reports a constant or an offset from the pointer, the test checks that against concrete
+/// pointers, including the lowest and the highest. Returns how many of the values `W` recognised as
+/// pointers.
 fn check_domain<W: Words + Default>(seed: u64) -> usize {
     let mut words = W::default();
     let pointer = words.pointer(FILED_AT..FILED_AT + SIZE, ALIGNMENT);

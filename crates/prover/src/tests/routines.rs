@@ -45,8 +45,8 @@ fn point_at(code: &mut CodeAssembler, address: u64) -> Result<(), IcedError> {
     code.add_instruction(Instruction::with2(iced_x86::Code::Lea_r64_m, Register::RCX, place)?)
 }
 
-/// Emits code that adds `pointer >> lowest` to the result in RAX. That addend is zero at a low
-/// address.
+/// Emits code that adds `pointer >> lowest` to the result in RAX. The result is therefore unchanged
+/// only if the pointer is below 2^`lowest`.
 fn add_bits_of(
     code: &mut CodeAssembler,
     pointer: AsmRegister64,

@@ -151,7 +151,7 @@ impl Array {
         inputs
     }
 
-    /// Reads the array at `start` from memory, and returns the wires of each number.
+    /// Reads the array at `start` from memory, and returns each number's bits as circuit wires.
     fn load<I: Isa>(
         &self,
         machine: &mut Machine<I, Circuit>,
@@ -171,8 +171,8 @@ struct Output<'a> {
 }
 
 impl Output<'_> {
-    /// Extends the output to 32 wires in two's complement. Returns `None` if the output already has
-    /// 32 wires or more.
+    /// Returns the output's bits as circuit wires, extended to 32 bits in two's complement. Returns
+    /// `None` if the output already has 32 bits or more.
     fn signed(&self) -> Option<Vec<Wire>> {
         let is_signed = *self.array.range.start() < 0;
         let sign = if is_signed { *self.wires.last()? } else { Wire::ZERO };
@@ -218,9 +218,9 @@ fn congruent(gates: &Gates, outputs: &[Output], modulus: i32, promised: &[Poly])
         .count()
 }
 
-/// Checks that each output has the same wires as its `promised` word, and returns how many outputs
-/// pass before the first failure. This shows no bounds, so an output must be allowed to be any
-/// 64-bit word.
+/// Checks that each bit of each output is the same circuit wire as that bit of its `promised` word.
+/// Returns how many outputs pass before the first failure. The check proves no bounds, so an output
+/// passes only if its declared range is all of `i64`.
 fn same_bits(outputs: &[Output], promised: &[Signal]) -> usize {
     let is_right = |(output, word): &(&Output, &Signal)| {
         output.array.range == (i64::MIN..=i64::MAX)

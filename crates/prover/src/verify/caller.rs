@@ -21,7 +21,8 @@ pub struct Caller<'a, I: Isa> {
     /// The functions at whose entry execution pauses, so that the script can apply a contract.
     callees: Vec<&'a Function>,
     outlined: Outlined<'a>,
-    /// The word that the guard's `enter` function returned, which the code must pass to `leave`.
+    /// The word that the register-clearing guard's `enter` function returned, which the code must
+    /// pass to the guard's `leave` function.
     ticket: Option<Poly>,
 }
 
@@ -69,8 +70,8 @@ impl<'a, I: Isa> Caller<'a, I> {
         Facts(&mut self.machine.words.theory)
     }
 
-    /// Allocates a buffer of `size` bytes at any multiple of `alignment`. The buffer starts with
-    /// the values of `fields`, and its other bytes are arbitrary.
+    /// Allocates a buffer of `size` bytes, whose address is an unknown multiple of `alignment`. Its
+    /// first bytes hold the values of `fields`, and its other bytes are arbitrary.
     pub fn buffer(
         &mut self,
         (size, alignment): (usize, u64),
@@ -104,9 +105,10 @@ impl<'a, I: Isa> Caller<'a, I> {
         self.machine.enter(function, (STACK_BYTES, stack), arguments)
     }
 
-    /// Runs to the next call, which must be to the routine of `contract`, with inputs that start
-    /// with `expected`. Proves the contract's `requires` and `given` clauses, and then assumes its
-    /// postcondition. `form` chooses the variables that represent the outputs.
+    /// Runs to the next call, which must be to the routine of `contract`. The call's first inputs
+    /// must equal `expected`. Proves the contract's `requires` and `given` clauses, and then
+    /// assumes its postcondition. `form` says whether each output gets one variable, or one for
+    /// each byte or bit.
     pub fn call(
         &mut self,
         contract: &Contract,
@@ -121,10 +123,10 @@ impl<'a, I: Isa> Caller<'a, I> {
     /// Runs to the next call like `call`, for a contract that is stated separately for each value
     /// of one input.
     ///
-    /// `define` gives `N` integers for each value of that input. The result has variables that
-    /// equal those integers, mod `modulus`, for the value that the input really has. The
-    /// `conclusion` about these variables and the outputs is proved in every case, and is then
-    /// assumed.
+    /// `define` maps each value of that input to `N` integers. This method returns `N` new
+    /// variables that are congruent, mod `modulus`, to the integers for the input's actual value.
+    /// `conclusion` builds claims about these variables and the call's outputs. The claims are
+    /// proved for every value of the input, and are then assumed.
     pub fn call_by_cases<const N: usize>(
         &mut self,
         contract: &Contract,
@@ -276,8 +278,8 @@ impl<'a, I: Isa> Caller<'a, I> {
         Ok(())
     }
 
-    /// Returns from a callee without running it, and forgets the contents of its frame. The result
-    /// is the part of the stack below the caller's stack pointer.
+    /// Skips a called function, and marks the contents of its stack frame as unknown. Returns the
+    /// range of stack addresses below the caller's stack pointer.
     fn skip_callee(&mut self, frame_bytes: usize) -> Result<Range<u64>> {
         self.machine.skip_function()?;
         let frame = self.machine.frame_of_callee(frame_bytes)?;

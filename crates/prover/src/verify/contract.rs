@@ -185,8 +185,8 @@ impl Contract {
         self.arguments.iter().map(|(role, fields)| (*role, limbs(fields))).collect()
     }
 
-    /// Returns the types of the clauses' inputs: the ghost variables, and then each field that is
-    /// read.
+    /// Returns the types of the inputs to the precondition and the postcondition: the ghost
+    /// variables, and then each value that the routine reads from its arguments.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Type> {
         let read = self.arguments.iter().filter(|(role, _)| role.is_input());
         self.ghosts.iter().chain(read.flat_map(|(_, fields)| fields))

@@ -21,7 +21,8 @@ const MAX_STATES: usize = 100;
 const MAX_PATHS: usize = 10_000;
 const FRAME_BYTES: usize = 256;
 
-/// The byte in each cache of CPU detection, in the order of `Binary::caches`.
+/// The values of the one-byte globals in which the `cpufeatures` crate caches the detected CPU
+/// features, in the order of `Binary::caches`.
 pub(super) type Caches = Vec<u8>;
 
 /// Yields a CPU with every feature of the model, and then each CPU that lacks exactly one feature.
@@ -58,9 +59,10 @@ pub fn answers<I: Isa>(
     Ok((answers, instructions))
 }
 
-/// Explores every sequence of calls, until the caches of CPU detection reach no new state, and
-/// returns all the states. There are `calls` different calls, and `enter` sets up the call with a
-/// given index. `check` is given each finished run.
+/// Returns every state that a sequence of calls can leave in the globals that cache the detected
+/// CPU features. It runs each call from each known state, until no new state appears. There are
+/// `calls` different calls, and `enter` sets up the call with a given index. `check` is given each
+/// finished run.
 pub(super) fn explore<'a, I: Isa>(
     program: &'a Program<I>,
     (calls, enter): (
@@ -96,13 +98,13 @@ pub(super) fn explore<'a, I: Isa>(
     Ok(states)
 }
 
-/// Returns the contents of CPU detection's caches before any code has run.
+/// Returns the initial values of the globals that cache the detected CPU features.
 pub(super) fn as_loaded<I: Isa>(program: &Program<I>) -> Result<Caches> {
     Ok(possible_caches(&mut detecting(program, &[])?)?.remove(0))
 }
 
-/// Returns a machine that may query the CPU's features, and whose detection caches start with these
-/// values.
+/// Returns a machine on which code may query the CPU's features. The globals that cache the answers
+/// start with the values in `caches`.
 pub(super) fn detecting<'a, I: Isa>(
     program: &'a Program<I>,
     caches: &[u8],
@@ -116,8 +118,8 @@ pub(super) fn detecting<'a, I: Isa>(
     Ok(machine)
 }
 
-/// Returns each state in which a finished run may have left CPU detection's caches. Fails if the
-/// run read a cache that it may have left empty.
+/// Returns each combination of values that a finished run may have left in the globals that cache
+/// the detected CPU features. Fails if the run read such a global and may have left it unfilled.
 pub(super) fn caches_after<I: Isa>(run: &mut Run<I>) -> Result<Vec<Caches>> {
     let (program, states) = (run.machine.program, possible_caches(&mut run.machine)?);
     for (cache, (address, empty)) in

@@ -18,8 +18,8 @@ impl Facts<'_> {
     }
 
     /// Proves that `goal` is a multiple of `modulus`, and adds that to the facts. Each of the
-    /// `parts` is a polynomial that is provably such a multiple, and a factor for it. The products
-    /// must add up to `goal`.
+    /// `parts` is a pair `(p, k)` of polynomials, where `p` is provably a multiple of `modulus`.
+    /// The products `p * k` must add up to `goal`.
     pub fn deduce(
         &mut self,
         goal: Poly,

@@ -33,25 +33,25 @@ pub(super) const DIGEST_BYTES: usize = 64;
 /// and exit of the register-clearing guard, and SHA-512.
 #[derive(Clone, Copy)]
 pub struct Outlined<'a> {
-    /// The function that enters the guard. It takes no arguments, and returns a word (the *ticket*)
-    /// to pass to `leave`.
+    /// The function that starts the register-clearing guard, before an operation on secrets. It
+    /// takes no arguments, and returns a word (the *ticket*) to pass to `leave`.
     pub enter: &'a Function,
-    /// The function that leaves the guard. It takes the word that `enter` returned, and leaves no
-    /// secret in a caller-saved register or a flag.
+    /// The function that ends the register-clearing guard, after an operation on secrets. It takes
+    /// the word that `enter` returned, and leaves no secret in a caller-saved register or a flag.
     pub leave: &'a Function,
     /// The SHA-512 function. It takes a pointer for the digest, and then two inputs to concatenate,
     /// each as a pointer and a length.
     pub sha512: &'a Function,
 }
 
-/// A state of CPU detection's caches after SHA-512 has run, and the features that a CPU must have
-/// to reach that state.
+/// The values that a SHA-512 call can leave in the globals that cache the detected CPU features,
+/// and the features that a CPU must have to produce those values.
 pub struct Detected(Caches, Cpu);
 
 impl Outlined<'_> {
-    /// Checks that the guard runs on any CPU, and clears the registers that all CPUs have. Each of
-    /// the `extensions` adds registers, which the guard must clear on any CPU that has the
-    /// extension.
+    /// Checks that the register-clearing guard (`enter` and `leave`) runs on any CPU, and that it
+    /// clears the registers that all CPUs have. Each of the `extensions` is a set of CPU features
+    /// that adds registers. The guard must also clear those on any CPU with the features.
     pub fn check_guard<I: Isa>(&self, program: &Program<I>, extensions: &[Cpu]) -> Result<Trace> {
         let mut trace = Trace::default();
         for cpu in extensions {
@@ -105,9 +105,9 @@ impl Outlined<'_> {
         Ok(trace)
     }
 
-    /// Checks, on every CPU, the SHA-512 call that expands a key. That call comes before any other
-    /// with a secret, so only it can find CPU detection's caches empty. Returns the states in which
-    /// it can leave the caches, and a trace of what ran.
+    /// Checks, on every CPU, the SHA-512 call that expands an Ed25519 seed. It is the first SHA-512
+    /// call on a secret, so only it can find that the CPU's features are not cached yet. Returns
+    /// the values that it can leave in those caches, and a trace of the executed instructions.
     pub fn check_first_sha512<I: Isa>(
         &self,
         program: &Program<I>,
@@ -135,8 +135,8 @@ impl Outlined<'_> {
     }
 
     /// Checks that SHA-512 is constant time for two inputs of these `lengths`, and accesses only
-    /// its buffers and its stack frame. The function may not query the CPU, and must use the cached
-    /// results.
+    /// its buffers and its stack frame. SHA-512 may not query the CPU's features here, and must use
+    /// the answers that an earlier call cached.
     pub fn check_sha512<I: Isa>(
         &self,
         program: &Program<I>,
@@ -185,7 +185,7 @@ fn fill_registers_with_secrets<I: Isa>(machine: &mut Machine<I, Taint>) {
 }
 
 /// Sets up a call to `function` on a stack that still holds secrets from earlier calls. Each word
-/// of the stack gets a distinct secret token.
+/// of the stack gets its own symbolic secret, which equals only its own copies.
 fn enter_over_secrets<I: Isa>(
     machine: &mut Machine<I, Taint>,
     function: &Function,

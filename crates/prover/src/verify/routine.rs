@@ -54,8 +54,8 @@ fn prove_one_path<I: Isa>(
 pub struct Proof<'a, I: Isa> {
     machine: Machine<'a, I, Algebra>,
     inputs: Vec<Poly>,
-    /// The model address of each argument's buffer. The entry for an argument that is passed by
-    /// value is unused.
+    /// The address of each argument's buffer in the modelled memory. The entry for an argument that
+    /// is passed by value is unused.
     buffers: Vec<u64>,
     instructions: OwnInstructions,
     /// The claims that were assumed at each cut point.
@@ -67,7 +67,7 @@ pub struct Proof<'a, I: Isa> {
 pub enum Place {
     /// The word is in the register with this index.
     Register(usize),
-    /// The word is in memory at this model address.
+    /// The word is at this address in the modelled memory.
     Memory(u64),
 }
 
@@ -80,7 +80,8 @@ pub enum Held {
     Memory(u64, Type, Poly),
 }
 
-/// An invariant at a cut point, stated in terms of some integers that the proof script chooses.
+/// A loop invariant or similar assertion, which is proved at one point of a routine (a cut point)
+/// and assumed from there on. It is stated in terms of integers that the proof script chooses.
 pub struct Invariant {
     /// The registers and memory that the invariant ties to its integers. All other locations keep
     /// their current symbolic values.
@@ -147,7 +148,8 @@ impl<'a, I: Isa> Proof<'a, I> {
         &self.inputs
     }
 
-    /// Returns the model address of the buffer that the argument at this index points to.
+    /// Returns the address, in the modelled memory, of the buffer that the argument at this index
+    /// points to.
     pub fn buffer(&self, argument: usize) -> u64 {
         self.buffers[argument]
     }
@@ -236,9 +238,9 @@ impl<'a, I: Isa> Proof<'a, I> {
         Ok(quotient)
     }
 
-    /// Sets a cut point, which is one step of an induction. It proves `invariant` of the integers
-    /// that `advance` returns, and then continues with *arbitrary* integers that satisfy the
-    /// invariant, which it returns.
+    /// Sets a cut point, which is one step of an induction. This method proves that the integers
+    /// which `advance` returns satisfy `invariant`. It then replaces them by *arbitrary* integers
+    /// that satisfy the invariant, and returns those.
     ///
     /// `advance` may execute code. It is called once for each combination of signs of the `cases`,
     /// with `true` for zero or more and `false` for negative. `invariant` must only do arithmetic

@@ -14,14 +14,16 @@ pub(super) struct Run<'a, I: Isa> {
     pub(super) trace: Trace,
     /// The opaque words that stand for the pointer and the length of an `Argument::AnyMessage`.
     pub(super) message: Option<[Tainted; 2]>,
-    /// The word that the guard's `enter` function returned, which the code must pass to `leave`.
+    /// The word that the register-clearing guard's `enter` function returned, which the code must
+    /// pass to the guard's `leave` function.
     pub(super) ticket: Option<Tainted>,
-    /// An opaque public token for each word of ML-KEM's matrix seed. This is empty until the code
-    /// declassifies the seed.
+    /// The symbolic value, marked as public, that stands for each word of ML-KEM's matrix seed.
+    /// This is empty until the code declassifies the seed.
     pub(super) seed: Vec<Tainted>,
     /// How many bytes below the stack pointer the code may use.
     pub(super) red_zone: u64,
-    /// The addresses of CPU detection's caches that the code has accessed.
+    /// The addresses of the globals that cache the detected CPU features, limited to those that the
+    /// code has accessed.
     pub(super) caches_used: Vec<u64>,
 }
 
@@ -128,8 +130,8 @@ impl<'a, I: Isa> Run<'a, I> {
 }
 
 impl<'a, I: Isa> Machine<'a, I, Taint> {
-    /// Returns a machine with a distinct public token in each callee-saved register, so that a run
-    /// can show that those registers are restored.
+    /// Returns a machine in which each callee-saved register holds its own symbolic value, marked
+    /// as public. A run can then show that those registers are restored.
     pub(super) fn with_tokens(program: &'a Program<I>) -> Self {
         let mut machine = Self::new(program, Taint::default());
         for &register in I::CALLEE_SAVED {
@@ -138,7 +140,8 @@ impl<'a, I: Isa> Machine<'a, I, Taint> {
         machine
     }
 
-    /// Allocates a buffer that holds `bytes`, and returns its model address and a pointer to it.
+    /// Allocates a buffer that holds `bytes`. Returns its address in the modelled memory, and the
+    /// symbolic pointer through which code reaches it.
     pub(super) fn buffer_of(
         &mut self,
         bytes: &[Byte],

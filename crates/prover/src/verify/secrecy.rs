@@ -52,8 +52,8 @@ pub enum Argument {
     AnyMessage,
 }
 
-/// A call to a compiled function that is to be checked for leaks, with what the call may
-/// declassify.
+/// A call to a compiled function that is to be checked for leaks of secrets. It also lists the data
+/// that the function may declassify (treat as public).
 pub struct Operation<'a> {
     /// The compiled function that performs the operation.
     pub function: &'a Function,
@@ -119,15 +119,15 @@ pub struct Path {
     pub trace: Trace,
 }
 
-/// A record of the instructions that a run executed. The controls use it to choose where to put
-/// faults.
+/// A record of the instructions that a run executed. The prover's self-checks use it to choose
+/// where to insert deliberate faults, which the proof must then reject.
 #[derive(Clone, Default)]
 pub struct Trace {
     /// Maps the address of each executed instruction to a register that held a secret when the
     /// instruction first ran, if any did.
     pub instructions: FxHashMap<u64, Option<usize>>,
-    /// Maps each jump or call, as `[from, to]`, to the number of instructions executed when it was
-    /// first taken.
+    /// For each jump or call, keyed by its source and target addresses, how many instructions the
+    /// run had executed when it first took that jump.
     pub jumps: FxHashMap<[u64; 2], usize>,
     /// The greatest depth that the stack pointer reached, in bytes.
     pub stack_bytes: u64,
@@ -144,8 +144,8 @@ impl Trace {
 
 /// Executes an operation on all inputs at once, by taint tracking. Fails if any branch, address or
 /// shift count depends on an input, if the code accesses memory outside its buffers, or if a secret
-/// stays in a register or on the stack. Returns a path for each declassified value and each
-/// alignment of the stack.
+/// stays in a register or on the stack. Returns the outcome of each execution path. There is one
+/// path for each combination of a stack alignment and a value of the declassified bit, if any.
 pub fn prove<I: Isa>(
     program: &Program<I>,
     operation: &Operation,

@@ -43,8 +43,9 @@ impl<I: Isa> Run<'_, I> {
         self.skip_end_of_guard()
     }
 
-    /// Skips the guard's `enter` or `leave` function. A separate check shows that neither leaves a
-    /// secret in a caller-saved register, or adds a secret to the stack.
+    /// Skips a call to the `enter` or `leave` function of the register-clearing guard. A separate
+    /// check shows that neither leaves a secret in a caller-saved register, or adds a secret to the
+    /// stack.
     fn skip_end_of_guard(&mut self) -> Result<()> {
         let machine = &mut self.machine;
         machine.skip_function()?;
@@ -79,8 +80,8 @@ impl<I: Isa> Run<'_, I> {
         words.try_for_each(|address| machine.store(address, 8, &secret))
     }
 
-    /// Replaces each word of the seed by a distinct public token, so that copies of the seed can be
-    /// recognised when the operation returns.
+    /// Replaces each word of ML-KEM's matrix seed by its own symbolic value, which is marked as
+    /// public. Copies of the seed can then be recognised when the operation returns.
     fn declassify_seed(&mut self) -> Result<()> {
         ensure!(self.seed.is_empty(), "it declassifies more than one seed");
         let start = self.machine.address(&self.machine.registers[I::ARGUMENTS[0]])?;
@@ -93,7 +94,7 @@ impl<I: Isa> Run<'_, I> {
     }
 
     /// Checks that no argument of a variable-time function holds a secret, and skips the call. The
-    /// function may save its caller's registers, so its frame is then taken to hold secrets.
+    /// function might spill its caller's secret registers, so its stack frame is marked as secret.
     fn skip_on_public_data(&mut self, callee: &VariableTime) -> Result<()> {
         let mut outputs = Vec::new();
         for (number, (parameter, &register)) in

@@ -1,5 +1,5 @@
-//! The rules that every assembly routine must obey, whatever its contract and whichever domain
-//! executes it.
+//! The rules that every assembly routine must obey, whatever its contract. They apply whether the
+//! symbolic execution represents values as polynomials, as a circuit or as taint.
 
 use std::rc::Rc;
 
@@ -10,8 +10,8 @@ use crate::machine::{Function, Isa, Machine, Program, StackAlignment, Words};
 /// The most stack, in bytes, that an assembly routine may use.
 pub(crate) const FRAME_BYTES: usize = 1024;
 
-/// The sorted addresses of a routine's instructions. The routine may not jump into the middle of an
-/// instruction, since a linker changes some instructions' bytes.
+/// The sorted addresses at which a routine's instructions start. The routine may jump only to
+/// these. A jump into the middle of an instruction could execute bytes that a linker changes.
 #[derive(Clone)]
 pub(super) struct OwnInstructions(Rc<[u64]>);
 

@@ -54,7 +54,8 @@ impl Type {
         &self.range
     }
 
-    /// Returns an arbitrary value of this type, made of new variables as `form` says.
+    /// Returns an arbitrary value of this type. `form` says whether it is one new variable, or is
+    /// built from a new variable for each byte or each bit.
     pub(crate) fn any(&self, algebra: &mut Algebra, form: Form) -> Poly {
         let width = match form {
             Form::Whole => return algebra.theory.any(self.range.clone()),

@@ -35,7 +35,7 @@ pub const AVX512IFMA: &[&str] = &["avx512ifma"];
 const XCR0: u64 = u64::MAX;
 
 /// The CPUID leaf that describes XSAVE, which every CPU with AVX has. The proofs assume that such a
-/// CPU has fewer than 64 later leaves.
+/// CPU reports a highest basic leaf between this one and 63 above it.
 const XSAVE_LEAF: u64 = 13;
 const BITS_OF_LATER_LEAVES: usize = 6;
 
@@ -75,8 +75,8 @@ pub(super) const ALL: [&str; REPORTS.len()] = {
     names
 };
 
-/// Returns a feature that the instruction needs and `cpu` lacks. A feature that the model does not
-/// know always counts as missing, since no backend can state it.
+/// Returns a CPU feature that the instruction needs and `cpu` lacks. A feature that this module
+/// does not list always counts as missing, since no kernel backend can declare that it requires it.
 pub(super) fn missing(instruction: &Instruction, cpu: &Cpu) -> Option<String> {
     let is_evex = instruction.encoding() == iced_x86::EncodingKind::EVEX;
     let of_each = instruction.cpuid_features().iter().find_map(|feature| {

@@ -25,8 +25,9 @@ fn blank_key() -> Box<mlkem768::DecapsulationKey> {
     Box::new(mlkem768::DecapsulationKey::BLANK)
 }
 
-/// Encapsulates to `key`, and returns the secret and the ciphertext followed by `suffix`. Inlining
-/// would put the large decoded key in the caller's frame, and so push X25519's frames deeper.
+/// Encapsulates to `key`. Returns the shared secret, and the ciphertext with `suffix` appended.
+/// Inlining would put the large decoded key in the caller's frame, and the caller's X25519 would
+/// then run deeper in the stack.
 #[inline(never)]
 pub(super) fn encapsulate(
     backend: Backend,

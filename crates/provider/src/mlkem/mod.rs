@@ -61,8 +61,8 @@ impl Library {
         }
     }
 
-    /// Encapsulates to `key`, and returns the shared secret and the ciphertext followed by
-    /// `suffix`. Call this inside `guard`, so that the stack is wiped.
+    /// Encapsulates to `key`. Returns the shared secret, and the ciphertext with `suffix` appended.
+    /// Call this inside `guard`, so that the stack is wiped.
     ///
     /// A key that fails the modulus check of FIPS 203, section 7.2, is an invalid key share.
     pub(crate) fn encapsulate(

@@ -1,5 +1,5 @@
-//! Tests that all ML-KEM libraries share. Each test runs on every library that is available, and
-//! runs Keyshare's library on every backend.
+//! Tests that are common to all the ML-KEM libraries. Each test runs on every library that is
+//! available, and runs Keyshare's library on every backend.
 
 use keyshare_kernels::{Backend, mlkem768};
 use rand::{RngExt, SeedableRng};

@@ -1,4 +1,5 @@
-//! Builds line charts whose x-axis is a setting of the path or the transfer, such as the loss rate.
+//! Builds line charts whose x-axis is a setting of the emulated network or of the workload, such as
+//! the loss rate or the response size.
 
 use std::collections::HashMap;
 
@@ -11,18 +12,19 @@ use super::figure::{Figure, MAX_SERIES};
 use crate::selection::Percentile;
 use crate::words::{Key, Part};
 
-/// The most charts along one setting, each for a different combination of the other settings.
+/// The most charts with the same setting on the x-axis, such as the loss rate. Each chart is for
+/// different values of the other settings.
 pub(super) const MAX_CHARTS: usize = 12;
 
-/// The comparisons that differ in only one setting, each with its value of that setting, sorted by
-/// that value.
+/// A set of results whose networks and workloads differ in only one setting, such as the loss rate.
+/// Each result is paired with its value of that setting, and they are sorted by that value.
 struct Slice<'a> {
     parts: Vec<Part>,
     comparisons: Vec<(f64, &'a Comparison)>,
 }
 
-/// Builds the charts along one setting. Returns `None` unless the scenario varies that setting
-/// while the others stay the same.
+/// Builds the charts that have the setting `dimension` on the x-axis. Returns `None` unless the
+/// scenario varies that setting while the others stay the same.
 pub(super) fn sweep(context: &Context<'_>, dimension: &Dimension) -> Option<Sweep> {
     let slices = slices(context, dimension);
     let values = slices.iter().map(|slice| slice.comparisons.len()).max()?;
@@ -45,8 +47,8 @@ pub(super) fn sweep(context: &Context<'_>, dimension: &Dimension) -> Option<Swee
     Some(sweep)
 }
 
-/// Adds the charts of one measure to `sweep`, and returns the names of the non-empty ones that show
-/// the percentile `leading`.
+/// Adds to `sweep` the charts that have `measure` on the y-axis. Returns the names of those that
+/// have data and show the percentile `leading`.
 fn add_charts(
     sweep: &mut Sweep,
     context: &Context<'_>,
@@ -131,8 +133,9 @@ fn slices<'a>(context: &Context<'a>, dimension: &Dimension) -> Vec<Slice<'a>> {
     slices
 }
 
-/// Decides which slices go on each chart. A slice with several curves gets a chart to itself, and
-/// slices with a single curve share charts.
+/// Decides which slices (sets of results that differ only in the x-axis setting) go on each chart.
+/// If each slice is drawn as several curves, it gets a chart to itself. If each is drawn as one
+/// curve, slices share charts.
 fn group_into_charts<'a, 'b>(
     slices: &'a [Slice<'b>],
     curves_in_each: usize,

@@ -18,8 +18,8 @@ use crate::words::{self, Key};
 /// labels.
 const MAX_REFERENCE_LINES: usize = 8;
 
-/// Builds the charts along the chain's size. Returns `None` unless some variants differ only in the
-/// size of their chain.
+/// Builds the charts that have the certificate chain's size on the x-axis. Returns `None` unless
+/// some TLS configurations differ only in that size.
 pub(super) fn sweep(context: &Context<'_>) -> Option<Sweep> {
     let (varied, fixed): (Vec<_>, Vec<_>) =
         context.names.families.iter().partition(|one| one.varies);

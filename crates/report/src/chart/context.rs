@@ -9,15 +9,16 @@ use crate::names::Names;
 use crate::selection::{Percentile, has_random_delays, most_samples};
 use crate::words;
 
-/// The most paths that get their own charts. More would make the page too large for a browser.
+/// The most emulated networks that get their own charts. More would make the page too large for a
+/// browser.
 pub(super) const MAX_PATHS: usize = 24;
 
 /// A lab run's results and names, with the choices that all of its charts share.
 pub(super) struct Context<'a> {
     pub(super) summary: &'a Summary,
     pub(super) names: &'a Names<'a>,
-    /// The indexes of the TLS variants that are drawn, baseline first. A variant's position in this
-    /// list decides its colour in every chart.
+    /// The indexes of the scenario's TLS configurations that are drawn, baseline first. A
+    /// configuration's position in this list decides its colour in every chart.
     pub(super) variants: Vec<usize>,
     /// The high percentile that represents slow connections. It is `None` if no path delays
     /// connections at random, or if there are too few samples.
@@ -51,13 +52,14 @@ impl<'a> Context<'a> {
         self.summary.paths().take(MAX_PATHS)
     }
 
-    /// Returns the variants that are drawn, as pairs of a style index and a variant index.
+    /// Returns the TLS configurations that are drawn. Each pair holds the index of a colour and
+    /// marker, and then the configuration's index in the scenario.
     pub(super) fn styled_variants(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
         self.variants.iter().copied().enumerate()
     }
 
-    /// Returns the footnotes that a chart of these variants needs: the one on size-only schemes, if
-    /// any variant uses such a scheme.
+    /// Returns the footnotes for a chart of these TLS configurations. The only footnote is for a
+    /// configuration that imitates an algorithm, by sending padding of the real size.
     pub(super) fn notes<'b>(&self, variants: impl IntoIterator<Item = &'b usize>) -> Vec<String> {
         let mut records =
             variants.into_iter().map(|&variant| &self.summary.run.scenario.tls[variant]);
@@ -65,7 +67,8 @@ impl<'a> Context<'a> {
     }
 
     /// Returns the suffix for the file name of a chart about `protocol`, such as `-http3`. The
-    /// run's oldest protocol has no suffix, so that released file names stay valid.
+    /// oldest HTTP version in the run has no suffix, so that its charts keep the names that earlier
+    /// releases gave them.
     pub(super) fn file_suffix(&self, protocol: Protocol) -> String {
         match Some(protocol) == self.first_protocol {
             true => String::new(),
@@ -79,8 +82,8 @@ impl<'a> Context<'a> {
         name.into_iter().fold(subtitle, |subtitle, name| format!("{subtitle}, {}", name.text))
     }
 
-    /// Appends "compared with" and the baseline's name to a chart's subtitle, if the run has more
-    /// than one variant.
+    /// Appends "compared with" and the name of the baseline TLS configuration to a chart's
+    /// subtitle, if the run has more than one configuration.
     pub(super) fn with_baseline(&self, subtitle: String) -> String {
         match &self.names.variants[..] {
             [baseline, _, ..] => format!("{subtitle}; compared with {baseline}"),

@@ -1,4 +1,5 @@
-//! Builds a line chart from cells that differ in one setting, with that setting on the x-axis.
+//! Builds a line chart from measurements that differ in one setting, such as the loss rate, with
+//! that setting on the x-axis.
 
 use keyshare_lab::{Comparison, Estimate};
 
@@ -8,16 +9,17 @@ use super::figure::{AxisKind, Figure, Lines, Place, Point, Quantity, Series, Top
 use crate::selection::Percentile;
 use crate::words::{self, Part};
 
-/// The most points on one curve. A list of values in a scenario has up to 100 entries, and several
-/// tables of paths may add up to more.
+/// The most points on one curve. One list of values in a scenario file has up to 100 entries, but a
+/// curve can combine the lists of several `[[network]]` tables.
 pub(super) const MAX_POINTS: usize = 200;
 
 pub(super) struct Curve<'a> {
-    /// The settings that are constant along the curve, followed by the variant's name.
+    /// The parts of the curve's label: the settings that are the same at all of its points, and
+    /// then the name of its TLS configuration.
     pub(super) parts: Vec<Part>,
     pub(super) style: usize,
-    /// The curve's points, each as the setting's value, the comparison and the index of the
-    /// variant.
+    /// The curve's points. Each has its x value, the results for one network and workload, and the
+    /// index of the TLS configuration to plot from those results.
     pub(super) cells: Vec<(f64, &'a Comparison, usize)>,
 }
 
@@ -45,8 +47,8 @@ impl Measure {
         }
     }
 
-    /// Returns this measure for one variant of a comparison, or `None` if it is unknown or its
-    /// confidence interval is not bounded on both sides.
+    /// Returns this measure for the TLS configuration at index `variant` in `comparison`, or `None`
+    /// if it is unknown or its confidence interval is not bounded on both sides.
     pub(super) fn of(
         self,
         comparison: &Comparison,
@@ -131,8 +133,8 @@ pub(super) fn figure(
     }
 }
 
-/// Returns the percentiles that get a chart along a setting: the median, and also two high
-/// percentiles if the run has slow connections to show.
+/// Returns the percentiles to plot against a setting, each in its own chart. They are the median,
+/// and also two high percentiles if the run has slow connections to show.
 pub(super) fn percentiles(context: &Context<'_>) -> Vec<Percentile> {
     let tails = context.tail.into_iter().flat_map(|tail| [tail, Percentile::P99]);
     [Percentile::MEDIAN].into_iter().chain(tails).collect()

@@ -12,8 +12,9 @@ pub(super) struct Dimension {
     pub(super) file: &'static str,
     axis: &'static str,
     unit: Unit,
-    /// Reads the setting's value from a path and a transfer. It returns `None` where the setting
-    /// does not apply, such as the bandwidth of a path that follows a trace.
+    /// Reads the setting's value from an emulated network and a workload. It returns `None` where
+    /// the setting does not apply, such as the bandwidth of a network that replays a bandwidth
+    /// trace.
     pub(super) value: fn(&Network, &TransferRecord) -> Option<f64>,
 }
 
@@ -41,8 +42,8 @@ impl Dimension {
     }
 }
 
-/// The size of the certificate chain as an x-axis. The size belongs to a TLS variant and not to a
-/// path or a transfer, so `value` always returns `None`.
+/// The size of the certificate chain as an x-axis. The size is a setting of the TLS configuration,
+/// and not of the network or the workload, so `value` always returns `None`.
 pub(super) const CHAIN_SIZE: Dimension = Dimension {
     key: Key::ChainSize,
     file: "chain-size",

@@ -8,8 +8,9 @@ use super::side_by_side::heaviest;
 
 const MAX_CDF_STEPS: usize = 250;
 
-/// Builds the CDF charts for the largest transfer of each protocol: one for each path, which
-/// compares the variants, and one for each variant, which compares the paths.
+/// Builds the CDF charts for the largest workload of each HTTP version. Each emulated network gets
+/// a chart that compares the TLS configurations. Each configuration also gets one that compares the
+/// networks, if there are from 2 to `MAX_SERIES` of them.
 pub(super) fn figures(context: &Context<'_>) -> Vec<Figure> {
     let (summary, names) = (context.summary, context.names);
     let mut figures = Vec::new();

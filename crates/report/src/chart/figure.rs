@@ -10,7 +10,8 @@ pub(super) struct Figure {
     pub(super) name: String,
     pub(super) place: Place,
     pub(super) title: String,
-    /// The subtitle, which names what all the plotted values have in common, such as the path.
+    /// The subtitle, which names what all the plotted values have in common, such as the emulated
+    /// network.
     pub(super) subtitle: String,
     /// Footnotes that are printed under the plot, in the version for a paper too.
     pub(super) notes: Vec<String>,
@@ -68,7 +69,8 @@ pub(super) enum AxisKind {
     Count,
     /// The axis includes zero, so that lengths along it can be compared.
     Amount,
-    /// The axis spans little more than the values, and need not include zero.
+    /// The axis covers the range of the plotted values with a small margin, and need not include
+    /// zero.
     Spread,
     /// The axis shows a percentage, and runs from 0 to 100.
     Share,

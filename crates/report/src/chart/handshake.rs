@@ -1,4 +1,4 @@
-//! Builds bar charts of handshake time, by percentile and TLS variant.
+//! Builds bar charts of handshake time, by percentile and TLS configuration.
 
 use keyshare_lab::{Comparison, Times};
 
@@ -7,8 +7,8 @@ use super::figure::{AxisKind, Bar, Bars, Figure, Place, Quantity, Topic};
 use super::side_by_side::with_increase;
 use crate::selection::{Percentile, by_protocol};
 
-/// Builds a chart of handshake times for each path and protocol, and one for each protocol that
-/// pools all paths.
+/// Builds a chart of handshake times for each emulated network and HTTP version. If there are
+/// several networks, each HTTP version also gets a chart that pools their samples.
 pub(super) fn figures(context: &Context<'_>) -> Vec<Figure> {
     let mut figures = Vec::new();
     for (network, of_path) in context.paths() {

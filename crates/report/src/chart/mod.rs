@@ -28,8 +28,8 @@ pub(crate) use figure::{Place, Topic};
 pub(crate) use files::{PAPER_FOLDER, save};
 
 const MAX_LEADING: usize = 5;
-/// The most comparisons that are examined for charts along a setting. The limit bounds the time
-/// that a very large run takes to report.
+/// The most combinations of network and workload that are searched for results to plot against a
+/// setting, such as the loss rate. The limit bounds the time that a very large run takes to report.
 const MAX_COMPARISONS: usize = 50_000;
 
 pub(crate) struct Chart {
@@ -45,8 +45,8 @@ pub(crate) struct Charts {
     /// Every chart of the run. The charts for the top of the page come first, in the order in which
     /// they appear there.
     pub(crate) all: Vec<Chart>,
-    /// A remark that tells the reader which paths, variants or settings were left out of the
-    /// charts.
+    /// A remark that tells the reader which emulated networks, TLS configurations or settings were
+    /// left out of the charts.
     pub(crate) remark: Option<String>,
 }
 

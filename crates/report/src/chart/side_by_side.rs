@@ -1,4 +1,4 @@
-//! Builds bar charts that compare the medians of the TLS variants side by side.
+//! Builds bar charts that compare the median times of a scenario's TLS configurations side by side.
 
 use keyshare_lab::{Comparison, Estimate};
 
@@ -12,8 +12,8 @@ use crate::words;
 const MAX_BARS: usize = 24;
 const MEDIAN: Percentile = Percentile::MEDIAN;
 
-/// Builds a chart of median handshake times and round trips on one path. `on_each_protocol` has one
-/// comparison for each protocol, and must not be empty.
+/// Builds a chart of median handshake times and round trips on one emulated network.
+/// `on_each_protocol` has that network's results for each HTTP version, and must not be empty.
 pub(super) fn round_trips(context: &Context<'_>, on_each_protocol: &[&Comparison]) -> Figure {
     let network = on_each_protocol[0].network;
     let groups = on_each_protocol.iter().map(|comparison| {
@@ -30,8 +30,9 @@ pub(super) fn round_trips(context: &Context<'_>, on_each_protocol: &[&Comparison
     figure(context, name, Measure::Handshake, context.names.path(network), groups)
 }
 
-/// Builds a chart of the median time to last byte of one path's transfers. If there are many
-/// transfers, only the largest of each protocol is shown.
+/// Builds a chart of the median time to last byte of each workload on one emulated network. If
+/// there are many workloads and none is a page load, it shows only the largest for each HTTP
+/// version.
 pub(super) fn last_bytes(context: &Context<'_>, network: usize, of_path: &[Comparison]) -> Figure {
     let mut shown = Vec::from_iter(of_path);
     if shown.len() * context.variants.len() > MAX_BARS / 2
@@ -50,8 +51,8 @@ pub(super) fn last_bytes(context: &Context<'_>, network: usize, of_path: &[Compa
     figure(context, format!("path-{}-last-byte", network + 1), Measure::LastByte, subtitle, groups)
 }
 
-/// Builds, for the largest transfer of each protocol, a chart that compares the variants on every
-/// path.
+/// Builds one chart for each HTTP version. It compares the TLS configurations on every emulated
+/// network, for the workload that transfers the most bytes.
 pub(super) fn across_paths(context: &Context<'_>) -> Vec<Figure> {
     let measure = if context.variants.len() > 1 { Measure::Increase } else { Measure::LastByte };
     let chart = |chosen: &Comparison| {
@@ -71,7 +72,8 @@ pub(super) fn across_paths(context: &Context<'_>) -> Vec<Figure> {
     heaviest(&context.summary.comparisons).into_iter().map(chart).collect()
 }
 
-/// Returns, for each protocol, a comparison of the transfer that carries the most bytes.
+/// Returns one of `comparisons` for each HTTP version: the one whose workload transfers the most
+/// bytes.
 pub(super) fn heaviest(comparisons: &[Comparison]) -> Vec<&Comparison> {
     let groups = by_protocol(comparisons).into_values();
     groups.filter_map(|group| Some(lightest_and_heaviest(&group)?[1])).collect()

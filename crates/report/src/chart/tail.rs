@@ -8,8 +8,8 @@ use super::figure::{AxisKind, Figure, Lines, Place, Point, Quantity, Series, Top
 use super::side_by_side::heaviest;
 use crate::selection::{Percentile, has_random_delays};
 
-/// Builds a chart for the largest transfer of each protocol, on each path that delays connections
-/// at random. The chart with the highest ratio of p95 to the median comes first.
+/// Builds a chart for the largest workload of each HTTP version, on each emulated network that
+/// delays connections at random. The chart with the highest ratio of p95 to the median comes first.
 pub(super) fn figures(context: &Context<'_>) -> Vec<Figure> {
     let all = context.paths().flat_map(|(_, of_path)| heaviest(of_path));
     let mut unsteady = Vec::from_iter(all.filter(|one| has_random_delays(context.summary, one)));

@@ -1,5 +1,5 @@
-//! Describes how a TLS variant changes the median time to last byte, on its best path and its
-//! worst.
+//! Describes how a TLS configuration changes the median time to last byte from the baseline's, on
+//! the emulated networks where it does best and worst.
 
 use keyshare_lab::{Comparison, Estimate};
 
@@ -7,9 +7,9 @@ use crate::names::Names;
 use crate::selection::Percentile;
 use crate::words;
 
-/// Returns a sentence on how `variant` changes the median time to last byte. `on_each_path` has one
-/// comparison for each path, all of the same transfer. For the baseline, the sentence gives the
-/// time itself.
+/// Returns a sentence on how the TLS configuration `variant` changes the median time to last byte
+/// from the baseline's. `on_each_path` has the results for each emulated network, all for the same
+/// workload. For the baseline, the sentence gives the time itself.
 pub(super) fn finding(names: &Names<'_>, on_each_path: &[&Comparison], variant: usize) -> String {
     let (name, is_baseline) = (&names.variants[variant], variant == 0);
     let subject = names.transfers.noun_phrase(&on_each_path[0].transfer);

@@ -9,11 +9,12 @@ use keyshare_lab::{Comparison, Summary};
 use crate::names::Names;
 use crate::selection::{by_protocol, handshakes, has_random_delays, lightest_and_heaviest};
 
-/// The most TLS variants that the conclusion describes, summed over all protocols. The others
-/// appear only in the tables.
+/// The most TLS configurations that the conclusion describes, counting each once for every HTTP
+/// version in the run. The others appear only in the tables.
 const MAX_VARIANTS: usize = 12;
-/// The most TLS variants, summed over all protocols, for which the conclusion describes both the
-/// smallest and the largest transfer. With more, it describes only the largest.
+/// The limit above which the conclusion describes only the largest transfer, and omits the
+/// smallest. It applies to the number of TLS configurations described times the number of HTTP
+/// versions. That product is doubled if any emulated network delays connections at random.
 const MAX_VARIANTS_AT_LENGTH: usize = 4;
 
 pub(crate) struct Conclusion {
@@ -62,8 +63,9 @@ pub(crate) fn conclusion(summary: &Summary, names: &Names<'_>) -> Conclusion {
     Conclusion { lead, sections: protocols.into_iter().map(section).collect() }
 }
 
-/// Returns the indexes of the variants that the conclusion describes. A sweep of chain sizes is
-/// represented by its largest chain, and the baseline is included only if it is the only variant.
+/// Returns the indexes of the TLS configurations that the conclusion describes. Where many of them
+/// differ only in certificate chain size, the one with the largest chain represents them all. The
+/// baseline configuration is included only if there is no other.
 fn discussed(names: &Names<'_>) -> Vec<usize> {
     let representatives = names.families.iter().flat_map(|family| {
         &family.members[if family.is_sweep() { family.members.len() - 1 } else { 0 }..]
@@ -76,8 +78,9 @@ fn discussed(names: &Names<'_>) -> Vec<usize> {
     variants
 }
 
-/// Returns the comparisons of the smallest transfer on each path, and then those of the largest.
-/// With `only_heaviest`, the smallest transfer is left out.
+/// Returns a list of comparisons for the workload that transfers the fewest bytes, and another for
+/// the one that transfers the most. Each list has an entry for each emulated network. The first
+/// list is omitted if `only_heaviest` is set, or if the two workloads are the same.
 fn chosen_transfers<'a>(
     comparisons: &[&'a Comparison],
     only_heaviest: bool,

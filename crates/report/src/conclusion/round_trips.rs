@@ -1,5 +1,5 @@
-//! Describes how many round trips each TLS variant's handshake takes, and at which chain sizes that
-//! number changes.
+//! Describes how many round trips the handshake takes with each TLS configuration, and at which
+//! certificate chain sizes that number changes.
 
 use std::collections::BTreeMap;
 
@@ -9,13 +9,13 @@ use crate::families::Family;
 use crate::names::Names;
 use crate::words;
 
-/// The most variants, groups or size ranges that one sentence lists. The others appear only in the
-/// tables.
+/// The most items in any one list within a sentence, such as names of TLS configurations or ranges
+/// of chain sizes. The others appear only in the tables.
 const MAX_NAMED: usize = 8;
 const MAX_SENTENCES_ON_SWEEPS: usize = 8;
 
-/// Returns the sentences on how many round trips the handshakes take. `on_each_path` has one
-/// comparison for each path, all over the same protocol.
+/// Returns the sentences on how many round trips the handshakes take. `on_each_path` has the
+/// results for each emulated network, all for the same HTTP version.
 pub(super) fn findings(
     summary: &Summary,
     names: &Names<'_>,
@@ -40,8 +40,9 @@ pub(super) fn findings(
     on_singles.into_iter().chain(on_sweeps.take(MAX_SENTENCES_ON_SWEEPS)).collect()
 }
 
-/// Returns a sentence that groups `variants` by the fewest and the most round trips that they take
-/// on any path, or `None` if no round trips were counted.
+/// Returns a sentence on how many round trips the handshake takes with each TLS configuration in
+/// `variants`, or `None` if none were counted. Configurations with the same minimum and maximum
+/// over the emulated networks can share a clause.
 fn by_count(names: &Names<'_>, variants: &[usize], on_each_path: &[&Comparison]) -> Option<String> {
     let mut groups = BTreeMap::<_, Vec<String>>::new();
     for &variant in variants {

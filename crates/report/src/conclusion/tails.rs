@@ -1,5 +1,5 @@
-//! Describes how a TLS variant affects the slowest connections, on paths where those are much
-//! slower than the median.
+//! Describes how a TLS configuration affects the slowest connections, on emulated networks where
+//! those are much slower than the median.
 
 use keyshare_lab::{CellSummary, Comparison, Proportion, Summary};
 
@@ -7,12 +7,13 @@ use crate::names::Names;
 use crate::selection::{Percentile, has_random_delays};
 use crate::words;
 
-/// The ratio of a high percentile to the median from which the conclusion mentions slow
-/// connections.
+/// The conclusion mentions slow connections only if a high percentile of the time to last byte is
+/// at least this many times the median.
 const NOTABLE_RATIO: f64 = 1.2;
 
-/// Returns a sentence on the slow connections of the path where they are furthest from the median,
-/// or `None` if they are close to the median on every path.
+/// Returns a sentence on the slowest connections of the TLS configuration `variant`. It describes
+/// the randomly delaying network with the highest ratio of slow time to median time, for `variant`
+/// or the baseline. Returns `None` if no such network reaches `NOTABLE_RATIO`.
 pub(super) fn finding(
     summary: &Summary,
     names: &Names<'_>,
@@ -64,8 +65,8 @@ pub(super) fn finding(
     ))
 }
 
-/// Returns a cell's time to last byte at the percentile `tail`. If `tail` is `None` because there
-/// are too few samples, it returns the slowest sample's time.
+/// Returns the time to last byte of the samples in `cell`, at the percentile `tail`. If `tail` is
+/// `None` because there are too few samples, it returns the slowest sample's time.
 fn slow_time(cell: &CellSummary, tail: Option<Percentile>) -> f64 {
     cell.ttlb.at(tail.map_or(100, Percentile::percent))
 }
@@ -74,8 +75,8 @@ fn tail_over_median(cell: &CellSummary) -> f64 {
     slow_time(cell, Percentile::tail(cell.samples())) / cell.ttlb.at(50)
 }
 
-/// Returns the share of a cell's connections that were delayed, and the cause in words. Returns
-/// `None` if the samples record neither extra round trips nor timeouts.
+/// Returns the share of the connections in `cell` that an extra round trip or a timeout delayed,
+/// and that cause in words. Returns `None` if the samples record neither.
 fn delays(cell: &CellSummary) -> Option<(Proportion, &'static str)> {
     let known = [
         (cell.delayed, "an extra round trip or a timeout"),

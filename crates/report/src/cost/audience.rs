@@ -12,12 +12,13 @@ use crate::words;
 /// a terminal's line.
 const MAX_NAME_CHARS: usize = 32;
 
-/// A function that selects one percentile from a migration step's cost: its value, its confidence
-/// interval and its change from today.
+/// A function that reads one percentile of a measured time from the results for a migration stage.
+/// It returns the value, its confidence interval, and the change from the current configuration.
 type Figure = fn(&Cost) -> (Option<f64>, Option<[f64; 2]>, Option<Change>);
 
-/// Returns a sentence which explains that times cover the whole mix of clients, while round trips
-/// are those of a new client. Returns `None` if there is only one kind of client.
+/// Returns a note for the reader on what the figures cover. Times are taken over the whole mix of
+/// clients, but counts of round trips are for a client that does not resume a session. Returns
+/// `None` if all clients are on one network and none resumes.
 pub(super) fn scope(answer: &Answer) -> Option<String> {
     let count = answer.audience.as_ref().map_or(1, Vec::len);
     let (networks, place) = match count {

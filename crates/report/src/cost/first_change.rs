@@ -9,10 +9,11 @@ use super::verdict::cost_clause;
 /// The change that the operator should make before any other, and the reason for it.
 #[derive(Serialize)]
 pub struct FirstChange {
-    /// Whether the change is to complete the chain, to apply a remedy or to turn on the hybrid key
-    /// exchange.
+    /// Whether the change is to add a missing certificate, to make the handshake fit the initial
+    /// window, or to turn on the hybrid key exchange.
     pub kind: Kind,
-    /// The remedy to apply, or `None` if the change is not a remedy.
+    /// The way to make the handshake fit the initial window, or `None` for any other kind of
+    /// change.
     pub remedy: Option<Remedy>,
     /// One sentence that tells the operator what to do.
     pub action: String,
@@ -26,15 +27,17 @@ pub struct FirstChange {
 pub enum Kind {
     /// A certificate seems to be missing, so no figure can be relied on.
     CompleteChain,
-    /// The handshake overflows the initial window with the hybrid key exchange, and a remedy makes
-    /// it fit even for new clients.
+    /// The handshake overflows the initial window with the hybrid key exchange. A remedy, such as a
+    /// larger initcwnd, makes it fit even for clients that have never connected before.
     Remedy,
     /// The operator should turn on the hybrid key exchange.
     Hybrid,
 }
 
-/// Chooses the change to make first. That is the hybrid key exchange, the only step that protects
-/// today's traffic, unless the chain is incomplete or a remedy must first make the hybrid fit.
+/// Chooses the change that the operator should make first. Normally that is to turn on the hybrid
+/// key exchange, since no other migration stage protects traffic that is recorded today. Two things
+/// come before it: adding a missing certificate, and any remedy that makes an oversized hybrid
+/// handshake fit the initial window for new clients.
 pub fn first_change(answer: &Answer) -> FirstChange {
     let hybrid = answer.of(Step::Hybrid);
     if answer.may_lack_certificates() {

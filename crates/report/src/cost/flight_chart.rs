@@ -56,7 +56,8 @@ pub(super) fn title(answer: &Answer) -> String {
     }
 }
 
-/// Returns the components that are present in at least one step's flight, for the legend.
+/// Returns the components for the legend: those that the server's flight contains at one or more
+/// stages of the post-quantum migration.
 fn parts(answer: &Answer) -> impl Iterator<Item = &'static Component> {
     COMPONENTS.iter().filter(|part| answer.options.iter().any(|step| part.of(step) > 0))
 }

@@ -1,5 +1,5 @@
-//! Writes the parts of the cost report that describe the chain and the path, the method, and any
-//! warnings.
+//! Writes the parts of the cost report that describe the certificate chain, the emulated network,
+//! the method of measurement, and any warnings.
 
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Measured, Step};

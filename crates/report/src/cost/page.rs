@@ -158,8 +158,8 @@ const HOW: [(Remedy, &str, &str); 7] = [
     ),
 ];
 
-/// Renders the packet timeline of each migration step. The first step that overflows is drawn again
-/// with a larger initial window.
+/// Renders a timeline of the packets at each stage of the post-quantum migration. The first stage
+/// for which a larger initial window was tried is drawn a second time, with that window.
 fn packets(answer: &Answer) -> Markup {
     let mut tried = answer.options.iter().flat_map(|step| &step.remedies);
     let window = tried

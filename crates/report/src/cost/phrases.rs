@@ -1,5 +1,6 @@
-//! Words migration steps, remedies and changes in time, for both the verdict and the tables. A
-//! change is "clear" if its confidence interval excludes zero.
+//! The phrases that the verdict and the tables of `keyshare cost` share. They describe stages of
+//! the post-quantum migration (steps), ways to make a handshake fit the initial window (remedies),
+//! and changes in time. A change is "clear" if its confidence interval excludes zero.
 
 use keyshare_cost::{Answer, Change, Cost, Fit, Remedy, RemedyCost, Step};
 use keyshare_lab::record::Ip;
@@ -57,8 +58,8 @@ pub(super) fn span_or_bound(changes: &[Change]) -> String {
     most.map_or(TOO_FEW.into(), |most| format!("up to {}", words::signed_time(most)))
 }
 
-/// Formats the largest of several changes in time, so that a response size which happens to finish
-/// early does not understate a step's cost.
+/// Formats the largest of several changes in time, such as one for each response size. A size that
+/// happens to finish early then cannot hide the cost of a migration stage.
 pub(super) fn worst(changes: &[Change]) -> String {
     match changes.iter().max_by(|one, other| clear_ms(one).total_cmp(&clear_ms(other))) {
         Some(most) if most.is_clear => {
@@ -71,8 +72,8 @@ pub(super) fn worst(changes: &[Change]) -> String {
     }
 }
 
-/// Returns a change in milliseconds, or zero if its confidence interval is unknown or includes
-/// zero.
+/// Returns a change in time as a number of milliseconds, or zero if its confidence interval is
+/// unknown or includes zero.
 fn clear_ms(change: &Change) -> f64 {
     if change.is_clear { change.ms } else { 0.0 }
 }
@@ -138,8 +139,8 @@ pub(super) fn with_closeness(text: String, tried: &RemedyCost) -> String {
     if tried.cost.fit == Fit::Close { text + " (a close fit)" } else { text }
 }
 
-/// Returns the words for the limit that a handshake fits or overflows. Over QUIC they do not say
-/// "window", because the amplification limit applies as well.
+/// Returns the report's name for the size limit on a handshake flight. It is "the window" over TCP,
+/// and "QUIC's first flight" over QUIC, where the amplification limit applies as well.
 pub(super) fn limit_name(answer: &Answer) -> &'static str {
     if answer.protocol.is_quic() { "QUIC's first flight" } else { "the window" }
 }
@@ -148,13 +149,14 @@ pub(super) fn is_today(step: &Cost) -> bool {
     step.name == Step::Today.name()
 }
 
-/// Returns every remedy that made some migration step fit the initial window.
+/// Returns every remedy, such as a larger initcwnd, that made the handshake fit the initial window
+/// at some stage of the post-quantum migration.
 pub(super) fn working_remedies(answer: &Answer) -> impl Iterator<Item = &RemedyCost> {
     answer.options.iter().flat_map(|step| &step.remedies).filter(|tried| tried.worked)
 }
 
-/// Returns the Linux command that raises the server's initcwnd, or `None` unless a larger server
-/// window made some step fit.
+/// Returns the Linux command that raises the server's initcwnd. Returns `None` unless raising it
+/// made the handshake fit at some stage of the post-quantum migration.
 pub(super) fn window_command(answer: &Answer) -> Option<String> {
     let window = working_remedies(answer).find(|tried| {
         tried.remedy == Remedy::Initcwnd && tried.cost.initcwnd > answer.network.initcwnd

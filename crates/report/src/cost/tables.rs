@@ -119,8 +119,9 @@ fn remedies(answer: &Answer, step: &Cost) -> Table {
 /// a remedy.
 type RemedyChange = (&'static str, fn(&RemedyCost) -> Option<Change>);
 
-/// Returns the columns of times for a step's table of remedies. A mix of clients also gets p95,
-/// because its median is often a resuming client that no remedy affects.
+/// Returns the time columns for the table of remedies (ways to make the handshake fit the initial
+/// window) at one migration stage. For a mix of clients there are p95 columns too, because the
+/// median client often resumes a session, and so is unaffected by any remedy.
 fn changes_by_remedy(answer: &Answer, step: &Cost) -> Vec<RemedyChange> {
     let (against_today, like_for_like): (&[RemedyChange], &[RemedyChange]) = match answer.is_mixed()
     {
@@ -171,8 +172,8 @@ fn round_trips(cost: &Cost) -> String {
     format!("{}{total}{mark}", cost.extra_round_trips)
 }
 
-/// Formats a table cell that holds the time itself in today's row, and the change from today in any
-/// other step's row.
+/// Formats the time in the table row of one stage of the post-quantum migration. The row of the
+/// current configuration ("today") shows the time itself, and other rows show the change from it.
 fn against_today(step: &Cost, time: Option<f64>, change: Option<Change>) -> String {
     match time {
         Some(time) if phrases::is_today(step) => words::time(time),

@@ -196,8 +196,9 @@ fn assumptions(answer: &Answer) -> String {
     format!("{scts}{ocsp}{missing}")
 }
 
-/// Returns sentences on what `steps` cost. Consecutive steps with the same round trips and fit
-/// share a sentence.
+/// Returns sentences on what the migration stages in `steps` cost. Consecutive stages share a
+/// sentence if their handshakes take the same round trips, and fit or overflow the initial window
+/// alike.
 fn cost_sentences(answer: &Answer, steps: &[Step]) -> String {
     let steps = Vec::from_iter(steps.iter().map(|&step| answer.of(step)));
     let fare_alike = |one: &&Cost, next: &&Cost| {
@@ -209,8 +210,9 @@ fn cost_sentences(answer: &Answer, steps: &[Step]) -> String {
     steps.chunk_by(fare_alike).map(sentence).collect()
 }
 
-/// Returns a clause on what `steps` cost, such as `costs no extra round trip`, with their times if
-/// measured. All of `steps` must wait the same number of round trips.
+/// Returns a clause on what the migration stages in `steps` cost, such as
+/// `costs no extra round trip`, with their times if measured. The handshake must take the same
+/// number of round trips at all of these stages.
 pub(super) fn cost_clause(answer: &Answer, steps: &[&Cost]) -> String {
     let Cost { window_round_trips, extra_round_trips, fit, client_overflows, .. } = *steps[0];
     let room = limit_name(answer);
@@ -250,9 +252,9 @@ fn times_across_sizes(steps: &[&Cost]) -> Option<String> {
     })
 }
 
-/// Formats the changes in p50 and p95 for a mix of clients. It quotes the handshake time, because a
-/// single response size could understate a step's cost. With client certificates it adds the time
-/// to last byte, the only time in which their cost shows.
+/// Formats how the migration stages in `steps` change p50 and p95 for a mix of clients. It quotes
+/// the handshake time, because the time to last byte of a single response size could understate the
+/// cost. With client certificates it adds the time to last byte, since their cost shows only there.
 fn times_over_the_mix(answer: &Answer, steps: &[&Cost]) -> Option<String> {
     let added = |change: fn(&Cost) -> Option<Change>| {
         let changes = Option::<Vec<_>>::from_iter(steps.iter().map(|step| change(step)));
@@ -267,8 +269,9 @@ fn times_over_the_mix(answer: &Answer, steps: &[&Cost]) -> Option<String> {
     steps.iter().all(|step| step.is_timed).then_some(text)
 }
 
-/// Returns sentences on how to make the overflowing `steps` fit. Consecutive steps with the same
-/// working remedies share a sentence, and `call` names them in it.
+/// Returns sentences on how to make the handshake fit the initial window, at those migration stages
+/// in `steps` where it overflows. Consecutive stages share a sentence if the same remedies work for
+/// them. `call` returns the words that name a sentence's stages.
 fn remedies(steps: &[&Cost], call: fn(&[&Cost]) -> String) -> Vec<String> {
     let overflowing =
         Vec::from_iter(steps.iter().copied().filter(|step| !step.remedies.is_empty()));
@@ -290,8 +293,9 @@ fn actions(step: &Cost) -> Vec<String> {
     needed.map(|tried| action(step, tried)).collect()
 }
 
-/// Returns the paragraph on which steps would wait a different number of round trips over QUIC than
-/// over TCP, or `None` if QUIC was not predicted.
+/// Returns a paragraph that lists the migration stages at which the handshake would spend a
+/// different number of round trips waiting to send over QUIC than over TCP. Returns `None` if there
+/// is no prediction for QUIC.
 fn over_quic(answer: &Answer) -> Option<String> {
     let mut by_waits = BTreeMap::<u32, Vec<&Cost>>::new();
     for step in &answer.options {
@@ -312,8 +316,9 @@ fn over_quic(answer: &Answer) -> Option<String> {
     ))
 }
 
-/// Returns a caveat if a step with a larger handshake finished some response sooner than today.
-/// That happens when the handshake has already grown the congestion window.
+/// Returns a caveat if some response arrived sooner at a migration stage with a larger handshake
+/// than with the current configuration. That happens when the larger handshake has already grown
+/// the congestion window.
 fn lucky_sizes(answer: &Answer) -> Option<String> {
     let today = answer.of(Step::Today);
     let is_lucky = |step: &Cost| {

@@ -1,5 +1,6 @@
-//! Renders the section of a fleet's page that shows, for each certificate chain, which migration
-//! steps overflow the initial window.
+//! Renders the certificate chains on the page for a list of probed endpoints. For each chain, it
+//! shows at which stages of the post-quantum migration the handshake overflows the initial
+//! congestion window.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -16,8 +17,9 @@ use crate::words;
 /// collapsed list.
 const MAX_NAMES_IN_VIEW: usize = 3;
 
-/// Returns each migration step's name, with the number of endpoints that have a chain with which
-/// that step overflows the initial window.
+/// Returns the name of each stage of the post-quantum migration, such as ML-DSA-44. With each name
+/// comes the number of endpoints whose handshake would overflow the initial congestion window at
+/// that stage, for at least one of their certificate chains.
 pub(super) fn overflowing_endpoints(
     endpoints: &[&Endpoint],
 ) -> [(&'static str, usize); Step::ALL.len()] {
@@ -71,8 +73,9 @@ pub(super) fn section(endpoints: &[&Endpoint]) -> Markup {
     }
 }
 
-/// Returns each distinct chain with the endpoints that send it. The chains whose migration steps
-/// wait the most round trips come first.
+/// Returns each distinct certificate chain with the endpoints that send it. Chains with no size
+/// prediction come first. The rest are sorted by the round trips that oversized flights would add,
+/// summed over all stages of the post-quantum migration, highest first.
 fn shared_chains<'a>(endpoints: &[&'a Endpoint]) -> Vec<(&'a Chain, Vec<&'a Endpoint>)> {
     let (mut places, mut shared) = (HashMap::new(), Vec::new());
     for &endpoint in endpoints {

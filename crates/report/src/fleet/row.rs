@@ -16,8 +16,9 @@ pub struct Endpoint {
     pub(super) transport: Transport,
     pub(super) status: Status,
     pub(super) fix: Fix,
-    /// The key exchange group that a modern client gets from the endpoint's worst address, or an
-    /// empty string if none is known.
+    /// The key exchange group that a modern client negotiates with the endpoint, or else the first
+    /// group found with an older TLS version. With several IP addresses, the one with the worst
+    /// verdict counts. The string is empty if no group is known.
     pub(super) key_exchange: String,
     pub(super) verdict: String,
     pub(super) advice: Vec<String>,
@@ -30,8 +31,8 @@ pub struct Endpoint {
     pub(super) recipes: &'static [Recipe],
 }
 
-/// A certificate chain that a probed endpoint sent, with the predicted effect of each migration
-/// step on it.
+/// A certificate chain that a probed endpoint sent, with the handshake size that is predicted for
+/// it at each stage of the post-quantum migration.
 pub struct Chain {
     pub(super) subject: String,
     pub(super) key_algorithm: String,
@@ -39,8 +40,8 @@ pub struct Chain {
     pub(super) not_after: String,
     /// The reason why the chain is not trusted, or `None` if it is trusted.
     pub(super) trust_problem: Option<String>,
-    /// How each migration step would fit the initial window, or the reason why that could not be
-    /// predicted.
+    /// Whether the handshake would fit the initial congestion window at each stage of the
+    /// post-quantum migration (such as ML-DSA-44), or the reason why that could not be predicted.
     pub(super) sizing: Result<Sizing, String>,
 }
 
@@ -87,9 +88,9 @@ impl Endpoint {
         repeats.iter().find_map(|word| self.verdict.strip_prefix(word)).unwrap_or(&self.verdict)
     }
 
-    /// Returns remarks to show after the verdict: which proxy was used, which addresses were
-    /// unreachable while others answered, and whether the chain would make the hybrid cost a round
-    /// trip.
+    /// Returns remarks to show after the verdict. They name any proxy, and any addresses that were
+    /// unreachable while others answered. They also warn if the certificate chain is so large that
+    /// turning on the hybrid key exchange would add a round trip.
     pub(super) fn remarks(&self) -> Vec<String> {
         let is_left_out = |(address, status): &&(String, Status)| {
             *status == Status::Unreachable
@@ -112,8 +113,8 @@ impl Endpoint {
 }
 
 impl Chain {
-    /// Summarizes a certificate chain that the probe received. `sizing` is the prediction for each
-    /// migration step, or the reason why there is none.
+    /// Summarizes a certificate chain that the probe received. `sizing` predicts the handshake's
+    /// size at each stage of the post-quantum migration, or says why that could not be predicted.
     pub fn new(chain: &ChainFindings, sizing: Result<Sizing, String>) -> Self {
         let leaf = chain.leaf();
         Self {

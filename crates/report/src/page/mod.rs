@@ -12,8 +12,8 @@ use crate::selection::highest_percentile;
 use crate::warnings::warnings;
 use crate::{method, timeline, words};
 
-/// The longest list of TLS variants that the page shows expanded. A longer one is collapsed, so
-/// that it does not push the charts down.
+/// The longest list of TLS configurations that the page shows expanded. A longer one is collapsed,
+/// so that it does not push the charts down.
 const MAX_UNFOLDED_VARIANTS: usize = 8;
 /// The most charts that each collapsed section embeds, which keeps the page from growing to many
 /// megabytes. The other charts are still saved as files.

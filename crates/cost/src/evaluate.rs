@@ -28,7 +28,7 @@ struct Outcome<'a> {
 
 impl Plan {
     /// Builds the answer. Sizes and round trips come from a packet capture wherever `measured` has
-    /// one without loss, and are predicted otherwise.
+    /// one that met no loss and cannot have missed a wait. They are predicted otherwise.
     pub fn answer(&self, measured: &Measured) -> Answer {
         let Question { chain, client_chain, audience, .. } = &self.question;
         let windows = audience.shortest_rtt_path().initial_windows();

@@ -83,9 +83,11 @@ fn from_conda_forge(tools: &Path, folder: &str, spec: &str) -> Option<()> {
 }
 
 fn from_crates_io(tools: &Path, name: &str, version: &str) -> Option<()> {
-    // Optimising the program would take far longer than its few runs do.
-    let mut install = cargo(&format!("install --locked --debug --force {name}@{version} --root"));
-    succeed(install.arg(tools.join(name))).ok()
+    // Optimising the program would take far longer than its few runs do. Its manifest may ask for
+    // optimised dependencies even in a debug build, so that setting is overridden.
+    let mut install = cargo(&format!("install --locked --debug --force {name}@{version}"));
+    install.args(["--config", "profile.dev.package.'*'.opt-level=0"]);
+    succeed(install.arg("--root").arg(tools.join(name))).ok()
 }
 
 /// Takes the file lock `name`, which excludes other threads and other xtask processes until the

@@ -52,8 +52,7 @@ pub fn missing_requirements(cache: &Path) -> Vec<Error> {
     programs.into_iter().chain([kernel::Source::find(cache).err()]).flatten().collect()
 }
 
-/// An alias of [`missing_requirements`], kept for compatibility.
-#[doc(hidden)]
+/// Does the same as [`missing_requirements`], under the name that the first release gave it.
 pub fn lacks(cache: &Path) -> Vec<Error> {
     missing_requirements(cache)
 }

@@ -8,8 +8,8 @@ use keyshare_endpoint::Protocol;
 
 use crate::record::Network;
 
-/// The shortest round-trip time for which round trips are estimated. On a shorter path, computing
-/// time cannot be told apart from a round trip.
+/// The shortest round-trip time for which a handshake's round trips are estimated. On a network
+/// with less delay, computing time cannot be told apart from a round trip.
 const SHORTEST_RTT_MS: f64 = 10.0;
 /// The time, in milliseconds, that is subtracted from a handshake's duration as the cost of its
 /// cryptography, before round trips are counted.
@@ -38,8 +38,8 @@ pub(crate) struct RoundTripEstimator {
 }
 
 impl RoundTripEstimator {
-    /// Returns an estimator for a path, or `None` if the round-trip time is too short for an
-    /// estimate or the rate follows a trace.
+    /// Returns an estimator for an emulated network. Returns `None` if its round-trip time is under
+    /// 10 ms, or if its bandwidth varies according to a recorded trace.
     pub(crate) fn new(
         network: &Network,
         protocol: Protocol,

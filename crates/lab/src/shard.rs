@@ -1,6 +1,6 @@
-//! Splits a run into batches, and distributes the batches among shards, which can run on different
-//! machines. A batch consists of rounds. A round takes one sample of every combination of transfer
-//! and TLS configuration on one emulated network.
+//! Splits a run into batches, and distributes the batches among shards: parts of the run that
+//! different machines can take. A batch consists of rounds. A round takes one sample of every
+//! combination of HTTP workload and TLS configuration on one emulated network.
 
 use std::fmt;
 use std::ops::Range;
@@ -66,17 +66,19 @@ impl From<Shard> for String {
     }
 }
 
-/// The batches of samples that one shard has to run. With the real-time engines, a batch is one
-/// round: one sample of each configuration on one network. With the `vm` engine, a batch is the
-/// rounds that run in one boot of a virtual machine. Batches depend only on the scenario, so that
-/// the numbers of shards and cores never change a sample.
+/// The batches of samples that one shard (one part of a split run) has to take. A round is one
+/// sample of each combination of HTTP workload and TLS configuration on one network. A batch is one
+/// round when the network is emulated in real time. With `--engine vm`, it is all the rounds that
+/// run in one boot of a virtual machine. Batches depend only on the scenario, so that the numbers
+/// of shards and cores never change a sample.
 ///
 /// A stopped shard recomputes its batches when it resumes, so this calculation is part of the
 /// stored format.
 pub(crate) struct Assignment {
     /// One entry for the original run, then one for each time that it was extended with more
-    /// samples. An entry is a range of round numbers, and how many batches that range is split
-    /// into.
+    /// samples. An entry is a range of rounds, and how many batches that range is split into. A
+    /// round is one sample of each combination of HTTP workload and TLS configuration on one
+    /// network.
     stages: Vec<(Range<usize>, usize)>,
     cells_per_round: usize,
     shard: Shard,
@@ -97,9 +99,9 @@ impl Assignment {
         Self { stages: stages.collect(), cells_per_round: grid.cells_per_network(), shard }
     }
 
-    /// Returns the index of each of this shard's batches, with the range of round numbers in it.
-    /// The indexes are unique across all shards, because a virtual machine's random seed is derived
-    /// from its batch's index.
+    /// Returns the batches of samples that this part of a split run takes. Each is an index and a
+    /// range of rounds (passes over one network's configurations). The indexes are unique across
+    /// all parts, because a virtual machine's random seed is derived from its batch's index.
     pub(crate) fn batches(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
         let all = self.stages.iter().flat_map(|(rounds, batches)| {
             let start = move |batch: usize| rounds.start + batch * rounds.len() / batches;

@@ -1,5 +1,5 @@
-//! The summary statistics of a run, for each cell: a combination of emulated network, transfer
-//! (HTTP workload and protocol) and TLS configuration.
+//! The summary statistics of a run, for each combination of emulated network, HTTP workload and TLS
+//! configuration.
 
 use std::collections::BTreeMap;
 
@@ -12,32 +12,36 @@ use crate::{Proportion, Times};
 /// The statistics of the samples that a run has taken so far.
 #[derive(Debug)]
 pub struct Summary {
-    /// The record of the run's scenario, engine and machines.
+    /// The contents of `run.json`: the run's scenario, how its network was emulated, and the
+    /// machines that it ran on.
     pub run: RunRecord,
-    /// The comparisons of the scenario's TLS configurations, ordered by network and then by
-    /// transfer. A comparison is left out until each of its configurations has a sample.
+    /// One entry for each pair of network and HTTP workload, with the statistics of every TLS
+    /// configuration. The order is by network and then by workload. An entry is left out until each
+    /// of its configurations has a sample.
     pub comparisons: Vec<Comparison>,
     /// The total number of samples that the run has taken so far.
     pub samples: usize,
-    /// The number of samples that the run, or this shard of the run, has when it is complete.
+    /// The number of samples that the run has when it is complete. If the run is split with
+    /// `--shard`, only the part that these results cover is counted.
     pub expected_samples: usize,
 }
 
-/// The statistics of every TLS configuration in the scenario, for one emulated network and one
-/// transfer (HTTP workload and protocol).
+/// The statistics of every TLS configuration in the scenario, for one emulated network and one HTTP
+/// workload over one HTTP version.
 #[derive(Debug)]
 pub struct Comparison {
-    /// The index of the emulated path in the scenario's list of networks.
+    /// The index of the emulated network in the scenario's list of networks.
     pub network: usize,
-    /// The requests that each sample in this comparison made.
+    /// The HTTP requests that each sample made, which are the same for all the TLS configurations
+    /// that are compared.
     pub transfer: TransferRecord,
     /// The statistics of each TLS configuration. The first is the baseline, with which the others
     /// are compared.
     pub cells: Vec<CellSummary>,
 }
 
-/// The statistics of one cell: a combination of emulated network, transfer (HTTP workload and
-/// protocol) and TLS configuration. Packet counts are sums over the cell's samples.
+/// The statistics of one combination of emulated network, HTTP workload and TLS configuration.
+/// Packet counts are sums over all the samples of that combination.
 #[derive(Debug)]
 pub struct CellSummary {
     /// The handshake times, each measured until the client could send its request.
@@ -59,7 +63,7 @@ pub struct CellSummary {
     /// `None` if any sample did not record its timeouts.
     pub timed_out: Option<Proportion>,
     /// The proportion of samples that had an extra handshake round trip, a retransmission timeout,
-    /// or both. The value is `None` if either is unknown.
+    /// or both. The value is `None` if round trips or timeouts could not be counted.
     pub delayed: Option<Proportion>,
     /// The number of samples in which the link emulator fell behind: it delivered some packet later
     /// than scheduled, by more than 2% of the sample's time to last byte.
@@ -80,7 +84,8 @@ pub struct CellSummary {
 }
 
 impl CellSummary {
-    /// Returns the number of samples in the cell, including those that failed.
+    /// Returns the number of samples of this combination of network, HTTP workload and TLS
+    /// configuration, including those that failed.
     pub fn samples(&self) -> usize {
         self.ttlb.sorted().len()
     }
@@ -99,7 +104,8 @@ impl CellSummary {
 }
 
 impl Summary {
-    /// Computes the statistics of a run from `accumulators`, which is keyed by cell number.
+    /// Computes the statistics of a run from `accumulators`. Each entry holds the samples of one
+    /// combination of network, HTTP workload and TLS configuration, keyed by its number.
     pub(crate) fn new(
         run: RunRecord,
         accumulators: BTreeMap<usize, CellAccumulator>,
@@ -130,8 +136,8 @@ impl Summary {
         Self { comparisons, samples, expected_samples, run }
     }
 
-    /// Groups `comparisons` by emulated network, and returns each group with its network's index. A
-    /// network that has no comparison yet is left out.
+    /// Groups the statistics in `comparisons` by emulated network, and returns each group with its
+    /// network's index. A network that has no statistics yet is left out.
     pub fn paths(&self) -> impl Iterator<Item = (usize, &[Comparison])> + Clone {
         let paths = self.comparisons.chunk_by(|one, other| one.network == other.network);
         paths.map(|comparisons| (comparisons[0].network, comparisons))

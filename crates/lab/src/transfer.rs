@@ -15,7 +15,7 @@ pub(crate) struct Transfer {
     pub(crate) workload: Workload,
 }
 
-/// The requests that a sample makes.
+/// The HTTP requests that the client makes during one measurement.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Workload {
     /// A series of identical requests, made one after another on one connection.

@@ -105,8 +105,9 @@ fn pin_to_cpu(_: usize) {}
 mod tests {
     use super::*;
 
-    /// Simulates a test whose tries have these outcomes and these delays in milliseconds. Returns
-    /// whether the test passed, and how many tries ran.
+    /// Runs the retry loop on a simulated test. Each entry of `tries` says whether that try passes,
+    /// and by how many milliseconds the host wakes threads late during it. Returns whether the test
+    /// passed, and how many tries ran.
     fn simulate(tries: &[(bool, u64)]) -> (bool, usize) {
         let mut count = 0;
         let outcome = retry_while_late(Duration::from_millis(10), || {

@@ -1,9 +1,10 @@
-//! Prints contracts, and the polynomials that proofs use, as definitions for HOL Light. This module
-//! is trusted: nothing checks that a printed definition means the same as its contract.
+//! Prints routines' pre- and postconditions, and the polynomials that proofs use, as definitions
+//! for HOL Light. This module is trusted: nothing checks that a printed definition means the same
+//! as the conditions that it was printed from.
 //!
 //! A definition refers to its inputs as `inp` and its outputs as `out`. These are lists of
-//! integers, or functions from positions to integers if the contract is on arrays. Every number is
-//! a HOL integer, except that positions are natural numbers.
+//! integers, or functions from positions to integers if the routine works on arrays. Every number
+//! is a HOL integer, except that positions are natural numbers.
 
 use std::fmt::Display;
 
@@ -14,7 +15,8 @@ use crate::logic::{Claim, Poly, Var};
 use crate::verify::{Array, ArrayContract, Contract, Postcondition, Role, Type};
 
 /// The HOL definition of `linear_form`, the dot product of the inputs with a list of coefficients.
-/// Printing a long weighted sum as such a list keeps a contract on arrays short.
+/// Printing a long weighted sum as such a list keeps the postcondition of a routine on arrays
+/// short.
 pub const LINEAR_FORM: &str = "linear_form (inp:num->int) (coefficients:num list) =\n  \
     isum {n | n < LENGTH coefficients} (\\n. &(EL n coefficients) * inp n)";
 const MAX_TERMS_WRITTEN_OUT: usize = 16;
@@ -37,7 +39,7 @@ pub fn function(name: &str, arity: usize, body: impl Fn(&[Poly]) -> Vec<Poly>) -
     format!("{name} (inp:int list) : int list =\n  {}", list(values, ";\n   "))
 }
 
-/// Prints a contract as two HOL definitions: `NAME_accepts` is the precondition, and
+/// Prints a routine's specification as two HOL definitions: `NAME_accepts` is the precondition, and
 /// `NAME_contract` says that the precondition implies the postcondition.
 pub fn contract(name: &str, contract: &Contract) -> [String; 2] {
     let written = contract.arguments.iter().filter(|(role, _)| role.is_output());
@@ -83,8 +85,9 @@ pub fn contract(name: &str, contract: &Contract) -> [String; 2] {
     definitions(name, "int list", &accepts, &all([typed(&output_types, count), all(cases)]))
 }
 
-/// Prints a contract on arrays as the HOL definitions `NAME_accepts` and `NAME_contract`. Panics if
-/// the postcondition is a circuit, or an element-wise function whose domain does not start at zero.
+/// Prints the pre- and postcondition of a routine on arrays as the HOL definitions `NAME_accepts`
+/// and `NAME_contract`. Panics if the postcondition is given as a Boolean circuit, or as a function
+/// of each element when the elements' range does not start at zero.
 pub fn array_contract(contract: &ArrayContract) -> [String; 2] {
     let arrays = |is_wanted: fn(Role) -> bool| {
         Vec::from_iter(

@@ -3,11 +3,11 @@
 //!
 //! | Module | Job | Trusted |
 //! |---|---|---|
-//! | [`logic`] | claims about integers, and the check of a certificate | yes |
+//! | [`logic`] | claims about integers, and the check of a proof certificate | yes |
 //! | [`machine`], [`x86`], [`arm64`] | what instructions do | yes, and tested against a CPU |
 //! | [`verify`] | the proof obligations for routines, callers and operations on secrets | yes |
-//! | [`search`] | finds certificates | no |
-//! | [`controls`] | mutants, and the test of the model | no |
+//! | [`search`] | finds proof certificates | no |
+//! | [`controls`] | injects faults that proofs must reject; tests the instruction model | no |
 //!
 //! To add an instruction set, implement [`machine::Isa`] and [`controls::Testable`].
 

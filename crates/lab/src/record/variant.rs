@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// The settings of one TLS configuration ("variant"), from a `[[tls]]` table of the scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VariantRecord {
-    /// The name that the user gave the variant, which may be any printable text.
+    /// The name that the user gave the TLS configuration, which may be any printable text.
     pub name: String,
     /// The name of the key exchange group.
     pub group: String,
@@ -21,7 +21,7 @@ pub struct VariantRecord {
     pub padded_to_bytes: Option<u64>,
     /// The actual size of the server's certificate chain, in bytes.
     pub chain_bytes: u64,
-    /// The variant's optional settings, such as resumption or a client certificate.
+    /// The TLS configuration's optional settings, such as resumption or a client certificate.
     #[serde(flatten)]
     pub features: Features,
 }
@@ -59,7 +59,8 @@ pub struct Features {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_stand_in: Option<String>,
     /// A label for the part of the client's chain that is imitated by random bytes of the right
-    /// size, such as `sized-scheme`. The labels are those of `padding`.
+    /// size, such as `sized-scheme` for keys and signatures. The field `padding` lists all the
+    /// labels.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_padding: Option<String>,
     /// The size in bytes to which the ClientHello is padded.

@@ -1,8 +1,8 @@
 //! Generates the lab's throw-away certificate chains.
 //!
-//! The `netem` and `userspace` engines get new chains for each run, which are written to disk only
-//! for an external server. The chains of the `vm` engine are cached, because a run in a QEMU guest
-//! is reproducible only if the guest's files are the same.
+//! Runs in real time (`--engine netem` or `userspace`) get new chains each time, which are written
+//! to disk only for an external server. With `--engine vm` the chains are cached, because a run in
+//! a QEMU virtual machine is reproducible only if that machine's files are the same.
 
 use std::path::Path;
 use std::time::SystemTime;
@@ -108,8 +108,8 @@ fn cached(name: &str, issue: impl FnOnce() -> Result<Issued>) -> Result<Issued> 
     })
 }
 
-/// Writes a chain and its key to a cache file that only its owner can read. If another shard has
-/// written the file first, that file is kept.
+/// Writes a certificate chain and its key to a cache file that only its owner can read. If another
+/// process has written the file first, that file is kept.
 fn save(issued: &Issued, folder: &Path, path: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;

@@ -1,5 +1,5 @@
-//! Takes samples in virtual time, for the `vm` engine. The samples are split into batches, and each
-//! batch runs in a separate QEMU guest. By default one guest runs on each core.
+//! Takes samples in virtual time, for `--engine vm`. The samples are split into batches, and each
+//! batch runs in a separate QEMU virtual machine. By default one such machine runs on each core.
 
 use std::num::NonZeroUsize;
 use std::thread;
@@ -21,15 +21,15 @@ use crate::record::Setup;
 
 const POLL: Duration = Duration::from_millis(50);
 
-/// How many samples each QEMU guest repeats with packet capture. The number is fixed, so that the
-/// captured packet timings do not depend on the host's number of cores.
+/// How many samples each QEMU virtual machine repeats with packet capture. The number is fixed, so
+/// that the captured packet timings do not depend on the host's number of cores.
 const REPLAYS_PER_GUEST: usize = 8;
 
 pub(super) struct Guests<'a> {
     plan: &'a Plan,
     at_once: usize,
-    /// The image that guests boot to calibrate the paths and to take samples. Replays use a
-    /// separate image.
+    /// The image that virtual machines boot to check the emulated networks and to take samples. A
+    /// separate image is used to repeat samples with packet capture.
     image: Image,
 }
 
@@ -46,8 +46,8 @@ impl<'a> Guests<'a> {
         Image::build(&cache(), &congestion, &payload).map_err(explain)
     }
 
-    /// Boots one guest for each pair of seed and arguments in `tasks`, at most `at_once` at a time,
-    /// and passes every message from the guests to `receive`.
+    /// Boots one QEMU virtual machine for each pair of random seed and command-line arguments in
+    /// `tasks`, at most `at_once` at a time, and passes every message from them to `receive`.
     fn run(
         &self,
         image: &Image,
@@ -99,9 +99,9 @@ impl Sampler for Guests<'_> {
         1.0
     }
 
-    /// Boots a QEMU guest for each batch of samples that is not yet complete. An interrupted batch
-    /// restarts from its beginning, and the samples that were already saved are ignored when they
-    /// come again.
+    /// Boots a QEMU virtual machine for each batch of samples that is not yet complete. An
+    /// interrupted batch restarts from its beginning, and the samples that were already saved are
+    /// ignored when they come again.
     fn sample(&self, job: &Job<'_>, save: &mut Save<'_>) -> Result<()> {
         let unfinished = job
             .assignment

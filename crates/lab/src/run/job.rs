@@ -14,7 +14,8 @@ use crate::store::Writer;
 pub(super) type Save<'a> = dyn FnMut(SampleId, &Measurement) -> Result<()> + 'a;
 pub(super) type Keep<'a> = dyn FnMut(Replayed) -> Result<()> + 'a;
 
-/// A way of taking samples: on parallel lanes in real time, or in QEMU guests in virtual time.
+/// A way of taking samples: in real time on parallel copies of the emulated network, or in virtual
+/// time in QEMU virtual machines.
 pub(super) trait Sampler {
     /// Measures every emulated network with probe packets, and fails if the result does not match
     /// that network's settings.
@@ -28,8 +29,8 @@ pub(super) trait Sampler {
     fn replay(&self, replays: &[Replay], keep: &mut Keep<'_>) -> Result<()>;
 }
 
-/// The samples that this process has to take: its shard of the run, minus the samples that were
-/// saved before the run was resumed.
+/// The samples that this process has to take: the whole run or the part that `--shard` selects,
+/// minus the samples that were saved before the run was resumed.
 pub(super) struct Job<'a> {
     pub(super) grid: Grid,
     pub(super) assignment: Assignment,
@@ -56,7 +57,8 @@ impl<'a> Job<'a> {
         !self.earlier.is_some_and(|earlier| earlier.has(sample_id))
     }
 
-    /// Returns the samples of the given rounds that have not been taken yet.
+    /// Returns the samples that have not been taken yet in `rounds`. A round is one sample of each
+    /// combination of HTTP workload and TLS configuration on one network.
     pub(super) fn sample_ids(
         &self,
         rounds: impl Iterator<Item = usize>,

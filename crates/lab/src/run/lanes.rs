@@ -1,5 +1,5 @@
-//! Takes samples in real time. The networks are measured one after another, each on many parallel
-//! copies of its path (lanes).
+//! Takes samples in real time. The emulated networks are measured one after another, each on many
+//! parallel copies (lanes).
 
 use std::num::NonZeroUsize;
 use std::sync::{Condvar, Mutex, PoisonError, mpsc};
@@ -19,9 +19,9 @@ use crate::lane::{Lane, Testbed, cannot_start, host};
 use crate::plan::Plan;
 use crate::record::Setup;
 
-/// The file descriptors that one lane (copy of the emulated network) needs for its namespaces,
-/// sockets and runtimes, with a margin for short-lived descriptors. The sockets of each TLS
-/// configuration are counted separately.
+/// The file descriptors that one copy of the emulated network needs for its namespaces, sockets and
+/// runtimes, with a margin for short-lived descriptors. The sockets of each TLS configuration are
+/// counted separately.
 const DESCRIPTORS_PER_LANE: usize = 30;
 const MAX_REPLAYS_AT_ONCE: usize = 16;
 const MAX_STAGGER: Duration = Duration::from_secs(2);
@@ -115,8 +115,8 @@ impl<'a> Lanes<'a> {
     }
 }
 
-/// Returns how many lanes (parallel copies of the emulated network) fit well within the address
-/// space limit of `ulimit -v`. Exceeding the limit would abort the process.
+/// Returns how many parallel copies of the emulated network fit well within the address space limit
+/// of `ulimit -v`. Exceeding the limit would abort the process.
 fn lanes_in_address_space(plan: &Plan) -> usize {
     const BASE_MIB: u64 = 160;
     /// The address space that one copy of the emulated network needs, in MiB. Most of it is thread
@@ -133,16 +133,16 @@ fn lanes_in_address_space(plan: &Plan) -> usize {
     (limit_mib.saturating_sub(BASE_MIB) / (LANE_MIB + quic_variant_mib * quic_variants)) as usize
 }
 
-/// A work queue that holds the remaining samples, and how many workers (lanes) may take samples
-/// from it. Setting that number to zero closes the queue.
+/// A work queue that holds the remaining samples, and how many worker threads may take samples from
+/// it. Setting that number to zero closes the queue.
 struct Queue<T> {
     state: Mutex<(T, usize)>,
     changed: Condvar,
 }
 
 impl<T: Iterator<Item = SampleId>> Queue<T> {
-    /// Returns the next sample and the current number of active workers (lanes), or `None` once the
-    /// queue is closed or empty. Blocks while the worker with index `lane` is not active.
+    /// Returns the next sample to take and the current number of active worker threads, or `None`
+    /// once the queue is closed or empty. Blocks while the worker with index `lane` is not active.
     fn take(&self, lane: usize) -> Option<(SampleId, usize)> {
         let state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let resting = |(_, allowed): &mut (T, usize)| (1..=lane).contains(allowed);

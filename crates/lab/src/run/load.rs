@@ -1,5 +1,5 @@
-//! Estimates the CPU load that sampling a path puts on the host, in order to choose how many copies
-//! of the path (lanes) run in parallel.
+//! Estimates the CPU load that taking samples on an emulated network puts on the host, in order to
+//! choose how many copies of that network (lanes) run in parallel.
 
 use std::time::Duration;
 

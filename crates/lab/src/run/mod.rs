@@ -1,5 +1,5 @@
-//! Runs a scenario: generates its certificate chains, calibrates its paths, and takes the samples
-//! that are still missing.
+//! Runs a scenario: generates its certificate chains, checks that its emulated networks match their
+//! settings, and takes the samples that are still missing.
 
 mod chains;
 mod guests;

@@ -6,13 +6,15 @@ use miette::{Result, bail, ensure};
 
 use crate::{Engine, Scenario, Shard};
 
-/// The options that control how a scenario is run, such as sharding and packet capture.
+/// The options that control how a scenario is run, such as whether to capture packets or to take
+/// only a part of the samples.
 #[derive(Clone, Copy, Default)]
 pub struct RunOptions {
-    /// The shard of the run to take, or `None` to take the whole run.
+    /// The part of the run to take (part K of N, from `--shard K/N`), or `None` to take the whole
+    /// run.
     pub shard: Option<Shard>,
-    /// How many copies of the emulated network (lanes) or QEMU guests run in parallel. If it is
-    /// `None`, the lab chooses a number that suits the host.
+    /// How many copies of the emulated network, or how many QEMU virtual machines, run in parallel.
+    /// If it is `None`, the lab chooses a number that suits the host.
     pub lanes: Option<NonZeroUsize>,
     /// Whether to keep the initial number of lanes (parallel copies of the emulated network) even
     /// while the host delivers packets late. If other programs keep the host busy, using fewer
@@ -24,7 +26,7 @@ pub struct RunOptions {
     /// network, workload and TLS configuration, up to `MAX_TIMELINES` combinations.
     pub capture: bool,
     /// Whether to skip repeating the median samples with packet capture. The results then have no
-    /// packet-by-packet time lines, and a short run ends a few seconds sooner.
+    /// packet-by-packet charts, and a short run ends a few seconds sooner.
     pub times_only: bool,
 }
 

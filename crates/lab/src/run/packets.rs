@@ -1,6 +1,6 @@
-//! Repeats the median sample of each combination of network, workload and TLS configuration, to
-//! record a packet-by-packet time line. Also saves a pcap file and a key log if they were asked
-//! for.
+//! Repeats the median sample of each combination of network, HTTP workload and TLS configuration,
+//! to record when each packet was sent and when it arrived. Also saves a pcap file and a key log if
+//! they were asked for.
 
 use keyshare_endpoint::{KeyLog, Protocol};
 use miette::Result;
@@ -12,9 +12,9 @@ use crate::store::timeline_file;
 use crate::timeline::Timeline;
 use crate::{CAPTURES_FOLDER, Results, ResultsFolder};
 
-/// The most combinations of network, workload and TLS configuration whose median sample is repeated
-/// to record a packet-by-packet time line. Each time line takes as long to make as a few samples,
-/// and nobody would read more.
+/// The most packet-by-packet charts that a run records. Each comes from repeating the median sample
+/// of one combination of network, HTTP workload and TLS configuration. That takes as long as a few
+/// samples, and nobody would read more charts.
 pub const MAX_TIMELINES: usize = 48;
 
 pub(super) fn replay_medians(
@@ -47,8 +47,9 @@ fn save(folder: &ResultsFolder, name: &str, capture: &Capture) -> Result<()> {
 }
 
 /// Returns the name, without an extension, of the packet capture for one combination of network,
-/// transfer and TLS configuration, such as `path-1-http3-response-2048-variant-2`. Settings that
-/// have their default value are left out, except for the response size.
+/// HTTP workload and TLS configuration. For example, `path-1-http3-response-2048-variant-2` is for
+/// the first network and the second TLS configuration. Settings that have their default value are
+/// left out, except for the response size.
 fn capture_name(scenario: &ScenarioRecord, cell: usize) -> String {
     let cell = scenario.grid().cell(cell);
     let TransferRecord { response_bytes, protocol, request_bytes, requests, page } =

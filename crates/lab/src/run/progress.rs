@@ -8,12 +8,13 @@ pub enum Progress {
     Resuming {
         /// The number of samples that the results folder already holds.
         done: usize,
-        /// The total number of samples in the run, or in this shard of the run.
+        /// The total number of samples in the run, or in the part that `--shard` selects.
         total: usize,
     },
-    /// The lab is generating the certificate chains, and the guest's image for the `vm` engine.
+    /// The lab is generating the certificate chains and, with `--engine vm`, the virtual machine's
+    /// boot image.
     Preparing,
-    /// The lab is checking the emulated paths against their settings.
+    /// The lab is measuring the emulated networks, to check that they match their settings.
     Calibrating,
     /// The lab is repeating the median samples, with their packets captured.
     Replaying,
@@ -21,7 +22,7 @@ pub enum Progress {
     Sampling {
         /// The number of samples that have been saved.
         done: usize,
-        /// The total number of samples in the run, or in this shard of the run.
+        /// The total number of samples in the run, or in the part that `--shard` selects.
         total: usize,
         /// The estimated time until sampling ends, or `None` until enough samples have arrived for
         /// an estimate.
@@ -36,9 +37,9 @@ pub(super) struct Forecast {
     total: usize,
     samples_left: usize,
     cost_left: f64,
-    /// The time at which the first sample arrived, and the value of `cost_left` then. The rate of
-    /// progress is measured from that point, to exclude the time that the emulated networks or QEMU
-    /// guests take to start.
+    /// The time at which the first sample arrived, and the estimated work that remained then
+    /// (`cost_left`). The rate of progress is measured from that point, to exclude the time that
+    /// the emulated networks or virtual machines take to start.
     first_sample: Option<(Instant, f64)>,
 }
 

@@ -29,7 +29,8 @@ pub use presets::Preset;
 pub(crate) use variants::{OtherServer, Tls, Variant};
 pub use write::NetworkTable;
 
-/// The most samples that one run may have, summed over all its cells.
+/// The most samples that one run may have, summed over all its combinations of network, HTTP
+/// workload and TLS configuration.
 pub const MAX_SAMPLES: u32 = 10_000_000;
 
 /// A parsed scenario: the networks, transfers (HTTP workloads) and TLS configurations to measure.
@@ -37,7 +38,7 @@ pub const MAX_SAMPLES: u32 = 10_000_000;
 #[derive(Debug, PartialEq)]
 pub struct Scenario {
     pub(crate) name: String,
-    /// The number of samples to take of each combination of network, transfer and TLS
+    /// The number of samples to take of each combination of network, HTTP workload and TLS
     /// configuration.
     pub(crate) samples: u32,
     pub(crate) seed: u64,
@@ -61,8 +62,8 @@ impl Scenario {
         parse::scenario(text, origin)
     }
 
-    /// Sets the number of samples of each combination of network, transfer and TLS configuration.
-    /// Fails if the whole run would exceed [`MAX_SAMPLES`].
+    /// Sets the number of samples of each combination of network, HTTP workload and TLS
+    /// configuration. Fails if the whole run would exceed [`MAX_SAMPLES`].
     pub fn with_samples(self, samples: u32) -> Result<Self> {
         let scenario = Self { samples, ..self };
         let total = scenario.total_samples();
@@ -93,8 +94,8 @@ impl Scenario {
         all
     }
 
-    /// Returns each of the scenario's page loads once. The transfers repeat the same pages for
-    /// every HTTP version, so only those of the first version are searched.
+    /// Returns each of the scenario's page loads once. `self.transfers` lists every page once for
+    /// each HTTP version, so only the entries of the first version are searched.
     fn pages(&self) -> impl Iterator<Item = &Page> {
         let first = self.transfers.iter().filter(|one| one.protocol == self.transfers[0].protocol);
         first.filter_map(|transfer| match &transfer.workload {
@@ -103,8 +104,8 @@ impl Scenario {
         })
     }
 
-    /// Returns whether the rate of any path follows a bandwidth trace, which only the userspace
-    /// engine supports.
+    /// Returns whether the bandwidth of any emulated network follows a recorded trace, which only
+    /// `--engine userspace` supports.
     pub fn has_traces(&self) -> bool {
         self.paths().any(|path| path.trace.is_some() || path.uplink_trace.is_some())
     }

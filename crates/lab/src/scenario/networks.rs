@@ -34,8 +34,8 @@ const KEYS: [&str; 16] = [
     "client_initcwnd",
 ];
 
-/// The conditions of an emulated path, with the names of the preset and the trace files that they
-/// came from.
+/// The conditions of an emulated network, with the names of the preset (such as a 3G network) and
+/// the bandwidth trace files that they came from.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct NamedPath {
     pub(crate) conditions: Conditions,

@@ -20,7 +20,7 @@ pub enum Preset {
     Cable,
     /// A link through a geostationary satellite.
     Satellite,
-    /// A path between two machines in the same data centre.
+    /// A link between two machines in the same data centre.
     Datacenter,
 }
 

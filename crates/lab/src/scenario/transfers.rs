@@ -1,5 +1,5 @@
-//! Parses a scenario's `[transfer]` table into a list of transfers, each of which is a workload and
-//! an HTTP protocol.
+//! Parses a scenario's `[transfer]` table into a list of HTTP workloads, each paired with an HTTP
+//! version.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -18,8 +18,9 @@ use crate::transfer::{Transfer, Workload};
 const MAX_TRANSFERS: usize = 1000;
 const MAX_REQUESTS: u32 = 1000;
 
-/// Returns a transfer for every combination of the table's values. The response size changes
-/// fastest and the protocol slowest. File names are relative to the scenario's folder, `here`.
+/// Returns an HTTP workload for every combination of the values in a scenario's `[transfer]` table.
+/// In the list, the response size changes fastest and the HTTP version slowest. File names are
+/// relative to the scenario's folder, `here`.
 pub(super) fn transfers(
     table: Option<Node<'_>>,
     paths: &[NamedPath],

@@ -1,4 +1,4 @@
-//! Parses a scenario's `[[tls]]` tables into variants: the TLS configurations that a run compares.
+//! Parses a scenario's `[[tls]]` tables into the TLS configurations that a run compares.
 
 use std::path::{Path, PathBuf};
 
@@ -67,8 +67,8 @@ pub(crate) struct OtherServer {
     pub(crate) here: PathBuf,
 }
 
-/// Parses the `[[tls]]` tables, and checks that the variants' names are unique. File names are
-/// relative to the scenario's folder, `here`.
+/// Parses the `[[tls]]` tables, and checks that the TLS configurations' names are unique. File
+/// names are relative to the scenario's folder, `here`.
 pub(super) fn variants(node: Node<'_>, here: &Path) -> Result<Vec<Variant>> {
     let mut all: Vec<Variant> = Vec::new();
     for (table, variants) in
@@ -212,8 +212,8 @@ impl Variant {
         self.client_chain.iter().chain([&self.chain]).filter_map(Chain::original)
     }
 
-    /// Converts the variant to the form in which results store it. `chain_bytes` is zero, because
-    /// the chain has not been generated yet.
+    /// Converts this TLS configuration to the form in which results store it. `chain_bytes` is
+    /// zero, because the certificate chain has not been generated yet.
     pub(super) fn record(&self) -> VariantRecord {
         let (server, client) = (&self.chain, self.client_chain.as_ref());
         VariantRecord {

@@ -1,9 +1,9 @@
-//! Parses a line of `samples.jsonl`, and finds the sample's cell: the combination of network,
-//! transfer and TLS configuration that it measured.
+//! Parses a line of `samples.jsonl`, and finds which combination of network, HTTP workload and TLS
+//! configuration the sample measured.
 //!
 //! serde is several times slower at reading flattened fields, such as the network's settings. Those
-//! fields have the same text in every line of a cell, so they are collected as raw text and parsed
-//! only once for each cell.
+//! fields have the same text in every line of one combination, so they are collected as raw text
+//! and parsed only once for each combination.
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -17,20 +17,21 @@ use serde_json::value::RawValue;
 use crate::grid::{Cell, Grid, SampleId};
 use crate::record::{CellKey, SampleMetrics, ScenarioRecord};
 
-/// The size limit in bytes of the cache that maps the text of a line's network, transfer and TLS
-/// fields to a cell number. It bounds the memory used if a file writes the same settings in many
-/// different ways.
+/// The size limit in bytes of the cache that maps the text of a line's network, HTTP workload and
+/// TLS fields to the number of that combination. It bounds the memory used if a file writes the
+/// same settings in many different ways.
 const MAX_KNOWN_BYTES: usize = 64 << 20;
 
 pub(super) struct LineParser<'a> {
     scenario: &'a ScenarioRecord,
     grid: Grid,
     key_fields: Vec<&'static str>,
-    /// The fields of the current line that give its network, transfer and TLS configuration, as
-    /// JSON text without the enclosing braces.
+    /// The fields of the current line that give its network, HTTP workload and TLS configuration,
+    /// as JSON text without the enclosing braces.
     key: String,
-    /// A cache from the text of a line's network, transfer and TLS fields to the number of that
-    /// combination (cell). The number is `None` if the scenario has no such combination.
+    /// A cache from the text of a line's network, HTTP workload and TLS fields to the number of
+    /// that combination in the scenario. The number is `None` if the scenario has no such
+    /// combination.
     known: HashMap<String, Option<usize>>,
     known_bytes: usize,
 }
@@ -88,8 +89,8 @@ impl<'a> LineParser<'a> {
     }
 }
 
-/// A serde adapter over a JSON object. It copies the fields that give the sample's network,
-/// transfer and TLS configuration to `key` as raw text, and passes the other fields on to be
+/// A serde adapter over a JSON object. It copies the fields that give the sample's network, HTTP
+/// workload and TLS configuration to `key` as raw text, and passes the other fields on to be
 /// deserialized.
 struct KeyFilter<'a, Fields> {
     fields: Fields,

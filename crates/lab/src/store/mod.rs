@@ -1,5 +1,5 @@
 //! Reads and writes the raw files of a results folder. The files are written as samples arrive, and
-//! are read to resume a run, to merge shards or to make a report.
+//! are read to resume a run, to merge the parts of a split run or to make a report.
 
 mod folder;
 mod line_parser;
@@ -21,8 +21,8 @@ pub(crate) use writer::Writer;
 pub const RUN_FILE: &str = "run.json";
 /// The name of the file that has one line of JSON for each sample.
 pub const SAMPLES_FILE: &str = "samples.jsonl";
-/// The name of the CSV file that has one row of statistics for each combination of network,
-/// transfer and TLS configuration.
+/// The name of the CSV file that has one row of statistics for each combination of network, HTTP
+/// workload and TLS configuration.
 pub const SUMMARY_FILE: &str = "summary.csv";
 /// The name of the HTML report in a results folder.
 pub const REPORT_FILE: &str = "report.html";
@@ -30,7 +30,7 @@ pub const REPORT_FILE: &str = "report.html";
 pub const CHARTS_FOLDER: &str = "charts";
 
 /// The name of the file that lists the packets of the median sample of each combination of network,
-/// transfer and TLS configuration.
+/// HTTP workload and TLS configuration.
 pub(crate) const TIMELINES_FILE: &str = "timelines.json";
 /// The name of the subfolder that holds pcap files and TLS key logs.
 pub const CAPTURES_FOLDER: &str = "captures";

@@ -1,4 +1,5 @@
-//! Loads the samples of one results folder, or of several shards of one run, and merges shards.
+//! Loads the samples of one results folder, or of the several folders of a run that was split with
+//! `--shard`, and merges such folders.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -38,8 +39,9 @@ struct LineLocation {
 }
 
 impl Results {
-    /// Reads the results in `first`, and pools them with the shards in `others`. Fails if the
-    /// folders differ in engine or scenario, or if any sample appears twice.
+    /// Reads the results in `first`, and pools them with other parts of the same run in `others`.
+    /// Fails if the folders differ in their scenario or in how the network was emulated, or if any
+    /// sample appears twice.
     pub fn read(first: &Path, others: &[PathBuf]) -> Result<Self> {
         let mut run = run_file::read(first)?;
         for folder in others {
@@ -106,7 +108,7 @@ impl Results {
     }
 
     /// Writes all the samples to `folder` as one merged run. The folder must hold either no results
-    /// or an earlier merge of the same shards.
+    /// or an earlier merge of the same parts of the run.
     pub fn merge_into(&mut self, folder: &ResultsFolder) -> Result<()> {
         if let Some(earlier) = folder.existing_run()? {
             let same_run = earlier
@@ -133,8 +135,9 @@ impl Results {
         self.write_in_order(folder)
     }
 
-    /// Writes `samples.jsonl` sorted by each sample's round number and then its cell number, so
-    /// that the same samples always produce the same file.
+    /// Writes `samples.jsonl` in a fixed order, so that the same samples always produce the same
+    /// file. It sorts by round (one pass over a network's combinations of HTTP workload and TLS
+    /// configuration), and then by combination.
     pub(crate) fn write_in_order(&mut self, folder: &ResultsFolder) -> Result<()> {
         self.locations.sort_unstable_by_key(|location| location.position);
         folder.replace(SAMPLES_FILE, |output| self.copy_lines(output))
@@ -161,8 +164,8 @@ impl Results {
     }
 
     /// Returns the ID and the time to last byte of the median sample of each combination of
-    /// network, transfer and TLS configuration. A combination whose median sample failed is left
-    /// out.
+    /// network, HTTP workload and TLS configuration. A combination whose median sample failed is
+    /// left out.
     pub(crate) fn medians(&self) -> Vec<(SampleId, f64)> {
         let median = |(&cell, accumulator): (&usize, &CellAccumulator)| {
             accumulator.median().map(|(round, ttlb_ms)| (SampleId { cell, round }, ttlb_ms))
@@ -176,7 +179,7 @@ impl Results {
         self.locations.last().map_or(0, |location| location.bytes.end)
     }
 
-    /// Computes the statistics of each combination of network, transfer and TLS configuration.
+    /// Computes the statistics of each combination of network, HTTP workload and TLS configuration.
     pub fn summarize(self) -> Summary {
         Summary::new(self.run, self.accumulators, self.timelines)
     }

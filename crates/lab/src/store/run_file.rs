@@ -11,7 +11,7 @@ use crate::MAX_SAMPLES;
 use crate::record::{FORMAT, RunRecord};
 
 /// The most bytes of `run.json` that are read. This is enough for a run of a thousand emulated
-/// networks that was split into a thousand shards.
+/// networks that was split among a thousand machines.
 const LIMIT_BYTES: u64 = 256 << 20;
 
 /// The most times that a run may be extended with more samples. Each extension slows down the

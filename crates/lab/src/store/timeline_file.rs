@@ -1,4 +1,5 @@
-//! Reads and writes `timelines.json`, the optional file that holds a run's packet time lines.
+//! Reads and writes `timelines.json`, the optional file that lists the captured packets of a run's
+//! median samples, with their times and contents.
 
 use std::io;
 use std::path::Path;

@@ -3,7 +3,7 @@
 
 use super::{Content, Packet, RequestSpan, Wait};
 
-/// An HTTP request and its response, on the connection that the time line shows.
+/// An HTTP request and its response, on the connection whose packets were captured.
 pub(super) struct Exchange<'a> {
     pub(super) span: &'a RequestSpan,
     pub(super) request_bytes: u64,

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use crate::record::HandshakeRecord;
 pub(crate) use recording::Recording;
 
-/// The most packets that a time line keeps. A chart of more packets would be unreadable.
+/// The most packets that are kept for the chart of one connection. A chart of more packets would be
+/// unreadable.
 pub(crate) const MAX_PACKETS: usize = 600;
 
 /// The packets captured by running a median sample again, for one combination of network, workload
@@ -23,8 +24,8 @@ pub(crate) const MAX_PACKETS: usize = 600;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Timeline {
     pub(crate) cell: usize,
-    /// The run's round (pass over one network's configurations) in which the original median sample
-    /// was taken.
+    /// The number of the median sample, from 0, among the samples of its combination of network,
+    /// HTTP workload and TLS configuration.
     round: u32,
     /// The handshake as measured when the sample was run again to capture its packets, and not as
     /// measured the first time.
@@ -72,7 +73,7 @@ pub struct RequestSpan {
     pub response_bytes: u64,
 }
 
-/// One packet of a time line, which is a TCP segment or a QUIC datagram.
+/// One TCP segment or QUIC datagram of a captured connection.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Packet {
     /// Whether the client sent the packet. If not, the server did.
@@ -93,7 +94,7 @@ pub struct Packet {
     pub is_retransmission: bool,
 }
 
-/// The kind of data that a packet of a time line carries.
+/// The kind of data that a captured packet carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Content {
@@ -132,7 +133,7 @@ pub struct Wait {
     /// Whether the wait delayed a handshake flight, or a request queued behind that flight. If not,
     /// the wait was in the middle of an HTTP body.
     pub in_handshake: bool,
-    /// The transport limit that blocked the sender.
+    /// Whether the congestion window or QUIC's amplification limit blocked the sender.
     #[serde(default)]
     pub limit: Limit,
 }

@@ -1,4 +1,5 @@
-//! Builds a time line from the frames that were captured during one sample.
+//! Turns the Ethernet frames that were captured during one sample into a list of packets with their
+//! times and contents, and of the periods in which a sender had to wait.
 
 use etherparse::NetSlice;
 use keyshare_basics::milliseconds;
@@ -39,7 +40,8 @@ pub(super) struct Context<'a> {
 }
 
 impl Timeline {
-    /// Builds the time line of a recorded sample. Returns `None` if the sample failed.
+    /// Lists the packets of a captured sample, and the periods in which a sender had to wait.
+    /// Returns `None` if the sample failed.
     pub(crate) fn new(recording: Recording<'_>, plan: &Plan, link: Engine) -> Option<Self> {
         let Recording { sample_id, sample, mut requests, frames, key_log } = recording;
         let (handshake, ttlb_ms) = (sample.handshake.as_ref()?, sample.ttlb_ms?);

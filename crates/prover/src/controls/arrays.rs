@@ -1,5 +1,5 @@
-//! Runs a routine that has an [`ArrayContract`] on concrete values, to compare a mutant with the
-//! original.
+//! Runs a routine on concrete arrays that fit its specification ([`ArrayContract`]), to see whether
+//! a copy with a deliberate fault gives the same outputs as the original.
 
 use miette::{Result, ensure};
 use rand::RngExt;

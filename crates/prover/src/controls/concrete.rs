@@ -12,8 +12,9 @@ use crate::machine::{Access, Algebra, Function, Isa, Program, Words};
 use crate::verify::secrecy::{self, Argument, Byte, Operation};
 use crate::verify::{Contract, Role, Type, size};
 
-/// Returns a random value for each input of a contract, except the ghost variables, which the code
-/// never sees. The values' 64-bit limbs are often near a power of two, where carries occur.
+/// Returns a random value for each input of the routine that `contract` specifies. Ghost variables,
+/// which exist only in the specification, are left out. The values' 64-bit limbs are often near a
+/// power of two, where carries occur.
 pub fn edge_inputs(contract: &Contract, random: &mut Random) -> Vec<IBig> {
     let value = |kind: &Type| {
         let value = (0..kind.limbs).fold(IBig::ZERO, |high, _| (high << 64) + edge_word(random));

@@ -1,5 +1,5 @@
-//! Checks of the prover itself: a test of its instruction model against a CPU, and mutants with
-//! deliberate faults that it must reject.
+//! Checks of the prover itself. One tests its model of each instruction against a CPU. The other
+//! puts deliberate faults into machine code, which the prover must then reject.
 
 mod arm64_faults;
 mod arm64_harness;
@@ -34,7 +34,8 @@ pub trait Testable: Isa {
     fn runs_here(_: &Self::Instruction) -> bool {
         true
     }
-    /// Builds a program that runs these instructions, one at a time, on test states that it reads.
+    /// Builds a test program that reads values for the registers, flags and memory, and runs one of
+    /// `instructions` on each set of values.
     fn harness(instructions: &[Self::Instruction]) -> Result<Harness<Self>>;
     /// Overwrites the parts of a random test state that the instruction needs to be valid, such as
     /// its pointers.

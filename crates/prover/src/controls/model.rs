@@ -1,5 +1,6 @@
-//! Tests the instruction model: runs single instructions on a CPU and in each domain of symbolic
-//! execution, and compares the results.
+//! Tests the prover's model of each instruction. It runs single instructions on a CPU and
+//! symbolically, with each representation of words (polynomials, circuits and taint bits), and
+//! compares the results.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -17,8 +18,8 @@ use crate::machine::{Binary, Circuit, Flag, Flags, Machine, Program, Taint, Tain
 
 const INSTANCES_OF_A_FORM: usize = 4;
 const STATES: usize = 100;
-/// The fraction of test states that are also run in the circuit domain, which is far slower to set
-/// up.
+/// The fraction of random machine states on which an instruction is also executed as a Boolean
+/// circuit. That is far slower to set up than the other kinds of symbolic execution.
 const SHARE_AS_CIRCUITS: f64 = 0.15;
 /// The most instructions that one harness tests. In a longer harness, an Arm64 test-and-branch
 /// instruction could not reach the common jump target.
@@ -110,8 +111,9 @@ pub fn test_model<I: Testable>(
     Ok(forms.len())
 }
 
-/// Runs `harness` on the CPU and `modelled` in the model, and fails if their results differ. The
-/// two are the same code, except in a test of this comparison.
+/// Runs each instruction of the test program `harness` on the CPU, and the same instruction of
+/// `modelled` in the prover's model. Fails if their results differ. The two are the same code,
+/// except in a test that a difference is noticed.
 pub(crate) fn compare<I: Testable>(
     harness: &Harness<I>,
     modelled: &Binary,
@@ -246,9 +248,10 @@ impl<I: Testable> Trial<'_, I> {
         self.agree("a circuit", words, |word, expected| wire_values.may_be(word, expected))
     }
 
-    /// Executes the instruction symbolically in the domain `words`. `input` converts each concrete
-    /// word of the initial state to a word of that domain. Returns the domain and the words of the
-    /// final state, with `None` for an undefined flag.
+    /// Executes the tested instruction symbolically. `words` decides how values are represented
+    /// (for example as polynomials), and `input` converts each concrete word of the initial state
+    /// to that form. Returns `words` and the values of the final state, with `None` for an
+    /// undefined flag.
     fn run<W: Words>(
         &self,
         words: W,

@@ -1,4 +1,4 @@
-//! Mutants: copies of a program with one deliberate fault.
+//! Makes copies of a program with one deliberate fault (mutants), which the prover must reject.
 
 use miette::Result;
 use rand::seq::IndexedRandom;
@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use super::{Random, Testable};
 use crate::machine::{Function, Program};
 
-/// A kind of deliberate mistake that is put into machine code to make a mutant.
+/// A kind of deliberate mistake that is put into machine code, to check that the prover rejects it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
     /// An addition or subtraction ignores its incoming carry or borrow.
@@ -15,7 +15,7 @@ pub enum Fault {
     WrongOperand,
     /// One bit of an instruction's immediate is flipped.
     WrongConstant,
-    /// A shift count is off by one.
+    /// The injected fault makes a shift instruction's count off by one.
     WrongShift,
     /// A branch on a secret bit is inserted. No result changes.
     SecretBranch,
@@ -23,11 +23,11 @@ pub enum Fault {
     SecretIndex,
     /// A store is repeated at an address past the end of any buffer or stack frame.
     StrayWrite,
-    /// The top bits of the program's address are added to a result. Those bits are zero in most
-    /// tests.
+    /// The injected fault adds the top bits of the program's address to an instruction's result.
+    /// Those bits are zero in most tests, which therefore miss the fault.
     ProgramAddress,
-    /// The top bits of the stack's address are added to a result. Those bits are zero in most
-    /// tests.
+    /// The injected fault adds the top bits of the stack's address to an instruction's result.
+    /// Those bits are zero in most tests, which therefore miss the fault.
     StackAddress,
     /// An instruction is inserted that changes no result, but needs a feature that the CPU may
     /// lack.
@@ -72,7 +72,7 @@ pub enum Edit {
 
 /// A copy of a program with one deliberate fault, which the proofs should reject.
 pub struct Mutant<'a, I: Testable> {
-    /// The program with the fault in it.
+    /// The copy of the program into which the deliberate fault was injected.
     pub program: Program<'a, I>,
     /// The address of the instruction that was replaced.
     pub address: u64,

@@ -1,4 +1,5 @@
-//! Evaluates a circuit on concrete inputs, to test the circuit domain against a CPU.
+//! Evaluates a Boolean circuit on concrete inputs, so that the circuit that symbolic execution
+//! builds for an instruction can be tested against a CPU.
 
 use crate::logic::{Gate, Operation, Term, Wire};
 use crate::machine::{Circuit, Signal};

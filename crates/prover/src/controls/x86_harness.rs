@@ -200,8 +200,9 @@ fn assemble(instructions: &[Instruction]) -> Result<(Vec<u8>, Vec<u64>), IcedErr
     Ok((result.inner.code_buffer, addresses))
 }
 
-/// Adapts an instruction for the harness. A jump is retargeted to `LANDING`, and a memory operand
-/// that `prepare` cannot control is redirected to the test state's memory.
+/// Adapts an instruction to run alone in the program that tests it on the CPU. A jump is retargeted
+/// to the fixed address `LANDING`. A memory operand whose address the test cannot set through its
+/// registers is redirected to the test's scratch memory.
 fn placed(mut instruction: Instruction) -> Instruction {
     instruction.set_ip(0);
     if instruction.op0_kind() == OpKind::NearBranch64 {

@@ -11,17 +11,19 @@ use super::gates::{Gate, Gates, Operation, Term, Wire};
 /// loops.
 const BATCH: usize = 512;
 
-/// A straight-line program on 32-bit values. Value 0 is the argument, and each step computes the
-/// next value. A value may stand for a narrower number in the circuit. No step reads the excess
-/// high bits, so they need not be cleared.
+/// A straight-line program on 32-bit values, which computes one word of a Boolean circuit from an
+/// earlier word. Value 0 is the argument, and each addition, subtraction or multiplication computes
+/// the next value. A value may stand for a narrower number in the circuit. Its excess high bits are
+/// never read, so they need not be cleared.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Formula {
     steps: Vec<(Operation, [Operand; 2])>,
     result: Operand,
 }
 
-/// An operand of one operation in a formula. It is the XOR of a constant and of any number of
-/// earlier values, each rotated and then masked.
+/// An operand of an addition, subtraction or multiplication in a straight-line program (`Formula`).
+/// It is the XOR of a constant and of any number of the program's earlier values, each rotated and
+/// then masked.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Operand {
     constant: u32,
@@ -30,10 +32,10 @@ struct Operand {
 }
 
 impl Formula {
-    /// Expresses `wires` (at most 32) as a formula of a single term, which is an input or an
-    /// arithmetic result of the circuit. Returns the formula and that term's index, or `None` if
-    /// there is no such formula. Every path from the wires to an input must pass through the term,
-    /// and `may_end` must accept it. The latest such term is chosen.
+    /// Expresses the circuit's `wires` (at most 32) as a function of a single term: a word that is
+    /// an input or an arithmetic result of the circuit. Every path from the wires back to an input
+    /// must pass through that term, and `may_end` must accept its index. The latest such term is
+    /// chosen. Returns the function and the term's index, or `None` if there is no such function.
     pub(crate) fn of(
         gates: &Gates,
         wires: &[Wire],

@@ -30,7 +30,7 @@ pub type Point = [IBig; 2];
 pub struct Hull {
     /// The corners of the polygon, anticlockwise, with each coordinate multiplied by `unit`.
     pub corners: Vec<Point>,
-    /// The common denominator of the corners' coordinates.
+    /// The common denominator of the coordinates of the polygon's corners.
     pub unit: u64,
     /// The factor by which each divstep shrinks the polygon, as a numerator and a denominator.
     pub shrink: [u32; 2],

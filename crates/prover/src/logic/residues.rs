@@ -87,8 +87,9 @@ impl<'a> Residues<'a> {
         residue
     }
 
-    /// Returns the residue and the bounds of an operation's result over the integers, as if nothing
-    /// overflowed. The operands have at most 32 bits, so the bounds fit an `i64`.
+    /// For the sum, difference or product of `a` and `b`, returns a polynomial that is congruent to
+    /// it, and its bounds. Both are over the integers, as if nothing overflowed. The operands have
+    /// at most 32 bits, so the bounds fit an `i64`.
     fn exact(&mut self, operation: Operation, [a, b]: &[Vec<Wire>; 2]) -> Option<Residue> {
         let (a, b) = (self.of(a)?, self.of(b)?);
         let (poly, apply): (_, fn(i64, i64) -> i64) = match operation {

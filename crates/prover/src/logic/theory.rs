@@ -118,7 +118,7 @@ pub enum Origin {
 /// A reference to one definition or assumption of a theory, by which a certificate cites it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fact {
-    /// The equation that defines this variable.
+    /// The equation that defines the given variable in terms of earlier variables.
     Definition(Var),
     /// The assumption at this index in the theory's list.
     Assumption(usize),
@@ -165,7 +165,7 @@ impl Theory {
         theory
     }
 
-    /// Drops these claims from the assumptions. Forgetting an assumption is always sound.
+    /// Removes `claims` from the proof's assumptions. Forgetting an assumption is always sound.
     pub(crate) fn forget(&mut self, claims: &[Claim]) {
         self.assumptions.retain(|claim| !claims.contains(claim));
     }

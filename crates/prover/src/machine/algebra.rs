@@ -9,8 +9,8 @@ use super::words::address_near;
 use super::{Bitwise, PAGE, Words};
 use crate::logic::{Claim, Origin, Poly, Range, Theory, Var, divides, pow2};
 
-/// The domain of symbolic execution in which each word is a polynomial over the variables of a
-/// theory.
+/// The representation of words for symbolic execution in which each word is a polynomial over the
+/// integer variables of a proof.
 #[derive(Clone, Default)]
 pub struct Algebra {
     pub(crate) theory: Theory,

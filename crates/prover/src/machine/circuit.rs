@@ -9,7 +9,8 @@ use std::ops::{Range, RangeInclusive};
 use super::{Bitwise, Taint, Tainted, Words};
 use crate::logic::{Gates, Operation, Wire};
 
-/// The domain of symbolic execution in which each bit of a word is the output of a gate.
+/// The representation of words for symbolic execution in which each bit is the output of a gate in
+/// a Boolean circuit.
 #[derive(Clone, Default)]
 pub struct Circuit {
     pub(crate) gates: Gates,

@@ -10,7 +10,7 @@ use super::{Bitwise, Isa, Machine, Words, ones};
 pub struct Cpu(Vec<&'static str>);
 
 impl Cpu {
-    /// Returns a CPU that has these optional features and no others.
+    /// Returns a CPU that has the optional `features`, such as `avx`, and no others.
     pub fn with(features: impl IntoIterator<Item = &'static str>) -> Self {
         let mut features = Vec::from_iter(features);
         features.sort_unstable();
@@ -46,7 +46,7 @@ pub(crate) enum Answers {
 
 impl<I: Isa, W: Words> Machine<'_, I, W> {
     /// Lets the code query the CPU's features and cache the result in a global variable. This is
-    /// forbidden by default, since a proof would then hold for only one answer.
+    /// forbidden by default, since a proof would then hold for only one set of reported features.
     pub(crate) fn allow_asking_cpu(&mut self, answers: Answers) {
         (self.answers, self.memory.may_use_caches) = (Some(answers), true);
     }
@@ -76,8 +76,8 @@ impl<I: Isa, W: Words> Machine<'_, I, W> {
     }
 
     /// Returns a number that describes the CPU, such as its highest CPUID leaf. Each bit is treated
-    /// as a branch condition, so that exploring every path tries every value. Later calls on the
-    /// same path return the same number.
+    /// as a branch condition, so that exploring every path through the code tries every value.
+    /// Later calls on the same path return the same number.
     pub(crate) fn guessed_number(&mut self, bits: usize) -> W::Word {
         let number = self.guessed_number.take().unwrap_or_else(|| {
             (0..bits).fold(self.words.constant(0), |high, _| {
@@ -90,9 +90,9 @@ impl<I: Isa, W: Words> Machine<'_, I, W> {
         self.guessed_number.insert(number).clone()
     }
 
-    /// If `condition` is unknown but not secret, returns the next truth value from `guesses`, the
-    /// list that selects which path to explore. Returns any other condition unchanged, and does the
-    /// same if there is no such list.
+    /// If the branch condition `condition` is unknown but not secret, returns the next truth value
+    /// from `guesses`, the list that selects which path through the code to explore. Returns any
+    /// other condition unchanged, and does the same if there is no such list.
     pub(crate) fn decided(&mut self, condition: W::Word) -> W::Word {
         let is_open = self.words.known(&condition).is_none() && self.words.is_public(&condition);
         let Some(guesses) = self.guesses.as_mut().filter(|_| is_open) else { return condition };

@@ -80,8 +80,8 @@ impl<'a, Word: Clone> Memory<'a, Word> {
         start..start + size as u64
     }
 
-    /// Lets code write to the global variables at these addresses. Only the test of the instruction
-    /// model needs this.
+    /// Lets code write to the global variables in the address range `variables`. Only the test of
+    /// the prover's instruction model against a CPU needs this.
     pub(crate) fn allow(&mut self, variables: Range<u64>) {
         self.buffers.push((variables, Access::Write));
     }
@@ -163,7 +163,8 @@ impl<'a, Word: Clone> Memory<'a, Word> {
         Ok(Some(Access::Write))
     }
 
-    /// Makes every word that overlaps these bytes unknown.
+    /// Marks every word of the modelled memory that overlaps the address range `bytes` as having an
+    /// unknown value.
     pub(crate) fn forget(&mut self, bytes: Range<u64>) {
         if !bytes.is_empty() {
             (bytes.start & !7..bytes.end)

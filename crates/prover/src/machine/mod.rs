@@ -103,7 +103,8 @@ pub trait Isa: Clone + Sized + 'static {
     fn ret<W: Words>(machine: &mut Machine<Self, W>) -> Result<()>;
 }
 
-/// The symbolic state of a run: registers, flags and memory, whose values are in the domain `W`.
+/// The state of a symbolic execution: registers, flags and memory. `W` decides how their values are
+/// represented, for example as polynomials.
 #[derive(Clone)]
 pub struct Machine<'a, I: Isa, W: Words> {
     pub(crate) program: &'a Program<'a, I>,

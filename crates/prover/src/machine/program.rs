@@ -15,8 +15,8 @@ pub struct Program<'a, I: Isa> {
     /// The features that the CPU is sure to report when queried. The CPU may or may not report its
     /// other features.
     pub(crate) reported: Cpu,
-    /// The instructions to run in place of the instruction at each address. This is empty except in
-    /// a mutant.
+    /// The instructions to run in place of the instruction at each address. This is empty unless a
+    /// deliberate fault has been injected to test the prover.
     pub(crate) mutations: FxHashMap<u64, Vec<I::Instruction>>,
 }
 
@@ -33,7 +33,9 @@ impl<'a, I: Isa> Program<'a, I> {
         Self { cpu, ..self.clone() }
     }
 
-    /// Returns a copy of this program that runs on any CPU that reports at least these features.
+    /// Returns a copy of this program for symbolic execution on a CPU that has every modelled
+    /// feature. A feature query is sure to report the features in `reported`, and may or may not
+    /// report the others.
     pub(crate) fn on_any_with(&self, reported: Cpu) -> Self {
         Self { reported, ..self.on(Cpu::with(I::FEATURES.iter().copied())) }
     }

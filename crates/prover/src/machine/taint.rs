@@ -15,13 +15,13 @@ use rustc_hash::FxHashMap;
 use super::words::address_near;
 use super::{Bitwise, Words, ones};
 
-/// The domain of symbolic execution that tracks which bits are unknown or secret. Its words are
-/// [`Tainted`].
+/// The representation of words for symbolic execution that tracks which bits are unknown or secret.
+/// Each word is a [`Tainted`].
 #[derive(Clone, Default)]
 pub struct Taint {
     /// The address range and the alignment of each region (such as a buffer or the stack) that a
-    /// pointer can point into. A `None` entry only reserves an index to identify a token, which is
-    /// an opaque word that is not a pointer.
+    /// pointer can point into. A `None` entry only reserves an index to identify an opaque word
+    /// that is not a pointer.
     regions: Vec<Option<(Range<u64>, u64)>>,
     leftovers: FxHashMap<u64, Tainted>,
 }
@@ -35,8 +35,8 @@ pub struct Tainted {
     /// The mask of the unknown bits that may depend on a secret.
     pub(crate) secret: u64,
     /// For a pointer, the index of the memory region that it points into, and its offset in bytes
-    /// from the region's start. For a token (an opaque word that equals only its copies), the index
-    /// identifies the token.
+    /// from the region's start. For an opaque word that equals only its copies, the index
+    /// identifies that word.
     pub(crate) place: Option<(u16, i32)>,
 }
 
@@ -95,8 +95,8 @@ impl Taint {
         Some([(difference < 0).into(), difference as u64].map(|value| self.constant(value)))
     }
 
-    /// Applies AND, OR or XOR to a pointer, and keeps track of where the result points. A token (an
-    /// opaque word that equals only its copies) is accepted if the operation leaves it unchanged.
+    /// Applies AND, OR or XOR to a pointer, and keeps track of where the result points. `word` may
+    /// also be an opaque value that equals only its copies, if the operation leaves it unchanged.
     /// Returns `None` if `mask` could change one of the word's unknown bits.
     fn masked_pointer(
         &self,

@@ -41,11 +41,11 @@ pub fn ones(bits: usize) -> u64 {
     ((1u128 << bits) - 1) as u64
 }
 
-/// A domain of symbolic execution: a representation of unsigned words of up to 64 bits, with
-/// arithmetic on them. Operands must be below 2^`bits`, and results are too. A pair of results is
-/// `[high, low]`.
+/// A way to represent unsigned words of up to 64 bits during symbolic execution (for example as
+/// polynomials), with arithmetic on them. Operands must be below 2^`bits`, and results are too. A
+/// pair of results is `[high, low]`.
 pub trait Words: Clone {
-    /// The symbolic value of a word in this domain.
+    /// The symbolic value of one machine word, such as a polynomial or 64 wires of a circuit.
     type Word: Clone + PartialEq;
     /// The most instructions that a run may execute before it fails for not returning.
     const MAX_STEPS: usize;
@@ -114,8 +114,8 @@ pub trait Words: Clone {
         false
     }
 
-    /// Returns whether two words are sure to differ. A domain can know this even when it knows
-    /// nothing about their difference.
+    /// Returns whether two symbolic words are sure to differ. An implementation may know this even
+    /// when it knows nothing about the result of subtracting them.
     fn differ(&self, _: &Self::Word, _: &Self::Word) -> bool {
         false
     }

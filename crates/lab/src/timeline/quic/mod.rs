@@ -1,5 +1,5 @@
-//! Builds the time line of a QUIC connection from captured frames. QUIC encrypts nearly everything,
-//! so the client's key log is needed.
+//! Lists the datagrams of a QUIC connection, with their times and contents, from captured Ethernet
+//! frames. QUIC encrypts nearly everything, so the client's key log is needed.
 
 mod connection;
 mod keys;
@@ -23,8 +23,9 @@ struct Datagram {
     contents: Contents,
 }
 
-/// Returns all the datagrams of the first QUIC connection in `frames`, and the waits among the
-/// first `MAX_PACKETS` of those datagrams.
+/// Returns all the datagrams of the first QUIC connection in `frames`, and the periods in which a
+/// sender waited for its congestion window or the amplification limit. Only the first `MAX_PACKETS`
+/// datagrams are searched for such periods.
 pub(super) fn read(
     frames: &[Frame],
     key_log: &str,

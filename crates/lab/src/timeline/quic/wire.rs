@@ -24,7 +24,7 @@ pub(super) struct Sealed<'a> {
     pub(super) number_offset: usize,
 }
 
-/// A QUIC frame, parsed only as far as a time line needs.
+/// A QUIC frame, parsed only as far as is needed to chart a connection's packets.
 #[derive(Debug, PartialEq)]
 pub(super) enum Frame<'a> {
     Acknowledgement(Vec<RangeInclusive<u64>>),

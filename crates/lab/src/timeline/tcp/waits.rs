@@ -106,8 +106,8 @@ mod tests {
     use super::super::Packet;
     use super::*;
 
-    /// Returns the start and end of each wait in a server's flight whose packets leave at the times
-    /// `sent_ms`, on a path with an RTT of 50 ms.
+    /// Returns the start and end of each period in which a server is found to wait for its
+    /// congestion window. Its packets leave at the times `sent_ms`, and the RTT is 50 ms.
     fn waits(sent_ms: impl Iterator<Item = u32>, exempt_packets: u32) -> Vec<(f64, f64)> {
         let segment = |from_client, content, sent_ms: f64, range, acknowledges| {
             let arrived_ms = Some(sent_ms + 25.0);

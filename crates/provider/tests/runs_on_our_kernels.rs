@@ -1,5 +1,6 @@
-//! Uses the kernels' operation counters to check that a handshake really runs on the kernels. The
-//! counters are global, so this file must hold only one test.
+//! Checks that a handshake really runs on Keyshare's own cryptographic code, by reading its
+//! counters of key generations, key agreements, signatures and verifications. The counters are
+//! global, so this file must hold only one test.
 
 mod support;
 

@@ -17,7 +17,8 @@ use rustls::crypto::tls13::OkmBlock;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
 const SEARCHED_BYTES: usize = 128 * 1024;
-/// The byte that fills the stack before an operation, to show which parts the operation wrote.
+/// The byte that fills the stack before the code under test runs, to show which parts that code
+/// wrote.
 const PAINT: u8 = 0xa5;
 
 /// Runs `operation`, and returns its result and a copy of the stack memory that it left behind.

@@ -15,8 +15,8 @@ const FEWEST_IN_A_SWEEP: usize = 4;
 /// certificate chains.
 pub(crate) struct Family {
     pub(crate) name: String,
-    /// The indexes of the family's variants in the scenario, from the smallest chain to the
-    /// largest.
+    /// The scenario's indexes of these TLS configurations, which differ only in certificate chain
+    /// size. They are sorted from the smallest chain to the largest.
     pub(crate) members: Vec<usize>,
     /// Whether the scenario asked for more than one chain size in this family.
     pub(crate) varies: bool,

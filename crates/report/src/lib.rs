@@ -1,5 +1,6 @@
 //! Presents results as terminal text, CSV files, charts and HTML pages. The crate's root reports on
-//! a lab run, [`cost`] on the cost of a migration, and [`fleet`] on a list of probed endpoints.
+//! a lab run, [`cost`] on what post-quantum TLS would cost a service, and [`fleet`] on a list of
+//! probed endpoints.
 //!
 //! This crate is a part of the `keyshare` command and has no stable interface of its own.
 
@@ -44,8 +45,9 @@ pub fn save(summary: &Summary, folder: &ResultsFolder) -> Result<()> {
     folder.replace(REPORT_FILE, |file| file.write_all(page.as_bytes()))
 }
 
-/// Returns as many leading comparisons as fit in a table of `MAX_ROWS` rows, and a remark for the
-/// reader if any were left out. Each comparison takes one row for each TLS configuration.
+/// Returns as many of the run's first results as fit in a table of `MAX_ROWS` rows, and a remark
+/// for the reader if any were left out. Each `Comparison` covers one network and workload, and
+/// takes one row for each TLS configuration.
 fn comparisons_in_table(summary: &Summary) -> (&[Comparison], Option<String>) {
     let (all, variants) = (&summary.comparisons, summary.run.scenario.tls.len());
     let room = (MAX_ROWS / variants).max(1);

@@ -1,5 +1,5 @@
-//! Works out the display names of a lab run's emulated networks, transfers (workloads) and TLS
-//! configurations, once for a whole report.
+//! Works out the display names of a lab run's emulated networks, workloads and TLS configurations,
+//! once for a whole report.
 
 use keyshare_lab::{Comparison, Summary};
 
@@ -7,10 +7,11 @@ use crate::MAX_ROWS;
 use crate::families::{Family, families};
 use crate::words::{self, Key, Part, TransferNames};
 
-/// The display names of a lab run's emulated networks, transfers (workloads) and TLS
-/// configurations. All are escaped, and so are safe to show.
+/// The display names of a lab run's emulated networks, workloads and TLS configurations. All are
+/// escaped, and so are safe to show.
 pub(crate) struct Names<'a> {
-    /// For each emulated path, the settings that make up its name.
+    /// For each emulated network, the settings that make up its name, such as its bandwidth and
+    /// round-trip time.
     pub(crate) path_parts: Vec<Vec<Part>>,
     /// The settings that have the same value on every emulated network. A sentence can leave them
     /// out of a network's name.
@@ -61,8 +62,8 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// Names a comparison by its emulated network and its transfer (the requests that each
-    /// connection makes), with a colon between them.
+    /// Returns a label for a set of results: the emulated network, a colon, and the workload (the
+    /// requests that each connection makes).
     pub(crate) fn comparison(&self, comparison: &Comparison) -> String {
         format!("{}: {}", self.path(comparison.network), self.transfers.label(&comparison.transfer))
     }

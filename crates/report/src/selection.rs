@@ -84,8 +84,8 @@ pub(crate) fn highest_percentile(summary: &Summary) -> Percentile {
     Percentile::all().rfind(|one| one.samples_needed() <= samples).unwrap_or(Percentile::MEDIAN)
 }
 
-/// Returns whether the emulated path delays some connections at random, through loss, jitter, a
-/// bandwidth trace or a queue that overflowed.
+/// Returns whether the emulated network of `comparison` delays some connections at random, through
+/// loss, jitter, a bandwidth trace or a queue that overflowed.
 pub(crate) fn has_random_delays(summary: &Summary, comparison: &Comparison) -> bool {
     let path = &summary.run.scenario.networks[comparison.network];
     path.loss_percent > 0.0
@@ -95,7 +95,7 @@ pub(crate) fn has_random_delays(summary: &Summary, comparison: &Comparison) -> b
         || comparison.cells.iter().any(|cell| cell.queue_drops > 0)
 }
 
-/// Groups comparisons by HTTP version, from the oldest version to the newest.
+/// Groups a lab run's results by HTTP version, from the oldest version to the newest.
 pub(crate) fn by_protocol(comparisons: &[Comparison]) -> BTreeMap<Protocol, Vec<&Comparison>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for comparison in comparisons {
@@ -104,8 +104,8 @@ pub(crate) fn by_protocol(comparisons: &[Comparison]) -> BTreeMap<Protocol, Vec<
     groups
 }
 
-/// Returns the comparisons whose transfers carry the fewest and the most bytes, or `None` if
-/// `comparisons` is empty.
+/// Returns the results of the two workloads that transfer the fewest and the most bytes, or `None`
+/// if `comparisons` is empty.
 pub(crate) fn lightest_and_heaviest<'a>(
     comparisons: &[&'a Comparison],
 ) -> Option<[&'a Comparison; 2]> {

@@ -18,7 +18,7 @@ struct Row<'a> {
     transfer: &'a TransferRecord,
     variant: &'a VariantRecord,
     cell: &'a CellSummary,
-    /// The results of the baseline TLS configuration on the same network and transfer, or `None` if
+    /// The results of the baseline TLS configuration on the same network and workload, or `None` if
     /// this row is the baseline's.
     baseline: Option<&'a CellSummary>,
     /// A cache of confidence intervals for proportions, keyed by count and total. An exact interval
@@ -191,8 +191,8 @@ fn as_text(name: &str) -> String {
 }
 
 /// Prevents CSV injection by putting an apostrophe before text that a spreadsheet would run as a
-/// formula. Text after each semicolon is guarded too, because in many locales a spreadsheet starts
-/// a new cell there even inside quotes.
+/// formula. Text after each semicolon gets the same treatment, because in many locales a
+/// spreadsheet starts a new cell there even inside quotes.
 pub(crate) fn without_formulas(text: &str) -> String {
     let guarded = text.split(';').map(|cell| {
         let is_formula = cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);

@@ -120,7 +120,7 @@ fn tail(cell: &CellSummary, percentile: Percentile) -> String {
 }
 
 /// Formats a table with a group of rows for each of `comparisons`: a heading that names the network
-/// and the transfer, and then a row for each TLS configuration. Each of `columns` is a column's
+/// and the workload, and then a row for each TLS configuration. Each of `columns` is a column's
 /// title and whether to show that column.
 fn grouped<'a, const N: usize>(
     names: &Names<'_>,

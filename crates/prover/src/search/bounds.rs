@@ -36,7 +36,7 @@ impl Search {
     }
 }
 
-/// An unknown of the linear program. If an equation defines one atom in terms of others, those
+/// An unknown of the linear program. If an equation defines one unknown in terms of others, those
 /// others sort before it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Atom {
@@ -85,8 +85,9 @@ impl Relaxation {
         Self { index, columns, sources }
     }
 
-    /// Expresses `row` as a linear combination of the equations that define the columns, each named
-    /// by its `Fact`. The factors are scaled to integers. `row` must follow from those equations.
+    /// Expresses the linear form `row` as a sum of multiples of the equations that define the
+    /// linear program's variables (its columns). Each equation is named by its `Fact`, and the
+    /// factors are scaled to integers. `row` must follow from those equations.
     fn facts(&self, mut row: Row) -> Sum {
         let mut sum = Vec::new();
         while let Some((column, weight)) = row.pop_last() {

@@ -1,6 +1,6 @@
-//! Finds certificates for equations and congruences. The search first substitutes the known
-//! equations into the claim. The terms that remain are the carries and bits that the code
-//! discarded, and each of those must then be shown to be zero.
+//! Finds certificates (easily checked proofs) for equations and congruences. The search first
+//! substitutes the known equations into the claim. The terms that remain are the carries and bits
+//! that the code discarded, and each of those must then be shown to be zero.
 
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, Gcd, RemEuclid, UnsignedAbs};

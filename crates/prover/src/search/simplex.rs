@@ -28,7 +28,7 @@ pub(super) enum Outcome {
     /// The linear program is infeasible. This linear form proves it: the equations that define the
     /// columns make it zero, but the columns' bounds make it negative.
     Impossible(Row),
-    /// The program is feasible, and these values of the columns meet every bound.
+    /// The linear program is feasible, and these values of its variables meet every bound.
     Possible(Vec<RBig>),
 }
 

@@ -4,8 +4,9 @@ use rand::{RngExt, SeedableRng};
 use crate::controls::{Assignment, Random, edge_word};
 use crate::machine::{Algebra, Bitwise, Taint, Words};
 
-/// Applies a random sequence of operations to `values` and to earlier results, and returns all the
-/// values. The same seed gives the same operations for every representation of words `W`.
+/// Applies a random sequence of arithmetic and bitwise operations to `values` and to earlier
+/// results, and returns all the values. The same seed gives the same operations for every
+/// representation of words `W`.
 fn chain<W: Words>(words: &mut W, mut values: Vec<W::Word>, seed: u64) -> Vec<W::Word> {
     let mut random = Random::seed_from_u64(seed);
     for _ in 0..12 {
@@ -33,8 +34,9 @@ fn chain<W: Words>(words: &mut W, mut values: Vec<W::Word>, seed: u64) -> Vec<W:
     values
 }
 
-/// Checks sequences of operations. The test that compares the instruction model with a real CPU
-/// runs one instruction at a time, so it never triggers a simplification that uses earlier results.
+/// Checks that random sequences of arithmetic and bitwise operations give the same results on
+/// polynomials as on numbers. The test that compares the instruction model with a real CPU runs one
+/// instruction at a time, so it never triggers a simplification that uses earlier results.
 #[test]
 fn polynomials_evaluate_to_what_numbers_give() {
     let mut random = Random::seed_from_u64(1);

@@ -1,5 +1,5 @@
-//! Tests of contracts on arrays, with small routines that are correct or have one fault that
-//! ordinary tests would seldom find.
+//! Tests of the prover for assembly routines on arrays. They use small routines that are correct or
+//! have one fault that ordinary tests would seldom find.
 
 use iced_x86::code_asm::*;
 

@@ -15,8 +15,8 @@ fn word() -> Type {
     Type::word("a word", Range::below(pow2(64)))
 }
 
-/// Runs the script `proof` on a function that takes two arguments, and passes both to each of two
-/// calls of one routine. Returns "proved" or the error message.
+/// Runs the proof steps in `proof` on a function that takes two arguments, and passes both to each
+/// of two calls of one routine. Returns "proved" or the error message.
 fn outcome(proof: impl Fn(&mut Caller<X86>, Poly, Poly) -> miette::Result<()>) -> String {
     let mut code = CodeAssembler::new(64).unwrap();
     code.sub(rsp, 24).unwrap();
@@ -46,8 +46,9 @@ fn outcome(proof: impl Fn(&mut Caller<X86>, Poly, Poly) -> miette::Result<()>) -
     outcome.map_or_else(|error| format!("{error:#}"), |()| "proved".into())
 }
 
-/// Returns the contract of a routine that adds a bit to a word mod 7, or adds twice the bit if
-/// `adds_twice` is set. A ghost variable holds the word's residue.
+/// Returns the specification of a routine that adds a bit to a word mod 7, or adds twice the bit if
+/// `adds_twice` is set. A ghost variable, which the code never sees, holds the word's residue mod
+/// 7.
 fn step(adds_twice: bool) -> Contract {
     Contract::of("step")
         .ghosts([Type::word("a residue", Range::new(0, 6))])

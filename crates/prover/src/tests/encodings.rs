@@ -13,8 +13,8 @@ const START: u64 = 0x40_0000;
 const RET: u8 = 0xc3;
 
 /// Builds a program from the bytes of `routine` and then those of `neighbour`. Tries to prove that
-/// `routine` meets a contract with no arguments and no conditions. Returns "proved" or the error
-/// message.
+/// `routine` meets a specification with no arguments and no pre- or postconditions. Returns
+/// "proved" or the error message.
 fn verdict<I: Isa>(machine: Machine, routine: &[u8], neighbour: &[u8]) -> String {
     let file = executable(machine, START, &[routine, neighbour].concat(), 0x80_0000..0x80_0008);
     let binary = Binary::parse(&file.unwrap()).unwrap();

@@ -1,5 +1,5 @@
-//! Tests with faulty register-clearing guards and faulty hashes, each of which leaks only on some
-//! CPUs or for some callers.
+//! Tests that the prover rejects faulty register-clearing functions and faulty hash functions, each
+//! of which leaks a secret only on some CPUs or for some callers.
 
 use iced_x86::code_asm::*;
 
@@ -17,8 +17,9 @@ const CPUID_7_ADX: u32 = 1 << 19;
 
 type Code = fn(&mut CodeAssembler) -> Result<(), IcedError>;
 
-/// Runs `check` on a program with these bodies for the guard's `enter`, its `leave`, and SHA-512.
-/// Returns "proved" or the error message.
+/// Runs `check` on a program with these bodies for three functions: `enter` and `leave`, which run
+/// before and after code that handles secrets in order to clear the registers, and SHA-512. Returns
+/// "proved" or the error message.
 fn verdict(bodies: [Code; 3], check: fn(Outlined, &Program<X86>) -> miette::Result<()>) -> String {
     let mut bytes = Vec::new();
     let [enter, leave, sha512] = bodies.map(|body| {
@@ -53,8 +54,9 @@ fn unless_carry(code: &mut CodeAssembler, body: Code) -> Result<(), IcedError> {
     code.nop()
 }
 
-/// Emits a correct `enter` function for the guard. It returns 1 if the CPU has AVX and the
-/// operating system saves the AVX registers.
+/// Emits a correct `enter` function, which runs before code that handles secrets and tells `leave`
+/// which registers to clear. It returns 1 if the CPU has AVX and the operating system saves the AVX
+/// registers.
 fn enter(code: &mut CodeAssembler) -> Result<(), IcedError> {
     let mut end = code.create_label();
     ask_cpu(code, 1)?;

@@ -8,8 +8,9 @@ const FILED_AT: u64 = 1 << 32;
 const SIZE: u64 = 256;
 const ALIGNMENT: u64 = 16;
 
-/// Applies a random sequence of operations to a pointer and to earlier results, and returns all the
-/// values. The same seed gives the same operations for every representation of words `W`.
+/// Applies a random sequence of arithmetic and bitwise operations to a pointer and to earlier
+/// results, and returns all the values. The same seed gives the same operations for every
+/// representation of words `W`.
 fn chain<W: Words>(words: &mut W, pointer: W::Word, seed: u64) -> Vec<W::Word> {
     let (mut random, mut values) = (Random::seed_from_u64(seed), vec![pointer]);
     for _ in 0..6 {

@@ -1,6 +1,6 @@
-//! Contracts on arrays of small numbers or of bits, and their proofs. These proofs need no search
-//! and no script: the routine is executed as a [`Circuit`], and its outputs are compared with the
-//! postcondition.
+//! Specifications of assembly routines on arrays of small numbers or of bits, and their proofs.
+//! These proofs need no search and no hand-written steps: the routine is executed as a [`Circuit`],
+//! and its outputs are compared with the postcondition.
 
 use std::ops::RangeInclusive;
 
@@ -43,14 +43,14 @@ pub enum Postcondition {
 /// [`Contract`](super::Contract), and gives the same guarantees about memory, the calling
 /// convention and the ranges of the outputs.
 pub struct ArrayContract {
-    /// The name of the routine that the contract specifies.
+    /// The name of the assembly routine that is specified.
     pub name: &'static str,
     pub(crate) arguments: Vec<(Role, Array)>,
     pub(crate) postcondition: Postcondition,
 }
 
 impl ArrayContract {
-    /// Starts a contract for the routine `name`, with no arguments yet.
+    /// Starts a specification of the assembly routine `name`, with no arguments yet.
     pub fn of(name: &'static str, postcondition: Postcondition) -> Self {
         Self { name, arguments: Vec::new(), postcondition }
     }
@@ -81,7 +81,7 @@ impl ArrayContract {
         self.arguments.iter().map(|(role, array)| (role.may_write(), array))
     }
 
-    /// Returns the contract's statement of how the outputs follow from the inputs.
+    /// Returns the statement of how the routine's outputs must follow from its inputs.
     pub fn postcondition(&self) -> &Postcondition {
         &self.postcondition
     }
@@ -96,7 +96,7 @@ impl ArrayContract {
         self
     }
 
-    /// Proves that the machine code of `function` meets this contract.
+    /// Proves that the machine code of `function` meets this specification.
     pub fn prove<I: Isa>(&self, program: &Program<I>, function: &Function) -> Result<()> {
         let mut machine = Machine::for_routine(program, function, Circuit::default());
         // The inputs must be the circuit's first terms, so that input n is term n.

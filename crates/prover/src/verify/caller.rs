@@ -1,5 +1,5 @@
 //! Proofs about compiled code that calls assembly routines. Each call is replaced by the routine's
-//! contract: the proof shows the precondition, and then assumes the postcondition.
+//! specification: the proof shows the precondition, and then assumes the postcondition.
 
 use std::ops::Range;
 
@@ -13,21 +13,22 @@ use super::{Contract, FRAME_BYTES, Facts, Form, Role, Type, prove_all};
 use crate::logic::{self, Claim, Poly, Theory};
 use crate::machine::{Access, Algebra, Function, Isa, Machine, Program, StackAlignment, Words};
 
-/// The symbolic execution of a compiled function, which a proof script advances from one call of a
-/// routine to the next.
+/// The symbolic execution of a compiled function. Hand-written proof code advances it from one call
+/// of an assembly routine to the next.
 #[derive(Clone)]
 pub struct Caller<'a, I: Isa> {
     machine: Machine<'a, I, Algebra>,
-    /// The functions at whose entry execution pauses, so that the script can apply a contract.
+    /// The functions at whose entry execution pauses, so that the proof can use the function's pre-
+    /// and postconditions in place of its code.
     callees: Vec<&'a Function>,
     outlined: Outlined<'a>,
-    /// The word that the register-clearing guard's `enter` function returned, which the code must
-    /// pass to the guard's `leave` function.
+    /// The word that `enter` returned, which the code must pass to `leave`. These two functions run
+    /// before and after code that handles secrets, in order to clear the registers.
     ticket: Option<Poly>,
 }
 
-/// The symbolic inputs and outputs of one call to a routine, in the order of the routine's
-/// contract.
+/// The symbolic inputs and outputs of one call to an assembly routine, in the order in which its
+/// specification lists them.
 pub struct Call {
     callee: &'static str,
     layout: Vec<(Role, Vec<usize>)>,
@@ -60,12 +61,13 @@ impl<'a, I: Isa> Caller<'a, I> {
         kind.any(&mut self.machine.words, Form::Bits)
     }
 
-    /// Returns the polynomial domain, with which a script can introduce quotients and remainders.
+    /// Returns the state that represents machine words as polynomials. A proof can use it to
+    /// introduce variables for quotients and remainders.
     pub fn algebra(&mut self) -> &mut Algebra {
         &mut self.machine.words
     }
 
-    /// Returns the facts known so far, from which a script can deduce more.
+    /// Returns the facts known so far, from which a proof can deduce more.
     pub fn facts(&mut self) -> Facts<'_> {
         Facts(&mut self.machine.words.theory)
     }
@@ -105,10 +107,10 @@ impl<'a, I: Isa> Caller<'a, I> {
         self.machine.enter(function, (STACK_BYTES, stack), arguments)
     }
 
-    /// Runs to the next call, which must be to the routine of `contract`. The call's first inputs
-    /// must equal `expected`. Proves the contract's `requires` and `given` clauses, and then
-    /// assumes its postcondition. `form` says whether each output gets one variable, or one for
-    /// each byte or bit.
+    /// Runs to the next call, which must be to the assembly routine that `contract` specifies. The
+    /// call's first inputs must equal `expected`. Proves the routine's precondition (`requires`)
+    /// and the hypothesis of its postcondition (`given`), and then assumes the postcondition.
+    /// `form` says whether each output gets one variable, or one for each byte or bit.
     pub fn call(
         &mut self,
         contract: &Contract,
@@ -120,8 +122,8 @@ impl<'a, I: Isa> Caller<'a, I> {
         self.learn_from(&call, contract, ghosts).map(|()| call)
     }
 
-    /// Runs to the next call like `call`, for a contract that is stated separately for each value
-    /// of one input.
+    /// Runs to the next call like `call`, for a routine whose pre- and postconditions are stated
+    /// separately for each value of one input.
     ///
     /// `define` maps each value of that input to `N` integers. This method returns `N` new
     /// variables that are congruent, mod `modulus`, to the integers for the input's actual value.
@@ -154,8 +156,9 @@ impl<'a, I: Isa> Caller<'a, I> {
         Ok((call, defined))
     }
 
-    /// Applies `contract` to a call that has already been made: proves the precondition and assumes
-    /// the postcondition. This lets a script use several contracts of one routine.
+    /// Applies the specification `contract` to a call that has already been made: proves the
+    /// precondition and assumes the postcondition. This lets a proof use several specifications of
+    /// one routine.
     pub fn learn_from(&mut self, call: &Call, contract: &Contract, ghosts: &[Poly]) -> Result<()> {
         assert!(contract.enumerated.is_none(), "{} must be called by cases", contract.name);
         assert!(
@@ -215,8 +218,8 @@ impl<'a, I: Isa> Caller<'a, I> {
     }
 
     /// Runs to the next call, which must be to the function `name`, and enters it under the
-    /// assumption that the low bit of its first argument is `bit`. The script must cover the other
-    /// case too.
+    /// assumption that the low bit of its first argument is `bit`. The proof that calls this must
+    /// also cover the bit's other value.
     pub fn suppose(&mut self, name: &str, bit: u64) -> Result<()> {
         self.run_to(Some(name))?;
         let (words, argument) =
@@ -287,9 +290,10 @@ impl<'a, I: Isa> Caller<'a, I> {
         Ok(self.machine.stack.start..frame.end)
     }
 
-    /// Runs to the next call and skips it. Proves that the arguments have their types, and fills
-    /// the outputs with arbitrary values of their types. The caller of this method must go on to
-    /// prove the contract's precondition.
+    /// Runs to the next call of an assembly routine and skips it. Proves that the arguments have
+    /// the types that the routine's specification (`contract`) declares, and fills the outputs with
+    /// arbitrary values of their types. The caller of this method must go on to prove the routine's
+    /// precondition.
     fn replace_call(&mut self, contract: &Contract, expected: &[Poly], form: Form) -> Result<Call> {
         self.run_to(Some(contract.name))?;
         self.replace_routine(contract, expected, form)
@@ -345,8 +349,8 @@ impl<'a, I: Isa> Caller<'a, I> {
     }
 }
 
-/// Proves a contract's precondition for `inputs`, and assumes its postcondition. The first `ghosts`
-/// inputs are the ghost variables.
+/// Proves an assembly routine's precondition for `inputs`, and assumes its postcondition. The first
+/// `ghosts` inputs are the ghost variables, which only the routine's specification mentions.
 fn apply(
     theory: &mut Theory,
     contract: &Contract,

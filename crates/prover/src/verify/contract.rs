@@ -11,13 +11,13 @@ type Clause = Box<dyn Fn(&[Poly], &[Poly]) -> Vec<Claim> + Send + Sync>;
 
 /// The specification of an assembly routine: its arguments, its precondition and its postcondition.
 ///
-/// A clause's *inputs* are the ghost variables and then each field that is read, and its *outputs*
-/// are the fields that are written. Every contract also guarantees that the outputs have their
-/// types, that the routine accesses only its buffers and its stack frame, and that it follows the
-/// calling convention. A buffer may be at any address, but a buffer that is written may overlap no
-/// other.
+/// The *inputs* of these conditions are the ghost variables (integers that the code never sees) and
+/// then each argument field that is read. Their *outputs* are the fields that are written. Every
+/// specification also guarantees that the outputs have their types, that the routine accesses only
+/// its buffers and its stack frame, and that it follows the calling convention. A buffer may be at
+/// any address, but a buffer that is written may overlap no other.
 pub struct Contract {
-    /// The name of the routine that the contract specifies.
+    /// The name of the assembly routine that is specified.
     pub name: &'static str,
     pub(crate) ghosts: Vec<Type>,
     pub(crate) arguments: Vec<(Role, Vec<Type>)>,
@@ -56,7 +56,8 @@ impl Role {
 }
 
 impl Contract {
-    /// Starts a contract for the routine `name`, with no arguments or clauses yet.
+    /// Starts a specification of the assembly routine `name`, with no arguments, precondition or
+    /// postcondition yet.
     pub fn of(name: &'static str) -> Self {
         let nothing = || -> Clause { Box::new(|_, _| Vec::new()) };
         let (requires, given, ensures) = (nothing(), nothing(), nothing());
@@ -104,8 +105,8 @@ impl Contract {
         self.argument(Role::Value, vec![word])
     }
 
-    /// Makes the contract hold by cases: its clauses are stated, and proved, separately for each
-    /// value of the input at this position.
+    /// Splits the specification into cases: the routine's pre- and postconditions are stated, and
+    /// proved, separately for each value of the input at index `input`.
     pub fn for_each_value_of(self, input: usize) -> Self {
         Self { enumerated: Some(input), ..self }
     }

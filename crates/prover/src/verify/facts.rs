@@ -1,4 +1,5 @@
-//! The rules of inference that a proof script may use between two calls of routines.
+//! The rules of inference that a proof about compiled code may use between two calls of assembly
+//! routines.
 
 use dashu_int::IBig;
 use miette::Result;

@@ -1,5 +1,6 @@
-//! The proof obligations for routines, for the compiled code that calls them, and for operations on
-//! secrets. This module is trusted: an obligation that is missing here goes unchecked.
+//! The proof obligations for assembly routines, for the compiled code that calls them, and for
+//! functions that must not leak secrets. This module is trusted: an obligation that is missing here
+//! goes unchecked.
 
 mod arrays;
 mod caller;

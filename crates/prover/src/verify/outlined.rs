@@ -1,10 +1,10 @@
-//! Separate checks of the only functions in an operation that may query the CPU's features:
-//! SHA-512, and the entry and exit of the guard that clears registers after an operation on
-//! secrets.
+//! Separate checks of the only functions that may query the CPU's features during a computation on
+//! secrets, such as signing. They are SHA-512, and the entry and exit of the wrapper that clears
+//! the registers afterwards.
 //!
-//! Each function is checked here alone, for every CPU. The proof of an operation then skips these
-//! functions and assumes only what was checked, so that the proof holds for every CPU and message
-//! length.
+//! Each function is checked here alone, for every CPU. The proof of the whole computation then
+//! skips these functions and assumes only what was checked, so that the proof holds for every CPU
+//! and message length.
 
 use std::collections::BTreeSet;
 
@@ -20,7 +20,8 @@ use crate::machine::{
     Tainted, Words, on_every_stack,
 };
 
-/// The most stack, in bytes, that entering or leaving the register-clearing guard may use.
+/// The most stack, in bytes, that `enter` or `leave` may use. These two functions run before and
+/// after code that handles secrets, in order to clear the registers.
 pub(super) const GUARD_FRAME_BYTES: usize = 128;
 /// The most stack, in bytes, that SHA-512 may use.
 pub(super) const SHA512_FRAME_BYTES: usize = 2560;
@@ -29,15 +30,16 @@ pub(super) const SHA512_FRAME_BYTES: usize = 2560;
 pub const HEAD_LENGTHS: [usize; 2] = [32, 64];
 pub(super) const DIGEST_BYTES: usize = 64;
 
-/// The functions that are checked separately, and that the proof of an operation skips: the entry
-/// and exit of the register-clearing guard, and SHA-512.
+/// The functions that are checked separately, and that the proofs of their callers skip. They are
+/// SHA-512, and the pair that wraps code that handles secrets in order to clear the registers.
 #[derive(Clone, Copy)]
 pub struct Outlined<'a> {
-    /// The function that starts the register-clearing guard, before an operation on secrets. It
-    /// takes no arguments, and returns a word (the *ticket*) to pass to `leave`.
+    /// The function that runs before code that handles secrets, to prepare for `leave` to clear the
+    /// registers afterwards. It takes no arguments, and returns a word (the *ticket*) to pass to
+    /// `leave`.
     pub enter: &'a Function,
-    /// The function that ends the register-clearing guard, after an operation on secrets. It takes
-    /// the word that `enter` returned, and leaves no secret in a caller-saved register or a flag.
+    /// The function that clears the registers after code that handles secrets. It takes the word
+    /// that `enter` returned, and leaves no secret in a caller-saved register or a flag.
     pub leave: &'a Function,
     /// The SHA-512 function. It takes a pointer for the digest, and then two inputs to concatenate,
     /// each as a pointer and a length.
@@ -49,9 +51,10 @@ pub struct Outlined<'a> {
 pub struct Detected(Caches, Cpu);
 
 impl Outlined<'_> {
-    /// Checks that the register-clearing guard (`enter` and `leave`) runs on any CPU, and that it
-    /// clears the registers that all CPUs have. Each of the `extensions` is a set of CPU features
-    /// that adds registers. The guard must also clear those on any CPU with the features.
+    /// Checks that `enter` and `leave`, which wrap code that handles secrets, run on any CPU and
+    /// clear the registers that all CPUs have. Each of the `extensions` is a set of CPU features
+    /// that adds registers. On any CPU with those features, the added registers must be cleared
+    /// too.
     pub fn check_guard<I: Isa>(&self, program: &Program<I>, extensions: &[Cpu]) -> Result<Trace> {
         let mut trace = Trace::default();
         for cpu in extensions {

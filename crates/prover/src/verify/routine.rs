@@ -1,4 +1,5 @@
-//! The proof that one assembly routine meets its contract.
+//! The proof that one assembly routine meets its specification: given the precondition, it
+//! establishes the postcondition.
 
 use dashu_int::IBig;
 use miette::{Result, ensure};
@@ -10,8 +11,9 @@ use crate::logic::{Claim, Poly, Range, pow2};
 use crate::machine::{Access, Algebra, Function, Isa, Machine, Program, Taint, Words};
 use crate::search;
 
-/// Proves that the machine code of `function` meets `contract`. `method` is the proof script, which
-/// may execute part of the routine and set cut points with invariants.
+/// Proves that the machine code of `function` meets the pre- and postconditions in `contract`.
+/// `method` holds the hand-written steps of the proof, which may execute part of the routine and
+/// state invariants along the way.
 pub fn prove<I: Isa>(
     program: &Program<I>,
     function: &Function,
@@ -49,7 +51,8 @@ fn prove_one_path<I: Isa>(
     machine.finish_routine(&instructions)
 }
 
-/// The symbolic execution of an assembly routine, which a proof script advances and cuts.
+/// The symbolic execution of an assembly routine. Hand-written proof code steps through it, and
+/// states invariants along the way.
 #[derive(Clone)]
 pub struct Proof<'a, I: Isa> {
     machine: Machine<'a, I, Algebra>,
@@ -58,7 +61,7 @@ pub struct Proof<'a, I: Isa> {
     /// is passed by value is unused.
     buffers: Vec<u64>,
     instructions: OwnInstructions,
-    /// The claims that were assumed at each cut point.
+    /// The claims of each invariant that `cut` has proved and then assumed, oldest first.
     cuts: Vec<Vec<Claim>>,
 }
 
@@ -81,7 +84,7 @@ pub enum Held {
 }
 
 /// A loop invariant or similar assertion, which is proved at one point of a routine (a cut point)
-/// and assumed from there on. It is stated in terms of integers that the proof script chooses.
+/// and assumed from there on. It is stated in terms of integers that the proof's author chooses.
 pub struct Invariant {
     /// The registers and memory that the invariant ties to its integers. All other locations keep
     /// their current symbolic values.
@@ -143,7 +146,8 @@ impl<'a, I: Isa> Proof<'a, I> {
         prove_all(theory, (contract.ensures)(&self.inputs, &outputs), "the result is right")
     }
 
-    /// Returns the symbolic values of the contract's inputs, starting with the ghost variables.
+    /// Returns the symbolic values of the routine's inputs. The ghost variables, which only its
+    /// specification mentions, come first.
     pub fn inputs(&self) -> &[Poly] {
         &self.inputs
     }
@@ -154,7 +158,8 @@ impl<'a, I: Isa> Proof<'a, I> {
         self.buffers[argument]
     }
 
-    /// Returns the polynomial domain, with which a script can introduce quotients and remainders.
+    /// Returns the state that represents machine words as polynomials. A proof can use it to
+    /// introduce variables for quotients and remainders.
     pub fn algebra(&mut self) -> &mut Algebra {
         &mut self.machine.words
     }
@@ -209,8 +214,8 @@ impl<'a, I: Isa> Proof<'a, I> {
         search::likely_value(&self.machine.words.theory, value, modulus)
     }
 
-    /// Returns whether a short search finds a certificate for `claim`. This only guides a script,
-    /// and adds no fact.
+    /// Returns whether a short search finds a proof of `claim`. This only helps hand-written proof
+    /// code to choose what to do next, and does not add `claim` to the known facts.
     pub fn is_easy(&self, claim: &Claim) -> bool {
         search::certify_quickly(&self.machine.words.theory, claim).is_some()
     }
@@ -320,7 +325,8 @@ impl<'a, I: Isa> Proof<'a, I> {
         )
     }
 
-    /// Forgets the invariants of all cut points but the latest, since they only slow the search.
+    /// Forgets the claims of every invariant that `cut` has assumed so far, except the latest. The
+    /// older ones only slow the search for proofs.
     pub fn forget_earlier_cuts(&mut self) {
         let earlier = self.cuts.len().saturating_sub(1);
         self.cuts.drain(..earlier).for_each(|claims| self.machine.words.theory.forget(&claims));

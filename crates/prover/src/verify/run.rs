@@ -14,8 +14,8 @@ pub(super) struct Run<'a, I: Isa> {
     pub(super) trace: Trace,
     /// The opaque words that stand for the pointer and the length of an `Argument::AnyMessage`.
     pub(super) message: Option<[Tainted; 2]>,
-    /// The word that the register-clearing guard's `enter` function returned, which the code must
-    /// pass to the guard's `leave` function.
+    /// The word that `enter` returned, which the code must pass to `leave`. These two functions run
+    /// before and after code that handles secrets, in order to clear the registers.
     pub(super) ticket: Option<Tainted>,
     /// The symbolic value, marked as public, that stands for each word of ML-KEM's matrix seed.
     /// This is empty until the code declassifies the seed.
@@ -40,8 +40,8 @@ impl<'a, I: Isa> Run<'a, I> {
         }
     }
 
-    /// Sets up the call of an operation. Returns the run, and the addresses of each buffer
-    /// argument.
+    /// Sets up the function call that `operation` describes. Returns the execution, ready to start,
+    /// and the address range of each buffer argument.
     pub(super) fn of(
         program: &'a Program<I>,
         operation: &Operation,

@@ -1,5 +1,5 @@
-//! Proves by taint tracking that a whole compiled operation is constant time, and leaves no secret
-//! behind.
+//! Proves by taint tracking that a whole compiled function, such as Ed25519 signing, is constant
+//! time and leaves no secret in a register or on the stack.
 
 use miette::{Result, ensure, miette};
 use rustc_hash::FxHashMap;
@@ -10,7 +10,8 @@ use crate::machine::{
     Access, Answers, Function, Isa, Machine, Program, StackAlignment, Words, on_every_stack,
 };
 
-/// The most stack, in bytes, that an operation may use.
+/// The most stack, in bytes, that a compiled function under proof may use, together with its
+/// callees.
 pub(crate) const STACK_BYTES: usize = 64 * 1024;
 /// The size in bytes of ML-KEM's matrix seed, which `Operation::seed_declassifier` makes public.
 pub const SEED_BYTES: usize = 32;
@@ -39,7 +40,8 @@ impl Byte {
     }
 }
 
-/// An argument with which an operation on secrets is called.
+/// One argument of a function that is checked for leaks of secrets: a constant, a pointer to a
+/// buffer, or a message of any length.
 #[derive(Clone)]
 pub enum Argument {
     /// A constant that is passed by value in a register.
@@ -55,17 +57,17 @@ pub enum Argument {
 /// A call to a compiled function that is to be checked for leaks of secrets. It also lists the data
 /// that the function may declassify (treat as public).
 pub struct Operation<'a> {
-    /// The compiled function that performs the operation.
+    /// The compiled function to check for leaks of secrets.
     pub function: &'a Function,
     /// The arguments that the function is called with, in order.
     pub arguments: Vec<Argument>,
     /// Whether the first argument is the address of a result that is returned in memory.
     pub returns_in_memory: bool,
-    /// A marker function whose call makes the low bit of its argument public. The operation may
-    /// call the marker once. With `None`, the operation may declassify no bit.
+    /// A marker function whose call makes the low bit of its argument public. The code under proof
+    /// may call the marker once. With `None`, that code may declassify no bit.
     pub declassifier: Option<&'a Function>,
-    /// A marker function whose call makes public the seed that its argument points to. The
-    /// operation may call the marker once.
+    /// A marker function whose call makes public the ML-KEM matrix seed that its argument points
+    /// to. The code under proof may call the marker once.
     pub seed_declassifier: Option<&'a Function>,
     /// The callees that the proof skips, because their time depends on their public arguments.
     pub variable_time: Vec<VariableTime<'a>>,
@@ -90,7 +92,7 @@ impl<'a> Operation<'a> {
 /// hold no secret. The proof assumes that the function accesses only its parameters and its stack
 /// frame.
 pub struct VariableTime<'a> {
-    /// The function whose calls are skipped.
+    /// The variable-time function, whose calls the constant-time proof skips.
     pub function: &'a Function,
     /// The function's parameters, in order, each of which must hold only public data.
     pub parameters: &'a [Parameter],
@@ -98,7 +100,8 @@ pub struct VariableTime<'a> {
     pub frame_bytes: usize,
 }
 
-/// One parameter of a [`VariableTime`] function.
+/// How a variable-time function uses one of its parameters: as a number, as a pointer to read from,
+/// or as a pointer to write to.
 pub enum Parameter {
     /// A number that is passed by value in a register.
     Word,
@@ -109,13 +112,14 @@ pub enum Parameter {
     Writes(u64),
 }
 
-/// The outcome of one execution path through an operation.
+/// The outcome of one execution path through a function that is checked for leaks of secrets.
 pub struct Path {
-    /// The contents of each `Argument::Buffer` when the operation returns.
+    /// The contents of each `Argument::Buffer` when the checked function returns.
     pub buffers: Vec<Vec<Byte>>,
-    /// The value of the declassified bit on this path, or `None` if no bit was declassified.
+    /// The value, on this execution path, of the one secret-derived bit that the code may make
+    /// public. It is `None` if the code made no bit public.
     pub declassified: Option<u8>,
-    /// The instructions and jumps that this path executed.
+    /// The instructions and jumps that ran on this execution path.
     pub trace: Trace,
 }
 
@@ -142,10 +146,11 @@ impl Trace {
     }
 }
 
-/// Executes an operation on all inputs at once, by taint tracking. Fails if any branch, address or
-/// shift count depends on an input, if the code accesses memory outside its buffers, or if a secret
-/// stays in a register or on the stack. Returns the outcome of each execution path. There is one
-/// path for each combination of a stack alignment and a value of the declassified bit, if any.
+/// Executes a compiled function on all inputs at once, by taint tracking. Fails if any branch,
+/// address or shift count depends on an input, if the code accesses memory outside its buffers, or
+/// if a secret stays in a register or on the stack. Returns the outcome of each execution path.
+/// There is one path for each combination of a stack alignment and a value of the one bit, if any,
+/// that the function declassifies (makes public).
 pub fn prove<I: Isa>(
     program: &Program<I>,
     operation: &Operation,
@@ -160,8 +165,8 @@ pub fn prove<I: Isa>(
     Ok(paths?.into_iter().flatten().collect())
 }
 
-/// Emulates an operation on concrete values, with no function skipped. This serves tests, and
-/// proves nothing.
+/// Emulates the function call `operation` on concrete values, with none of its callees skipped.
+/// This serves tests, and proves nothing.
 pub fn evaluate<I: Isa>(program: &Program<I>, operation: &Operation) -> Result<Path> {
     let mut paths = explore(program, operation, None, StackAlignment::WIDEST, |_| Ok(()))?;
     paths.pop().ok_or_else(|| miette!("it does not return"))

@@ -1,5 +1,6 @@
-//! The calls that taint tracking treats specially: the register-clearing guard, SHA-512, the
-//! declassification of a seed, and variable-time functions.
+//! The calls that taint tracking treats specially. They are calls to SHA-512, to variable-time
+//! functions, to the marker that makes ML-KEM's matrix seed public, and to the wrapper that clears
+//! registers after code that handles secrets.
 
 use miette::{Result, WrapErr, ensure};
 
@@ -43,9 +44,9 @@ impl<I: Isa> Run<'_, I> {
         self.skip_end_of_guard()
     }
 
-    /// Skips a call to the `enter` or `leave` function of the register-clearing guard. A separate
-    /// check shows that neither leaves a secret in a caller-saved register, or adds a secret to the
-    /// stack.
+    /// Skips a call to `enter` or `leave`, which wrap code that handles secrets in order to clear
+    /// the registers. A separate check shows that neither leaves a secret in a caller-saved
+    /// register, or adds a secret to the stack.
     fn skip_end_of_guard(&mut self) -> Result<()> {
         let machine = &mut self.machine;
         machine.skip_function()?;
@@ -81,7 +82,7 @@ impl<I: Isa> Run<'_, I> {
     }
 
     /// Replaces each word of ML-KEM's matrix seed by its own symbolic value, which is marked as
-    /// public. Copies of the seed can then be recognised when the operation returns.
+    /// public. Copies of the seed can then be recognised when the function under proof returns.
     fn declassify_seed(&mut self) -> Result<()> {
         ensure!(self.seed.is_empty(), "it declassifies more than one seed");
         let start = self.machine.address(&self.machine.registers[I::ARGUMENTS[0]])?;

@@ -1,5 +1,5 @@
-//! The rules that every assembly routine must obey, whatever its contract. They apply whether the
-//! symbolic execution represents values as polynomials, as a circuit or as taint.
+//! The rules that every assembly routine must obey, whatever its pre- and postconditions. They
+//! apply whether the symbolic execution represents values as polynomials, as a circuit or as taint.
 
 use std::rc::Rc;
 

@@ -1,4 +1,4 @@
-//! The types in contracts, which say how an integer is stored in memory.
+//! The types in an assembly routine's specification, which say how an integer is stored in memory.
 
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
@@ -7,9 +7,9 @@ use miette::Result;
 use crate::logic::{Claim, Poly, Range, pow2};
 use crate::machine::{Algebra, Isa, Machine};
 
-/// The type of a field in a contract: an integer in a range, stored with one limb in each 64-bit
-/// word, least significant first. If the range includes negative numbers, the last limb is in two's
-/// complement.
+/// The type of a value in an assembly routine's specification: an integer in a range, stored with
+/// one limb in each 64-bit word, least significant first. If the range includes negative numbers,
+/// the last limb is in two's complement.
 #[derive(Clone)]
 pub struct Type {
     pub(crate) name: &'static str,

@@ -80,7 +80,7 @@ impl Library {
         }
     }
 
-    /// Runs an operation of this library, and wipes the stack that it used.
+    /// Runs `operation`, which calls this ML-KEM library, and then wipes the stack that it used.
     pub(crate) fn guard<T>(self, operation: impl FnOnce() -> T) -> T {
         // Keyshare's ML-KEM wipes its deep frames itself, so the shallow wipe for X25519 is enough.
         #[cfg(feature = "mlkem")]

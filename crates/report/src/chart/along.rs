@@ -47,8 +47,8 @@ pub(super) fn sweep(context: &Context<'_>, dimension: &Dimension) -> Option<Swee
     Some(sweep)
 }
 
-/// Adds to `sweep` the charts that have `measure` on the y-axis. Returns the names of those that
-/// have data and show the percentile `leading`.
+/// Adds to `sweep` the charts that have the setting `dimension` on the x-axis and `measure` on the
+/// y-axis. Returns the names of the added charts that have data and show the percentile `leading`.
 fn add_charts(
     sweep: &mut Sweep,
     context: &Context<'_>,

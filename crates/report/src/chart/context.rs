@@ -20,8 +20,8 @@ pub(super) struct Context<'a> {
     /// The indexes of the scenario's TLS configurations that are drawn, baseline first. A
     /// configuration's position in this list decides its colour in every chart.
     pub(super) variants: Vec<usize>,
-    /// The high percentile that represents slow connections. It is `None` if no path delays
-    /// connections at random, or if there are too few samples.
+    /// The high percentile that represents slow connections. It is `None` if no emulated network
+    /// delays connections at random, or if there are too few samples.
     pub(super) tail: Option<Percentile>,
     first_protocol: Option<Protocol>,
 }

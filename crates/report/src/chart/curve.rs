@@ -74,8 +74,8 @@ impl Measure {
         }
     }
 
-    /// Returns the axis for this measure. The axis names the percentile too, because the version of
-    /// a chart for a paper has no title.
+    /// Returns the name and unit of the axis for the plotted quantity, such as handshake time. The
+    /// name includes the percentile, because a chart drawn for print has no title to state it.
     pub(super) fn quantity(self, percentile: Percentile) -> Quantity {
         let (name, unit) = match self {
             Self::Handshake => ("Handshake", "ms"),
@@ -133,8 +133,8 @@ pub(super) fn figure(
     }
 }
 
-/// Returns the percentiles to plot against a setting, each in its own chart. They are the median,
-/// and also two high percentiles if the run has slow connections to show.
+/// Returns the percentiles to plot against a setting such as the loss rate, each in its own chart.
+/// They are the median, and also two high percentiles if the run has slow connections to show.
 pub(super) fn percentiles(context: &Context<'_>) -> Vec<Percentile> {
     let tails = context.tail.into_iter().flat_map(|tail| [tail, Percentile::P99]);
     [Percentile::MEDIAN].into_iter().chain(tails).collect()
@@ -142,8 +142,8 @@ pub(super) fn percentiles(context: &Context<'_>) -> Vec<Percentile> {
 
 /// All the line charts whose x-axis is one particular setting.
 pub(super) struct Sweep {
-    /// How many values the setting takes. The setting with the most values is taken to be the
-    /// subject of the run.
+    /// How many values the setting on the x-axis (such as the loss rate) takes. The report treats
+    /// the setting with the most values as the one that the lab run set out to study.
     pub(super) values: usize,
     /// The names of the charts that best show the setting's effect, best first.
     pub(super) best: Vec<String>,

@@ -27,8 +27,8 @@ enum Unit {
 }
 
 impl Dimension {
-    /// Returns the axis for these values of the setting, and the number by which they must be
-    /// divided to be in the axis's unit.
+    /// Returns the axis for plotting `values` of a setting such as the response size. Also returns
+    /// the number by which to divide them to get the axis's unit, such as 1024 for KiB.
     pub(super) fn quantity(&self, mut values: impl Iterator<Item = f64>) -> (Quantity, f64) {
         let (unit, size, kind) = match self.unit {
             Unit::Bytes if values.all(|bytes| bytes % 1000.0 == 0.0) => {

@@ -39,8 +39,9 @@ pub(super) fn figures(context: &Context<'_>) -> Vec<Figure> {
 const POOLED_NOTE: &str = "A percentile of all paths' samples may fall between two paths, so its \
     increase need not be like that of any one path.";
 
-/// Builds one bar chart from the pooled samples of `comparisons`. Different transfers can be pooled
-/// because a handshake does not depend on what follows it.
+/// Builds one bar chart of handshake times, pooling each TLS configuration's samples from all of
+/// `comparisons`. Different workloads can be pooled because a handshake does not depend on what
+/// follows it.
 fn figure(
     context: &Context<'_>,
     name: String,

@@ -72,8 +72,8 @@ pub(super) fn across_paths(context: &Context<'_>) -> Vec<Figure> {
     heaviest(&context.summary.comparisons).into_iter().map(chart).collect()
 }
 
-/// Returns one of `comparisons` for each HTTP version: the one whose workload transfers the most
-/// bytes.
+/// Returns, for each HTTP version in `comparisons`, the results of the workload that transfers the
+/// most bytes.
 pub(super) fn heaviest(comparisons: &[Comparison]) -> Vec<&Comparison> {
     let groups = by_protocol(comparisons).into_values();
     groups.filter_map(|group| Some(lightest_and_heaviest(&group)?[1])).collect()

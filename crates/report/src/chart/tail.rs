@@ -1,5 +1,5 @@
-//! Builds charts of the time to last byte from the median to p99, for paths that delay some
-//! connections at random.
+//! Builds charts of the time to last byte from the median to p99, for emulated networks that delay
+//! some connections at random.
 
 use keyshare_lab::Comparison;
 

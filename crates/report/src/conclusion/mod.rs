@@ -12,14 +12,15 @@ use crate::selection::{by_protocol, handshakes, has_random_delays, lightest_and_
 /// The most TLS configurations that the conclusion describes, counting each once for every HTTP
 /// version in the run. The others appear only in the tables.
 const MAX_VARIANTS: usize = 12;
-/// The limit above which the conclusion describes only the largest transfer, and omits the
-/// smallest. It applies to the number of TLS configurations described times the number of HTTP
-/// versions. That product is doubled if any emulated network delays connections at random.
+/// The conclusion normally describes both the smallest and the largest workload, but omits the
+/// smallest if its estimated length exceeds this limit. The estimate is the number of TLS
+/// configurations described times the number of HTTP versions, doubled if any emulated network
+/// delays connections at random.
 const MAX_VARIANTS_AT_LENGTH: usize = 4;
 
 pub(crate) struct Conclusion {
     pub(crate) lead: String,
-    /// The findings, in one section for each protocol.
+    /// The conclusion's sentences on what the run shows, in one section for each HTTP version.
     pub(crate) sections: Vec<Section>,
 }
 
@@ -78,9 +79,9 @@ fn discussed(names: &Names<'_>) -> Vec<usize> {
     variants
 }
 
-/// Returns a list of comparisons for the workload that transfers the fewest bytes, and another for
-/// the one that transfers the most. Each list has an entry for each emulated network. The first
-/// list is omitted if `only_heaviest` is set, or if the two workloads are the same.
+/// Returns a list of results for the workload that transfers the fewest bytes, and another for the
+/// one that transfers the most. Each list has an entry for each emulated network. The first list is
+/// omitted if `only_heaviest` is set, or if the two workloads are the same.
 fn chosen_transfers<'a>(
     comparisons: &[&'a Comparison],
     only_heaviest: bool,

@@ -11,9 +11,10 @@ use crate::words;
 /// at least this many times the median.
 const NOTABLE_RATIO: f64 = 1.2;
 
-/// Returns a sentence on the slowest connections of the TLS configuration `variant`. It describes
-/// the randomly delaying network with the highest ratio of slow time to median time, for `variant`
-/// or the baseline. Returns `None` if no such network reaches `NOTABLE_RATIO`.
+/// Returns a sentence on the slowest connections of the TLS configuration `variant`. Among the
+/// networks with random delays such as loss, it describes the one with the highest ratio of tail
+/// time (such as p95) to median time, for `variant` or the baseline configuration. Returns `None`
+/// if no such network's ratio reaches `NOTABLE_RATIO`.
 pub(super) fn finding(
     summary: &Summary,
     names: &Names<'_>,
@@ -75,8 +76,9 @@ fn tail_over_median(cell: &CellSummary) -> f64 {
     slow_time(cell, Percentile::tail(cell.samples())) / cell.ttlb.at(50)
 }
 
-/// Returns the share of the connections in `cell` that an extra round trip or a timeout delayed,
-/// and that cause in words. Returns `None` if the samples record neither.
+/// Returns the share of the connections in `cell` (the results for one network, workload and TLS
+/// configuration) that an extra round trip or a timeout delayed, and that cause in words. Returns
+/// `None` if the samples record neither.
 fn delays(cell: &CellSummary) -> Option<(Proportion, &'static str)> {
     let known = [
         (cell.delayed, "an extra round trip or a timeout"),

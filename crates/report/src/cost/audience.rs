@@ -1,5 +1,5 @@
-//! Builds the tables for a mix of clients: the networks that they are on, and the percentiles of
-//! their times.
+//! Builds the tables for a service whose clients are on several networks or sometimes resume a
+//! session. The tables show those networks, and the percentiles of the times over all clients.
 
 use keyshare_cost::{Answer, Change, Cost, NetworkShare};
 use keyshare_lab::Estimate;
@@ -12,13 +12,14 @@ use crate::words;
 /// a terminal's line.
 const MAX_NAME_CHARS: usize = 32;
 
-/// A function that reads one percentile of a measured time from the results for a migration stage.
-/// It returns the value, its confidence interval, and the change from the current configuration.
+/// A function that reads one percentile of a measured time from the results for one post-quantum
+/// option, such as ML-DSA-44 certificates. It returns the value, its confidence interval, and the
+/// change from the current configuration.
 type Figure = fn(&Cost) -> (Option<f64>, Option<[f64; 2]>, Option<Change>);
 
-/// Returns a note for the reader on what the figures cover. Times are taken over the whole mix of
-/// clients, but counts of round trips are for a client that does not resume a session. Returns
-/// `None` if all clients are on one network and none resumes.
+/// Returns a note on which clients the report's figures cover. Times are taken over all clients,
+/// across their networks and including those that resume a session. Counts of round trips are for a
+/// client that does not resume. Returns `None` if all clients are on one network and none resumes.
 pub(super) fn scope(answer: &Answer) -> Option<String> {
     let count = answer.audience.as_ref().map_or(1, Vec::len);
     let (networks, place) = match count {

@@ -27,17 +27,18 @@ pub struct FirstChange {
 pub enum Kind {
     /// A certificate seems to be missing, so no figure can be relied on.
     CompleteChain,
-    /// The handshake overflows the initial window with the hybrid key exchange. A remedy, such as a
-    /// larger initcwnd, makes it fit even for clients that have never connected before.
+    /// The handshake overflows the initial window with the hybrid key exchange. The operator should
+    /// first make a change, such as a larger initcwnd, that makes it fit even for clients that have
+    /// never connected before.
     Remedy,
     /// The operator should turn on the hybrid key exchange.
     Hybrid,
 }
 
 /// Chooses the change that the operator should make first. Normally that is to turn on the hybrid
-/// key exchange, since no other migration stage protects traffic that is recorded today. Two things
-/// come before it: adding a missing certificate, and any remedy that makes an oversized hybrid
-/// handshake fit the initial window for new clients.
+/// key exchange, since post-quantum certificates do not protect traffic that is recorded today. Two
+/// things come before it: adding a missing certificate, and any change (such as a larger initcwnd)
+/// that makes an oversized hybrid handshake fit the initial window for new clients.
 pub fn first_change(answer: &Answer) -> FirstChange {
     let hybrid = answer.of(Step::Hybrid);
     if answer.may_lack_certificates() {

@@ -1,5 +1,5 @@
-//! Draws the server's flight in each migration step as a stacked bar, with a line at the size of
-//! the initial window.
+//! Draws the server's handshake flight as a stacked bar, for today's configuration and for each
+//! post-quantum option such as ML-DSA-44 certificates. A line marks the size of the initial window.
 
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Cost, Fit};
@@ -56,8 +56,8 @@ pub(super) fn title(answer: &Answer) -> String {
     }
 }
 
-/// Returns the components for the legend: those that the server's flight contains at one or more
-/// stages of the post-quantum migration.
+/// Returns the parts of the server's flight, such as the key share or the SCTs, that the legend
+/// lists: those that appear in at least one of the chart's bars.
 fn parts(answer: &Answer) -> impl Iterator<Item = &'static Component> {
     COMPONENTS.iter().filter(|part| answer.options.iter().any(|step| part.of(step) > 0))
 }

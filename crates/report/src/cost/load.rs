@@ -1,4 +1,5 @@
-//! Builds the table of the CPU time and the bytes sent that each migration step costs the server.
+//! Builds the table of the server's CPU time and bytes sent per handshake, for each post-quantum
+//! option such as ML-DSA-44 certificates.
 
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Cost};

@@ -1,5 +1,5 @@
-//! Renders the HTML page of `keyshare cost`: the verdict with its chart, how to act on it, the
-//! tables, and the change to make first.
+//! Renders the HTML page of `keyshare cost`: the recommendations with a chart of flight sizes, how
+//! to act on them, the tables, and the change to make first.
 
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Cost, Measured, Part, Remedy, SHORTER_CHAIN_FILE};
@@ -65,8 +65,8 @@ fn table_cell(text: &str) -> Markup {
     }
 }
 
-/// Renders a paragraph of the verdict as a list item. Its first sentence is its main point, and is
-/// set in bold.
+/// Renders a paragraph of the advice from `keyshare cost` as a list item. Its first sentence is its
+/// main point, and is set in bold.
 fn recommendation(paragraph: &str) -> Markup {
     let (point, rest) =
         paragraph.split_at(paragraph.find(". ").map_or(paragraph.len(), |end| end + 1));
@@ -158,8 +158,9 @@ const HOW: [(Remedy, &str, &str); 7] = [
     ),
 ];
 
-/// Renders a timeline of the packets at each stage of the post-quantum migration. The first stage
-/// for which a larger initial window was tried is drawn a second time, with that window.
+/// Renders a timeline of the packets for today's configuration and for each post-quantum option,
+/// such as ML-DSA-44 certificates. The first of them for which a larger initial window was tried is
+/// drawn a second time, with that window.
 fn packets(answer: &Answer) -> Markup {
     let mut tried = answer.options.iter().flat_map(|step| &step.remedies);
     let window = tried

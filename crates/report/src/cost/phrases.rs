@@ -1,6 +1,7 @@
-//! The phrases that the verdict and the tables of `keyshare cost` share. They describe stages of
-//! the post-quantum migration (steps), ways to make a handshake fit the initial window (remedies),
-//! and changes in time. A change is "clear" if its confidence interval excludes zero.
+//! The phrases that the recommendations and the tables of `keyshare cost` share. They describe
+//! post-quantum options such as ML-DSA-44 certificates (`Step`), ways to make a handshake fit the
+//! initial window (`Remedy`), and changes in time. A change is "clear" if its confidence interval
+//! excludes zero.
 
 use keyshare_cost::{Answer, Change, Cost, Fit, Remedy, RemedyCost, Step};
 use keyshare_lab::record::Ip;
@@ -59,7 +60,8 @@ pub(super) fn span_or_bound(changes: &[Change]) -> String {
 }
 
 /// Formats the largest of several changes in time, such as one for each response size. A size that
-/// happens to finish early then cannot hide the cost of a migration stage.
+/// happens to finish early then cannot hide the cost of a post-quantum option, such as ML-DSA-44
+/// certificates.
 pub(super) fn worst(changes: &[Change]) -> String {
     match changes.iter().max_by(|one, other| clear_ms(one).total_cmp(&clear_ms(other))) {
         Some(most) if most.is_clear => {
@@ -96,7 +98,9 @@ pub(super) fn remedy_name(step: &Cost, tried: &RemedyCost) -> String {
     }
 }
 
-/// Returns the instruction that tells the operator how to apply a remedy to `step`.
+/// Returns the instruction that tells the operator how to make the change `tried`, such as
+/// `raise the server's initcwnd to 20`. `step` is the configuration whose handshake overflows the
+/// initial window without that change.
 pub(super) fn action(step: &Cost, tried: &RemedyCost) -> String {
     let Cost { initcwnd, client_initcwnd, .. } = tried.cost;
     let action: String = match tried.remedy {
@@ -149,14 +153,16 @@ pub(super) fn is_today(step: &Cost) -> bool {
     step.name == Step::Today.name()
 }
 
-/// Returns every remedy, such as a larger initcwnd, that made the handshake fit the initial window
-/// at some stage of the post-quantum migration.
+/// Returns every change, such as a larger initcwnd, that made an oversized handshake fit the
+/// initial window. It covers today's handshake and each post-quantum option, such as ML-DSA-44
+/// certificates.
 pub(super) fn working_remedies(answer: &Answer) -> impl Iterator<Item = &RemedyCost> {
     answer.options.iter().flat_map(|step| &step.remedies).filter(|tried| tried.worked)
 }
 
 /// Returns the Linux command that raises the server's initcwnd. Returns `None` unless raising it
-/// made the handshake fit at some stage of the post-quantum migration.
+/// made the handshake fit the initial window, either as it is today or with a post-quantum option
+/// such as ML-DSA-44 certificates.
 pub(super) fn window_command(answer: &Answer) -> Option<String> {
     let window = working_remedies(answer).find(|tried| {
         tried.remedy == Remedy::Initcwnd && tried.cost.initcwnd > answer.network.initcwnd

@@ -115,13 +115,15 @@ fn remedies(answer: &Answer, step: &Cost) -> Table {
     table(&format!("Remedies for {}", step.name), &columns, &step.remedies)
 }
 
-/// A column's heading, and the function that selects the change in time which the column shows for
-/// a remedy.
+/// A column of the table of ways to make a handshake fit the initial window, such as a larger
+/// initcwnd. It holds the heading, and a function that returns the time difference to show in a
+/// row.
 type RemedyChange = (&'static str, fn(&RemedyCost) -> Option<Change>);
 
-/// Returns the time columns for the table of remedies (ways to make the handshake fit the initial
-/// window) at one migration stage. For a mix of clients there are p95 columns too, because the
-/// median client often resumes a session, and so is unaffected by any remedy.
+/// Returns the columns of time differences for the table of ways to make the handshake of `step`
+/// fit the initial window. Each compares with today's service, either as it is or with the same fix
+/// applied. If times are weighted over several networks or over resumed sessions, there are p95
+/// columns too. The median client often resumes a session, and so is unaffected by any fix.
 fn changes_by_remedy(answer: &Answer, step: &Cost) -> Vec<RemedyChange> {
     let (against_today, like_for_like): (&[RemedyChange], &[RemedyChange]) = match answer.is_mixed()
     {
@@ -172,8 +174,9 @@ fn round_trips(cost: &Cost) -> String {
     format!("{}{total}{mark}", cost.extra_round_trips)
 }
 
-/// Formats the time in the table row of one stage of the post-quantum migration. The row of the
-/// current configuration ("today") shows the time itself, and other rows show the change from it.
+/// Formats the time in the table row of one configuration. The row of the current configuration
+/// ("today") shows the time itself. The row of a post-quantum option, such as ML-DSA-44
+/// certificates, shows the difference from today's time.
 fn against_today(step: &Cost, time: Option<f64>, change: Option<Change>) -> String {
     match time {
         Some(time) if phrases::is_today(step) => words::time(time),

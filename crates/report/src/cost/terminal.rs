@@ -1,5 +1,5 @@
-//! Formats the result of `keyshare cost` for a terminal: the verdict, the chart, the tables, and
-//! the change to make first.
+//! Formats the result of `keyshare cost` for a terminal: the recommendations, the chart of flight
+//! sizes, the tables, and the change to make first.
 
 use comfy_table::CellAlignment;
 use keyshare_cost::{Answer, Measured};

@@ -1,4 +1,4 @@
-//! Writes the verdict of `keyshare cost`: its recommendations, in plain words.
+//! Writes the recommendations of `keyshare cost`, in plain words.
 
 use std::collections::BTreeMap;
 
@@ -12,13 +12,14 @@ use super::phrases::{
 };
 use crate::words::list;
 
-/// Returns the paragraphs of the verdict, one for each thing to do or to know, in the order in
-/// which to act on them.
+/// Returns the paragraphs of advice that `keyshare cost` gives, one for each thing to do or to
+/// know, in the order in which to act on them.
 pub fn verdict(answer: &Answer) -> Vec<String> {
     [recommendation(answer), details(answer)].concat()
 }
 
-/// Returns the verdict's main paragraphs, which appear above the chart of flight sizes.
+/// Returns the main paragraphs of advice from `keyshare cost`, which appear above the chart of
+/// flight sizes.
 pub(super) fn recommendation(answer: &Answer) -> Vec<String> {
     let first =
         [missing_certificates(answer), unneeded_certificates(answer), overflow_today(answer)];
@@ -26,8 +27,8 @@ pub(super) fn recommendation(answer: &Answer) -> Vec<String> {
     first.into_iter().flatten().chain(steps).collect()
 }
 
-/// Returns the verdict's paragraphs on remedies and caveats, which appear below the chart of flight
-/// sizes.
+/// Returns the paragraphs that appear below the chart of flight sizes: ways to make an oversized
+/// handshake fit the initial window, and caveats.
 pub(super) fn details(answer: &Answer) -> Vec<String> {
     let prediction = "This is predicted from the sizes, and not measured.";
     let last = [
@@ -196,9 +197,9 @@ fn assumptions(answer: &Answer) -> String {
     format!("{scts}{ocsp}{missing}")
 }
 
-/// Returns sentences on what the migration stages in `steps` cost. Consecutive stages share a
-/// sentence if their handshakes take the same round trips, and fit or overflow the initial window
-/// alike.
+/// Returns sentences on what the post-quantum options in `steps`, such as ML-DSA-44 certificates,
+/// cost. Consecutive options share a sentence if their handshakes take the same round trips, and
+/// fit or overflow the initial window alike.
 fn cost_sentences(answer: &Answer, steps: &[Step]) -> String {
     let steps = Vec::from_iter(steps.iter().map(|&step| answer.of(step)));
     let fare_alike = |one: &&Cost, next: &&Cost| {
@@ -210,9 +211,9 @@ fn cost_sentences(answer: &Answer, steps: &[Step]) -> String {
     steps.chunk_by(fare_alike).map(sentence).collect()
 }
 
-/// Returns a clause on what the migration stages in `steps` cost, such as
-/// `costs no extra round trip`, with their times if measured. The handshake must take the same
-/// number of round trips at all of these stages.
+/// Returns a clause on what the post-quantum options in `steps` (ML-DSA-44 certificates, for
+/// example) cost, such as `costs no extra round trip`, with their times if measured. The handshake
+/// must take the same number of round trips with all of these options.
 pub(super) fn cost_clause(answer: &Answer, steps: &[&Cost]) -> String {
     let Cost { window_round_trips, extra_round_trips, fit, client_overflows, .. } = *steps[0];
     let room = limit_name(answer);
@@ -252,9 +253,10 @@ fn times_across_sizes(steps: &[&Cost]) -> Option<String> {
     })
 }
 
-/// Formats how the migration stages in `steps` change p50 and p95 for a mix of clients. It quotes
-/// the handshake time, because the time to last byte of a single response size could understate the
-/// cost. With client certificates it adds the time to last byte, since their cost shows only there.
+/// Formats how the post-quantum options in `steps`, such as ML-DSA-44 certificates, change p50 and
+/// p95 over clients that differ in network or in session resumption. It quotes the handshake time,
+/// because the time to last byte of a single response size could understate the cost. With client
+/// certificates it adds the time to last byte, since their cost shows only there.
 fn times_over_the_mix(answer: &Answer, steps: &[&Cost]) -> Option<String> {
     let added = |change: fn(&Cost) -> Option<Change>| {
         let changes = Option::<Vec<_>>::from_iter(steps.iter().map(|step| change(step)));
@@ -269,9 +271,10 @@ fn times_over_the_mix(answer: &Answer, steps: &[&Cost]) -> Option<String> {
     steps.iter().all(|step| step.is_timed).then_some(text)
 }
 
-/// Returns sentences on how to make the handshake fit the initial window, at those migration stages
-/// in `steps` where it overflows. Consecutive stages share a sentence if the same remedies work for
-/// them. `call` returns the words that name a sentence's stages.
+/// Returns sentences on how to make the handshake fit the initial window, for each configuration in
+/// `steps` (such as ML-DSA-44 certificates) with which it overflows. Consecutive configurations
+/// share a sentence if the same fixes work for them. `call` returns the words that name a
+/// sentence's configurations.
 fn remedies(steps: &[&Cost], call: fn(&[&Cost]) -> String) -> Vec<String> {
     let overflowing =
         Vec::from_iter(steps.iter().copied().filter(|step| !step.remedies.is_empty()));
@@ -293,9 +296,9 @@ fn actions(step: &Cost) -> Vec<String> {
     needed.map(|tried| action(step, tried)).collect()
 }
 
-/// Returns a paragraph that lists the migration stages at which the handshake would spend a
-/// different number of round trips waiting to send over QUIC than over TCP. Returns `None` if there
-/// is no prediction for QUIC.
+/// Returns a paragraph that lists the configurations (today's, or a post-quantum option such as
+/// ML-DSA-44 certificates) with which the handshake would spend a different number of round trips
+/// waiting to send over QUIC than over TCP. Returns `None` if there is no prediction for QUIC.
 fn over_quic(answer: &Answer) -> Option<String> {
     let mut by_waits = BTreeMap::<u32, Vec<&Cost>>::new();
     for step in &answer.options {
@@ -316,9 +319,9 @@ fn over_quic(answer: &Answer) -> Option<String> {
     ))
 }
 
-/// Returns a caveat if some response arrived sooner at a migration stage with a larger handshake
-/// than with the current configuration. That happens when the larger handshake has already grown
-/// the congestion window.
+/// Returns a caveat if some response arrived sooner with a post-quantum option that enlarges the
+/// handshake (such as ML-DSA-44 certificates) than with the current configuration. That happens
+/// when the larger handshake has already grown the congestion window.
 fn lucky_sizes(answer: &Answer) -> Option<String> {
     let today = answer.of(Step::Today);
     let is_lucky = |step: &Cost| {

@@ -1,6 +1,6 @@
 //! Renders the certificate chains on the page for a list of probed endpoints. For each chain, it
-//! shows at which stages of the post-quantum migration the handshake overflows the initial
-//! congestion window.
+//! shows which post-quantum options (such as ML-DSA-44 certificates) would make the handshake
+//! overflow the initial congestion window.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -17,9 +17,9 @@ use crate::words;
 /// collapsed list.
 const MAX_NAMES_IN_VIEW: usize = 3;
 
-/// Returns the name of each stage of the post-quantum migration, such as ML-DSA-44. With each name
-/// comes the number of endpoints whose handshake would overflow the initial congestion window at
-/// that stage, for at least one of their certificate chains.
+/// Returns the name of today's configuration and of each post-quantum option, such as ML-DSA-44
+/// certificates. With each name comes the number of endpoints whose handshake would then overflow
+/// the initial congestion window, for at least one of their certificate chains.
 pub(super) fn overflowing_endpoints(
     endpoints: &[&Endpoint],
 ) -> [(&'static str, usize); Step::ALL.len()] {
@@ -75,7 +75,8 @@ pub(super) fn section(endpoints: &[&Endpoint]) -> Markup {
 
 /// Returns each distinct certificate chain with the endpoints that send it. Chains with no size
 /// prediction come first. The rest are sorted by the round trips that oversized flights would add,
-/// summed over all stages of the post-quantum migration, highest first.
+/// highest first. That count is summed over today's configuration and all post-quantum options,
+/// such as ML-DSA-44 certificates.
 fn shared_chains<'a>(endpoints: &[&'a Endpoint]) -> Vec<(&'a Chain, Vec<&'a Endpoint>)> {
     let (mut places, mut shared) = (HashMap::new(), Vec::new());
     for &endpoint in endpoints {
@@ -110,8 +111,8 @@ fn shared_chains<'a>(endpoints: &[&'a Endpoint]) -> Vec<(&'a Chain, Vec<&'a Endp
     shared
 }
 
-/// Splits a migration step's name over two lines for a column heading. A browser would otherwise
-/// break it after any hyphen.
+/// Splits the name of a post-quantum option, such as `ML-DSA-44`, over two lines for a column
+/// heading. A browser would otherwise break it after any hyphen.
 fn heading(step: Step) -> String {
     let name = step.name();
     let halves = name.split_once(' ').or_else(|| name.rsplit_once('-'));

@@ -88,8 +88,9 @@ pub(super) fn steps_that(sizing: &Sizing, fit: Fit) -> impl Iterator<Item = &'st
     sizing.steps.iter().filter(move |step| step.fit == fit).map(|step| step.name)
 }
 
-/// Returns a phrase on one certificate chain. It says at which stages of the post-quantum migration
-/// the handshake overflows the initial congestion window, and at which it only just fits.
+/// Returns a phrase on one certificate chain. It says with which post-quantum options (such as
+/// ML-DSA-44 certificates) the handshake overflows the initial congestion window, and with which it
+/// only just fits.
 pub fn overflows(sizing: &Sizing) -> String {
     let named = |fit| words::list(steps_that(sizing, fit).map(Into::into));
     let (over, close) = (named(Fit::Over), named(Fit::Close));

@@ -17,8 +17,9 @@ pub struct Endpoint {
     pub(super) status: Status,
     pub(super) fix: Fix,
     /// The key exchange group that a modern client negotiates with the endpoint, or else the first
-    /// group found with an older TLS version. With several IP addresses, the one with the worst
-    /// verdict counts. The string is empty if no group is known.
+    /// group found with an older TLS version. With several IP addresses, the group is that of the
+    /// address which the probe rated least ready for the hybrid key exchange. The string is empty
+    /// if no group is known.
     pub(super) key_exchange: String,
     pub(super) verdict: String,
     pub(super) advice: Vec<String>,
@@ -32,7 +33,7 @@ pub struct Endpoint {
 }
 
 /// A certificate chain that a probed endpoint sent, with the handshake size that is predicted for
-/// it at each stage of the post-quantum migration.
+/// it with each post-quantum option, such as ML-DSA-44 certificates.
 pub struct Chain {
     pub(super) subject: String,
     pub(super) key_algorithm: String,
@@ -40,13 +41,13 @@ pub struct Chain {
     pub(super) not_after: String,
     /// The reason why the chain is not trusted, or `None` if it is trusted.
     pub(super) trust_problem: Option<String>,
-    /// Whether the handshake would fit the initial congestion window at each stage of the
-    /// post-quantum migration (such as ML-DSA-44), or the reason why that could not be predicted.
+    /// Whether the handshake would fit the initial congestion window with each post-quantum option
+    /// (such as ML-DSA-44 certificates), or the reason why that could not be predicted.
     pub(super) sizing: Result<Sizing, String>,
 }
 
 impl Endpoint {
-    /// Summarizes the probe's findings on one endpoint. `chains` are the distinct certificate
+    /// Summarizes what the probe learned about one endpoint. `chains` are the distinct certificate
     /// chains that its addresses sent.
     pub fn new(findings: &Findings, chains: Vec<Chain>) -> Self {
         let (weakest, Verdict { status, fix, verdict, advice, .. }) =
@@ -81,16 +82,17 @@ impl Endpoint {
         self.status == Status::Hybrid
     }
 
-    /// Returns the verdict without its leading word, such as `classical:`, which would only repeat
-    /// the status.
+    /// Returns the probe's one-sentence assessment of the endpoint without its leading word, such
+    /// as `classical:`. That word would only repeat the status that is shown beside it.
     pub(super) fn finding(&self) -> &str {
         let repeats = ["post-quantum: ", "classical: ", "unknown: ", "unreachable: "];
         repeats.iter().find_map(|word| self.verdict.strip_prefix(word)).unwrap_or(&self.verdict)
     }
 
-    /// Returns remarks to show after the verdict. They name any proxy, and any addresses that were
-    /// unreachable while others answered. They also warn if the certificate chain is so large that
-    /// turning on the hybrid key exchange would add a round trip.
+    /// Returns remarks to show after the sentence that says whether the endpoint has a post-quantum
+    /// key exchange. They name any proxy, and any addresses that were unreachable while others
+    /// answered. They also warn if the certificate chain is so large that turning on the hybrid key
+    /// exchange would add a round trip.
     pub(super) fn remarks(&self) -> Vec<String> {
         let is_left_out = |(address, status): &&(String, Status)| {
             *status == Status::Unreachable
@@ -114,7 +116,8 @@ impl Endpoint {
 
 impl Chain {
     /// Summarizes a certificate chain that the probe received. `sizing` predicts the handshake's
-    /// size at each stage of the post-quantum migration, or says why that could not be predicted.
+    /// size with each post-quantum option (such as ML-DSA-44 certificates), or says why that could
+    /// not be predicted.
     pub fn new(chain: &ChainFindings, sizing: Result<Sizing, String>) -> Self {
         let leaf = chain.leaf();
         Self {

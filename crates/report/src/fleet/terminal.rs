@@ -5,8 +5,8 @@ use keyshare_basics::thousands;
 
 use super::{Endpoint, by_fix, chains, counts, phrases};
 
-/// The widest that the column of endpoint names grows, so that one long name does not push every
-/// finding off the screen.
+/// The widest that the column of endpoint names grows, so that one long name does not push the text
+/// of every probe result off the screen.
 const MAX_NAME_COLUMN: usize = 48;
 
 /// Formats the results for all probed endpoints as text for a terminal.

@@ -59,7 +59,8 @@ fn lossy_cell(delayed: usize) -> CellSummary {
     }
 }
 
-/// Returns a path with 1 Mbit/s and a round trip of 200 ms, after `change` has modified it.
+/// Returns an emulated network with 1 Mbit/s and a round trip of 200 ms, after `change` has
+/// modified it.
 fn path(change: impl FnOnce(&mut Network)) -> Network {
     let mut network = Network {
         bandwidth_bps: 1_000_000,

@@ -14,7 +14,8 @@ mod ring;
 use keyshare_speed::workloads::{KEY_GENERATION, ML_KEM, SHARED_SECRET, SIGN, VERIFY, Workload};
 use keyshare_speed::{Backend, Fallible, MlKem, Timed};
 
-/// The name under which [`peers`] lists aws-lc-rs, the baseline of every comparison.
+/// The name under which [`peers`] lists aws-lc-rs, the library that every benchmark is compared
+/// with.
 pub const AWS_LC: &str = "aws-lc-rs";
 /// The name under which [`peers`] lists aws-lc-rs running plain X25519 in place of the hybrid
 /// group.
@@ -33,8 +34,8 @@ pub fn backends(workload: &Workload) -> Fallible<Vec<Contender>> {
         .collect()
 }
 
-/// Prepares `workload` on aws-lc-rs, and then on each other library that supports the operation and
-/// runs on this CPU.
+/// Sets up the benchmark `workload` (such as Ed25519 signing) for aws-lc-rs, and then for each
+/// other third-party library that supports it and runs on this CPU.
 pub fn peers(workload: &Workload) -> Fallible<Vec<Contender>> {
     let all = [
         (AWS_LC, Some(workload.on_aws_lc()?)),
@@ -74,8 +75,8 @@ impl Curve25519 {
     }
 }
 
-/// Finds `wanted` in `workloads`, and prepares the operation at the same index of `operations`.
-/// Returns `None` if `wanted` is not in the list.
+/// Finds the benchmark `wanted` in `workloads`, and calls the function at the same index of
+/// `operations` to build the closure that times it. Returns `None` if `wanted` is not in the list.
 fn pick<const N: usize>(
     wanted: &Workload,
     workloads: [Workload; N],

@@ -18,7 +18,7 @@ pub(crate) struct TlsArguments {
     #[arg(long, value_name = "LIST", value_parser = with_help(Group::parse_list))]
     // Spelling out `std::vec::Vec` keeps clap from treating the flag as a repeatable one.
     groups: Option<std::vec::Vec<Group>>,
-    /// The rustls crypto provider: keyshare, or aws-lc as the baseline
+    /// The rustls crypto provider: keyshare, or aws-lc to compare against
     #[arg(long, default_value = "keyshare", value_parser = with_help(Provider::from_str))]
     provider: Provider,
     /// The ML-KEM-768 library for Keyshare's provider: keyshare, pqcrypto or aws-lc [default:

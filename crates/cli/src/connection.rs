@@ -31,8 +31,8 @@ impl ConnectionArguments {
     }
 
     /// Returns the `--resolve` rules, and warns if there are rules but none applies to any of the
-    /// `targets`. Otherwise a mistyped rule would silently give the user another server's answer.
-    /// The warning refers to the targets as `name`.
+    /// `targets`. Otherwise a mistyped rule would silently connect the user to a different server
+    /// than intended. The warning refers to the targets as `name`.
     pub(crate) fn resolve_rules<'a>(
         &self,
         mut targets: impl Iterator<Item = &'a Target>,

@@ -34,7 +34,7 @@ struct Cli {
 enum Command {
     /// Show a hybrid TLS handshake, then measure its cost on a fast and a slow emulated network
     Demo(demo::Arguments),
-    /// Find out what each step toward post-quantum TLS costs with your certificates and network
+    /// Measure the bytes and time that post-quantum TLS adds with your certificates and network
     Cost(cost::Arguments),
     /// Generate a root, an intermediate and a server certificate
     Cert(cert::Arguments),

@@ -1,5 +1,5 @@
-//! Tests of `cost --sizes-only`, which needs no lab: the predicted sizes, the notes on the chain,
-//! the verdict and `--require-fit`.
+//! Tests of `cost --sizes-only`, which needs no network emulator: the predicted handshake sizes,
+//! the warnings about the certificate chain, the written advice and `--require-fit`.
 
 mod peers;
 mod support;
@@ -38,7 +38,8 @@ fn with_chain(certificates: &[&CertAndKey]) -> Folder {
     folder
 }
 
-/// Returns the first paragraph of the verdict that contains `words`, and panics if none does.
+/// Returns the first paragraph that contains `words` in the advice (the `verdict` array) that
+/// `keyshare cost --json` printed. Panics if none does.
 #[track_caller]
 fn paragraph<'a>(answer: &'a Value, words: &str) -> &'a str {
     let mut all = answer["verdict"].as_array().unwrap().iter().map(|text| text.as_str().unwrap());

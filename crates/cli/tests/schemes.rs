@@ -1,5 +1,5 @@
-//! Tests of the lab's stand-in signature schemes, whose keys and signatures are padding of a chosen
-//! size, and of its generated Merkle Tree Certificates.
+//! Tests of the network lab's dummy signature schemes, whose keys and signatures are padding of a
+//! chosen size, and of the Merkle Tree Certificates that the lab generates.
 
 mod peers;
 mod support;

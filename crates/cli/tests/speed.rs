@@ -7,8 +7,8 @@ use keyshare_speed::{Backend, MlKem};
 use serde_json::Value;
 use support::Folder;
 
-/// The operations in the order in which `speed` reports them. Scripts may pick an operation from
-/// the JSON by its index, so a new operation must go last.
+/// The names of the benchmarks, in the order in which `keyshare speed` reports them. Users'
+/// programs may pick one from the JSON by its index, so a new benchmark must go last.
 const OPERATIONS: [&str; 22] = [
     "X25519 key generation",
     "X25519 shared secret",

@@ -1,5 +1,5 @@
-//! Tests of the lab's `vm` engine. `cargo xtask test` runs them where QEMU and a guest kernel are
-//! available.
+//! Tests of `lab run --engine vm`, which emulates the network inside a QEMU virtual machine.
+//! `cargo xtask test` runs them where QEMU and a kernel for it to boot are available.
 
 #![cfg(target_os = "linux")]
 
@@ -60,9 +60,9 @@ fn samples_follow_from_the_seed_whatever_the_load_shards_or_kills() {
     });
 }
 
-/// Checks that the times measured in the guest do not depend on when QEMU's main thread wakes. A
-/// busy host changes the wake-up times only occasionally, so the test forces extra wake-ups with a
-/// stream of signals.
+/// Checks that the times measured in the virtual machine do not depend on when QEMU's main thread
+/// wakes. A busy host changes the wake-up times only occasionally, so the test forces extra
+/// wake-ups with a stream of signals.
 #[test]
 #[ignore = "needs QEMU"]
 fn guest_clock_does_not_depend_on_when_qemu_wakes() {

@@ -1,5 +1,6 @@
-//! The result of `keyshare cost`: the bytes, round trips and time of each step of a post-quantum
-//! migration, such as moving to ML-DSA-44. These types are serialized as the command's JSON output.
+//! The result of `keyshare cost`: the bytes, round trips and time of a handshake with each
+//! post-quantum option, such as ML-DSA-44 certificates. These types are serialized as the command's
+//! JSON output.
 
 use keyshare_endpoint::{FlightParts, Protocol, Scts};
 use keyshare_lab::record::Network;
@@ -8,15 +9,16 @@ use serde::Serialize;
 
 use crate::{Change, CpuTimes, Fit, Note, Outlook, Remedy, ServerLoad, Step};
 
-/// The result of `keyshare cost`: the user's settings, and the cost of each post-quantum migration
-/// step, such as the hybrid key exchange or ML-DSA-44 certificates.
+/// The result of `keyshare cost`: the user's settings, and the bytes, round trips and time of a
+/// handshake with each post-quantum option, such as the hybrid key exchange or ML-DSA-44
+/// certificates.
 #[derive(Debug, Serialize)]
 pub struct Answer {
-    /// True if no connection was timed in the network lab. The answer then has no times, and its
-    /// round trips are predicted from the sizes of the handshakes.
+    /// True if no connection was timed on an emulated network. No handshake or download times are
+    /// then reported, and round trips are predicted from the sizes of the handshakes.
     pub predicted: bool,
-    /// The network path that was asked about. For an audience of several networks, this is the one
-    /// with the largest share of connections.
+    /// The bandwidth, round-trip time and other settings of the user's network. If `--audience`
+    /// lists several networks, this is the one with the largest share of connections.
     pub network: Network,
     /// The networks that `--audience` lists, or `None` without that flag. Each reported time is a
     /// percentile over all of them, weighted by their shares of the connections.
@@ -58,7 +60,8 @@ pub struct Answer {
     pub untrusted_issuer: Option<String>,
     /// Problems found in today's chain, such as a certificate that is missing or need not be sent.
     pub notes: Vec<Note>,
-    /// The cost of each migration step, in the order of [`Step::ALL`].
+    /// The bytes, round trips and times of the service's current configuration and of each
+    /// post-quantum option (such as ML-DSA-44 certificates), in the order of [`Step::ALL`].
     pub options: Vec<Cost>,
 }
 
@@ -77,8 +80,9 @@ pub struct NetworkShare {
 }
 
 impl Answer {
-    /// Returns whether times are weighted over a mix of clients, which is so if the user gave
-    /// `--audience` or `--resumed`.
+    /// Returns whether the reported times combine several kinds of client, each weighted by its
+    /// share. That is so with `--audience` (a list of client networks) or `--resumed` (the share of
+    /// clients that resume a session).
     pub fn is_mixed(&self) -> bool {
         self.audience.is_some() || self.resumed_percent.is_some()
     }
@@ -88,14 +92,15 @@ impl Answer {
         self.untrusted_issuer.is_some() || self.notes.iter().any(Note::suggests_missing_certificate)
     }
 
-    /// Returns the cost of a migration step by itself, with no remedy such as a larger initcwnd.
+    /// Returns the bytes, round trips and times of the post-quantum option `step` (such as
+    /// ML-DSA-44 certificates) by itself, with no mitigation such as a larger initcwnd.
     pub fn of(&self, step: Step) -> &Cost {
         &self.options[step as usize]
     }
 }
 
-/// The sizes, round trips and times of one TLS configuration: a migration step such as ML-DSA-44,
-/// possibly with a remedy such as certificate compression.
+/// The sizes, round trips and times of one TLS configuration: a post-quantum option such as
+/// ML-DSA-44 certificates, possibly with a mitigation such as certificate compression.
 ///
 /// Times are percentiles over all of the clients' networks, weighted by their shares. A time is
 /// `None` if the lab did not measure it, or if too many connections failed. Packets and round trips
@@ -194,7 +199,8 @@ pub struct Cost {
     pub handshake_p95_change: Option<Change>,
     /// The change from today in the 95th percentile of the time to last byte.
     pub ttlb_p95_change: Option<Change>,
-    /// The CPU time that the server spends, and the bytes that it sends, on these handshakes.
+    /// The CPU time that the server spends, and the bytes that it sends, per handshake with this
+    /// TLS configuration.
     #[serde(flatten)]
     pub load: ServerLoad,
     /// The time to last byte for each response size that was timed, smallest response first.
@@ -202,13 +208,14 @@ pub struct Cost {
     /// The ways of making the handshake fit the initial window that were tried, such as certificate
     /// compression. This is empty unless the handshake overflows that window.
     pub remedies: Vec<RemedyCost>,
-    /// Whether the lab timed this configuration. The lab cannot time a chain of over 60 KB. With
-    /// `--audience` or `--resumed`, it also skips a remedy (such as certificate compression) if the
-    /// handshake is predicted to need an extra round trip even so.
+    /// Whether this TLS configuration was timed on an emulated network. A chain of over 60 KB
+    /// cannot be timed. With `--audience` or `--resumed`, a configuration with a mitigation (such
+    /// as certificate compression) is also skipped if it is still predicted to need an extra round
+    /// trip.
     #[serde(skip)]
     pub is_timed: bool,
-    /// The packets captured in a replay of the connection that had the median time to last byte, on
-    /// the network with the largest share of connections.
+    /// A packet capture from a rerun of the connection that had the median time to last byte. It is
+    /// taken on the emulated network with the largest share of connections.
     #[serde(skip)]
     pub timeline: Option<Timeline>,
 }
@@ -225,40 +232,44 @@ pub struct ResponseCost {
     pub ttlb_change: Option<Change>,
 }
 
-/// The cost of a migration step, such as ML-DSA-44, together with one remedy: a change, such as
-/// certificate compression, that is meant to make the handshake fit the initial window.
+/// The bytes, round trips and times of a post-quantum option, such as ML-DSA-44 certificates,
+/// together with one remedy. A remedy is a change, such as certificate compression, that is meant
+/// to make the handshake fit the initial congestion window.
 #[derive(Debug, Serialize)]
 pub struct RemedyCost {
     /// The change that was tried in order to make the handshake fit, such as a larger initcwnd.
     pub remedy: Remedy,
-    /// Whether `remedy` removed all of the handshake's extra round trips, on every network.
+    /// Whether the mitigation in `remedy` (such as certificate compression) removed all of the
+    /// handshake's extra round trips, on every network.
     pub worked: bool,
-    /// The cost of the migrated service with `remedy`, compared with the current service as it is.
+    /// The bytes, round trips and times of the post-quantum option with the mitigation in `remedy`
+    /// (such as a larger initcwnd), compared with the service's current configuration without it.
     #[serde(flatten)]
     pub cost: Cost,
-    /// The cost of the migrated service with `remedy`, compared with a baseline in which the
-    /// current service has `remedy` too.
+    /// The round trips and time that the post-quantum option adds, if the mitigation in `remedy`
+    /// (such as a larger initcwnd) is applied both to it and to the service's current
+    /// configuration.
     pub like_for_like: LikeForLike,
 }
 
-/// A comparison of the migrated service with the current one, when both have the same remedy, such
-/// as a larger initcwnd. This leaves out the gain that the remedy would bring even without the
-/// migration.
+/// A comparison of a post-quantum TLS configuration with the service's current one, when both have
+/// the same mitigation, such as a larger initcwnd. This leaves out the gain that the mitigation
+/// would bring to the current configuration too.
 #[derive(Debug, Serialize)]
 pub struct LikeForLike {
-    /// How many round trips the migration adds to a handshake, if the same remedy (such as a larger
-    /// initcwnd) is in place before and after.
+    /// How many more round trips a handshake takes with the post-quantum TLS configuration than
+    /// with the current one, when both have the same mitigation (such as a larger initcwnd).
     pub extra_round_trips: i64,
-    /// How the migration changes the median handshake time, if the same remedy (such as a larger
-    /// initcwnd) is in place before and after.
+    /// The median handshake time with the post-quantum TLS configuration minus that with the
+    /// current one, when both have the same mitigation (such as a larger initcwnd).
     pub handshake_change: Option<Change>,
-    /// How the migration changes the median time to last byte, if the same remedy (such as a larger
-    /// initcwnd) is in place before and after.
+    /// The median time to last byte with the post-quantum TLS configuration minus that with the
+    /// current one, when both have the same mitigation (such as a larger initcwnd).
     pub ttlb_change: Option<Change>,
-    /// How the migration changes the 95th percentile of the handshake time, if the same remedy
-    /// (such as a larger initcwnd) is in place before and after.
+    /// The 95th percentile of the handshake time with the post-quantum TLS configuration minus that
+    /// with the current one, when both have the same mitigation (such as a larger initcwnd).
     pub handshake_p95_change: Option<Change>,
-    /// How the migration changes the 95th percentile of the time to last byte, if the same remedy
-    /// (such as a larger initcwnd) is in place before and after.
+    /// The 95th percentile of the time to last byte with the post-quantum TLS configuration minus
+    /// that with the current one, when both have the same mitigation (such as a larger initcwnd).
     pub ttlb_p95_change: Option<Change>,
 }

@@ -7,10 +7,11 @@ use serde::Serialize;
 /// ML-DSA-44 minus the median with the current chain.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Change {
-    /// The difference in milliseconds, which is negative if the time is shorter than the
-    /// baseline's.
+    /// The measured time minus the time that it is compared with (such as that of the service's
+    /// current configuration), in milliseconds.
     pub ms: f64,
-    /// The difference as a percentage of the baseline's time.
+    /// How much longer the measured time is than the time that it is compared with (such as that of
+    /// the service's current configuration), as a percentage of the latter.
     pub percent: f64,
     /// The 95% confidence interval of the difference in milliseconds, or `None` if there are too
     /// few samples to bound it on both sides.

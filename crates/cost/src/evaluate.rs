@@ -27,8 +27,9 @@ struct Outcome<'a> {
 }
 
 impl Plan {
-    /// Builds the answer. Sizes and round trips come from a packet capture wherever `measured` has
-    /// one that met no loss and cannot have missed a wait. They are predicted otherwise.
+    /// Builds the result of `keyshare cost`: the bytes, round trips and times of each TLS
+    /// configuration. Sizes and round trips come from a packet capture in `measured`, if it has no
+    /// packet loss and would show every wait by a sender. They are predicted otherwise.
     pub fn answer(&self, measured: &Measured) -> Answer {
         let Question { chain, client_chain, audience, .. } = &self.question;
         let windows = audience.shortest_rtt_path().initial_windows();

@@ -1,7 +1,7 @@
-//! Works out the bytes, round trips and time that each stage of a post-quantum migration, such as
-//! ML-DSA-44 certificates, adds to one service's handshakes. A [`Question`] holds the user's chain
-//! and networks. From it, a [`Plan`] computes the handshake sizes and the scenarios for the network
-//! lab to run. An [`Answer`] combines those sizes with the lab's measurements.
+//! Works out the bytes, round trips and time that each post-quantum option, such as ML-DSA-44
+//! certificates, adds to one service's handshakes. A [`Question`] holds the user's chain and
+//! networks. From it, a [`Plan`] computes the handshake sizes and the scenarios for the network lab
+//! to run. An [`Answer`] combines those sizes with the lab's measurements.
 //!
 //! This crate is a part of the `keyshare` command and has no stable interface of its own.
 

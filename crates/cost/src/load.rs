@@ -1,5 +1,5 @@
-//! Measures the CPU time that the server spends, and the bytes that it sends, per handshake at each
-//! step of the post-quantum migration, such as ML-DSA-44.
+//! Measures the CPU time that the server spends, and the bytes that it sends, per handshake with
+//! each post-quantum option, such as ML-DSA-44 certificates.
 
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,8 @@ const HANDSHAKES_PER_BATCH: u32 = 10;
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 const MILLION: f64 = 1e6;
 
-/// The server's CPU time for each migration step's handshakes, measured on this machine.
+/// The server's mean CPU time per handshake with each post-quantum option (such as ML-DSA-44
+/// certificates), measured on this machine.
 #[derive(Clone, Debug, Serialize)]
 pub struct CpuTimes {
     /// The model name of the CPU on which the times were measured.
@@ -28,8 +29,8 @@ pub struct CpuTimes {
     /// How many full handshakes were timed for each TLS configuration. Equally many resumed
     /// handshakes were timed.
     pub handshakes: u32,
-    /// The mean CPU time of a full and of a resumed handshake, for each migration step whose chain
-    /// is small enough to send.
+    /// The mean CPU time of a full and of a resumed handshake, for each post-quantum option (such
+    /// as ML-DSA-44 certificates) whose chain is small enough to send.
     #[serde(skip)]
     means: Vec<(Step, [Duration; 2])>,
 }
@@ -53,8 +54,9 @@ pub struct ServerLoad {
 }
 
 impl Plan {
-    /// Measures the server's CPU time for real handshakes of each migration step. The steps are
-    /// interleaved, so that a change in the machine's speed affects all of them equally.
+    /// Measures the server's CPU time per handshake with each post-quantum option, such as
+    /// ML-DSA-44 certificates. The options take turns, so that a change in the machine's speed
+    /// affects all of them equally.
     pub fn time_cpu(&self, keys: &Keys) -> Result<CpuTimes> {
         let Question { chain, client_chain, scts, .. } = &self.question;
         let mut timers = Vec::new();
@@ -84,8 +86,8 @@ impl Plan {
     }
 
     /// Returns the server's CPU time and bytes sent per handshake with the TLS configuration
-    /// `variant`. `flight_bytes` is the size of the server's flight in a full handshake. There is
-    /// no CPU time for a configuration with a remedy, such as certificate compression.
+    /// `variant`. `flight_bytes` is the size of the server's flight in a full handshake. No CPU
+    /// time is given for a configuration with a mitigation, such as certificate compression.
     pub(crate) fn load(
         &self,
         cpu: Option<&CpuTimes>,

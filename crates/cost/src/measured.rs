@@ -11,14 +11,15 @@ use crate::{Change, CpuTimes, Part, Plan};
 pub struct Measured {
     /// Each lab run that took place, with the summary of its results.
     pub parts: Vec<(Part, Summary)>,
-    /// The server's CPU time for each migration step, if it was measured.
+    /// The server's CPU time per handshake with each post-quantum option (such as ML-DSA-44
+    /// certificates), if it was measured.
     pub cpu: Option<CpuTimes>,
 }
 
 impl Measured {
-    /// Returns the lab's results for the TLS configuration `variant` on one network with these
-    /// initial windows. Each pair is a response size in bytes and the summary of the connections
-    /// timed with that size, smallest response first.
+    /// Returns the measured times of the TLS configuration `variant` on the client network at index
+    /// `network`, with the initial congestion windows in `windows`. Each pair is a response size in
+    /// bytes and a summary of the connections timed with that size, smallest response first.
     pub(crate) fn cells(
         &self,
         variant: &Variant,

@@ -27,7 +27,8 @@ pub enum Note {
         /// The name of the issuer whose certificate is missing.
         issuer: String,
     },
-    /// Today's handshake already overflows the initial window, before any post-quantum step.
+    /// The service's current handshake already overflows the initial congestion window, without any
+    /// post-quantum change.
     OverflowsToday {
         /// How many round trips the current handshake loses by overflowing the initial window.
         round_trips: u32,

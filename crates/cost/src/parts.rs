@@ -9,10 +9,12 @@ use crate::plan::with_windows;
 use crate::variant::Variant;
 use crate::{Plan, Remedy, Step};
 
-/// The default number of samples on a path without loss. Nine is the fewest with which a single
-/// outlier cannot widen the confidence interval of the median.
+/// How many connections are timed by default for each TLS configuration on a network without packet
+/// loss. Nine is the fewest with which a single outlier cannot widen the confidence interval of the
+/// median.
 const SAMPLES: u32 = 9;
-/// The default number of samples on a path with loss, where times vary far more.
+/// How many connections are timed by default for each TLS configuration on a network with packet
+/// loss, where times vary far more than without it.
 const SAMPLES_WITH_LOSS: u32 = 41;
 /// With `--audience` or `--resumed`, the fewest connections that are timed by default on any one
 /// network. With fewer, even that network's median would have no confidence interval.
@@ -21,22 +23,22 @@ const MIN_SAMPLES_IN_A_MIX: u32 = 6;
 /// The response sizes that are timed besides the user's. They represent an API call, a small page
 /// and a large page.
 const OTHER_RESPONSE_BYTES: [u64; 3] = [2 << 10, 16 << 10, 200 << 10];
-/// An additional response size is skipped if it would take longer than this to send, so that it
-/// does not delay the answer.
+/// `keyshare cost` times a few response sizes besides the user's. It skips any that would take
+/// longer than this to send, so that the command finishes sooner.
 const LONGEST_OTHER_RESPONSE_SECONDS: u64 = 4;
 
 /// One of the kinds of lab scenario that `keyshare cost` runs. A single scenario would time every
 /// combination of TLS configuration, initial window and response size, and only a few are needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Experiment {
-    /// Times each migration step, such as ML-DSA-44, by itself and with each remedy that changes
-    /// the handshake's messages, such as certificate compression.
+    /// Times each post-quantum option, such as ML-DSA-44 certificates, by itself and with each
+    /// mitigation that changes the handshake's messages, such as certificate compression.
     Steps,
     /// Uses a larger initcwnd to time the service's current configuration, and each post-quantum
     /// configuration whose handshake overflows the user's initial window.
     LargerWindow,
-    /// Times each migration step with response sizes other than that of `--response`. This is
-    /// skipped if the user gave `--audience` or `--resumed`.
+    /// Times each post-quantum option (such as ML-DSA-44 certificates) with response sizes other
+    /// than that of `--response`. This is skipped if the user gave `--audience` or `--resumed`.
     ResponseSizes,
 }
 
@@ -50,8 +52,8 @@ pub struct Part {
 }
 
 impl Part {
-    /// The lab run that is always needed, which times each stage of the post-quantum migration on
-    /// the first of the clients' networks.
+    /// The one run of the network lab that `keyshare cost` always needs. It times each post-quantum
+    /// option (such as ML-DSA-44 certificates) on the first of the clients' networks.
     pub const FIRST: Self = Self { experiment: Experiment::Steps, network: 0 };
 
     /// Returns the name of this lab run's scenario file, such as `scenario-2.toml`.
@@ -81,7 +83,8 @@ impl Part {
 }
 
 impl Plan {
-    /// Returns the plan's lab runs, leaving out any that would have nothing to time.
+    /// Returns the runs of the network lab that `keyshare cost` needs: one for each kind of
+    /// scenario on each client network, except those that would have nothing to time.
     pub(crate) fn parts(&self) -> Vec<Part> {
         use Experiment::{LargerWindow, ResponseSizes, Steps};
         let on = |network| {
@@ -93,8 +96,9 @@ impl Plan {
         (0..self.question.audience.members.len()).flat_map(on).filter(has_work).collect()
     }
 
-    /// Returns whether times are weighted over a mix of clients, which is so if the user gave
-    /// `--audience` or `--resumed`.
+    /// Returns whether the reported times combine several kinds of client, each weighted by its
+    /// share. That is so with `--audience` (a list of client networks) or `--resumed` (the share of
+    /// clients that resume a session).
     pub fn is_mixed(&self) -> bool {
         self.question.audience.is_mixed()
     }
@@ -146,10 +150,10 @@ impl Plan {
         all
     }
 
-    /// Returns whether to time the TLS configuration `variant` with `--audience` or `--resumed`,
-    /// which need many samples. A remedy, such as certificate compression, is timed only where it
-    /// is predicted to remove every extra round trip. As a baseline, the service's current
-    /// configuration is then timed with that remedy too.
+    /// Returns whether to time the TLS configuration `variant` under `--audience` or `--resumed`,
+    /// which need many connections per configuration. One with a mitigation, such as certificate
+    /// compression, is timed only if it is predicted to need no extra round trip. The service's
+    /// current configuration is then timed with that mitigation too, for comparison.
     fn is_worth_timing(&self, variant: &Variant) -> bool {
         let works = |one: &Variant| {
             self.predict(one, self.question.audience.shortest_rtt_path()).round_trips == 0

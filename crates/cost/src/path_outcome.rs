@@ -1,6 +1,6 @@
-//! Finds the packets and extra round trips of a new client's handshake on one network path. They
-//! are counted in a packet capture if there is a usable one, and otherwise predicted from the
-//! sizes.
+//! Counts the packets and extra round trips of a first-time client's handshake on one network. They
+//! come from a packet capture if there is a usable one, and are otherwise predicted from the sizes
+//! of the handshake's flights.
 
 use keyshare_endpoint::Flights;
 use keyshare_lab::timeline::{Content, Limit, Timeline};

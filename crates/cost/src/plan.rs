@@ -1,6 +1,6 @@
-//! Works out the size of the handshake at each stage of a post-quantum migration (a `Step`, such as
-//! ML-DSA-44). If a handshake overflows the initial congestion window, it also chooses remedies to
-//! try, such as certificate compression.
+//! Works out the size of the handshake with each post-quantum option (a `Step`, such as ML-DSA-44
+//! certificates). If a handshake overflows the initial congestion window, it also chooses
+//! mitigations to try, such as certificate compression.
 
 use keyshare_endpoint::{AddressValidation, Flights, Protocol, Shape, TrustStore};
 use keyshare_netsim::Conditions;
@@ -22,9 +22,10 @@ pub struct Plan {
     pub(crate) question: Question,
     pub(crate) notes: Vec<Note>,
     pub(crate) shorter_chain: Option<Shape>,
-    /// Every TLS configuration that is evaluated. Each is a stage of the migration (such as
-    /// ML-DSA-44) with at most one remedy (such as certificate compression). Those with no remedy
-    /// come first, in the order of [`Step::ALL`].
+    /// Every TLS configuration that is evaluated. Each is the service's current one or a
+    /// post-quantum option (such as ML-DSA-44 certificates), with at most one mitigation (such as
+    /// certificate compression). Those with no mitigation come first, in the order of
+    /// [`Step::ALL`].
     pub(crate) variants: Vec<Variant>,
     /// The handshakes of clients that resume a session. This is empty unless the user gave
     /// `--audience` or `--resumed`.
@@ -78,8 +79,8 @@ impl Plan {
     }
 
     /// Returns the resumed handshakes to evaluate: one for X25519 and one for the hybrid key
-    /// exchange. They are repeated with each QUIC remedy in use that still applies when resuming: a
-    /// padded ClientHello, an address token or a Retry.
+    /// exchange. If full handshakes are also tried with a way around QUIC's amplification limit (a
+    /// padded ClientHello, an address token or a Retry), resumed ones are too.
     fn returning_variants(&self) -> Result<Vec<Variant>> {
         let mut all: Vec<Variant> = Vec::new();
         for full in &self.variants {
@@ -94,9 +95,9 @@ impl Plan {
         Ok(all)
     }
 
-    /// Returns initial congestion windows, as `[client, server]`, that hold the handshake at every
-    /// stage of the migration, or `None` if the current ones do. A side's window is enlarged only
-    /// if one of those handshakes overflows it.
+    /// Returns initial congestion windows, as `[client, server]`, that hold the handshake of every
+    /// post-quantum option (such as ML-DSA-87 certificates), or `None` if the current windows do. A
+    /// side's window is enlarged only if one of those handshakes overflows it.
     fn window_for_every_step(&self) -> Option<[u32; 2]> {
         let network = self.question.audience.shortest_rtt_path();
         let needs = Step::ALL.map(|step| self.predict(self.step(step), network).least_windows);
@@ -112,9 +113,10 @@ impl Plan {
     }
 
     /// Returns larger initial congestion windows for QUIC, as `[client, server]`, or `None` if they
-    /// would not help. The server's window is chosen to minimize the extra round trips, summed over
-    /// all stages of the migration, of a client with an address token. A tie goes to the window
-    /// that leaves more handshakes a packet to spare, and then to the smaller window.
+    /// would not help. The server's window minimizes the total of extra round trips over all
+    /// post-quantum options (such as ML-DSA-44 certificates), assuming that the client has an
+    /// address token. A tie goes to the window that leaves more handshakes a packet to spare, and
+    /// then to the smaller window.
     fn quic_window_for_most_steps(&self) -> Option<[u32; 2]> {
         let (network, protocol) =
             (self.question.audience.shortest_rtt_path(), self.question.protocol);
@@ -139,9 +141,9 @@ impl Plan {
         Prediction::new(network, self.question.protocol, variant.validation(), variant.flights)
     }
 
-    /// Predicts the extra round trips that the handshake of `variant` would take if the service
-    /// moved from TCP to QUIC. Returns `None` if the service uses QUIC already, or if the MTU of
-    /// `network` is too small for QUIC.
+    /// Predicts the extra round trips that a handshake with the TLS configuration `variant` would
+    /// take if the service moved from TCP to QUIC. Returns `None` if the service uses QUIC already,
+    /// or if the MTU of `network` is too small for QUIC.
     pub(crate) fn round_trips_over_quic(
         &self,
         variant: &Variant,
@@ -179,9 +181,9 @@ impl Plan {
         self.variants.iter().find(|variant| (variant.step, variant.remedy) == (step, remedy))
     }
 
-    /// Returns the remedies to try if the handshake of `step` overflows the initial window. Only
-    /// those that change what is sent, such as certificate compression, are included, because each
-    /// of them needs its own TLS configuration.
+    /// Returns the mitigations to try if the handshake of the post-quantum option `step` overflows
+    /// the initial congestion window. It lists only those that change what is sent, such as
+    /// certificate compression, because each of them needs its own TLS configuration.
     pub(crate) fn remedies_for(&self, step: Step) -> Vec<Remedy> {
         let has_issuers = step.outlook() != Outlook::Public && self.question.chain.depth() > 1;
         let is_quic = self.question.protocol.is_quic();
@@ -197,8 +199,8 @@ impl Plan {
         possible.into_iter().filter_map(|(remedy, applies)| applies.then_some(remedy)).collect()
     }
 
-    /// Returns the server's chain before any migration. If `remedy` is `ShorterChain`, the
-    /// certificates that clients do not need are left out.
+    /// Returns the server's current certificate chain, with no post-quantum changes. If `remedy` is
+    /// `ShorterChain`, the certificates that clients do not need are left out.
     fn original(&self, remedy: Option<Remedy>) -> &Shape {
         let shorter = self.shorter_chain.as_ref().filter(|_| remedy == Some(Remedy::ShorterChain));
         shorter.unwrap_or(&self.question.chain)

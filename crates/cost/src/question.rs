@@ -4,7 +4,8 @@ use keyshare_endpoint::{Protocol, Scts, Shape};
 
 use crate::Audience;
 
-/// The service whose migration is to be costed: its certificates, its clients and its responses.
+/// The input of `keyshare cost`, which describes a service that may move to post-quantum TLS: its
+/// certificate chains, its clients' networks and the size of its responses.
 pub struct Question {
     /// The certificate chain that the server sends today.
     pub chain: Shape,

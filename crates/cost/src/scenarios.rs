@@ -122,9 +122,10 @@ impl Plan {
 }
 
 impl ChainTable {
-    /// Returns the TOML table that tells the lab to imitate the chain in the file `like`, with the
-    /// changes in `migration`. If those give the root a new algorithm, they give it to every
-    /// certificate, so the table names that algorithm once for the whole chain.
+    /// Returns the TOML table that tells the network lab to generate a copy of the certificate
+    /// chain in the file `like`, with the post-quantum changes in `migration`. A new algorithm for
+    /// the root always applies to every certificate, so the table then names it once for the whole
+    /// chain.
     fn new(like: &'static str, migration: Migration) -> Self {
         let Migration { levels, scts, merkle_tree } = migration;
         Self {

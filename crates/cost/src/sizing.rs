@@ -1,6 +1,6 @@
-//! Predicts, for a given certificate chain, at which stages of a post-quantum migration the
-//! handshake overflows the initial congestion window. It only calculates sizes, and tries no fixes,
-//! so it is quick enough to run for every endpoint that is probed.
+//! Predicts, for a given certificate chain, which post-quantum options (such as ML-DSA-44
+//! certificates) make the handshake overflow the initial congestion window. It only calculates
+//! sizes, and tries no fixes, so it is quick enough to run for every endpoint that is probed.
 
 use keyshare_endpoint::{AddressValidation, HandshakePlan, Protocol, Scts, Shape, TrustStore};
 use keyshare_netsim::Conditions;
@@ -10,11 +10,13 @@ use serde::Serialize;
 use crate::prediction::Prediction;
 use crate::{Fit, Note, Step, notes};
 
-/// Whether one server's handshake would fit the initial congestion window at each stage of a
-/// post-quantum migration. `keyshare cost --sizes-only` makes the same prediction.
+/// Whether one server's handshake would fit the initial congestion window with each post-quantum
+/// option, such as ML-DSA-44 certificates. `keyshare cost --sizes-only` makes the same prediction.
 #[derive(Clone, Debug, Serialize)]
 pub struct Sizing {
-    /// The prediction for each migration step, in the order of [`Step::ALL`].
+    /// The predicted handshake size, and whether it fits the initial congestion window, for the
+    /// current configuration and for each post-quantum option (such as ML-DSA-44 certificates). The
+    /// order is that of [`Step::ALL`].
     pub steps: Vec<StepFit>,
     /// The total size in bytes of the certificates that are sent although clients do not need them.
     pub unneeded_bytes: usize,
@@ -23,11 +25,12 @@ pub struct Sizing {
     pub may_lack_certificates: bool,
 }
 
-/// The predicted size of the handshake at one stage of a post-quantum migration (such as
-/// ML-DSA-44), and whether it fits the initial congestion window.
+/// The predicted size of the handshake with one post-quantum option (such as ML-DSA-44
+/// certificates), and whether it fits the initial congestion window.
 #[derive(Clone, Debug, Serialize)]
 pub struct StepFit {
-    /// The name of the migration step, such as `ML-DSA-44`.
+    /// The name of the post-quantum option, such as `hybrid` or `ML-DSA-44`, or `today` for the
+    /// current configuration.
     pub name: &'static str,
     /// The size of the server's flight from ServerHello to Finished, in bytes of TLS.
     pub server_flight_bytes: u64,
@@ -41,9 +44,9 @@ pub struct StepFit {
 }
 
 impl Sizing {
-    /// Predicts the handshake with `chain` on `network` at each stage of a post-quantum migration.
-    /// It assumes that embedded SCTs get ML-DSA signatures when the chain does, and that clients
-    /// send no certificate.
+    /// Predicts the size and extra round trips of a handshake on `network` with each post-quantum
+    /// option, such as an ML-DSA-44 version of `chain`. It assumes that embedded SCTs get ML-DSA
+    /// signatures when the chain does, and that clients send no certificate.
     pub fn of(
         chain: &Shape,
         network: &Conditions,

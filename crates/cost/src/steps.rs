@@ -1,4 +1,5 @@
-//! Defines the steps of a post-quantum migration, and what each changes in the handshake.
+//! Defines the post-quantum options that `keyshare cost` compares, such as the hybrid key exchange
+//! or ML-DSA-44 certificates, and what each changes in the handshake.
 
 use std::str::FromStr;
 
@@ -14,8 +15,9 @@ const HYBRID_CLIENT_HELLO_BYTES: u64 = 1900;
 /// hybrid's key share and its entry in `supported_groups`.
 const CLASSICAL_CLIENT_HELLO_BYTES: u64 = HYBRID_CLIENT_HELLO_BYTES - 1222;
 
-/// One configuration of key exchange and certificates that a service can migrate to. Every step but
-/// `Today` has the hybrid key exchange.
+/// A choice of key exchange and certificates for a service: either its current ones (`Today`) or a
+/// post-quantum option, such as ML-DSA-44 certificates. Every choice but `Today` has the hybrid key
+/// exchange.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     /// The service as it is now: its current chain, with the X25519 key exchange.
@@ -38,24 +40,26 @@ pub enum Step {
     MtcStandalone,
 }
 
-/// Who is likely to adopt a given stage of the post-quantum migration, such as ML-DSA-44: anyone,
-/// users of public CAs, users of private CAs, or only testers.
+/// Who is likely to adopt a post-quantum option, such as ML-DSA-44 certificates: anyone, users of
+/// public CAs, users of private CAs, or only testers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outlook {
-    /// This stage of the migration changes no certificate, so it suits every chain.
+    /// Any service can adopt the configuration (such as the hybrid key exchange alone), because no
+    /// certificate changes.
     Any,
     /// Chains that browsers trust are likely to migrate this way, to a Merkle Tree Certificate.
     Public,
     /// Chains from an organisation's private CA are likely to migrate this way, to ML-DSA.
     Private,
-    /// This stage of the migration is only for testing software. It leaves the CAs' keys classical,
-    /// so it is not secure against a quantum attacker.
+    /// The configuration (an ML-DSA key in the leaf only) is just for testing software. It leaves
+    /// the CAs' keys classical, so it is not secure against a quantum attacker.
     Testing,
 }
 
 impl Step {
-    /// All migration steps, in the order in which they are reported.
+    /// The service's current configuration and every post-quantum option (such as ML-DSA-44
+    /// certificates), in the order in which they are reported.
     pub const ALL: [Self; 8] = [
         Self::Today,
         Self::Hybrid,
@@ -66,10 +70,12 @@ impl Step {
         Self::MtcLandmark,
         Self::MtcStandalone,
     ];
-    /// The steps that move a whole chain to ML-DSA, from the smallest parameter set to the largest.
+    /// The options that switch a whole certificate chain to ML-DSA, from the smallest parameter set
+    /// to the largest.
     pub const LEVELS: [Self; 3] = [Self::MlDsa44, Self::MlDsa65, Self::MlDsa87];
 
-    /// Returns the step's name, as reports show it and `--require-fit` accepts it.
+    /// Returns the name of this post-quantum option, such as `hybrid` or `ML-DSA-44`, as reports
+    /// show it and `--require-fit` accepts it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Today => "today",
@@ -100,7 +106,8 @@ impl Step {
         if self == Self::Today { CLASSICAL_CLIENT_HELLO_BYTES } else { HYBRID_CLIENT_HELLO_BYTES }
     }
 
-    /// Returns the changes that this step makes to the server's certificate chain.
+    /// Returns the changes that this post-quantum option makes to the server's certificate chain,
+    /// such as replacing every key with an ML-DSA-44 key.
     pub(crate) fn migration(self, scts: Scts) -> Migration {
         let unchanged = Migration::default();
         let every_key = |algorithm| {
@@ -127,9 +134,10 @@ impl Step {
         }
     }
 
-    /// Returns the changes that this stage of the migration makes to a client's chain. They are the
-    /// same as for the server's chain, unless that becomes a Merkle Tree Certificate. The client's
-    /// chain then moves to ML-DSA-44, because client certificates come from private CAs.
+    /// Returns the changes that this post-quantum option (such as ML-DSA-44 certificates) makes to
+    /// a client's chain. They are the same as for the server's chain, unless that becomes a Merkle
+    /// Tree Certificate. The client's chain then moves to ML-DSA-44, because client certificates
+    /// come from private CAs.
     pub(crate) fn client_migration(self, scts: Scts) -> Migration {
         if self.outlook() == Outlook::Public { Self::MlDsa44 } else { self }.migration(scts)
     }
@@ -138,8 +146,8 @@ impl Step {
 impl FromStr for Step {
     type Err = Report;
 
-    /// Parses a step's name, ignoring letter case, hyphens, underscores and spaces, so that a name
-    /// needs no quotes in a shell.
+    /// Parses the name of a post-quantum option, such as `MTC landmark`. Letter case, hyphens,
+    /// underscores and spaces are ignored, so that a name needs no quotes in a shell.
     fn from_str(text: &str) -> Result<Self> {
         let plain = |name: &str| name.replace([' ', '-', '_'], "").to_ascii_lowercase();
         match Self::ALL.into_iter().find(|step| plain(step.name()) == plain(text)) {

@@ -24,7 +24,8 @@ struct Arguments {
     /// Time this backend against every other library; may be repeated [default: the fastest]
     #[arg(long, value_name = "NAME", value_parser = backend_named)]
     backend: Vec<Backend>,
-    /// Time only operations whose name contains TEXT, on the chosen backends; may be repeated
+    /// Run only the benchmarks whose name contains TEXT, and only on the backends that --backend
+    /// selects; may be repeated
     #[arg(long, value_name = "TEXT")]
     only: Vec<String>,
     /// How many milliseconds to spend measuring each row of a table

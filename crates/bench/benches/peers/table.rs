@@ -29,8 +29,9 @@ pub(crate) fn by_peer(measurements: &[Measurement]) -> String {
     markdown(&rows, 2)
 }
 
-/// Formats a table of speed ratios to aws-lc-rs, with a column for each backend. Every entry of
-/// `columns` must hold the same operations in the same order.
+/// Formats a table of aws-lc-rs's time divided by Keyshare's, with a column for each backend (an
+/// implementation for one set of CPU features). Every entry of `columns` must hold the same
+/// benchmarks in the same order.
 pub(crate) fn by_backend(columns: &[&[Measurement]]) -> String {
     let Some(first) = columns.first() else { return "This CPU runs no other backend.".into() };
     let backends = columns.iter().map(|column| backend(&column[0]));

@@ -37,8 +37,8 @@ pub(crate) struct Arguments {
     /// Only predict bytes, packets and round trips; do not run the lab or measure times
     #[arg(long, conflicts_with = "capture")]
     pub(super) sizes_only: bool,
-    /// Exit with 1 if the handshake overflows the initial congestion window at this migration step,
-    /// such as hybrid or ML-DSA-44
+    /// Exit with 1 if the handshake overflows the initial congestion window with this post-quantum
+    /// option, such as hybrid or ML-DSA-44
     #[arg(long, value_name = "STEP", value_parser = with_help(Step::from_str))]
     pub(super) require_fit: Option<Step>,
     /// The protocol: http1, http2, or http3, which runs over QUIC and so has different limits
@@ -144,8 +144,9 @@ impl Arguments {
         Ok(Audience::of(members).with_resumed(self.resumed))
     }
 
-    /// Reads the networks of an audience file, and prints its warnings. Exits with a usage error if
-    /// the file has a column for packet loss and `--loss` is given too.
+    /// Reads the clients' networks from the CSV file that `--audience` names, and prints any
+    /// warnings about it. Exits with a usage error if the file has a column for packet loss and
+    /// `--loss` is given too.
     fn read_audience(&self, path: &Path) -> Result<Vec<Member>> {
         let file = AudienceFile::read(path)?;
         if file.states_loss && self.loss.is_some() {

@@ -1,5 +1,6 @@
-//! `keyshare cost`, which predicts and measures the bytes, round trips and time that each step of a
-//! post-quantum migration, such as ML-DSA-44, would add for a given certificate chain.
+//! `keyshare cost`, which predicts and measures the bytes, round trips and time that each
+//! post-quantum option, such as ML-DSA-44 certificates, would add to a handshake with a given
+//! certificate chain.
 
 mod arguments;
 
@@ -124,15 +125,17 @@ fn measure(
     (1..).zip(parts).map(summary).collect()
 }
 
-/// Measures the server's CPU time for each migration step, or prints why that failed and returns
-/// `None`. The lab is optional: it only supplies cached keys, which saves generating new ones.
+/// Measures the server's CPU time per handshake with each post-quantum option (such as ML-DSA-44
+/// certificates), or prints why that failed and returns `None`. `lab` is optional: it only supplies
+/// cached keys, which saves generating new ones.
 fn time_cpu(plan: &Plan, lab: Option<&Lab>) -> Option<CpuTimes> {
     note("Timing the server's CPU");
     let times = plan.time_cpu(lab.map_or(&Keys::default(), Lab::keys));
     times.inspect_err(|reason| note(&format!("The CPU was not timed: {}", explained(reason)))).ok()
 }
 
-/// Prints the answer as text or JSON, and writes the HTML report if there is a results folder.
+/// Prints the result of `keyshare cost` as text or JSON, and writes the HTML report if there is a
+/// results folder.
 fn publish(
     answer: &Answer,
     measured: &Measured,

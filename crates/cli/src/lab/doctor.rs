@@ -1,4 +1,5 @@
-//! `keyshare lab doctor`, which reports which of the lab's engines can run on this host.
+//! `keyshare lab doctor`, which reports which network emulators can run on this host: netem, netem
+//! in a virtual machine, or the built-in userspace emulator.
 
 use keyshare_lab::{Engine, diagnose};
 use miette::{Result, bail};

@@ -26,18 +26,18 @@ pub(crate) enum Command {
         /// The folder for the results, which must not hold the results of a different run
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
-        /// The engine that emulates the network
+        /// The network emulator to use
         #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
         engine: EngineChoice,
         /// How many connections to time for each combination of network, workload and TLS
         /// configuration, overriding the scenario; a larger number extends an earlier run
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
         samples: Option<u32>,
-        /// Split the run into N shards and run only the Kth; `lab report` merges their results
+        /// Split the measurements into N parts and run only the Kth; `lab report` merges the parts
         #[arg(long, value_name = "K/N", value_parser = with_help(str::parse::<Shard>))]
         shard: Option<Shard>,
-        /// How many connections to time in parallel, or virtual machines with --engine vm [default:
-        /// chosen to suit the host]
+        /// How many connections to time in parallel, or with --engine vm, how many virtual machines
+        /// to run [default: chosen to suit the host]
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=512))]
         lanes: Option<u16>,
         /// Let the scenario run the external server programs that it names
@@ -48,7 +48,7 @@ pub(crate) enum Command {
         #[arg(long)]
         capture: bool,
     },
-    /// Write the report of a results folder, or merge the shards of a run
+    /// Write the report of a results folder, or merge the folders of a run split with --shard
     Report {
         /// Results folders that `lab run` wrote
         #[arg(value_name = "DIR", required = true)]
@@ -58,9 +58,9 @@ pub(crate) enum Command {
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
     },
-    /// Check what each network engine needs on this host, and say how to supply what is missing
+    /// Check what each network emulator needs on this host, and say how to supply what is missing
     Doctor,
-    /// Run as the init process of the vm engine's virtual machine; only the lab itself calls this
+    /// Run as the init process of the QEMU machine that --engine vm starts; for internal use only
     #[command(hide = true)]
     Guest { first_round: Option<usize>, end_round: Option<usize> },
 }
@@ -143,8 +143,8 @@ fn open(engine: Option<Engine>) -> Result<Lab> {
     Lab::open(engine).map_err(explain_unavailable)
 }
 
-/// Turns the reason why an engine cannot run into an error with help. If the host forbids
-/// namespaces, the help repeats the user's command line with `sudo`.
+/// Turns the reason why a network emulator cannot run into an error with help text. If the host
+/// forbids namespaces, the help repeats the user's command line with `sudo`.
 fn explain_unavailable(error: Unavailable) -> Report {
     let Unavailable::NotAllowed(cause) = &error else { return keyshare_lab::explain(error) };
     let arguments = std::env::args_os().skip(1).map(|argument| shell_word(argument.as_ref()));

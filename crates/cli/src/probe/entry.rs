@@ -13,9 +13,9 @@ use crate::cost::default_network;
 pub(super) struct Entry<'a> {
     #[serde(flatten)]
     pub(super) findings: &'a Findings,
-    /// The findings for whichever of the host's IP addresses has the worst verdict. They are
-    /// repeated at the top level of the JSON, so that a script which reads only that level sees the
-    /// worst case.
+    /// The probe results for whichever of the host's IP addresses is least ready for the hybrid key
+    /// exchange. They are repeated at the top level of the JSON, so that a program which reads only
+    /// that level sees the worst case.
     #[serde(flatten)]
     pub(super) weakest: &'a AddressFindings,
     #[serde(flatten)]
@@ -37,8 +37,8 @@ pub(super) struct Address<'a> {
     pub(super) verdict: Verdict,
 }
 
-/// A prediction, for one certificate chain, of the post-quantum migration steps (such as ML-DSA-44)
-/// at which the handshake would overflow the initial congestion window.
+/// A prediction, for one certificate chain, of which post-quantum options (such as ML-DSA-44
+/// certificates) would make the handshake overflow the initial congestion window.
 #[derive(Serialize)]
 pub(super) struct Migration<'a> {
     #[serde(skip)]

@@ -26,8 +26,8 @@ const SPARE_DESCRIPTORS: u64 = 64;
 /// wrong file does not flood the terminal. The report shows every invalid line.
 const MAX_WARNINGS: usize = 10;
 
-/// One endpoint's report row and, with `--json`, its JSON. The full findings are dropped to save
-/// memory.
+/// One probed endpoint's row in the report and, with `--json`, its JSON text. The probe's detailed
+/// results are dropped to save memory.
 struct Record {
     row: Endpoint,
     json: Option<String>,
@@ -96,7 +96,8 @@ pub(super) async fn run(path: &Path, arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-/// Prints how the list's titles were interpreted, and warns of the first few invalid lines.
+/// Prints which line of the endpoint list was taken as its header and which column holds the hosts,
+/// and warns of the first few invalid lines.
 fn print_list_notes(list: &List, path: &Path) {
     list.title_note.iter().for_each(|text| note(text));
     let faults =
@@ -133,8 +134,8 @@ fn claim(out: &Path, list: &Path) -> Result<ResultsFolder> {
     Ok(folder)
 }
 
-/// Probes the `services`, at most `jobs` at a time, and returns their records in the same order. A
-/// record is `None` if the user interrupted the run before that probe had finished.
+/// Probes the `services`, at most `jobs` at a time, and returns their results in the same order. A
+/// result is `None` if the user interrupted the command before that probe had finished.
 async fn probe_all(
     run: &Arc<Run>,
     services: &[&Service],

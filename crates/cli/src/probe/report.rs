@@ -1,4 +1,4 @@
-//! Formats the findings about one endpoint as text for the terminal.
+//! Formats what `keyshare probe` learned about one TLS endpoint as text for the terminal.
 
 use std::fmt::{self, Formatter};
 

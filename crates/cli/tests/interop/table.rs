@@ -35,8 +35,9 @@ impl Table {
         Self { peer, groups, rows: Vec::new() }
     }
 
-    /// Adds a row by calling `connect` for every group, in parallel. A cell passes if the
-    /// connection succeeds and reports the group that was asked for.
+    /// Adds a row to the table of interop results by calling `connect` for every key exchange
+    /// group, in parallel. A group passes if the connection succeeds and reports that it used that
+    /// group.
     pub(crate) fn row(
         &mut self,
         role: &str,
@@ -55,7 +56,8 @@ impl Table {
         self.rows.push((format!("{role}, {chain}"), cells));
     }
 
-    /// Prints the table, and fails unless it has `cells` cells and all passed.
+    /// Prints the table of interop results. Panics unless it holds exactly `cells` results and all
+    /// of them passed.
     #[track_caller]
     pub(crate) fn finish(mut self, cells: usize) {
         self.rows.sort();

@@ -1,5 +1,6 @@
-//! Tests the lab's replay of page loads. Headless Chromium loads a site of three origins over an
-//! emulated path and records a HAR file, which the lab then replays under the same conditions.
+//! Tests that the network lab can reproduce a browser's page load. Headless Chromium loads a site
+//! of three origins over an emulated network and records a HAR file. The lab then repeats that
+//! file's requests under the same network conditions.
 //!
 //! `page_load [LOADS [FILE]]` loads the site LOADS times, prints Chromium's and the lab's load
 //! times, and saves the last HAR in FILE. `KEYSHARE_CHROMIUM` is the browser's path.

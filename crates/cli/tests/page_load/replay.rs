@@ -1,5 +1,6 @@
-//! Compares the lab's replay of a page with the definition of the test site. Comparing it with the
-//! HAR file instead could repeat a mistake of the lab's HAR parser.
+//! Has the network lab repeat the requests in Chromium's HAR file, and checks their sizes and order
+//! against the definition of the test site. Checking against the HAR file instead could repeat a
+//! mistake of the lab's HAR parser.
 
 use std::time::Duration;
 
@@ -14,7 +15,8 @@ use crate::support::Folder;
 use crate::support::lab::{run_record, samples, with_scenario};
 use crate::{browser, site};
 
-/// The lab scenario for the replay, with the same network and handshake as Chromium's page load.
+/// The scenario in which the network lab repeats the requests in `site.har`, with the same network
+/// and handshake as Chromium's page load.
 const SCENARIO: &str = r#"
 network = { bandwidth = "10mbit", rtt = "100ms" }
 transfer = { protocol = "http2", page = "site.har" }

@@ -37,8 +37,8 @@ pub(crate) fn number(row: &HashMap<String, String>, column: &str) -> f64 {
     row[column].parse().unwrap()
 }
 
-/// Starts a lab run whose `arguments` name the results folder `out`, and returns once the run has
-/// saved at least two new samples.
+/// Starts `keyshare` with `arguments`, which must be a `lab run` that writes to the folder `out`.
+/// Returns once the run has saved the times of at least two more connections.
 pub(crate) fn start_run(folder: &Folder, arguments: &str) -> Running {
     let lines = || {
         fs::read_to_string(folder.path("out/samples.jsonl")).map_or(0, |text| text.lines().count())
@@ -91,8 +91,9 @@ pub(crate) fn handshake_waits(folder: &Folder, out: &str) -> Vec<Vec<String>> {
     timelines(folder, out).iter().map(limits).collect()
 }
 
-/// Runs `experiments/quic.toml` on `engine`. Asserts that its four chains take equally many round
-/// trips over TCP, while over QUIC the two largest wait for the amplification limit.
+/// Runs `experiments/quic.toml` on the network emulator that `engine` names. Asserts that its four
+/// certificate chains take equally many round trips over TCP, while over QUIC the two largest wait
+/// for the amplification limit.
 pub(crate) fn assert_quic_waits_where_tcp_does_not(engine: &str) {
     let folder = with_scenario(include_str!("../../../../experiments/quic.toml"));
     folder.succeeds(&format!("lab run s.toml --out out --engine {engine} --samples 3 --capture"));

@@ -1,8 +1,10 @@
-//! Recognises the column headings of an audience file, and the units that they name.
+//! Recognises the column headings, and the units that they name, in the CSV file of client networks
+//! that `--audience` reads.
 
 use keyshare_lab::units;
 
-/// The property of a network that a column of an audience file gives.
+/// The property of a client network, such as its RTT, that one column of the `--audience` CSV file
+/// gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Field {
     Name,
@@ -37,9 +39,9 @@ impl Field {
         all.split(' ')
     }
 
-    /// Parses `rest`, the part of a heading after the field's name, as a unit. Returns the unit as
-    /// a cell would spell it, an empty string if `rest` is empty, or `None` if `rest` is no unit of
-    /// this field.
+    /// Parses the unit at the end of a CSV column heading, such as the `ms` of `rtt_ms`. Returns
+    /// the unit as it would be written after a number, an empty string if `rest` is empty, or
+    /// `None` if `rest` is not a unit for this kind of column.
     fn unit(self, rest: &str) -> Option<String> {
         // A heading such as `rate_mbit_s` arrives here as `mbits`, with its separators removed.
         let lower = rest.to_ascii_lowercase().replace("bits", "bit");
@@ -59,12 +61,13 @@ impl Field {
     }
 }
 
-/// A column of an audience file whose heading was recognised.
+/// A column with a recognised heading, such as `RTT (ms)`, in the CSV file of client networks.
 #[derive(Clone)]
 pub(super) struct Column {
     pub(super) field: Field,
     pub(super) index: usize,
-    /// The unit named in the heading, which applies to cells that have no unit. It may be empty.
+    /// The unit in the CSV column's heading, such as `ms`, which applies to values that are written
+    /// without a unit. It may be empty.
     pub(super) unit: String,
 }
 

@@ -24,8 +24,8 @@ pub struct AudienceFile {
 }
 
 impl AudienceFile {
-    /// Reads and parses an audience file. An error names the line, the wrong value and how to fix
-    /// it.
+    /// Reads and parses a CSV file that lists the clients' networks. An error names the line, the
+    /// wrong value and how to fix it.
     pub fn read(path: &Path) -> Result<Self> {
         let (text, origin) = (read_text(path)?, path.display().to_string());
         let sheet = Sheet::new(&text, &origin)?;
@@ -45,7 +45,8 @@ impl AudienceFile {
     }
 }
 
-/// The headings and data rows of an audience file, without any title rows above the headings.
+/// The column headings and data rows of the CSV file of client networks. Any rows above the
+/// headings, such as a caption, are dropped.
 struct Sheet {
     headings: Row,
     columns: Vec<Column>,
@@ -136,8 +137,8 @@ impl Sheet {
         Ok((Member { name, share: weight.amount, path }, weight))
     }
 
-    /// Parses one field of a row. Returns `None` if the file has no such column, or the cell is
-    /// empty.
+    /// Parses the value in one column, such as the RTT, of a CSV row. Returns `None` if the file
+    /// has no such column, or the value is empty.
     fn value<T>(
         &self,
         row: &Row,
@@ -186,8 +187,9 @@ fn columns(headings: &Row) -> Vec<Column> {
     all.filter_map(|(index, heading)| Column::new(index, heading)).collect()
 }
 
-/// Reads `row` as a second heading row that gives units, such as `ms` under `RTT`. Returns
-/// `columns` with those units, or `None` if one of their cells holds something else.
+/// Reads `row` as a second row of CSV headings that gives units, such as `ms` under `RTT`. Returns
+/// `columns` with those units, or `None` if `row` has something other than a unit or a blank in one
+/// of them.
 fn with_units(columns: &[Column], row: &Row) -> Option<Vec<Column>> {
     let with_unit = |column: &Column| match cell(row, column) {
         "" | "-" => Some(column.clone()),

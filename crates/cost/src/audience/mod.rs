@@ -12,7 +12,7 @@ use miette::{Result, ensure};
 pub use file::AudienceFile;
 pub use list::{named_networks, resumed_share};
 
-/// The most networks that an audience may have. The lab takes tens of seconds to time each.
+/// The most client networks that `--audience` may list. Timing each takes tens of seconds.
 const MAX_NETWORKS: usize = 12;
 
 /// One of the networks that a service's clients are on, with its share of the connections.
@@ -31,20 +31,20 @@ pub struct Member {
 /// the same MTU, IP version and initial windows.
 pub struct Audience {
     pub(crate) members: Vec<Member>,
-    /// Whether the user listed networks with `--audience`, rather than describing a single path.
+    /// Whether the user listed the clients' networks with `--audience`, rather than describing a
+    /// single network.
     pub(crate) is_listed: bool,
     pub(crate) resumed: Option<f64>,
 }
 
 impl Audience {
-    /// Creates an audience on these networks, in which no client resumes a session. The networks
-    /// come from [`named_networks`] or an [`AudienceFile`].
+    /// Describes clients that are spread over the networks in `members`, and that never resume a
+    /// session. The networks come from [`named_networks`] or an [`AudienceFile`].
     pub fn of(members: Vec<Member>) -> Self {
         Self { members, is_listed: true, resumed: None }
     }
 
-    /// Creates an audience that is all on one network path, and in which no client resumes a
-    /// session.
+    /// Describes clients that are all on the one network `path`, and that never resume a session.
     pub fn on(path: Conditions) -> Self {
         let members = vec![Member { name: String::new(), share: 1.0, path }];
         Self { members, is_listed: false, resumed: None }
@@ -55,8 +55,9 @@ impl Audience {
         Self { resumed, ..self }
     }
 
-    /// Returns whether times are weighted over a mix of clients, which is so if the user gave
-    /// `--audience` or `--resumed`.
+    /// Returns whether the reported times combine several kinds of client, each weighted by its
+    /// share. That is so with `--audience` (a list of client networks) or `--resumed` (the share of
+    /// clients that resume a session).
     pub(crate) fn is_mixed(&self) -> bool {
         self.is_listed || self.resumed.is_some()
     }

@@ -12,21 +12,22 @@ const THOUSANDS_SEPARATORS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '\u{20
 pub(super) struct NumberFormat {
     /// The file's decimal mark (a point or a comma), or `None` if its numbers do not show which.
     decimal_mark: Option<char>,
-    /// Whether semicolons separate the cells, as is usual in countries where a point separates
-    /// thousands.
+    /// Whether the CSV file's delimiter is a semicolon, as is usual in countries where a point
+    /// separates thousands.
     has_semicolons: bool,
 }
 
 impl NumberFormat {
-    /// Infers the decimal mark from those of `cells` that can be read in only one way.
+    /// Infers whether a CSV file's decimal mark is a point or a comma, from the numbers in `cells`
+    /// that are unambiguous, such as `1,5`.
     pub(super) fn of<'a>(cells: impl Iterator<Item = &'a str>, delimiter: u8) -> Self {
         let shown = Vec::from_iter(cells.filter_map(|cell| implied_decimal_mark(&split(cell).0)));
         let agreed = shown.first().filter(|first| shown.iter().all(|mark| mark == *first));
         Self { decimal_mark: agreed.copied(), has_semicolons: delimiter == b';' }
     }
 
-    /// Rewrites a cell as it would be typed on the command line, such as `1500.5ms`. `unit` is
-    /// appended if the cell has none. A number that could be read in two ways is an error.
+    /// Rewrites a CSV value as it would be typed on the command line, such as `1500.5ms`. `unit` is
+    /// appended if the value has none. A number that could be read in two ways is an error.
     pub(super) fn normalize(self, cell: &str, unit: &str) -> Result<String> {
         let (digits, rest) = split(cell);
         if digits.is_empty() {
@@ -56,7 +57,8 @@ impl NumberFormat {
     }
 }
 
-/// Splits a cell into its leading number, with points and commas kept, and the text after it.
+/// Splits a CSV value such as `1,500.5 ms` into its leading number, with points and commas kept,
+/// and the text after it.
 fn split(cell: &str) -> (String, &str) {
     let is_of_number =
         |c: char| c.is_ascii_digit() || MARKS.contains(&c) || THOUSANDS_SEPARATORS.contains(&c);

@@ -1,10 +1,11 @@
-//! Heuristics that guess what one cell of an endpoint list holds.
+//! Heuristics that guess what one field in a CSV list of endpoints holds, such as a host, a number
+//! or a sentence.
 
 use std::net::Ipv4Addr;
 
-/// Returns whether `cell` clearly names an endpoint: a URL, `localhost`, or a word with a dot or
-/// colon inside it. A bare word could be a host too, but is not certain to be. Numbers, dates,
-/// email addresses and titles such as `host:port` do not count.
+/// Returns whether the CSV field `cell` clearly names an endpoint: a URL, `localhost`, or a word
+/// with a dot or colon inside it. A bare word could be a host too, but is not certain to be.
+/// Numbers, dates, email addresses and column headings such as `host:port` do not count.
 pub(super) fn is_surely_endpoint(cell: &str) -> bool {
     let host = cell.split(':').next().unwrap_or_default();
     let is_number = cell.chars().all(|c| c.is_ascii_digit() || ".:/-".contains(c))

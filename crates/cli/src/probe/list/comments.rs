@@ -1,4 +1,4 @@
-//! Removes `#` comments from an endpoint list. This comes before the list is split into cells,
+//! Removes `#` comments from a list of endpoints. This comes before the list is parsed as CSV,
 //! because a comment may contain delimiters and quotes.
 
 use miette::{Result, bail};
@@ -8,9 +8,9 @@ use miette::{Result, bail};
 pub(super) enum Comments {
     /// A comment begins at any `#` that starts a line or follows a space, outside quotes.
     Anywhere,
-    /// The list is a table whose cells may contain `#`, so a `#` normally starts no comment. The
-    /// exception is a line with an odd number of quotes: a stray quote in a comment would make the
-    /// CSV parser read the following rows as one cell.
+    /// The endpoint list is a CSV table whose fields may contain `#`, so a `#` normally starts no
+    /// comment. It does on a line with an odd number of quotes, because a stray quote in a comment
+    /// would make the CSV parser read the following rows as one field.
     InTable,
 }
 

@@ -26,8 +26,8 @@ const ADD_TITLES: &str =
 
 pub(super) struct List {
     pub(super) lines: Vec<Line>,
-    /// A message that tells the user which line was taken as the title row, and which column was
-    /// read. The message is `None` if the list has no titles.
+    /// A message that tells the user which line of the endpoint list was taken as its header, and
+    /// from which column the hosts were read. It is `None` if the list has no header.
     pub(super) title_note: Option<String>,
 }
 
@@ -110,23 +110,25 @@ fn too_long() -> Report {
     miette!(help = "split it into several lists", "it is over the limit of 100,000 endpoints")
 }
 
-/// Guesses the cell delimiter: the candidate that occurs on the most lines. A tie goes to the
-/// candidate that is rarest in prose.
+/// Guesses the CSV delimiter: whichever of `DELIMITERS` occurs on the most lines. A tie goes to the
+/// character that is rarest in prose.
 fn delimiter(text: &str) -> u8 {
     let lines_with =
         |&delimiter: &u8| text.lines().filter(|line| line.contains(char::from(delimiter))).count();
     DELIMITERS.into_iter().max_by_key(lines_with).expect("there are some")
 }
 
-/// Returns whether a quoted cell of `row` has swallowed a later line that names an endpoint. That
-/// happens when two rows use `"` as a ditto mark, which CSV reads as one multi-line cell.
+/// Returns whether a quoted CSV field in `row` spans a later line that names an endpoint. That
+/// happens when two rows use `"` as a ditto mark, and the parser takes the two marks for a pair of
+/// quotes.
 fn hides_a_row(row: &Row, delimiter: u8) -> bool {
     let later_lines = row.cells.iter().flat_map(|cell| cell.lines().skip(1));
     let mut hidden = later_lines.filter(|line| line.contains(char::from(delimiter)));
     hidden.any(|line| line.split(char::from(delimiter)).any(|cell| is_surely_endpoint(cell.trim())))
 }
 
-/// Parses the endpoint of a table row from the host, port and scheme columns that the titles name.
+/// Parses the endpoint in a CSV row, using the host, port and scheme columns that were found in the
+/// file's header.
 fn titled_service(row: &Row, columns: &Columns, default_transport: Transport) -> Result<Service> {
     ensure!(
         !row.cells[0].starts_with('#'),
@@ -154,8 +156,8 @@ fn titled_service(row: &Row, columns: &Columns, default_transport: Transport) ->
     with_port(Service::parse(&text, default_transport)?, cell(columns.port))
 }
 
-/// Parses the endpoint of a row in a list with no column titles. The row must have exactly one
-/// endpoint. The next cell may be its port, and any other cells are taken as remarks.
+/// Parses the endpoint in a row of a CSV file that has no header. The row must have exactly one
+/// endpoint. The next field may be its port, and any other fields are taken as remarks.
 fn untitled_service(row: &Row, default_transport: Transport) -> Result<Service> {
     let mut sure = (0..row.cells.len()).filter(|&index| is_surely_endpoint(&row.cells[index]));
     let first_filled = || row.cells.iter().position(|cell| !cell.is_empty());
@@ -184,8 +186,9 @@ fn untitled_service(row: &Row, default_transport: Transport) -> Result<Service> 
     )
 }
 
-/// Fails if the URL `text` may have been cut at a delimiter inside its password. The first part of
-/// the password would then be taken for a port, and the user name for a host.
+/// Fails if the CSV parser may have split the URL `text` at a delimiter, such as a comma, inside
+/// its password. The first part of the password would then be taken for a port, and the user name
+/// for a host.
 fn check_end_of_url(text: &str, later_cells: &[String]) -> Result<()> {
     let after_scheme = text.split_once("://").map_or("", |(_, rest)| rest);
     let may_go_on = after_scheme.contains(':') && !after_scheme.contains('@');

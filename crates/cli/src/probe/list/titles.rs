@@ -6,13 +6,14 @@ use miette::{Result, ensure};
 
 use super::cells::{is_sentence, is_surely_endpoint, is_whole_number};
 
-/// Words that mark a column title as that of the endpoints, in order of preference.
+/// Words in a CSV column's heading that show that the column holds the hosts to probe, in order of
+/// preference.
 const HOST_WORDS: [&str; 12] = [
     "endpoint", "target", "fqdn", "hostname", "host", "url", "uri", "domain", "dns", "server",
     "address", "ip",
 ];
-/// Words that mark a column title as that of the endpoints only if no title has any of the
-/// `HOST_WORDS`, because such columns often hold mere labels.
+/// Words in a CSV column's heading that suggest that the column holds the hosts to probe. Such
+/// columns often hold mere labels, so one is chosen only if no heading has any of the `HOST_WORDS`.
 const VAGUE_WORDS: [&str; 3] = ["site", "service", "name"];
 const SCHEME_WORDS: [&str; 3] = ["scheme", "starttls", "protocol"];
 
@@ -33,22 +34,25 @@ pub(super) struct Columns {
     pub(super) scheme: Option<usize>,
 }
 
-/// How clearly a column title names the column of endpoints. Clearer matches sort first.
+/// How clearly a CSV column's heading shows that the column holds the hosts to probe. Clearer
+/// matches sort first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum TitleMatch {
-    /// The title has one of the `HOST_WORDS`, and any other word is `port` or is in `HOST_WORDS` or
-    /// `VAGUE_WORDS`, as in `Host name`.
+    /// The column's heading, such as `Host name`, clearly announces hosts. It has one of the
+    /// `HOST_WORDS`, and each other word is `port` or is in `HOST_WORDS` or `VAGUE_WORDS`.
     Whole,
-    /// The title has one of the `HOST_WORDS` and also an unrelated word, as in `Runbook URL`.
+    /// The column may hold the hosts to probe, but its heading has an unrelated word as well as one
+    /// of the `HOST_WORDS`, as in `Runbook URL`.
     Partial,
-    /// The title has only `VAGUE_WORDS`, as in `Service`, or its column precedes the port column.
+    /// There is only a weak hint that the column holds the hosts to probe: its heading is a generic
+    /// word such as `Service`, or it comes just before the column of ports.
     Vague,
 }
 
 impl Titles {
-    /// Finds the list's header lines, searching only above the first row that clearly names an
-    /// endpoint. A line with a single word, such as `db1`, is normally taken as a host. It counts
-    /// as a header if the word is a title such as `Hostname`, or if a row of column titles follows.
+    /// Finds the header lines of an endpoint list, searching only above the first row that clearly
+    /// names an endpoint. A line with a single word, such as `db1`, is normally taken as a host. It
+    /// counts as a header if it is a word like `Hostname`, or if a row of column headings follows.
     pub(super) fn of(rows: &[Row]) -> Result<Self> {
         let top =
             rows.iter().take_while(|row| !row.cells.iter().any(|cell| is_surely_endpoint(cell)));
@@ -73,8 +77,9 @@ impl Titles {
 }
 
 impl Columns {
-    /// Interprets `row` as the column titles of the rows `below`. Returns `None` if `row` looks
-    /// like data instead, and fails if the host column or the port column is ambiguous.
+    /// Reads `row` as a CSV header for the rows `below`, and finds the host, port and scheme
+    /// columns. Returns `None` if `row` looks like data instead, and fails if the host column or
+    /// the port column is ambiguous.
     fn titled(row: &Row, below: &[Row]) -> Result<Option<Self>> {
         let with_word = |wanted: &[&str]| {
             let columns = (0..row.cells.len()).filter(|&column| {
@@ -142,8 +147,9 @@ impl Columns {
     }
 }
 
-/// Returns how clearly `title` names the column of endpoints, and the index of its best word in
-/// `HOST_WORDS` or `VAGUE_WORDS`. Returns `None` if the title does not match.
+/// Returns how clearly the CSV heading `title` shows that its column holds the hosts to probe, and
+/// the lowest index of any of its words in `HOST_WORDS` or else `VAGUE_WORDS`. Returns `None` if
+/// the heading does not suggest hosts.
 fn title_match(title: &str) -> Option<(TitleMatch, usize)> {
     let words = words(title);
     let rank_in =

@@ -11,11 +11,11 @@ use crate::{method, words};
 /// setting by more than this fraction. The lab's calibration before a run can accept a larger
 /// error, because it allows for packets that the host delivered late.
 const TOLERANCE: f64 = 0.1;
-/// An error in the round-trip time that is always tolerated, because the host's network stack adds
-/// about this much.
+/// The report never warns of a difference this small between an emulated network's measured and
+/// configured round-trip times, because the host's network stack adds about this much.
 const RTT_FLOOR_MS: f64 = 0.3;
-/// A run in a QEMU guest (the `vm` engine) gets a warning if a median time to last byte is below
-/// this. The guest's slower cryptography adds more than about 2% to such short connections.
+/// A run in a QEMU virtual machine gets a warning if a median time to last byte is below this. The
+/// virtual machine's slower cryptography adds more than about 2% to such short connections.
 const SHORT_IN_A_GUEST_MS: f64 = 300.0;
 
 /// Returns the warnings to show with a run's figures. `percent` is the highest percentile that the
@@ -57,9 +57,9 @@ pub(crate) fn warnings(summary: &Summary, percent: usize) -> Vec<String> {
     general.into_iter().flatten().chain(on_faulty_paths).collect()
 }
 
-/// Warns if a scenario has both a client certificate and a transfer with a 0-byte response. For
-/// that transfer the clock stops before the server has the certificate, so the certificate appears
-/// to cost nothing.
+/// Warns if a lab experiment has a client certificate, and times a bare handshake (a 0-byte
+/// response). The clock then stops before the server has the certificate, so the certificate
+/// appears to cost nothing.
 fn untimed_client_chain(summary: &Summary) -> Option<String> {
     let scenario = &summary.run.scenario;
     let sends_chain = scenario

@@ -136,16 +136,17 @@ impl Setup {
     }
 }
 
-/// Keyshare with one backend and ML-KEM library, paired with the aws-lc-rs baseline that it is
-/// timed against. In both arrays, index 0 is Keyshare and index 1 is the baseline.
+/// Keyshare with one backend and ML-KEM library, paired with the aws-lc-rs provider that it is
+/// timed against. In both arrays, index 0 is Keyshare and index 1 is aws-lc-rs.
 struct Pair {
     setup: Setup,
     contenders: [Timed; 2],
     batches: [Vec<Duration>; 2],
 }
 
-/// Times `workload` on each setup and on the baseline, and returns one speed per setup. The setups
-/// take turns, so that a period of load on the host does not affect only one of them.
+/// Times `workload` on each of the `setups` (a Keyshare backend with an ML-KEM library), beside the
+/// aws-lc-rs code that `baseline` prepares. Returns one speed per setup. The setups take turns, so
+/// that a period of load on the host does not affect only one of them.
 fn measure(
     workload: &Workload,
     baseline: fn(&Workload) -> Fallible<Timed>,

@@ -61,8 +61,7 @@ mod tests {
 
     use super::*;
 
-    /// Empty versions of the functions that run before and after an operation on secrets, for a
-    /// target with no assembly. Elsewhere they clear the registers, which Rust alone cannot do.
+    /// An X25519 group that records each client key share that it receives as a server.
     #[derive(Debug, Default)]
     struct Watched(Mutex<HashSet<Vec<u8>>>);
 

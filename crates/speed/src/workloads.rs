@@ -44,7 +44,8 @@ impl Workload {
         required(self.on(CryptoProvider { kx_groups, ..provider }))
     }
 
-    /// Prepares to time the workload on rustls's aws-lc-rs provider, which is the baseline.
+    /// Prepares to time the workload on rustls's aws-lc-rs provider, which Keyshare is compared
+    /// with.
     pub fn on_aws_lc(&self) -> Fallible<Timed> {
         required(self.on(baseline()))
     }

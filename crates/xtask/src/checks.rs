@@ -222,8 +222,8 @@ fn guest() -> Outcome {
     )
 }
 
-/// Runs keyshare-netsim's tests of emulated paths. If the tests report that this host cannot run
-/// the emulation engine, the outcome is `NotRun` with the message `why_not`.
+/// Runs keyshare-netsim's tests of emulated networks. If the tests report that this host cannot run
+/// the emulation, the outcome is `NotRun` with the message `why_not`.
 fn netsim_tests(arguments: &[&OsStr], why_not: &str) -> Outcome {
     const NOT_ALLOWED: i32 = 77;
     if !cfg!(target_os = "linux") {

@@ -11,8 +11,8 @@ const TLS_SOURCE: &str = "peers/go";
 /// only Go's standard library.
 const QUIC_SOURCE: &str = "peers/quic-go";
 
-/// Builds the Go TLS peer, and returns the program's path. The program is linked statically, so it
-/// also runs in the QEMU guest.
+/// Builds the TLS peer that is written in Go, and returns the program's path. The program is linked
+/// statically, so it also runs in the QEMU virtual machine.
 pub(crate) fn peer() -> Outcome<PathBuf> {
     build(TLS_SOURCE, "peer")
 }

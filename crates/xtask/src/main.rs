@@ -55,7 +55,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         options: Vec<String>,
     },
-    /// Have HOL Light check the mathematics that the contracts of the kernels rest on
+    /// Have HOL Light check the mathematics that the kernels' pre- and postconditions rest on
     ///
     /// This task needs Debian 12's hol-light and libnum-ocaml-dev, and takes about half an hour.
     Mathematics,

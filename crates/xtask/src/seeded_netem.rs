@@ -1,5 +1,5 @@
-//! Tests netem's random seeds, in a QEMU guest whose kernel and `tc` are new enough to accept a
-//! seed.
+//! Tests netem's random seeds, in a QEMU virtual machine whose kernel and `tc` are new enough to
+//! accept a seed.
 //!
 //! Debian 12's kernel and `tc` are too old, so on Debian 12 both are fetched from the backports
 //! suite.

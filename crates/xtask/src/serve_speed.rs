@@ -21,7 +21,7 @@ struct Server {
     name: &'static str,
     address: String,
     process: Child,
-    /// The CPU time that the server used in each round of the measurement.
+    /// The CPU time that the server used for each batch of `HANDSHAKES_PER_TURN` connections.
     cpu_times: Vec<Duration>,
 }
 

@@ -1,5 +1,5 @@
-//! Runs every proof on one binary, and the tests of the prover itself, such as mutants that it must
-//! reject. Records the results in the report.
+//! Runs every proof on one binary, and the tests of the prover itself, such as faulty copies of the
+//! code that it must reject. Records the results in the report.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -68,7 +68,7 @@ pub(crate) fn check<I: Testable>(
     test_model(program, instructions, platform, target, report);
 }
 
-/// Checks the code that all backends share: the guard that clears registers after an operation on
+/// Checks the code that all backends share: the clearing of registers after an operation on
 /// secrets, SHA-512, CPU detection, and the compiled Rust's use of CPU features. Returns the
 /// addresses of the instructions that ran, and whether every check passed.
 fn check_shared_code<I: Testable>(
@@ -107,9 +107,9 @@ fn check_shared_code<I: Testable>(
     (instructions, passed)
 }
 
-/// Proves one backend's routines and operations for X25519 and Ed25519, and fills in its cells of
-/// the report. Routines that are already in `proved` are skipped, and newly proved routines are
-/// added to that set.
+/// Proves one backend's assembly routines for X25519 and Ed25519, and the whole operations that
+/// call them, such as signing. Records the results in `report`. Routines that are already in
+/// `proved` are skipped, and newly proved routines are added to that set.
 fn prove<'a, I: Testable>(
     program: &'a Program<I>,
     backend: &'a Backend<I>,

@@ -1,5 +1,5 @@
-//! Checks that every assembly routine of the kernels has a contract, so that none escapes the
-//! proofs.
+//! Checks that every assembly routine of the kernels has pre- and postconditions, so that none
+//! escapes the proofs.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,9 +10,10 @@ use miette::{Result, WrapErr, bail};
 use crate::backends::{Backend, is_assembly, symbols};
 use crate::library::Library;
 
-/// Checks that the kernels' source hides no code, and that every routine in `binary` has a
-/// contract. The `libraries` of the same instruction set are searched too, because a linker drops
-/// routines that its program never calls but that other programs may call.
+/// Checks that the kernels' source hides no code from the proofs, and that every assembly routine
+/// in `binary` has pre- and postconditions. The `libraries` of the same instruction set are
+/// searched too, because a linker drops routines that its program never calls but that other
+/// programs may call.
 pub(crate) fn check<I: Isa>(
     binary: &Binary,
     libraries: &[PathBuf],

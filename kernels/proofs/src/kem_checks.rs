@@ -13,8 +13,9 @@ use crate::mutation::targeted::MutantJob;
 use crate::operations::kem::{self, Kem};
 use crate::report::{Report, verdict};
 
-/// A record of the code that the ML-KEM proofs of one backend executed. It is used to make mutants,
-/// and to list the instructions on which the prover's model of the CPU is tested.
+/// A record of the code that the ML-KEM proofs of one backend executed. It is used to choose where
+/// to put faults that test the proofs, and to list the instructions on which the prover's model of
+/// the CPU is tested.
 pub(crate) struct KemChecks<'a, I: Testable> {
     program: &'a Program<'a, I>,
     backend: &'a Backend<I>,
@@ -25,7 +26,8 @@ pub(crate) struct KemChecks<'a, I: Testable> {
 }
 
 impl<'a, I: Testable> KemChecks<'a, I> {
-    /// Proves the backend's ML-KEM routines and operations, and fills in their cells of the report.
+    /// Proves the backend's ML-KEM assembly routines, and that key generation, encapsulation and
+    /// decapsulation are constant time and wipe their secrets. Records the results in `report`.
     /// Routines that are already in `proved` are skipped, and newly proved routines are added to
     /// that set.
     pub(crate) fn run(
@@ -74,9 +76,9 @@ impl<'a, I: Testable> KemChecks<'a, I> {
         Self { program, backend, new_routines, proofs, on_numbers: on_numbers.unwrap_or_default() }
     }
 
-    /// Returns the ML-KEM mutants for this backend. An assembly backend gets none if all its ML-KEM
-    /// routines were proved for an earlier backend, because the same compiled code is then mutated
-    /// for another backend.
+    /// Returns jobs that each put one fault into this backend's ML-KEM code, to test that the
+    /// proofs notice. An assembly backend gets none if all its ML-KEM routines were proved for an
+    /// earlier backend, because the same compiled code then gets its faults under another backend.
     pub(crate) fn mutants(&self, seed: u64) -> Vec<MutantJob<'_>> {
         let mut all = lattice::of_routines(self.program, &self.new_routines, seed);
         if !self.new_routines.is_empty() || self.backend.routines.is_empty() {

@@ -38,28 +38,29 @@ struct Options {
     /// not be stripped
     #[arg(required_unless_present_any = ["statements", "routines"])]
     binaries: Vec<PathBuf>,
-    /// The .rlib of the kernels that a program was linked from. Each routine in it must have a
-    /// contract, even one that the program does not use. It may be given several times
+    /// The .rlib of the kernels that a program was linked from. Each assembly routine in it, even
+    /// an unused one, must have pre- and postconditions. It may be given several times
     #[arg(long)]
     library: Vec<PathBuf>,
     /// Prove nothing, and show that this build of the kernels (an .rlib for any system) has the
     /// same assembly as the programs. It may be given several times
     #[arg(long, value_name = "LIBRARY")]
     compare: Vec<PathBuf>,
-    /// Prove nothing, and print the contracts as definitions for HOL Light
+    /// Prove nothing, and print the routines' pre- and postconditions as definitions for HOL Light
     #[arg(long)]
     statements: bool,
     /// Prove nothing, and print the symbols of this backend's assembly routines
     #[arg(long, value_name = "BACKEND")]
     routines: Option<String>,
-    /// The number of random mutants for each backend. One that only reuses the X25519 and Ed25519
-    /// assembly of earlier backends, or has none, gets a quarter as many. 0 runs no mutants at all
+    /// How many random faults to put into each backend, one at a time, to test the proofs. A
+    /// backend with no X25519 and Ed25519 assembly beyond that of earlier backends gets a quarter
+    /// as many. 0 also turns off the hand-picked faults
     #[arg(long, default_value_t = 22)]
     mutants: u64,
-    /// The seed of the random choice of mutants
+    /// The seed for choosing the random faults that test the proofs
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// Print each mutant, and why it was rejected
+    /// Print each fault that was put in to test the proofs, and why it was rejected
     #[arg(long)]
     verbose: bool,
     /// The path of valgrind, for an independent test of constant time

@@ -1,4 +1,5 @@
-//! Checks the register-clearing guard and SHA-512, which all backends share.
+//! Checks two pieces of code that all backends share: SHA-512, and the clearing of registers after
+//! an operation on secrets.
 
 use keyshare_prover::machine::{Access, Isa, Program};
 use keyshare_prover::verify::outlined::HEAD_LENGTHS;

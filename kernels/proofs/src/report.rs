@@ -9,7 +9,8 @@ use miette::Result;
 
 #[derive(Default)]
 pub(crate) struct Report {
-    /// The table's columns. Each has a property's name, and a cell for each backend so far.
+    /// The columns of the printed table of results, which has a row for each backend. A column has
+    /// the name of a property, such as "ML-KEM routines", and the result for each backend so far.
     columns: Vec<(&'static str, Vec<String>)>,
     backends: Vec<String>,
     /// The results that belong to no single backend, which are printed below the table.

@@ -7,8 +7,8 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use walkdir::WalkDir;
 
 /// The identifiers that the kernels' source may not use. They could embed assembly, enable an
-/// optional instruction, forge the token that says a CPU feature was detected, or hide code from
-/// the checks that go by a function's name or a file's text.
+/// optional instruction, forge the value whose type proves that a CPU feature was detected, or hide
+/// code from the checks that go by a function's name or a file's text.
 const FORBIDDEN: [&str; 12] = [
     "arch",
     "asm",
@@ -47,9 +47,9 @@ const ALLOWED: [(&str, &str); 4] = [
     ("lib.rs", "path = \"generated/constants.rs\""),
 ];
 
-/// The allowed uses of conditional compilation. Each entry is a file and a piece of source text
-/// that may occur once in that file. None of these conditions changes a routine that has a
-/// contract.
+/// The allowed uses of conditional compilation in the kernels. Each entry is a file and a piece of
+/// source text that may occur once in that file. None of these conditions changes a routine that
+/// has pre- and postconditions to prove.
 const ALLOWED_CONDITIONS: [(&str, &str); 14] = [
     (
         "backend/mod.rs",
@@ -160,9 +160,9 @@ fn remove_first(words: &mut Vec<String>, phrase: &[String]) -> bool {
     start.map(|start| words.drain(start..start + phrase.len())).is_some()
 }
 
-/// Flattens a token stream into the text of each token. Of the delimiters, only opening braces and
-/// closing parentheses are kept. The parentheses stop an allowed condition from matching a longer
-/// condition.
+/// Flattens a stream of Rust tokens into the text of each token. Of the delimiters, only opening
+/// braces and closing parentheses are kept. The parentheses stop an allowed `cfg` condition from
+/// matching the start of a longer one.
 fn flatten(tokens: TokenStream) -> Vec<String> {
     let texts = |token| match token {
         TokenTree::Group(group) => {

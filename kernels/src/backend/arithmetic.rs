@@ -7,7 +7,8 @@ use crate::group::{AffineCached, BaseRow, LadderInput, LadderPoints, Point, Proj
 use crate::limbs::Limbs;
 use crate::scalar::Scalar;
 
-/// The routines that a backend supplies for X25519 and Ed25519, each with its contract.
+/// The routines that a backend supplies for X25519 and Ed25519, each with its pre- and
+/// postconditions.
 ///
 /// The type of each operand and result states a bound on its value. Equalities hold mod p, or mod L
 /// for scalars. No routine branches on an argument's value or computes an address from it. A
@@ -68,8 +69,8 @@ pub(crate) trait Arithmetic: Copy {
     /// p.
     fn reduce_signed(self, a: &Signed) -> Reduced;
 
-    /// Runs one round of an inversion, which is 60 divsteps. `state` must be one that
-    /// `field::invert` reaches after at most nine rounds.
+    /// Advances a Bernstein-Yang modular inversion by 60 divsteps. `state` must be one that
+    /// `field::invert` reaches after at most nine calls of this routine.
     fn divsteps(self, state: &mut Inversion);
 
     /// Returns `a + b` mod the group order L.

@@ -9,9 +9,9 @@ pub(crate) trait Detect: Sized {
 
 /// Fails the build if an assembly routine is defined outside a module named `routines`.
 ///
-/// The proofs require a contract for each function in such a module, so this check keeps assembly
-/// from escaping them. The two exempt routines have two instructions each, and exist only on Arm64
-/// Linux.
+/// The proofs require pre- and postconditions for each function in such a module, so this check
+/// keeps assembly from escaping the proofs. The two exempt routines have two instructions each, and
+/// exist only on Arm64 Linux.
 pub(super) const fn check_place(module: &str, routine: &str) {
     let is_there = matches!(module.as_bytes().last_chunk(), Some(b"::routines"));
     let is_exempt = matches!(

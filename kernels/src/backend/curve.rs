@@ -24,8 +24,9 @@ pub(crate) trait Ladder: Copy {
 
 /// An implementation of the constant-time sum of table entries that multiplies the base point.
 pub(crate) trait FixedBase: Copy {
-    /// Looks up one entry in each row, by the signed digit that `next_digit` returns for that row,
-    /// and returns the sum of those entries. Requires at least two rows.
+    /// Returns the sum of one precomputed multiple of the base point from each row. `next_digit`
+    /// returns a signed digit of the scalar for each row, which selects the entry and its sign.
+    /// Requires at least two rows.
     fn sum_of_entries(self, rows: &[BaseRow], next_digit: impl FnMut() -> i64) -> Point;
 }
 

@@ -2,8 +2,8 @@
 
 use crate::lattice::{Candidates, Canonical, Encoding, Factor, Poly, Sponges, Stream};
 
-/// The routines that a backend supplies for ML-KEM, each with its contract. Algorithm numbers refer
-/// to FIPS 203.
+/// The routines that a backend supplies for ML-KEM, each with its pre- and postconditions.
+/// Algorithm numbers refer to FIPS 203.
 ///
 /// The type of each polynomial states a bound on its coefficients, and equalities hold mod q. No
 /// routine branches on a coefficient or on a byte of its input, and only `accept_vartime` computes

@@ -5,8 +5,9 @@ use super::assert_has;
 use super::charts::texts;
 use crate::timeline::stack;
 
-/// Returns a made-up timeline on a path with a 100 ms round trip, in which the server's eleventh
-/// packet waits for the congestion window. The response's packets leave 10 ms apart.
+/// Returns a made-up record of one connection's packets, on a network with a 100 ms round trip. The
+/// server's eleventh packet waits for the congestion window. The response's packets leave 10 ms
+/// apart.
 pub(super) fn timeline(response_packets: u32) -> Timeline {
     let packet = |from_client, content, sent_ms: f64| Packet {
         from_client,

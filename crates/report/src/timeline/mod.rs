@@ -19,8 +19,9 @@ use scale::Scale;
 /// it is also drawn enlarged in a second picture.
 const MIN_HANDSHAKE_SHARE: f64 = 0.3;
 
-/// Renders the Packets section of a lab report. For each network and transfer, it shows a packet
-/// timeline of each TLS configuration whose packets were captured.
+/// Renders the Packets section of a lab report. For each emulated network and each download, upload
+/// or page load, it draws the packets over time of each TLS configuration whose packets were
+/// captured.
 pub(crate) fn section(summary: &Summary, names: &Names<'_>) -> Markup {
     let scenario = &summary.run.scenario;
     let drawn = summary

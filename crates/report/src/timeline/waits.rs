@@ -8,8 +8,9 @@ use super::packets::{BOTTOM, Stage, TOP};
 use super::scale::{LINE_HEIGHT, Scale, WIDTH, tenths, text_width};
 use crate::words;
 
-/// The length, in round-trip times, above which a wait counts as long. A shorter wait is only the
-/// usual spacing of acknowledgements, and is drawn only during the handshake.
+/// The length, in round-trip times, above which a sender's wait for permission to send counts as
+/// long. A shorter wait is only the usual spacing of acknowledgements, so a packet diagram shows it
+/// only during the handshake.
 const SHORTEST_IN_RTTS: f64 = 0.25;
 
 /// Renders the waits as shaded bands and as labels. The two are returned separately, because the

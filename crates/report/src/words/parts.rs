@@ -1,8 +1,9 @@
-//! Builds the name of an emulated network or a transfer from its settings, such as
+//! Builds the name of an emulated network, a download or an upload from its settings, such as
 //! `10 Mbit/s, 3% loss`. The settings are kept apart so that a chart can leave out the one that
 //! varies along its axis.
 
-/// A setting that a scenario can vary.
+/// A setting that a lab experiment can vary between measurements, such as the bandwidth or the
+/// response size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Key {
     Bandwidth,

@@ -8,13 +8,16 @@ use keyshare_lab::record::{PageRecord, ScenarioRecord, TransferRecord};
 use super::numbers::counted;
 use super::{Key, Part, escaped, phrase, response, size};
 
-/// Names the transfers (downloads, uploads and page loads) of one scenario. A name omits the
-/// protocol, the direction or the number of requests if no transfer departs from the default.
+/// Names the downloads, uploads and page loads that one lab experiment measures. The names omit the
+/// protocol if it is always HTTP/1.1, the direction if nothing is uploaded, and the number of
+/// requests if it is always one.
 pub(crate) struct TransferNames<'a> {
     names_protocols: bool,
-    /// Whether any transfer uploads, so that a bare size would not say which way it goes.
+    /// Whether the scenario has an upload. If so, names mark each size as `up` or `down`, since a
+    /// bare size would not say which way the data goes.
     names_directions: bool,
-    /// Whether any transfer is a series of requests.
+    /// Whether the scenario has a download or upload with a request count other than one. If so,
+    /// the name of every download and upload states its count.
     names_counts: bool,
     origins_by_page: HashMap<&'a str, usize>,
 }
@@ -57,21 +60,22 @@ impl<'a> TransferNames<'a> {
         parts.into_iter().flatten().collect()
     }
 
-    /// Names a transfer for a heading, such as `HTTP/3, 2 KiB up, 50 KiB down, 4 requests`.
+    /// Names a download, upload or page load for a heading, such as
+    /// `HTTP/3, 2 KiB up, 50 KiB down, 4 requests`.
     pub(crate) fn label(&self, transfer: &TransferRecord) -> String {
         phrase(&self.parts(transfer))
     }
 
-    /// Names a transfer in one line of a chart. Unlike `label`, it leaves out a page's counts of
-    /// requests and origins.
+    /// Names a download, upload or page load in one line of a chart. Unlike `label`, it leaves out
+    /// a page's counts of requests and origins.
     pub(crate) fn short_label(&self, transfer: &TransferRecord) -> String {
         let Some(page) = &transfer.page else { return self.label(transfer) };
         let protocol = self.protocol(transfer.protocol).into_iter();
         phrase(&Vec::from_iter(protocol.chain([Key::Other.part(escaped(page))])))
     }
 
-    /// Names a transfer for use in a sentence, such as `a 200 KiB download`. The protocol is left
-    /// out.
+    /// Names a download, upload or page load for use in a sentence, such as `a 200 KiB download`.
+    /// The HTTP version is left out.
     pub(crate) fn noun_phrase(&self, transfer: &TransferRecord) -> String {
         if let Some(page) = &transfer.page {
             return format!("a load of {}", escaped(page));

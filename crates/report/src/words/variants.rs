@@ -9,8 +9,8 @@ use super::escaped;
 /// configuration that imitates an algorithm by sending padding of the same size.
 pub(crate) const SIZE_ONLY_NOTE: &str = "\u{2020} Size only: padding with no real computation.";
 
-/// Returns whether the variant uses a size-only scheme: a key exchange, signature or proof that
-/// sends padding of the real size, and computes nothing.
+/// Returns whether the TLS configuration `variant` imitates a key exchange, a signature or a Merkle
+/// tree certificate's proof. An imitation sends padding of the real size, and computes nothing.
 pub(crate) fn is_size_only(variant: &VariantRecord) -> bool {
     let Features { padding, client_padding, sized_scheme, group_bytes, .. } = &variant.features;
     let mut paddings = padding.iter().chain(client_padding);

@@ -47,8 +47,8 @@ impl HolLight {
         })
     }
 
-    /// Runs the proof scripts once for each file in `statements`, and returns the output of each
-    /// run.
+    /// Runs HOL Light on `scripts` once for each file in `statements`, and returns the output of
+    /// each run. Each such file is a version of the kernels' pre- and postconditions.
     pub(super) fn run(&self, scripts: &[PathBuf], statements: &[PathBuf]) -> Outcome<Vec<String>> {
         let mut modules = self.compile_library()?;
         for script in scripts {

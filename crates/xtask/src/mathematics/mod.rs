@@ -1,5 +1,5 @@
 //! `cargo xtask mathematics` runs the HOL Light scripts that derive theorems about X25519, Ed25519
-//! and ML-KEM from the kernels' contracts.
+//! and ML-KEM from the pre- and postconditions of the kernels' routines.
 
 mod hol_light;
 mod record;
@@ -18,8 +18,8 @@ use statements::{CONTROLS, Control, Printer};
 const STATEMENTS_FILE: &str = "statements.hol";
 const MANUAL: &str = "docs/mathematics.md";
 
-/// The proof scripts, in the order in which they run. A script may use the theorems of earlier
-/// scripts.
+/// The HOL Light proof scripts, in the order in which they run. A script may use the theorems of
+/// earlier scripts.
 const SCRIPTS: [&str; 17] = [
     "runs.ml",
     "definitions.ml",
@@ -109,9 +109,9 @@ fn check_manual(manual: &str, results: &str) -> Outcome {
     }
 }
 
-/// Checks that HOL Light failed to prove a theorem after `control` planted a wrong constant in a
-/// contract. `log` must end with a failed proof in the script that `control` names. A crash or a
-/// parse error does not count.
+/// Checks that HOL Light failed to prove a theorem after the wrong constant in `control` was
+/// planted in a routine's specification. `log` must end with a failed proof in the script that
+/// `control` names. A crash or a parse error does not count.
 fn check_rejection(control: &Control, log: &str) -> Outcome {
     let has_failed_proof =
         log.lines().last().is_some_and(|line| line.contains("exception Failure"));

@@ -1,5 +1,6 @@
-//! Records the hashes of the statements and scripts that HOL Light last accepted. HOL Light is too
-//! slow for `cargo xtask test`, which only checks that the hashes still match.
+//! Records the hashes of the proof scripts, and of the kernels' pre- and postconditions, that HOL
+//! Light last accepted. HOL Light is too slow for `cargo xtask test`, which only checks that the
+//! hashes still match.
 
 use std::fs;
 use std::path::Path;
@@ -27,8 +28,9 @@ fn check_folder(folder: &Path) -> Outcome {
     Err(failed("the statements or scripts have changed, so run `cargo xtask mathematics`"))
 }
 
-/// Returns a `sha256sum` line for the statements file and for each script in `folder`. Fails if the
-/// folder has a script that is never run, or a script that could forge a theorem.
+/// Returns a `sha256sum` line for each HOL Light proof script in `folder`, and for the file there
+/// that states the kernels' pre- and postconditions. Fails if the folder has a script that is never
+/// run, or a script that could forge a theorem.
 pub(super) fn hashes(folder: &Path) -> Outcome<String> {
     let mut names = fs::read_dir(folder)
         .map_err(failed)?

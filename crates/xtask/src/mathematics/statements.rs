@@ -1,5 +1,6 @@
-//! Prints the kernels' contracts as HOL Light statements. The printer is built in a copy of the
-//! workspace, so that a wrong constant can be planted in a contract to test the proof scripts.
+//! Prints the pre- and postconditions of the kernels' routines as HOL Light definitions. The
+//! printer is built in a copy of the workspace, so that a wrong constant can be planted in one of
+//! the conditions to test that HOL Light's proofs then fail.
 
 use std::path::{Path, PathBuf};
 
@@ -7,12 +8,14 @@ use super::{mirror, read, write};
 use crate::Outcome;
 use crate::run::{cargo, failed, stdout_of, workspace};
 
-/// The files and folders of the workspace that cargo needs to build the contracts.
+/// The files and folders of the workspace that cargo needs to build the program that prints the
+/// kernels' pre- and postconditions.
 const COPIED: [&str; 6] = ["Cargo.toml", "Cargo.lock", "crates", "examples", "kernels", "netsim"];
 const CONTRACTS: &str = "kernels/proofs/src/contracts";
 
-/// A deliberate error in a contract: the text `right` in `file` is replaced by `wrong`. A proof in
-/// `script` must then fail, which shows that the proof depends on the contract.
+/// A deliberate error in a routine's pre- and postconditions: the text `right` in `file` is
+/// replaced by `wrong`. A HOL Light proof in `script` must then fail, which shows that the proof
+/// depends on those conditions.
 pub(super) struct Control {
     pub(super) name: &'static str,
     file: &'static str,

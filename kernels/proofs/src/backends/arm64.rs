@@ -1,4 +1,5 @@
-//! The Arm64 backends, with the contract and the proof script of each routine.
+//! Lists the assembly routines of the Arm64 backends, each with its pre- and postconditions and the
+//! function that guides its proof.
 
 use keyshare_prover::arm64::Arm64;
 use keyshare_prover::machine::Cpu;

@@ -1,4 +1,4 @@
-//! The assembly routines of ML-KEM, with their contracts.
+//! The assembly routines of ML-KEM, with their pre- and postconditions.
 
 use keyshare_kernels::shapes::{self, Shape};
 use keyshare_prover::machine::{Isa, Program};
@@ -32,9 +32,9 @@ impl LatticeRoutine {
         format!("{BACKENDS}x86_64::lattice::routines::{}", self.name())
     }
 
-    /// Checks that the contract has the same buffer sizes and coefficient bounds as the routine's
-    /// Rust types. Only those types ensure that one routine's result fits the next routine's
-    /// argument.
+    /// Checks that the routine's pre- and postconditions have the same buffer sizes and coefficient
+    /// bounds as its Rust types. Only those types ensure that one routine's result fits the next
+    /// routine's argument.
     fn check_types(&self) -> Result<()> {
         let stated: Vec<_> = match self {
             Self::OnArrays(contract) => contract

@@ -31,8 +31,9 @@ pub(crate) struct Backend<I: Isa> {
     /// The CPU features that the backend needs. Its code may use no others, and CPU detection must
     /// demand them all.
     pub(crate) cpu: Cpu,
-    /// How the backend's ladder lays out field elements in vector lanes, or `None` if the ladder is
-    /// scalar code. A backend with the routine `pick` uses this layout for the fixed-base sum too.
+    /// How the backend's Montgomery ladder lays out field elements in vector lanes, or `None` if
+    /// the ladder is scalar code. A backend that has the table lookup `pick` also uses this layout
+    /// when it multiplies the base point.
     pub(crate) lanes: Option<Lanes>,
     /// The backend's assembly routines for X25519 and Ed25519.
     pub(crate) routines: Vec<Routine<I>>,
@@ -47,11 +48,13 @@ pub(crate) struct Routine<I: Isa> {
     pub(crate) module: &'static str,
     pub(crate) contract: Contract,
     method: Method<I>,
-    /// A second contract that is proved of the same routine, with its proof script.
+    /// A second set of pre- and postconditions that is proved of the same routine, with the
+    /// function that guides that proof.
     also: Option<(Contract, Method<I>)>,
 }
 
-/// A proof script for a routine, which sets the cut points and invariants that the proof needs.
+/// A function that guides the proof of an assembly routine. It chooses where to cut the proof into
+/// pieces, and which invariant holds at each cut.
 type Method<I> = fn(&mut Proof<I>) -> Result<()>;
 
 impl<I: Isa> Backend<I> {
@@ -85,8 +88,8 @@ impl<I: Isa> Backend<I> {
     }
 }
 
-/// Returns the symbol name of every routine that has a contract, or that is checked as part of the
-/// register-clearing guard.
+/// Returns the symbol name of every assembly routine that has pre- and postconditions, or that is
+/// checked as part of the code that clears registers after an operation on secrets.
 pub(crate) fn symbols<I: Isa>(backends: &[Backend<I>]) -> BTreeSet<String> {
     backends.iter().flat_map(Backend::symbols).chain(backends[0].platform.guard_symbols()).collect()
 }
@@ -102,9 +105,10 @@ fn routines<I: Isa>(
 /// Lists the routines that every assembly backend has.
 ///
 /// The first array says which module defines each routine. `multiplying` has field multiplication,
-/// squaring and the point formulas, `dependent` has multiplication mod L and the table lookup, and
-/// `shared` has the rest. The second array has the proof scripts for field multiplication and
-/// squaring, for the point formulas and for divsteps.
+/// squaring and the point formulas, `dependent` has multiplication mod the group order L and the
+/// table lookup, and `shared` has the rest. The second array has the functions that guide the
+/// proofs: one for field multiplication and squaring, one for the point formulas, and one for the
+/// inversion's divsteps.
 fn arithmetic<I: Isa>(
     [multiplying, dependent, shared]: [&'static str; 3],
     [product, formula, divsteps]: [Method<I>; 3],
@@ -131,9 +135,9 @@ fn arithmetic<I: Isa>(
     parts.into_iter().flatten().collect()
 }
 
-/// Returns whether the function with this name must have a contract. That holds for every function
-/// in an assembly backend's module, except the Rust code of CPU detection, of the choice of
-/// backend, and of the register-clearing guard.
+/// Returns whether the function with this name must have pre- and postconditions to prove. That
+/// holds for every function in an assembly backend's module, except the Rust code that detects the
+/// CPU, chooses the backend, or clears registers after an operation on secrets.
 pub(crate) fn is_assembly(name: &str) -> bool {
     let path = name.trim_start_matches('<').strip_prefix(BACKENDS).unwrap_or_default();
     let is_detection = path.starts_with("choice::")

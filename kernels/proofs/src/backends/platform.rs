@@ -1,5 +1,5 @@
-//! What the backends of one instruction set share: CPU detection, SHA-512, and the guard that
-//! clears registers after an operation on secrets.
+//! What the backends of one instruction set share: CPU detection, SHA-512, and the code that clears
+//! registers after an operation on secrets.
 
 use keyshare_prover::machine::{Binary, Cpu, Function};
 use keyshare_prover::verify::outlined::Outlined;
@@ -11,15 +11,16 @@ pub(crate) struct Platform {
     pub(crate) name: &'static str,
     /// The module, under the kernels' `backend` module, that has this instruction set's code.
     pub(super) module: &'static str,
-    /// The CPU extensions that add registers, such as AVX-512. The guard, which clears registers
-    /// after an operation on secrets, is checked on a CPU with each. An extension is given as lists
-    /// of CPU features, which are concatenated.
+    /// The CPU extensions that add registers, such as AVX-512. The code that clears registers after
+    /// an operation on secrets is checked on a CPU with each. An extension is given as lists of CPU
+    /// features, which are concatenated.
     pub(super) more_registers: &'static [&'static [&'static [&'static str]]],
     /// The function that clears the registers at the end of an operation on secrets, given as a
     /// Rust path under the `guard` module.
     pub(super) leave: &'static str,
-    /// The names of the assembly routines of the guard, which clears registers after an operation
-    /// on secrets. They have no contracts, and are checked as part of the guard.
+    /// The names of the assembly routines in the `guard` module, which clears registers after an
+    /// operation on secrets. They have no pre- and postconditions of their own, and are checked
+    /// together with the rest of that module.
     pub(super) guard_routines: &'static [&'static str],
 }
 

@@ -1,4 +1,5 @@
-//! The x86-64 backends, with the contract and the proof script of each routine.
+//! Lists the assembly routines of the x86-64 backends, each with its pre- and postconditions and
+//! the function that guides its proof.
 
 use keyshare_prover::machine::Cpu;
 use keyshare_prover::x86::X86;

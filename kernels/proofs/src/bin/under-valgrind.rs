@@ -1,5 +1,5 @@
-//! Runs each operation on secrets that are marked as uninitialised memory, so that valgrind reports
-//! any branch or address that depends on a secret.
+//! Runs the X25519, Ed25519 and ML-KEM operations with their secrets marked as uninitialised
+//! memory, so that valgrind reports any branch or address that depends on a secret.
 
 use std::hint::black_box;
 

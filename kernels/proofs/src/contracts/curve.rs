@@ -1,5 +1,5 @@
-//! The contracts of the Montgomery ladder step, of Edwards addition and doubling, and of the table
-//! lookup.
+//! The pre- and postconditions of the Montgomery ladder step, of Edwards addition and doubling, and
+//! of the lookup in a table of precomputed points.
 
 use dashu_int::IBig;
 use dashu_int::fast_div::ConstDivisor;
@@ -9,7 +9,8 @@ use keyshare_prover::verify::{Contract, Type};
 
 use super::types::{canonical, mod_p, p, reduced, times, wide};
 
-/// Returns the contract of one ladder step, which is the body of the loop in RFC 7748, section 5.
+/// Returns the pre- and postconditions of one Montgomery ladder step, which is the body of the loop
+/// in RFC 7748, section 5.
 pub(crate) fn ladder_step() -> Contract {
     Contract::of("ladder_step")
         .updates(times::<4>(reduced))
@@ -35,8 +36,9 @@ pub(crate) fn ladder_body([x_2, z_2, x_3, z_3]: [&Poly; 4], x_1: &Poly, swap: &P
     [x_2, z_2, x_3, z_3]
 }
 
-/// Returns the contract of point doubling. The ghost variables are the affine point (x, y), which
-/// the routine holds as a numerator and a denominator for each coordinate.
+/// Returns the pre- and postconditions of point doubling. They are stated in terms of the affine
+/// point (x, y), which exists only in the proof: the routine holds a numerator and a denominator
+/// for each coordinate.
 pub(crate) fn double() -> Contract {
     Contract::of("double")
         .ghosts(times::<2>(canonical))
@@ -47,8 +49,9 @@ pub(crate) fn double() -> Contract {
         })
 }
 
-/// Returns the contract of adding the points (x1, y1) and (x2, y2). The routine is given the second
-/// point as the four values of `cached`, each multiplied by a common factor z.
+/// Returns the pre- and postconditions of adding the points (x1, y1) and (x2, y2). The routine is
+/// given the second point as y2 + x2, y2 - x2, 2 d x2 y2 and 2, each multiplied by a common factor
+/// z.
 pub(crate) fn add() -> Contract {
     Contract::of("add")
         .ghosts(times::<5>(canonical))
@@ -63,8 +66,8 @@ pub(crate) fn add() -> Contract {
         })
 }
 
-/// Returns the contract of adding the points (x1, y1) and (x2, y2), where the routine is given the
-/// second point as the three values of `affine_cached`.
+/// Returns the pre- and postconditions of adding the points (x1, y1) and (x2, y2). The routine is
+/// given the second point as (y2 + x2) / 2, (y2 - x2) / 2 and d x2 y2.
 pub(crate) fn add_affine() -> Contract {
     adding_affine(
         Contract::of("add_affine")
@@ -74,14 +77,16 @@ pub(crate) fn add_affine() -> Contract {
     )
 }
 
-/// Returns the contract of the table lookup. The result is entry |digit| of a row of 16 points, or
-/// the last argument if the digit is 0. A negative digit negates the point.
+/// Returns the pre- and postconditions of the table lookup, which is given a row of 16 points and a
+/// signed digit of the scalar. The result is the row's entry |digit|, or the routine's last
+/// argument if the digit is 0. A negative digit negates the point.
 pub(crate) fn lookup() -> Contract {
     looking_up(Contract::of("lookup").writes(times::<3>(reduced)), 0, 0)
 }
 
-/// Returns the contract of the addition in `add_and_look_up`. That routine has two contracts, so
-/// that its addition is not proved again for each digit of its lookup.
+/// Returns the pre- and postconditions of the point addition in `add_and_look_up`. That routine's
+/// table lookup is specified separately, because it is proved once for each signed index from -16
+/// to 16, and the addition need not be proved that often.
 pub(crate) fn add_beside_lookup() -> Contract {
     let arguments = Contract::of("add_and_look_up")
         .ghosts(times::<4>(canonical))
@@ -90,16 +95,17 @@ pub(crate) fn add_beside_lookup() -> Contract {
     adding_affine(with_row(arguments))
 }
 
-/// Returns the contract of the lookup in `add_and_look_up`, which overwrites the point that was
-/// just added with the next table entry.
+/// Returns the pre- and postconditions of the table lookup in `add_and_look_up`, which overwrites
+/// the point that was just added with the next table entry.
 pub(crate) fn lookup_beside_add() -> Contract {
     let arguments =
         Contract::of("add_and_look_up").updates(times::<4>(wide)).updates(times::<3>(reduced));
     looking_up(arguments, 7, 4)
 }
 
-/// Extends `contract` with the precondition and the postcondition of adding an affine point. The
-/// contract's first inputs and outputs must be the same as those of `add_affine`.
+/// Adds the precondition and the postcondition of adding an affine point to the routine
+/// specification `contract`. Its first inputs and outputs must be the same as those of
+/// `add_affine`.
 fn adding_affine(contract: Contract) -> Contract {
     fn first<const N: usize>(values: &[Poly]) -> [&Poly; N] {
         std::array::from_fn(|i| &values[i])

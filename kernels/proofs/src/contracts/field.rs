@@ -1,4 +1,4 @@
-//! The contracts of the field arithmetic mod p = 2^255 - 19.
+//! The pre- and postconditions of the routines for field arithmetic mod p = 2^255 - 19.
 
 use keyshare_prover::verify::Contract;
 

@@ -1,4 +1,5 @@
-//! The contract of one round of 60 divsteps. Ten such rounds invert a field element x.
+//! The pre- and postconditions of the routine that runs 60 divsteps of the Bernstein-Yang
+//! algorithm. Ten calls of it invert a field element x.
 
 use keyshare_prover::logic::{Claim, Poly, Range};
 use keyshare_prover::verify::{Contract, Type};
@@ -12,12 +13,14 @@ pub(crate) fn zeta() -> Type {
     Type::word("a small zeta", Range::around_zero((STEPS_IN_ROUND * ROUNDS + 1).into()))
 }
 
-/// Returns the inversion's state `[d, e, f, g, zeta]` before the first round of divsteps.
+/// Returns the state `[d, e, f, g, zeta]` of the Bernstein-Yang inversion of `x`, before the first
+/// divstep.
 pub(crate) fn start(x: &Poly) -> [Poly; 5] {
     [0.into(), 1.into(), p().into(), x.clone(), (-1).into()]
 }
 
-/// Returns the contract of a round of divsteps, which preserves the inversion's loop invariant.
+/// Returns the pre- and postconditions of the routine that runs 60 divsteps of an inversion. They
+/// say that it preserves the inversion's loop invariant.
 ///
 /// The routine also takes (zeta, f, g) through exactly 60 divsteps. No polynomial can state that,
 /// so `methods::divsteps` states it one divstep at a time.

@@ -15,8 +15,8 @@ pub(crate) fn on_avx512() -> ArrayContract {
     four_permutations("keccak_on_avx512")
 }
 
-/// Returns the contract of a routine that permutes four Keccak states, which are interleaved word
-/// by word.
+/// Returns the pre- and postconditions of a routine that permutes four Keccak states, which are
+/// interleaved word by word.
 fn four_permutations(name: &'static str) -> ArrayContract {
     let states =
         Array { length: 25 * SPONGES, bits: 64, range: i64::MIN..=i64::MAX, bytes: STATES_BYTES };

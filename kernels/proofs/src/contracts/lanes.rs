@@ -1,6 +1,6 @@
-//! The contracts of the vector routines, which hold four field elements side by side, one in each
-//! vector lane. Ghost variables name the elements, since a formula in all their limbs would be too
-//! large to multiply out.
+//! The pre- and postconditions of the vector routines, which hold four field elements side by side,
+//! one in each vector lane. Ghost variables, which exist only in the proof, name the elements,
+//! since a formula in all their limbs would be too large to multiply out.
 
 use keyshare_prover::logic::{Claim, Poly, Range, pow2};
 use keyshare_prover::verify::{Contract, Type};
@@ -10,8 +10,8 @@ use super::curve::{
 };
 use super::types::{canonical, mod_p, reduced, times, wide};
 
-/// The layout of four field elements in vector lanes. Limb i of the element in lane l is word 4 i +
-/// l, and has weight 2^ceil(255 i / limbs).
+/// The layout of four field elements in vector lanes. Limb i of the element in vector lane l is
+/// word 4 i + l, and has weight 2^ceil(255 i / limbs).
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes {
     limbs: usize,
@@ -53,8 +53,9 @@ impl Lanes {
             .ensures_of_all(move |words, out| self.hold(words, split(out).0))
     }
 
-    /// Returns the contract of the vector ladder step, which is the body of the loop in RFC 7748,
-    /// section 5. The second argument has 1 in lane 2 and the peer's u-coordinate in lane 3.
+    /// Returns the pre- and postconditions of the vectorised Montgomery ladder step, which is the
+    /// body of the loop in RFC 7748, section 5. The routine's second argument has 1 in vector lane
+    /// 2 and the peer's u-coordinate in vector lane 3.
     pub(crate) fn ladder_step(self) -> Contract {
         let swap = 5 + 2 * self.words();
         Contract::of("ladder_step_in_lanes")
@@ -77,7 +78,8 @@ impl Lanes {
             })
     }
 
-    /// Returns the contract of doubling a point that the vector lanes hold in extended coordinates.
+    /// Returns the pre- and postconditions of doubling a point whose four extended coordinates are
+    /// in four vector lanes.
     pub(crate) fn double(self) -> Contract {
         Contract::of("double_in_lanes")
             .ghosts(times::<6>(element))
@@ -91,8 +93,9 @@ impl Lanes {
             })
     }
 
-    /// Returns the contract of the vector addition, which computes (x1, y1) + (x2, y2). If the bit
-    /// argument is set, the routine subtracts the second point instead.
+    /// Returns the pre- and postconditions of the vectorised point addition, which computes (x1,
+    /// y1) + (x2, y2). If its one-bit argument is set, the routine subtracts the second point
+    /// instead.
     pub(crate) fn add(self) -> Contract {
         let subtract = 9 + self.words() + 4;
         Contract::of("add_in_lanes")
@@ -138,8 +141,8 @@ impl Lanes {
     }
 
     /// Returns the claims that the vector lanes of `words` hold the point with x = `x_num / x_den`
-    /// and y = `y_num / y_den`, in extended coordinates. The lanes are y, x, x y and 1, each
-    /// multiplied by `scale * x_den * y_den`.
+    /// and y = `y_num / y_den`, in extended coordinates. The four vector lanes are y, x, x y and 1,
+    /// each multiplied by `scale * x_den * y_den`.
     pub(crate) fn hold_point(
         self,
         words: &[Poly],
@@ -154,10 +157,11 @@ impl Lanes {
     }
 }
 
-/// Returns the contract of the IFMA backend's table lookup, which has five outputs. The first three
-/// are the coordinates of entry |digit| of a row, or of the `identity` argument if the digit is 0.
-/// The fourth is always the fourth coordinate of `identity`. The fifth is 1 if the digit is
-/// negative, and otherwise 0.
+/// Returns the pre- and postconditions of the AVX-512 IFMA backend's table lookup, which is given a
+/// row of 16 points and a signed digit of the scalar. It has five outputs. The first three are the
+/// coordinates of the row's entry |digit|, or of the `identity` argument if the digit is 0. The
+/// fourth is always the fourth coordinate of `identity`. The fifth is 1 if the digit is negative,
+/// and otherwise 0.
 pub(crate) fn pick() -> Contract {
     Contract::of("pick")
         .writes([wide(), wide(), reduced(), wide(), bit()])

@@ -1,5 +1,5 @@
-//! The contracts of the routines on ML-KEM's polynomials, as FIPS 203 defines them. Each array must
-//! have the size and the bounds of the Rust type that the kernels pass for it.
+//! The pre- and postconditions of the routines on ML-KEM's polynomials, as FIPS 203 defines them.
+//! Each array must have the size and the bounds of the Rust type that the kernels pass for it.
 
 use std::ops::RangeInclusive;
 
@@ -37,8 +37,8 @@ pub(crate) fn all() -> Vec<ArrayContract> {
     ]
 }
 
-/// Returns the contract of rejection sampling, which covers only memory safety and the bound on the
-/// count of accepted candidates.
+/// Returns the pre- and postconditions of rejection sampling, which cover only memory safety and
+/// the bound on the count of accepted candidates.
 pub(crate) fn accept_vartime() -> Contract {
     let stream = vec![Type::word("a word", Range::below(pow2(64))); STREAM_BYTES / 8];
     let count = Type::word("a count of candidates", Range::new(0, CANDIDATES));
@@ -81,19 +81,22 @@ fn each(
     ArrayContract::of(name, Postcondition::Each(Box::new(function))).writes(output).reads(input)
 }
 
-/// Returns the contract of noise sampling, which is algorithm 8 of FIPS 203 with η = 2.
+/// Returns the pre- and postconditions of noise sampling, which is algorithm 8 of FIPS 203 with η =
+/// 2.
 fn noise() -> ArrayContract {
     each("noise", poly(1), encoding(4), |bits| {
         i64::from((bits & 3).count_ones()) - i64::from((bits >> 2).count_ones())
     })
 }
 
-/// Returns the contract of compression to `d` bits, which is equation 4.7 of FIPS 203.
+/// Returns the pre- and postconditions of compression to `d` bits, which is equation 4.7 of FIPS
+/// 203.
 fn compress(name: &'static str, d: usize) -> ArrayContract {
     each(name, encoding(d), canonical(), move |x| rounded(x << d, Q.into()) % (1 << d))
 }
 
-/// Returns the contract of decompression from `d` bits, which is equation 4.8 of FIPS 203.
+/// Returns the pre- and postconditions of decompression from `d` bits, which is equation 4.8 of
+/// FIPS 203.
 fn decompress(name: &'static str, d: usize) -> ArrayContract {
     each(name, canonical(), encoding(d), move |y| rounded(y * i64::from(Q), 1 << d))
 }
@@ -138,9 +141,10 @@ fn interpolation(f: &[Poly]) -> Vec<Poly> {
     (0..N).map(|at| (0..N / 2).map(|i| &f[2 * i + at % 2] * weight(at, i)).sum()).collect()
 }
 
-/// Returns the contract of `prepare`, which precomputes a factor for `dot`. Each pair (b0, b1)
-/// becomes (b0, b1 γ) in the first output polynomial and (b1, b0) in the second. With those, `dot`
-/// is a sum of three products by algorithm 11 of FIPS 203.
+/// Returns the pre- and postconditions of `prepare`, which precomputes a factor for the dot product
+/// `dot`. Each pair of coefficients (b0, b1) becomes (b0, b1 γ) in the first output polynomial and
+/// (b1, b0) in the second. With those, `dot` is a sum of three products by algorithm 11 of FIPS
+/// 203.
 fn prepare() -> ArrayContract {
     let postcondition = Postcondition::Congruent(Q, |b| {
         let gamma = |at: usize| power_of_zeta(exponent_of_pair(at / 2) * (at % 2));
@@ -177,8 +181,8 @@ mod tests {
         numbers.iter().map(|&number| number.into()).collect()
     }
 
-    /// Checks on an example that the contracts of `ntt`, `prepare`, `dot` and `inverse_ntt` compose
-    /// to multiplication in ML-KEM's ring.
+    /// Checks on an example that the postconditions of `ntt`, `prepare`, `dot` and `inverse_ntt`
+    /// compose to multiplication in ML-KEM's ring.
     #[test]
     fn transforms_and_products_multiply_in_the_ring() {
         let sample =

@@ -1,5 +1,5 @@
 //! The preconditions and postconditions of the assembly routines. Routines of the same name in
-//! different backends share a contract.
+//! different backends must meet the same conditions.
 
 pub(crate) mod curve;
 pub(crate) mod field;

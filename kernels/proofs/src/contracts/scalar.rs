@@ -1,4 +1,5 @@
-//! The contracts of the scalar arithmetic mod L, which is the order of Ed25519's base point.
+//! The pre- and postconditions of the routines for scalar arithmetic mod L, which is the order of
+//! Ed25519's base point.
 
 use keyshare_prover::logic::{Claim, pow2};
 use keyshare_prover::verify::Contract;

@@ -1,8 +1,8 @@
-//! The proof script for a round of 60 divsteps, by induction over the steps. The code works in
-//! batches of 20 steps, and packs each row of the transition matrix into one word with the low 20
-//! bits of f or g.
+//! Guides the proof of the inversion routine that runs 60 divsteps, by induction over the divsteps.
+//! The code works in batches of 20, and packs each row of the transition matrix into one word with
+//! the low 20 bits of f or g.
 //!
-//! The script also applies this file's function `divstep` to the full, untruncated f and g, and
+//! The proof also applies this file's function `divstep` to the full, untruncated f and g, and
 //! shows that the code ends with the same values. So `divstep` is part of the specification.
 
 use dashu_int::IBig;
@@ -79,8 +79,9 @@ pub(crate) fn prove<I: Isa>(proof: &mut Proof<I>, registers: &Registers) -> Resu
     round.apply_matrix(proof, &state).wrap_err("in applying the matrix")
 }
 
-/// A position in a round of divsteps. `done` counts the steps of finished batches. `step` counts
-/// the steps of the current batch, and is `None` between batches.
+/// A position within the inversion's 60-divstep routine, which works in batches of 20 divsteps.
+/// `done` counts the divsteps of finished batches. `step` counts those of the current batch, and is
+/// `None` between batches.
 #[derive(Clone, Copy)]
 struct Stage {
     done: usize,
@@ -150,7 +151,8 @@ impl State {
         [f + &self.high[0] * pow2(weights[0]), g + &self.high[1] * pow2(weights[1])]
     }
 
-    /// Returns the transition matrix of all the divsteps so far in this round, row by row.
+    /// Returns, row by row, the transition matrix of all the divsteps since the routine was
+    /// entered.
     fn total(&self) -> [Poly; 4] {
         let [a, b, c, d] = &self.earlier;
         let ([u, q], [v, r]) = (apply(&self.matrix, [a, c]), apply(&self.matrix, [b, d]));
@@ -202,8 +204,8 @@ fn weights(step: usize) -> [usize; 2] {
 struct Round<'a> {
     registers: &'a Registers,
     rounds: Poly,
-    /// The inversion's Bézout coefficients d and e, at the start of the round. The field `start`
-    /// holds f and g at the same moment.
+    /// The inversion's Bézout coefficients d and e, on entry to the routine that runs 60 divsteps.
+    /// The field `start` holds f and g at the same moment.
     bezout: [Poly; 2],
     start: [Poly; 2],
 }
@@ -223,9 +225,9 @@ impl Round<'_> {
         Ok(State::from_array(values))
     }
 
-    /// Executes the code up to the boundary between two batches of divsteps, and sets a cut point
-    /// there. f and g are split anew into their low 20 bits, which the next batch works on, and the
-    /// rest.
+    /// Executes the code up to the boundary between two batches of 20 divsteps, and starts a new
+    /// piece of the proof there, from the loop invariant. The inversion's f and g are split anew
+    /// into their low 20 bits, which the next batch works on, and the rest.
     fn between_batches<I: Isa>(
         &self,
         proof: &mut Proof<I>,
@@ -288,8 +290,8 @@ impl Round<'_> {
         }
     }
 
-    /// Returns the invariant's equations and bounds for zeta, f, g and the transition matrix, after
-    /// `steps` divsteps of the round.
+    /// Returns the loop invariant's equations and bounds for the inversion's zeta, f, g and
+    /// transition matrix, after `steps` of the routine's 60 divsteps.
     fn claims(
         &self,
         steps: usize,

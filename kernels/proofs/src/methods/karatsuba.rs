@@ -1,4 +1,4 @@
-//! The proof script for subtractive Karatsuba multiplication.
+//! Guides the proof of subtractive Karatsuba multiplication.
 //!
 //! Linear reasoning cannot show that the final sum has no carry out. So each product is proved
 //! right mod 2^512, for each combination of the differences' signs, and is then exact because it is
@@ -24,8 +24,8 @@ pub(crate) struct Registers {
     pub(crate) next: usize,
 }
 
-/// Sets a cut point after each field operation, like `element_by_element`, and another after each
-/// 512-bit Karatsuba product.
+/// Cuts the proof into pieces that are proved separately. There is a cut after each field
+/// operation, as in `element_by_element`, and another after each 512-bit Karatsuba product.
 pub(crate) fn prove<I: Isa>(proof: &mut Proof<I>, registers: &Registers) -> Result<()> {
     let sign = Place::Register(registers.signs[1]);
     let (at_entry, mut seen) = (proof.word(sign)?, proof.word(sign)?);
@@ -73,8 +73,9 @@ fn cut_product<I: Isa>(proof: &mut Proof<I>, registers: &Registers) -> Result<()
     proof.cut(cases.each_ref(), advance, any_words(), invariant).map(drop)
 }
 
-/// Sets a cut point: proves that the values in `registers` satisfy `claims`, and then replaces
-/// those values with new variables of which only the claims are known.
+/// Ends one piece of the proof and starts the next. It proves that the values in `registers`
+/// satisfy `claims`, and then replaces those values with new variables of which only the claims are
+/// known.
 fn cut_registers<I: Isa, const N: usize>(
     proof: &mut Proof<I>,
     registers: [usize; N],

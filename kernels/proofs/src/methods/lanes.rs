@@ -1,4 +1,5 @@
-//! The proof script for routines that keep four field elements in vector lanes.
+//! Guides the proofs of the routines that keep four field elements in vector lanes, by cutting each
+//! proof into pieces after every propagation of carries.
 
 use keyshare_prover::logic::{Poly, Range, pow2};
 use keyshare_prover::machine::Isa;
@@ -8,12 +9,14 @@ use miette::{Result, WrapErr, miette};
 use crate::contracts::lanes::{Lanes, element};
 use crate::contracts::types::{mod_p, p};
 
-/// The number of integers in a cut point's invariant: four field elements, and up to 40 limbs.
+/// The number of integers in the invariant that links one piece of a vector routine's proof to the
+/// next: four field elements, and up to 40 limbs.
 const INTEGERS: usize = 4 + 40;
 
-/// Sets a cut point after each propagation of carries through the limbs. The limbs are in
-/// consecutive 64-bit words of the vector registers, from word number `first`. The cut point comes
-/// `additions` instructions after the one that masks the last limb.
+/// Cuts the proof after each propagation of carries through the limbs, so that the next piece
+/// starts from an invariant about the limbs. The limbs are in consecutive 64-bit words of the
+/// vector registers, from word number `first`. Each cut comes `additions` instructions after the
+/// one that masks the last limb.
 pub(crate) fn carry_by_carry<I: Isa>(
     proof: &mut Proof<I>,
     lanes: Lanes,

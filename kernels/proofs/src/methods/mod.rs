@@ -1,8 +1,8 @@
-//! The proof scripts for routines, which say where the cut points are and which invariant holds at
-//! each.
+//! The functions that guide the proofs of assembly routines. Each says where to cut a proof into
+//! pieces, and which invariant holds at each cut.
 //!
-//! The prover checks every step, so a wrong cut point or invariant only makes a proof fail. The
-//! exception is `divsteps`, which is also part of a specification.
+//! The prover checks every piece, so a wrong cut or invariant only makes a proof fail. The
+//! exception is the module `divsteps`, which is also part of a specification.
 
 pub(crate) mod divsteps;
 pub(crate) mod karatsuba;
@@ -15,7 +15,8 @@ use miette::{Result, WrapErr, miette};
 
 use crate::contracts::types::{mod_p, order, p, reduced, scalar, wide};
 
-/// Sets no cut points, for a routine that is short enough to prove in one piece.
+/// Leaves the proof in one piece, for a routine that is short enough to need no intermediate
+/// invariants.
 pub(crate) fn no_cuts<I: Isa>(_: &mut Proof<I>) -> Result<()> {
     Ok(())
 }
@@ -30,20 +31,22 @@ pub(crate) fn montgomery<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
     })
 }
 
-/// Sets a cut point after each field operation, which is recognised by four stores to consecutive
-/// limbs. The cut point's invariant bounds the result as `reduced` if that is easy to prove, and
-/// otherwise as `wide`.
+/// Cuts the proof into one piece per field operation, whose end is recognised by four stores to
+/// consecutive limbs. The next piece may assume the tighter bound `reduced` for the result if that
+/// is easy to prove, and otherwise the looser bound `wide`.
 pub(crate) fn element_by_element<I: Isa>(proof: &mut Proof<I>) -> Result<()> {
     first_elements(proof, usize::MAX)
 }
 
-/// Sets a cut point after each of the routine's first `most` field operations.
+/// Cuts the proof after each of the routine's first `most` field operations, so that each of them
+/// is proved as a separate piece.
 pub(crate) fn first_elements<I: Isa>(proof: &mut Proof<I>, most: usize) -> Result<()> {
     cutting_elements(proof, most, |_| Ok(()))
 }
 
-/// Sets a cut point after each of the first `most` field operations. `before_step` is called before
-/// each instruction, and may itself execute code that stores nothing.
+/// Cuts the proof after each of the first `most` field operations, so that each of them is proved
+/// as a separate piece. `before_step` is called before each instruction, and may itself execute
+/// code that stores nothing.
 fn cutting_elements<I: Isa>(
     proof: &mut Proof<I>,
     most: usize,

@@ -1,4 +1,5 @@
-//! Mutants of ML-KEM's assembly routines, and of the compiled code around them.
+//! Puts faults into copies of ML-KEM's assembly routines, and of the compiled code around them, to
+//! test that the proofs notice.
 
 use keyshare_prover::controls::{self, Fault, Mutant, Random, Testable};
 use keyshare_prover::machine::Program;
@@ -13,8 +14,9 @@ use crate::operations::kem::Kem;
 
 const TRIALS: usize = 20;
 
-/// Returns mutants of ML-KEM's routines. Each routine gets a stray write, and each except the
-/// rejection sampler also gets a wrong operand and a wrong constant.
+/// Returns jobs that each put one fault into an ML-KEM assembly routine, to test that the proofs
+/// notice. Each routine gets a stray write, and each except the rejection sampler also gets a wrong
+/// operand and a wrong constant.
 pub(crate) fn of_routines<'a, I: Testable>(
     program: &'a Program<I>,
     routines: &[&'a LatticeRoutine],
@@ -57,8 +59,9 @@ fn in_routine<I: Testable>(
     })
 }
 
-/// Returns mutants of ML-KEM's compiled operations: a secret index or branch in each operation, a
-/// missing wipe of the stack, and a matrix seed that is not declassified.
+/// Returns jobs that each put one fault into ML-KEM's key generation, encapsulation or
+/// decapsulation, to test that the proofs notice. The faults are a secret index or branch in each
+/// of the three, a missing wipe of the stack, and a matrix seed that is not declassified.
 pub(crate) fn of_operations<'a, I: Testable>(
     program: &'a Program<I>,
     backend: &'a Backend<I>,

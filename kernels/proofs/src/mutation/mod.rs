@@ -1,7 +1,8 @@
 //! Puts faults into the machine code, one at a time, to show that the proofs can fail.
 //!
-//! A mutant that is still proved should be harmless. Such a mutant is also run beside the original,
-//! on inputs near the limits, so that a hole in the prover does not pass for a harmless mutant.
+//! If a faulty copy (a mutant) is still proved, its fault should be harmless. Such a copy is also
+//! run beside the original, on inputs near the limits of their ranges, so that a hole in the prover
+//! does not pass for a harmless fault.
 
 pub(crate) mod lattice;
 pub(crate) mod targeted;
@@ -21,8 +22,8 @@ use crate::operations::secrets::CurveOperation;
 const ROUTINE_TRIALS: usize = 500;
 const OPERATION_TRIALS: usize = 10;
 
-/// A proved backend from which mutants are made, with the instructions that each operation executes
-/// on it.
+/// A proved backend into which faults are put to test the proofs. It comes with the instructions
+/// that each X25519 or Ed25519 operation executes on it.
 pub(crate) struct Subject<'a, I: Testable> {
     pub(crate) program: &'a Program<'a, I>,
     pub(crate) backend: &'a Backend<I>,
@@ -32,13 +33,14 @@ pub(crate) struct Subject<'a, I: Testable> {
 pub(crate) struct Verdict {
     pub(crate) kind: String,
     pub(crate) description: String,
-    /// The error with which the proofs rejected the mutant, or `None` if the mutant is harmless.
+    /// The error with which the proofs rejected the faulty copy of the code, or `None` if they
+    /// accepted it and the fault is harmless.
     pub(crate) rejection: Option<String>,
 }
 
 impl<I: Testable> Subject<'_, I> {
-    /// Builds the random mutant with this `number`, and tries to prove it. Fails if the proofs
-    /// accept a mutant that is not harmless.
+    /// Puts one random fault, chosen by `seed` and `number`, into a copy of the machine code, and
+    /// tries to prove the copy. Fails if the proofs accept a fault that is not harmless.
     pub(crate) fn mutant(&self, seed: u64, number: u64) -> Result<Verdict> {
         let mut random = Random::seed_from_u64(seed << 8 | u64::from(self.backend.number));
         random.set_stream(number);

@@ -1,5 +1,5 @@
-//! Targeted mutants, whose faults are put in at chosen places. A particular check must reject each
-//! mutant, with a particular message.
+//! Puts hand-picked faults into copies of the machine code, to test the proofs. A particular check
+//! must reject each faulty copy, with a particular message.
 
 use keyshare_prover::controls::Edit::{FlipBit, LeakIf, Load, ReadDeadStack, Store};
 use keyshare_prover::controls::{self, Edit, Fault, Mutant, Random, Testable};
@@ -16,11 +16,13 @@ use crate::{features, outlined};
 /// The length in bytes of the message that TLS 1.3 signs with a SHA-256 cipher suite.
 const TLS_MESSAGE_BYTES: u32 = 130;
 
-/// A job that builds one mutant and tries to prove it. The job fails if the proofs miss the fault.
+/// A job that puts one fault into a copy of the machine code, and tries to prove the copy. The job
+/// fails if the proofs miss the fault.
 pub(crate) type MutantJob<'a> = Box<dyn Fn() -> Result<Verdict> + Send + Sync + 'a>;
 
 impl<I: Testable> Subject<'_, I> {
-    /// Returns this backend's targeted mutants, all of which are faults in Ed25519 signing.
+    /// Returns jobs that each put one hand-picked fault into this backend's Ed25519 signing, to
+    /// test that the proofs notice.
     pub(crate) fn targeted(&self) -> Vec<MutantJob<'_>> {
         let mut all: Vec<MutantJob> =
             vec![Box::new(|| self.leak_at_one_length()), Box::new(|| self.without_wipe())];
@@ -70,8 +72,8 @@ impl<I: Testable> Subject<'_, I> {
         rejected(kind, &mutant.description, outcome, "SHA-512 is given the right bytes")
     }
 
-    /// Checks a mutant that copies the low half of the nonce's digest, instead of reducing it mod
-    /// L.
+    /// Checks that the proofs reject a faulty Ed25519 signer, which copies the low half of the
+    /// nonce's digest instead of reducing the digest mod the group order L.
     fn missing_reduction(&self) -> Result<Verdict> {
         let routine =
             self.backend.routines.iter().find(|routine| routine.contract.name == "scalar_mul");
@@ -100,8 +102,9 @@ impl<I: Testable> Subject<'_, I> {
     }
 }
 
-/// Returns mutants with hand-picked faults in the code that all backends share: SHA-512, the
-/// register-clearing guard, signature verification and CPU detection.
+/// Returns jobs that each put in one hand-picked fault, to test that the proofs notice. The faults
+/// are in the code that all backends share: SHA-512, the clearing of registers after an operation
+/// on secrets, signature verification and CPU detection.
 pub(crate) fn shared<'a, I: Testable>(
     program: &'a Program<I>,
     backends: &'a [Backend<I>],

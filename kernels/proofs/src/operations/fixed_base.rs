@@ -137,8 +137,9 @@ impl<I: Isa> Run<'_, I> {
         Ok((call, term))
     }
 
-    /// Symbolically executes the vector code that sums the table's entries. The loop invariant is
-    /// that the four vector lanes hold y, x, x y and 1, each times the same invertible z.
+    /// Symbolically executes the vector code that multiplies the base point by summing precomputed
+    /// multiples of it. The loop invariant is that the four vector lanes hold y, x, x y and 1, each
+    /// times the same invertible z, where (x, y) is the sum so far.
     fn sum_in_lanes(&mut self, lanes: Lanes, progress: &mut Progress) -> Result<Point> {
         let mut words: Vec<Poly> =
             (0..lanes.words()).map(|word| i32::from(word == 0 || word == 3).into()).collect();

@@ -1,4 +1,5 @@
-//! The signatures of the operations, and the layouts of their types, as the proofs assume them.
+//! The function signatures of the X25519, Ed25519 and ML-KEM operations, and the layouts of their
+//! types, as the proofs assume them.
 //!
 //! The proofs call machine code, which has no types. So the compiler checks these assumptions
 //! instead: here for x86-64, and in `keyshare-subject`, which includes this file, for Arm64.

@@ -41,8 +41,8 @@ impl Kem {
         }
     }
 
-    /// Proves that the operation is constant time and leaves no secret behind, for every key and
-    /// ciphertext.
+    /// Proves that this ML-KEM operation is constant time and leaves no secret behind, for every
+    /// key and ciphertext.
     pub(crate) fn prove<I: Isa>(self, program: &Program<I>, backend: &Backend<I>) -> Result<Trace> {
         let operation = self.on_any_input(program.binary, backend.number)?;
         let trace = self.prove_call(program, backend, &operation)?;
@@ -66,8 +66,9 @@ impl Kem {
         Ok(trace)
     }
 
-    /// Describes a call of the operation on arbitrary inputs. Every input byte is secret, except
-    /// the backend's number and, in encapsulation, the seed of the matrix.
+    /// Describes, for the prover, a call of this ML-KEM operation on arbitrary inputs. Every input
+    /// byte is secret, except the byte that selects the backend and, in encapsulation, the seed of
+    /// the matrix.
     pub(crate) fn on_any_input(self, binary: &Binary, backend: u8) -> Result<Operation<'_>> {
         let secret = |bytes| vec![Byte::Secret; bytes];
         let key = |size: usize, seed| {

@@ -33,7 +33,8 @@ type Invariant<'a> = dyn Fn(&[Poly], &[Poly; 4]) -> Vec<Claim> + 'a;
 /// What the ladder's proof needs to know about a backend's ladder step and the state that it keeps.
 struct Steps<'a> {
     contract: Contract,
-    /// Whether the step's contract takes RFC 7748's values as ghost variables.
+    /// Whether the ladder step's pre- and postconditions are stated in terms of RFC 7748's x_1,
+    /// x_2, z_2, x_3 and z_3 as ghost variables, which exist only in the proof.
     has_ghosts: bool,
     /// The ladder step's inputs that are the same in every step, such as the peer's u-coordinate.
     /// In the list of inputs, they come after the two points and before the swap bit.

@@ -30,10 +30,11 @@ const EXPAND: &str = "keyshare_kernels::ed25519::SigningKey::with_backend";
 pub(crate) const SIGN: &str = "keyshare_kernels::ed25519::SigningKey::sign";
 const DECLASSIFY: &str = "keyshare_kernels::declassify::declassify";
 
-/// Proves that an operation computes what its RFC says, given the contracts of the routines.
+/// Proves that an X25519 or Ed25519 operation computes what its RFC says, given the pre- and
+/// postconditions of the assembly routines.
 ///
-/// Each proof script is the algorithm, written as a sequence of calls to routines. The compiled
-/// code is executed symbolically beside the script, and must make the same calls with the same
+/// Each operation's proof spells out the algorithm as a sequence of calls to routines. The compiled
+/// code is executed symbolically beside that sequence, and must make the same calls with the same
 /// arguments.
 pub(crate) fn prove_result<I: Isa>(
     operation: CurveOperation,

@@ -1,5 +1,5 @@
-//! Helpers with which a proof script symbolically executes compiled code, from one call of an
-//! assembly routine to the next.
+//! Helpers with which the proof of a whole operation, such as signing, symbolically executes
+//! compiled code from one call of an assembly routine to the next.
 
 use dashu_int::IBig;
 use keyshare_prover::logic::{Claim, Poly, Range, pow2};
@@ -53,7 +53,7 @@ impl<'a, I: Isa> Run<'a, I> {
     }
 
     /// Symbolically executes the code through its next call, and returns that call's outputs. The
-    /// call must be to the routine of `contract`, with these `inputs`.
+    /// call must be to the routine that `contract` specifies, and must pass it `inputs`.
     pub(super) fn call<const O: usize>(
         &mut self,
         contract: &Contract,
@@ -64,7 +64,8 @@ impl<'a, I: Isa> Run<'a, I> {
     }
 
     /// Symbolically executes the code through its next call, and returns that call's first output.
-    /// The call must be to the routine of `contract`, with any inputs that the contract allows.
+    /// The call must be to the routine that `contract` specifies, with any inputs that meet its
+    /// preconditions.
     pub(super) fn next_output(&mut self, contract: &Contract, form: Form) -> Result<Poly> {
         self.code.call(contract, &[], &[], form).map(|mut call| call.outputs.remove(0))
     }

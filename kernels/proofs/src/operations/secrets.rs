@@ -37,8 +37,8 @@ impl CurveOperation {
         matches!(self, Self::SigningKey | Self::Signature)
     }
 
-    /// Proves that the operation is constant time and leaves no secret behind, for every key,
-    /// peer's key and message.
+    /// Proves that this X25519 or Ed25519 operation is constant time and leaves no secret behind,
+    /// for every key, peer's key and message.
     pub(crate) fn prove<I: Isa>(self, program: &Program<I>, backend: &Backend<I>) -> Result<Trace> {
         let inputs = Inputs {
             key: vec![Byte::Secret; 64],
@@ -86,9 +86,9 @@ impl CurveOperation {
         })
     }
 
-    /// Checks that the right backend ran, and emulates the operation on an RFC's test vector. Rust
-    /// does not guarantee its calling convention or its layouts, so this tests that the proofs call
-    /// the operation as the compiler meant.
+    /// Checks that `trace` ran the assembly of `backend` and no other, and emulates this X25519 or
+    /// Ed25519 operation on an RFC's test vector. Rust does not guarantee its calling convention or
+    /// its layouts, so this tests that the proofs call the operation as the compiler meant.
     fn check_call<I: Isa>(
         self,
         program: &Program<I>,
@@ -134,8 +134,8 @@ impl CurveOperation {
         }
     }
 
-    /// Emulates the operation on concrete values, and returns the result's bytes. `other` is the
-    /// peer's key or the message.
+    /// Emulates this X25519 or Ed25519 operation's machine code on concrete values, and returns the
+    /// result's bytes. `other` is the peer's public key, or the message to sign.
     pub(crate) fn evaluate<I: Isa>(
         self,
         program: &Program<I>,
@@ -158,8 +158,8 @@ impl CurveOperation {
         Byte::all_known(&result[..result.len().min(96)])
     }
 
-    /// Describes the call of this operation on `inputs`. Every result is returned in memory, so the
-    /// first argument is the result's address.
+    /// Describes, for the prover, a call of this X25519 or Ed25519 operation on `inputs`. Every
+    /// result is returned in memory, so the first argument is the result's address.
     fn operation(self, binary: &Binary, backend: u8, inputs: Inputs) -> Result<Operation<'_>> {
         use Access::{Read, Write};
         use Argument::{Buffer, Word};

@@ -30,8 +30,9 @@ pub(super) fn shared_secret<I: Isa>(run: &mut Run<I>) -> Result<()> {
     })
 }
 
-/// Proves the server's operation, which computes its public key and the shared secret together. One
-/// inversion serves both fractions, since 1 / a = b / (a b).
+/// Proves the result of a server's X25519 exchange, which computes its public key and the shared
+/// secret together. Each of the two is first a fraction, and one field inversion serves both, since
+/// 1 / a = b / (a b).
 pub(super) fn response<I: Isa>(run: &mut Run<I>) -> Result<()> {
     with_a_peer(run, RESPOND, |run, k, u| {
         let ([numerator, denominator], [x_2, z_2]) = (base_multiple(run, k)?, run.ladder(k, u)?);

@@ -1,5 +1,5 @@
-//! Breaks a library that has matched the proved Linux assembly, in one way at a time, to show that
-//! the comparison can fail.
+//! Tests the check that a macOS or Windows build has the same assembly as the proved Linux build.
+//! It damages a library that has passed, in one way at a time, to show that the check can fail.
 
 use keyshare_prover::machine::Architecture;
 use miette::{Result, ensure, miette};

@@ -50,7 +50,8 @@ fn check_one(programs: &[Library], path: &Path) -> Result<String> {
 
 struct Comparison<'a> {
     proved: &'a Library,
-    /// The symbol names of the routines to compare, which are all those that the proofs cover.
+    /// The symbol names of the routines that must be the same in every system's build as in the
+    /// Linux one. These are all the routines that the proofs cover.
     routines: BTreeSet<String>,
 }
 

@@ -16,7 +16,8 @@ const HAS_DIT_BIT: u32 = 0;
 /// The mask of the DIT bit, both in its system register and in a `Ticket`.
 const DIT_MASK: u64 = 1 << 24;
 
-/// Starts an operation on secrets, by setting DIT if the core has that bit.
+/// Starts an operation on secrets, by setting the DIT (data-independent timing) bit if the core has
+/// it.
 ///
 /// The proofs find this function by its symbol name, and check it separately from its callers.
 #[inline(never)]
@@ -26,7 +27,8 @@ pub(crate) fn enter() -> Ticket {
     if dit::get() { unsafe { routines::set_dit() } } else { Ticket(0) }
 }
 
-/// Ends an operation on secrets, by zeroing the caller-saved registers and restoring DIT.
+/// Ends an operation on secrets, by zeroing the caller-saved registers and restoring the DIT
+/// (data-independent timing) bit.
 #[inline(always)]
 pub(crate) fn leave(ticket: Ticket) {
     // SAFETY: the routine restores DIT only if the ticket proves that the core has it. It touches

@@ -2,9 +2,9 @@
 //! both.
 //!
 //! Each routine is a naked function, so its bytes are exactly the assembly written here. The
-//! `Arithmetic` trait states the routines' contracts, and `kernels/proofs` proves them. Arguments
-//! arrive in x0 to x3. No arithmetic routine may use x18, which Apple's systems and Windows
-//! reserve.
+//! `Arithmetic` trait states the routines' pre- and postconditions, and `kernels/proofs` proves
+//! them. Arguments arrive in x0 to x3. No arithmetic routine may use x18, which Apple's systems and
+//! Windows reserve.
 //!
 //! `cargo xtask assembly BACKEND ROUTINE` prints a routine with every macro expanded.
 

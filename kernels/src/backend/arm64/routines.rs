@@ -1,6 +1,6 @@
 //! The routines that both Arm64 backends share. The `Arithmetic` trait says what each routine
-//! computes, the argument types give the ranges, and `kernels/proofs` has a contract of the same
-//! name.
+//! computes, the argument types give the ranges, and `kernels/proofs` states the exact pre- and
+//! postconditions under the routine's name.
 
 use core::mem::offset_of;
 

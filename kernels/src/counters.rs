@@ -1,5 +1,6 @@
-//! Counters of how often each operation has run in this process, with which a test can show that a
-//! handshake used these kernels. This module is not part of the stable API.
+//! Counts this process's X25519 key generations and agreements, and its Ed25519 signatures and
+//! verifications. A test can use the counts to show that a handshake used this crate. This module
+//! is not part of the stable API.
 
 use core::sync::atomic::AtomicUsize;
 

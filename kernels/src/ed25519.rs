@@ -8,7 +8,7 @@
 //! # Which signatures verify
 //!
 //! Implementations agree on honest signatures and differ on crafted ones. [`VerifyingKey::verify`]
-//! gives the same verdict as aws-lc-rs on every input:
+//! accepts exactly the same signatures as aws-lc-rs:
 //!
 //! 1. The key A must be the canonical encoding of a point.
 //! 2. S must be below the group order L.
@@ -143,7 +143,9 @@ impl VerifyingKey {
         &self.bytes
     }
 
-    /// Checks a signature on `message` by the [rules of this module](self).
+    /// Checks an Ed25519 signature on `message`. S must be below the group order, and R must match
+    /// the recomputed point byte for byte, with no multiplication by the cofactor. The [module's
+    /// documentation](self) has the full rules.
     ///
     /// # Errors
     ///

@@ -1,10 +1,10 @@
-//! The guard: a wrapper around every operation on secrets that clears the registers and the stack
-//! afterwards.
+//! A wrapper around every computation on secrets, such as signing or key agreement. It clears the
+//! registers and the stack afterwards.
 
 use crate::backend::guard::{Ticket, enter, leave};
 
-/// How many bytes of stack the guard wipes after an X25519 or Ed25519 operation. The proofs show
-/// that no such operation leaves a secret deeper than this in the release build.
+/// How many bytes of stack are overwritten, to erase secrets, after an X25519 or Ed25519 operation.
+/// The proofs show that no such operation leaves a secret deeper than this in the release build.
 pub(crate) const STACK_BYTES: usize = 6 * 1024;
 
 /// Runs `operation`, and then erases the secrets that it left in the registers and on the stack.
@@ -20,7 +20,8 @@ pub fn guarded<const WIPED_BYTES: usize, T>(operation: impl FnOnce() -> T) -> T 
     in_own_frame(operation)
 }
 
-/// Runs `operation` in a stack frame below the caller's, where the guard's wipe will reach it.
+/// Runs `operation` in a stack frame below the caller's, so that the caller can afterwards
+/// overwrite that part of the stack to erase any secrets.
 #[inline(never)]
 fn in_own_frame<T>(operation: impl FnOnce() -> T) -> T {
     operation()

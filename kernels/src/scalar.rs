@@ -28,7 +28,7 @@ impl Scalar {
         Self(limbs)
     }
 
-    /// Reduces a 256-bit little-endian integer mod L.
+    /// Reduces a 256-bit little-endian integer mod L, the order of Ed25519's base point.
     pub(crate) fn reduce(arithmetic: impl Arithmetic, bytes: &[u8; 32]) -> Self {
         arithmetic.scalar_mul(&limbs::from_bytes(bytes), &R)
     }

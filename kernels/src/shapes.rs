@@ -1,7 +1,7 @@
 //! Describes the arguments of ML-KEM's assembly routines, as their Rust types declare them.
 //!
-//! The proofs compare each description with the routine's contract, so a type and its contract
-//! cannot drift apart. This module is not part of the stable API.
+//! The proofs compare each description with the routine's pre- and postconditions, so the types and
+//! the conditions cannot drift apart. This module is not part of the stable API.
 
 use core::ops::RangeInclusive;
 
@@ -10,7 +10,7 @@ use core::ops::RangeInclusive;
 pub struct Shape {
     /// Whether the routine may write to the buffer.
     pub is_written: bool,
-    /// The size of the buffer, in bytes.
+    /// The size in bytes of the buffer that the assembly routine's argument points to.
     pub bytes: usize,
     /// The range that each coefficient must lie in, or `None` if the buffer does not hold
     /// coefficients of a polynomial.

@@ -21,8 +21,8 @@ use crate::{count, group, limbs, random};
 /// dropped.
 #[repr(C)]
 pub struct EphemeralSecret {
-    /// The private key before clamping. Each operation clamps the key itself, so that the
-    /// operation's proof covers the clamping.
+    /// The private key before clamping. Computing the public key or a shared secret clamps the key
+    /// anew, so that the correctness proof of each computation covers the clamping.
     random: Zeroizing<[u8; 32]>,
     backend: Backend,
 }
@@ -38,7 +38,8 @@ impl EphemeralSecret {
         random::with_seed::<STACK_BYTES, _, _>(rng, Self::from_bytes)
     }
 
-    /// Makes a secret from 32 random bytes, and makes its operations run on `backend`.
+    /// Makes a private key from 32 random bytes. `backend` chooses the code that does the key's
+    /// arithmetic, such as portable Rust or AVX2 assembly.
     pub fn with_backend(random: &[u8; 32], backend: Backend) -> Self {
         Self { random: Zeroizing::new(*random), backend }
     }
@@ -141,7 +142,8 @@ impl StaticSecret {
         random::with_seed::<STACK_BYTES, _, _>(rng, Self::from_bytes)
     }
 
-    /// Makes a secret from 32 random bytes, and makes its operations run on `backend`.
+    /// Makes a private key from 32 random bytes. `backend` chooses the code that does the key's
+    /// arithmetic, such as portable Rust or AVX2 assembly.
     pub fn with_backend(bytes: &[u8; 32], backend: Backend) -> Self {
         guarded::<STACK_BYTES, _>(|| Self(EphemeralSecret::with_backend(bytes, backend)))
     }

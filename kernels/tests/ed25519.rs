@@ -54,8 +54,8 @@ fn encoded(value: &BigUint) -> [u8; 32] {
     bytes.try_into().unwrap()
 }
 
-/// Returns every non-canonical encoding: those with y >= p, and those with x = 0 and the sign bit
-/// set.
+/// Returns every non-canonical encoding of an Ed25519 point. Each has y >= p, or has x = 0 with the
+/// sign bit set.
 fn non_canonical_encodings() -> Vec<[u8; 32]> {
     let sign = BigUint::from(1u8) << 255;
     let p: BigUint = &sign - 19u8;

@@ -1,7 +1,7 @@
 //! Tests ML-KEM-768 on every backend against RustCrypto's `ml-kem` and aws-lc-rs.
 //!
-//! The comparison with pqcrypto-mlkem is in the provider's tests, since only the provider depends
-//! on that crate.
+//! The tests against pqcrypto-mlkem are in the crate of the rustls provider, since only that crate
+//! depends on pqcrypto-mlkem.
 
 use aws_lc_rs::kem::{self as aws, ML_KEM_768};
 use keyshare_kernels::Backend;

@@ -1,5 +1,5 @@
-//! Tests that code which knows only the traits of the `signature` crate can mix our Ed25519 keys
-//! with those of ed25519-dalek.
+//! Tests that code which knows only the traits of the `signature` crate can use this crate's
+//! Ed25519 keys together with ed25519-dalek's.
 
 use ed25519::Signature;
 use keyshare_kernels::ed25519::{SigningKey, VerifyingKey};

@@ -1,11 +1,11 @@
-//! The settings of an emulated path: its rates, delay, loss and TCP parameters.
+//! The settings of an emulated network: its rates, delay, loss and TCP parameters.
 
 use std::num::NonZeroU64;
 use std::time::Duration;
 
 use crate::{End, Trace};
 
-/// The rates, delay, loss and TCP parameters that an emulated path should have.
+/// The rates, delay, loss and TCP parameters that an emulated network should have.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Conditions {
@@ -15,10 +15,11 @@ pub struct Conditions {
     /// The rate from client to server. `None` means the same as `bandwidth`.
     pub uplink: Option<BitRate>,
     /// A recording of a link's capacity over time, which sets the rate toward the client in place
-    /// of `bandwidth`. Only the userspace engine supports traces; netem does not.
+    /// of `bandwidth`. Only the userspace link emulator can follow a recording; netem cannot.
     pub trace: Option<Trace>,
     /// A recording of a link's capacity over time, which sets the rate toward the server in place
-    /// of `uplink` or `bandwidth`. Only the userspace engine supports traces; netem does not.
+    /// of `uplink` or `bandwidth`. Only the userspace link emulator can follow a recording; netem
+    /// cannot.
     pub uplink_trace: Option<Trace>,
     /// The round-trip propagation delay, which excludes the time to transmit and queue frames.
     pub rtt: Duration,
@@ -35,7 +36,7 @@ pub struct Conditions {
     pub drop: DropMode,
     /// The largest IP packet, in bytes.
     pub mtu: u32,
-    /// The version of IP that the path carries. IPv6 needs an `mtu` of 1,280 or more.
+    /// The version of IP that the emulated network carries. IPv6 needs an `mtu` of 1,280 or more.
     /// [`End::address_in`] gives the address of each end.
     pub ip: IpVersion,
     /// The length of the link's transmit queue in each direction, in packets.
@@ -49,7 +50,7 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    /// Returns the conditions of a symmetric IPv4 path with no jitter or loss, an MTU of 1,500
+    /// Returns the settings of a symmetric IPv4 network with no jitter or loss, an MTU of 1,500
     /// bytes, a queue of 1,000 packets, an initial window of 10 segments, and CUBIC.
     pub fn new(bandwidth: BitRate, rtt: Duration) -> Self {
         Self {
@@ -103,7 +104,7 @@ impl Conditions {
     }
 }
 
-/// The version of IP that an emulated path carries.
+/// The version of IP that an emulated network carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IpVersion {
     /// IPv4, whose header has 20 bytes.

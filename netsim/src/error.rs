@@ -13,11 +13,12 @@ pub enum Error {
     /// The kernel has no TCP congestion control with the given name.
     #[error("this kernel has no TCP congestion control named {0:?}")]
     UnknownCongestionControl(String),
-    /// The userspace engine was asked for [`DropMode::GsoBundle`](crate::DropMode::GsoBundle),
-    /// which only netem supports.
+    /// The userspace link emulator was asked to drop whole segmentation-offload bundles
+    /// ([`DropMode::GsoBundle`](crate::DropMode::GsoBundle)), which only netem can do.
     #[error("the userspace link sees only single packets, so it cannot drop GSO bundles")]
     BundlesNeedNetem,
-    /// The host lacks a program, a kernel or a kernel module that the engine needs.
+    /// The host lacks a program, a kernel or a kernel module that netem or the QEMU virtual machine
+    /// needs.
     #[error("{what}")]
     #[non_exhaustive]
     Missing {
@@ -29,7 +30,8 @@ pub enum Error {
         /// specific advice than `remedy` does.
         lack: Lack,
     },
-    /// The path's measured delay, rate or loss differs from what was asked for. The text says how.
+    /// The emulated network's measured delay, rate or loss differs from what was asked for. The
+    /// text says how.
     #[error("the link failed calibration: {0}")]
     Miscalibrated(String),
     /// An external program, such as `tc` or QEMU, failed.
@@ -45,7 +47,8 @@ pub enum Error {
     #[error("could not {action}")]
     #[non_exhaustive]
     System {
-        /// The step that failed, worded to follow "could not".
+        /// What the failed system call was meant to do, worded to follow "could not" in the
+        /// message.
         action: &'static str,
         /// The error that the operating system returned.
         source: io::Error,
@@ -53,8 +56,8 @@ pub enum Error {
         /// caller can use this to suggest a fix to the user.
         subsystem: Subsystem,
     },
-    /// The netem engine was given a [`Trace`](crate::Trace), which only the userspace engine
-    /// supports.
+    /// netem was asked to follow a [`Trace`](crate::Trace), a recording of a link's capacity over
+    /// time. Only the userspace link emulator can do that.
     #[error("netem has a fixed rate, so it cannot follow a trace")]
     TraceNeedsUserspace,
     /// A text could not be parsed as a [`Trace`](crate::Trace), for the reason given.
@@ -87,13 +90,15 @@ pub enum Lack {
     /// No Linux kernel with netem, which the QEMU guest needs, is installed, cached or available
     /// from `apt`.
     AnyKernel,
-    /// `apt` lists a kernel for the guest, but the download failed.
+    /// `apt` lists a kernel for the QEMU virtual machine, but the download failed.
     KernelDownload,
-    /// The kernel in the cache folder is unreadable or lacks netem, so a guest cannot use it.
+    /// The kernel in the cache folder is unreadable or lacks netem, so the QEMU virtual machine
+    /// cannot use it.
     CachedKernel,
-    /// This program is not built for x86-64 Linux, so it cannot run in a guest.
+    /// This program is not built for x86-64 Linux, so it cannot run in the QEMU virtual machine.
     GuestPlatform,
-    /// [`vm::serve`](crate::vm::serve) was called by a process that is not a guest's init process.
+    /// [`vm::serve`](crate::vm::serve) was called by a process that is not the init process of a
+    /// QEMU virtual machine.
     Guest,
 }
 
@@ -124,15 +129,17 @@ impl Lack {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Subsystem {
-    /// The call failed while IPv6 was being configured at one end of a path.
+    /// The system call failed while IPv6 was being configured at one end of an emulated network.
     Ipv6,
-    /// The call failed while writing to the cache folder that holds the guest's kernel.
+    /// The system call failed while writing to the folder that caches the kernel for the QEMU
+    /// virtual machine.
     Cache,
-    /// The call failed while building a QEMU guest's initramfs, or while starting or running the
-    /// guest. These steps keep their files in the host's temporary folder.
+    /// The system call failed while building the initramfs for a QEMU virtual machine, or while
+    /// starting or running the machine. All three tasks keep their files in the host's temporary
+    /// folder.
     Guest,
-    /// The system call failed in a step that no other variant covers, such as creating a namespace,
-    /// a device, a socket or a thread.
+    /// The system call failed during a task that the rest of this enum does not cover, such as
+    /// creating a namespace, a device, a socket or a thread.
     Other,
 }
 

@@ -1,10 +1,10 @@
-//! Emulated network paths between two Linux network namespaces.
+//! Emulates a network between two Linux network namespaces.
 //!
-//! A *path* has two ends, a client and a server, where real programs run on the kernel's TCP.
-//! Between the ends, an [`Engine`] gives each frame the delay, rate and loss of the path's
-//! [`Conditions`]. The default engine needs neither root nor any other program. The namespaces are
-//! anonymous, so even a killed process leaves nothing behind. The [`vm`] module runs a program in a
-//! QEMU virtual machine (the *guest*) that has netem and a virtual clock.
+//! An emulated network, called a *path*, has two ends, a client and a server, where real programs
+//! run on the kernel's TCP. Between the ends, an [`Engine`] gives each frame the delay, rate and
+//! loss of the path's [`Conditions`]. The default engine needs neither root nor any other program.
+//! The namespaces are anonymous, so even a killed process leaves nothing behind. The [`vm`] module
+//! runs a program in a QEMU virtual machine (the *guest*) that has netem and a virtual clock.
 //!
 //! ```no_run
 //! use std::{process::Command, time::Duration};
@@ -73,24 +73,25 @@ impl Privilege {
     }
 }
 
-/// One of the two ends of an emulated path. Each end is a network namespace.
+/// One of the two ends of an emulated network: the client's or the server's. Each end is a network
+/// namespace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
-    /// The end of the path at which the connecting program runs.
+    /// The end of the emulated network at which the connecting program runs.
     Client,
-    /// The end of the path at which the listening program runs.
+    /// The end of the emulated network at which the listening program runs.
     Server,
 }
 
 impl End {
-    /// Returns this end's IPv4 address, which is the same on every emulated path and is reachable
-    /// only from inside the path.
+    /// Returns this end's IPv4 address, which is the same in every emulated network and is
+    /// reachable only from inside that network.
     pub fn address(self) -> Ipv4Addr {
         // RFC 2544 sets 198.18.0.0/15 aside for benchmarks.
         Ipv4Addr::new(198, 18, 0, 1 + self as u8)
     }
 
-    /// Returns this end's address on a path that carries the given version of IP.
+    /// Returns this end's address in an emulated network that carries the given version of IP.
     pub fn address_in(self, version: IpVersion) -> IpAddr {
         match version {
             IpVersion::V4 => self.address().into(),
@@ -100,7 +101,8 @@ impl End {
     }
 }
 
-/// The mechanism that delays, rate-limits and drops the frames between the two ends of a path.
+/// The mechanism that delays, rate-limits and drops the frames between the two ends of an emulated
+/// network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Engine {
@@ -112,13 +114,13 @@ pub enum Engine {
 }
 
 impl Engine {
-    /// Checks that this engine supports every setting in `conditions`. Whether the host can run the
-    /// engine is not checked.
+    /// Checks that this link emulator (netem or the userspace forwarder) supports every setting in
+    /// `conditions`. Whether the host can run the emulator is not checked.
     ///
     /// # Errors
     ///
     /// Returns [`Error::BundlesNeedNetem`] or [`Error::TraceNeedsUserspace`] for a setting that
-    /// only the other engine supports.
+    /// only the other emulator supports.
     pub fn honours(self, conditions: &Conditions) -> Result<(), Error> {
         let is_traced = conditions.trace.is_some() || conditions.uplink_trace.is_some();
         match (self, conditions.drop) {
@@ -129,8 +131,8 @@ impl Engine {
     }
 }
 
-/// An emulated network path: two network namespaces and the link between them. Dropping the path
-/// stops the link and kills the programs that were started on it.
+/// An emulated network: two network namespaces and the link between them. Dropping this value stops
+/// the link and kills the programs that were started on it.
 pub struct Path(platform::Path);
 
 impl fmt::Debug for Path {
@@ -140,8 +142,8 @@ impl fmt::Debug for Path {
 }
 
 impl Path {
-    /// Builds a path with the userspace engine. Paths are independent of each other, and many can
-    /// run at once.
+    /// Builds an emulated network in which a thread of this process forwards the frames. Such
+    /// networks are independent of each other, and many can run at once.
     ///
     /// # Errors
     ///
@@ -150,12 +152,13 @@ impl Path {
         Self::with_engine(privilege, conditions, Engine::Userspace)
     }
 
-    /// Builds a path with the given engine.
+    /// Builds an emulated network. `engine` chooses what delays and drops its frames: the kernel's
+    /// netem, or a thread of this process.
     ///
     /// # Errors
     ///
     /// Fails for the same reasons as [`new`](Self::new), or with [`Error::Missing`] if the host
-    /// lacks something that the engine needs.
+    /// lacks something that `engine` needs.
     pub fn with_engine(
         _: &Privilege,
         conditions: &Conditions,
@@ -165,8 +168,8 @@ impl Path {
         platform::Path::new(conditions, engine).map(Self)
     }
 
-    /// Starts a program at one end of the path. The kernel kills the program when the path is
-    /// dropped or when this process ends, even by a signal.
+    /// Starts a program at one end of the emulated network. The kernel kills the program when
+    /// `self` is dropped or when this process ends, even by a signal.
     ///
     /// # Errors
     ///
@@ -200,16 +203,16 @@ impl Path {
         self.0.capture(most, work)
     }
 
-    /// Restarts the random loss and jitter from `seed`. If the path [takes
-    /// seeds](Self::takes_seeds), the same seed always drops the packets at the same positions in
-    /// each direction. The two directions are independent, and so are any two seeds, even
-    /// consecutive ones.
+    /// Restarts the random loss and jitter from `seed`. If [`takes_seeds`](Self::takes_seeds) is
+    /// true, the same seed always drops the packets at the same positions in each direction. The
+    /// two directions are independent, and so are any two seeds, even consecutive ones.
     ///
-    /// The seed also picks the point at which each [`Trace`] starts, as the same fraction of the
-    /// period for both directions. The traces start playing when either end sends its next packet.
+    /// The seed also picks the point at which each [`Trace`] (a looping recording of link capacity)
+    /// starts, as the same fraction of its length for both directions. The traces start playing
+    /// when either end sends its next packet.
     ///
-    /// Every new path starts with seed 0, so reseed each path differently if the paths should lose
-    /// different packets.
+    /// Every new emulated network starts with seed 0, so give each one its own seed if they should
+    /// lose different packets.
     pub fn reseed(&self, seed: u64) {
         self.0.reseed(seed);
     }
@@ -242,9 +245,9 @@ impl Path {
         self.0.take_counters()
     }
 
-    /// Measures the path's round-trip time and rates with UDP probes between its ends. This takes
-    /// about two round trips plus half a second, during which any [`Trace`] is replaced by its mean
-    /// rate.
+    /// Measures the emulated network's round-trip time and bit rates with UDP probes between its
+    /// ends. This takes about two round trips plus half a second, during which a link that follows
+    /// a [`Trace`] (a recording of capacity over time) runs at the recording's mean rate.
     ///
     /// # Errors
     ///
@@ -253,9 +256,10 @@ impl Path {
         self.0.calibrate()
     }
 
-    /// Measures the path's round-trip time, rates and loss, and checks them against `expected`,
-    /// trying up to three times. The check resets the path's seed and counters. For a [`Trace`],
-    /// only the mean rate is checked.
+    /// Measures the emulated network's round-trip time, bit rates and loss, and checks them against
+    /// `expected`, trying up to three times. The check resets the packet counters and the seed for
+    /// loss and jitter. If the link follows a [`Trace`] (a recording of capacity over time), only
+    /// the mean rate is checked.
     ///
     /// # Errors
     ///

@@ -1,4 +1,4 @@
-//! Checks that the settings of an emulated path are within sensible ranges.
+//! Checks that the settings of an emulated network are within sensible ranges.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -62,8 +62,9 @@ pub struct Invalid {
 }
 
 impl Conditions {
-    /// Checks that every setting is within its allowed range. Building a [`Path`](crate::Path) does
-    /// not run this check, so a program may go beyond the ranges.
+    /// Checks that every network setting, such as the MTU, is within its allowed range. Building an
+    /// emulated network (a [`Path`](crate::Path)) does not run this check, so a program may go
+    /// beyond the ranges.
     ///
     /// # Errors
     ///

@@ -1,5 +1,5 @@
-//! The measurements taken from an emulated path: packet counts, calibration results and captured
-//! frames.
+//! The measurements taken from an emulated network: packet counts, the delay, rates and loss that
+//! UDP probes found, and captured frames.
 
 use std::time::{Duration, Instant};
 
@@ -28,8 +28,8 @@ pub struct Counters {
     pub timeouts: u64,
 }
 
-/// The properties of a path as measured with UDP probes between its ends. A field is `None` if too
-/// few probes arrived.
+/// The round-trip time, bit rates and loss of an emulated network, as measured with UDP probes
+/// between its ends. A field is `None` if too few probes arrived.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Calibration {
@@ -45,11 +45,11 @@ pub struct Calibration {
     pub loss: Option<Probability>,
 }
 
-/// A captured Ethernet frame that left one end of a path or arrived there.
+/// A captured Ethernet frame that left one end of an emulated network or arrived there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Frame {
-    /// The end of the path at which the frame was captured.
+    /// Whether the frame was captured at the client's or the server's end of the emulated network.
     pub end: End,
     /// The time of capture, taken from the kernel's timestamp.
     pub time: Instant,

@@ -1,4 +1,5 @@
-//! Finds and runs the external programs that the netem engine and the guest need.
+//! Finds and runs the external programs that are needed to set up netem and the QEMU virtual
+//! machine: `tc`, QEMU itself and `ldd`, among others.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -87,9 +87,10 @@ impl Trace {
     }
 }
 
-/// These methods convert between times and indexes of delivery opportunities (the trace's lines).
-/// Indexes start at zero and keep growing as the trace repeats: in a trace of three lines, index 3
-/// is the first line of the second pass.
+/// Conversions between times and indexes of delivery opportunities. Each line of a bandwidth trace
+/// is one opportunity: a time at which the link may deliver 1,504 bytes. Indexes start at zero and
+/// keep growing as the trace repeats: in a trace of three lines, index 3 is the first line of the
+/// second pass.
 #[cfg(target_os = "linux")]
 impl Trace {
     pub(crate) fn opportunities_before(&self, time: Duration) -> u128 {

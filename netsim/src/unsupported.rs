@@ -1,5 +1,5 @@
 //! Stubs for systems other than Linux. The crate still builds on them, so that a program can report
-//! why it cannot emulate a path.
+//! why it cannot emulate a network.
 
 use std::io::{self, Write};
 use std::process::{Child, Command};

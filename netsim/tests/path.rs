@@ -1,9 +1,9 @@
-//! Tests that send real traffic through real network namespaces. The paths are slow, so that a busy
-//! host hardly affects the results. A test waits until the link's counters account for its packets,
-//! and does not rely on a period of silence.
+//! Tests that send real traffic through real network namespaces. The emulated links are slow, so
+//! that a busy host hardly affects the results. A test waits until the link's counters account for
+//! its packets, and does not rely on a period of silence.
 //!
-//! With no argument, this program tests the userspace engine. With the arguments `vm CACHE`, it
-//! tests netem in a QEMU guest.
+//! With no argument, this program tests the link emulator that forwards frames in userspace. With
+//! the arguments `vm CACHE`, it tests netem in a QEMU guest.
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
@@ -421,8 +421,8 @@ fn connect_before_loss(path: &Path) -> (TcpStream, TcpStream) {
     ends
 }
 
-/// Sends 50 KB from the server on a new connection, and returns the link's counters for that
-/// transfer.
+/// Sends 50 KB from the server on a new connection, and returns the emulated network's packet
+/// counts for that download.
 fn download(path: &Path) -> Counters {
     let (mut client, mut server) = connect_before_loss(path);
     thread::scope(|scope| {

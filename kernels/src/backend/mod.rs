@@ -41,8 +41,9 @@ cfg_if::cfg_if! {
                 super::choice::Cpu::Other
             }
 
-            /// The guard's hooks for a target with no assembly. They do nothing, because Rust alone
-            /// cannot clear registers.
+            /// The functions that run before and after each computation on secrets, to clear the
+            /// registers. On a target with no assembly they do nothing, because Rust alone cannot
+            /// clear registers.
             pub(crate) mod guard {
                 #[derive(Clone, Copy)]
                 pub(crate) struct Ticket;

@@ -21,7 +21,7 @@ use super::{Reduced, Wide};
 use crate::backend::Arithmetic;
 use crate::limbs::{self, Limbs};
 
-/// How many rounds of 60 divsteps an inversion runs.
+/// How many batches of 60 divsteps (steps of Bernstein and Yang's binary gcd) an inversion runs.
 const ROUNDS: usize = 10;
 
 /// Returns 1 / x mod p in constant time, or 0 if x is 0.
@@ -40,7 +40,8 @@ pub(crate) fn invert(arithmetic: impl Arithmetic, x: &Wide) -> Reduced {
     arithmetic.mul(&arithmetic.reduce_signed(&state.d), &arithmetic.reduce_signed(&state.f))
 }
 
-/// The state of an inversion of x between rounds of divsteps, in which f = d x and g = e x mod p.
+/// The state of Bernstein and Yang's binary gcd as it inverts x mod p, between two batches of
+/// steps. It always satisfies f = d x and g = e x mod p.
 #[repr(C)]
 pub(crate) struct Inversion {
     pub(crate) d: Signed,
@@ -57,11 +58,12 @@ pub(crate) struct Inversion {
 pub(crate) struct Signed(pub(crate) [i64; 5]);
 
 impl Signed {
-    /// The number of bits in a limb. A round has the same number of divsteps, so its division by
-    /// 2^60 just drops a limb.
+    /// The number of bits in a limb. The inversion runs its gcd steps in batches of the same
+    /// number, so the division by 2^60 that ends a batch just drops a limb.
     pub(crate) const RADIX: usize = 60;
-    /// The inverse of 19 mod 2^60, which equals -1 / p mod 2^60. A round uses this constant to find
-    /// the multiple of p that makes a number divisible by 2^60.
+    /// The inverse of 19 mod 2^60, which equals -1 / p mod 2^60. After each batch of 60 gcd steps,
+    /// the inversion uses this constant to find the multiple of p whose addition makes a number
+    /// divisible by 2^60.
     pub(crate) const INVERSE_OF_19: i64 = 0x6bc_a1af_286b_ca1b;
 
     #[inline]

@@ -2,8 +2,8 @@
 //!
 //! An element has four 64-bit limbs, and is reduced only as far as the next operation needs. Each
 //! of the types `Wide`, `Reduced` and `Canonical` stands for one bound on the value, so the
-//! compiler checks that an operand meets the bound in a routine's contract. The arithmetic itself
-//! is in the trait `backend::Arithmetic`.
+//! compiler checks that an operand meets the bound that a routine's precondition sets. The
+//! arithmetic itself is in the trait `backend::Arithmetic`.
 
 mod invert;
 mod sqrt;

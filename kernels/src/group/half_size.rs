@@ -13,8 +13,8 @@
 //! needs an odd d, so if that cofactor is even, the previous remainder and cofactor are used.
 //!
 //! The modulus is 8 L, the order of the whole curve, and not the order L of the base point. A
-//! public key may have a torsion component, and a ratio mod L would change the verdict for such a
-//! key.
+//! public key may have a torsion component, and a ratio mod L could change whether a signature
+//! under such a key is accepted.
 
 use crate::backend::Arithmetic;
 use crate::constants::ORDER;
@@ -126,7 +126,8 @@ impl Euclid {
         previous.v != 0
     }
 
-    /// Runs one Euclidean step by shifting and subtracting, which works for a quotient of any size.
+    /// Runs one step of Euclid's algorithm: divides the larger remainder by the smaller. The
+    /// division shifts and subtracts, which works for a quotient of any size.
     fn division_step(&mut self) {
         let [mut a, b] = self.remainders;
         let [mut s, t] = self.cofactors;
@@ -150,7 +151,9 @@ struct LehmerRow {
 }
 
 impl LehmerRow {
-    /// Returns the full remainder u a - v b, or v b - u a after an odd number of steps.
+    /// Computes a later remainder of Euclid's algorithm from the 256-bit remainders a and b. The
+    /// result is u a - v b, or v b - u a if `is_odd` says that an odd number of Euclidean steps led
+    /// to it.
     fn remainder(self, [a, b]: [U256; 2], is_odd: bool) -> U256 {
         let (left, right) = (a.wrapping_mul(self.u), b.wrapping_mul(self.v));
         if is_odd { right.wrapping_sub(left) } else { left.wrapping_sub(right) }

@@ -35,7 +35,8 @@ pub(crate) struct LadderPoints {
 pub(crate) struct LadderInput {
     /// The u-coordinate of the input point, which is the difference of the ladder's two points.
     pub(crate) u: Reduced,
-    /// This is 1 if the step must first exchange the ladder's two points, and 0 otherwise.
+    /// This is 1 if the next step of the Montgomery ladder must first exchange its two points, and
+    /// 0 otherwise.
     pub(crate) swap: u64,
 }
 

@@ -34,7 +34,7 @@ use crate::random;
 /// that this is enough in the release build.
 const STACK_BYTES: usize = 16 * 1024;
 /// How many bytes of stack `guarded` wipes after encapsulation. Encapsulation needs more stack than
-/// the other operations, because it expands the public matrix A there.
+/// key generation or decapsulation, because it expands the public matrix A on the stack.
 const STACK_BYTES_WITH_MATRIX: usize = 22 * 1024;
 
 /// An ML-KEM-768 private key together with its public key, which take under 11 KiB in all. The
@@ -65,7 +65,8 @@ impl DecapsulationKey {
         random::with_seed::<STACK_BYTES, _, _>(rng, Self::from_seed)
     }
 
-    /// Derives a key from a 64-byte random seed, and makes its operations run on `backend`.
+    /// Derives a key from a 64-byte random seed. `backend` chooses the code that does the key's
+    /// arithmetic, such as portable Rust or AVX2 assembly.
     pub fn with_backend(seed: &[u8; 64], backend: Backend) -> Self {
         // Returning the key by value leaves a copy on the stack, which this outer guard wipes.
         guarded::<STACK_BYTES, _>(|| {

@@ -1,5 +1,5 @@
-//! Tests each backend's ladder step, point formulas and table lookup against the big-integer model
-//! and curve25519-dalek.
+//! Tests each backend's ladder step, point formulas and table lookup against a reference
+//! implementation on big integers, and against curve25519-dalek.
 
 use curve25519_dalek as dalek;
 
@@ -14,8 +14,8 @@ use crate::group::{self, AffineCached, LadderInput, LadderPoints, Point, Project
 use crate::limbs::to_bytes;
 use crate::scalar::Scalar;
 
-/// The ladder step's formulas are polynomial identities, so this test can use coordinates at the
-/// limb bounds even though they are not on the curve.
+/// The ladder step's formulas are polynomial identities, so this test can use edge-case
+/// coordinates, such as numbers near 0 or p, even though they are not on the curve.
 #[test]
 fn ladder_step_is_the_rfc_step_at_the_limb_bounds() {
     on_each_backend!(|arithmetic| {

@@ -1,5 +1,6 @@
-//! Runs every proved operation on every backend that this CPU has. The proofs for Arm64 check the
-//! machine code of this program, as the proofs for x86-64 check that of `keyshare`.
+//! Runs the X25519, Ed25519 and ML-KEM-768 functions that the proofs cover, with every
+//! implementation that this CPU supports. The proofs for Arm64 check the machine code of this
+//! program, as the proofs for x86-64 check that of `keyshare`.
 
 #[cfg(target_arch = "aarch64")]
 #[path = "../../proofs/src/operations/interface.rs"]

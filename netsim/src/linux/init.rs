@@ -1,5 +1,5 @@
-//! The work of a guest's init process: mounting file systems, loading kernel modules and shutting
-//! down.
+//! The work of the init process in the QEMU virtual machine: mounting file systems, loading kernel
+//! modules and shutting down.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -39,7 +39,8 @@ fn load_modules(folder: &str) -> io::Result<()> {
     Ok(())
 }
 
-/// Stops the guest by rebooting it, which makes QEMU exit because QEMU runs with `-no-reboot`.
+/// Stops the virtual machine by rebooting it, which makes QEMU exit because QEMU runs with
+/// `-no-reboot`.
 pub(crate) fn shut_down() -> Result<(), Error> {
     reboot(RebootCommand::Restart).map_err(Subsystem::Guest.failed_to("stop the guest"))
 }

@@ -1,5 +1,6 @@
-//! The Linux implementation of a path, which is two network namespaces with a link between them.
-//! Each engine wires the link differently:
+//! The Linux implementation of an emulated network, which is two network namespaces with a link
+//! between them. The link's wiring depends on whether a userspace thread or netem shapes the
+//! traffic:
 //!
 //! ```text
 //! userspace:  client [eth0] --veth-- [client]  thread  [server] --veth-- [eth0] server
@@ -44,7 +45,8 @@ const ETHERNET_HEADER_BYTES: usize = 14;
 /// assumed to do so within this time.
 const QUIET_PERIOD: Duration = Duration::from_millis(2);
 
-/// The operations of [`crate::Path`] that netem and the userspace forwarder implement differently.
+/// The methods of an emulated network ([`crate::Path`]) that netem and the userspace forwarder
+/// implement differently, such as seeding packet loss and reading the packet counters.
 trait Link: Send + Sync {
     fn takes_seeds(&self) -> bool;
     fn reseed(&self, seed: u64);

@@ -1,5 +1,5 @@
-//! Measures a path's delay, rates and loss with UDP probes between its two ends, treating the link
-//! as a black box.
+//! Measures an emulated network's delay, rates and loss with UDP probes between its two ends,
+//! treating the link as a black box.
 
 use std::net::UdpSocket;
 use std::time::{Duration, Instant};
@@ -21,8 +21,8 @@ const GRACE: Duration = Duration::from_millis(250);
 pub(super) struct Probes<'a> {
     link: &'a dyn Link,
     sockets: [UdpSocket; 2],
-    /// The conditions that the path should have, which determine the size and the pacing of the
-    /// probes.
+    /// The emulated network's configured rates, delay and other settings. They determine the size
+    /// and the pacing of the UDP probes.
     expected: &'a Conditions,
 }
 
@@ -71,8 +71,9 @@ impl<'a> Probes<'a> {
         connect().map_err(failed_to("open a probe"))
     }
 
-    /// Measures the round-trip time and both rates. Also returns the burst timings from which the
-    /// rates were computed, indexed by the sending end.
+    /// Measures the round-trip time and the bit rate in each direction. Each rate comes from timing
+    /// a burst of packets. Also returns both bursts' timings, indexed by the end that sent the
+    /// burst.
     pub(super) fn delay_and_rates(&self) -> Result<(Calibration, [Option<BurstTiming>; 2]), Error> {
         let [up, down] = both_ways(|sender| self.delay(sender))?;
         let burst_timings = [self.burst_timing(End::Client)?, self.burst_timing(End::Server)?];

@@ -1,4 +1,4 @@
-//! Captures the frames that pass the network device at each end of a path.
+//! Captures the frames that pass the network device at each end of an emulated network.
 
 use std::io;
 use std::os::fd::OwnedFd;

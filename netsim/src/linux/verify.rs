@@ -19,7 +19,8 @@ const RATE_SLACK: Duration = Duration::from_micros(250);
 /// The loss check fails if the probability of a count at least as extreme as the measured count is
 /// below this value.
 const SIGNIFICANCE_LEVEL: f64 = 1e-5;
-/// The loss rate that is tolerated on any path, so that a stray drop does not fail a lossless path.
+/// The loss rate that is always tolerated, so that a stray drop does not fail the check of an
+/// emulated network that is set to lose nothing.
 const STRAY_LOSS: f64 = 0.001;
 
 pub(super) fn verify(path: &Path, expected: &Conditions) -> Result<Calibration, Error> {

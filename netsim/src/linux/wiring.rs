@@ -1,5 +1,5 @@
-//! Sets up a path's network devices, addresses and routes. The setup uses netlink and no sysctls,
-//! because containers and user namespaces refuse sysctls.
+//! Sets up the devices, addresses and routes of an emulated network. The setup uses netlink and no
+//! sysctls, because containers and user namespaces refuse sysctls.
 
 use std::net::{IpAddr, UdpSocket};
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -18,7 +18,7 @@ use super::namespace::Namespace;
 use super::{ENDS, failed_to, sys};
 use crate::{Conditions, DropMode, End, Error, IpVersion, Subsystem};
 
-/// The name of the network device at each end of a path.
+/// The name of the network device at each end of an emulated network.
 pub(super) const DEVICE: &str = "eth0";
 /// The receive buffer size requested for packet sockets. The kernel caps the size at
 /// `net.core.rmem_max`.

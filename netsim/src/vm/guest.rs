@@ -1,4 +1,5 @@
-//! Boots a guest in QEMU, and reads the lines that the guest sends to the host.
+//! Boots a QEMU virtual machine, and reads the lines of text that it sends to the host over a
+//! serial port.
 
 use std::fmt;
 use std::fs::File;
@@ -10,34 +11,36 @@ use super::image::{Image, PROGRAM, TOOLS};
 use super::{BOOT_DATE, FINISHED, STARTED};
 use crate::{Error, Subsystem, platform, programs};
 
-/// The CPU model that QEMU emulates. A guest's clock counts instructions, so the model includes the
-/// extensions that speed up cryptography. Linux hangs at boot with `xsave` but not `xsaveopt`, or
-/// with `bmi2` but not `abm`.
+/// The CPU model that QEMU emulates. The virtual machine's clock counts instructions, so the model
+/// includes the extensions that speed up cryptography. Linux hangs at boot with `xsave` but not
+/// `xsaveopt`, or with `bmi2` but not `abm`.
 const CPU: &str = "qemu64,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt,+aes,+pclmulqdq,+movbe,+xsave,+xsaveopt,+avx,+avx2,+abm,+bmi1,+bmi2,+adx";
-/// The guest kernel's command line. It states the TSC's rate and marks the TSC as reliable, because
-/// the kernel's check can fail under emulation. It also disables the local APIC timer, whose
-/// calibration would take most of the boot time.
+/// The command line of the virtual machine's kernel. It states the TSC's rate and marks the TSC as
+/// reliable, because the kernel's check can fail under emulation. It also disables the local APIC
+/// timer, whose calibration would take most of the boot time.
 const KERNEL_OPTIONS: &str = "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests nokaslr \
     tsc_early_khz=1000000 tsc=reliable no_timer_check nolapic_timer";
-/// QEMU's `-icount` options, which make the guest's clock count instructions and skip idle time.
+/// QEMU's `-icount` options, which make the virtual machine's clock count instructions and skip
+/// idle time.
 ///
 /// Record mode is on, with the recording discarded, because it makes QEMU's threads take turns.
 /// Otherwise one thread may skip idle time before another has counted its last instructions, and a
 /// busy host would shift the clock by microseconds.
 const CLOCK: &str = "shift=0,sleep=off,rr=record,rrfile=/dev/null";
 const BASE_MEMORY_MIB: u64 = 256;
-/// How long a guest may take to boot. This is tens of times as long as a boot on an idle host.
+/// How long the QEMU virtual machine may take to boot. This is tens of times as long as a boot on
+/// an idle host.
 const BOOT_LIMIT: Duration = Duration::from_secs(300);
 
-/// A running QEMU virtual machine. The guest is killed when this value is dropped, when the thread
-/// that booted it ends, or when this process ends.
+/// A running QEMU virtual machine. The machine is killed when this value is dropped, when the
+/// thread that booted it ends, or when this process ends.
 pub struct Guest {
     qemu: Child,
     booted: Instant,
     started: bool,
     finished: bool,
-    /// The output of the guest's console. Output goes to files, because a full pipe would block the
-    /// guest and make its timing depend on the host.
+    /// The output of the virtual machine's console. Output goes to files, because a full pipe would
+    /// block the machine and make its timing depend on the host.
     console: File,
     port: File,
     unfinished_line: Vec<u8>,
@@ -97,13 +100,14 @@ impl Guest {
         })
     }
 
-    /// Returns the lines that the guest has sent since the last call, without blocking. Returns
-    /// `None` once the guest has finished and all its lines have been returned.
+    /// Returns the lines of text that the virtual machine has sent over its serial port since the
+    /// last call, without blocking. Returns `None` once the machine has finished and all its lines
+    /// have been returned.
     ///
     /// # Errors
     ///
-    /// Fails if the guest stopped early or never started. The error quotes the last lines of the
-    /// guest's console.
+    /// Fails if the machine stopped early or never started. The error quotes the last lines of its
+    /// console.
     pub fn poll(&mut self) -> Result<Option<Vec<String>>, Error> {
         if self.finished {
             return Ok(None);

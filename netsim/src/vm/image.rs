@@ -15,13 +15,13 @@ use super::{MODULES, PAYLOAD, missing_requirements};
 use crate::{Error, Subsystem, programs};
 
 pub(super) const PROGRAM: &str = "/init";
-/// The folder in the guest that holds `tc`, netem's jitter distribution table and the shared
-/// libraries.
+/// The folder in the virtual machine that holds `tc`, netem's jitter distribution table and the
+/// shared libraries.
 pub(super) const TOOLS: &str = "/tools";
 const JITTER_TABLE: &str = "paretonormal.dist";
 
-/// The kernel and the initramfs that a guest boots. The initramfs is an unnamed temporary file, so
-/// it does not outlive this process.
+/// The kernel and the initramfs that a QEMU virtual machine boots. The initramfs is an unnamed
+/// temporary file, so it does not outlive this process.
 pub struct Image {
     pub(super) kernel: Kernel,
     pub(super) archive: File,
@@ -29,8 +29,9 @@ pub struct Image {
 }
 
 impl Image {
-    /// Builds an image that holds this program, `payload`, and the kernel modules of the named TCP
-    /// congestion controls.
+    /// Builds a boot image for a QEMU virtual machine. It holds this program, the `payload` bytes
+    /// that the program will receive there, and the kernel modules of the named TCP congestion
+    /// controls.
     ///
     /// If `KEYSHARE_KERNEL` is set, the kernel comes from that folder, which must have `boot` and
     /// `lib/modules`. Otherwise Debian's kernel is used, and is downloaded once into `cache` with
@@ -38,7 +39,8 @@ impl Image {
     ///
     /// # Errors
     ///
-    /// Returns [`Error::Missing`] for the first of the host's [`missing_requirements`].
+    /// Returns [`Error::Missing`] for the first thing that the host lacks, as listed by
+    /// [`missing_requirements`].
     pub fn build(
         cache: &Path,
         congestion_controls: &[&str],
@@ -71,8 +73,8 @@ impl Image {
         Ok(Self { kernel, archive, fingerprint })
     }
 
-    /// Returns a SHA-256 hash of the kernel and of every file in the image. A guest's run can be
-    /// reproduced exactly only with an image that has the same hash.
+    /// Returns a SHA-256 hash of the kernel and of every file in the image. A run of the virtual
+    /// machine can be reproduced exactly only with an image that has the same hash.
     pub fn fingerprint(&self) -> &str {
         &self.fingerprint
     }
@@ -88,7 +90,8 @@ impl fmt::Debug for Image {
     }
 }
 
-/// Returns a map from the path of each file in the guest to the file on the host that supplies it.
+/// Returns a map from the path of each file in the virtual machine to the file on the host that
+/// supplies it.
 fn contents(
     kernel: &Kernel,
     congestion_controls: &[&str],

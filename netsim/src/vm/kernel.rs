@@ -1,4 +1,5 @@
-//! Finds a stock distribution kernel for the guest, or fetches Debian's into the cache.
+//! Finds a stock distribution kernel for the QEMU virtual machine, or downloads Debian's into a
+//! cache folder.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -7,8 +8,8 @@ use std::process::Command;
 use crate::programs::{matching, output_of};
 use crate::{Error, Lack, Subsystem};
 
-/// The environment variable that names the folder of the guest's kernel. The folder is laid out
-/// like a root file system, with `boot` and `lib/modules`.
+/// The environment variable that names the folder with the kernel for the QEMU virtual machine. The
+/// folder is laid out like a root file system, with `boot` and `lib/modules`.
 const VARIABLE: &str = "KEYSHARE_KERNEL";
 const DEBIAN_PACKAGE: &str = "linux-image-cloud-amd64";
 const CACHE_FOLDER: &str = "kernel";

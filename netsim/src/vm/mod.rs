@@ -23,26 +23,30 @@ use crate::{Error, Lack, programs};
 pub use guest::Guest;
 pub use image::Image;
 
-/// The file in the guest that holds the `payload` bytes that were passed to `Image::build`.
+/// The file in the virtual machine that holds the `payload` bytes that were passed to
+/// `Image::build`.
 const PAYLOAD: &str = "/payload";
 const MODULES: &str = "/modules";
-/// The serial port on which the guest sends lines to the host. The first port, `ttyS0`, is the
-/// console.
+/// The serial port on which the virtual machine sends lines to the host. The first port, `ttyS0`,
+/// is the console.
 const PORT: &str = "/dev/ttyS1";
-/// The first line that a guest sends to the host. `FINISHED` is the last line.
+/// The first line that the virtual machine sends to the host over its serial port. `FINISHED` is
+/// the last line.
 const STARTED: &str = "guest started";
 const FINISHED: &str = "guest finished";
 
-/// The time on a guest's clock at boot, both in QEMU's format and in seconds of Unix time.
+/// The time on the virtual machine's clock at boot, both in QEMU's format and in seconds of Unix
+/// time.
 const BOOT_DATE: (&str, u64) = ("2027-01-01T00:00:00", 1_798_761_600);
 
-/// Returns the time that every guest's clock shows at boot.
+/// Returns the time that every QEMU virtual machine's clock shows at boot.
 pub fn boot_time() -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_secs(BOOT_DATE.1)
 }
 
-/// Returns an error for each requirement of a guest that this host does not meet. `cache` is the
-/// folder for the guest's kernel. An empty list means that a guest can be built and run.
+/// Returns an error for each thing that this host lacks for running the QEMU virtual machine.
+/// `cache` is the folder for the machine's kernel. An empty list means that the machine can be
+/// built and run.
 pub fn missing_requirements(cache: &Path) -> Vec<Error> {
     if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
         let what = "the guest runs this same program, which is not built for x86-64 Linux";
@@ -57,13 +61,14 @@ pub fn lacks(cache: &Path) -> Vec<Error> {
     missing_requirements(cache)
 }
 
-/// Runs the program's work inside a guest: sets the guest up, calls `work`, and shuts the guest
-/// down. `work` receives the image's payload and a serial port. Lines written to the port reach
-/// [`Guest::poll`] on the host once the port is flushed.
+/// Acts as the init process of a QEMU virtual machine: sets the machine up, calls `work`, and shuts
+/// the machine down. `work` receives the `payload` bytes that the host passed to `Image::build`,
+/// and a serial port. Lines written to the port reach [`Guest::poll`] on the host once the port is
+/// flushed.
 ///
 /// # Errors
 ///
-/// Fails if this process is not a guest's init process, or if the guest cannot be set up.
+/// Fails if this process is not the machine's init process, or if the machine cannot be set up.
 pub fn serve(work: impl FnOnce(&[u8], &mut dyn Write)) -> Result<(), Error> {
     let payload = fs::read(PAYLOAD).ok().filter(|_| process::id() == 1);
     let payload = payload.ok_or_else(|| Lack::Guest.error("this is not a guest"))?;

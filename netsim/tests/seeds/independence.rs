@@ -18,7 +18,8 @@ const SIGNIFICANCE_LEVEL: f64 = 1e-6;
 /// server's at index 1.
 pub(crate) type Trial = [[bool; PACKETS]; 2];
 
-/// Returns pseudorandom seeds, like those that the network lab uses for its measured connections.
+/// Returns pseudorandom seeds, like those that decide the packet losses when Keyshare times
+/// connections on an emulated network.
 pub(crate) fn scattered_seeds() -> impl Iterator<Item = u64> {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     std::iter::repeat_with(move || random.next_u64())
@@ -31,7 +32,8 @@ pub(crate) fn between_directions(trials: &[Trial]) -> Result<(), String> {
 }
 
 /// Fails if the packets lost under one seed are correlated with those lost under the next seed in
-/// `trials`. Each direction of the earlier trial is compared with each direction of the later one.
+/// `trials`. A trial records, for one seed, which packets were lost in each direction. Each
+/// direction of the earlier trial is compared with each direction of the later one.
 pub(crate) fn between_successive_trials(trials: &[Trial]) -> Result<(), String> {
     [(0, 0), (0, 1), (1, 0), (1, 1)].into_iter().try_for_each(|(earlier, later)| {
         let pairs = trials.chunks_exact(2).map(|pair| [pair[0][earlier], pair[1][later]]);

@@ -1,7 +1,7 @@
 //! Tests on real netem, in a QEMU guest, that seeded packet losses are independent.
 //!
-//! The argument is the folder of the guest's cache. The guest's kernel and the `tc` on `PATH` must
-//! both be 6.6 or later.
+//! The program's one argument is the folder that caches the virtual machine's kernel. That kernel
+//! and the `tc` on `PATH` must both be 6.6 or later.
 
 mod independence;
 mod model;
@@ -23,8 +23,8 @@ const NOT_RUN: &str = "not run: ";
 const ENDS: [End; 2] = [End::Client, End::Server];
 const RTT: Duration = Duration::from_millis(2);
 /// The number of seeds tried. With independent losses, a given client packet and a given server
-/// packet are both lost under about 10 of the seeds. In the control test, which correlates the two
-/// directions on purpose, that count is about 75.
+/// packet are both lost under about 10 of the seeds. In the test that correlates the two directions
+/// on purpose, that count is about 75.
 const TRIALS: usize = 1000;
 
 fn main() -> ExitCode {
@@ -89,8 +89,9 @@ fn losses_are_independent_and_repeat(
     writeln!(log, "test {name} give independent losses that repeat ... ok").unwrap();
 }
 
-/// Checks that the test detects correlated losses. This control bypasses `Path::reseed`, and uses
-/// `tc` to give one end a seed and the other end the seed's complement.
+/// Checks that the statistical test of independence detects correlated packet losses. To cause
+/// them, this bypasses `Path::reseed`, and uses `tc` to give the netem at one end a seed and the
+/// other end the seed's complement.
 fn complementary_seeds_are_rejected(log: &mut dyn Write) {
     let link = LossyLink::new();
     let mut ends = ENDS.map(|end| Tc::start(&link.path, end));
@@ -122,7 +123,8 @@ fn report(name: &str, trials: &[Trial], log: &mut dyn Write) {
     .unwrap();
 }
 
-/// A lossy path on netem, with a connected UDP socket at each end.
+/// An emulated network on which netem drops packets at random, with a connected UDP socket at each
+/// end.
 struct LossyLink {
     path: Path,
     sockets: [UdpSocket; 2],
@@ -160,7 +162,8 @@ impl LossyLink {
     }
 }
 
-/// A `tc -batch` process at one end of a path, which is killed when the path is dropped.
+/// A `tc -batch` process at one end of an emulated network. The process is killed when that
+/// network's `Path` is dropped.
 struct Tc(Child);
 
 impl Tc {

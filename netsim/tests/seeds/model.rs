@@ -1,12 +1,12 @@
-//! A model that predicts which packets netem loses for a given seed. The test in the guest checks
-//! the model against the kernel, and the crate's unit tests include this file too.
+//! A model that predicts which packets netem loses for a given seed. A test in a QEMU virtual
+//! machine checks the model against the kernel, and the crate's unit tests include this file too.
 //!
 //! Linux's generator is L'Ecuyer's LFSR113: the XOR of four linear feedback shift registers.
 
 use super::independence::{LOSS, PACKETS};
 
-/// The parameters of each shift register: its degree, the middle exponent of its trinomial, and the
-/// number of bits that one step yields.
+/// The parameters of each shift register in Linux's LFSR113 random generator: its degree, the
+/// middle exponent of its trinomial, and the number of bits that one step yields.
 const REGISTERS: [(u32, u32, u32); 4] = [(31, 6, 18), (29, 2, 2), (28, 13, 7), (25, 3, 13)];
 
 /// Predicts which of the first packets netem loses after `tc` has set its seed to `seed`.

@@ -1,4 +1,5 @@
-//! One round of 60 divsteps, in portable Rust. `field/invert.rs` derives the algorithm.
+//! Runs a batch of 60 divsteps (steps of Bernstein and Yang's binary gcd for inversion mod p), in
+//! portable Rust. `field/invert.rs` derives the algorithm.
 
 use subtle::{Choice, ConditionallySelectable};
 
@@ -98,8 +99,8 @@ fn combine(row: Row, a: &Signed, b: &Signed, multiple: i64) -> Signed {
 }
 
 /// Returns `(row[0] * a + row[1] * b) / 2^60` mod p, by adding the multiple of p that makes the
-/// division exact. The result's magnitude exceeds that of the larger input by less than p, so ten
-/// rounds stay below 11 p with no conditional correction.
+/// division exact. The result's magnitude exceeds that of the larger input by less than p, so over
+/// an inversion's ten successive updates the values stay below 11 p with no conditional correction.
 #[inline]
 fn combine_mod_p(row: Row, a: &Signed, b: &Signed) -> Signed {
     let low = row[0].wrapping_mul(a.0[0]).wrapping_add(row[1].wrapping_mul(b.0[0]));

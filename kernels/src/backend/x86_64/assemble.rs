@@ -4,7 +4,7 @@
 ///
 /// The lines may use the assembler macros in each `$file`, and the file must define a macro
 /// `forget_$set` that undefines them. All x86-64 assembly goes through `routine!`, and each routine
-/// needs a contract of the same name in `kernels/proofs`.
+/// needs pre- and postconditions under the same name in `kernels/proofs`.
 macro_rules! routine {
     ([$($set:ident = $file:literal),*]; fn $name:ident($($argument:ident: $Type:ty),*); $($line:expr),*; $($operand:tt)*) => {
         const _: () = crate::backend::assembly::check_place(module_path!(), stringify!($name));

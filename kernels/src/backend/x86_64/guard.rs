@@ -1,7 +1,7 @@
-//! Clears the registers after an operation on secrets.
+//! Clears the registers after a computation on secrets, such as signing or key agreement.
 //!
-//! The set of registers depends on the CPU and not on the backend, because SHA-512 and the C
-//! library's `memcpy` use the widest registers that they find.
+//! The set of registers depends on the CPU and not on which of this crate's implementations ran,
+//! because SHA-512 and the C library's `memcpy` use the widest registers that they find.
 
 /// A record of which vector registers this CPU has, which tells `leave` what to clear. Only `enter`
 /// creates a ticket.
@@ -16,7 +16,8 @@ const SSE: u64 = 1;
 const AVX: u64 = 2;
 const AVX_512: u64 = 3;
 
-/// Starts an operation on secrets, by detecting which vector registers `leave` will have to clear.
+/// Runs before a computation on secrets, such as signing. Detects which vector registers `leave`
+/// will have to clear afterwards.
 ///
 /// The proofs find this function by its symbol name, and check it separately from its callers.
 #[inline(never)]
@@ -33,7 +34,7 @@ pub(crate) fn enter() -> Ticket {
     Ticket(core::hint::black_box(vectors))
 }
 
-/// Ends an operation on secrets, by zeroing the caller-saved registers.
+/// Zeroes the caller-saved registers after a computation on secrets, such as signing.
 #[inline(always)]
 pub(crate) fn leave(ticket: Ticket) {
     // SAFETY: the ticket proves that the CPU has the registers that the routine clears. It touches

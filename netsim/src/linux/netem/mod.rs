@@ -1,5 +1,5 @@
-//! The netem engine. Each end has two netem qdiscs in series: the first applies loss and delay, and
-//! the second applies the rate and the queue limit.
+//! Emulates a link with Linux's netem. Each end of the link has two netem qdiscs in series: the
+//! first applies loss and delay, and the second applies the rate and the queue limit.
 //!
 //! A single netem would give each packet the same timing. However, it would count random losses and
 //! queue overflows together, and would count packets that are only being delayed against the queue
@@ -20,7 +20,7 @@ use tc::{Qdisc, Tc};
 
 const DELAY_STAGE: &str = "1:";
 const RATE_STAGE: &str = "2:";
-/// A queue limit that is larger than the number of packets that any path has in flight.
+/// A queue limit that is larger than the number of packets that any emulated network has in flight.
 const UNLIMITED: u32 = i32::MAX as u32;
 
 pub(super) struct Netem {
@@ -35,7 +35,7 @@ struct State {
     failure: Option<Error>,
 }
 
-/// netem's packet counts since the path was built, summed over both ends.
+/// netem's packet counts since the emulated network was built, summed over both ends.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Totals {
     delivered: u64,

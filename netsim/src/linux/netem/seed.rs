@@ -1,8 +1,9 @@
-//! Derives the seed of the netem at each end from the seed of the path.
+//! Derives two random seeds, one for the netem at each end of an emulated network, from the single
+//! seed that the caller gives.
 //!
 //! The kernel's random generator is linear over XOR and does not mix its seed. Two seeds that
 //! differ in a fixed set of bits, such as a seed and its complement or its successor, can therefore
-//! lose nearly the same packets. The path's seed is passed through ChaCha8, so that no pattern in
+//! lose nearly the same packets. The caller's seed is passed through ChaCha8, so that no pattern in
 //! the caller's seeds reaches the kernel.
 
 use rand::{Rng, SeedableRng};

@@ -1,5 +1,5 @@
-//! Drives a long-lived `tc -batch` process at one end of a path. Starting `tc` for each command
-//! would take longer than the connection that is being timed.
+//! Drives a long-lived `tc -batch` process at one end of an emulated network. Starting `tc` for
+//! each command would take longer than the connection that is being timed.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};

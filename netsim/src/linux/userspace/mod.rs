@@ -1,4 +1,4 @@
-//! The userspace engine: a thread that forwards frames between two packet sockets, through one
+//! Emulates a link in userspace: a thread forwards frames between two packet sockets, through one
 //! `Queue` for each direction.
 
 mod jitter;
@@ -19,7 +19,8 @@ use crate::{Conditions, Counters, Error};
 use queue::{Queue, Verdict};
 
 /// The most frames that are delivered in one direction before the sockets are read again. The
-/// number is small because TCP can answer each frame at once, and the answers must be read.
+/// number is small because TCP can reply to each frame at once, as with an ACK, and those replies
+/// must be read.
 const DELIVERIES_BETWEEN_READS: usize = 4;
 
 pub(super) struct Forwarder {

@@ -164,7 +164,8 @@ mod tests {
     use crate::platform::{ENDS, independence};
     use crate::{Probability, Trace};
 
-    /// Returns a path on which 1,250 bytes take 10 ms to send and the one-way delay is 100 ms.
+    /// Returns the settings of a link on which 1,250 bytes take 10 ms to send and the one-way delay
+    /// is 100 ms.
     fn slow(loss_percent: f64) -> Conditions {
         let bandwidth = BitRate::from_bits_per_second(1_000_000).unwrap();
         let loss = Probability::from_percent(loss_percent).unwrap();

@@ -24,7 +24,8 @@ impl Multipliers {
 /// Returns the index i for which one NTT butterfly combines coefficients i and i + `distance`.
 ///
 /// `transforms.s` runs each NTT layer as two groups of four vector butterflies, and each vector has
-/// sixteen 16-bit words. `group`, `butterfly` and `word` say which of these 128 positions is meant.
+/// sixteen 16-bit words. `group`, `butterfly` and `word` select the group (0 or 1), the vector
+/// butterfly (0 to 3) and the word (0 to 15).
 const fn lower_coefficient(distance: usize, group: usize, butterfly: usize, word: usize) -> usize {
     if distance > 16 {
         // A group is every second vector, and a butterfly joins two registers whose numbers differ

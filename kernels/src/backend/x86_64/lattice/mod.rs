@@ -12,8 +12,8 @@ use super::adx_avx512::AdxAvx512;
 use crate::backend::Lattice;
 use crate::lattice::{Candidates, Canonical, Encoding, Factor, Poly, Sponges, Stream};
 
-/// The AVX2 implementation of `Lattice`. The token `K` proves that the CPU has the necessary
-/// features, and selects the Keccak routine.
+/// The AVX2 implementation of `Lattice`, the low-level routines of ML-KEM. Holding a `K` proves
+/// that the CPU has the necessary features, and the type `K` selects the Keccak routine.
 #[derive(Clone, Copy)]
 pub(super) struct OnAvx2<K>(pub(super) K);
 

@@ -1,5 +1,5 @@
-//! The assembly routines of ML-KEM. Each routine has a contract of the same name in
-//! `kernels/proofs`.
+//! The assembly routines of ML-KEM. Each routine's pre- and postconditions are stated under the
+//! same name in `kernels/proofs`.
 
 use super::constants::{self, Packing};
 use crate::backend::multiplier::Multiplier;

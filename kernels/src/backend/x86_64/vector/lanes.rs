@@ -59,7 +59,7 @@ pub(crate) struct Constants<const N: usize> {
     /// The mask that cuts an odd-numbered limb down to its nominal width.
     pub(crate) odd_mask: Vector,
     pub(crate) nineteen: Vector,
-    /// The ladder's constant a24 = 121665 in vector lane 1, and zero in the other lanes.
+    /// The Montgomery ladder's constant a24 = 121665 in vector lane 1, and zero in the other lanes.
     pub(crate) a24_in_lane_1: Vector,
     /// A multiple of p from which an element is subtracted to negate it. Its limbs are large enough
     /// for any element that a routine takes or returns.
@@ -108,9 +108,9 @@ impl<const N: usize> Constants<N> {
     }
 }
 
-/// Converts each 64-bit lane number n to the two 32-bit indexes 2 n and 2 n + `step`, for VPERMD.
-/// With a `step` of 1, the indexes select lane n. With a `step` of 0, the result is a mask: XORed
-/// into indexes that select lane m, it makes them select lane m XOR n.
+/// Converts each number n of a 64-bit vector lane to the two 32-bit indexes 2 n and 2 n + `step`,
+/// for VPERMD. With a `step` of 1, the indexes select lane n. With a `step` of 0, the result is a
+/// mask: XORed into indexes that select lane m, it makes them select lane m XOR n.
 const fn dwords(mut lanes: Vector, step: u64) -> Vector {
     let mut i = 0;
     while i < 4 {

@@ -14,7 +14,7 @@ use crate::group::{AffineCached, BaseRow, Point, ProjectiveCached};
 
 /// The assembly routines of a vector backend whose field elements have `N` limbs. A value of the
 /// implementing type proves that the CPU can run the routines.
-/// `kernels/proofs/src/contracts/lanes.rs` has their contracts.
+/// `kernels/proofs/src/contracts/lanes.rs` has their pre- and postconditions.
 pub(crate) trait Routines<const N: usize>: Copy {
     /// Cuts four field elements into limbs, and puts element i in vector lane i.
     fn spread(self, elements: &[Reduced; 4]) -> Lanes<N>;
@@ -77,8 +77,8 @@ pub(crate) struct LadderState<const N: usize> {
 }
 
 pub(crate) struct Sum<const N: usize> {
-    /// The running sum, as an Edwards point with the extended coordinates Y, X, T and Z in vector
-    /// lanes 0 to 3.
+    /// The result so far of a scalar multiplication, as an Edwards point with the extended
+    /// coordinates Y, X, T and Z in vector lanes 0 to 3.
     point: Lanes<N>,
     scratch: Scratch<N>,
 }

@@ -1,5 +1,6 @@
-//! Defines the remedies for a handshake that overflows the initial congestion window, and the TLS
-//! configurations that pair a remedy with a stage of the post-quantum migration.
+//! Defines the ways to avoid the extra round trips of a handshake that overflows the initial
+//! congestion window, such as certificate compression. Also defines the TLS configurations that
+//! pair one of them with a post-quantum option, such as ML-DSA-44 certificates.
 
 use keyshare_endpoint::{AddressValidation, Credentials, Flights, HandshakePlan, Protocol};
 use serde::Serialize;
@@ -17,11 +18,12 @@ pub enum Remedy {
     Initcwnd,
     /// Over QUIC, the client pads its ClientHello, which raises the amplification limit.
     PaddedHello,
-    /// Over QUIC, the client presents an address token from an earlier connection, which lifts the
-    /// amplification limit.
+    /// Over QUIC, the client presents an address validation token from an earlier connection, which
+    /// lifts the server's anti-amplification limit.
     AddressToken,
-    /// Over QUIC, the initial window is enlarged and the client presents an address token. Without
-    /// the token, the amplification limit would make the larger window useless.
+    /// Over QUIC, the initial congestion window is enlarged and the client presents an address
+    /// validation token. Without the token, the anti-amplification limit would make the larger
+    /// window useless.
     AddressTokenAndInitcwnd,
     /// Over QUIC, the server validates the client's address with a Retry. That lifts the
     /// amplification limit, but itself takes a round trip.
@@ -45,9 +47,9 @@ impl Remedy {
     }
 }
 
-/// One TLS configuration that is evaluated: a stage of the post-quantum migration (such as
-/// ML-DSA-44) with at most one remedy (such as certificate compression). It becomes one `[[tls]]`
-/// table in a scenario file for the network lab.
+/// One TLS configuration that is evaluated: a choice of algorithms (such as ML-DSA-44 certificates)
+/// with at most one change that avoids round trips (such as certificate compression). It becomes
+/// one `[[tls]]` table in a scenario file for the network lab.
 pub(crate) struct Variant {
     pub(crate) step: Step,
     /// The change, if any, that is tried in order to make the handshake fit the initial window. It

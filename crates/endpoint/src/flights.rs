@@ -79,7 +79,7 @@ pub struct Flights {
 /// A breakdown of the bytes in the server's handshake flight, by what the bytes are for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct FlightParts {
-    /// The bytes of the server's key share.
+    /// The size of the server's key share, in bytes.
     pub key_share: u64,
     /// The bytes of the public keys in the server's certificates.
     pub public_keys: u64,
@@ -88,7 +88,7 @@ pub struct FlightParts {
     pub certificate_signatures: u64,
     /// The bytes of the signed certificate timestamps (SCTs) that the certificates embed.
     pub scts: u64,
-    /// The bytes of the stapled OCSP response.
+    /// The size of the stapled OCSP response, in bytes.
     pub ocsp_response: u64,
     /// The bytes of the signature in the server's CertificateVerify message.
     pub handshake_signature: u64,

@@ -15,8 +15,8 @@ pub(crate) struct CellAccumulator {
     ttfb_ms: Vec<f64>,
     ttlb_ms: Vec<f64>,
     rounds: Vec<u32>,
-    /// The estimated round trips of each sample's handshake, with `u32::MAX` for a failed
-    /// handshake.
+    /// How many round trips each measured handshake took, as estimated from its duration and size.
+    /// A failed handshake has `u32::MAX`.
     round_trips: Vec<u32>,
     late_samples: usize,
     extra_round_trip: usize,

@@ -1,4 +1,5 @@
-//! Chooses the engine that emulates the network, and finds out what each engine lacks on this host.
+//! Chooses how the network is emulated: by the host's netem, by netem in a QEMU virtual machine, or
+//! by a thread in user space. Also finds out what this host lacks for each of the three.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use keyshare_endpoint::Keys;
 use keyshare_netsim::{self as netsim, BitRate, Conditions, Path, Privilege, vm};
 use serde::{Deserialize, Serialize};
 
-/// The reason why this host cannot run an emulation engine.
+/// The reason why this host cannot run one of the lab's network emulators, such as netem.
 pub type Unavailable = netsim::Error;
 
 /// The mechanism that emulates the network in a run.
@@ -18,7 +19,8 @@ pub type Unavailable = netsim::Error;
 pub enum Engine {
     /// The host kernel's netem emulates the network, in real time.
     Netem,
-    /// netem emulates the network inside a QEMU guest, in virtual time.
+    /// netem emulates the network inside a QEMU virtual machine, whose clock is simulated and
+    /// independent of the host's.
     Vm,
     /// A thread of this process forwards and delays the packets, in real time.
     Userspace,
@@ -39,11 +41,11 @@ impl fmt::Display for Engine {
     }
 }
 
-/// The network lab, ready to run scenarios on this host with one engine.
+/// The network lab, ready to run experiments on this host with one network emulator, such as netem.
 pub struct Lab {
     pub(crate) engine: Engine,
-    /// The right to create network namespaces. It is `None` for the `vm` engine, which needs no
-    /// privilege.
+    /// The right to create network namespaces. It is `None` if the network is emulated inside a
+    /// QEMU virtual machine, which needs no privilege.
     pub(crate) privilege: Option<Privilege>,
     /// The cache of private keys for generated imitations of the user's certificates. Every
     /// scenario that this lab runs shares the cache.
@@ -51,11 +53,12 @@ pub struct Lab {
 }
 
 impl Lab {
-    /// Opens the lab with the chosen engine. If `choice` is `None`, the engine is netem if the host
-    /// has netem, and otherwise the userspace engine. Call this before the process starts a thread.
+    /// Opens the lab with the chosen network emulator. If `choice` is `None`, the lab uses netem if
+    /// the host has it, and otherwise its own userspace emulator. Call this before the process
+    /// starts a thread.
     ///
-    /// For the `vm` engine, the program must call [`guest::main`](crate::guest::main) when its
-    /// arguments begin with `lab guest`.
+    /// With `Engine::Vm`, the lab starts this same program inside a QEMU virtual machine, with the
+    /// arguments `lab guest`. The program must then call [`guest::main`](crate::guest::main).
     pub fn open(choice: Option<Engine>) -> Result<Self, Unavailable> {
         if address_space_limit().is_some() {
             netsim::conserve_address_space();
@@ -76,7 +79,7 @@ impl Lab {
         Ok(Self { engine, privilege: Some(privilege), keys: Keys::default() })
     }
 
-    /// Returns the engine that this lab runs scenarios on.
+    /// Returns which network emulator this lab uses, such as the host's netem.
     pub fn engine(&self) -> Engine {
         self.engine
     }
@@ -88,8 +91,9 @@ impl Lab {
     }
 }
 
-/// Returns each engine with the reasons why this host cannot run it. An empty list means that the
-/// engine works. Call this before the process starts a thread.
+/// Returns each network emulator (netem, netem in QEMU, and userspace) with the reasons why this
+/// host cannot run it. An empty list means that the emulator works. Call this before the process
+/// starts a thread.
 pub fn diagnose() -> [(Engine, Vec<Unavailable>); 3] {
     let vm = vm::missing_requirements(&cache());
     let [netem, userspace] = match Privilege::acquire() {
@@ -118,8 +122,8 @@ fn try_path(privilege: &Privilege, engine: Engine) -> Result<(), Unavailable> {
     Path::with_engine(privilege, &any, engine.link()).map(drop)
 }
 
-/// Returns the folder that caches the Linux kernel and the certificates for the `vm` engine's QEMU
-/// guests.
+/// Returns the folder that caches the Linux kernel and the certificates for the lab's QEMU virtual
+/// machines.
 pub(crate) fn cache() -> PathBuf {
     let base = etcetera::choose_base_strategy().map(|folders| folders.cache_dir());
     base.unwrap_or_else(|_| env::current_dir().unwrap_or_default().join(".cache")).join("keyshare")

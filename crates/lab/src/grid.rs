@@ -19,9 +19,11 @@ pub(crate) struct Grid {
     pub(crate) networks: usize,
     pub(crate) transfers: usize,
     pub(crate) variants: usize,
-    /// The number of samples in each cell.
+    /// How many samples (timed connections or page loads) the run takes of each combination of
+    /// network, HTTP workload and TLS configuration.
     pub(crate) samples: u32,
-    /// The earlier values of `samples`, oldest first, if the run was extended with more samples.
+    /// The values that the `samples` count had before each extension of the run, oldest first. A
+    /// run that grew from 100 to 300 samples per combination of settings has `[100]`.
     pub(crate) extended_from: Vec<u32>,
     pub(crate) seed: u64,
 }
@@ -35,12 +37,14 @@ pub(crate) struct Cell {
     pub(crate) variant: usize,
 }
 
-/// Identifies one sample of a run by its cell (the index of its combination of network, transfer
-/// and TLS configuration) and its number within that cell.
+/// Identifies one sample (timed connection or page load) of a run. `cell` is the index of its
+/// combination of network, HTTP workload and TLS configuration, and `round` is its number among the
+/// samples of that combination.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SampleId {
     pub(crate) cell: usize,
-    /// The sample's number within its cell, counted from 0.
+    /// The sample's number, counted from 0, among the samples with the same network, HTTP workload
+    /// and TLS configuration.
     pub(crate) round: u32,
 }
 
@@ -50,12 +54,15 @@ pub(crate) struct SampleId {
 pub(crate) enum RandomStream {
     /// The stream that decides the packet loss and jitter during one sample.
     Link(SampleId),
-    /// The stream that shuffles the order in which the samples of one round are taken.
+    /// The random numbers that shuffle the order of the samples in one round. A round takes one
+    /// sample of every combination of HTTP workload and TLS configuration on one network.
     Order { round: usize },
-    /// The stream that seeds the QEMU guest which takes one batch of samples.
+    /// The random numbers that seed the QEMU virtual machine for one batch of samples. Each batch
+    /// runs in a newly booted machine.
     Guest { batch: usize },
-    /// The stream that seeds a QEMU guest which repeats samples with packet capture. `first` is the
-    /// index of that guest's first entry in the list of samples to repeat.
+    /// The random numbers that seed a QEMU virtual machine which repeats samples with packet
+    /// capture. Several machines share the list of samples to repeat, and this one starts at index
+    /// `first`.
     Replays { first: usize },
 }
 
@@ -72,8 +79,9 @@ impl Grid {
         self.total_rounds().saturating_mul(self.cells_per_network())
     }
 
-    /// Returns the flat index of a combination of network, transfer and TLS configuration. The
-    /// configuration (`variant`) changes fastest, then the transfer, then the network.
+    /// Returns the flat index of a combination of network, HTTP workload (`transfer`) and TLS
+    /// configuration (`variant`). The configuration changes fastest, then the workload, then the
+    /// network.
     pub(crate) fn number(&self, Cell { network, transfer, variant }: Cell) -> usize {
         network * self.cells_per_network() + transfer * self.variants + variant
     }
@@ -86,7 +94,9 @@ impl Grid {
         }
     }
 
-    /// Groups consecutive rounds by their network, and yields each network's index with its rounds.
+    /// Splits `rounds` into consecutive groups that use the same emulated network, and yields the
+    /// network's index with each group. A round takes one sample of every combination of HTTP
+    /// workload and TLS configuration on one network.
     pub(crate) fn by_network(
         &self,
         rounds: impl Iterator<Item = usize>,
@@ -99,24 +109,26 @@ impl Grid {
         })
     }
 
-    /// Returns the sample numbers that each stage of the run covers. For example, a run of 100
-    /// samples per combination that was later extended to 300 has the stages `0..100` and
-    /// `100..300`.
+    /// Returns the range of sample numbers of the original run, and then of each later extension.
+    /// For example, a run that grew from 100 to 300 samples per combination of settings yields
+    /// `0..100` and `100..300`.
     pub(crate) fn stages(&self) -> impl Iterator<Item = Range<usize>> {
         let ends = self.extended_from.iter().chain([&self.samples]).map(|&end| end as usize);
         ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end))
     }
 
-    /// Returns a sample's index in the whole run, which is below `total_samples`. Samples are
-    /// ordered by round and then by cell.
+    /// Returns a sample's index in the whole run, which is below `total_samples`. The order is by
+    /// network, then by repetition (`round`), then by combination of HTTP workload and TLS
+    /// configuration. Samples that an extension of the run added come after all earlier samples.
     pub(crate) fn position(&self, SampleId { cell, round }: SampleId) -> usize {
         let (cells, stage) = (self.cells_per_network(), self.stage_of(round as usize));
         let first = stage.start * self.networks + cell / cells * stage.len();
         (first + round as usize - stage.start) * cells + cell % cells
     }
 
-    /// Takes a round's number in the whole run, and returns the index of the network that the round
-    /// samples and how many rounds of that network come before it.
+    /// Returns the index of the network that a round uses, and how many earlier rounds use that
+    /// network. A round takes one sample of every combination of HTTP workload and TLS
+    /// configuration on one network. `round` counts through the whole run.
     fn locate(&self, round: usize) -> (usize, u32) {
         let stage = self.stage_of(round / self.networks);
         let offset = round - stage.start * self.networks;
@@ -127,8 +139,9 @@ impl Grid {
         self.stages().find(|stage| stage.contains(&sample)).expect("the sample is of this run")
     }
 
-    /// Returns the samples of one round in a shuffled order, so that no cell always follows the
-    /// same other cell.
+    /// Returns the samples that a round takes: one for every combination of HTTP workload and TLS
+    /// configuration on one network. They are shuffled, so that no combination always follows the
+    /// same other one.
     pub(crate) fn sample_ids(&self, round: usize) -> Vec<SampleId> {
         let (cells, (network, number)) = (self.cells_per_network(), self.locate(round));
         let sample_id = |cell| SampleId { cell: network * cells + cell, round: number };

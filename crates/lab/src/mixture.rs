@@ -11,15 +11,17 @@ const ROUNDING: f64 = 1e-9;
 /// A stratified sample of connection times. A failed connection counts as infinitely slow, as in
 /// [`Times`].
 pub struct Mixture<'a> {
-    /// Each stratum's share of the population, paired with its sorted times. The shares add up to
-    /// one.
+    /// One entry for each separately sampled group of connections, such as a kind of network: the
+    /// group's share of all connections, and its measured times in sorted order. The shares add up
+    /// to one.
     strata: Vec<(f64, &'a [f64])>,
     pooled: Times,
 }
 
 impl<'a> Mixture<'a> {
-    /// Builds a mixture from pairs of a stratum's weight and its times. The weights may be on any
-    /// scale. Returns `None` if no weight is above zero.
+    /// Combines separately sampled groups of connections, such as kinds of network, into one
+    /// weighted distribution. Each pair is a group's weight, on any scale, and its measured times.
+    /// Returns `None` if no weight is above zero.
     pub fn new(strata: impl IntoIterator<Item = (f64, &'a Times)>) -> Option<Self> {
         let strata = Vec::from_iter(strata.into_iter().filter(|(weight, _)| *weight > 0.0));
         let total: f64 = strata.iter().map(|(weight, _)| weight).sum();
@@ -29,11 +31,12 @@ impl<'a> Mixture<'a> {
         })
     }
 
-    /// Estimates the shortest time within which `percent` of the population finishes, with its 95%
-    /// confidence interval.
+    /// Estimates the shortest time within which `percent` of all connections finish, with its 95%
+    /// confidence interval. Each separately sampled group of connections counts by its weight.
     ///
-    /// The interval contains every time that the confidence interval of `share_within` does not
-    /// rule out. With a single stratum, this gives the same binomial ranks as [`Times`].
+    /// A time is in the interval if the fraction of connections that finish by then could be
+    /// `percent`, going by the confidence interval from `share_within`. With a single group, the
+    /// bounds are the same order statistics that [`Times`] picks from the binomial distribution.
     pub fn percentile(&self, percent: usize) -> Estimate {
         let (wanted, times) = (percent as f64 / 100.0 - ROUNDING, self.pooled.sorted());
         let first_to_reach = |share: fn(Estimate) -> f64| {
@@ -48,13 +51,14 @@ impl<'a> Mixture<'a> {
         }
     }
 
-    /// Estimates the fraction of the population that finishes within `time`, with its 95%
-    /// confidence interval.
+    /// Estimates the fraction of all connections that finish within `time`, with its 95% confidence
+    /// interval.
     ///
-    /// Each stratum's fraction gets an exact Clopper-Pearson interval, and the weighted
-    /// half-intervals are added in quadrature (the MOVER method). Unlike a normal approximation,
-    /// this does not conclude that a stratum has no slow connections merely because its few samples
-    /// had none.
+    /// The connections fall into separately sampled groups, such as kinds of network. Each group's
+    /// fraction gets an exact Clopper-Pearson interval. The distances to the bounds are weighted by
+    /// the groups' shares and combined as a root sum of squares (the MOVER method). Unlike a normal
+    /// approximation, this does not conclude that a group has no slow connections merely because
+    /// its few samples had none.
     fn share_within(&self, time: f64) -> Estimate {
         let (mut value, mut down, mut up) = (0.0, 0.0_f64, 0.0_f64);
         for &(share, times) in &self.strata {
@@ -108,9 +112,10 @@ mod tests {
         Mixture::new(weights.iter().copied().zip(strata)).unwrap().percentile(percent)
     }
 
-    /// The fastest stratum holds 30% of the population, so the median is a third of the way through
-    /// the next stratum, and p95 is halfway through the slowest. The expected bounds were computed
-    /// independently of this code, from sums of the binomial distribution.
+    /// Three groups of times do not overlap, and weigh 30%, 60% and 10% from fastest to slowest. So
+    /// the median is a third of the way through the middle group, and p95 is halfway through the
+    /// slowest. The expected bounds were computed independently of this code, from sums of the
+    /// binomial distribution.
     #[test]
     fn weighted_percentiles_and_their_intervals_match_a_known_answer() {
         let strata = [run_of(200, 60), run_of(0, 60), run_of(1000, 60)];
@@ -162,9 +167,9 @@ mod tests {
         }
     }
 
-    /// In this simulation the strata overlap, and one in 25 connections of the largest stratum
-    /// waits for a timeout, which a small sample often misses. An estimate that ignores the weights
-    /// serves as the control, and must fail.
+    /// Simulates three weighted groups of connections whose times overlap. One in 25 connections of
+    /// the largest group waits for a timeout, which a small sample often misses. To show that the
+    /// test can fail, intervals that ignore the weights must miss the true median too often.
     #[test]
     fn intervals_cover_the_truth_in_95_percent_of_runs_and_unweighted_ones_do_not() {
         const RUNS: usize = 300;

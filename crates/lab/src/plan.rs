@@ -1,5 +1,5 @@
-//! A *plan* is a scenario whose certificates have been generated. It holds everything that is
-//! needed to take samples.
+//! A *plan* holds everything that is needed to take measurements: the networks, HTTP workloads and
+//! TLS configurations of a scenario file, and the certificates generated for them.
 
 use std::time::Duration;
 
@@ -11,13 +11,14 @@ use crate::grid::Grid;
 use crate::scenario::{OtherServer, Tls};
 use crate::transfer::Transfer;
 
-/// A scenario with its generated certificates. A plan is serializable so that the host can pass it
-/// to a guest.
+/// The networks, HTTP workloads and TLS configurations to measure, with their generated
+/// certificates. It is serializable so that the host can pass it to a QEMU virtual machine.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub(crate) grid: Grid,
-    /// The timeout of each sample. If it is `None`, the timeout is derived from the sample's
-    /// network and transfer size.
+    /// The timeout of each measured connection or page load. If it is `None`, the timeout is
+    /// derived from the emulated network and the number and size of the HTTP requests and
+    /// responses.
     pub(crate) timeout: Option<Duration>,
     #[serde(with = "crate::record::paths")]
     pub(crate) paths: Vec<Conditions>,
@@ -36,7 +37,7 @@ pub(crate) struct PreparedVariant {
 }
 
 impl Plan {
-    /// Returns the HTTP protocols that the plan's transfers use, without duplicates.
+    /// Returns the HTTP versions that the scenario's workloads use, without duplicates.
     pub(crate) fn protocols(&self) -> impl Iterator<Item = Protocol> {
         let is_used =
             |protocol: &Protocol| self.transfers.iter().any(|one| one.protocol == *protocol);

@@ -23,8 +23,9 @@ use crate::Provider;
 pub struct Identity {
     chain: Vec<CertificateDer<'static>>,
     key: Zeroizing<PrivateKeyDer<'static>>,
-    /// Whether the chain is a stand-in that the lab generated. A stand-in is not checked against
-    /// its key, because rustls may be unable to parse what the stand-in copied from a real chain.
+    /// Whether the lab generated the chain, as a copy of a real chain with new keys. Such a copy is
+    /// not checked against its private key, because rustls may be unable to parse the copied
+    /// fields.
     stand_in: bool,
     ocsp_response: Vec<u8>,
     file_warnings: Vec<String>,

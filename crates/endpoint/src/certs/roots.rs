@@ -29,8 +29,8 @@ enum Trust {
     /// Chains are verified against ordinary CAs. `store` keeps only names and keys, so the whole
     /// certificates are kept too, in case a peer presents one of them as its leaf.
     Store { store: Arc<RootCertStore>, certificates: Arc<[CertificateDer<'static>]> },
-    /// The peer sends a stand-in chain that the lab generated. Only the signatures are checked, and
-    /// they must lead to `root`.
+    /// The peer sends a copy of a real chain that the lab generated with new keys. Only the
+    /// signatures are checked, and they must lead to `root`.
     StandIn { root: CertificateDer<'static>, has_sized_scheme: bool },
 }
 
@@ -47,7 +47,8 @@ impl Roots {
         Self::from_bundle(Bundle::parse(text.as_bytes())?, None)
     }
 
-    /// Trusts the CA of a chain that Keyshare issued, which may be an ordinary chain or a stand-in.
+    /// Trusts the CA of a chain that Keyshare issued. That may be an ordinary chain, or a copy of a
+    /// user's chain with new keys, of which only the signatures are checked.
     pub fn of(issued: &Issued) -> Result<Self> {
         if !issued.stand_in {
             return Self::from_pem(&issued.ca);

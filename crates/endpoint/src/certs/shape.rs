@@ -211,8 +211,8 @@ impl Shape {
         }
     }
 
-    /// Returns the name of the algorithm of `holder`'s key in the original chain, before any
-    /// migration.
+    /// Returns the name of the key algorithm that `holder` (a certificate's subject or issuer) has
+    /// in the chain as it was loaded, before any key is replaced with a post-quantum one.
     pub(super) fn algorithm_name(&self, holder: Holder) -> String {
         match holder {
             Holder::Subject(index) => self.facts[index].key_algorithm.clone(),

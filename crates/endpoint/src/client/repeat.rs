@@ -42,7 +42,7 @@ pub struct Tally {
 
 /// A group of requests that all failed with the same error message.
 pub struct Failure {
-    /// The error with which these requests failed.
+    /// An error with which one or more of the client's repeated HTTP requests failed.
     pub error: Report,
     /// The number of requests that failed with this error.
     pub count: u32,

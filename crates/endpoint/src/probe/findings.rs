@@ -26,8 +26,8 @@ pub struct Findings {
     /// that were not probed.
     #[serde(skip)]
     pub is_looked_up_by_proxy: bool,
-    /// The findings for each of the host's addresses. The list is never empty: if the lookup
-    /// failed, the list has a single entry with no address.
+    /// The results of the probe's handshakes with each of the host's IP addresses. The list is
+    /// never empty: if the DNS lookup failed, the list has a single entry with no address.
     #[serde(skip)]
     pub addresses: Vec<AddressFindings>,
     #[serde(skip)]
@@ -109,7 +109,7 @@ impl Findings {
         }
     }
 
-    /// Returns the findings for an endpoint that was never probed, for the given `reason`.
+    /// Returns a result which records that an endpoint was never probed, and the `reason` why.
     /// `service` is `Err` with a label, such as `line 7`, if a line of the target list could not be
     /// parsed.
     pub fn not_tried(service: Result<&Service, String>, reason: &Report) -> Self {
@@ -240,8 +240,8 @@ pub struct ChainFindings {
     /// A summary of each certificate, in the order sent. An entry is `None` if that certificate is
     /// not valid X.509.
     pub certificates: Vec<Option<CertificateFacts>>,
-    /// The chain with any stapled OCSP response, for estimating the cost of a migration, or the
-    /// reason why the chain cannot be measured.
+    /// The chain with any stapled OCSP response, kept for estimating what post-quantum certificates
+    /// would cost this server. An `Err` says why the chain cannot be used for that.
     #[serde(skip)]
     pub shape: Result<Shape, Problem>,
 }

@@ -97,8 +97,8 @@ impl Prober {
         }
     }
 
-    /// Probes every address of `service`. Failures of the server or the network are reported in the
-    /// findings, so an `Err` means an internal fault in Keyshare.
+    /// Makes test handshakes with every IP address of `service`. Failures of the server or the
+    /// network are part of the `Ok` value, so an `Err` means an internal fault in Keyshare.
     pub async fn probe(&self, service: &Service) -> Result<Findings> {
         let proxy = self.proxy_for(service);
         let shown_proxy = proxy.as_ref().ok().and_then(|proxy| Some(proxy.as_ref()?.to_string()));

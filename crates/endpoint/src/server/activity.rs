@@ -15,9 +15,9 @@ use crate::metered::{Meter, UNSENT_BYTES};
 /// slow client takes a burst into its buffers and then looks idle, so the idle timeout is extended
 /// by the time that reading takes at this rate.
 const READING_RATE: f64 = 64.0 * 1024.0;
-/// How many response bytes the server's kernel and rustls's 64 KiB buffer can hold unsent. The
-/// server has already counted those bytes as read by the client, so it subtracts this amount when
-/// it estimates how much the client has buffered.
+/// How many response bytes can wait unsent in the server's kernel and in rustls's 64 KiB buffer. To
+/// estimate how much the client has buffered, the server subtracts this amount from the bytes that
+/// it has written.
 const OWN_BUFFER_BYTES: u64 = UNSENT_BYTES as u64 + 64 * 1024;
 /// The size in bytes to which Linux lets a socket's send buffer grow by default.
 const KERNEL_BUFFER_BYTES: u64 = 4 << 20;

@@ -63,7 +63,7 @@ pub enum AddressValidation {
     /// The server gives each client a token that validates the address on later connections. The
     /// token can be reused without limit, so this mode suits only the lab.
     Token,
-    /// The server answers every client with a Retry first, which costs a round trip.
+    /// The server answers every client with a QUIC Retry packet first, which costs a round trip.
     Retry,
 }
 

@@ -1,5 +1,5 @@
-//! The part of the lab that runs inside a QEMU guest. It takes samples one at a time on netem, and
-//! sends the results to the host.
+//! The part of the lab that runs inside a QEMU virtual machine. It takes one measurement at a time
+//! over a network that netem emulates, and sends the results to the host.
 
 pub(crate) mod messages;
 
@@ -14,9 +14,12 @@ use crate::lane::{Lane, Testbed, host};
 use crate::plan::Plan;
 use messages::{Message, Payload};
 
-/// Runs the lab inside a QEMU guest, and then shuts the guest down. `range` selects this guest's
-/// share of the work: either rounds of samples to take, or samples to repeat with packet capture.
-/// If `range` is `None`, the guest checks the emulated networks against their settings.
+/// Runs the lab inside a QEMU virtual machine, and then shuts the machine down.
+///
+/// If the host supplied a list of measurements to repeat with packet capture, `range` indexes that
+/// list. Otherwise it selects rounds, each of which measures every combination of HTTP workload and
+/// TLS configuration once on one network. If `range` is `None`, the machine checks the emulated
+/// networks against their settings.
 pub fn main(range: Option<Range<usize>>) -> Result<()> {
     vm::serve(|payload, port| {
         if let Err(error) = work(payload, range, port) {

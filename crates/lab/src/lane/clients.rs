@@ -22,8 +22,8 @@ pub(super) struct ClientJob {
 }
 
 impl ClientJob {
-    /// Returns a job that fetches one byte from each origin, which also obtains any session ticket
-    /// or address token.
+    /// Returns requests that fetch one byte from each origin. Making them also gives the client any
+    /// session ticket or QUIC address validation token that the server issues.
     pub(super) fn warm_up(
         variant: usize,
         protocol: Protocol,

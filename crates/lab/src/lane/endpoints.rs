@@ -1,5 +1,5 @@
-//! Runs the TLS client and the TLS servers of a lane, on one thread at each end of the emulated
-//! path.
+//! Runs the TLS client and the TLS servers on one copy of an emulated network, with one thread at
+//! each end of the network.
 //!
 //! The endpoints are threads and not processes, because a process spends a tenth of a second
 //! initialising its random source, and a run may have hundreds of endpoints.

@@ -1,5 +1,5 @@
-//! Describes the machine that takes the samples, which may be a QEMU guest, and calibrates the
-//! emulated paths on it.
+//! Describes the machine that takes the measurements, which may be a QEMU virtual machine. Also
+//! checks that each emulated network on it has the configured delay, bandwidth and loss.
 
 use std::num::NonZeroUsize;
 use std::{fs, thread};

@@ -1,5 +1,5 @@
-//! A *lane* is one copy of an emulated path, with a client and a server at its ends. A lane takes
-//! one sample at a time, and a run uses many lanes in parallel.
+//! A *lane* is one copy of an emulated network, with a client and a server at its ends. A lane
+//! times one connection or page load at a time, and a run uses many lanes in parallel.
 
 mod clients;
 mod endpoints;
@@ -29,8 +29,8 @@ pub(crate) use endpoints::{cannot_start, runtime};
 pub(crate) use testbed::Testbed;
 use workload::Outcome;
 
-/// The most frames that a packet capture keeps. Both ends are captured, so this covers about 10 MB
-/// of a transfer.
+/// The most Ethernet frames that a packet capture keeps. Each packet is captured at both the client
+/// and the server, so this covers about 10 MB of traffic.
 const MAX_FRAMES: usize = 20_000;
 
 /// What a packet capture needs: the index of the one TLS configuration to serve, and the key log
@@ -143,8 +143,9 @@ impl<'a> Lane<'a> {
         Ok((self.measure(&job, &outcome, 1)?, outcome.requests, frames))
     }
 
-    /// Gets the lane ready for one sample, and returns the job for the client. This fetches any
-    /// session ticket or address token that the sample needs, and seeds the link's loss and jitter.
+    /// Gets this copy of the emulated network ready for one measurement, and returns the requests
+    /// that the client is to make. This fetches any session ticket or QUIC address validation token
+    /// that the client needs, and seeds the link's loss and jitter.
     fn prepare(&mut self, sample_id: SampleId) -> Result<ClientJob> {
         if self.needs_rebuild {
             *self = Self::open(self.testbed, self.network, self.capture_target.clone())?;
@@ -247,8 +248,8 @@ impl<'a> Lane<'a> {
         Ok(counters)
     }
 
-    /// Updates `primed_origins`, the record of which clients hold a session ticket or an address
-    /// token.
+    /// Updates `primed_origins`, the record of which clients hold a session ticket or a QUIC
+    /// address validation token.
     ///
     /// A resumption uses up its ticket, but a token can be reused. Over TCP a complete response
     /// implies that the new ticket arrived. Over QUIC the response can overtake a lost ticket.

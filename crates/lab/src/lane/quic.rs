@@ -1,4 +1,5 @@
-//! Translates the settings of an emulated path into QUIC settings. QUIC runs in user space, so the
+//! Translates the settings of an emulated network into QUIC settings. QUIC runs in user space, so
+//! the
 //! kernel's initial window and congestion control do not apply to it.
 
 use std::sync::Arc;
@@ -11,7 +12,8 @@ const UDP_HEADER_BYTES: u32 = 8;
 /// The smallest initial congestion window that QUIC allows, in datagrams (RFC 9002, section 7.2).
 const MIN_INITCWND: u32 = 2;
 
-/// Checks that QUIC supports the path's MTU, congestion control, initial windows and drop mode.
+/// Checks that QUIC supports the emulated network's MTU, congestion control and initial windows.
+/// The network must also lose single packets, and not whole segmentation-offload bundles.
 pub fn check_quic(path: &Conditions) -> Result<()> {
     let least_mtu = u32::from(QUIC_DATAGRAM_BYTES) + headers(path);
     if path.mtu < least_mtu {
@@ -43,8 +45,9 @@ pub fn check_quic(path: &Conditions) -> Result<()> {
     Ok(())
 }
 
-/// Returns QUIC's initial congestion window at `end`, in bytes. The path's `initcwnd` counts
-/// 1,200-byte datagrams for QUIC, as it counts segments for TCP.
+/// Returns the initial congestion window of the QUIC client or server (`end`), in bytes. The
+/// emulated network's `initcwnd` setting counts 1,200-byte datagrams for QUIC, as it counts
+/// segments for TCP.
 pub(super) fn initial_window_bytes(path: &Conditions, end: End) -> u64 {
     u64::from(path.initial_windows()[end as usize]) * u64::from(QUIC_DATAGRAM_BYTES)
 }

@@ -1,7 +1,8 @@
-//! Replays a cell's median sample with the same seed, and captures its packets.
+//! Repeats the median measurement of one combination of network, HTTP workload and TLS
+//! configuration, with the same random seed, and captures its packets.
 //!
-//! A replay is needed because the median sample is known only at the end of the run, and capturing
-//! every sample would disturb the timings.
+//! The repetition is needed because the median is known only at the end of the run, and capturing
+//! every measurement would disturb the timings.
 
 use etherparse::{SlicedPacket, TransportSlice};
 use keyshare_endpoint::KeyLog;
@@ -19,7 +20,8 @@ use crate::timeline::{Recording, Timeline};
 /// original, because the same random seed drops the same packets only if they are sent in the same
 /// order.
 const TRIES: usize = 4;
-/// A replay is accepted at once if its time to last byte is within this fraction of the median's.
+/// When the median measurement is repeated to capture its packets, the attempts stop as soon as one
+/// has a time to last byte within this fraction of the original's.
 const CLOSE_ENOUGH: f64 = 0.05;
 
 /// A request to repeat one sample with its packets captured. The sample is the median one of its
@@ -28,13 +30,13 @@ const CLOSE_ENOUGH: f64 = 0.05;
 pub(crate) struct Replay {
     pub(crate) sample_id: SampleId,
     pub(crate) median_ms: f64,
-    /// Whether to produce a pcap file and a TLS key log, in addition to the list of packet times
-    /// that every replay produces.
+    /// Whether repeating the measurement also produces a pcap file and a TLS key log. A list of
+    /// packet times is produced either way.
     pub(crate) keeps_capture: bool,
 }
 
-/// The result of repeating a sample with packet capture. It is serializable so that a QEMU guest
-/// can send it to the host.
+/// The result of repeating a measurement with packet capture. It is serializable so that a QEMU
+/// virtual machine can send it to the host.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Replayed {
     pub(crate) timeline: Timeline,

@@ -71,8 +71,8 @@ pub(crate) async fn bind(
 }
 
 /// Returns the cryptography provider of a TLS configuration, with the ML-KEM library that the
-/// configuration asks for. This can fail inside a QEMU guest, whose emulated CPU may not support a
-/// library that the host does.
+/// configuration asks for. This can fail inside a QEMU virtual machine, whose emulated CPU may not
+/// support a library that the host does.
 fn provider(PreparedVariant { name, tls, .. }: &PreparedVariant) -> Result<Provider> {
     let Some(library) = tls.ml_kem else { return Ok(tls.provider) };
     tls.provider.with_ml_kem(library).wrap_err_with(|| format!("[[tls]] {name:?}"))

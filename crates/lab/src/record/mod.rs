@@ -33,9 +33,10 @@ pub struct RunRecord {
     pub format: u32,
     /// The scenario that was run, with every default filled in.
     pub scenario: ScenarioRecord,
-    /// The engine that emulated the network.
+    /// What emulated the network: the host's netem, netem in a QEMU virtual machine, or a thread in
+    /// user space.
     pub engine: Engine,
-    /// Whether `lab report` produced these results by merging other folders.
+    /// Whether `keyshare lab report` produced this record by merging several results folders.
     #[serde(default)]
     pub merged: bool,
     /// The machine and software on which the run began.
@@ -58,8 +59,8 @@ impl RunRecord {
         std::iter::once(&self.setup).chain(&self.other_setups)
     }
 
-    /// Returns the shard that this results folder holds, or `None` if the folder is meant to hold
-    /// the whole run.
+    /// Returns which part of a split run this results folder holds, such as part 1 of 4. Returns
+    /// `None` if the folder is meant to hold the whole run.
     pub fn shard(&self) -> Option<Shard> {
         self.setup.shard.filter(|_| !self.merged)
     }
@@ -101,13 +102,14 @@ impl RunRecord {
     }
 }
 
-/// The machine and software that took samples, and the calibration of the emulated paths on that
-/// machine.
+/// The machine and software that took samples, and the round-trip time, bandwidth and loss that
+/// each emulated network was measured to have on that machine.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
     /// The version of Keyshare that took the samples.
     pub keyshare: String,
-    /// The shard of the run that this machine took, or `None` if the run was not sharded.
+    /// Which part of a split run this machine measured, such as part 1 of 4, or `None` if the run
+    /// was not split.
     pub shard: Option<Shard>,
     /// The release of the Linux kernel, as `uname -r` prints it.
     pub kernel: String,
@@ -119,13 +121,15 @@ pub struct Setup {
     /// one. Older files lack this field, so read it with [`Setup::default_ml_kem`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ml_kem: Option<String>,
-    /// The hash of the QEMU guest's kernel and files if the engine was `vm`, and otherwise `None`.
+    /// The hash of the kernel and files of the QEMU virtual machine that took the samples, or
+    /// `None` if the samples were taken directly on the host.
     pub guest: Option<String>,
     /// Whether packet loss and jitter were determined by the scenario's seed. An old netem cannot
     /// be seeded.
     #[serde(default = "always_seeded")]
     pub seeded: bool,
-    /// The calibration of each emulated path, in the order of the scenario's networks.
+    /// The round-trip time, bandwidth and loss that each emulated network was measured to have
+    /// before the run, in the order of the scenario's networks.
     pub calibration: Vec<CalibrationRecord>,
 }
 
@@ -157,20 +161,25 @@ fn always_seeded() -> bool {
 pub struct ScenarioRecord {
     /// The name that the user gave the scenario, which may be any printable text.
     pub name: String,
-    /// The number of samples in each cell (combination of network, transfer and TLS configuration).
+    /// How many samples (timed connections or page loads) the run takes of each combination of
+    /// network, HTTP workload and TLS configuration.
     pub samples: u32,
-    /// The earlier values of `samples`, oldest first, if the run was extended with more samples.
+    /// The values that the `samples` count had before each extension of the run, oldest first. A
+    /// run that grew from 100 to 300 samples per combination of settings has `[100]`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub extended_from: Vec<u32>,
-    /// The seed that determines packet loss, jitter and the order in which cells are sampled.
+    /// The seed that determines packet loss, jitter and the order in which the measurements are
+    /// taken.
     pub seed: u64,
-    /// The timeout of each sample, in milliseconds. If it is `None`, the timeout is derived from
-    /// the sample's network and transfer size.
+    /// The timeout of each measured connection or page load, in milliseconds. If it is `None`, the
+    /// timeout is derived from the emulated network and the number and size of the HTTP requests
+    /// and responses.
     pub timeout_ms: Option<f64>,
-    /// The emulated paths, one for each combination of the values in the scenario's `[network]`
+    /// The emulated networks, one for each combination of the values in the scenario's `[network]`
     /// tables.
     pub networks: Vec<Network>,
-    /// The transfers, one for each combination of the values in the scenario's `[transfer]` table.
+    /// The HTTP workloads, one for each combination of the values in the scenario's `[transfer]`
+    /// table.
     #[serde(flatten, with = "transfer::list")]
     pub transfers: Vec<TransferRecord>,
     /// The requests of each page load, as read from a HAR file. An entry of `transfers` refers to a
@@ -199,8 +208,8 @@ fn duration(milliseconds: f64) -> Duration {
     Duration::from_micros((milliseconds * 1e3).round() as u64)
 }
 
-/// The properties of an emulated path as UDP probes measured them before the run. A field is `None`
-/// if it was not measured.
+/// The round-trip time, bandwidth and loss of an emulated network, as measured with UDP packets
+/// before the run. A field is `None` if it was not measured.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CalibrationRecord {
     /// The median round-trip time of small packets with jitter turned off, in milliseconds.
@@ -211,7 +220,7 @@ pub struct CalibrationRecord {
     pub uplink_bps: Option<u64>,
     /// The percentage of small probe packets that were lost, over both directions.
     pub loss_percent: Option<f64>,
-    /// How many copies of the path (lanes) took samples in parallel at the start.
+    /// How many copies of the emulated network ran in parallel when its measurements began.
     pub lanes: usize,
 }
 

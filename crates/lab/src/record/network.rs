@@ -1,4 +1,4 @@
-//! The settings of an emulated path, in the form in which results store them.
+//! The settings of an emulated network, in the form in which the lab's result files store them.
 
 use keyshare_basics::milliseconds;
 use keyshare_netsim::{BitRate, Conditions, DropMode, IpVersion, Probability, Trace};
@@ -19,10 +19,11 @@ pub(crate) fn drop_mode_named(text: &str) -> Option<DropMode> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Ip {
-    /// The path carries IPv4. This is the default for older files that lack the field.
+    /// The emulated network carries IPv4. This is the default for older result files, which name no
+    /// IP version.
     #[default]
     V4,
-    /// The path carries IPv6.
+    /// The emulated network carries IPv6.
     V6,
 }
 
@@ -36,7 +37,8 @@ impl Ip {
     }
 }
 
-/// The settings of one emulated path, as results store them.
+/// The bandwidth, delay, loss and other settings of one emulated network, as the lab's result files
+/// store them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Network {
     /// The link's rate toward the client, in bits per second. It also applies toward the server
@@ -67,14 +69,14 @@ pub struct Network {
     /// The mean length of a burst of losses, in packets. A value of 1 makes losses independent.
     #[serde(default = "defaults::burst")]
     pub burst: u32,
-    /// The version of IP that the path carries.
+    /// The version of IP that the emulated network carries.
     #[serde(default)]
     pub ip: Ip,
     /// The client's initial window in segments, if it differs from `initcwnd`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client_initcwnd: Option<u32>,
-    /// The name of the preset, such as `lte`, that the path was based on. Other keys of the
-    /// scenario may have overridden the preset's values.
+    /// The name of the preset, such as `lte`, that the emulated network was based on. Other
+    /// settings in the scenario file may have overridden the preset's values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub preset: Option<String>,
     /// The bandwidth trace that set the rate toward the client. `bandwidth_bps` is then the trace's

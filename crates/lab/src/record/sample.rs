@@ -12,7 +12,8 @@ use super::{Features, Network, TransferRecord};
 /// late if the emulator delivered any packet more than this much behind schedule.
 const TOLERATED_LATENESS: f64 = 0.02;
 
-/// One complete line of `samples.jsonl`: the settings of the sample's cell, and the measurement.
+/// One complete line of `samples.jsonl`: a measurement, with the network, HTTP workload and TLS
+/// configuration that it used.
 #[derive(Serialize)]
 pub(crate) struct Sample<'a> {
     pub(crate) tls: &'a str,
@@ -22,7 +23,8 @@ pub(crate) struct Sample<'a> {
     pub(crate) network: &'a Network,
     #[serde(flatten)]
     pub(crate) transfer: &'a TransferRecord,
-    /// The sample's number within its cell, counted from 0.
+    /// The sample's number, counted from 0, among the samples with the same network, HTTP workload
+    /// and TLS configuration.
     pub(crate) round: u32,
     #[serde(flatten)]
     pub(crate) measurement: &'a Measurement,

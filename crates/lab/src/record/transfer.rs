@@ -1,4 +1,5 @@
-//! Transfers and page loads, in the form in which results store them.
+//! HTTP workloads, such as a download or a page load, in the form in which the lab's result files
+//! store them.
 
 use keyshare_endpoint::Protocol;
 use serde::{Deserialize, Serialize};
@@ -20,10 +21,11 @@ pub struct TransferRecord {
     /// bodies.
     #[serde(default)]
     pub request_bytes: u64,
-    /// The number of requests in each sample.
+    /// The number of HTTP requests that the client makes in each measurement.
     #[serde(default = "one")]
     pub requests: u32,
-    /// The name of the HAR file, if the transfer was a page load.
+    /// The name of the HAR (HTTP Archive) file that the requests came from, if they imitate a
+    /// browser's page load.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub page: Option<String>,
 }
@@ -33,8 +35,8 @@ fn one() -> u32 {
 }
 
 impl TransferRecord {
-    /// Returns a transfer of one GET over HTTP/1.1. If `response_bytes` is zero, the transfer is
-    /// only a handshake.
+    /// Returns a workload of one GET over HTTP/1.1. If `response_bytes` is zero, the client only
+    /// makes a handshake and sends no request.
     pub fn download(response_bytes: u64) -> Self {
         Self {
             response_bytes,
@@ -45,7 +47,8 @@ impl TransferRecord {
         }
     }
 
-    /// Returns whether this transfer sends no request, so that its samples end with the handshake.
+    /// Returns whether this workload has no HTTP request, so that each measurement ends with the
+    /// TLS handshake.
     pub fn is_handshake_only(&self) -> bool {
         *self == Self { protocol: self.protocol, ..Self::download(0) }
     }
@@ -108,7 +111,7 @@ impl From<&Page> for PageRecord {
     }
 }
 
-/// Serde functions for the list of a scenario's transfers in `run.json`.
+/// Serde functions that write and read the list of a scenario's HTTP workloads in `run.json`.
 pub(super) mod list {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -116,10 +119,10 @@ pub(super) mod list {
 
     #[derive(Serialize, Deserialize)]
     struct Stored {
-        /// The response size of each transfer, in bytes.
+        /// The response size, in bytes, of each of the scenario's HTTP workloads.
         response_bytes: Vec<u64>,
-        /// The full description of each transfer. It is omitted if every transfer is a single GET
-        /// over HTTP/1.1, which `response_bytes` describes completely.
+        /// The full description of each HTTP workload. It is omitted if every workload is a single
+        /// GET over HTTP/1.1, which `response_bytes` describes completely.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         transfers: Option<Vec<TransferRecord>>,
     }

@@ -1,4 +1,4 @@
-//! Describes the changes that a post-quantum migration makes to a certificate chain.
+//! Describes how a certificate chain changes when it moves to post-quantum signature algorithms.
 
 use std::str::FromStr;
 
@@ -10,7 +10,8 @@ use super::MerkleForm;
 use crate::certs::shape::Level;
 use crate::{Algorithm, Levels};
 
-/// The changes that one migration step makes to a certificate chain. The default changes nothing.
+/// The changes that one post-quantum option makes to a certificate chain, such as giving every
+/// certificate an ML-DSA-44 key. The default changes nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Migration {
     /// The new signature algorithms of the leaf, the intermediates and the root. A level that is
@@ -24,11 +25,12 @@ pub struct Migration {
     pub merkle_tree: Option<MerkleForm>,
 }
 
-/// What a migration does to the signatures in a certificate's signed certificate timestamps (SCTs).
+/// Whether the signatures in a certificate's signed certificate timestamps (SCTs) also change when
+/// its chain moves to post-quantum algorithms.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Scts {
-    /// The SCTs keep their classical signatures.
+    /// The signed certificate timestamps (SCTs) keep their original, pre-quantum signatures.
     #[default]
     Classical,
     /// Each SCT's signature is resized, as if its log had moved to the root CA's new algorithm.
@@ -44,8 +46,8 @@ impl Migration {
         }
     }
 
-    /// Returns the algorithm whose signature size the SCTs take after the migration, or `None` if
-    /// the SCTs are unchanged.
+    /// Returns the root CA's new algorithm if the signatures in the signed certificate timestamps
+    /// (SCTs) are to be resized to match it, or `None` if the SCTs stay unchanged.
     pub fn sct_algorithm(self) -> Option<Algorithm> {
         self.levels.root.filter(|_| self.scts == Scts::Migrated)
     }

@@ -31,17 +31,19 @@ pub use migration::{Migration, Scts};
 pub(super) use padding::noise;
 pub(super) use verify::SignaturesOnly;
 
-/// The common name of the generated root CA that a peer trusts in order to accept a stand-in chain.
+/// The common name of the root CA that the lab generates when it copies a user's chain with new
+/// keys. A peer trusts this root in order to accept the copy.
 pub(crate) const ROOT_NAME: &str = "Keyshare stand-in root";
 
-/// What a stand-in chain will be used for, which decides whether the chain needs real keys.
+/// Whether a generated copy of a user's chain is for real handshakes, and so needs real keys, or
+/// only for calculating sizes.
 #[derive(Clone, Copy)]
 enum Purpose<'a> {
     /// The chain is for real handshakes. Every key comes from the given cache. The signatures are
     /// valid, except those that the lab only imitates with random bytes, such as FN-DSA's.
     Handshake(&'a Keys),
-    /// Only the chain's size matters. All signatures, and the keys that the migration changes, are
-    /// random bytes.
+    /// Only the size of the generated chain matters. All signatures, and the keys that get a new
+    /// algorithm, are random bytes.
     Sizes,
 }
 
@@ -71,16 +73,17 @@ impl Shape {
         Ok(Issued { ca, chain: encode(&chain), key, ocsp_response, chain_bytes, stand_in: true })
     }
 
-    /// Returns certificates with the exact sizes that this chain has after `migration`, but with
-    /// invalid signatures. Keys that the migration leaves alone are not regenerated, so this is
-    /// fast even for RSA, and works for key algorithms that the lab cannot generate.
+    /// Returns certificates with the exact sizes that this chain has after the algorithm changes in
+    /// `migration`, but with invalid signatures. Keys that keep their algorithm are not
+    /// regenerated, so this is fast even for RSA, and works for key algorithms that the lab cannot
+    /// generate.
     pub fn credentials(&self, migration: Migration) -> Result<Credentials> {
         let (certificates, ocsp_response) = self.remake(migration, Purpose::Sizes)?;
         Credentials::new(certificates, ocsp_response)
     }
 
-    /// Fails if a stand-in for this chain would need a key of an algorithm that the lab cannot
-    /// generate.
+    /// Checks that the lab can generate every key for a working copy of this chain with the
+    /// algorithm changes in `migration`.
     pub fn check_keys(&self, migration: Migration) -> Result<()> {
         let count = if migration.merkle_tree.is_some() { 0 } else { self.depth() };
         let holders = (0..count).flat_map(|index| [self.owner_of(index), self.signer_of(index)]);

@@ -66,8 +66,9 @@ impl SignaturesOnly {
         Ok(())
     }
 
-    /// Returns whether `issuer`'s key signed `certificate`. The algorithm is taken from the
-    /// issuer's key, because a stand-in keeps the signature identifier of the original certificate.
+    /// Returns whether `issuer`'s key signed `certificate`, which is the lab's re-signed copy of a
+    /// real certificate. The algorithm is taken from the issuer's key, because the copy may keep
+    /// the original's signature algorithm identifier.
     fn is_signed_by(
         &self,
         certificate: &X509Certificate<'_>,

@@ -1,4 +1,5 @@
-//! Derives the probe's verdict and advice from the findings for a single address.
+//! Concludes from the probe's handshakes with one IP address whether it has hybrid post-quantum key
+//! exchange, and what its operator should change.
 
 use super::{Fix, Status, Verdict};
 use crate::probe::{AddressFindings, ClientCertificate, OtherTls13, Outcome, Problem};
@@ -10,8 +11,9 @@ const ENABLE_TLS_1_3: &str =
 const IN_PIECES: &str = "update the server, proxy or firewall that expects the ClientHello in one packet; a hybrid's often takes two";
 
 impl AddressFindings {
-    /// Returns the verdict on this address. Certificate problems add advice, but never change
-    /// whether the address counts as having the hybrid key exchange.
+    /// Concludes whether this IP address has hybrid post-quantum key exchange, and what its
+    /// operator should change. Certificate problems add advice, but never change whether the
+    /// address counts as having that key exchange.
     pub fn verdict(&self) -> Verdict {
         let mut verdict = match &self.modern_client.negotiated {
             Some(negotiated) => self.with_key_exchange(negotiated),
@@ -146,8 +148,9 @@ impl AddressFindings {
         self.inconclusive(status, fix, verdict)
     }
 
-    /// Builds a verdict for an address at which the handshake with a current browser's groups
-    /// failed. The verdict includes the cause of that failure and the advice for it.
+    /// Builds the probe's conclusion about an address at which a handshake that offered a current
+    /// browser's key exchange groups failed. The cause of the failure is appended to the summary
+    /// line `verdict`, and the error's help text becomes the advice.
     fn inconclusive(&self, status: Status, fix: Fix, verdict: &str) -> Verdict {
         let problem = self.modern_client.problem.clone();
         let Some(Problem { cause, help }) = &problem else {
@@ -177,8 +180,8 @@ impl Verdict {
         }
     }
 
-    /// Appends another fault and its advice to the verdict. `fix` replaces the verdict's current
-    /// fix if `fix` is more urgent.
+    /// Appends one more fault of the server to the one-line summary, and `advice` to the list of
+    /// advice. `fix` becomes the recommended change if it is more urgent than the current one.
     fn add(&mut self, fix: Fix, fault: &str, advice: &str) {
         self.fix = self.fix.min(fix);
         self.verdict += &format!("; {fault}");

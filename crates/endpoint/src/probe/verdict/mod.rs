@@ -1,4 +1,5 @@
-//! Turns a probe's findings into a one-line verdict, a status and advice.
+//! Concludes from the probe's handshakes whether a server has hybrid post-quantum key exchange. The
+//! conclusion is a status, one line of text, and advice for the server's operator.
 
 mod address;
 
@@ -69,7 +70,8 @@ pub enum Fix {
     Reach,
     /// The endpoint was not tried, and still has to be probed.
     Probe,
-    /// The server negotiates the hybrid only after a HelloRetryRequest, which wastes a round trip.
+    /// The server negotiates the hybrid post-quantum group only after a HelloRetryRequest, which
+    /// wastes a round trip.
     AvoidRetry,
     /// The endpoint's key exchange needs no change.
     Nothing,
@@ -90,8 +92,8 @@ impl Fix {
 }
 
 impl Findings {
-    /// Returns the findings of the address with the worst verdict, which represents the whole
-    /// endpoint.
+    /// Returns the probe's results for the IP address that represents the whole server: the one
+    /// with the worst post-quantum status, and among those the one that most urgently needs a fix.
     pub fn weakest(&self) -> &AddressFindings {
         let rank = |found: &&AddressFindings| {
             let Verdict { status, fix, advice, .. } = found.verdict();
@@ -109,8 +111,9 @@ impl Findings {
         })
     }
 
-    /// Returns the verdict on the whole endpoint. The endpoint has the hybrid key exchange only if
-    /// at least one address is reachable and every reachable address negotiates the hybrid.
+    /// Concludes whether the server as a whole has hybrid post-quantum key exchange. It does only
+    /// if at least one of its IP addresses is reachable, and every reachable address negotiates a
+    /// hybrid group.
     pub fn verdict(&self) -> Verdict {
         let mut whole = self.weakest().verdict();
         let counted = self.addresses.iter().map(|found| (found, found.verdict()));

@@ -1,6 +1,5 @@
 //! Translates the settings of an emulated network into QUIC settings. QUIC runs in user space, so
-//! the
-//! kernel's initial window and congestion control do not apply to it.
+//! the kernel's initial window and congestion control do not apply to it.
 
 use std::sync::Arc;
 

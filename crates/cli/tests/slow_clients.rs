@@ -196,6 +196,7 @@ fn client_that_reads_nothing_over_tcp_is_closed_and_logged() {
 }
 
 #[test]
+#[ignore = "waits for over half a minute"]
 fn client_that_stops_reading_over_quic_is_closed_and_logged() {
     again_if_late(200, || {
         let folder = Folder::with_chain("ed25519");

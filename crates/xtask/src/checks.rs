@@ -42,6 +42,11 @@ pub(crate) const ALL: &[Check] = &[
     (Main, "interop of recipes with conda-forge's servers", interop::conda_forge_servers),
     (Main, "rustdoc", lint::rustdoc),
     (Main, "unit and integration tests", || tests_pass(&mut cargo("test --locked --workspace"))),
+    (Main, "the two slow tests of QUIC's limits", || {
+        tests_pass(&mut cargo(
+            "test --locked --workspace --test protocols --test slow_clients -- --ignored",
+        ))
+    }),
     (Main, "emulated paths and the lab", lab),
     (Main, "the demo and cost without privilege", without_privilege),
     (Main, "the lab's variants, with nginx and Go as servers", variants),

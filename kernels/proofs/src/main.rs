@@ -53,8 +53,8 @@ struct Options {
     #[arg(long, value_name = "BACKEND")]
     routines: Option<String>,
     /// How many random faults to put into each backend, one at a time, to test the proofs. A
-    /// backend with no X25519 and Ed25519 assembly beyond that of earlier backends gets a quarter
-    /// as many. 0 also turns off the hand-picked faults
+    /// backend gets a quarter as many if it shares all its X25519 and Ed25519 assembly with
+    /// backends that were already tested. A fixed list of faults is tried as well, unless this is 0
     #[arg(long, default_value_t = 22)]
     mutants: u64,
     /// The seed for choosing the random faults that test the proofs

@@ -15,7 +15,7 @@ pub(crate) const HALF: Reduced = Reduced::new([0xfffffffffffffff7, 0xfffffffffff
 pub(crate) const SQRT_MINUS_ONE: Reduced = Reduced::new([0xc4ee1b274a0ea0b0, 0x2f431806ad2fe478, 0x2b4d00993dfbd7a7, 0x2b8324804fc1df0b]);
 /// The prime order L of the base point.
 pub(crate) const ORDER: Limbs = [0x5812631a5cf5d3ed, 0x14def9dea2f79cd6, 0x0000000000000000, 0x1000000000000000];
-/// The Montgomery radix 2^256, reduced mod L.
+/// The Montgomery radix 2^256, reduced mod the base point's order L.
 pub(crate) const R_MOD_ORDER: Limbs = [0xd6ec31748d98951d, 0xc6ef5bf4737dcf70, 0xfffffffffffffffe, 0x0fffffffffffffff];
 /// The square of the Montgomery radix 2^256, reduced mod L.
 pub(crate) const R_SQUARED_MOD_ORDER: Limbs = [0xa40611e3449c0f01, 0xd00e1ba768859347, 0xceec73d217f5be65, 0x0399411b7c309a3d];

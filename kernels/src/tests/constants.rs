@@ -48,7 +48,7 @@ fn numbers() -> String {
         ),
         integer("The prime order L of the base point.", "ORDER", &L),
         integer(
-            "The Montgomery radix 2^256, reduced mod L.",
+            "The Montgomery radix 2^256, reduced mod the base point's order L.",
             "R_MOD_ORDER",
             &(power_of_two(256) % &*L),
         ),

@@ -7,8 +7,8 @@ pub struct TrustStore(Vec<CertificateFacts>);
 
 impl TrustStore {
     /// Reads the system's trust store, or the store that `SSL_CERT_FILE` or `SSL_CERT_DIR` names.
-    /// Unreadable certificates are skipped, so at worst an unneeded certificate in a chain seems
-    /// needed.
+    /// Unreadable roots are skipped. The store is used to find certificates that a server need not
+    /// send, and a missing root can only hide such a saving.
     pub fn of_this_system() -> Self {
         let found = rustls_native_certs::load_native_certs().certs;
         Self(found.iter().filter_map(|der| CertificateFacts::of(der)).collect())

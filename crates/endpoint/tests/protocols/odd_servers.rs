@@ -53,6 +53,7 @@ async fn empty_data_frame_does_not_end_a_body() {
 }
 
 #[tokio::test]
+#[ignore = "takes over half a minute of CPU time"]
 async fn headers_without_end_are_cut_off() {
     let claims_a_gibibyte = vec![1, 0xbf, 0xff, 0xff, 0xff];
     let error = fetch(claims_a_gibibyte, 1000).await.unwrap_err();

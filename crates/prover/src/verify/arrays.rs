@@ -27,8 +27,9 @@ pub struct Array {
     pub bytes: usize,
 }
 
-/// How the outputs of a routine on arrays follow from its inputs. The inputs are the numbers of all
-/// arrays that are read, in order, and the outputs are the numbers of all arrays that are written.
+/// How the outputs of a routine on arrays follow from its inputs. The inputs are the elements of
+/// every array that the routine reads, joined into one list. The outputs are likewise the elements
+/// of every array that it writes.
 pub enum Postcondition {
     /// Each output is this function of the input at the same position.
     Each(Box<dyn Fn(i64) -> i64 + Send + Sync>),

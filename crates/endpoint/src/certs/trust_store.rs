@@ -7,8 +7,8 @@ pub struct TrustStore(Vec<CertificateFacts>);
 
 impl TrustStore {
     /// Reads the system's trust store, or the store that `SSL_CERT_FILE` or `SSL_CERT_DIR` names.
-    /// Unreadable roots are skipped. The store is used to find certificates that a server need not
-    /// send, and a missing root can only hide such a saving.
+    /// Unreadable roots are skipped. Without a root, `keyshare cost` may overlook a certificate
+    /// that the server need not send, or warn that the chain's issuer is unknown.
     pub fn of_this_system() -> Self {
         let found = rustls_native_certs::load_native_certs().certs;
         Self(found.iter().filter_map(|der| CertificateFacts::of(der)).collect())

@@ -11,10 +11,11 @@ use crate::plan::Plan;
 const SECONDS_PER_HANDSHAKE: f64 = 0.003;
 const SECONDS_PER_REQUEST: f64 = 0.000_3;
 const SECONDS_PER_SEGMENT: f64 = 0.000_06;
-/// The largest fraction of the host's CPU time that sampling may use, since the emulator forwards
-/// packets later on a busier core. A lower limit applies to samples so short that a millisecond of
-/// delay would show.
+/// The largest fraction of the host's CPU time that the timed connections may use. On a busier
+/// core the emulator forwards packets late, which distorts the times.
 const MAX_UTILIZATION: f64 = 0.3;
+/// The same delay distorts a short sample more than a long one, so the fraction of CPU time is also
+/// capped at this number times the shortest sample's duration in seconds.
 const UTILIZATION_PER_SECOND_OF_SAMPLE: f64 = 2.0;
 /// The total emulated traffic, in bits per second, that one core is assumed to forward on time. A
 /// burst on a fast link needs a core to itself while the burst lasts.

@@ -1,5 +1,6 @@
-//! AND, OR and XOR on words that are polynomials. A result is exact where a small polynomial can
-//! express it, and is otherwise an opaque variable.
+//! Models AND, OR and XOR when the prover represents each machine word's value as an integer
+//! polynomial in the inputs. Where no small polynomial expresses the result, the result becomes a
+//! fresh variable.
 
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;

@@ -95,7 +95,8 @@ impl<'a, I: Isa> Caller<'a, I> {
         Buffer { address, pointer }
     }
 
-    /// Starts executing `function`. The first argument must be the address for the result.
+    /// Starts executing `function`, which must return its result through a pointer. That pointer
+    /// comes first in `arguments`, ahead of the function's own arguments.
     pub fn enter(
         &mut self,
         function: &Function,

@@ -5,12 +5,14 @@
 
 #![forbid(unsafe_code)]
 
+mod errors;
 mod machine;
 mod names;
 mod numbers;
 mod rows;
 mod text;
 
+pub use errors::help_of;
 pub use machine::cpu_name;
 pub use names::{by_name, is_invisible, printable};
 pub use numbers::{milliseconds, thousands};

@@ -45,9 +45,8 @@ impl RoundTripEstimator {
         protocol: Protocol,
         has_client_chain: bool,
     ) -> Option<Self> {
-        let is_steady = network.trace.is_none() && network.uplink_trace.is_none();
-        let rates = [network.uplink_bps.unwrap_or(network.bandwidth_bps), network.bandwidth_bps];
-        (is_steady && network.rtt_ms >= SHORTEST_RTT_MS).then(|| Self {
+        let rates = [network.uplink_rate_bps(), network.bandwidth_bps];
+        (!network.has_trace() && network.rtt_ms >= SHORTEST_RTT_MS).then(|| Self {
             rtt_ms: network.rtt_ms,
             ms_per_byte: rates.map(|rate| 8e3 * WITH_HEADERS / rate as f64),
             most_bytes_sent: if has_client_chain { CERTIFICATE_FREE_BYTES } else { u64::MAX },

@@ -143,6 +143,16 @@ impl Network {
         [self.client_initcwnd.unwrap_or(self.initcwnd), self.initcwnd]
     }
 
+    /// Returns the link's rate toward the server, in bits per second.
+    pub fn uplink_rate_bps(&self) -> u64 {
+        self.uplink_bps.unwrap_or(self.bandwidth_bps)
+    }
+
+    /// Returns whether a bandwidth trace set the rate in either direction.
+    pub fn has_trace(&self) -> bool {
+        self.trace.is_some() || self.uplink_trace.is_some()
+    }
+
     /// Converts the stored settings back to the emulator's conditions, or returns `None` if a value
     /// is impossible. A trace's times are not stored, so a trace is replaced by its mean rate.
     pub(crate) fn conditions(&self) -> Option<Conditions> {

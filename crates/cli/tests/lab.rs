@@ -226,6 +226,25 @@ fn killed_run_resumes_with_nothing_lost_or_doubled() {
 
 #[test]
 #[ignore = "needs namespaces"]
+fn capture_that_was_stopped_is_made_by_the_next_run() {
+    const RUN: &str = "lab run s.toml --out out --samples 1 --engine userspace";
+    let folder = with_scenario(&LOSSY.replace("3%", "0%"));
+    folder.succeeds(RUN);
+
+    // A limit on the size of files stops the run in the middle of its first pcap file.
+    let with_capture = format!("{RUN} --capture");
+    let mut limited = folder.command("sh", "-c");
+    limited.args([r#"ulimit -c 0 && ulimit -f 8 && exec "$0" "$@""#, keyshare()]);
+    assert!(!limited.args(with_capture.split(' ')).output().unwrap().status.success());
+    let keys = folder.path("out/captures/path-1-response-51200-variant-1.keys");
+    assert!(folder.path("out/captures").exists() && !keys.exists());
+
+    folder.succeeds(&with_capture);
+    assert_eq!(keys.metadata().unwrap().mode() & 0o777, 0o600);
+}
+
+#[test]
+#[ignore = "needs namespaces"]
 fn run_of_format_1_resumes_from_its_stored_scenario() {
     let folder = with_scenario(include_str!("format-1/scenario.toml"));
     let (kept, _) = include_str!("format-1/samples.jsonl").trim_end().rsplit_once('\n').unwrap();

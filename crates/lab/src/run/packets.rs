@@ -23,6 +23,9 @@ pub(super) fn replay_medians(
     folder: &ResultsFolder,
     keeps_capture: bool,
 ) -> Result<Vec<Timeline>> {
+    // Captures are saved one at a time, so only the absence of the time lines shows a later run
+    // that this one was stopped before it had saved them all.
+    timeline_file::remove(folder)?;
     let medians = results.medians().into_iter().take(MAX_TIMELINES);
     let replays =
         medians.map(|(sample_id, median_ms)| Replay { sample_id, median_ms, keeps_capture });

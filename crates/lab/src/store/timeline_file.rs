@@ -1,11 +1,12 @@
 //! Reads and writes `timelines.json`, the optional file that lists the captured packets of a run's
 //! median samples, with their times and contents.
 
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use miette::{Result, miette};
 
+use super::folder::cannot_write;
 use super::{ResultsFolder, TIMELINES_FILE, cannot_read, read_capped};
 use crate::timeline::{MAX_PACKETS, Timeline};
 
@@ -15,6 +16,14 @@ const LIMIT_BYTES: u64 = 64 << 20;
 
 pub(crate) fn write(folder: &ResultsFolder, timelines: &[Timeline]) -> Result<()> {
     folder.replace(TIMELINES_FILE, |file| Ok(serde_json::to_writer(file, timelines)?))
+}
+
+/// Removes the file, if there is one. A run that finds no such file replays its median samples.
+pub(crate) fn remove(folder: &ResultsFolder) -> Result<()> {
+    match fs::remove_file(folder.path().join(TIMELINES_FILE)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.map_err(|error| cannot_write(folder.path(), &error)),
+    }
 }
 
 pub(super) fn read(folder: &Path) -> Result<Vec<Timeline>> {

@@ -1,13 +1,13 @@
 //! Appends samples to `samples.jsonl` as they arrive, after any samples that were saved before the
 //! run was resumed.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 
 use miette::Result;
 
 use super::folder::cannot_write;
-use super::{Results, ResultsFolder, SAMPLES_FILE, TIMELINES_FILE, run_file};
+use super::{Results, ResultsFolder, SAMPLES_FILE, run_file, timeline_file};
 use crate::grid::SampleId;
 use crate::record::{Measurement, RunRecord, Sample, ScenarioRecord};
 use crate::{Engine, Shard};
@@ -97,7 +97,7 @@ impl<'a> Writer<'a> {
             None => {
                 // New samples move the medians, so the old time lines must go even if this run is
                 // stopped early.
-                drop(fs::remove_file(self.folder.path().join(TIMELINES_FILE)));
+                timeline_file::remove(self.folder)?;
                 run_file::write(self.folder, &self.run)?;
                 self.open().map_err(|error| cannot_write(self.folder.path(), &error))?
             }

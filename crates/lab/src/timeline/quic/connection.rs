@@ -2,7 +2,6 @@
 //! carries.
 
 use std::collections::HashMap;
-use std::ops::RangeInclusive;
 
 use zeroize::Zeroizing;
 
@@ -24,9 +23,9 @@ pub(super) struct Contents {
     pub(super) is_retransmission: bool,
     /// The packet number space and the packet number of each QUIC packet in the datagram.
     pub(super) numbers: Vec<(Space, u64)>,
-    /// The ranges of the peer's packet numbers that the datagram acknowledges, each with its packet
-    /// number space.
-    pub(super) acknowledges: Vec<(Space, RangeInclusive<u64>)>,
+    /// The packet number space and the packet number of the latest packet that the datagram
+    /// acknowledges.
+    pub(super) acknowledges: Option<(Space, u64)>,
     /// Whether the datagram validates the client's address when the server receives it, which lifts
     /// the amplification limit.
     pub(super) proves_address: bool,
@@ -70,7 +69,7 @@ impl<'a> Connection<'a> {
             bytes: 0,
             is_retransmission: false,
             numbers: Vec::new(),
-            acknowledges: Vec::new(),
+            acknowledges: None,
             proves_address: false,
         };
         let id_bytes = self.ids[usize::from(from_client)].as_ref().map_or(0, Vec::len);
@@ -144,10 +143,9 @@ impl<'a> Connection<'a> {
     fn note(&mut self, frame: Frame<'_>, space: Space, from_client: bool, contents: &mut Contents) {
         let (stream, offset, bytes) = match frame {
             Frame::Data { stream, offset, bytes } => (stream, offset, bytes),
-            Frame::Acknowledgement(ranges) => {
-                return contents
-                    .acknowledges
-                    .extend(ranges.into_iter().map(|range| (space, range)));
+            Frame::Acknowledgement(largest) => {
+                contents.acknowledges = contents.acknowledges.max(Some((space, largest)));
+                return;
             }
             Frame::Other => return,
         };

@@ -87,12 +87,10 @@ fn is_at_amplification_limit(all: &[Datagram], time_ms: f64) -> bool {
 }
 
 fn is_acknowledged(all: &[Datagram], datagram: &Datagram, by_ms: f64) -> bool {
-    let answers = all.iter().filter(|Datagram { packet, .. }| {
+    let mut answers = all.iter().filter(|Datagram { packet, .. }| {
         packet.from_client != datagram.packet.from_client
             && packet.arrived_ms.is_some_and(|arrived| arrived <= by_ms)
     });
     // A later packet counts too, since this one may have been lost, or its keys thrown away.
-    let (space, number) = datagram.contents.numbers[0];
-    let mut ranges = answers.flat_map(|answer| &answer.contents.acknowledges);
-    ranges.any(|(own, range)| (*own, *range.end()) >= (space, number))
+    answers.any(|answer| answer.contents.acknowledges >= Some(datagram.contents.numbers[0]))
 }

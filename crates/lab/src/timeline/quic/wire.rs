@@ -1,7 +1,5 @@
 //! Parses the wire format of QUIC's packets and frames (RFC 9000, sections 17 and 19).
 
-use std::ops::RangeInclusive;
-
 /// A QUIC packet number space. Each space has separate keys and separate packet numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Space {
@@ -27,7 +25,8 @@ pub(super) struct Sealed<'a> {
 /// A QUIC frame, parsed only as far as is needed to chart a connection's packets.
 #[derive(Debug, PartialEq)]
 pub(super) enum Frame<'a> {
-    Acknowledgement(Vec<RangeInclusive<u64>>),
+    /// The largest packet number that an ACK frame acknowledges.
+    Acknowledgement(u64),
     /// The data of a STREAM frame, or of a CRYPTO frame if `stream` is `None`.
     Data {
         stream: Option<u64>,
@@ -56,7 +55,7 @@ impl<'a> Reader<'a> {
         Some(rest.iter().fold(u64::from(first & 0x3f), |high, &low| high << 8 | u64::from(low)))
     }
 
-    fn skip_varints(&mut self, count: usize) -> Option<()> {
+    fn skip_varints(&mut self, count: u64) -> Option<()> {
         (0..count).try_for_each(|_| self.varint().map(drop))
     }
 
@@ -159,20 +158,13 @@ fn frame<'a>(reader: &mut Reader<'a>) -> Option<Frame<'a>> {
     Some(Frame::Other)
 }
 
-/// Parses the body of an ACK frame. The acknowledged ranges descend from the largest packet number,
-/// with a gap between each two ranges.
+/// Parses the body of an ACK frame, and skips its ranges. The first range is a length, and each
+/// further range is a gap and a length.
 fn acknowledgement<'a>(reader: &mut Reader<'a>, has_ecn_counts: bool) -> Option<Frame<'a>> {
-    let (mut largest, _delay, more_ranges) = (reader.varint()?, reader.varint()?, reader.varint()?);
-    let mut ranges = Vec::new();
-    for index in 0..=more_ranges {
-        let smallest = largest.checked_sub(reader.varint()?)?;
-        ranges.push(smallest..=largest);
-        if index < more_ranges {
-            largest = smallest.checked_sub(reader.varint()? + 2)?;
-        }
-    }
+    let (largest, _delay, more_ranges) = (reader.varint()?, reader.varint()?, reader.varint()?);
+    reader.skip_varints(1 + 2 * more_ranges)?;
     reader.skip_varints(if has_ecn_counts { 3 } else { 0 })?;
-    Some(Frame::Acknowledgement(ranges))
+    Some(Frame::Acknowledgement(largest))
 }
 
 #[cfg(test)]
@@ -187,7 +179,7 @@ mod tests {
             &[0x0c, 4, 9, 5, 6],
         ];
         let expected = [
-            Frame::Acknowledgement(vec![8..=10, 2..=5]),
+            Frame::Acknowledgement(10),
             Frame::Data { stream: None, offset: 1024, bytes: &[7] },
             Frame::Data { stream: Some(4), offset: 9, bytes: &[5, 6] },
         ];

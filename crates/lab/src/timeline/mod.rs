@@ -5,6 +5,7 @@
 //! a default, but may not change its name or meaning.
 
 mod bodies;
+mod flights;
 mod quic;
 mod recording;
 mod tcp;

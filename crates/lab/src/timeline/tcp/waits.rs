@@ -7,6 +7,7 @@
 
 use super::segments::Segment;
 use super::{Content, Limit, Wait};
+use crate::timeline::flights::{flight, wait_between};
 
 /// Returns the waits for the congestion window in both directions.
 ///
@@ -19,12 +20,12 @@ pub(super) fn find(segments: &[Segment<'_>], exempt_packets: [u32; 2]) -> Vec<Wa
         [true, false].into_iter().zip(exempt_packets.map(|count| count as usize))
     {
         let data = segments.iter().filter(|segment| {
-            segment.packet.from_client == of_client && flight(segment, of_client).is_some()
+            segment.packet.from_client == of_client && flight(&segment.packet).is_some()
         });
         let data = Vec::from_iter(data);
         // The two ClientHellos of a retry have the server's answer between them.
         let together = |one: &&Segment<'_>, next: &&Segment<'_>| {
-            flight(one, of_client) == flight(next, of_client)
+            flight(&one.packet) == flight(&next.packet)
                 && (one.packet.content != Content::ClientHello
                     || one.acknowledges == next.acknowledges)
         };
@@ -49,31 +50,12 @@ pub(super) fn find(segments: &[Segment<'_>], exempt_packets: [u32; 2]) -> Vec<Wa
                 }
                 (round_start, fitted) =
                     (next, fitted.saturating_mul(2).saturating_add(exempt_packets));
-                if !(last.packet.is_retransmission || next.packet.is_retransmission) {
-                    waits.push(Wait {
-                        of_client,
-                        from_ms: last.packet.sent_ms,
-                        until_ms: next.packet.sent_ms,
-                        in_handshake,
-                        limit: Limit::CongestionWindow,
-                    });
-                }
+                let limit = Limit::CongestionWindow;
+                waits.extend(wait_between(&last.packet, &next.packet, in_handshake, limit));
             }
         }
     }
     waits
-}
-
-/// Returns a label for the flight that a segment belongs to, which is the `Content` that starts the
-/// flight. For example, the server's certificate belongs to the `ServerHello` flight. Returns
-/// `None` for a SYN, a bare acknowledgement or a ChangeCipherSpec.
-fn flight(segment: &Segment<'_>, of_client: bool) -> Option<Content> {
-    match segment.packet.content {
-        Content::Connect | Content::Acknowledgement => None,
-        Content::Authentication if !of_client => Some(Content::ServerHello),
-        Content::Application if of_client => Some(Content::Authentication),
-        other => Some(other),
-    }
 }
 
 /// Finds the client's ChangeCipherSpec segment if it directly precedes `first` and is still

@@ -260,6 +260,22 @@ fn run_of_format_1_resumes_from_its_stored_scenario() {
 
 #[test]
 #[ignore = "needs namespaces"]
+fn resumed_run_writes_no_sample_through_a_link() {
+    const RUN: &str = "lab run s.toml --out out --engine userspace";
+    let folder = with_scenario(include_str!("format-1/scenario.toml"));
+    fs::create_dir(folder.path("out")).unwrap();
+    folder.write("out/run.json", include_str!("format-1/run.json"));
+    std::os::unix::fs::symlink("../mine", folder.path("out/samples.jsonl")).unwrap();
+    folder.fails(RUN, 1, "out/samples.jsonl is a link");
+    assert!(!folder.path("mine").exists());
+
+    folder.write("mine", "\n");
+    folder.fails(RUN, 1, "out/samples.jsonl is a link");
+    assert_eq!(folder.read("mine"), "\n");
+}
+
+#[test]
+#[ignore = "needs namespaces"]
 fn larger_number_of_samples_extends_a_run_and_its_shards() {
     let folder = with_scenario(&LOSSY.replace(r#""3%""#, r#"["0%", "1%"]"#));
     let both_paths = |count: u64| Vec::from_iter((0..count).flat_map(|round| [round; 2]));

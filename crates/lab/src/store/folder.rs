@@ -39,6 +39,12 @@ impl ResultsFolder {
         Ok(Self { path: path.into(), made, _lock: lock })
     }
 
+    /// Creates the subfolder `name` if necessary, and locks it as a results folder of its own.
+    pub fn claim_subfolder(&self, name: &str) -> Result<Self> {
+        self.refuse_linked_folders(Path::new(name))?;
+        Self::claim(&self.path.join(name))
+    }
+
     /// Returns the path of the results folder.
     pub fn path(&self) -> &Path {
         &self.path
@@ -97,6 +103,27 @@ impl ResultsFolder {
         self.path.join(name).symlink_metadata().is_ok()
     }
 
+    /// Fails if `name` is a symbolic link. A results folder may come from anyone, and could hold a
+    /// link to the user's other files.
+    pub(super) fn refuse_link(&self, name: &Path, help: &str) -> Result<()> {
+        let path = self.path.join(name);
+        if path.is_symlink() {
+            bail!(
+                help = help,
+                "{} is a link, and results are not written through one",
+                path.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// Fails if `subfolder`, or a folder between it and the results folder, is a symbolic link.
+    fn refuse_linked_folders(&self, subfolder: &Path) -> Result<()> {
+        let help = "remove the link, and a folder will be made in its place";
+        let mut folders = subfolder.ancestors().filter(|folder| folder.file_name().is_some());
+        folders.try_for_each(|folder| self.refuse_link(folder, help))
+    }
+
     /// Writes the file `name` atomically: `write` fills a temporary file, which is then renamed
     /// over any existing file.
     pub fn replace(
@@ -105,17 +132,7 @@ impl ResultsFolder {
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         let (path, partial) = (self.path.join(name), self.path.join(format!("{name}.partial")));
-        // The results folder may come from anyone, and could hold a symbolic link to the user's
-        // other files.
-        let mut folders =
-            Path::new(name).ancestors().skip(1).filter(|folder| folder.file_name().is_some());
-        if let Some(link) = folders.find(|folder| self.path.join(folder).is_symlink()) {
-            bail!(
-                help = "remove the link, and a folder will be made in its place",
-                "{} is a link, and results are not written through one",
-                self.path.join(link).display()
-            );
-        }
+        self.refuse_linked_folders(Path::new(name).parent().unwrap_or(Path::new("")))?;
         let replace = || {
             fs::create_dir_all(path.parent().unwrap_or(&self.path))?;
             // The temporary name could be a symbolic link to one of the user's files, so it is
@@ -165,4 +182,22 @@ pub(super) fn cannot_write(directory: &Path, error: &io::Error) -> Report {
         "cannot write to {}: {error}",
         directory.display()
     )
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn subfolder_that_is_a_link_is_refused() {
+        let [results, elsewhere] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        std::os::unix::fs::symlink(elsewhere.path(), results.path().join("linked")).unwrap();
+        let folder = ResultsFolder::claim(results.path()).unwrap();
+        for name in ["linked", "linked/below"] {
+            let error = folder.claim_subfolder(name).err().unwrap();
+            assert!(error.to_string().contains("linked is a link"), "{error}");
+        }
+        assert_eq!(elsewhere.path().read_dir().unwrap().count(), 0);
+        assert!(folder.claim_subfolder("plain").is_ok());
+    }
 }

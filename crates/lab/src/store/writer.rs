@@ -95,6 +95,8 @@ impl<'a> Writer<'a> {
         let file = match self.samples.take() {
             Some(file) => file,
             None => {
+                let help = "put the file that it points to in its place, or remove the link";
+                self.folder.refuse_link(SAMPLES_FILE.as_ref(), help)?;
                 // New samples move the medians, so the old time lines must go even if this run is
                 // stopped early.
                 timeline_file::remove(self.folder)?;

@@ -2,7 +2,7 @@
 //! to record when each packet was sent and when it arrived. Also saves a pcap file and a key log if
 //! they were asked for.
 
-use keyshare_endpoint::{KeyLog, Protocol};
+use keyshare_endpoint::Protocol;
 use miette::Result;
 
 use super::job::Sampler;
@@ -44,9 +44,7 @@ pub(super) fn replay_medians(
 fn save(folder: &ResultsFolder, name: &str, capture: &Capture) -> Result<()> {
     let [pcap, keys] = ["pcap", "keys"].map(|ending| format!("{CAPTURES_FOLDER}/{name}.{ending}"));
     folder.replace(&pcap, |file| file.write_all(&capture.pcap))?;
-    folder.replace(&keys, |file| file.write_all(capture.key_log.as_bytes()))?;
-    // Opening a key log makes it private to its owner.
-    KeyLog::open(&folder.path().join(keys)).map(drop)
+    folder.replace_private(&keys, |file| file.write_all(capture.key_log.as_bytes()))
 }
 
 /// Returns the name, without an extension, of the packet capture for one combination of network,

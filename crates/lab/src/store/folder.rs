@@ -1,7 +1,7 @@
 //! Locks a results folder so that only one process writes to it, and replaces the folder's files
 //! atomically.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -131,6 +131,29 @@ impl ResultsFolder {
         name: &str,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
+        self.replace_with(&mut File::options(), name, write)
+    }
+
+    /// Does the same as `replace` for a file of secrets. On Unix, only the file's owner can read
+    /// it, from the moment that it is created.
+    pub(crate) fn replace_private(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        self.replace_with(&mut options, name, write)
+    }
+
+    fn replace_with(
+        &self,
+        options: &mut OpenOptions,
+        name: &str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        options.write(true).create_new(true);
         let (path, partial) = (self.path.join(name), self.path.join(format!("{name}.partial")));
         self.refuse_linked_folders(Path::new(name).parent().unwrap_or(Path::new("")))?;
         let replace = || {
@@ -138,7 +161,7 @@ impl ResultsFolder {
             // The temporary name could be a symbolic link to one of the user's files, so it is
             // removed first.
             drop(fs::remove_file(&partial));
-            let mut file = BufWriter::with_capacity(1 << 16, File::create_new(&partial)?);
+            let mut file = BufWriter::with_capacity(1 << 16, options.open(&partial)?);
             write(&mut file)?;
             let file = file.into_inner()?;
             // Samples cannot be regenerated, so the new file must be on disk before it replaces the
@@ -186,7 +209,22 @@ pub(super) fn cannot_write(directory: &Path, error: &io::Error) -> Report {
 
 #[cfg(all(test, unix))]
 mod tests {
+    use std::os::unix::fs::MetadataExt;
+
     use super::*;
+
+    #[test]
+    fn private_file_is_private_before_anything_is_written_to_it() {
+        let results = tempfile::tempdir().unwrap();
+        let mode = |name: &str| results.path().join(name).metadata().unwrap().mode() & 0o777;
+        let folder = ResultsFolder::claim(results.path()).unwrap();
+        let written = folder.replace_private("a.keys", |file| {
+            assert_eq!(mode("a.keys.partial"), 0o600);
+            file.write_all(b"secret")
+        });
+        written.unwrap();
+        assert_eq!(mode("a.keys"), 0o600);
+    }
 
     #[test]
     fn subfolder_that_is_a_link_is_refused() {

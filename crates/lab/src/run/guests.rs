@@ -9,7 +9,8 @@ use keyshare_netsim::vm::{Guest, Image};
 use miette::{IntoDiagnostic, Result, bail, miette};
 use zeroize::Zeroizing;
 
-use super::job::{Job, Keep, Sampler, Save};
+use super::job::{Job, Sampler, Save};
+use super::packets::{Keep, Replayer};
 use crate::engine::cache;
 use crate::explain;
 use crate::grid::RandomStream;
@@ -28,18 +29,27 @@ const REPLAYS_PER_GUEST: usize = 8;
 pub(super) struct Guests<'a> {
     plan: &'a Plan,
     at_once: usize,
-    /// The image that virtual machines boot to check the emulated networks and to take samples. A
-    /// separate image is used to repeat samples with packet capture.
+}
+
+/// The virtual machines that check the emulated networks and take samples, with the image that they
+/// boot. A replay builds another image, which lists the samples to repeat.
+pub(super) struct GuestSampler<'a> {
+    guests: Guests<'a>,
     image: Image,
 }
 
 impl<'a> Guests<'a> {
-    pub(super) fn new(plan: &'a Plan, chosen: Option<NonZeroUsize>) -> Result<Self> {
-        let at_once = chosen.map_or_else(host::cores, NonZeroUsize::get);
-        Ok(Self { plan, at_once, image: Self::build(plan, &[])? })
+    pub(super) fn new(plan: &'a Plan, chosen: Option<NonZeroUsize>) -> Self {
+        Self { plan, at_once: chosen.map_or_else(host::cores, NonZeroUsize::get) }
     }
 
-    fn build(plan: &Plan, replays: &[Replay]) -> Result<Image> {
+    pub(super) fn into_sampler(self) -> Result<GuestSampler<'a>> {
+        let image = self.build(&[])?;
+        Ok(GuestSampler { guests: self, image })
+    }
+
+    fn build(&self, replays: &[Replay]) -> Result<Image> {
+        let plan = self.plan;
         let work = Payload { plan, replays: replays.to_vec() };
         let payload = Zeroizing::new(serde_json::to_vec(&work).into_diagnostic()?);
         let congestion = Vec::from_iter(plan.paths.iter().map(|path| path.congestion.as_str()));
@@ -81,10 +91,11 @@ impl<'a> Guests<'a> {
     }
 }
 
-impl Sampler for Guests<'_> {
+impl Sampler for GuestSampler<'_> {
     fn calibrate(&self) -> Result<Setup> {
         let mut found = None;
-        self.run(&self.image, [(self.plan.grid.seed, Vec::new())].into_iter(), |message| {
+        let task = (self.guests.plan.grid.seed, Vec::new());
+        self.guests.run(&self.image, [task].into_iter(), |message| {
             if let Message::Setup(setup) = message {
                 found = Some(setup);
             }
@@ -109,18 +120,20 @@ impl Sampler for Guests<'_> {
             .filter(|(_, rounds)| job.sample_ids(rounds.clone()).next().is_some());
         let tasks = unfinished.map(|(batch, rounds)| {
             (
-                self.plan.grid.seed_for(RandomStream::Guest { batch }),
+                self.guests.plan.grid.seed_for(RandomStream::Guest { batch }),
                 vec![rounds.start.to_string(), rounds.end.to_string()],
             )
         });
-        self.run(&self.image, tasks, |message| match message {
+        self.guests.run(&self.image, tasks, |message| match message {
             Message::Sample(sample_id, measurement) if job.wants(sample_id) => {
                 save(sample_id, &measurement)
             }
             _ => Ok(()),
         })
     }
+}
 
+impl Replayer for Guests<'_> {
     fn replay(&self, replays: &[Replay], keep: &mut Keep<'_>) -> Result<()> {
         let tasks = (0..replays.len()).step_by(REPLAYS_PER_GUEST).map(|first| {
             let end = replays.len().min(first + REPLAYS_PER_GUEST);
@@ -129,7 +142,7 @@ impl Sampler for Guests<'_> {
                 vec![first.to_string(), end.to_string()],
             )
         });
-        self.run(&Self::build(self.plan, replays)?, tasks, |message| match message {
+        self.run(&self.build(replays)?, tasks, |message| match message {
             Message::Replayed(replayed) => keep(*replayed),
             _ => Ok(()),
         })

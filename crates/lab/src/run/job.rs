@@ -6,13 +6,11 @@ use super::Progress;
 use super::progress::Forecast;
 use crate::Results;
 use crate::grid::{Grid, SampleId};
-use crate::lane::replay::{Replay, Replayed};
 use crate::record::{Measurement, Setup};
 use crate::shard::Assignment;
 use crate::store::Writer;
 
 pub(super) type Save<'a> = dyn FnMut(SampleId, &Measurement) -> Result<()> + 'a;
-pub(super) type Keep<'a> = dyn FnMut(Replayed) -> Result<()> + 'a;
 
 /// A way of taking samples: in real time on parallel copies of the emulated network, or in virtual
 /// time in QEMU virtual machines.
@@ -24,9 +22,6 @@ pub(super) trait Sampler {
     /// left.
     fn cost(&self, network: usize) -> f64;
     fn sample(&self, job: &Job<'_>, save: &mut Save<'_>) -> Result<()>;
-    /// Takes the given samples again with their packets captured, and passes each result to `keep`,
-    /// in any order.
-    fn replay(&self, replays: &[Replay], keep: &mut Keep<'_>) -> Result<()>;
 }
 
 /// The samples that this process has to take: the whole run or the part that `--shard` selects,

@@ -10,8 +10,9 @@ use crossbeam_utils::sync::WaitGroup;
 use miette::Result;
 
 use super::RunOptions;
-use super::job::{Job, Keep, Sampler, Save};
+use super::job::{Job, Sampler, Save};
 use super::load::{LaneController, Load};
+use super::packets::{Keep, Replayer};
 use crate::engine::address_space_limit;
 use crate::grid::SampleId;
 use crate::lane::replay::Replay;
@@ -185,7 +186,9 @@ impl Sampler for Lanes<'_> {
         }
         Ok(())
     }
+}
 
+impl Replayer for Lanes<'_> {
     fn replay(&self, replays: &[Replay], keep: &mut Keep<'_>) -> Result<()> {
         let lanes = self.loads.iter().map(|load| load.lanes).fold(MAX_REPLAYS_AT_ONCE, usize::min);
         let queue = Mutex::new(replays.iter());

@@ -19,10 +19,13 @@ use crate::record::{RunRecord, Setup};
 use crate::shard::Assignment;
 use crate::store::{CAPTURES_FOLDER, TIMELINES_FILE, Writer};
 use crate::{Engine, Lab, Results, ResultsFolder, Scenario, Summary, explain};
+use guests::Guests;
 use job::{Job, Sampler};
+use lanes::Lanes;
 pub use loopback::rehearse;
 pub use options::RunOptions;
 pub use packets::MAX_TIMELINES;
+use packets::Replayer;
 pub use progress::Progress;
 
 impl Lab {
@@ -54,11 +57,11 @@ impl Lab {
         if options.shard.is_none() && !options.times_only && (plan.is_some() || lacks_packets) {
             show(Progress::Replaying);
             let plan = plan.map_or_else(|| chains::plan(scenario, self.engine, &self.keys), Ok)?;
-            let sampler = self.sampler(&plan, &vec![MAX_TIMELINES; plan.paths.len()], options)?;
+            let replayer = self.replayer(&plan, options);
             // Existing captures are replaced too, so that they keep matching the time lines.
             let keeps_capture = options.capture || folder.has(CAPTURES_FOLDER);
             results.timelines =
-                packets::replay_medians(&*sampler, &results, folder, keeps_capture)?;
+                packets::replay_medians(&*replayer, &results, folder, keeps_capture)?;
         }
         Ok(results.summarize())
     }
@@ -117,12 +120,29 @@ impl Lab {
         pending: &[usize],
         options: RunOptions,
     ) -> Result<Box<dyn Sampler + 'a>> {
-        Ok(match &self.privilege {
-            Some(privilege) => {
-                let testbed = Testbed { plan, privilege, link: self.engine.link() };
-                Box::new(lanes::Lanes::new(testbed, pending, options))
-            }
-            None => Box::new(guests::Guests::new(plan, options.lanes)?),
+        Ok(match self.lanes(plan, pending, options) {
+            Some(lanes) => Box::new(lanes),
+            None => Box::new(Guests::new(plan, options.lanes).into_sampler()?),
         })
+    }
+
+    /// Returns the object that repeats samples with this lab's network emulator.
+    fn replayer<'a>(&'a self, plan: &'a Plan, options: RunOptions) -> Box<dyn Replayer + 'a> {
+        match self.lanes(plan, &vec![MAX_TIMELINES; plan.paths.len()], options) {
+            Some(lanes) => Box::new(lanes),
+            None => Box::new(Guests::new(plan, options.lanes)),
+        }
+    }
+
+    /// Returns the parallel copies of the emulated network for a run in real time, or `None` if
+    /// this lab runs in virtual machines.
+    fn lanes<'a>(
+        &'a self,
+        plan: &'a Plan,
+        pending: &[usize],
+        options: RunOptions,
+    ) -> Option<Lanes<'a>> {
+        let privilege = self.privilege.as_ref()?;
+        Some(Lanes::new(Testbed { plan, privilege, link: self.engine.link() }, pending, options))
     }
 }

@@ -5,7 +5,6 @@
 use keyshare_endpoint::Protocol;
 use miette::Result;
 
-use super::job::Sampler;
 use crate::lane::replay::{Capture, Replay, Replayed};
 use crate::record::{ScenarioRecord, TransferRecord};
 use crate::store::timeline_file;
@@ -17,8 +16,17 @@ use crate::{CAPTURES_FOLDER, Results, ResultsFolder};
 /// samples, and nobody would read more charts.
 pub const MAX_TIMELINES: usize = 48;
 
+pub(super) type Keep<'a> = dyn FnMut(Replayed) -> Result<()> + 'a;
+
+/// A way of repeating samples: in real time, or in QEMU virtual machines.
+pub(super) trait Replayer {
+    /// Takes the given samples again with their packets captured, and passes each result to `keep`,
+    /// in any order.
+    fn replay(&self, replays: &[Replay], keep: &mut Keep<'_>) -> Result<()>;
+}
+
 pub(super) fn replay_medians(
-    sampler: &dyn Sampler,
+    replayer: &dyn Replayer,
     results: &Results,
     folder: &ResultsFolder,
     keeps_capture: bool,
@@ -30,7 +38,7 @@ pub(super) fn replay_medians(
     let replays =
         medians.map(|(sample_id, median_ms)| Replay { sample_id, median_ms, keeps_capture });
     let mut timelines = Vec::new();
-    sampler.replay(&Vec::from_iter(replays), &mut |Replayed { timeline, capture }| {
+    replayer.replay(&Vec::from_iter(replays), &mut |Replayed { timeline, capture }| {
         if let Some(capture) = capture {
             save(folder, &capture_name(&results.run.scenario, timeline.cell), &capture)?;
         }

@@ -1,7 +1,6 @@
 //! Takes samples in real time. The emulated networks are measured one after another, each on many
 //! parallel copies (lanes).
 
-use std::num::NonZeroUsize;
 use std::sync::{Condvar, Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -13,17 +12,11 @@ use super::RunOptions;
 use super::job::{Job, Sampler, Save};
 use super::load::{LaneController, Load};
 use super::packets::{Keep, Replayer};
-use crate::engine::address_space_limit;
 use crate::grid::SampleId;
 use crate::lane::replay::Replay;
 use crate::lane::{Lane, Testbed, cannot_start, host};
-use crate::plan::Plan;
 use crate::record::Setup;
 
-/// The file descriptors that one copy of the emulated network needs for its namespaces, sockets and
-/// runtimes, with a margin for short-lived descriptors. The sockets of each TLS configuration are
-/// counted separately.
-const DESCRIPTORS_PER_LANE: usize = 30;
 const MAX_REPLAYS_AT_ONCE: usize = 16;
 const MAX_STAGGER: Duration = Duration::from_secs(2);
 
@@ -37,23 +30,10 @@ pub(super) struct Lanes<'a> {
 }
 
 impl<'a> Lanes<'a> {
-    /// Chooses how many copies (lanes) of each network run in parallel. `pending` gives the number
-    /// of samples to take on each network.
+    /// Prepares to take the number of samples that `pending` gives for each network.
     pub(super) fn new(testbed: Testbed<'a>, pending: &[usize], options: RunOptions) -> Self {
-        let (plan, chosen) = (testbed.plan, options.lanes);
-        let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024) as usize;
-        let origins = plan.transfers.iter().map(|one| one.workload.origins()).fold(1, usize::max);
-        let sockets = plan.variants.len() * if plan.has_quic() { 3 } else { 1 } + 2 * (origins - 1);
-        let room =
-            (descriptors / (DESCRIPTORS_PER_LANE + sockets)).min(lanes_in_address_space(plan));
-        let load = |(network, &samples): (usize, &usize)| {
-            let load = Load::of(plan, &plan.paths[network], host::cores());
-            let suitable = load.lanes_worth_opening(samples, plan.variants.len(), host::cores());
-            let lanes = chosen.map_or(suitable, NonZeroUsize::get).min(room);
-            Load { lanes: lanes.min(samples).max(1), ..load }
-        };
-        let loads = pending.iter().enumerate().map(load).collect();
-        Self { testbed, loads, adaptive: chosen.is_none() && !options.keeps_lanes }
+        let loads = Load::of_each_network(testbed.plan, pending, options.lanes);
+        Self { testbed, loads, adaptive: options.lanes.is_none() && !options.keeps_lanes }
     }
 
     /// Takes the given samples of one network, handing each sample to whichever parallel copy of
@@ -114,24 +94,6 @@ impl<'a> Lanes<'a> {
             outcome
         })
     }
-}
-
-/// Returns how many parallel copies of the emulated network fit well within the address space limit
-/// of `ulimit -v`. Exceeding the limit would abort the process.
-fn lanes_in_address_space(plan: &Plan) -> usize {
-    const BASE_MIB: u64 = 160;
-    /// The address space that one copy of the emulated network needs, in MiB. Most of it is thread
-    /// stacks.
-    const LANE_MIB: u64 = 9;
-    /// The address space, in bytes per byte of MTU, that one TLS configuration needs when it runs
-    /// over QUIC. quinn reserves 2 KiB per byte of MTU at each socket, and a configuration has up
-    /// to three sockets.
-    const QUIC_BYTES_PER_MTU_BYTE: u64 = 7 << 10;
-    let mtu = plan.paths.iter().map(|path| path.mtu).fold(1500, u32::max);
-    let quic_variant_mib = (u64::from(mtu) * QUIC_BYTES_PER_MTU_BYTE) >> 20;
-    let limit_mib = address_space_limit().unwrap_or(u64::MAX) >> 20;
-    let quic_variants = if plan.has_quic() { plan.variants.len() as u64 } else { 0 };
-    (limit_mib.saturating_sub(BASE_MIB) / (LANE_MIB + quic_variant_mib * quic_variants)) as usize
 }
 
 /// A work queue that holds the remaining samples, and how many worker threads may take samples from

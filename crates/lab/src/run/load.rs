@@ -1,10 +1,13 @@
-//! Estimates the CPU load that taking samples on an emulated network puts on the host, in order to
-//! choose how many copies of that network (lanes) run in parallel.
+//! Chooses how many copies of an emulated network (lanes) run in parallel, from the CPU time, file
+//! descriptors and address space that they need.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use keyshare_netsim::Conditions;
 
+use crate::engine::address_space_limit;
+use crate::lane::host;
 use crate::plan::Plan;
 
 /// The CPU time of one handshake on a slow core, for the client, the server and the link together.
@@ -28,6 +31,10 @@ const PEAK_OVER_MEAN_RATE: f64 = 4.0;
 /// Warming up the server of each TLS configuration adds `SECONDS_TO_OPEN_A_VARIANT`.
 const SECONDS_TO_OPEN_A_LANE: f64 = 0.04;
 const SECONDS_TO_OPEN_A_VARIANT: f64 = 0.012;
+/// The file descriptors that one copy of the emulated network needs for its namespaces, sockets and
+/// runtimes, with a margin for short-lived descriptors. The sockets of each TLS configuration are
+/// counted separately.
+const DESCRIPTORS_PER_LANE: usize = 30;
 const MAX_LANES: usize = 128;
 
 pub(super) struct Load {
@@ -38,7 +45,24 @@ pub(super) struct Load {
 }
 
 impl Load {
-    pub(super) fn of(plan: &Plan, path: &Conditions, cores: usize) -> Self {
+    /// Returns the load of each network, with the number of lanes to open for it. `pending` gives
+    /// the number of samples to take on each network, and `chosen` is the user's number of lanes.
+    pub(super) fn of_each_network(
+        plan: &Plan,
+        pending: &[usize],
+        chosen: Option<NonZeroUsize>,
+    ) -> Vec<Self> {
+        let room = lanes_in_descriptor_limit(plan).min(lanes_in_address_space(plan));
+        let load = |(network, &samples): (usize, &usize)| {
+            let load = Self::of(plan, &plan.paths[network], host::cores());
+            let suitable = load.lanes_worth_opening(samples, plan.variants.len(), host::cores());
+            let lanes = chosen.map_or(suitable, NonZeroUsize::get).min(room);
+            Self { lanes: lanes.min(samples).max(1), ..load }
+        };
+        pending.iter().enumerate().map(load).collect()
+    }
+
+    fn of(plan: &Plan, path: &Conditions, cores: usize) -> Self {
         let (rtt, segment) = (path.rtt.as_secs_f64(), f64::from(path.mtu));
         let (mut wall, mut cpu, mut bits, mut shortest) = (0.0, 0.0, 0.0, f64::INFINITY);
         for cell in (0..plan.grid.cells_per_network()).map(|number| plan.grid.cell(number)) {
@@ -73,16 +97,38 @@ impl Load {
     /// Returns how many lanes (parallel copies of the emulated network) to open for `samples`
     /// samples. In a short run this is fewer than the host could bear, because a further lane would
     /// take longer to open than it saves.
-    pub(super) fn lanes_worth_opening(
-        &self,
-        samples: usize,
-        variants: usize,
-        cores: usize,
-    ) -> usize {
+    fn lanes_worth_opening(&self, samples: usize, variants: usize, cores: usize) -> usize {
         let opening = SECONDS_TO_OPEN_A_LANE + SECONDS_TO_OPEN_A_VARIANT * variants as f64;
         let sampling = self.mean_duration.as_secs_f64() * samples as f64;
         self.lanes.min((sampling * cores as f64 / opening).sqrt().ceil() as usize)
     }
+}
+
+/// Raises the limit on open files as far as is allowed, and returns how many parallel copies of the
+/// emulated network fit within it.
+fn lanes_in_descriptor_limit(plan: &Plan) -> usize {
+    let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024) as usize;
+    let origins = plan.transfers.iter().map(|one| one.workload.origins()).fold(1, usize::max);
+    let sockets = plan.variants.len() * if plan.has_quic() { 3 } else { 1 } + 2 * (origins - 1);
+    descriptors / (DESCRIPTORS_PER_LANE + sockets)
+}
+
+/// Returns how many parallel copies of the emulated network fit well within the address space limit
+/// of `ulimit -v`. Exceeding the limit would abort the process.
+fn lanes_in_address_space(plan: &Plan) -> usize {
+    const BASE_MIB: u64 = 160;
+    /// The address space that one copy of the emulated network needs, in MiB. Most of it is thread
+    /// stacks.
+    const LANE_MIB: u64 = 9;
+    /// The address space, in bytes per byte of MTU, that one TLS configuration needs when it runs
+    /// over QUIC. quinn reserves 2 KiB per byte of MTU at each socket, and a configuration has up
+    /// to three sockets.
+    const QUIC_BYTES_PER_MTU_BYTE: u64 = 7 << 10;
+    let mtu = plan.paths.iter().map(|path| path.mtu).fold(1500, u32::max);
+    let quic_variant_mib = (u64::from(mtu) * QUIC_BYTES_PER_MTU_BYTE) >> 20;
+    let limit_mib = address_space_limit().unwrap_or(u64::MAX) >> 20;
+    let quic_variants = if plan.has_quic() { plan.variants.len() as u64 } else { 0 };
+    (limit_mib.saturating_sub(BASE_MIB) / (LANE_MIB + quic_variant_mib * quic_variants)) as usize
 }
 
 /// Adapts the number of active lanes (parallel copies of the emulated network) to the host's load.

@@ -15,12 +15,14 @@ pub mod units;
 
 mod accumulator;
 mod advice;
+mod chain;
 mod engine;
 mod grid;
 mod lane;
 mod mixture;
 mod page;
 mod plan;
+mod quic;
 mod round_trips;
 mod run;
 mod scenario;
@@ -29,11 +31,12 @@ mod statistics;
 mod store;
 mod summary;
 mod transfer;
+mod variant;
 
 pub use advice::explain;
 pub use engine::{Engine, Lab, Unavailable, diagnose};
-pub use lane::quic::check_quic;
 pub use mixture::{Mixture, samples_for_mixture};
+pub use quic::check_quic;
 pub use run::{MAX_TIMELINES, Progress, RunOptions, rehearse};
 pub use scenario::{MAX_SAMPLES, NetworkTable, Preset, Scenario, values};
 pub use shard::Shard;

@@ -8,8 +8,8 @@ use keyshare_netsim::Conditions;
 use serde::{Deserialize, Serialize};
 
 use crate::grid::Grid;
-use crate::scenario::{OtherServer, Tls};
 use crate::transfer::Transfer;
+use crate::variant::{OtherServer, Tls};
 
 /// The networks, HTTP workloads and TLS configurations to measure, with their generated
 /// certificates. It is serializable so that the host can pass it to a QEMU virtual machine.

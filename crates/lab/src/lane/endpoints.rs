@@ -21,10 +21,10 @@ use tokio::sync::oneshot;
 
 use super::clients::{ClientJob, Clients};
 use super::other_server::Running;
+use super::tls;
 use super::workload::Outcome;
-use super::{quic, tls};
-use crate::explain;
 use crate::plan::Plan;
+use crate::{explain, quic};
 
 /// The port of the server for the scenario's first TLS configuration. Configuration `i` is served
 /// on `FIRST_PORT + i`.

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 use crate::explain;
 use crate::plan::Plan;
-use crate::scenario::OtherServer;
+use crate::variant::OtherServer;
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(20);

@@ -1,7 +1,10 @@
 //! One TLS configuration ("variant") of a scenario, in the form in which results store it.
 
-use keyshare_endpoint::Provider;
+use keyshare_endpoint::{AddressValidation, Provider, Shape};
 use serde::{Deserialize, Serialize};
+
+use crate::chain::Chain;
+use crate::variant::Variant;
 
 /// The settings of one TLS configuration ("variant"), from a `[[tls]]` table of the scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -91,6 +94,47 @@ pub struct Features {
     pub address_validation: Option<String>,
     /// The command line of the external server, or `None` if the built-in server was used.
     pub command: Option<Vec<String>>,
+}
+
+impl From<&Variant> for VariantRecord {
+    /// Leaves `chain_bytes` at zero, because the certificate chain has not been generated yet.
+    fn from(variant: &Variant) -> Self {
+        let (server, client) = (&variant.chain, variant.client_chain.as_ref());
+        Self {
+            name: variant.name.clone(),
+            group: variant.tls.group.name().into(),
+            provider: variant.tls.provider.name().into(),
+            algorithm: server.algorithms().remove(0),
+            padded_to_bytes: server.padded_to_bytes(),
+            chain_bytes: 0,
+            features: Features {
+                mixed_algorithms: server.mixed_algorithms(),
+                stand_in: server.original().map(Shape::fingerprint),
+                padding: server.padding().map(String::from),
+                leaf_only: !variant.sends_intermediates,
+                client_algorithm: client.map(|chain| chain.algorithms().remove(0)),
+                client_padded_to_bytes: client.and_then(Chain::padded_to_bytes),
+                client_mixed_algorithms: client.and_then(Chain::mixed_algorithms),
+                client_stand_in: client.and_then(Chain::original).map(Shape::fingerprint),
+                client_padding: client.and_then(Chain::padding).map(String::from),
+                client_hello_bytes: variant.tls.client_hello_bytes,
+                resumption: variant.tls.resumption,
+                retry: variant.tls.retry,
+                compression: variant.tls.compression.then(|| "brotli".into()),
+                ml_kem: variant.tls.ml_kem.map(|library| library.name().into()),
+                sized_scheme: variant.has_sized_scheme(),
+                group_bytes: variant
+                    .tls
+                    .group
+                    .sizes_only()
+                    .map(|sizes| sizes.map(|size| size as u64)),
+                address_validation: Some(variant.tls.address_validation)
+                    .filter(|&way| way != AddressValidation::None)
+                    .map(|way| way.name().into()),
+                command: variant.server.as_ref().map(|server| server.command.clone()),
+            },
+        }
+    }
 }
 
 /// Returns the value of `provider` for older files that lack the field.

@@ -14,9 +14,10 @@ use miette::{Context, Result, miette};
 use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
+use crate::chain::Chain;
 use crate::engine::cache;
 use crate::plan::{Plan, PreparedVariant};
-use crate::scenario::{Chain, Variant};
+use crate::variant::Variant;
 use crate::{Engine, Scenario};
 
 /// Generates the certificates of every TLS configuration, and returns them with the scenario's

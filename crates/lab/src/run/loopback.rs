@@ -9,8 +9,8 @@ use keyshare_netsim::End;
 use miette::Result;
 
 use super::chains;
-use crate::lane::{quic, runtime, tls};
-use crate::{Engine, Scenario};
+use crate::lane::{runtime, tls};
+use crate::{Engine, Scenario, quic};
 
 /// Performs a real handshake over loopback for each TLS configuration of the scenario, and returns
 /// the handshakes. They use the scenario's first HTTP version. Before each one, the client makes

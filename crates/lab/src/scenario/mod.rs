@@ -23,10 +23,9 @@ use miette::{Report, Result, bail, miette};
 use crate::page::Page;
 use crate::record::ScenarioRecord;
 use crate::transfer::{Transfer, Workload};
-pub(crate) use chains::Chain;
+use crate::variant::Variant;
 pub(crate) use networks::NamedPath;
 pub use presets::Preset;
-pub(crate) use variants::{OtherServer, Tls, Variant};
 pub use write::NetworkTable;
 
 /// The most samples that one run may have, summed over all its combinations of network, HTTP
@@ -137,7 +136,7 @@ impl Scenario {
             networks: self.networks.iter().map(Into::into).collect(),
             transfers: self.transfers.iter().map(Into::into).collect(),
             pages: self.pages().map(Into::into).collect(),
-            tls: self.variants.iter().map(Variant::record).collect(),
+            tls: self.variants.iter().map(Into::into).collect(),
         }
     }
 }

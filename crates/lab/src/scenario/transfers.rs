@@ -11,8 +11,8 @@ use miette::Result;
 use super::NamedPath;
 use super::document::{Node, help_of};
 use super::values::{choice, file_label, list, named_file, response_size};
-use crate::check_quic;
 use crate::page::Page;
+use crate::quic::check_quic;
 use crate::transfer::{Transfer, Workload};
 
 const MAX_TRANSFERS: usize = 1000;

@@ -1,71 +1,20 @@
 //! Parses a scenario's `[[tls]]` tables into the TLS configurations that a run compares.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use keyshare_basics::read_text;
-use keyshare_endpoint::{AddressValidation, Group, MlKem, Protocol, Provider, Shape};
+use keyshare_endpoint::{AddressValidation, Group, MlKem, Provider};
 use miette::Result;
-use serde::{Deserialize, Serialize};
 
-use super::chains::{self, Chain};
+use super::chains;
 use super::document::Node;
 use super::values::{
     bytes_within, choice, client_hello_size, compression, label, list, named_file, optional,
 };
-use crate::record::{Features, VariantRecord};
+use crate::chain::Chain;
+use crate::variant::{OtherServer, Tls, Variant};
 
 const MAX_VARIANTS: usize = 100;
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Variant {
-    pub(crate) name: String,
-    pub(crate) tls: Tls,
-    pub(crate) chain: Chain,
-    pub(crate) sends_intermediates: bool,
-    pub(crate) client_chain: Option<Chain>,
-    pub(crate) server: Option<OtherServer>,
-}
-
-/// The handshake settings of one TLS configuration in a scenario, apart from its certificates.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Tls {
-    pub(crate) group: Group,
-    pub(crate) provider: Provider,
-    /// The ML-KEM library that the scenario chose, if any. A virtual machine that runs samples
-    /// checks again that the library can run, because its emulated CPU differs from the host's.
-    pub(crate) ml_kem: Option<MlKem>,
-    pub(crate) client_hello_bytes: Option<u64>,
-    pub(crate) resumption: bool,
-    pub(crate) retry: bool,
-    /// Whether certificates are compressed with Brotli.
-    pub(crate) compression: bool,
-    /// How a QUIC server validates the client's address. The setting has no effect over TCP, whose
-    /// handshake already proves the address.
-    pub(crate) address_validation: AddressValidation,
-}
-
-impl Tls {
-    pub(crate) fn uses_token(self, protocol: Protocol) -> bool {
-        protocol.is_quic() && self.address_validation == AddressValidation::Token
-    }
-
-    /// Returns whether the client needs a session ticket or an address token from an earlier
-    /// connection.
-    pub(crate) fn needs_earlier_connection(self, protocol: Protocol) -> bool {
-        self.resumption || self.uses_token(protocol)
-    }
-}
-
-/// An external program to run in place of the built-in server. The command and the template may
-/// contain placeholders such as `{port}`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct OtherServer {
-    pub(crate) command: Vec<String>,
-    /// The text of the server's configuration file, before its placeholders are filled in.
-    pub(crate) template: Option<String>,
-    /// The absolute path of the scenario's folder, which replaces the `{here}` placeholder.
-    pub(crate) here: PathBuf,
-}
 
 /// Parses the `[[tls]]` tables, and checks that the TLS configurations' names are unique. File
 /// names are relative to the scenario's folder, `here`.
@@ -144,7 +93,7 @@ fn at_each_size(table: Node<'_>, here: &Path) -> Result<Vec<Variant>> {
     if let (None, Some(node)) = (command, template) {
         return Err(node.error("has no command to use it", "add one, or remove this"));
     }
-    if let Some((node, feature)) = command.zip(variant.feature_of_our_server()) {
+    if let Some((node, feature)) = command.zip(feature_of_our_server(&variant)) {
         return Err(node
             .error(&format!("cannot go with {feature}"), "only our server has that; remove one"));
     }
@@ -188,63 +137,15 @@ fn other_server(command: Node<'_>, template: Option<Node<'_>>, here: &Path) -> R
     })
 }
 
-impl Variant {
-    /// Names the first setting of this TLS configuration that only the built-in server supports, or
-    /// returns `None` if an external server could be used.
-    fn feature_of_our_server(&self) -> Option<&'static str> {
-        let staples = self.chain.original().is_some_and(|shape| !shape.ocsp_response().is_empty());
-        let features = [
-            (staples, "chain.ocsp"),
-            (self.tls.address_validation != AddressValidation::None, "address_validation"),
-            (self.has_sized_scheme(), "a signature scheme that exists only as sizes"),
-            (self.tls.group.sizes_only().is_some(), "a group that exists only as sizes"),
-        ];
-        features.into_iter().find_map(|(is_used, feature)| is_used.then_some(feature))
-    }
-
-    fn has_sized_scheme(&self) -> bool {
-        self.client_chain.iter().chain([&self.chain]).any(Chain::has_sized_scheme)
-    }
-
-    /// Returns the user's real certificate chains, if any, that this TLS configuration imitates
-    /// with generated certificates.
-    pub(super) fn originals(&self) -> impl Iterator<Item = &Shape> {
-        self.client_chain.iter().chain([&self.chain]).filter_map(Chain::original)
-    }
-
-    /// Converts this TLS configuration to the form in which results store it. `chain_bytes` is
-    /// zero, because the certificate chain has not been generated yet.
-    pub(super) fn record(&self) -> VariantRecord {
-        let (server, client) = (&self.chain, self.client_chain.as_ref());
-        VariantRecord {
-            name: self.name.clone(),
-            group: self.tls.group.name().into(),
-            provider: self.tls.provider.name().into(),
-            algorithm: server.algorithms().remove(0),
-            padded_to_bytes: server.padded_to_bytes(),
-            chain_bytes: 0,
-            features: Features {
-                mixed_algorithms: server.mixed_algorithms(),
-                stand_in: server.original().map(Shape::fingerprint),
-                padding: server.padding().map(String::from),
-                leaf_only: !self.sends_intermediates,
-                client_algorithm: client.map(|chain| chain.algorithms().remove(0)),
-                client_padded_to_bytes: client.and_then(Chain::padded_to_bytes),
-                client_mixed_algorithms: client.and_then(Chain::mixed_algorithms),
-                client_stand_in: client.and_then(Chain::original).map(Shape::fingerprint),
-                client_padding: client.and_then(Chain::padding).map(String::from),
-                client_hello_bytes: self.tls.client_hello_bytes,
-                resumption: self.tls.resumption,
-                retry: self.tls.retry,
-                compression: self.tls.compression.then(|| "brotli".into()),
-                ml_kem: self.tls.ml_kem.map(|library| library.name().into()),
-                sized_scheme: self.has_sized_scheme(),
-                group_bytes: self.tls.group.sizes_only().map(|sizes| sizes.map(|size| size as u64)),
-                address_validation: Some(self.tls.address_validation)
-                    .filter(|&way| way != AddressValidation::None)
-                    .map(|way| way.name().into()),
-                command: self.server.as_ref().map(|server| server.command.clone()),
-            },
-        }
-    }
+/// Names the first setting of a TLS configuration that only the built-in server supports, or
+/// returns `None` if an external server could be used.
+fn feature_of_our_server(variant: &Variant) -> Option<&'static str> {
+    let staples = variant.chain.original().is_some_and(|shape| !shape.ocsp_response().is_empty());
+    let features = [
+        (staples, "chain.ocsp"),
+        (variant.tls.address_validation != AddressValidation::None, "address_validation"),
+        (variant.has_sized_scheme(), "a signature scheme that exists only as sizes"),
+        (variant.tls.group.sizes_only().is_some(), "a group that exists only as sizes"),
+    ];
+    features.into_iter().find_map(|(is_used, feature)| is_used.then_some(feature))
 }

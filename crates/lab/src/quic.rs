@@ -47,7 +47,7 @@ pub fn check_quic(path: &Conditions) -> Result<()> {
 /// Returns the initial congestion window of the QUIC client or server (`end`), in bytes. The
 /// emulated network's `initcwnd` setting counts 1,200-byte datagrams for QUIC, as it counts
 /// segments for TCP.
-pub(super) fn initial_window_bytes(path: &Conditions, end: End) -> u64 {
+pub(crate) fn initial_window_bytes(path: &Conditions, end: End) -> u64 {
     u64::from(path.initial_windows()[end as usize]) * u64::from(QUIC_DATAGRAM_BYTES)
 }
 

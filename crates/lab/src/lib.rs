@@ -38,7 +38,7 @@ pub use engine::{Engine, Lab, Unavailable, diagnose};
 pub use mixture::{Mixture, samples_for_mixture};
 pub use quic::check_quic;
 pub use run::{MAX_TIMELINES, Progress, RunOptions, rehearse};
-pub use scenario::{MAX_SAMPLES, NetworkTable, Preset, Scenario, values};
+pub use scenario::{MAX_SAMPLES, Preset, Scenario, values};
 pub use shard::Shard;
 pub use statistics::{Estimate, PERCENTILES, Proportion, Times, samples_needed};
 pub use store::{

@@ -10,7 +10,6 @@ mod tests;
 mod transfers;
 pub mod values;
 mod variants;
-mod write;
 
 use std::path::Path;
 use std::time::Duration;
@@ -26,7 +25,6 @@ use crate::transfer::{Transfer, Workload};
 use crate::variant::Variant;
 pub(crate) use networks::NamedPath;
 pub use presets::Preset;
-pub use write::NetworkTable;
 
 /// The most samples that one run may have, summed over all its combinations of network, HTTP
 /// workload and TLS configuration.

@@ -6,6 +6,7 @@ pub(crate) mod messages;
 use std::io::Write;
 use std::ops::Range;
 
+use keyshare_basics::help_of;
 use keyshare_netsim::{Engine, Privilege, vm};
 use miette::{IntoDiagnostic, Result};
 
@@ -23,7 +24,7 @@ use messages::{Message, Payload};
 pub fn main(range: Option<Range<usize>>) -> Result<()> {
     vm::serve(|payload, port| {
         if let Err(error) = work(payload, range, port) {
-            let help = error.help().map(|help| help.to_string()).unwrap_or_default();
+            let help = help_of(&error);
             drop(Message::Failure { cause: format!("{error:#}"), help }.send(port));
         }
     })

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use keyshare_basics::{by_name, read_bytes};
+use keyshare_basics::{by_name, help_of, read_bytes};
 use keyshare_endpoint::{Algorithm, ChainSpec, Levels, MerkleForm, Migration, Shape};
 use miette::{Report, Result, miette};
 
-use super::document::{Node, help_of};
+use super::document::Node;
 use super::values::{bytes_within, chain_size, choice, list, named_file, optional};
 use crate::chain::Chain;
 

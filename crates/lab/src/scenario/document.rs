@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use keyshare_basics::help_of;
 use miette::{Report, Result, miette};
 use toml::Spanned;
 use toml::de::DeValue;
@@ -43,11 +44,6 @@ impl<'a> Document<'a> {
     pub(super) fn root(&self) -> Node<'_> {
         Node { document: self, key: "the scenario", value: &self.root }
     }
-}
-
-/// Returns the help text of an error, so that a reworded error can keep the same advice.
-pub(super) fn help_of(error: &Report) -> String {
-    error.help().map(|help| help.to_string()).unwrap_or_default()
 }
 
 fn line_at(text: &str, offset: usize) -> usize {

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use keyshare_basics::help_of;
 use miette::Result;
 
-use super::document::{Document, help_of};
+use super::document::Document;
 use super::networks::networks;
 use super::transfers::transfers;
 use super::values::{label, time_limit};

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use keyshare_basics::help_of;
 use keyshare_endpoint::Protocol;
 use miette::Result;
 
 use super::NamedPath;
-use super::document::{Node, help_of};
+use super::document::Node;
 use super::values::{choice, file_label, list, named_file, response_size};
 use crate::page::Page;
 use crate::quic::check_quic;

@@ -4,13 +4,13 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
 
-use keyshare_basics::printable;
+use keyshare_basics::{help_of, printable};
 use keyshare_endpoint::{MAX_BODY_BYTES, MAX_CHAIN_BYTES};
 use keyshare_netsim::{BitRate, Conditions, DropMode, IpVersion, Probability};
 use miette::{Result, bail, ensure};
 
 use super::Preset;
-use super::document::{Node, help_of};
+use super::document::Node;
 use crate::record::{DROP_MODES, drop_mode_named};
 use crate::units;
 

@@ -101,9 +101,8 @@ fn advice_for_missing(lack: Lack, is_installed: impl Fn(&str) -> bool) -> Option
 /// Returns whether `program` is on `PATH`, or in `/usr/sbin` or `/sbin`, which an ordinary user's
 /// `PATH` may leave out.
 fn is_installed(program: &str) -> bool {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let mut folders = env::split_paths(&path).chain(["/usr/sbin".into(), "/sbin".into()]);
-    folders.any(|folder| folder.join(program).is_file())
+    let paths = [env::var_os("PATH"), Some("/usr/sbin:/sbin".into())];
+    paths.into_iter().any(|path| which::which_in(program, path, "/").is_ok())
 }
 
 #[cfg(test)]
@@ -129,6 +128,19 @@ mod tests {
         assert!(with("dnf", Lack::HostModules).unwrap().contains("the vm engine"));
         assert!(with("apt-get", Lack::AnyKernel).unwrap().contains("apt-get update"));
         assert_eq!(with("pacman", Lack::AnyKernel), None);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn file_that_cannot_be_run_is_no_installed_program() {
+        use std::os::unix::fs::PermissionsExt;
+
+        // A search finds an absolute name in any folder, so the test need not change `PATH`.
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let name = file.path().to_str().unwrap();
+        assert!(!is_installed(name));
+        file.as_file().set_permissions(PermissionsExt::from_mode(0o700)).unwrap();
+        assert!(is_installed(name));
     }
 
     #[test]

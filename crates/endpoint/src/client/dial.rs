@@ -5,18 +5,13 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
 use miette::{IntoDiagnostic, Report, Result, miette};
 use tokio::net::TcpStream;
 use tokio::sync::oneshot;
-use tokio::time::sleep;
 
+use super::race::{ConnectFailure, race};
 use super::{Resolve, Target};
 
-/// How long a connection attempt runs before the next address is tried in parallel. RFC 8305 (Happy
-/// Eyeballs) calls this the Connection Attempt Delay.
-pub(super) const ATTEMPT_DELAY: Duration = Duration::from_millis(250);
 const SPELLING: &str = "check the spelling of the host";
 
 /// Returns the addresses of `target` in the order in which to try them. A matching `--resolve` rule
@@ -47,31 +42,20 @@ pub(crate) async fn addresses(
 }
 
 /// Connects to the first address that answers, and returns the stream with the start time of the
-/// successful attempt. As in RFC 8305, the next address is tried as soon as an attempt fails or has
-/// run for `ATTEMPT_DELAY`.
+/// successful attempt. If no address answers, the error is that of the attempt that failed last.
 pub(crate) async fn connect(
     addresses: &[SocketAddr],
     time_limit: Duration,
 ) -> Result<(TcpStream, Instant)> {
-    let attempt = async |address| {
+    let attempt = |address: SocketAddr| async move {
         let start = Instant::now();
-        let connected = within(time_limit, connect_to(address)).await?;
-        Ok((connected.map_err(|error| failure(&error))?, start))
-    };
-    let mut untried = interleave_families(addresses).into_iter();
-    let (mut attempts, mut last_failure) = (FuturesUnordered::new(), None);
-    loop {
-        attempts.extend(untried.next().map(&attempt));
-        tokio::select! {
-            biased;
-            ended = attempts.next() => match ended {
-                Some(Ok(connected)) => return Ok(connected),
-                Some(Err(error)) => last_failure = Some(error),
-                None => return Err(last_failure.unwrap_or_else(no_address)),
-            },
-            () = async { sleep(ATTEMPT_DELAY).await }, if untried.len() > 0 => {}
+        match within(time_limit, connect_to(address)).await {
+            Ok(Ok(stream)) => Ok((stream, start)),
+            Ok(Err(error)) => Err(ConnectFailure::Unreachable(failure(&error))),
+            Err(silence) => Err(ConnectFailure::Unreachable(silence)),
         }
-    }
+    };
+    race(addresses, attempt).await.map_err(|mut errors| errors.pop().unwrap_or_else(no_address))
 }
 
 pub(crate) async fn connect_to(address: SocketAddr) -> io::Result<TcpStream> {
@@ -79,19 +63,6 @@ pub(crate) async fn connect_to(address: SocketAddr) -> io::Result<TcpStream> {
     // With Nagle's algorithm, the request would wait until our Finished is acknowledged.
     stream.set_nodelay(true)?;
     Ok(stream)
-}
-
-/// Reorders addresses so that IPv4 and IPv6 alternate. If the network drops one IP version, the
-/// connection is then delayed by only one attempt, however many addresses the host has.
-fn interleave_families(addresses: &[SocketAddr]) -> Vec<SocketAddr> {
-    let mut counts = [0, 0];
-    let mut numbered = Vec::from_iter(addresses.iter().map(|address| {
-        let count = &mut counts[usize::from(address.is_ipv6())];
-        *count += 1;
-        (*count, *address)
-    }));
-    numbered.sort_by_key(|&(number, _)| number);
-    numbered.into_iter().map(|(_, address)| address).collect()
 }
 
 pub(crate) fn no_address() -> Report {
@@ -132,15 +103,6 @@ mod tests {
             let found = addresses(&url.parse().unwrap(), &[], Duration::ZERO).await.unwrap();
             assert_eq!(found, ["127.0.0.1:8", "[::1]:8"].map(|text| text.parse().unwrap()));
         }
-    }
-
-    #[test]
-    fn versions_of_ip_take_turns_and_each_keeps_its_order() {
-        let parse = |list: &str| Vec::from_iter(list.split(' ').map(|one| one.parse().unwrap()));
-        assert_eq!(
-            interleave_families(&parse("[::1]:1 [::2]:1 [::3]:1 127.0.0.1:1 127.0.0.2:1")),
-            parse("[::1]:1 127.0.0.1:1 [::2]:1 127.0.0.2:1 [::3]:1")
-        );
     }
 
     #[tokio::test]

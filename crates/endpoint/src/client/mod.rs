@@ -7,6 +7,7 @@ mod experiments;
 mod http3;
 mod proxy;
 pub(crate) mod quic;
+mod race;
 mod repeat;
 mod request;
 mod resolve;

@@ -4,17 +4,15 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
 use hyper::body::Bytes;
-use miette::{IntoDiagnostic, Report, Result, miette};
+use miette::{IntoDiagnostic, Result, miette};
 use quinn::{Endpoint, NoneTokenStore, TokenStore};
 use rustls::pki_types::ServerName;
 use tokio::net::UdpSocket;
 use tokio::time::{sleep, timeout};
 
-use super::dial::ATTEMPT_DELAY;
 use super::http3::{self, Http3};
+use super::race::{ATTEMPT_DELAY, ConnectFailure, race};
 use super::{Client, Connection, Target, dial};
 use crate::quic::{ClientTls, Observation};
 use crate::{QuicSettings, explain, locked};
@@ -39,14 +37,6 @@ pub(super) struct Quic {
 pub(super) enum PortCheck {
     Never,
     AfterSilence,
-}
-
-/// The reason why a QUIC connection to one of a target's addresses failed.
-enum ConnectFailure {
-    /// The address could not be reached, so another address may still work.
-    Unreachable(Report),
-    /// The handshake failed in a way that would recur at any other address of the server.
-    Refused(Report),
 }
 
 impl Quic {
@@ -83,18 +73,15 @@ impl Quic {
 }
 
 impl Client {
-    /// Tries the addresses with staggered starts, and returns the first QUIC connection that
-    /// succeeds, together with the address that answered.
+    /// Returns the first QUIC connection that succeeds, together with the address that answered. If
+    /// no address answers, the error is that of the attempt that failed first.
     pub(super) async fn connect_quic(
         &self,
         target: &Target,
         addresses: &[SocketAddr],
         port_check: PortCheck,
     ) -> Result<(Connection, SocketAddr)> {
-        let attempt = |(&address, turn): (&SocketAddr, u32)| async move {
-            if turn > 0 {
-                sleep(turn * ATTEMPT_DELAY).await;
-            }
+        let attempt = |address: SocketAddr| async move {
             tokio::select! {
                 biased;
                 opened = self.open(target, address) => opened.map(|open| (open, address)),
@@ -104,18 +91,8 @@ impl Client {
                 }
             }
         };
-        let mut attempts = FuturesUnordered::from_iter(addresses.iter().zip(0..).map(attempt));
-        let mut first_failure = None;
-        while let Some(result) = attempts.next().await {
-            match result {
-                Ok(connected) => return Ok(connected),
-                Err(ConnectFailure::Refused(error)) => return Err(error),
-                Err(ConnectFailure::Unreachable(error)) => {
-                    first_failure = first_failure.or(Some(error))
-                }
-            }
-        }
-        Err(first_failure.unwrap_or_else(dial::no_address))
+        let connected = race(addresses, attempt).await;
+        connected.map_err(|errors| errors.into_iter().next().unwrap_or_else(dial::no_address))
     }
 
     async fn open(
@@ -217,5 +194,28 @@ impl TokenStore for LastToken {
 
     fn take(&self, _: &str) -> Option<Bytes> {
         locked(&self.0).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use futures_util::FutureExt;
+
+    use super::*;
+    use crate::{ChainSpec, Group, Name, Provider};
+
+    #[tokio::test]
+    async fn failed_quic_attempt_is_followed_by_the_next_without_a_wait() {
+        let issued = ChainSpec::default().issue(&Name::loopback()).unwrap();
+        let time_limit = Duration::from_secs(180);
+        let client =
+            Client::for_lab(Provider::Keyshare, Group::HYBRID, false, &issued, time_limit).unwrap();
+        let target: Target = "localhost".parse().unwrap();
+        // quinn rejects port 0 before it sends anything.
+        let addresses = [SocketAddr::from((Ipv4Addr::LOCALHOST, 0)); 3];
+        let ended = client.connect_quic(&target, &addresses, PortCheck::Never).now_or_never();
+        assert!(matches!(ended, Some(Err(_))));
     }
 }

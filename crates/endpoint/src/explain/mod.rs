@@ -80,11 +80,25 @@ pub(crate) fn is_older_tls(error: &Error) -> bool {
     )
 }
 
+/// Returns whether a handshake failed because one of the peer's messages, which in practice is its
+/// certificate chain, is larger than rustls accepts.
+pub(crate) fn is_oversized(error: &io::Error) -> bool {
+    match tls_error(error) {
+        Some(tls) => is_oversized_message(tls),
+        // rustls has no type for this error, which a message of just under 64 KiB can cause too.
+        None => error.to_string() == "message buffer full",
+    }
+}
+
+fn is_oversized_message(error: &Error) -> bool {
+    use InvalidMessage::{CertificatePayloadTooLarge, HandshakePayloadTooLarge};
+    matches!(error, Error::InvalidMessage(HandshakePayloadTooLarge | CertificatePayloadTooLarge))
+}
+
 fn failure(error: &io::Error, peer: Peer) -> Report {
     let (cause, help) = match tls_error(error) {
         Some(tls) => tls_failure(tls, peer),
-        // rustls has no type for this error, which a message of just under 64 KiB can cause too.
-        None if error.to_string() == "message buffer full" => oversized_chain(peer),
+        None if is_oversized(error) => oversized_chain(peer),
         None => (
             format!("the connection ended in mid-handshake ({error})"),
             "check that the peer speaks TLS 1.3 on this port, and see its log",
@@ -165,9 +179,7 @@ fn tls_failure(error: &Error, peer: Peer) -> (String, &'static str) {
             "the peer speaks none of the versions of HTTP that we offer on this port",
             "check that it is a web server or client, and which versions it has enabled",
         ),
-        Error::InvalidMessage(
-            InvalidMessage::HandshakePayloadTooLarge | InvalidMessage::CertificatePayloadTooLarge,
-        ) => return oversized_chain(peer),
+        _ if is_oversized_message(error) => return oversized_chain(peer),
         Error::InvalidMessage(_) => (
             "what the peer sent is not valid TLS",
             "check that it uses https, not http, on this port",

@@ -18,7 +18,8 @@ use tokio_rustls::server::TlsStream;
 
 use super::activity::Activity;
 use super::delivery::Delivery;
-use super::session::{LINGER, MAX_HEADER_BYTES, MAX_STREAMS, Refusal, Session};
+use super::refusal::Refusal;
+use super::session::{LINGER, MAX_HEADER_BYTES, MAX_STREAMS, Session};
 use super::{Shared, routes};
 use crate::metered::Metered;
 use crate::{Protocol, windows};

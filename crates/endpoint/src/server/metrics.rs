@@ -1,7 +1,6 @@
 //! The Prometheus metrics that the server exposes at `/metrics`. Every label has a small, fixed set
 //! of values, so clients cannot make the metrics grow without bound.
 
-use std::io;
 use std::time::Duration;
 
 use prometheus_client::encoding::{prometheus_text, text};
@@ -10,11 +9,11 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
-use rustls::{AlertDescription as Alert, Error, PeerIncompatible, PeerMisbehaved};
 
 use super::ServerSettings;
 use super::handshake::ClientInfo;
-use crate::{Group, explain};
+use super::refusal::Failure;
+use crate::Group;
 
 /// The bucket bounds of the handshake duration histograms, in seconds. They range from the time of
 /// the cryptography alone to the time on a slow link with loss.
@@ -187,44 +186,5 @@ impl<const N: usize> Timed<N> {
 impl Drop for Open {
     fn drop(&mut self) {
         self.0.dec();
-    }
-}
-
-/// The cause of a failed handshake, as the value of the `cause` label in the metrics.
-#[derive(Clone, Copy)]
-pub(super) struct Failure(&'static str);
-
-impl Failure {
-    pub(super) const TIMEOUT: Self = Self("timeout");
-    pub(super) const CLOSED: Self = Self("closed");
-    pub(super) const OTHER: Self = Self("other");
-
-    pub(super) fn of(error: &io::Error) -> Self {
-        use PeerIncompatible::*;
-        let Some(error) = explain::tls_error(error) else {
-            return Self::CLOSED;
-        };
-        Self(match error {
-            Error::InvalidMessage(_) => "not_tls",
-            Error::PeerIncompatible(NoKxGroupsInCommon) => "no_common_group",
-            Error::PeerIncompatible(NoSignatureSchemesInCommon) => "no_common_signature",
-            _ if explain::is_older_tls(error) => "protocol_version",
-            Error::PeerMisbehaved(PeerMisbehaved::InvalidKeyShare) => "invalid_key_share",
-            Error::NoCertificatesPresented | Error::InvalidCertificate(_) => "client_certificate",
-            Error::AlertReceived(
-                Alert::UnknownCA
-                | Alert::BadCertificate
-                | Alert::CertificateExpired
-                | Alert::CertificateRevoked
-                | Alert::CertificateUnknown
-                | Alert::UnsupportedCertificate
-                | Alert::DecryptError,
-            ) => "certificate_refused",
-            _ => return Self::OTHER,
-        })
-    }
-
-    pub(super) fn name(self) -> &'static str {
-        self.0
     }
 }

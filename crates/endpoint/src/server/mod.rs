@@ -11,6 +11,7 @@ mod metrics;
 mod page;
 mod quic;
 mod quota;
+mod refusal;
 mod reload;
 mod routes;
 mod session;

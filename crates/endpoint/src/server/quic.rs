@@ -13,9 +13,9 @@ use tokio::time::timeout;
 
 use super::activity::{Activity, LONGEST_GRACE};
 use super::handshake::{Acceptor, Choice, ClientInfo};
-use super::metrics::Failure;
 use super::quota::{AddressPermit, Quota};
-use super::session::{LINGER, MAX_HEADER_BYTES, MAX_STREAMS, Refusal, Session};
+use super::refusal::{Failure, Refusal};
+use super::session::{LINGER, MAX_HEADER_BYTES, MAX_STREAMS, Session};
 use super::{AddressValidation, BACKLOG, ServerSettings, Shared, http3};
 use crate::quic::{self, Observation, ServerTls, Watch};
 use crate::{Protocol, QuicSettings};

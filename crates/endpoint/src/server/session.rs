@@ -1,6 +1,5 @@
 //! The logging, idle timeout and shutdown logic that the server's TCP and QUIC connections share.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +10,6 @@ use tokio::time::sleep;
 use super::activity::Activity;
 use super::delivery::Delivery;
 use super::handshake::ClientInfo;
-use super::metrics::Failure;
 use super::{Shared, routes};
 use crate::Protocol;
 
@@ -28,9 +26,6 @@ pub(super) struct Session {
     pub(super) client: ClientInfo,
     pub(super) activity: Activity,
 }
-
-/// The reason why a handshake failed: a label for the metrics, and a message for the log.
-pub(super) struct Refusal(pub(super) Failure, pub(super) String);
 
 impl Session {
     /// Starts the session of a client whose handshake took `time`, and logs and counts the
@@ -116,23 +111,5 @@ impl Session {
                 sleep(LINGER).await;
             }
         }
-    }
-}
-
-impl Refusal {
-    pub(super) fn of(error: &std::io::Error) -> Self {
-        Self(Failure::of(error), crate::explain::handshake_failure(error).to_string())
-    }
-
-    pub(super) fn timeout(time_limit: Duration) -> Self {
-        Self(Failure::TIMEOUT, format!("it did not finish in {} s", time_limit.as_secs_f64()))
-    }
-
-    /// Logs this handshake failure and counts it in the metrics. `time` is how long the handshake
-    /// ran.
-    pub(super) fn report(self, server: &Shared, peer: SocketAddr, time: Duration) {
-        let Self(cause, error) = self;
-        server.metrics.handshake_failed(cause, time);
-        tracing::warn!(%peer, cause = %cause.name(), error, "handshake failed");
     }
 }

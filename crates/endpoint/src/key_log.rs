@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use miette::{Report, Result, miette};
 use zeroize::Zeroizing;
 
+use crate::spool::needs_queue;
 use crate::{Spool, locked};
 
 /// A log of TLS session secrets. rustls's `KeyLogFile` is not used, because it lets other users
@@ -30,14 +31,14 @@ impl KeyLog {
         named_file().map(|path| Self::open(&path)).transpose()
     }
 
-    /// Opens the key log that `SSLKEYLOGFILE` names, for a server. Unless the log is a regular
-    /// file, a background thread writes the lines, so that a stalled pipe cannot block the server.
+    /// Opens the key log that `SSLKEYLOGFILE` names, for a server. If the log may be a pipe, a
+    /// background thread writes the lines, so that a stalled reader cannot block the server.
     pub fn spooled_from_environment() -> Result<Option<Arc<Self>>> {
         let Some(path) = named_file() else { return Ok(None) };
         let report = |lines| tracing::error!(lines, "dropped lines of the key log");
-        let store = open_private(&path).and_then(|file| match file.metadata()?.is_file() {
-            true => Ok(Store::File(file)),
-            false => Spool::queued(file, report).map(Store::Spooled),
+        let store = open_private(&path).and_then(|file| match needs_queue(&file) {
+            true => Spool::queued(file, report).map(Store::Spooled),
+            false => Ok(Store::File(file)),
         });
         Ok(Some(Arc::new(Self(store.map_err(|error| cannot_write(&path, &error))?))))
     }

@@ -48,20 +48,26 @@ struct Queue {
 }
 
 impl Spool {
-    /// Makes a spool whose lines a new background thread writes to `sink`. When writing resumes
-    /// after dropped lines, `report` is called with the number dropped, and may itself log a line.
-    pub fn queued(sink: impl Write + Send + 'static, report: fn(u64)) -> io::Result<Arc<Self>> {
+    /// Makes a spool for standard error, which has a queue only if a write could wait for a reader.
+    /// When writing resumes after dropped lines, `report` is called with the number dropped, and
+    /// may itself log a line.
+    pub fn standard_error(report: fn(u64)) -> io::Result<Arc<Self>> {
+        match needs_queue(&io::stderr()) {
+            true => Self::queued(io::stderr(), report),
+            false => Ok(Arc::new(Self::new(Box::new(io::stderr()), false, report))),
+        }
+    }
+
+    /// Makes a spool whose lines a new background thread writes to `sink`. `report` is called as in
+    /// [`Self::standard_error`].
+    pub(crate) fn queued(
+        sink: impl Write + Send + 'static,
+        report: fn(u64),
+    ) -> io::Result<Arc<Self>> {
         let spool = Arc::new(Self::new(Box::new(sink), true, report));
         let writer = spool.clone();
         std::thread::Builder::new().name("spool".into()).spawn(move || writer.write_queue())?;
         Ok(spool)
-    }
-
-    /// Makes a spool that writes each line to `sink` at once, with no queue. This suits a regular
-    /// file, which has no reader to wait for, and which then has every line even if the program is
-    /// killed.
-    pub fn direct(sink: impl Write + Send + 'static, report: fn(u64)) -> Arc<Self> {
-        Arc::new(Self::new(Box::new(sink), false, report))
     }
 
     fn new(sink: Box<dyn Write + Send>, is_queued: bool, report: fn(u64)) -> Self {
@@ -157,6 +163,20 @@ impl Spool {
             (self.report)(lines);
         }
     }
+}
+
+/// Returns whether a write to `stream` could wait for a reader. A regular file has no reader, and
+/// without a queue it has every line even if the program is killed.
+#[cfg(unix)]
+pub(crate) fn needs_queue(stream: &impl std::os::fd::AsFd) -> bool {
+    let file = stream.as_fd().try_clone_to_owned().map(std::fs::File::from);
+    !file.and_then(|file| file.metadata()).is_ok_and(|metadata| metadata.is_file())
+}
+
+/// Always returns true, because on Windows a pipe's metadata can look like a regular file's.
+#[cfg(not(unix))]
+pub(crate) fn needs_queue<T>(_stream: &T) -> bool {
+    true
 }
 
 /// Treats each write as one complete line, which is how a tracing subscriber writes.

@@ -1,7 +1,6 @@
 //! The server's log, which goes to standard error. No other code in the server may write there
 //! directly, because a write blocks if nobody reads the stream.
 
-use std::io;
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
@@ -46,7 +45,10 @@ pub(super) struct Log(pub(super) Arc<Spool>);
 impl LogArguments {
     /// Installs the global `tracing` subscriber, and a panic hook that writes through the log.
     pub(super) fn start(&self) -> Result<Log> {
-        let spool = standard_error().map_err(|error| {
+        // Dropped lines are reported at the error level, so that no --log-level hides the report.
+        let report =
+            |lines: u64| tracing::error!(lines, "dropped lines that standard error did not take");
+        let spool = Spool::standard_error(report).map_err(|error| {
             miette!(help = "raise `ulimit -u`", "cannot start the log: {error}")
         })?;
         let level = match self.log_level {
@@ -83,30 +85,4 @@ impl Log {
     pub(super) fn warn(&self, warning: &Report) {
         self.note(&format!("warning: {}", explained(warning)));
     }
-}
-
-/// Wraps standard error in a writer that never waits for a reader. A regular file is written
-/// directly; any other stream gets a bounded queue and a writer thread.
-fn standard_error() -> io::Result<Arc<Spool>> {
-    // Dropped lines are reported at the error level, so that no --log-level hides the report.
-    let report = |lines| tracing::error!(lines, "dropped lines that standard error did not take");
-    if is_regular_file() {
-        Ok(Spool::direct(io::stderr(), report))
-    } else {
-        Spool::queued(io::stderr(), report)
-    }
-}
-
-#[cfg(unix)]
-fn is_regular_file() -> bool {
-    use std::os::fd::AsFd;
-
-    let file = io::stderr().as_fd().try_clone_to_owned().map(std::fs::File::from);
-    file.and_then(|file| file.metadata()).is_ok_and(|metadata| metadata.is_file())
-}
-
-/// Always returns false, because on Windows a pipe's metadata can look like a regular file's.
-#[cfg(windows)]
-fn is_regular_file() -> bool {
-    false
 }

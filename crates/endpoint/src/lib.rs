@@ -21,6 +21,7 @@ mod recipes;
 mod server;
 mod server_cpu;
 mod spool;
+mod traffic_cipher;
 mod windows;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -39,6 +40,7 @@ pub use recipes::*;
 pub use server::*;
 pub use server_cpu::HandshakeTimer;
 pub use spool::Spool;
+pub use traffic_cipher::{TrafficCipher, expand_label};
 
 /// The ALPN name of HTTP/1.1, which the client offers by default.
 const ALPN_HTTP_1_1: &[u8] = Protocol::Http1.alpn();

@@ -1,11 +1,9 @@
 //! Parses the TLS records that a server sends over TCP, and decrypts TLS 1.3 handshake records.
 
-use aws_lc_rs::aead::{self, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
-use aws_lc_rs::hkdf::{self, KeyType, Prk};
-use rustls::{AlertDescription, CipherSuite, ContentType};
-use zeroize::Zeroizing;
+use rustls::{AlertDescription, ContentType};
 
 use super::flight::{Flight, MAX_FLIGHT_BYTES, Reader};
+use crate::TrafficCipher;
 
 const HEADER_BYTES: usize = 5;
 /// How many of a server's first bytes are kept, which is enough to recognize a protocol other than
@@ -59,8 +57,8 @@ impl Records {
             ContentType::Handshake => self.flight.add_plain(body),
             ContentType::Alert => self.read_alert(body)?,
             ContentType::ApplicationData => {
-                let suite = self.flight.hello?.cipher_suite.into();
-                let padded = decrypt(suite, secret?, self.decrypted_records, header, body)?;
+                let cipher = TrafficCipher::of(self.flight.hello?.cipher_suite.into())?;
+                let padded = cipher.open("", secret?, self.decrypted_records, header, body)?;
                 self.decrypted_records += 1;
                 let end = padded.iter().rposition(|&byte| byte != 0)?;
                 let is_alert = ContentType::from(padded[end]) == ContentType::Alert;
@@ -84,47 +82,6 @@ impl Records {
             Some(alert).filter(|_| (level, alert) != (WARNING, AlertDescription::UnrecognisedName));
         Some(())
     }
-}
-
-/// Decrypts one TLS 1.3 record in place (RFC 8446, sections 5.2, 5.3 and 7.3). Returns `None` if
-/// the cipher suite is unknown or authentication fails.
-fn decrypt<'a>(
-    suite: CipherSuite,
-    secret: &[u8],
-    sequence_number: u64,
-    header: &[u8],
-    body: &'a mut [u8],
-) -> Option<&'a [u8]> {
-    let (cipher, hash) = match suite {
-        CipherSuite::TLS13_AES_128_GCM_SHA256 => (&aead::AES_128_GCM, hkdf::HKDF_SHA256),
-        CipherSuite::TLS13_AES_256_GCM_SHA384 => (&aead::AES_256_GCM, hkdf::HKDF_SHA384),
-        CipherSuite::TLS13_CHACHA20_POLY1305_SHA256 => {
-            (&aead::CHACHA20_POLY1305, hkdf::HKDF_SHA256)
-        }
-        _ => return None,
-    };
-    let secret = Prk::new_less_safe(hash, secret);
-    let key = expand_label(&secret, "tls13 key", cipher.key_len())?;
-    let mut nonce = expand_label(&secret, "tls13 iv", NONCE_LEN)?;
-    for (byte, count) in nonce.iter_mut().rev().zip(sequence_number.to_le_bytes()) {
-        *byte ^= count;
-    }
-    let key = LessSafeKey::new(UnboundKey::new(cipher, &key).ok()?);
-    let nonce = Nonce::try_assume_unique_for_key(&nonce).ok()?;
-    Some(key.open_in_place(nonce, Aad::from(header), body).ok()?)
-}
-
-fn expand_label(secret: &Prk, label: &str, length: usize) -> Option<Zeroizing<Vec<u8>>> {
-    struct Length(usize);
-    impl KeyType for Length {
-        fn len(&self) -> usize {
-            self.0
-        }
-    }
-    let info = [&[0, length as u8, label.len() as u8], label.as_bytes(), &[0]];
-    let mut output = Zeroizing::new(vec![0; length]);
-    secret.expand(&info, Length(length)).ok()?.fill(&mut output).ok()?;
-    Some(output)
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! Removes QUIC's header protection and decrypts its packets (RFC 9001, sections 5 and 6).
 
-use aws_lc_rs::aead::{self, Aad, LessSafeKey, Nonce, UnboundKey, quic};
-use aws_lc_rs::hkdf::{self, KeyType, Prk, Salt};
+use aws_lc_rs::aead::quic;
+use aws_lc_rs::hkdf::{self, Salt};
+use keyshare_endpoint::{TrafficCipher, expand_label};
 use zeroize::Zeroizing;
 
 /// The salt from which QUIC version 1 derives the keys of Initial packets.
@@ -13,59 +14,21 @@ const LONGEST_PACKET_NUMBER: usize = 4;
 
 type Secret = Zeroizing<Vec<u8>>;
 
+/// A connection's cipher suite. If the suite is unknown, only Initial packets can be decrypted.
 #[derive(Clone, Copy)]
-pub(super) struct Suite {
-    hkdf: hkdf::Algorithm,
-    aead: &'static aead::Algorithm,
-    header_protection: &'static quic::Algorithm,
-}
+pub(super) struct Suite(Option<TrafficCipher>);
 
 impl Suite {
-    const INITIAL: Self = Self {
-        hkdf: hkdf::HKDF_SHA256,
-        aead: &aead::AES_128_GCM,
-        header_protection: &quic::AES_128,
-    };
+    const INITIAL: Self = Self(Some(TrafficCipher::AES_128_GCM));
 
     pub(super) fn named(name: &str) -> Self {
-        match name {
-            "TLS_AES_256_GCM_SHA384" => Self {
-                hkdf: hkdf::HKDF_SHA384,
-                aead: &aead::AES_256_GCM,
-                header_protection: &quic::AES_256,
-            },
-            "TLS_CHACHA20_POLY1305_SHA256" => Self {
-                hkdf: hkdf::HKDF_SHA256,
-                aead: &aead::CHACHA20_POLY1305,
-                header_protection: &quic::CHACHA20,
-            },
-            _ => Self::INITIAL,
-        }
+        Self(TrafficCipher::named(name))
     }
-
-    fn expand(self, secret: &[u8], label: &str, length: usize) -> Option<Secret> {
-        expand_label(&Prk::new_less_safe(self.hkdf, secret), label, length)
-    }
-}
-
-/// Computes HKDF-Expand-Label with an empty context (RFC 8446, section 7.1).
-fn expand_label(secret: &Prk, label: &str, length: usize) -> Option<Secret> {
-    struct Length(usize);
-    impl KeyType for Length {
-        fn len(&self) -> usize {
-            self.0
-        }
-    }
-    let label = format!("tls13 {label}");
-    let info: [&[u8]; 3] = [&[0, length as u8, label.len() as u8], label.as_bytes(), &[0]];
-    let mut output = Zeroizing::new(vec![0; length]);
-    secret.expand(&info, Length(length)).ok()?.fill(&mut output).ok()?;
-    Some(output)
 }
 
 /// Decrypts the packets that one side sends in one packet number space.
 pub(super) struct Opener {
-    suite: Suite,
+    cipher: TrafficCipher,
     header_key: quic::HeaderProtectionKey,
     /// The traffic secret of each key phase so far, followed by the secret of the next key update,
     /// which no packet has used yet.
@@ -83,10 +46,11 @@ impl Opener {
     }
 
     pub(super) fn new(suite: Suite, secret: Secret) -> Option<Self> {
-        let key = suite.expand(&secret, "quic hp", suite.header_protection.key_len())?;
-        let header_key = quic::HeaderProtectionKey::new(suite.header_protection, &key).ok()?;
-        let updated = suite.expand(&secret, "quic ku", secret.len())?;
-        Some(Self { suite, header_key, secrets: vec![secret, updated], next_number: 0 })
+        let cipher = suite.0?;
+        let key = cipher.expand(&secret, "quic hp", cipher.header_protection.key_len())?;
+        let header_key = quic::HeaderProtectionKey::new(cipher.header_protection, &key).ok()?;
+        let updated = cipher.expand(&secret, "quic ku", secret.len())?;
+        Some(Self { cipher, header_key, secrets: vec![secret, updated], next_number: 0 })
     }
 
     /// Decrypts a packet whose packet number field begins at `offset`. Returns the packet number
@@ -94,7 +58,7 @@ impl Opener {
     pub(super) fn open(&mut self, packet: &[u8], offset: usize) -> Option<(u64, Vec<u8>)> {
         let sample = packet
             .get(offset + LONGEST_PACKET_NUMBER..)?
-            .get(..self.suite.header_protection.sample_len())?;
+            .get(..self.cipher.header_protection.sample_len())?;
         let mask = self.header_key.new_mask(sample).ok()?;
         let is_long = packet[0] & 0x80 != 0;
         let first = packet[0] ^ (mask[0] & if is_long { 0x0f } else { 0x1f });
@@ -109,7 +73,7 @@ impl Opener {
         })?;
         if generation + 1 == self.secrets.len() {
             let latest = &self.secrets[generation];
-            self.secrets.push(self.suite.expand(latest, "quic ku", latest.len())?);
+            self.secrets.push(self.cipher.expand(latest, "quic ku", latest.len())?);
         }
         self.next_number = self.next_number.max(number + 1);
         Some((number, frames))
@@ -125,12 +89,7 @@ impl Opener {
     }
 
     fn decrypt(&self, secret: &[u8], number: u64, header: &[u8], sealed: &[u8]) -> Option<Vec<u8>> {
-        let key = self.suite.expand(secret, "quic key", self.suite.aead.key_len())?;
-        let key = LessSafeKey::new(UnboundKey::new(self.suite.aead, &key).ok()?);
-        let mut nonce = self.suite.expand(secret, "quic iv", aead::NONCE_LEN)?;
-        nonce.iter_mut().rev().zip(number.to_le_bytes()).for_each(|(byte, own)| *byte ^= own);
-        let nonce = Nonce::try_assume_unique_for_key(&nonce).ok()?;
-        Some(key.open_in_place(nonce, Aad::from(header), &mut sealed.to_vec()).ok()?.to_vec())
+        Some(self.cipher.open("quic ", secret, number, header, &mut sealed.to_vec())?.to_vec())
     }
 }
 
@@ -149,5 +108,13 @@ mod tests {
         assert_eq!(opener.open(&packet, 1), Some((654_360_564, vec![1])));
         packet[4] ^= 1;
         assert_eq!(opener.open(&packet, 1), None);
+    }
+
+    #[test]
+    fn unknown_suite_has_no_keys() {
+        let has_keys =
+            |name: &str| Opener::new(Suite::named(name), vec![0_u8; 32].into()).is_some();
+        assert!(has_keys("TLS_AES_128_GCM_SHA256"));
+        assert!(!has_keys("TLS_AES_128_CCM_SHA256"));
     }
 }

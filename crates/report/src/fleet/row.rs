@@ -5,7 +5,6 @@ use keyshare_basics::printable;
 use keyshare_cost::Sizing;
 use keyshare_endpoint::{
     AddressFindings, ChainFindings, ClientCertificate, Findings, Fix, Recipe, Status, Transport,
-    Verdict,
 };
 
 use crate::words::escaped;
@@ -22,6 +21,7 @@ pub struct Endpoint {
     /// if no group is known.
     pub(super) key_exchange: String,
     pub(super) verdict: String,
+    finding: String,
     pub(super) advice: Vec<String>,
     /// Each of the endpoint's addresses, with its status. This is empty if a proxy resolved the
     /// name.
@@ -50,8 +50,7 @@ impl Endpoint {
     /// Summarizes what the probe learned about one endpoint. `chains` are the distinct certificate
     /// chains that its addresses sent.
     pub fn new(findings: &Findings, chains: Vec<Chain>) -> Self {
-        let (weakest, Verdict { status, fix, verdict, advice, .. }) =
-            (findings.weakest(), findings.verdict());
+        let (weakest, verdict) = (findings.weakest(), findings.verdict());
         let negotiated =
             weakest.modern_client.negotiated.as_ref().map(|negotiated| &negotiated.group);
         let older = weakest.older_tls.as_ref().and_then(|older| older.groups.first());
@@ -62,11 +61,12 @@ impl Endpoint {
         Self {
             name: printable(&findings.endpoint),
             transport: findings.transport,
-            status,
-            fix,
+            status: verdict.status,
+            fix: verdict.fix,
             key_exchange: negotiated.or(older).cloned().unwrap_or_default(),
-            verdict: printable(&verdict),
-            advice: advice.iter().map(|advice| printable(advice)).collect(),
+            verdict: printable(&verdict.verdict),
+            finding: printable(verdict.finding()),
+            advice: verdict.advice.iter().map(|advice| printable(advice)).collect(),
             addresses: known
                 .filter_map(|found| Some((found.address?.to_string(), found.verdict().status)))
                 .collect(),
@@ -85,8 +85,7 @@ impl Endpoint {
     /// Returns the probe's one-sentence assessment of the endpoint without its leading word, such
     /// as `classical:`. That word would only repeat the status that is shown beside it.
     pub(super) fn finding(&self) -> &str {
-        let repeats = ["post-quantum: ", "classical: ", "unknown: ", "unreachable: "];
-        repeats.iter().find_map(|word| self.verdict.strip_prefix(word)).unwrap_or(&self.verdict)
+        &self.finding
     }
 
     /// Returns remarks to show after the sentence that says whether the endpoint has a post-quantum

@@ -1,8 +1,8 @@
 //! Concludes from the probe's handshakes with one IP address whether it has hybrid post-quantum key
 //! exchange, and what its operator should change.
 
-use super::{Fix, Status, Verdict};
-use crate::probe::{AddressFindings, ClientCertificate, OtherTls13, Outcome, Problem};
+use super::{Fix, Heading, Status, Verdict};
+use crate::probe::{AddressFindings, ClientCertificate, OtherTls13, Outcome};
 use crate::{Group, Negotiated};
 
 const ENABLE: &str = "enable X25519MLKEM768 and put it first (OpenSSL 3.5 or later has it)";
@@ -45,13 +45,13 @@ impl AddressFindings {
             );
         }
         if !self.refused_alpn.is_empty() && verdict.problem.is_none() {
-            verdict.verdict += &format!("; it refuses the ALPN {}", self.refused_alpn.join(","));
+            verdict.append(&format!("it refuses the ALPN {}", self.refused_alpn.join(",")));
         }
         if self.client_certificate == Some(ClientCertificate::Required) {
-            verdict.verdict += "; clients need a certificate";
+            verdict.append("clients need a certificate");
         }
         if self.cut_short {
-            verdict.verdict += "; it then stopped answering, so not all was tried";
+            verdict.append("it then stopped answering, so not all was tried");
         }
         verdict
     }
@@ -67,97 +67,95 @@ impl AddressFindings {
                 ),
                 false => (Fix::EnableHybrid, ENABLE),
             };
-            return Verdict::new(Status::NoHybrid, fix, &format!("classical: {gets}"), advice);
+            return Verdict::new(Status::NoHybrid, fix, Heading::Classical, &gets, advice);
         }
         let (fix, advice) = match negotiated.is_retried() {
             true => (Fix::AvoidRetry, "accept the client's first key share, to save a round trip"),
             false => (Fix::Nothing, ""),
         };
-        Verdict::new(Status::Hybrid, fix, &format!("post-quantum: {gets}"), advice)
+        Verdict::new(Status::Hybrid, fix, Heading::PostQuantum, &gets, advice)
     }
 
     fn without_key_exchange(&self) -> Verdict {
-        let lacking =
-            |fix, verdict: &str, advice| Verdict::new(Status::NoHybrid, fix, verdict, advice);
+        let broken = |fix, detail: &str, advice| {
+            Verdict::new(Status::NoHybrid, fix, Heading::Broken, detail, advice)
+        };
         let accepted = || self.groups.iter().filter(|trial| trial.outcome == Outcome::Accepted);
         if self.accepts_hybrid_alone() {
-            let verdict = "unknown: a modern client's handshake failed, though a later one got X25519MLKEM768";
-            return self.inconclusive(Status::Unknown, Fix::Investigate, verdict);
+            return self.unknown(
+                "a modern client's handshake failed, though a later one got X25519MLKEM768",
+            );
         }
         if accepted().any(|trial| !trial.post_quantum) {
-            let verdict = "broken: a modern client cannot connect, though a classical one can";
-            return lacking(Fix::AcceptLargeHello, verdict, IN_PIECES);
+            let detail = "a modern client cannot connect, though a classical one can";
+            return broken(Fix::AcceptLargeHello, detail, IN_PIECES);
         }
         if accepted().next().is_some() {
-            return lacking(
-                Fix::EnableHybrid,
-                "broken: the server has none of a modern client's groups",
-                ENABLE,
-            );
+            let detail = "the server has none of a modern client's groups";
+            return broken(Fix::EnableHybrid, detail, ENABLE);
         }
         match (&self.other_tls_1_3, &self.older_tls) {
             (Some(OtherTls13 { group: Some(group), .. }), _) => {
-                let verdict = format!(
-                    "broken: the server has none of a modern client's groups, and asks for {group}"
+                let detail = format!(
+                    "the server has none of a modern client's groups, and asks for {group}"
                 );
-                lacking(Fix::EnableHybrid, &verdict, ENABLE)
+                broken(Fix::EnableHybrid, &detail, ENABLE)
             }
             (Some(OtherTls13 { cipher_suite: Some(suite), .. }), _) => {
-                let verdict = format!(
-                    "broken: the server has none of a modern client's cipher suites, and asks for {suite}"
+                let detail = format!(
+                    "the server has none of a modern client's cipher suites, and asks for {suite}"
                 );
-                lacking(
-                    Fix::Investigate,
-                    &verdict,
-                    "enable TLS_AES_128_GCM_SHA256, which every TLS 1.3 client has",
-                )
+                let advice = "enable TLS_AES_128_GCM_SHA256, which every TLS 1.3 client has";
+                broken(Fix::Investigate, &detail, advice)
             }
             (Some(_), _) => {
-                let verdict =
-                    "unknown: the server has TLS 1.3, but no handshake of that version works";
-                self.inconclusive(Status::Unknown, Fix::Investigate, verdict)
+                self.unknown("the server has TLS 1.3, but no handshake of that version works")
             }
-            (None, Some(older)) => {
-                let verdict = format!(
-                    "classical: the server has only {} or older, which has no hybrid",
-                    older.version
-                );
-                lacking(Fix::EnableTls13, &verdict, ENABLE_TLS_1_3)
-            }
+            (None, Some(older)) => Verdict::without_tls_1_3(&format!(
+                "the server has only {} or older, which has no hybrid",
+                older.version
+            )),
             (None, None) => self.without_any_handshake(),
         }
     }
 
     fn without_any_handshake(&self) -> Verdict {
-        let (status, fix, verdict) = match self.modern_client.outcome {
+        let (status, fix, heading) = match self.modern_client.outcome {
             Outcome::OlderTls => {
-                let verdict = "classical: the server says that it has only TLS 1.2 or older, which has no hybrid; no older handshake confirmed that";
-                return Verdict::new(Status::NoHybrid, Fix::EnableTls13, verdict, ENABLE_TLS_1_3);
+                return Verdict::without_tls_1_3(
+                    "the server says that it has only TLS 1.2 or older, which has no hybrid; no \
+                     older handshake confirmed that",
+                );
             }
-            Outcome::NoTls => (Status::NoHybrid, Fix::EnableTls, "unencrypted"),
-            Outcome::Unreachable => (Status::Unreachable, Fix::Reach, "unreachable"),
-            Outcome::NotTried => (Status::Unknown, Fix::Probe, "unknown"),
-            Outcome::Refused => {
-                (Status::Unknown, Fix::Investigate, "unknown: the server refuses every handshake")
-            }
-            Outcome::NoAnswer => {
-                (Status::Unknown, Fix::Investigate, "unknown: the handshake stalls")
-            }
-            _ => (Status::Unknown, Fix::Investigate, "unknown: no handshake finishes"),
+            Outcome::NoTls => (Status::NoHybrid, Fix::EnableTls, Heading::Unencrypted),
+            Outcome::Unreachable => (Status::Unreachable, Fix::Reach, Heading::Unreachable),
+            Outcome::NotTried => (Status::Unknown, Fix::Probe, Heading::Unknown),
+            Outcome::Refused => return self.unknown("the server refuses every handshake"),
+            Outcome::NoAnswer => return self.unknown("the handshake stalls"),
+            _ => return self.unknown("no handshake finishes"),
         };
-        self.inconclusive(status, fix, verdict)
+        self.inconclusive(status, fix, heading, None)
+    }
+
+    fn unknown(&self, summary: &str) -> Verdict {
+        self.inconclusive(Status::Unknown, Fix::Investigate, Heading::Unknown, Some(summary))
     }
 
     /// Builds the probe's conclusion about an address at which a handshake that offered a current
-    /// browser's key exchange groups failed. The cause of the failure is appended to the summary
-    /// line `verdict`, and the error's help text becomes the advice.
-    fn inconclusive(&self, status: Status, fix: Fix, verdict: &str) -> Verdict {
-        let problem = self.modern_client.problem.clone();
-        let Some(Problem { cause, help }) = &problem else {
-            return Verdict::new(status, fix, verdict, "");
-        };
-        let verdict = Verdict::new(status, fix, &format!("{verdict}: {cause}"), help);
-        Verdict { problem, ..verdict }
+    /// browser's key exchange groups failed. The cause of the failure follows any `summary`, and
+    /// the error's help text becomes the advice.
+    fn inconclusive(
+        &self,
+        status: Status,
+        fix: Fix,
+        heading: Heading,
+        summary: Option<&str>,
+    ) -> Verdict {
+        let problem = self.modern_client.problem.as_ref();
+        let cause = problem.map(|problem| problem.cause.as_str());
+        let detail = Vec::from_iter(summary.into_iter().chain(cause)).join(": ");
+        let advice = problem.map_or("", |problem| problem.help.as_str());
+        Verdict { problem: problem.cloned(), ..Verdict::new(status, fix, heading, &detail, advice) }
     }
 
     fn accepts_hybrid_alone(&self) -> bool {
@@ -168,23 +166,29 @@ impl AddressFindings {
 }
 
 impl Verdict {
-    fn new(status: Status, fix: Fix, verdict: &str, advice: &str) -> Self {
+    fn new(status: Status, fix: Fix, heading: Heading, detail: &str, advice: &str) -> Self {
         let advice = Vec::from_iter((!advice.is_empty()).then(|| advice.into()));
         Self {
             hybrid: status == Status::Hybrid,
             status,
             fix,
-            verdict: verdict.into(),
+            verdict: heading.line(detail),
             advice,
             problem: None,
+            heading,
+            detail: detail.into(),
         }
+    }
+
+    fn without_tls_1_3(detail: &str) -> Self {
+        Self::new(Status::NoHybrid, Fix::EnableTls13, Heading::Classical, detail, ENABLE_TLS_1_3)
     }
 
     /// Appends one more fault of the server to the one-line summary, and `advice` to the list of
     /// advice. `fix` becomes the recommended change if it is more urgent than the current one.
     fn add(&mut self, fix: Fix, fault: &str, advice: &str) {
         self.fix = self.fix.min(fix);
-        self.verdict += &format!("; {fault}");
+        self.append(fault);
         self.advice.push(advice.into());
     }
 }

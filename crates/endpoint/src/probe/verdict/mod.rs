@@ -26,6 +26,24 @@ pub struct Verdict {
     pub advice: Vec<String>,
     /// The error that kept the probe from reaching a conclusion, if there was such an error.
     pub problem: Option<Problem>,
+    #[serde(skip)]
+    heading: Heading,
+    /// The part of `verdict` that follows the heading.
+    #[serde(skip)]
+    detail: String,
+}
+
+/// The word that begins a verdict's line of text.
+#[derive(Clone, Copy, Debug, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+enum Heading {
+    PostQuantum,
+    Classical,
+    Broken,
+    Unencrypted,
+    Mixed,
+    Unknown,
+    Unreachable,
 }
 
 /// Whether an endpoint offers the hybrid key exchange. If a host's addresses have different
@@ -77,6 +95,35 @@ pub enum Fix {
     Nothing,
 }
 
+impl Verdict {
+    /// Returns the line of text to show beside the status. The leading word, such as `classical:`,
+    /// is left out if it would only repeat the status.
+    pub fn finding(&self) -> &str {
+        match self.heading {
+            Heading::PostQuantum | Heading::Classical | Heading::Unknown | Heading::Unreachable => {
+                &self.detail
+            }
+            Heading::Broken | Heading::Unencrypted | Heading::Mixed => &self.verdict,
+        }
+    }
+
+    fn reword(&mut self, heading: Heading, detail: String) {
+        self.verdict = heading.line(&detail);
+        (self.heading, self.detail) = (heading, detail);
+    }
+
+    fn append(&mut self, remark: &str) {
+        self.reword(self.heading, format!("{}; {remark}", self.detail));
+    }
+}
+
+impl Heading {
+    fn line(self, detail: &str) -> String {
+        let word: &str = self.into();
+        format!("{word}: {detail}")
+    }
+}
+
 impl Status {
     /// Returns the name of the status in JSON and CSV output, such as `no-hybrid`.
     pub fn name(self) -> &'static str {
@@ -120,15 +167,9 @@ impl Findings {
         let counted = Vec::from_iter(counted.filter(|(_, own)| own.status != Status::Unreachable));
         if counted.iter().any(|(_, own)| own.verdict != whole.verdict) {
             let is_mixed = !whole.hybrid && counted.iter().any(|(_, own)| own.hybrid);
-            let word = if is_mixed {
-                "mixed"
-            } else {
-                whole.verdict.split(':').next().unwrap_or_default()
-            };
-            let parts = by_place(counted.iter().map(|(found, own)| {
-                (*found, own.verdict.split_once(": ").map_or("", |(_, rest)| rest))
-            }));
-            whole.verdict = format!("{word}: the addresses differ: {}", parts.join("; "));
+            let heading = if is_mixed { Heading::Mixed } else { whole.heading };
+            let parts = by_place(counted.iter().map(|(found, own)| (*found, &own.detail[..])));
+            whole.reword(heading, format!("the addresses differ: {}", parts.join("; ")));
             let mut worst_first = Vec::from_iter(&counted);
             worst_first.sort_by_key(|(_, own)| own.fix);
             whole.advice =
@@ -140,7 +181,7 @@ impl Findings {
             Vec::from_iter(self.addresses.iter().filter(|found| found.drops_connects).map(place));
         if !counted.is_empty() && !dropping.is_empty() {
             let dropping = dropping.join(", ");
-            whole.verdict += &format!("; no answer came from {dropping}, which does not count");
+            whole.append(&format!("no answer came from {dropping}, which does not count"));
             whole.advice.push(format!(
                 "probe {dropping} from a machine that can reach it, or take it out of the DNS"
             ));

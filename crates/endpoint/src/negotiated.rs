@@ -6,6 +6,7 @@ use rustls::{CipherSuite, CommonState};
 use serde::{Deserialize, Serialize};
 
 use crate::Group;
+use crate::certs::chain_bytes;
 
 /// The key exchange group, cipher suite and kind of handshake that a connection negotiated.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,12 +22,6 @@ pub struct Negotiated {
 }
 
 impl Negotiated {
-    /// Reads the negotiated parameters from a rustls connection whose handshake has finished.
-    pub(crate) fn of(connection: &CommonState) -> Self {
-        let suite = connection.negotiated_cipher_suite().map(|suite| suite.suite());
-        Self::new(Group::negotiated(connection), suite, HandshakeKind::of(connection))
-    }
-
     pub(crate) fn new(
         group: Option<Group>,
         suite: Option<CipherSuite>,
@@ -48,6 +43,29 @@ impl Negotiated {
     /// Returns whether the server resumed a session from a ticket, and so sent no certificate.
     pub(crate) fn is_resumed(&self) -> bool {
         self.handshake_kind == HandshakeKind::Resumed
+    }
+}
+
+/// The negotiated parameters and the peer's chain size, after a handshake over TCP or QUIC.
+#[derive(Clone)]
+pub(crate) struct Settled {
+    pub(crate) negotiated: Negotiated,
+    pub(crate) group: Option<Group>,
+    /// The total size of the peer's certificates in DER bytes, or 0 if the peer sent no
+    /// certificate.
+    pub(crate) peer_chain_bytes: u64,
+}
+
+impl Settled {
+    /// Reads the results from a rustls connection whose handshake has finished.
+    pub(crate) fn of(connection: &CommonState) -> Self {
+        let group = Group::negotiated(connection);
+        let suite = connection.negotiated_cipher_suite().map(|suite| suite.suite());
+        Self {
+            negotiated: Negotiated::new(group, suite, HandshakeKind::of(connection)),
+            group,
+            peer_chain_bytes: chain_bytes(connection.peer_certificates().unwrap_or_default()),
+        }
     }
 }
 

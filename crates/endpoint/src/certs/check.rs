@@ -13,7 +13,7 @@ use x509_parser::parse_x509_certificate;
 use x509_parser::time::ASN1Time;
 use x509_parser::x509::X509Version;
 
-use super::{MAX_CHAIN_BYTES, SHORTEN, date};
+use super::{MAX_CHAIN_BYTES, SHORTEN, chain_bytes, date};
 
 /// The help text for a certificate whose X.509 version is older than 3.
 pub(crate) const ISSUE_VERSION_3: &str =
@@ -74,7 +74,7 @@ fn unusual_forms<'a>(chain: &'a [CertificateDer<'_>]) -> impl Iterator<Item = Re
 }
 
 fn oversize(chain: &[CertificateDer<'_>]) -> Option<Report> {
-    let bytes: u64 = chain.iter().map(|der| der.len() as u64).sum();
+    let bytes = chain_bytes(chain);
     (bytes > MAX_CHAIN_BYTES).then(|| {
         miette!(
             help = SHORTEN,

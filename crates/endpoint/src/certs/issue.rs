@@ -15,7 +15,7 @@ use time::{Duration, OffsetDateTime};
 use zeroize::Zeroizing;
 
 use super::key::Key;
-use super::limits::check_flight;
+use super::limits::{chain_bytes, check_flight};
 use super::pem::encode;
 use super::subject::Subject;
 use super::{Algorithm, Levels, MAX_CHAIN_BYTES, MerkleForm, Shape};
@@ -152,7 +152,7 @@ impl ChainSpec {
                 Some(form) => leaf.logged_by(intermediate, form)?,
                 None => leaf.signed_by(intermediate)?,
             };
-            Ok((issuers.iter().chain([&leaf]).map(|der| der.len() as u64).sum::<u64>(), leaf))
+            Ok((chain_bytes(&issuers) + leaf.len() as u64, leaf))
         };
         let natural = sign_leaf(None)?;
         let remedy = match self.has_sized_scheme() {

@@ -1,6 +1,7 @@
 //! The size limits that rustls and webpki put on certificate chains and handshake messages.
 
 use miette::{Result, ensure};
+use rustls::pki_types::CertificateDer;
 
 use super::Algorithm;
 
@@ -19,6 +20,11 @@ pub(super) const MAX_CERTIFICATE_BYTES: usize = 65_535;
 /// The help text for a certificate chain that is too large.
 pub(crate) const SHORTEN: &str =
     "shorten the chain: leave out roots and spare certificates, or split a long list of names";
+
+/// Returns the total size of a chain's certificates in DER bytes.
+pub(crate) fn chain_bytes(chain: &[CertificateDer<'_>]) -> u64 {
+    chain.iter().map(|der| der.len() as u64).sum()
+}
 
 /// Fails if a rustls peer would refuse a chain of `chain_bytes`, including any OCSP response,
 /// followed by a handshake signature of the `leaf` algorithm. `remedy` is the error's help text.

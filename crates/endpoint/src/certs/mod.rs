@@ -32,7 +32,7 @@ pub(crate) use flaw::{Flaw, RSA_BITS};
 pub use issue::*;
 pub use key::Keys;
 pub use limits::MAX_CHAIN_BYTES;
-pub(crate) use limits::SHORTEN;
+pub(crate) use limits::{SHORTEN, chain_bytes};
 pub use load::Identity;
 pub use roots::Roots;
 pub use shape::Shape;

@@ -10,7 +10,7 @@ use rustls::pki_types::CertificateDer;
 
 use super::formats::{Bundle, named, reports};
 use super::pem::{DAMAGED, encode};
-use super::{CertificateFacts, MAX_CHAIN_BYTES, SHORTEN};
+use super::{CertificateFacts, MAX_CHAIN_BYTES, SHORTEN, chain_bytes};
 
 /// The most certificates that a chain may have. rustls's verifier builds no longer certification
 /// path than a leaf, six intermediates and a root.
@@ -67,7 +67,7 @@ impl Shape {
     /// Makes a chain from DER certificates in the order in which a server sends them, leaf first.
     /// Fails if the chain is empty, too large, malformed or clearly in the wrong order.
     pub fn new(certificates: Vec<CertificateDer<'static>>) -> Result<Self> {
-        let bytes: usize = certificates.iter().map(|der| der.len()).sum();
+        let bytes = chain_bytes(&certificates);
         ensure!(
             certificates.len() <= MAX_CERTIFICATES,
             help = "give the chain that one server sends, not a bundle of roots",
@@ -75,7 +75,7 @@ impl Shape {
             certificates.len()
         );
         ensure!(
-            bytes as u64 <= MAX_CHAIN_BYTES,
+            bytes <= MAX_CHAIN_BYTES,
             help = SHORTEN,
             "the chain has {bytes} bytes, over the limit of 60KB that Keyshare can measure"
         );
@@ -124,7 +124,7 @@ impl Shape {
 
     /// Returns the total size of the chain's certificates in DER encoding, in bytes.
     pub fn bytes(&self) -> u64 {
-        self.certificates.iter().map(|der| der.len() as u64).sum()
+        chain_bytes(&self.certificates)
     }
 
     /// Returns a summary of each certificate in the chain, leaf first.

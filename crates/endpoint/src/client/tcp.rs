@@ -22,7 +22,8 @@ use super::shared_stream::SharedStream;
 use super::{Connection, Handshake, Target};
 use crate::body::Body;
 use crate::metered::{Meter, Metered};
-use crate::{Group, Negotiated, Protocol, explain, windows};
+use crate::negotiated::Settled;
+use crate::{Protocol, explain, windows};
 
 /// How long the client waits, after a failed request, to read a TLS alert that has already arrived.
 const LAST_READ: Duration = Duration::from_millis(50);
@@ -56,21 +57,21 @@ impl Tcp {
     ) -> Result<Connection> {
         let handshake_ms = milliseconds(start.elapsed());
         let (Metered { meter, .. }, tls) = stream.get_ref();
-        let chain = tls.peer_certificates().unwrap_or_default();
+        let Settled { negotiated, group, peer_chain_bytes } = Settled::of(tls);
         let handshake = Handshake {
-            negotiated: Negotiated::of(tls),
+            negotiated,
             connect_ms: milliseconds(connected),
             handshake_ms,
             handshake_bytes_sent: meter.sent(),
             handshake_bytes_received: meter.received(),
-            chain_bytes: chain.iter().map(|der| der.len() as u64).sum(),
+            chain_bytes: peer_chain_bytes,
             tls_flights: None,
         };
         // A server that ignores ALPN speaks HTTP/1.1.
         if protocol == Protocol::Http2 && tls.alpn_protocol() != Some(protocol.alpn()) {
             return Err(explain::protocol_refused(protocol));
         }
-        let (group, meter) = (Group::negotiated(tls), meter.clone());
+        let meter = meter.clone();
         let stream = SharedStream::new(stream);
         let http = match protocol {
             Protocol::Http2 => Http::Two(within(time_limit, start_http_2(stream.clone())).await??),

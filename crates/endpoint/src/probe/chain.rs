@@ -9,6 +9,7 @@ use rustls::{CertificateError, Error};
 
 use super::offer::Attempt;
 use super::{ChainFindings, Problem};
+use crate::certs::chain_bytes;
 use crate::client::verifier;
 use crate::{CertificateFacts, Group, Roots, Shape, TlsOptions, explain, locked};
 
@@ -42,7 +43,7 @@ impl ChainVerifier {
         let shape =
             Shape::new(chain.clone()).map(|shape| shape.with_ocsp_response(ocsp_response.clone()));
         Some(ChainFindings {
-            bytes: chain.iter().map(|der| der.len()).sum(),
+            bytes: chain_bytes(chain) as usize,
             trusted: problem.is_none(),
             problem,
             certificates: chain.iter().map(|der| CertificateFacts::of(der)).collect(),

@@ -12,7 +12,8 @@ use quinn_proto::transport_parameters::TransportParameters;
 use rustls::quic::{Connection, KeyChange, Secrets, Space, Suite, Version};
 
 use super::retry;
-use crate::{Group, Negotiated, locked};
+use crate::locked;
+use crate::negotiated::Settled;
 
 /// A shared record of what happened in the TLS handshake of one QUIC connection. All clones refer
 /// to the same record.
@@ -37,16 +38,6 @@ pub(crate) struct Received {
     /// The TLS handshake bytes that arrived after the Handshake keys were installed, and so were
     /// encrypted with keys from the key exchange.
     pub(crate) decrypted: Vec<u8>,
-}
-
-/// The negotiated parameters and the peer's chain size, after a QUIC handshake has finished.
-#[derive(Clone)]
-pub(crate) struct Settled {
-    pub(crate) negotiated: Negotiated,
-    pub(crate) group: Option<Group>,
-    /// The total size of the peer's certificates in DER bytes, or 0 if the peer sent no
-    /// certificate.
-    pub(crate) peer_chain_bytes: u64,
 }
 
 impl Observation {
@@ -157,12 +148,7 @@ impl crypto::Session for Session {
         self.tls.read_hs_in_space(bytes, space).map_err(|error| self.transport_error(error))?;
         let has_just_finished = was_handshaking && !self.tls.is_handshaking();
         if has_just_finished {
-            let chain = self.tls.peer_certificates().unwrap_or_default();
-            locked(&self.observation.0).settled = Some(Settled {
-                negotiated: Negotiated::of(&self.tls),
-                group: Group::negotiated(&self.tls),
-                peer_chain_bytes: chain.iter().map(|der| der.len() as u64).sum(),
-            });
+            locked(&self.observation.0).settled = Some(Settled::of(&self.tls));
         }
         Ok(has_just_finished)
     }

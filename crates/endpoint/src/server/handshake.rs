@@ -14,7 +14,9 @@ use tokio_rustls::LazyConfigAcceptor;
 use tokio_rustls::server::TlsStream;
 
 use super::{ClientAuth, ServerSettings};
+use crate::certs::chain_bytes;
 use crate::metered::Metered;
+use crate::negotiated::Settled;
 use crate::quic::ServerTls;
 use crate::{ALPN_HTTP_1_1, Group, Identity, KeyLog, Negotiated, Protocol, compression};
 
@@ -58,7 +60,7 @@ pub(super) struct Readiness {
 pub(super) struct Choice {
     pub(super) key: Arc<CertifiedKey>,
     config: Arc<ServerConfig>,
-    pub(super) readiness: Readiness,
+    readiness: Readiness,
 }
 
 /// What the server learned about a client from a finished handshake.
@@ -185,28 +187,33 @@ impl Acceptor {
         let choice = self.choose(&start.client_hello());
         let stream = start.into_stream(choice.config.clone()).await?;
         let (metered, tls) = stream.get_ref();
-        let negotiated = Negotiated::of(tls);
         let speaks_http_2 = tls.alpn_protocol() == Some(ALPN_HTTP_2);
-        let client = ClientInfo {
-            address,
-            group: Group::negotiated(tls),
-            readiness: choice.readiness,
-            protocol: if speaks_http_2 { Protocol::Http2 } else { Protocol::Http1 },
-            has_certificate: tls.peer_certificates().is_some(),
-            chain_bytes: choice.chain_bytes(&negotiated),
-            flights: metered.flights().to_vec(),
-            negotiated,
-        };
+        let protocol = if speaks_http_2 { Protocol::Http2 } else { Protocol::Http1 };
+        let flights = metered.flights().to_vec();
+        let client = ClientInfo::new(address, protocol, Settled::of(tls), &choice, flights);
         Ok((stream, client))
     }
 }
 
-impl Choice {
-    /// Returns the total size in DER bytes of the certificates that the server sent, which is 0 for
-    /// a resumed session.
-    pub(super) fn chain_bytes(&self, negotiated: &Negotiated) -> u64 {
-        let sent = self.key.cert.iter().filter(|_| !negotiated.is_resumed());
-        sent.map(|der| der.len() as u64).sum()
+impl ClientInfo {
+    pub(super) fn new(
+        address: SocketAddr,
+        protocol: Protocol,
+        settled: Settled,
+        choice: &Choice,
+        flights: Vec<u64>,
+    ) -> Self {
+        let Settled { negotiated, group, peer_chain_bytes } = settled;
+        Self {
+            address,
+            group,
+            readiness: choice.readiness,
+            protocol,
+            has_certificate: peer_chain_bytes > 0,
+            chain_bytes: if negotiated.is_resumed() { 0 } else { chain_bytes(&choice.key.cert) },
+            flights,
+            negotiated,
+        }
     }
 }
 

@@ -169,16 +169,8 @@ impl Listener {
             let error = connection.close_reason().unwrap_or(ConnectionError::LocallyClosed);
             return Err(refusal(&error, &observation));
         };
-        let client = ClientInfo {
-            address,
-            group: settled.group,
-            readiness: choice.readiness,
-            protocol: Protocol::Http3,
-            has_certificate: settled.peer_chain_bytes > 0,
-            chain_bytes: choice.chain_bytes(&settled.negotiated),
-            flights: observation.flights(),
-            negotiated: settled.negotiated,
-        };
+        let client =
+            ClientInfo::new(address, Protocol::Http3, settled, choice, observation.flights());
         Ok((connection, watch, client))
     }
 }

@@ -18,7 +18,7 @@ use rustls::pki_types::CertificateDer;
 
 use super::issue::authority;
 use super::key::Key;
-use super::limits::check_flight;
+use super::limits::{chain_bytes, check_flight};
 use super::pem::{DAMAGED, encode};
 use super::shape::Holder;
 use super::subject::Subject;
@@ -53,7 +53,7 @@ impl Shape {
     pub fn stand_in(&self, migration: Migration, keys: &Keys) -> Result<Issued> {
         let key = |holder: Holder| keys.get(holder, self.algorithm_of(holder, migration)?);
         let (chain, ocsp_response) = self.remake(migration, Purpose::Handshake(keys))?;
-        let chain_bytes = chain.iter().map(|der| der.len() as u64).sum();
+        let chain_bytes = chain_bytes(&chain);
         let remedy = match migration.levels.has_sized_scheme() {
             true => "use smaller keys or signatures at some level, or a shorter chain",
             false => "leave out certificates that clients do not need",

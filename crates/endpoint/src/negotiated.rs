@@ -4,6 +4,7 @@ use std::fmt;
 
 use rustls::{CipherSuite, CommonState};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::Group;
 use crate::certs::chain_bytes;
@@ -70,8 +71,9 @@ impl Settled {
 }
 
 /// The course that a TLS 1.3 handshake took: full, full after a HelloRetryRequest, or resumed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum HandshakeKind {
     /// The server accepted the first ClientHello, and sent its certificates.
     Full,
@@ -93,11 +95,7 @@ impl HandshakeKind {
 
     /// Returns the name of this kind of handshake in JSON, logs and metrics.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Full => "full",
-            Self::HelloRetry => "hello-retry",
-            Self::Resumed => "resumed",
-        }
+        self.into()
     }
 }
 

@@ -7,12 +7,25 @@ use std::str::FromStr;
 use keyshare_basics::by_name;
 use miette::{Report, Result};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 /// A version of HTTP, which also determines whether the transport is TCP or QUIC.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
 )]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Protocol {
     /// HTTP/1.1 over TLS and TCP.
     #[default]
@@ -30,11 +43,7 @@ impl Protocol {
     /// Returns the protocol's name on the command line, in scenarios and in results, such as
     /// `http2`.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Http1 => "http1",
-            Self::Http2 => "http2",
-            Self::Http3 => "http3",
-        }
+        self.into()
     }
 
     pub(crate) const fn alpn(self) -> &'static [u8] {

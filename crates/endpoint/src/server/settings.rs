@@ -7,6 +7,7 @@ use std::time::Duration;
 use keyshare_basics::by_name;
 use miette::{Report, Result};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::{KeyLog, QuicSettings, Roots, Spool, TlsOptions};
 
@@ -53,8 +54,9 @@ pub struct ServerSettings {
 
 /// How a QUIC server validates a client's address. Until the address is validated, the server may
 /// send only three times as many bytes as it has received (RFC 9000, section 8.1).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum AddressValidation {
     /// The handshake itself validates the address. The server sends a Retry only under load, as
     /// when more than half of the allowed connections are open.
@@ -70,11 +72,7 @@ pub enum AddressValidation {
 impl AddressValidation {
     /// Returns the name of this validation mode in scenarios and in results.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::None => "none",
-            Self::Token => "token",
-            Self::Retry => "retry",
-        }
+        self.into()
     }
 }
 

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use keyshare_basics::by_name;
 use miette::{Report, Result};
 use serde::Serialize;
+use strum::IntoStaticStr;
 
 use super::MerkleForm;
 use crate::certs::shape::Level;
@@ -27,8 +28,9 @@ pub struct Migration {
 
 /// Whether the signatures in a certificate's signed certificate timestamps (SCTs) also change when
 /// its chain moves to post-quantum algorithms.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, IntoStaticStr)]
+#[serde(into = "&str")]
+#[strum(serialize_all = "snake_case")]
 pub enum Scts {
     /// The signed certificate timestamps (SCTs) keep their original, pre-quantum signatures.
     #[default]
@@ -56,10 +58,7 @@ impl Migration {
 impl Scts {
     /// Returns the name of this choice on the command line and in scenarios.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Classical => "classical",
-            Self::Migrated => "migrated",
-        }
+        self.into()
     }
 }
 

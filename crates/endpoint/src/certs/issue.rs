@@ -1,15 +1,14 @@
 //! Issues a new certificate chain (root, intermediate and leaf), optionally padded to a chosen
 //! size.
 
-use std::str::FromStr;
 use std::time::SystemTime;
 
-use miette::{IntoDiagnostic, Report, Result, bail, miette};
+use miette::{IntoDiagnostic, Result, bail};
 use rcgen::{
     BasicConstraints, CertificateParams, CustomExtension, DnType, ExtendedKeyUsagePurpose, IsCa,
     KeyUsagePurpose, SerialNumber,
 };
-use rustls::pki_types::{CertificateDer, ServerName};
+use rustls::pki_types::CertificateDer;
 use serde::{Deserialize, Serialize};
 use time::{Duration, OffsetDateTime};
 use zeroize::Zeroizing;
@@ -18,7 +17,7 @@ use super::key::Key;
 use super::limits::{chain_bytes, check_flight};
 use super::pem::encode;
 use super::subject::Subject;
-use super::{Algorithm, Levels, MAX_CHAIN_BYTES, MerkleForm, Shape};
+use super::{Algorithm, Levels, MAX_CHAIN_BYTES, MerkleForm, Name, Role, Shape};
 
 const LIFETIME: Duration = Duration::days(365);
 /// How long before its creation a new certificate becomes valid, to allow for slow clocks.
@@ -29,42 +28,6 @@ const PADDING_OID: &[u64] = &[1, 3, 6, 1, 4, 1, 32473, 1];
 /// The most attempts at padding a chain to an exact size. One attempt is seldom enough, because DER
 /// length fields grow in steps and ECDSA signatures vary in length.
 const PADDING_TRIES: usize = 32;
-
-/// A name to issue a certificate for: a DNS name, which may be a wildcard, or an IP address.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Name(pub(super) String);
-
-impl Name {
-    /// Returns the names of the loopback interface: `localhost`, `127.0.0.1` and `::1`.
-    pub fn loopback() -> Vec<Self> {
-        ["localhost", "127.0.0.1", "::1"].map(|name| Self(name.into())).into()
-    }
-}
-
-impl FromStr for Name {
-    type Err = Report;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let name = text.trim().trim_end_matches('.');
-        let under_wildcard = name.strip_prefix("*.");
-        match (ServerName::try_from(under_wildcard.unwrap_or(name)), under_wildcard) {
-            (Ok(ServerName::DnsName(_)), _) | (Ok(_), None) => Ok(Self(name.to_ascii_lowercase())),
-            _ => Err(miette!(
-                help = "write it like example.com or 192.0.2.1: in ASCII, with no scheme or port",
-                "{text:?} is not a DNS name or an IP address"
-            )),
-        }
-    }
-}
-
-/// The side of a TLS connection that presents a certificate chain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// The chain authenticates a TLS server.
-    Server,
-    /// The chain authenticates a TLS client.
-    Client,
-}
 
 /// The algorithms and size of a certificate chain that is to be issued.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

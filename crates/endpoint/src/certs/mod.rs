@@ -22,6 +22,7 @@ mod stand_in;
 mod subject;
 mod temporary;
 mod trust_store;
+mod usage;
 mod verifier;
 
 pub use algorithm::{Algorithm, Levels};
@@ -40,4 +41,5 @@ pub(crate) use stand_in::ROOT_NAME;
 pub use stand_in::{MerkleForm, Migration, Scts};
 pub use temporary::TemporaryCa;
 pub use trust_store::TrustStore;
+pub use usage::{Name, Role};
 pub(crate) use verifier::Verifier;

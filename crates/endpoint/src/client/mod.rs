@@ -14,25 +14,21 @@ mod resolve;
 mod shared_stream;
 mod target;
 mod tcp;
+mod tls;
 
 use std::io::Write;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use miette::{Context, IntoDiagnostic, Result, miette};
-use rustls::client::Resumption;
-use rustls::client::danger::ServerCertVerifier;
-use rustls::crypto::CryptoProvider;
+use miette::{Context, Result, miette};
 use rustls::sign::SingleCertAndKey;
 use rustls::{AlertDescription, ClientConfig};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
 use crate::metered::Metered;
-use crate::{
-    ALPN_HTTP_1_1, Group, Identity, KeyLog, Protocol, QuicSettings, Roots, TlsOptions, explain,
-};
+use crate::{Group, Identity, KeyLog, Protocol, QuicSettings, Roots, TlsOptions, explain};
 pub use connection::{Connection, Exchange, Handshake, Transfer};
 pub use proxy::{Proxies, Proxy};
 use quic::{PortCheck, Quic};
@@ -40,6 +36,7 @@ pub use repeat::{Failure, Tally};
 pub use resolve::Resolve;
 pub use target::Target;
 use tcp::Tcp;
+pub(crate) use tls::{configuration, verifier};
 
 /// An HTTPS client that opens and measures connections. By default, connections share no state
 /// except QUIC's UDP socket, so every handshake is a full handshake.
@@ -223,41 +220,4 @@ impl Client {
 
 pub(crate) fn cannot_connect(target: &Target) -> String {
     format!("cannot connect to {}", target.host_header())
-}
-
-/// Returns a server certificate verifier that trusts `roots`, or the system's roots if `roots` is
-/// `None`.
-pub(crate) fn verifier(
-    provider: Arc<CryptoProvider>,
-    roots: Option<Roots>,
-) -> Result<Arc<dyn ServerCertVerifier>> {
-    if let Some(roots) = roots {
-        return roots.server_verifier(provider);
-    }
-    let system = rustls_platform_verifier::Verifier::new(provider.clone()).map_err(|error| {
-        let cause = explain::refusal(&error);
-        miette!(
-            help = "name a CA to trust with --ca FILE",
-            "cannot load the system's roots: {cause}"
-        )
-    })?;
-    Ok(crate::certs::Verifier::new(Arc::new(system), Arc::default(), &provider))
-}
-
-/// Returns the basic rustls client configuration: TLS 1.3 only, ALPN for HTTP/1.1, and neither
-/// resumption nor certificate compression.
-pub(crate) fn configuration(
-    provider: Arc<CryptoProvider>,
-    verifier: Arc<dyn ServerCertVerifier>,
-) -> Result<ClientConfig> {
-    let mut config = ClientConfig::builder_with_provider(provider)
-        .with_protocol_versions(&[&rustls::version::TLS13])
-        .into_diagnostic()?
-        .dangerous()
-        .with_custom_certificate_verifier(verifier)
-        .with_no_client_auth();
-    config.alpn_protocols = vec![ALPN_HTTP_1_1.to_vec()];
-    config.resumption = Resumption::disabled();
-    (config.cert_compressors, config.cert_decompressors) = Default::default();
-    Ok(config)
 }

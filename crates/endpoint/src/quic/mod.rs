@@ -4,6 +4,7 @@ mod congestion;
 mod counters;
 mod endpoint;
 mod failure;
+mod observation;
 mod retry;
 mod session;
 mod settings;
@@ -13,7 +14,7 @@ pub(crate) use congestion::{close, close_with, confirm_handshake, unblock_handsh
 pub(crate) use counters::Watch;
 pub use counters::{QuicCounters, QuicCounts};
 pub(crate) use failure::Failure;
-pub(crate) use session::Observation;
+pub(crate) use observation::Observation;
 pub use settings::{QUIC_DATAGRAM_BYTES, QuicCongestion, QuicSettings};
 pub(crate) use tls::{ClientTls, ServerTls};
 

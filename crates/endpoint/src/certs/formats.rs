@@ -150,6 +150,11 @@ impl Bundle {
     }
 }
 
+/// Returns the error for a malformed certificate. `number` counts from 1.
+pub(super) fn not_x509(number: usize) -> Report {
+    miette!(help = DAMAGED, "certificate {number} is not a valid X.509 certificate")
+}
+
 /// Prefixes each of a [`Bundle`]'s warnings with the path of the file that was read.
 pub(super) fn named(path: &Path, warnings: Vec<String>) -> Vec<String> {
     warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect()

@@ -13,9 +13,9 @@ use rustls::{CertificateError, Error, InconsistentKeys};
 use x509_parser::parse_x509_certificate;
 use zeroize::Zeroizing;
 
-use super::formats::{Bundle, named, reports};
+use super::formats::{Bundle, named, not_x509, reports};
 use super::limits::MAX_CERTIFICATE_BYTES;
-use super::pem::{DAMAGED, private_key};
+use super::pem::private_key;
 use super::{Issued, check, sized};
 use crate::Provider;
 
@@ -145,8 +145,4 @@ fn refuse_damaged(bundle: Bundle) -> Result<Bundle> {
         }
     }
     Ok(bundle)
-}
-
-pub(super) fn not_x509(number: usize) -> Report {
-    miette!(help = DAMAGED, "certificate {number} is not a valid X.509 certificate")
 }

@@ -13,9 +13,8 @@ use rustls::pki_types::CertificateDer;
 use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::ClientCertVerifier;
 
-use super::formats::{Bundle, named, reports};
+use super::formats::{Bundle, named, not_x509, reports};
 use super::limits::MAX_CERTIFICATE_BYTES;
-use super::load::not_x509;
 use super::stand_in::SignaturesOnly;
 use super::{Issued, Role, Verifier, sized};
 

@@ -5,11 +5,11 @@ use std::fmt;
 use std::path::Path;
 
 use aws_lc_rs::digest::{SHA256, digest};
-use miette::{Report, Result, bail, ensure, miette};
+use miette::{Report, Result, bail, ensure};
 use rustls::pki_types::CertificateDer;
 
-use super::formats::{Bundle, named, reports};
-use super::pem::{DAMAGED, encode};
+use super::formats::{Bundle, named, not_x509, reports};
+use super::pem::encode;
 use super::{CertificateFacts, MAX_CHAIN_BYTES, SHORTEN, chain_bytes};
 
 /// The most certificates that a chain may have. rustls's verifier builds no longer certification
@@ -80,8 +80,7 @@ impl Shape {
             "the chain has {bytes} bytes, over the limit of 60KB that Keyshare can measure"
         );
         let facts = |(number, der): (usize, &CertificateDer<'_>)| {
-            CertificateFacts::of(der)
-                .ok_or_else(|| miette!(help = DAMAGED, "certificate {number} is not valid X.509"))
+            CertificateFacts::of(der).ok_or_else(|| not_x509(number))
         };
         let facts = (1..).zip(&certificates).map(facts).collect::<Result<Vec<_>>>()?;
         let Some(leaf) = facts.first() else {

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use keyshare_basics::help_of;
 use miette::Report;
 use serde::Serialize;
 
@@ -275,8 +276,7 @@ pub struct Problem {
 
 impl From<&Report> for Problem {
     fn from(error: &Report) -> Self {
-        let help = error.help().map(|help| help.to_string()).unwrap_or_default();
-        Self { cause: format!("{error:#}"), help }
+        Self { cause: format!("{error:#}"), help: help_of(error) }
     }
 }
 

@@ -12,14 +12,15 @@ mod verify;
 
 use std::time::SystemTime;
 
-use miette::{IntoDiagnostic, Report, Result, miette};
+use miette::{IntoDiagnostic, Result, miette};
 use rcgen::{PublicKeyData, SigningKey};
 use rustls::pki_types::CertificateDer;
 
+use super::formats::not_x509;
 use super::issue::authority;
 use super::key::Key;
 use super::limits::{chain_bytes, check_flight};
-use super::pem::{DAMAGED, encode};
+use super::pem::encode;
 use super::shape::Holder;
 use super::subject::Subject;
 use super::{Algorithm, Issued, Keys, Shape};
@@ -134,7 +135,7 @@ impl Shape {
     ) -> Result<(Vec<CertificateDer<'static>>, Vec<u8>)> {
         if let Some(form) = migration.merkle_tree {
             let leaf =
-                form.certify(self.draft(0, migration, purpose)?).ok_or_else(|| damaged(0))?;
+                form.certify(self.draft(0, migration, purpose)?).ok_or_else(|| not_x509(1))?;
             return Ok((vec![leaf], Vec::new()));
         }
         let mut chain: Vec<CertificateDer<'static>> = Vec::new();
@@ -153,7 +154,8 @@ impl Shape {
     /// Returns an unsigned, editable copy of the certificate at `index`, with the key that the
     /// certificate has after `migration`.
     fn draft(&self, index: usize, migration: Migration, purpose: Purpose<'_>) -> Result<Draft> {
-        let mut draft = Draft::parse(&self.certificates()[index]).ok_or_else(|| damaged(index))?;
+        let mut draft =
+            Draft::parse(&self.certificates()[index]).ok_or_else(|| not_x509(index + 1))?;
         let owner = self.owner_of(index);
         match (purpose, self.new_algorithm(owner, migration)) {
             (Purpose::Handshake(keys), _) => {
@@ -216,8 +218,4 @@ fn sign_to_length(key: &Key, message: &[u8], length: usize) -> Result<Vec<u8>> {
             return Ok(signature);
         }
     }
-}
-
-fn damaged(index: usize) -> Report {
-    miette!(help = DAMAGED, "certificate {} is not valid X.509", index + 1)
 }

@@ -11,16 +11,12 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use keyshare_kernels::{Backend, ed25519, mlkem768, x25519};
+use keyshare_speed::Leakage;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use statrs::statistics::Statistics;
 
 const SAMPLES: usize = 100_000;
 const BATCH: usize = 100;
-/// The t-test runs on the fastest 2%, 10% and 50% of the samples, and the largest |t| is reported.
-/// Most slow samples are slow because they were interrupted, and on a busy host few samples escape
-/// interruption.
-const PERCENTS_KEPT: [usize; 3] = [2, 10, 50];
 /// The value of |t| above which a t-test is conventionally taken as evidence of a timing leak.
 const THRESHOLD: f64 = 4.5;
 
@@ -120,24 +116,9 @@ fn measure<K, T>(
         }
     }
 
-    samples.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let tests = PERCENTS_KEPT.map(|percent| welch(&samples[..SAMPLES * percent / 100]));
-    let strongest = tests.into_iter().max_by(|a, b| a.0.abs().total_cmp(&b.0.abs()));
-    let (t, difference) = strongest.expect("there is a test");
+    let Leakage { t, difference } = Leakage::of(samples);
     let differs = t.abs() > THRESHOLD;
     let flag = if differs { "  differs" } else { "" };
     println!("{:19}{name:30}{t:8.1}{difference:16.1}{flag}", backend.name());
     differs
-}
-
-/// Runs Welch's t-test on `(is_varied, nanoseconds)` samples. Returns the t statistic and the
-/// difference between the mean times of the two classes.
-fn welch(samples: &[(bool, f64)]) -> (f64, f64) {
-    let [fixed, varied] = [false, true].map(|class| {
-        let times: Vec<f64> =
-            samples.iter().filter(|sample| sample.0 == class).map(|sample| sample.1).collect();
-        (times.iter().mean(), times.iter().variance() / times.len() as f64)
-    });
-    let difference = varied.0 - fixed.0;
-    (difference / (fixed.1 + varied.1).sqrt(), difference)
 }

@@ -114,7 +114,7 @@ impl FromStr for MlKem {
     type Err = Report;
 
     fn from_str(text: &str) -> Result<Self> {
-        use keyshare_provider::MlKem::{self as Library, AwsLc, Keyshare, PqCrypto};
-        by_name("ML-KEM library", text, &[Keyshare, PqCrypto, AwsLc], Library::name).map(Self)
+        use keyshare_provider::MlKem as Library;
+        by_name("ML-KEM library", text, Library::ALL, Library::name).map(Self)
     }
 }

@@ -20,14 +20,16 @@ pub enum MlKem {
 }
 
 impl MlKem {
-    const BY_PREFERENCE: [Self; 3] = [Self::Keyshare, Self::PqCrypto, Self::AwsLc];
+    /// Every library in order of preference, including those that are not
+    /// [available](Self::available).
+    pub const ALL: &[Self] = &[Self::Keyshare, Self::PqCrypto, Self::AwsLc];
 
     /// Returns the ML-KEM libraries that are built in and run on this CPU. The library that
     /// [`default_provider`](crate::default_provider) uses comes first.
     pub fn available() -> impl Iterator<Item = Self> {
         let backend = Backend::detect();
         let default = Self::default_for(backend);
-        let others = Self::BY_PREFERENCE.into_iter().filter(move |&other| other != default);
+        let others = Self::ALL.iter().copied().filter(move |&other| other != default);
         [default].into_iter().chain(others.filter(move |other| other.library(backend).is_ok()))
     }
 
@@ -40,7 +42,7 @@ impl MlKem {
         let suits = |&each: &Self| {
             each.library(backend).is_ok() && (each != Self::Keyshare || has_avx2(backend.name()))
         };
-        Self::BY_PREFERENCE.into_iter().find(suits).unwrap_or(Self::AwsLc)
+        Self::ALL.iter().copied().find(suits).unwrap_or(Self::AwsLc)
     }
 
     /// Returns the library's short name: `keyshare`, `pqcrypto` or `aws-lc`.

@@ -7,6 +7,7 @@
 //! | `vartime` | a sum of public multiples of points | Ed25519 verification |
 
 mod cached;
+pub(crate) mod euclid;
 mod fixed_base;
 mod fraction;
 pub(crate) mod half_size;

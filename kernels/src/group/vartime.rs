@@ -1,6 +1,6 @@
 //! Checks the Ed25519 verification equation S B - k A = R, in a time that depends on every input.
 //!
-//! `half_size` writes the challenge k as ±n / d, where n and d have about 128 bits. Multiply the
+//! `euclid` writes the challenge k as ±n / d, where n and d have about 128 bits. Multiply the
 //! equation by d, and split d S mod L into two halves, s0 + 2^128 s1. The equation becomes
 //!
 //! ```text
@@ -14,7 +14,8 @@
 //! below 2^(w - 1) in magnitude, and at most one of any w consecutive digits is not zero. So a term
 //! needs a table of only 2^(w - 2) odd multiples, and on average one addition for every w + 1 bits.
 
-use super::half_size::{Ratio, ratio_vartime};
+use super::euclid::ratio_vartime;
+use super::half_size::Ratio;
 use super::{Point, ProjectiveCached};
 use crate::backend::{Arithmetic, Verification};
 use crate::constants::BASE_ODD_MULTIPLES;

@@ -39,7 +39,7 @@ fn half_size_ratio_is_odd_and_holds_mod_8_l() {
     // A challenge near a simple fraction of 8 L gives Euclid's algorithm one huge quotient.
     let fractions = (9..200u8).map(|divisor| &modulus / divisor);
     for k in fractions.chain((0..20_000).map(|_| number(&edges.limbs()) % &*L)) {
-        let ratio = crate::group::half_size::ratio_vartime(&Scalar::new(super::model::limbs(&k)));
+        let ratio = crate::group::euclid::ratio_vartime(&Scalar::new(super::model::limbs(&k)));
         let numerator = number(&ratio.numerator);
         let denominator = number(&ratio.denominator);
         assert!(denominator.bit(0) && denominator.bits() <= 128 && numerator < *L);

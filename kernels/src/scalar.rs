@@ -16,9 +16,15 @@ const R: Scalar = Scalar(R_MOD_ORDER);
 const R_SQUARED: Scalar = Scalar(R_SQUARED_MOD_ORDER);
 
 /// An integer mod the group order L, held as its representative below L.
-#[derive(Clone, Zeroize)]
+#[derive(Clone)]
 #[repr(transparent)]
 pub(crate) struct Scalar(Limbs);
+
+impl Zeroize for Scalar {
+    fn zeroize(&mut self) {
+        self.0.zeroize();
+    }
+}
 
 impl Scalar {
     /// Wraps limbs that the caller knows to be below L.

@@ -3,7 +3,7 @@
 
 use super::adx::Adx;
 use super::avx2::Avx2;
-use crate::backend::{Detect, FixedBase, Ladder, Verification};
+use crate::backend::{Detect, FixedBase, Verification};
 
 /// A token that proves that this CPU can run both the `adx` and the `avx2` backend.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,11 +20,6 @@ arithmetic!(AdxAvx2, super::adx::routines;
     #[inline(always)]
     fn lattice(self) -> impl crate::backend::Lattice {
         self.0.lattice()
-    }
-
-    #[inline(always)]
-    fn ladder(self) -> impl Ladder {
-        self.0.ladder()
     }
 
     #[inline(always)]

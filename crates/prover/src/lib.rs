@@ -6,6 +6,7 @@
 //! | [`logic`] | claims about integers, and the check of a proof certificate | yes |
 //! | [`machine`], [`x86`], [`arm64`] | what instructions do | yes, and tested against a CPU |
 //! | [`verify`] | the proof obligations for routines, callers and operations on secrets | yes |
+//! | [`hol`] | prints pre- and postconditions for HOL Light | yes |
 //! | [`search`] | finds proof certificates | no |
 //! | [`controls`] | injects faults that proofs must reject; tests the instruction model | no |
 //!

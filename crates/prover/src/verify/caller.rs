@@ -7,8 +7,8 @@ use dashu_int::IBig;
 use miette::{Result, WrapErr, bail, ensure, miette};
 
 use super::contract::{laid_out, size};
+use super::operation::STACK_BYTES;
 use super::outlined::{DIGEST_BYTES, GUARD_FRAME_BYTES, Outlined, SHA512_FRAME_BYTES};
-use super::secrecy::STACK_BYTES;
 use super::{Contract, FRAME_BYTES, Facts, Form, Role, Type, prove_all};
 use crate::logic::{self, Claim, Poly, Theory};
 use crate::machine::{Access, Algebra, Function, Isa, Machine, Program, StackAlignment, Words};

@@ -7,6 +7,7 @@ mod caller;
 mod contract;
 pub mod detection;
 mod facts;
+mod operation;
 pub mod outlined;
 mod routine;
 mod run;

@@ -13,8 +13,8 @@ use miette::{Result, WrapErr, ensure};
 use super::detection::{
     Caches, caches_after, detecting, explore, lacking_each_feature, on_a_cpu_without,
 };
+use super::operation::{Byte, Trace};
 use super::run::Run;
-use super::secrecy::{Byte, Trace};
 use crate::machine::{
     Access, Answers, Cpu, Flag, Flags, Function, Isa, Machine, Program, StackAlignment, Taint,
     Tainted, Words, on_every_stack,

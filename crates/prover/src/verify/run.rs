@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use miette::{Result, ensure};
 
-use super::secrecy::{Argument, Byte, Operation, STACK_BYTES, Trace};
+use super::operation::{Argument, Byte, Operation, STACK_BYTES, Trace};
 use crate::machine::{Access, Isa, Machine, Program, StackAlignment, Taint, Tainted, Words};
 
 /// The state of a function's execution with taint tracking.

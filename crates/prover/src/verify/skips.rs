@@ -4,11 +4,11 @@
 
 use miette::{Result, WrapErr, ensure};
 
+use super::operation::{Byte, Operation, Parameter, SEED_BYTES, VariableTime};
 use super::outlined::{
     DIGEST_BYTES, GUARD_FRAME_BYTES, HEAD_LENGTHS, Outlined, SHA512_FRAME_BYTES,
 };
 use super::run::Run;
-use super::secrecy::{Byte, Operation, Parameter, SEED_BYTES, VariableTime};
 use crate::machine::{Access, Flag, Flags, Isa, Machine, Taint, Words};
 
 impl<I: Isa> Run<'_, I> {

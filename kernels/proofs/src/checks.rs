@@ -13,10 +13,8 @@ use crate::backends::{Backend, Platform};
 use crate::kem_checks::KemChecks;
 use crate::mutation::targeted::{self, MutantJob};
 use crate::mutation::{Subject, Verdict};
-use crate::operations::prove_result;
-use crate::operations::secrets::CurveOperation;
-use crate::report::{FAILED, NOT_RUN, Report, verdict};
-use crate::{Options, coverage, features, outlined, valgrind};
+use crate::report::{FAILED, NOT_RUN, Report};
+use crate::{Options, coverage, curve_checks, features, outlined, valgrind};
 
 /// The tools with which this machine can run a binary's code.
 pub(crate) struct Target<'a> {
@@ -43,7 +41,7 @@ pub(crate) fn check<I: Testable>(
         eprintln!("proving {name}");
         report.start_backend(name);
         let (program, proved_before) = (&program.on(backend.cpu.clone()), proved.len());
-        let subject = prove(program, backend, &mut proved, shared_code_passed, report);
+        let subject = curve_checks::run(program, backend, &mut proved, shared_code_passed, report);
         let has_new_assembly = proved.len() > proved_before;
         let kem = KemChecks::run(program, backend, &mut proved, shared_code_passed, report);
         check_with_valgrind(backend, target, report);
@@ -105,78 +103,6 @@ fn check_shared_code<I: Testable>(
     );
     line("Optional instructions in the compiled Rust", compiled, "none".into());
     (instructions, passed)
-}
-
-/// Proves one backend's assembly routines for X25519 and Ed25519, and the whole operations that
-/// call them, such as signing. Records the results in `report`. Routines that are already in
-/// `proved` are skipped, and newly proved routines are added to that set.
-fn prove<'a, I: Testable>(
-    program: &'a Program<I>,
-    backend: &'a Backend<I>,
-    proved: &mut BTreeSet<String>,
-    shared_code_passed: bool,
-    report: &mut Report,
-) -> Subject<'a, I> {
-    let has_assembly = !backend.routines.is_empty();
-    let routines = || {
-        let new = backend
-            .routines
-            .par_iter()
-            .filter(|routine| !proved.contains(&backend.symbol(routine)));
-        new.map(|routine| (routine, backend.prove(program, routine))).collect()
-    };
-    let compositions = || {
-        let operations = CurveOperation::ALL.par_iter().filter(|_| has_assembly);
-        operations
-            .map(|&operation| (operation, prove_result(operation, program, backend)))
-            .collect()
-    };
-    let secrets = || {
-        CurveOperation::ALL
-            .par_iter()
-            .map(|&operation| (operation, operation.prove(program, backend)))
-            .collect()
-    };
-    let (((routines, features), compositions), secrets): (((Vec<_>, _), Vec<_>), Vec<_>) =
-        rayon::join(
-            || {
-                rayon::join(
-                    || rayon::join(routines, || features::check_routines(program, backend)),
-                    compositions,
-                )
-            },
-            secrets,
-        );
-    proved.extend(
-        routines
-            .iter()
-            .filter(|(_, outcome)| outcome.is_ok())
-            .map(|(routine, _)| backend.symbol(routine)),
-    );
-
-    let routines_passed =
-        report.passed(routines.iter().map(|(routine, outcome)| (routine.contract.name, outcome)));
-    report.cell("Routines", backend.routines.len());
-    report.cell("Results", if has_assembly { verdict(routines_passed) } else { "not proved" });
-    report.cell("Memory, ABI", if has_assembly { verdict(routines_passed) } else { "-" });
-    for (heading, is_ed25519) in [("X25519 whole", false), ("Ed25519 signing", true)] {
-        let proofs =
-            compositions.iter().filter(|(operation, _)| operation.is_ed25519() == is_ed25519);
-        let passed = report.passed(proofs.map(|(operation, outcome)| (operation.name(), outcome)));
-        // The proof of an operation assumes the routines' contracts and the shared code's checks,
-        // so it counts only if those passed.
-        let passed = passed && routines_passed && shared_code_passed;
-        report.cell(heading, if has_assembly { verdict(passed) } else { "not proved" });
-    }
-    let passed =
-        report.passed(secrets.iter().map(|(operation, outcome)| (operation.name(), outcome)));
-    report.cell("Constant time", verdict(passed && shared_code_passed));
-    report.cell("Secrets wiped", verdict(passed && shared_code_passed));
-    let passed = report.passed([("CPU features", &features)]);
-    report.cell("CPU features", verdict(passed && shared_code_passed));
-    let traces =
-        secrets.into_iter().filter_map(|(operation, trace)| Some((operation, trace.ok()?)));
-    Subject { program, backend, traces: traces.collect() }
 }
 
 fn check_with_valgrind<I: Testable>(backend: &Backend<I>, target: &Target, report: &mut Report) {

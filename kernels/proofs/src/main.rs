@@ -7,6 +7,7 @@ mod backends;
 mod checks;
 mod contracts;
 mod coverage;
+mod curve_checks;
 mod features;
 mod kem_checks;
 mod library;

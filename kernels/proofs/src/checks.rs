@@ -11,8 +11,7 @@ use rayon::prelude::*;
 
 use crate::backends::{Backend, Platform};
 use crate::kem_checks::KemChecks;
-use crate::mutation::targeted::{self, MutantJob};
-use crate::mutation::{Subject, Verdict};
+use crate::mutation::{MutantJob, Subject, Verdict, targeted};
 use crate::report::{FAILED, NOT_RUN, Report};
 use crate::{Options, coverage, curve_checks, features, outlined, valgrind};
 

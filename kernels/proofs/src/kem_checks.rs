@@ -8,8 +8,7 @@ use keyshare_prover::verify::secrecy::Trace;
 use rayon::prelude::*;
 
 use crate::backends::{Backend, LatticeRoutine};
-use crate::mutation::lattice;
-use crate::mutation::targeted::MutantJob;
+use crate::mutation::{MutantJob, lattice};
 use crate::operations::kem::{self, Kem};
 use crate::report::{Report, verdict};
 

@@ -1,14 +1,13 @@
 //! Puts faults into copies of ML-KEM's assembly routines, and of the compiled code around them, to
 //! test that the proofs notice.
 
-use keyshare_prover::controls::{self, Fault, Mutant, Random, Testable};
+use keyshare_prover::controls::{self, Fault, Random, Testable};
 use keyshare_prover::machine::Program;
 use keyshare_prover::verify::secrecy::{Operation, Trace};
-use miette::{Result, miette};
+use miette::Result;
 use rand::SeedableRng;
 
-use super::targeted::{MutantJob, rejected, without_wipes};
-use super::{Verdict, judge};
+use super::{MutantJob, Verdict, judge, rejected, with_fault, without_wipes};
 use crate::backends::{Backend, LatticeRoutine};
 use crate::operations::kem::Kem;
 
@@ -48,9 +47,7 @@ fn in_routine<I: Testable>(
     let function = program.binary.function(&routine.symbol())?;
     let sites =
         Vec::from_iter(program.listing(function)?.into_iter().map(|address| (address, None)));
-    let mutant = Mutant::new(program, &sites, fault, random);
-    let mutant =
-        mutant.ok_or_else(|| miette!("{} does not lend itself to {fault:?}", routine.name()))?;
+    let mutant = with_fault(program, routine.name(), &sites, fault, random)?;
     judge(&mutant, fault, routine.prove(&mutant.program), || match routine {
         LatticeRoutine::OnArrays(contract) => (0..TRIALS).try_for_each(|_| {
             controls::agree_on_arrays([program, &mutant.program], function, contract, random)
@@ -73,13 +70,9 @@ pub(crate) fn of_operations<'a, I: Testable>(
         Box::new(move || leak(program, backend, (*kem, trace), fault, seed)) as MutantJob
     });
     let without_wipe = move || {
-        let outcome = Kem::Decapsulation.prove(&without_wipes(program), backend);
-        rejected(
-            "no wipe after decapsulation",
-            "`zeroize_stack` returns at once",
-            outcome,
-            "on the stack",
-        )
+        without_wipes("no wipe after decapsulation", program, |program| {
+            Kem::Decapsulation.prove(program, backend)
+        })
     };
     let without_declassifying = move || {
         let operation = Kem::Generation.on_any_input(program.binary, backend.number)?;
@@ -109,9 +102,7 @@ fn leak<I: Testable>(
         Vec::from_iter(trace.instructions.iter().map(|(address, secret)| (*address, *secret)));
     sites.retain(|(address, _)| program.binary.import_at(*address).is_none());
     sites.sort_unstable();
-    let mutant = Mutant::new(program, &sites, fault, &mut Random::seed_from_u64(seed));
-    let mutant =
-        mutant.ok_or_else(|| miette!("{} does not lend itself to {fault:?}", kem.name()))?;
+    let mutant = with_fault(program, kem.name(), &sites, fault, &mut Random::seed_from_u64(seed))?;
     rejected(
         &format!("{fault:?}"),
         &mutant.description,

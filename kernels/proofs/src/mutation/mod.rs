@@ -10,7 +10,7 @@ pub(crate) mod targeted;
 use keyshare_prover::controls::{self, Fault, Mutant, Random, Testable, edge_word};
 use keyshare_prover::machine::Program;
 use keyshare_prover::verify::secrecy::Trace;
-use miette::{Result, WrapErr, ensure, miette};
+use miette::{Result, WrapErr, bail, ensure, miette};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
@@ -29,6 +29,10 @@ pub(crate) struct Subject<'a, I: Testable> {
     pub(crate) backend: &'a Backend<I>,
     pub(crate) traces: Vec<(CurveOperation, Trace)>,
 }
+
+/// A job that puts one fault into a copy of the machine code, and tries to prove the copy. The job
+/// fails if the proofs miss the fault.
+pub(crate) type MutantJob<'a> = Box<dyn Fn() -> Result<Verdict> + Send + Sync + 'a>;
 
 pub(crate) struct Verdict {
     pub(crate) kind: String,
@@ -164,4 +168,36 @@ fn judge<I: Testable>(
         description,
         rejection: proof.err().map(|error| format!("{error:#}")),
     })
+}
+
+/// Fails unless `outcome`, the proof of a faulty copy, is an error that contains `reason`.
+fn rejected<T>(kind: &str, change: &str, outcome: Result<T>, reason: &str) -> Result<Verdict> {
+    let Err(error) = outcome else { bail!("{kind} is accepted: {change}") };
+    let rejection = format!("{error:#}");
+    ensure!(rejection.contains(reason), "{kind} is rejected for another reason: {rejection}");
+    Ok(Verdict { kind: kind.into(), description: change.into(), rejection: Some(rejection) })
+}
+
+/// Checks that `prove` rejects a copy of the program that never wipes the stack.
+fn without_wipes<I: Testable>(
+    kind: &str,
+    program: &Program<I>,
+    prove: impl FnOnce(&Program<I>) -> Result<Trace>,
+) -> Result<Verdict> {
+    let functions = program.binary.functions().iter();
+    let wipes = functions.filter(|function| function.name.ends_with("::zeroize_stack"));
+    let outcome = prove(&controls::returning_at_once(program, wipes));
+    rejected(kind, "`zeroize_stack` returns at once", outcome, "on the stack")
+}
+
+/// Puts `fault` at one of `sites`, which are in the code called `name`. Fails if it suits none.
+fn with_fault<'a, I: Testable>(
+    program: &Program<'a, I>,
+    name: &str,
+    sites: &[(u64, Option<usize>)],
+    fault: Fault,
+    random: &mut Random,
+) -> Result<Mutant<'a, I>> {
+    Mutant::new(program, sites, fault, random)
+        .ok_or_else(|| miette!("{name} does not lend itself to {fault:?}"))
 }

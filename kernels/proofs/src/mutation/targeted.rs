@@ -4,10 +4,10 @@
 use keyshare_prover::controls::Edit::{FlipBit, LeakIf, Load, ReadDeadStack, Store};
 use keyshare_prover::controls::{self, Edit, Fault, Mutant, Random, Testable};
 use keyshare_prover::machine::{Cpu, Function, Program};
-use miette::{Result, bail, ensure, miette};
+use miette::{Result, miette};
 use rand::SeedableRng;
 
-use super::{Subject, Verdict};
+use super::{MutantJob, Subject, Verdict, rejected, with_fault, without_wipes};
 use crate::backends::{Backend, Platform, is_assembly};
 use crate::operations::secrets::CurveOperation;
 use crate::operations::{SIGN, prove_result};
@@ -15,10 +15,6 @@ use crate::{features, outlined};
 
 /// The length in bytes of the message that TLS 1.3 signs with a SHA-256 cipher suite.
 const TLS_MESSAGE_BYTES: u32 = 130;
-
-/// A job that puts one fault into a copy of the machine code, and tries to prove the copy. The job
-/// fails if the proofs miss the fault.
-pub(crate) type MutantJob<'a> = Box<dyn Fn() -> Result<Verdict> + Send + Sync + 'a>;
 
 impl<I: Testable> Subject<'_, I> {
     /// Returns jobs that each put one hand-picked fault into this backend's Ed25519 signing, to
@@ -51,8 +47,9 @@ impl<I: Testable> Subject<'_, I> {
     }
 
     fn without_wipe(&self) -> Result<Verdict> {
-        let outcome = CurveOperation::Signature.prove(&without_wipes(self.program), self.backend);
-        rejected("no wipe of the stack", "`zeroize_stack` returns at once", outcome, "on the stack")
+        without_wipes("no wipe of the stack", self.program, |program| {
+            CurveOperation::Signature.prove(program, self.backend)
+        })
     }
 
     fn wrong_byte_of_r(&self) -> Result<Verdict> {
@@ -172,11 +169,9 @@ fn feature_in_verification<I: Testable>(
             && !is_assembly(&function.name)
             && function.name.ends_with("_vartime")
     });
-    let site =
-        (function.ok_or_else(|| miette!("the program does not verify signatures"))?.start, None);
-    let mutant =
-        Mutant::new(program, &[site], Fault::MissingFeature, &mut Random::seed_from_u64(0));
-    let mutant = mutant.ok_or_else(|| miette!("the instruction cannot be put in"))?;
+    let function = function.ok_or_else(|| miette!("the program does not verify signatures"))?;
+    let (sites, random) = ([(function.start, None)], &mut Random::seed_from_u64(0));
+    let mutant = with_fault(program, &function.name, &sites, Fault::MissingFeature, random)?;
     let outcome = features::check_compiled_code(&mutant.program, backends);
     rejected(
         "an optional instruction in verification",
@@ -209,24 +204,4 @@ fn unlisted_backend<I: Testable>(program: &Program<I>, backends: &[Backend<I>]) 
         outcome,
         "a backend that is not proved",
     )
-}
-
-pub(super) fn without_wipes<'a, I: Testable>(program: &Program<'a, I>) -> Program<'a, I> {
-    let functions = program.binary.functions().iter();
-    controls::returning_at_once(
-        program,
-        functions.filter(|function| function.name.ends_with("::zeroize_stack")),
-    )
-}
-
-pub(super) fn rejected<T>(
-    kind: &str,
-    change: &str,
-    outcome: Result<T>,
-    reason: &str,
-) -> Result<Verdict> {
-    let Err(error) = outcome else { bail!("{kind} is accepted: {change}") };
-    let rejection = format!("{error:#}");
-    ensure!(rejection.contains(reason), "{kind} is rejected for another reason: {rejection}");
-    Ok(Verdict { kind: kind.into(), description: change.into(), rejection: Some(rejection) })
 }

@@ -3,29 +3,21 @@
 
 use iced_x86::code_asm::*;
 
-use crate::controls::executable;
+use super::fixture::{self, Code};
 use crate::logic::Range;
 use crate::machine::Bitwise::{And, Xor};
-use crate::machine::{Binary, Function, Program, Words};
+use crate::machine::{Function, Program, Words};
 use crate::verify::{self, Array, ArrayContract, Contract, Postcondition, Type};
 use crate::x86::X86;
 
-const START: u64 = 0x40_0000;
 const Q: i32 = 3329;
-
-type Code = fn(&mut CodeAssembler) -> Result<(), IcedError>;
 
 fn verdict(
     body: impl Fn(&mut CodeAssembler) -> Result<(), IcedError>,
     prove: impl Fn(&Program<X86>, &Function) -> miette::Result<()>,
 ) -> String {
-    let mut code = CodeAssembler::new(64).unwrap();
-    body(&mut code).and_then(|()| code.ret()).unwrap();
-    let bytes = code.assemble(START).unwrap();
-    let file = executable(object::elf::EM_X86_64, START, &bytes, 0x80_0000..0x80_0008).unwrap();
-    let function = Function { name: "small".into(), start: START, end: START + bytes.len() as u64 };
-    prove(&Program::new(&Binary::parse(&file).unwrap()), &function)
-        .map_or_else(|error| format!("{error:#}"), |()| "proved".into())
+    let (binary, function) = fixture::x86_program("small", body);
+    fixture::verdict(prove(&Program::new(&binary), &function))
 }
 
 /// Returns whether `body`, which maps xmm0 to xmm0, is proved to meet the postcondition. The arrays

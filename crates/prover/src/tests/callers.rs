@@ -1,14 +1,15 @@
+//! Tests of the prover for compiled functions that call proved routines.
+
 use dashu_int::IBig;
 use iced_x86::code_asm::*;
 
-use crate::controls::executable;
+use super::fixture::{self, START};
 use crate::logic::{Claim, Poly, Range, pow2};
-use crate::machine::{Access, Binary, Function, Program, StackAlignment};
+use crate::machine::{Access, Program, StackAlignment};
 use crate::verify::outlined::Outlined;
 use crate::verify::{Caller, Contract, Form, Type};
 use crate::x86::X86;
 
-const START: u64 = 0x40_0000;
 const ROUTINE: u64 = START + 0x800;
 
 fn word() -> Type {
@@ -18,32 +19,26 @@ fn word() -> Type {
 /// Runs the proof steps in `proof` on a function that takes two arguments, and passes both to each
 /// of two calls of one routine. Returns "proved" or the error message.
 fn outcome(proof: impl Fn(&mut Caller<X86>, Poly, Poly) -> miette::Result<()>) -> String {
-    let mut code = CodeAssembler::new(64).unwrap();
-    code.sub(rsp, 24).unwrap();
-    code.mov(ptr(rsp), rdi).unwrap();
-    code.mov(ptr(rsp + 8), rsi).unwrap();
-    code.call(ROUTINE).unwrap();
-    code.mov(rdi, ptr(rsp)).unwrap();
-    code.mov(rsi, ptr(rsp + 8)).unwrap();
-    code.call(ROUTINE).unwrap();
-    code.add(rsp, 24).unwrap();
-    code.ret().unwrap();
-    let bytes = code.assemble(START).unwrap();
-    let file = executable(object::elf::EM_X86_64, START, &bytes, 0x80_0000..0x80_0008).unwrap();
-    let binary = Binary::parse(&file).unwrap();
-    let function = |name: &str, start| Function { name: name.into(), start, end: start + 1 };
-    let (routine, unused) = (function("step", ROUTINE), function("unused", 0));
+    let (binary, function) = fixture::x86_program("caller", |code| {
+        code.sub(rsp, 24)?;
+        code.mov(ptr(rsp), rdi)?;
+        code.mov(ptr(rsp + 8), rsi)?;
+        code.call(ROUTINE)?;
+        code.mov(rdi, ptr(rsp))?;
+        code.mov(rsi, ptr(rsp + 8))?;
+        code.call(ROUTINE)?;
+        code.add(rsp, 24)
+    });
+    let (routine, unused) =
+        (fixture::function("step", ROUTINE, 1), fixture::function("unused", 0, 1));
 
     let program = Program::new(&binary);
     let outlined = Outlined { enter: &unused, leave: &unused, sha512: &unused };
     let mut caller = Caller::new(&program, vec![&routine], outlined);
     let [x, bit] = [pow2(64), 2.into()].map(|limit| caller.facts().any(Range::below(limit)));
     let buffer = caller.buffer((8, 8), Access::Write, &[(&word(), &x)]);
-    caller
-        .enter(&function("caller", START), StackAlignment::WIDEST, &[&buffer.pointer, &bit])
-        .unwrap();
-    let outcome = proof(&mut caller, x, bit).and_then(|()| caller.finish());
-    outcome.map_or_else(|error| format!("{error:#}"), |()| "proved".into())
+    caller.enter(&function, StackAlignment::WIDEST, &[&buffer.pointer, &bit]).unwrap();
+    fixture::verdict(proof(&mut caller, x, bit).and_then(|()| caller.finish()))
 }
 
 /// Returns the specification of a routine that adds a bit to a word mod 7, or adds twice the bit if

@@ -3,25 +3,22 @@
 
 use object::elf::{EM_AARCH64, EM_X86_64, Machine};
 
+use super::fixture::{self, START};
 use crate::arm64::Arm64;
-use crate::controls::executable;
-use crate::machine::{Binary, Function, Isa, Program};
+use crate::machine::{Isa, Program};
 use crate::verify::{self, Contract};
 use crate::x86::X86;
 
-const START: u64 = 0x40_0000;
 const RET: u8 = 0xc3;
 
 /// Builds a program from the bytes of `routine` and then those of `neighbour`. Tries to prove that
 /// `routine` meets a specification with no arguments and no pre- or postconditions. Returns
 /// "proved" or the error message.
 fn verdict<I: Isa>(machine: Machine, routine: &[u8], neighbour: &[u8]) -> String {
-    let file = executable(machine, START, &[routine, neighbour].concat(), 0x80_0000..0x80_0008);
-    let binary = Binary::parse(&file.unwrap()).unwrap();
-    let function =
-        Function { name: "idle".into(), start: START, end: START + routine.len() as u64 };
-    verify::prove(&Program::<I>::new(&binary), &function, &Contract::of("idle"), |_| Ok(()))
-        .map_or_else(|error| format!("{error:#}"), |()| "proved".into())
+    let binary = fixture::binary(machine, &[routine, neighbour].concat());
+    let function = fixture::function("idle", START, routine.len());
+    let program = Program::<I>::new(&binary);
+    fixture::verdict(verify::prove(&program, &function, &Contract::of("idle"), |_| Ok(())))
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod arrays;
 mod callers;
 mod certificates;
 mod encodings;
+mod fixture;
 mod hull;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod model;

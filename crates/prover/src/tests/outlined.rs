@@ -3,19 +3,16 @@
 
 use iced_x86::code_asm::*;
 
-use crate::controls::executable;
-use crate::machine::{Binary, Cpu, Function, Program};
+use super::fixture::{self, Code, GLOBAL, START};
+use crate::machine::{Cpu, Program};
 use crate::verify::outlined::Outlined;
 use crate::x86::X86;
 use crate::x86::features::AVX;
 
-const START: u64 = 0x40_0000;
-const CACHE: u64 = 0x80_0000;
+const CACHE: u64 = GLOBAL;
 const FUNCTION_BYTES: usize = 256;
 const CPUID_1_OSXSAVE_AND_AVX: u32 = 3 << 27;
 const CPUID_7_ADX: u32 = 1 << 19;
-
-type Code = fn(&mut CodeAssembler) -> Result<(), IcedError>;
 
 /// Runs `check` on a program with these bodies for three functions: `enter` and `leave`, which run
 /// before and after code that handles secrets in order to clear the registers, and SHA-512. Returns
@@ -23,18 +20,16 @@ type Code = fn(&mut CodeAssembler) -> Result<(), IcedError>;
 fn verdict(bodies: [Code; 3], check: fn(Outlined, &Program<X86>) -> miette::Result<()>) -> String {
     let mut bytes = Vec::new();
     let [enter, leave, sha512] = bodies.map(|body| {
-        let (mut code, start) = (CodeAssembler::new(64).unwrap(), START + bytes.len() as u64);
-        body(&mut code).and_then(|()| code.ret()).unwrap();
-        bytes.extend(code.assemble(start).unwrap());
-        let end = START + bytes.len() as u64;
+        let start = START + bytes.len() as u64;
+        let code = fixture::assemble(start, body);
+        bytes.extend_from_slice(&code);
         bytes.resize(bytes.len().next_multiple_of(FUNCTION_BYTES), 0);
-        Function { name: "outlined".into(), start, end }
+        fixture::function("outlined", start, code.len())
     });
-    let file = executable(object::elf::EM_X86_64, START, &bytes, CACHE..CACHE + 8).unwrap();
-    let mut binary = Binary::parse(&file).unwrap();
+    let mut binary = fixture::binary(object::elf::EM_X86_64, &bytes);
     binary.caches.push(CACHE);
-    check(Outlined { enter: &enter, leave: &leave, sha512: &sha512 }, &Program::new(&binary))
-        .map_or_else(|error| format!("{error:#}"), |()| "proved".into())
+    let outlined = Outlined { enter: &enter, leave: &leave, sha512: &sha512 };
+    fixture::verdict(check(outlined, &Program::new(&binary)))
 }
 
 fn ask_cpu(code: &mut CodeAssembler, leaf: u32) -> Result<(), IcedError> {

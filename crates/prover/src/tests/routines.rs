@@ -1,7 +1,9 @@
+//! Tests that the prover names the fault in a small routine that is wrong or leaks a secret.
+
 use iced_x86::code_asm::*;
 use iced_x86::{Instruction, MemoryOperand, Register};
 
-use crate::controls::executable;
+use super::fixture::{self, Code, GLOBAL, START, verdict};
 use crate::logic::{Claim, Poly, Range, pow2};
 use crate::machine::{Access, Binary, Function, Program};
 use crate::verify::secrecy::{self, Argument, Byte, Operation};
@@ -9,25 +11,14 @@ use crate::verify::{self, Contract, Held, Invariant, Place, Proof, Type};
 use crate::x86::X86;
 use crate::x86::register::RAX;
 
-const START: u64 = 0x40_0000;
-const GLOBAL: u64 = 0x80_0000;
-
-type Code = fn(&mut CodeAssembler) -> Result<(), IcedError>;
-
 /// Builds a function that doubles the word at RDI, with the code `extra` between its load and its
 /// addition.
 fn doubling(extra: Code) -> (Binary, Function) {
-    let mut code = CodeAssembler::new(64).unwrap();
-    code.mov(rax, ptr(rdi)).unwrap();
-    extra(&mut code).unwrap();
-    code.add(ptr(rdi), rax).unwrap();
-    code.ret().unwrap();
-    let bytes = code.assemble(START).unwrap();
-    let file = executable(object::elf::EM_X86_64, START, &bytes, GLOBAL..GLOBAL + 8).unwrap();
-    (
-        Binary::parse(&file).unwrap(),
-        Function { name: "double".into(), start: START, end: START + bytes.len() as u64 },
-    )
+    fixture::x86_program("double", |code| {
+        code.mov(rax, ptr(rdi))?;
+        extra(code)?;
+        code.add(ptr(rdi), rax)
+    })
 }
 
 fn proof(extra: Code, method: fn(&mut Proof<X86>) -> miette::Result<()>) -> String {
@@ -36,8 +27,7 @@ fn proof(extra: Code, method: fn(&mut Proof<X86>) -> miette::Result<()>) -> Stri
         .requires(|[x]| vec![Claim::at_most(x, pow2(62))])
         .ensures(|[x], [out]| vec![Claim::equal(out, x * 2)]);
     let (binary, function) = doubling(extra);
-    verify::prove(&Program::new(&binary), &function, &contract, method)
-        .map_or_else(|error| format!("{error:#}"), |()| "proved".into())
+    verdict(verify::prove(&Program::new(&binary), &function, &contract, method))
 }
 
 fn point_at(code: &mut CodeAssembler, address: u64) -> Result<(), IcedError> {
@@ -124,8 +114,7 @@ fn proof_by_cases_allows_no_branch_or_address_to_tell_them_apart() {
     for (extra, expected) in cases {
         let (binary, function) = doubling(extra);
         let outcome =
-            verify::prove(&Program::<X86>::new(&binary), &function, &contract, |_| Ok(()))
-                .map_or_else(|error| format!("{error:#}"), |()| "proved".into());
+            verdict(verify::prove(&Program::<X86>::new(&binary), &function, &contract, |_| Ok(())));
         assert!(outcome.contains(expected), "{outcome}, and not {expected}");
     }
 }
@@ -193,8 +182,7 @@ fn taint_finds_each_way_to_leak() {
         let (binary, function) = doubling(extra);
         let arguments = vec![Argument::Buffer(vec![Byte::Secret; 8], 8, Access::Write)];
         let operation = Operation::new(&function, arguments);
-        let outcome = secrecy::prove(&Program::<X86>::new(&binary), &operation, None)
-            .map_or_else(|error| format!("{error:#}"), |_| "proved".into());
+        let outcome = verdict(secrecy::prove(&Program::<X86>::new(&binary), &operation, None));
         assert!(outcome.contains(expected), "{outcome}, and not {expected}");
     }
 }

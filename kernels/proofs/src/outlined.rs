@@ -1,6 +1,7 @@
 //! Checks two pieces of code that all backends share: SHA-512, and the clearing of registers after
 //! an operation on secrets.
 
+use keyshare_prover::controls::Random;
 use keyshare_prover::machine::{Access, Isa, Program};
 use keyshare_prover::verify::outlined::HEAD_LENGTHS;
 use keyshare_prover::verify::secrecy::{self, Argument, Byte, Operation, Trace};
@@ -48,7 +49,7 @@ pub(crate) fn check_sha512<I: Isa>(
 pub(crate) fn test_sha512<I: Isa>(program: &Program<I>, platform: &Platform) -> Result<()> {
     let function = platform.outlined(program.binary)?.sha512;
     message_lengths().into_par_iter().try_for_each(|length| {
-        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(length as u64);
+        let mut random = Random::seed_from_u64(length as u64);
         HEAD_LENGTHS.into_iter().try_for_each(|head| {
             let bytes: Vec<u8> = (0..head + length).map(|_| random.random()).collect();
             let mut arguments = vec![Argument::Buffer(vec![Byte::Public; 64], 1, Access::Write)];

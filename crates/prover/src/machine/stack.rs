@@ -1,7 +1,5 @@
 //! The modelled stack, which may be at any address that the calling convention allows.
 
-use std::fmt;
-
 use miette::{Diagnostic, Report, Result, ensure};
 
 use super::{Access, Isa, Machine, Words};
@@ -43,16 +41,9 @@ pub fn on_every_stack<T>(mut run: impl FnMut(StackAlignment) -> Result<T>) -> Re
     Ok(results)
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("the stack pointer depends on an input, or on where the stack is")]
 struct StackPointerIsLost;
-
-impl fmt::Display for StackPointerIsLost {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the stack pointer depends on an input, or on where the stack is")
-    }
-}
-
-impl std::error::Error for StackPointerIsLost {}
 
 impl Diagnostic for StackPointerIsLost {}
 

@@ -54,9 +54,8 @@ pub(crate) fn test_sha512<I: Isa>(program: &Program<I>, platform: &Platform) -> 
             let bytes: Vec<u8> = (0..head + length).map(|_| random.random()).collect();
             let mut arguments = vec![Argument::Buffer(vec![Byte::Public; 64], 1, Access::Write)];
             for part in [&bytes[..head], &bytes[head..]] {
-                let known = part.iter().copied().map(Byte::Known).collect();
                 arguments.extend([
-                    Argument::Buffer(known, 1, Access::Read),
+                    Argument::Buffer(Byte::known(part), 1, Access::Read),
                     Argument::Word(part.len() as u64),
                 ]);
             }

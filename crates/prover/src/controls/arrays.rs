@@ -51,7 +51,7 @@ fn edge_bytes(array: &Array, random: &mut Random) -> Vec<Byte> {
                 bytes[at / 8] & !(1 << (at % 8)) | ((number >> bit & 1) as u8) << (at % 8);
         }
     }
-    bytes.into_iter().map(Byte::Known).collect()
+    Byte::known(&bytes)
 }
 
 fn numbers(array: &Array, buffer: &[Byte]) -> Result<Vec<i64>> {

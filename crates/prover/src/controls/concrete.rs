@@ -39,7 +39,7 @@ pub fn evaluate<I: Isa>(
                 field.encode(algebra, &value.into()).iter().filter_map(|word| algebra.known(word)),
             );
         }
-        let bytes = words.iter().flat_map(|word| word.to_le_bytes()).map(Byte::Known).collect();
+        let bytes = Byte::known(&Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes())));
         arguments.push(match role {
             Role::Value => Argument::Word(words[0]),
             Role::Reads => Argument::Buffer(bytes, 8, Access::Read),

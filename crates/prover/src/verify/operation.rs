@@ -28,6 +28,11 @@ pub enum Byte {
 }
 
 impl Byte {
+    /// Returns bytes that always have these `values`.
+    pub fn known(values: &[u8]) -> Vec<Self> {
+        values.iter().copied().map(Self::Known).collect()
+    }
+
     /// Returns the concrete values of `bytes`, and fails if any byte is not known.
     pub fn all_known(bytes: &[Self]) -> Result<Vec<u8>> {
         let value = |byte: &Self| if let Self::Known(value) = byte { Some(*value) } else { None };

@@ -7,6 +7,7 @@ use dashu_int::ops::UnsignedAbs;
 use keyshare_prover::logic::{Claim, Poly, Range};
 use keyshare_prover::verify::{Contract, Type};
 
+use super::split;
 use super::types::{canonical, mod_p, p, reduced, times, wide};
 
 /// Returns the pre- and postconditions of one Montgomery ladder step, which is the body of the loop
@@ -107,18 +108,15 @@ pub(crate) fn lookup_beside_add() -> Contract {
 /// specification `contract`. Its first inputs and outputs must be the same as those of
 /// `add_affine`.
 fn adding_affine(contract: Contract) -> Contract {
-    fn first<const N: usize>(values: &[Poly]) -> [&Poly; N] {
-        std::array::from_fn(|i| &values[i])
-    }
     contract
         .given_of_all(|inputs| {
-            let [x1, y1, x2, y2, x_num, x_den, y_num, y_den, plus, minus, t2d] = first(inputs);
+            let ([x1, y1, x2, y2, x_num, x_den, y_num, y_den, plus, minus, t2d], _) = split(inputs);
             let cached = is_multiple([plus, minus, t2d], affine_cached([x2, y2]), 1.into());
             [is_point([x1, y1], [x_num, x_den, y_num, y_den]), cached].concat()
         })
         .ensures_of_all(|inputs, outputs| {
-            let [x1, y1, x2, y2, _, x_den, _, y_den] = first(inputs);
-            is_multiple(first(outputs), addition_law([x1, y1], [x2, y2]), x_den * y_den)
+            let ([x1, y1, x2, y2, _, x_den, _, y_den], _) = split(inputs);
+            is_multiple(split(outputs).0, addition_law([x1, y1], [x2, y2]), x_den * y_den)
         })
 }
 

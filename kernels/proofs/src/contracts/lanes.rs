@@ -8,6 +8,7 @@ use keyshare_prover::verify::{Contract, Type};
 use super::curve::{
     addition_law, cached, chosen_entry, digit, doubling_law, is_multiple, ladder_body,
 };
+use super::split;
 use super::types::{canonical, mod_p, reduced, times, wide};
 
 /// The layout of four field elements in vector lanes. Limb i of the element in vector lane l is
@@ -191,9 +192,4 @@ fn bit() -> Type {
 
 fn is_extended([yz, xz, xyz, z, x, y]: [&Poly; 6]) -> Vec<Claim> {
     is_multiple([yz, xz, xyz], [y.clone(), x.clone(), x * y], z.clone())
-}
-
-/// Splits `values` into an array of the first `N` and a slice of the others.
-fn split<const N: usize>(values: &[Poly]) -> ([&Poly; N], &[Poly]) {
-    (std::array::from_fn(|i| &values[i]), &values[N..])
 }

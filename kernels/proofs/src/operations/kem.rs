@@ -177,7 +177,8 @@ pub(crate) fn check_calls<I: Isa>(program: &Program<I>, backend: &Backend<I>) ->
     let mut run = |kem: Kem, inputs, expected: &[(usize, &[u8])]| {
         let Path { mut buffers, trace, .. } =
             secrecy::evaluate(program, &kem.operation(program.binary, backend.number, inputs)?)?;
-        let is_right = |&(at, bytes): &(usize, &[u8])| buffers[0][at..].starts_with(&known(bytes));
+        let is_right =
+            |&(at, bytes): &(usize, &[u8])| buffers[0][at..].starts_with(&Byte::known(bytes));
         ensure!(expected.iter().all(is_right), "{} gives a wrong answer", kem.name());
         all.extend(trace);
         Ok(buffers.remove(0))
@@ -185,7 +186,7 @@ pub(crate) fn check_calls<I: Isa>(program: &Program<I>, backend: &Backend<I>) ->
     let start_of_bytes = size_of::<DecapsulationKey>() - TAIL_BYTES - KEY_BYTES;
     let key = run(
         Kem::Generation,
-        [known(&seed), Vec::new()],
+        [Byte::known(&seed), Vec::new()],
         &[(start_of_bytes, expected_key.encapsulation_key())],
     )?;
     let public = key[key.len() - size_of::<EncapsulationKey>()..].to_vec();
@@ -193,14 +194,10 @@ pub(crate) fn check_calls<I: Isa>(program: &Program<I>, backend: &Backend<I>) ->
         (offset_of!(Encapsulated, 0), &ciphertext[..]),
         (offset_of!(Encapsulated, 1), secret.as_bytes()),
     ];
-    run(Kem::Encapsulation, [public, known(&random)], &both)?;
-    run(Kem::Decapsulation, [key, known(&ciphertext)], &[(0, secret.as_bytes())])?;
+    run(Kem::Encapsulation, [public, Byte::known(&random)], &both)?;
+    run(Kem::Decapsulation, [key, Byte::known(&ciphertext)], &[(0, secret.as_bytes())])?;
     sampler::test_assumptions(program, &all).wrap_err("in the sampler of the matrix")?;
     Ok(all)
-}
-
-fn known(bytes: &[u8]) -> Vec<Byte> {
-    bytes.iter().copied().map(Byte::Known).collect()
 }
 
 #[cfg(test)]

@@ -143,12 +143,11 @@ impl CurveOperation {
         key: &[u8],
         other: &[u8],
     ) -> Result<Vec<u8>> {
-        let known = |bytes: &[u8]| bytes.iter().copied().map(Byte::Known).collect();
         let inputs = Inputs {
-            key: known(key),
-            public_key: known(key.get(64..).unwrap_or(other)),
+            key: Byte::known(key),
+            public_key: Byte::known(key.get(64..).unwrap_or(other)),
             message: vec![
-                Argument::Buffer(known(other), 1, Access::Read),
+                Argument::Buffer(Byte::known(other), 1, Access::Read),
                 Argument::Word(other.len() as u64),
             ],
         };

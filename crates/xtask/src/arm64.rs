@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use crate::run::{command, succeed, tests_pass, workspace};
-use crate::{Outcome, Shortfall, tools};
+use crate::run::{cross_cargo, succeed, tests_pass};
+use crate::{Outcome, tools};
 
 const TARGET: &str = "aarch64-unknown-linux-gnu";
 /// The folder in which Debian's libc6-arm64-cross package installs the Arm64 C library.
@@ -48,22 +48,17 @@ pub(crate) fn clippy() -> Outcome {
 /// Returns a cargo command that cross-compiles for Arm64 Linux in release mode, into
 /// `target/arm64`.
 pub(crate) fn cargo(arguments: &str) -> Outcome<Command> {
-    if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-        return Err(Shortfall::Unavailable("the host is not x86-64 Linux"));
-    }
+    tools::x86_64_linux_host()?;
     let (linker, rustc) = (tools::arm64_linker()?, tools::arm64_rustc()?);
     // `cargo clippy` would run the host toolchain's clippy, so the cross toolchain's is run
     // directly.
     let program = if arguments.starts_with("clippy ") { "cargo-clippy" } else { "cargo" };
-    let mut cargo = command(rustc.with_file_name(program));
+    let mut cargo = cross_cargo(&rustc, program, "target/arm64");
     cargo.args(arguments.split(' ')).args(["--locked", "--release", "--target", TARGET]);
     for name in UNOPTIMISED {
         cargo.arg("--config").arg(format!("profile.release.package.{name}.opt-level = 0"));
     }
-    cargo.env("CARGO", rustc.with_file_name("cargo")).env("RUSTC", rustc);
-    cargo.env("CARGO_TARGET_DIR", workspace().join("target/arm64"));
     cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", linker);
-    cargo.env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc");
     Ok(cargo)
 }
 

@@ -5,8 +5,8 @@
 
 use std::io;
 
-use crate::run::{artifact, cargo, command, failed, stdout_of};
-use crate::{Outcome, Shortfall, prove, transcript};
+use crate::run::{cargo, command, executable, failed, quiet_stdout_of, stdout_of};
+use crate::{Outcome, prove, tools, transcript};
 
 /// Prints the routine, or the names of all the backend's routines if `routine` is `None`.
 pub(crate) fn run(backend: &str, routine: Option<&str>) -> Outcome {
@@ -23,13 +23,7 @@ pub(crate) fn run(backend: &str, routine: Option<&str>) -> Outcome {
 /// Asks the prover for the symbols of the backend's routines, and returns one symbol on each line.
 fn symbols_of(backend: &str) -> Outcome<String> {
     let build = cargo("build --locked --package keyshare-proofs --bin keyshare-proofs");
-    let prover = artifact(build, |message| message["executable"].as_str())?;
-    let output = command(prover).arg(format!("--routines={backend}")).output().map_err(failed)?;
-    if !output.status.success() {
-        let why = String::from_utf8_lossy(&output.stderr);
-        return Err(failed(why.trim().trim_start_matches("error: ")));
-    }
-    String::from_utf8(output.stdout).map_err(failed)
+    quiet_stdout_of(command(executable(build)?).arg(format!("--routines={backend}")))
 }
 
 /// Returns a routine's name, which is the last segment of its symbol.
@@ -51,15 +45,13 @@ fn find<'a>(symbols: &'a str, routine: &str) -> Outcome<&'a str> {
 }
 
 fn disassemble(backend: &str, symbol: &str) -> Outcome<String> {
-    if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-        return Err(Shortfall::Unavailable("the host is not x86-64 Linux"));
-    }
+    tools::x86_64_linux_host()?;
     let (program, syntax, subject) = if backend.starts_with("arm64") {
         ("aarch64-linux-gnu-objdump", None, prove::arm64_subject()?)
     } else {
         // A routine has the same bytes in every profile, and the debug build is the quickest.
         let build = cargo("build --locked --package keyshare-subject");
-        ("objdump", Some("-Mintel"), artifact(build, |message| message["executable"].as_str())?)
+        ("objdump", Some("-Mintel"), executable(build)?)
     };
     let mut objdump = command(program);
     objdump.args(["--demangle", "--no-show-raw-insn", &format!("--disassemble={symbol}")]);

@@ -7,7 +7,9 @@ use std::ffi::OsStr;
 use std::process::Command;
 use std::sync::OnceLock;
 
-use crate::run::{cargo, command, failed, status, succeed, tests_pass, workspace};
+use crate::run::{
+    cargo, command, path_starting_with, succeed, succeed_if_allowed, tests_pass, workspace,
+};
 use crate::schedule::Check;
 use crate::schedule::Queue::{Arm64, Main, Proofs};
 use crate::{
@@ -131,9 +133,7 @@ fn choice_of_backend() -> Outcome {
 
 /// Returns a command that runs the integration tests in `file` under QEMU, on the CPU model `cpu`.
 fn emulated(cpu: &str, file: &str) -> Outcome<Command> {
-    if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-        return Err(Shortfall::Unavailable("the host is not x86-64 Linux"));
-    }
+    tools::x86_64_linux_host()?;
     let runner = format!("target.'cfg(all())'.runner = [{:?}, '-cpu', '{cpu}']", tools::qemu()?);
     let mut test = cargo(&format!("test --locked --workspace --test {file} --config"));
     test.arg(runner);
@@ -163,10 +163,9 @@ fn variants() -> Outcome {
     namespaces()?;
     go::peer()?;
     // The test's scenario looks for nginx on PATH.
-    let (nginx, path) = (tools::nginx()?, std::env::var_os("PATH").unwrap_or_default());
-    let folders = nginx.parent().map(Into::into).into_iter().chain(std::env::split_paths(&path));
-    let mut test = ignored_tests("--test variants");
-    tests_pass(test.env("PATH", std::env::join_paths(folders).map_err(failed)?))
+    let nginx = tools::nginx()?;
+    let path = path_starting_with(nginx.parent().expect("a program is in a folder"))?;
+    tests_pass(ignored_tests("--test variants").env("PATH", path))
 }
 
 fn workloads() -> Outcome {
@@ -230,15 +229,11 @@ fn guest() -> Outcome {
 /// Runs keyshare-netsim's tests of emulated networks. If the tests report that this host cannot run
 /// the emulation, the outcome is `NotRun` with the message `why_not`.
 fn netsim_tests(arguments: &[&OsStr], why_not: &str) -> Outcome {
-    const NOT_ALLOWED: i32 = 77;
     if !cfg!(target_os = "linux") {
         return Err(Shortfall::NotRun("network namespaces exist only on Linux".into()));
     }
-    match status(cargo("test --locked --workspace --test path --").args(arguments))?.code() {
-        Some(0) => Ok(()),
-        Some(NOT_ALLOWED) => Err(Shortfall::NotRun(why_not.into())),
-        _ => Err(Shortfall::Failed("the tests of keyshare-netsim failed".into())),
-    }
+    let mut test = cargo("test --locked --workspace --test path --");
+    succeed_if_allowed(test.args(arguments), why_not, "the tests of keyshare-netsim failed")
 }
 
 #[cfg(test)]

@@ -2,9 +2,8 @@
 //! two cores. Nothing is measured on hardware.
 
 use std::path::Path;
-use std::process::Command;
 
-use crate::run::{command, failed, workspace};
+use crate::run::{command, failed, quiet_stdout_of, workspace};
 use crate::{Outcome, prove, tools};
 
 const CORES: [&str; 2] = ["neoverse-n1", "neoverse-v1"];
@@ -28,22 +27,14 @@ fn cycles(mca: &Path, subject: &str, backend: &str, routine: &str, core: &str) -
     let symbol = format!("keyshare_kernels::backend::arm64::{backend}::routines::{routine}");
     let mut objdump = command("aarch64-linux-gnu-objdump");
     objdump.args(["--demangle", "--no-addresses", "--no-show-raw-insn", subject]);
-    let listing = output(objdump.arg(format!("--disassemble={symbol}")))?;
+    let listing = quiet_stdout_of(objdump.arg(format!("--disassemble={symbol}")))?;
     let body = listing.lines().filter(|line| line.starts_with('\t') && line.trim() != "ret");
     let file = workspace().join("target/arm64/estimate.s");
     std::fs::write(&file, body.collect::<Vec<_>>().join("\n")).map_err(failed)?;
 
     let options = [format!("-mcpu={core}"), format!("-iterations={ITERATIONS}")];
-    let report = output(command(mca).arg("-mtriple=aarch64").args(options).arg(file))?;
+    let report = quiet_stdout_of(command(mca).arg("-mtriple=aarch64").args(options).arg(file))?;
     let total = report.lines().find_map(|line| line.strip_prefix("Total Cycles:"));
     let total = total.and_then(|total| total.trim().parse::<usize>().ok());
     total.map(|total| total / ITERATIONS).ok_or_else(|| failed("llvm-mca gave no total"))
-}
-
-fn output(command: &mut Command) -> Outcome<String> {
-    let output = command.output().map_err(failed)?;
-    if !output.status.success() {
-        return Err(failed(String::from_utf8_lossy(&output.stderr)));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

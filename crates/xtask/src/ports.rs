@@ -1,8 +1,8 @@
 //! Builds the kernels for macOS and Windows, and compares their assembly with what is proved for
 //! Linux. Building a library needs no linker, so the check needs no SDK for either system.
 
-use crate::run::{command, succeed_or_quote, workspace};
-use crate::{Outcome, Shortfall, prove, tools};
+use crate::run::{cross_cargo, succeed_or_quote};
+use crate::{Outcome, prove, tools};
 
 /// The targets for which conda-forge has a prebuilt Rust standard library.
 pub(crate) const PREBUILT: [&str; 3] =
@@ -11,9 +11,7 @@ pub(crate) const PREBUILT: [&str; 3] =
 const FROM_SOURCE: &str = "aarch64-pc-windows-msvc";
 
 pub(crate) fn check() -> Outcome {
-    if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-        return Err(Shortfall::Unavailable("the host is not x86-64 Linux"));
-    }
+    tools::x86_64_linux_host()?;
     let mut comparison = prove::prover()?;
     comparison.args([prove::release_binary()?, prove::arm64_subject()?]);
     for target in PREBUILT.into_iter().chain([FROM_SOURCE]) {
@@ -23,15 +21,11 @@ pub(crate) fn check() -> Outcome {
 }
 
 fn library(target: &str) -> Outcome<String> {
-    let rustc = tools::ports_rustc()?;
-    let mut build = command(rustc.with_file_name("cargo"));
+    let mut build = cross_cargo(&tools::ports_rustc()?, "cargo", "target/ports");
     build.args("build --locked --release --package keyshare-kernels --target".split(' '));
     build.arg(target);
     if target == FROM_SOURCE {
         build.arg("-Zbuild-std=core").env("RUSTC_BOOTSTRAP", "1");
     }
-    build.env("CARGO", rustc.with_file_name("cargo")).env("RUSTC", rustc);
-    build.env("CARGO_TARGET_DIR", workspace().join("target/ports"));
-    build.env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc");
     prove::kernels_library(build)
 }

@@ -6,16 +6,14 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use crate::parts::{Part, Parts};
-use crate::run::{artifact, cargo, command, succeed_or_quote};
-use crate::{Outcome, Shortfall, arm64, tools, transcript};
+use crate::run::{artifact, cargo, command, executable, succeed_or_quote};
+use crate::{Outcome, arm64, tools, transcript};
 
 const BUILD_RELEASE_BINARY: &str = "build --locked --release --package keyshare";
 const BUILD_SUBJECT: &str = "build --package keyshare-subject";
 
 pub(crate) fn run(options: &[String]) -> Outcome {
-    if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-        return Err(Shortfall::Unavailable("the host is not x86-64 Linux"));
-    }
+    tools::x86_64_linux_host()?;
     let (mut parts, options) = Parts::from_options(options)?;
     let binary = release_binary()?;
     let mut prover = prover()?;
@@ -72,8 +70,4 @@ pub(crate) fn kernels_library(build: Command) -> Outcome<String> {
     artifact(build, |message| {
         message["filenames"][0].as_str().filter(|_| message["target"]["name"] == "keyshare_kernels")
     })
-}
-
-fn executable(build: Command) -> Outcome<String> {
-    artifact(build, |message| message["executable"].as_str())
 }

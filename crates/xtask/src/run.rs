@@ -1,6 +1,6 @@
 //! Runs programs from the root of the workspace, and turns their results into check outcomes.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
@@ -34,9 +34,37 @@ pub(crate) fn cargo(arguments: &str) -> Command {
     cargo
 }
 
+/// Returns a command that runs `program`, such as cargo, from the toolchain of the cross compiler
+/// `rustc`. It builds into `folder`, and links build scripts with this host's C compiler.
+pub(crate) fn cross_cargo(rustc: &Path, program: &str, folder: &str) -> Command {
+    let mut cargo = command(rustc.with_file_name(program));
+    cargo.env("CARGO", rustc.with_file_name("cargo")).env("RUSTC", rustc);
+    cargo.env("CARGO_TARGET_DIR", workspace().join(folder));
+    cargo.env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc");
+    cargo
+}
+
+/// Returns this process's `PATH` with `folder` put first.
+pub(crate) fn path_starting_with(folder: &Path) -> Outcome<OsString> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = [folder.to_path_buf()].into_iter().chain(std::env::split_paths(&path));
+    std::env::join_paths(folders).map_err(failed)
+}
+
 pub(crate) fn succeed(command: &mut Command) -> Outcome {
     let status = status(command)?;
     if status.success() { Ok(()) } else { Err(failed(status)) }
+}
+
+/// Runs a test program that can report that this host does not allow its tests. The outcome is then
+/// `NotRun` with the message `why_not`, and any other failure has the message `failure`.
+pub(crate) fn succeed_if_allowed(command: &mut Command, why_not: &str, failure: &str) -> Outcome {
+    const NOT_ALLOWED: i32 = 77;
+    match status(command)?.code() {
+        Some(0) => Ok(()),
+        Some(NOT_ALLOWED) => Err(Shortfall::NotRun(why_not.into())),
+        _ => Err(failed(failure)),
+    }
 }
 
 /// Runs `command` like `Command::status`, but sends the program's output to the current check's
@@ -51,6 +79,17 @@ pub(crate) fn stdout_of(command: &mut Command) -> Outcome<String> {
     if output.status.success() { Ok(text) } else { Err(failed(output.status)) }
 }
 
+/// Like `stdout_of`, but adds nothing to the transcript. If the program fails, what it printed to
+/// standard error is the failure's message.
+pub(crate) fn quiet_stdout_of(command: &mut Command) -> Outcome<String> {
+    let output = command.output().map_err(failed)?;
+    if !output.status.success() {
+        let why = String::from_utf8_lossy(&output.stderr);
+        return Err(failed(why.trim().trim_start_matches("error: ")));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
 /// Runs a build, and returns the first path that `path_in` finds in cargo's JSON messages. Asking
 /// cargo for the path ensures that a stale file in another target folder is never checked.
 pub(crate) fn artifact(mut build: Command, path_in: fn(&Value) -> Option<&str>) -> Outcome<String> {
@@ -59,6 +98,11 @@ pub(crate) fn artifact(mut build: Command, path_in: fn(&Value) -> Option<&str>) 
     let mut messages = serde_json::Deserializer::from_str(&output).into_iter::<Value>().flatten();
     let path = messages.find_map(|message| path_in(&message).map(String::from));
     path.ok_or_else(|| failed("cargo did not build the file that was asked for"))
+}
+
+/// Runs a build of one program, and returns the program's path.
+pub(crate) fn executable(build: Command) -> Outcome<String> {
+    artifact(build, |message| message["executable"].as_str())
 }
 
 /// Runs a `cargo test` command, and fails if a test fails or if no test ran at all.

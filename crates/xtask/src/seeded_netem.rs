@@ -4,22 +4,21 @@
 //! Debian 12's kernel and `tc` are too old, so on Debian 12 both are fetched from the backports
 //! suite.
 
-use std::env;
 use std::path::PathBuf;
 
-use crate::run::{cargo, command, failed, status, stdout_of, succeed, workspace};
+use crate::run::{
+    cargo, command, failed, path_starting_with, stdout_of, succeed, succeed_if_allowed, workspace,
+};
+use crate::tools::x86_64_linux_host;
 use crate::{Outcome, Shortfall, apt};
 
 const RELEASE: &str = "bookworm";
 /// The Debian metapackage that depends on the current cloud kernel package.
 const KERNEL_PACKAGE: &str = "linux-image-cloud-amd64";
-/// The exit status with which the `seeds` test reports that it cannot run on this host.
-const NOT_ALLOWED: i32 = 77;
 
 pub(crate) fn check() -> Outcome {
-    if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-        return Err(Shortfall::Unavailable("the guest runs only on x86-64 Linux"));
-    }
+    x86_64_linux_host()
+        .map_err(|_| Shortfall::Unavailable("the guest runs only on x86-64 Linux"))?;
     let tools = workspace().join("target/tools");
     let mut test = cargo("test --locked --workspace --test seeds --");
     test.arg(tools.join("cache/keyshare"));
@@ -31,18 +30,11 @@ pub(crate) fn check() -> Outcome {
                 "the fetched tc does not start; install iproute2 for its libraries".into(),
             )
         })?;
-        let path = env::var_os("PATH").unwrap_or_default();
-        let folders = [root.join("sbin")].into_iter().chain(env::split_paths(&path));
-        test.env("PATH", env::join_paths(folders).map_err(failed)?).env("KEYSHARE_KERNEL", root);
+        test.env("PATH", path_starting_with(&root.join("sbin"))?).env("KEYSHARE_KERNEL", root);
     }
-    match status(&mut test)?.code() {
-        Some(0) => Ok(()),
-        Some(NOT_ALLOWED) => Err(Shortfall::NotRun(
-            "it needs QEMU, and a guest kernel and tc of 6.6 or later; its output says what is missing"
-                .into(),
-        )),
-        _ => Err(failed("the test of netem's seeds failed")),
-    }
+    let why_not = "it needs QEMU, and a guest kernel and tc of 6.6 or later; \
+                   its output says what is missing";
+    succeed_if_allowed(&mut test, why_not, "the test of netem's seeds failed")
 }
 
 /// Returns a folder in which the Linux kernel and iproute2 from Debian's backports are unpacked.

@@ -4,11 +4,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::fetch::{Source, find_or_fetch, on_path};
-use crate::run::{cargo, command, succeed, workspace};
+use crate::run::{cargo, command, quiet_stdout_of, succeed, workspace};
 use crate::{Outcome, Shortfall, apt, ports};
 
 /// The conda-forge environment for OpenSSL, curl and nginx, which share one OpenSSL library.
 const WEB: Source = Source::CondaForge("web", "openssl>=3.5 curl nginx");
+
+pub(crate) fn x86_64_linux_host() -> Outcome {
+    let is_suitable = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+    if is_suitable { Ok(()) } else { Err(Shortfall::Unavailable("the host is not x86-64 Linux")) }
+}
 
 pub(crate) fn component(name: &str) -> Outcome {
     let found = output_of(cargo(name).arg("--version"));
@@ -237,8 +242,7 @@ fn version_after(label: &str, text: &str) -> Option<(u32, u32)> {
 }
 
 fn output_of(command: &mut Command) -> Option<String> {
-    let output = command.output().ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+    quiet_stdout_of(command).ok()
 }
 
 #[cfg(test)]

@@ -311,6 +311,21 @@ fn hybrid_gets_a_yes_or_the_change_that_must_come_first() {
 }
 
 #[test]
+fn advice_on_the_hybrid_names_the_remedy_that_is_the_first_change() {
+    // Both chains overflow today too, so the hybrid itself adds no round trip.
+    for (size, protocol, remedy, advice) in [
+        ("7KB", "http3", "padded_hello", "have clients pad their first flight"),
+        ("16KB", "http1", "initcwnd", "raise initcwnd"),
+    ] {
+        let folder = Folder::with_chain(&format!("ed25519 --chain-size {size}"));
+        let answer = answer(&folder, &format!("--chain a/chain.pem --protocol {protocol}"));
+        assert_eq!(answer["first_change"]["remedy"], remedy);
+        let text = paragraph(&answer, &format!("Hybrid key exchange: {advice}"));
+        assert!(text.contains(", then turn it on."), "{text}");
+    }
+}
+
+#[test]
 fn require_fit_fails_exactly_when_a_flight_of_the_step_overflows_and_still_answers() {
     // With the hybrid, the server's flight is 1,406 bytes plus the size of the Ed25519 chain.
     let folder = Folder::with_chain("ed25519 --chain-size 13074B");

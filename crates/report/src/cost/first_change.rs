@@ -52,10 +52,17 @@ pub fn first_change(answer: &Answer) -> FirstChange {
                     .into(),
         };
     }
-    match hybrid.remedies.iter().find(|tried| tried.worked && helps_new_clients(tried.remedy)) {
+    match remedy_before_hybrid(hybrid) {
         Some(tried) => make_room(answer, hybrid, tried),
         None => turn_on_hybrid(answer, hybrid),
     }
+}
+
+/// Returns the change to make before turning on the hybrid key exchange: the first remedy with
+/// which its handshake fits the initial window for a new client. Returns `None` if the handshake
+/// fits already, or if no remedy that was tried helps a new client.
+pub(super) fn remedy_before_hybrid(hybrid: &Cost) -> Option<&RemedyCost> {
+    hybrid.remedies.iter().find(|tried| tried.worked && helps_new_clients(tried.remedy))
 }
 
 fn helps_new_clients(remedy: Remedy) -> bool {

@@ -7,6 +7,7 @@ use keyshare_cost::{Answer, Change, Cost, Fit, Note, Remedy, Step};
 use keyshare_endpoint::Scts;
 
 use super::audience;
+use super::first_change::remedy_before_hybrid;
 use super::phrases::{
     action, is_today, limit_name, names, quoted, span, span_or_bound, with_closeness, worst,
 };
@@ -119,12 +120,17 @@ fn overflow_today(answer: &Answer) -> Option<String> {
 
 fn key_exchange(answer: &Answer) -> String {
     let hybrid = answer.of(Step::Hybrid);
-    let first_remedy = hybrid.remedies.iter().find(|tried| tried.worked).map(|tried| tried.remedy);
-    let advice = match first_remedy.filter(|_| hybrid.extra_round_trips > 0) {
-        Some(Remedy::ShorterChain) => "shorten the chain, then turn it on",
-        Some(Remedy::Initcwnd) => "raise initcwnd, then turn it on",
-        _ if hybrid.extra_round_trips > 0 => "turn it on if you can bear the wait",
-        _ => "turn it on",
+    let advice = match remedy_before_hybrid(hybrid) {
+        Some(tried) => {
+            let change = match tried.remedy {
+                Remedy::ShorterChain => "shorten the chain".into(),
+                Remedy::Initcwnd => "raise initcwnd".into(),
+                _ => action(hybrid, tried),
+            };
+            format!("{change}, then turn it on")
+        }
+        None if hybrid.extra_round_trips > 0 => "turn it on if you can bear the wait".into(),
+        None => "turn it on".into(),
     };
     let opening = format!(
         "Hybrid key exchange: {advice}. It protects today's traffic from a future quantum computer, and {}.",

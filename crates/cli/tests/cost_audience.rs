@@ -121,6 +121,37 @@ fn audience_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn comment_gives_the_headings_only_if_no_other_row_does() {
+    let folder = Folder::with_chain("ed25519");
+    let read = |text: &str| {
+        folder.write("mix.csv", text);
+        networks(&sizes(&folder, "--audience mix.csv"))
+    };
+    let expected = read(PLAIN);
+    for start in [
+        "# network, RTT, bandwidth, loss, share\n",
+        "#network;RTT;bandwidth;uplink;loss;share\n",
+        "# ",
+    ] {
+        assert_eq!(read(&format!("{start}{PLAIN}")), expected, "{start}");
+    }
+}
+
+#[test]
+fn row_that_may_be_commented_out_counts_and_gets_a_warning() {
+    let folder = Folder::with_chain("ed25519");
+    for (start, is_read) in [("#", true), ("# ", false)] {
+        folder.write("mix.csv", format!("{PLAIN}{start}3g,300,1,2,10\n"));
+        let (status, report, warnings) = run(&folder, "--audience mix.csv --json");
+        let found = networks(&serde_json::from_str::<Value>(&report).unwrap());
+        assert_eq!((status, found.as_array().unwrap().len()), (0, 3 + usize::from(is_read)));
+        for part in ["mix.csv:5: the row that begins with \"#3g\"", "put a space after the #"] {
+            assert_eq!(warnings.contains(part), is_read, "{warnings}");
+        }
+    }
+}
+
+#[test]
 fn ambiguous_audience_file_is_refused_with_its_line_and_value() {
     let folder = Folder::with_chain("ed25519");
     let below = |rows: &str| format!("A title\n\nrtt_ms,rate_mbit,weight\n70,12,1\n{rows}");

@@ -8,7 +8,7 @@ use miette::{Context, Report, Result, bail, ensure, miette};
 
 use super::columns::{Column, Field};
 use super::numbers::NumberFormat;
-use super::{Member, Weight, normalize_shares};
+use super::{MAX_NETWORKS, Member, Weight, normalize_shares};
 use keyshare_basics::{DELIMITERS, Row, read_text, rows};
 
 const EXAMPLE: &str = "name,rtt_ms,bandwidth_mbit,loss_percent,weight";
@@ -36,11 +36,13 @@ impl AudienceFile {
             members.push(member);
             weights.push(weight);
         }
-        let warnings = [sheet.unused_columns(&origin), missing_percent(&weights, &origin)];
+        let mut warnings = Vec::from_iter(sheet.unused_columns(&origin));
+        warnings.extend(sheet.possible_comments(&origin));
+        warnings.extend(missing_percent(&weights, &origin));
         Ok(Self {
             members: normalize_shares(members).wrap_err(origin)?,
             states_loss: sheet.column(Field::Loss).is_some(),
-            warnings: warnings.into_iter().flatten().collect(),
+            warnings,
         })
     }
 }
@@ -56,13 +58,14 @@ struct Sheet {
 
 impl Sheet {
     fn new(text: &str, origin: &str) -> Result<Self> {
-        // The heading row and the delimiter are guessed together: they are the pair that gives the
-        // most recognised columns. Of equally good rows, the first is taken.
+        // The heading row and the delimiter are guessed together: they are the pair that ranks
+        // highest. Of equally good rows, the first is taken.
         let candidates = DELIMITERS.into_iter().filter_map(|delimiter| {
             let rows = rows(text, delimiter);
-            let counts = rows.iter().map(|row| columns(row).len()).enumerate();
-            let (index, count) = counts.rev().max_by_key(|&(_, count)| count)?;
-            (count >= 2).then_some((count, index, delimiter, rows))
+            let ranked = |(index, row): (usize, &Row)| Some((index, rank_as_headings(row)?));
+            let ranks = rows.iter().enumerate().filter_map(ranked);
+            let (index, rank) = ranks.rev().max_by_key(|&(_, rank)| rank)?;
+            Some((rank, index, delimiter, rows))
         });
         let Some((_, index, delimiter, mut rows)) = candidates.max_by_key(|found| found.0) else {
             bail!(
@@ -180,6 +183,36 @@ impl Sheet {
             )
         })
     }
+
+    /// Returns a warning for each of the first few rows that begin like `#3g`. Such a row may have
+    /// been commented out, but it is read as a network because a name such as `#1 region` looks the
+    /// same.
+    fn possible_comments(&self, origin: &str) -> Vec<Report> {
+        let warning = |row: &Row| {
+            miette!(
+                help = "put a space after the # to leave the row out, or remove the # to keep it",
+                "{origin}:{}: the row that begins with {:?} is read as a network, not a comment",
+                row.line,
+                row.cells[0]
+            )
+        };
+        let doubtful = self.rows.iter().filter(|row| may_be_comment(row));
+        doubtful.take(MAX_NETWORKS).map(warning).collect()
+    }
+}
+
+/// Ranks a row as the possible row of headings, or returns `None` if it has fewer than two
+/// recognised columns. Any other row outranks a comment, since a comment may describe the headings
+/// in words of its own. After that, the row with more recognised columns ranks higher.
+fn rank_as_headings(row: &Row) -> Option<(bool, usize)> {
+    let count = columns(row).len();
+    (count >= 2).then_some((!may_be_comment(row), count))
+}
+
+/// Returns whether a row's first cell is a `#` with text after it. A `#` alone may be the heading
+/// of a column of row numbers.
+fn may_be_comment(row: &Row) -> bool {
+    row.cells[0].starts_with('#') && row.cells[0] != "#"
 }
 
 fn columns(headings: &Row) -> Vec<Column> {

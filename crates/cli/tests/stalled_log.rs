@@ -1,4 +1,5 @@
-//! Tests that `serve` keeps working when nobody reads its log or its other output.
+//! Tests that `serve` keeps working when nobody reads its log or its other output, and that a
+//! signal still stops the other commands when nobody reads theirs.
 
 #![cfg(unix)]
 
@@ -13,7 +14,7 @@ use std::process::{Command, Stdio};
 use keyshare_lateness::again_if_late;
 use serde_json::Value;
 use support::client::{BlockingClient, connect_http_1};
-use support::server::metric;
+use support::server::{logged_server, metric};
 use support::{Folder, Running, keyshare, wait_until};
 
 fn serve(folder: &Folder, options: &str) -> Command {
@@ -35,6 +36,15 @@ fn full_stream() -> (OwnedFd, UnixStream) {
     while near.write(b"\n").is_ok() {}
     near.set_nonblocking(false).unwrap();
     (near.into(), far)
+}
+
+/// Starts `keyshare` with a standard output and a standard error that block every write. Also
+/// returns their peer, which must be kept open.
+fn with_full_outputs(folder: &Folder, arguments: &str) -> (Running, UnixStream) {
+    let (full, far) = full_stream();
+    let mut command = folder.command(keyshare(), arguments);
+    command.stdout(full.try_clone().unwrap()).stderr(full);
+    (Running(command.spawn().unwrap()), far)
 }
 
 fn run_handshakes(folder: &Folder, port: u16, count: u64) {
@@ -148,4 +158,36 @@ fn key_log_that_nobody_reads_does_not_stall_the_server() {
     server.terminate();
     assert_eq!(server.exit_status(), Some(0));
     assert!(io::read_to_string(server.0.stdout.take().unwrap()).unwrap().contains("_SECRET "));
+}
+
+#[test]
+fn sigterm_stops_a_client_whose_report_nobody_reads_and_leaves_its_files() {
+    let folder = Folder::with_chain("ed25519");
+    let (_server, port) = folder.serve("");
+    folder.write("list", format!("127.0.0.1:{port}"));
+    for (arguments, last_file) in [
+        ("probe --targets list --ca a/ca.pem --out out".to_owned(), "out/report.html"),
+        (format!("get --ca a/ca.pem --output body localhost:{port}/bytes/10"), "body"),
+    ] {
+        let (mut client, _far) = with_full_outputs(&folder, &arguments);
+        wait_until("the files are saved", || folder.path(last_file).exists());
+        client.terminate();
+        assert_eq!(client.exit_status(), Some(1), "{arguments}");
+        assert!(folder.path(last_file).metadata().unwrap().len() > 0);
+    }
+}
+
+#[test]
+fn sigterm_stops_repeated_requests_whose_report_nobody_reads() {
+    let folder = Folder::with_chain("ed25519");
+    let (_server, port) = logged_server(&folder, "--log-level debug");
+    let arguments = format!("get --ca a/ca.pem --repeat 1 localhost:{port}/bytes/10");
+    let (mut client, _far) = with_full_outputs(&folder, &arguments);
+    wait_until("the request arrives", || folder.read("log").contains(" request "));
+    // The first signal may only end the request, so more are sent.
+    wait_until("the client exits", || {
+        client.terminate();
+        client.0.try_wait().unwrap().is_some()
+    });
+    assert_eq!(client.exit_status(), Some(1));
 }

@@ -20,7 +20,7 @@ use tokio::runtime::Builder;
 use crate::arguments::{TlsArguments, with_help};
 use crate::connection::{ConnectionArguments, curl_timeout};
 use crate::output::{json, note, print, warn};
-use crate::signals::stop_requested;
+use crate::signals::StopRequests;
 use download::{Download, is_standard_output};
 pub(crate) use fetched::Fetched;
 use repeated::Repeated;
@@ -119,16 +119,11 @@ async fn fetch_once(client: Client, arguments: &Arguments) -> Result<()> {
     let proxy = client.proxy().cloned();
     // Signals are caught only so that the temporary file can be removed. A pipe or a device has no
     // such file, and a blocked write would keep the program from acting on a caught signal.
-    let stop = (!download.may_block()).then(stop_requested).transpose()?;
-    let stop = async {
-        match stop {
-            Some(stop) => stop.await,
-            None => std::future::pending().await,
-        }
-    };
+    let mut stop =
+        if download.may_block() { StopRequests::default() } else { StopRequests::listen()? };
     let result = tokio::select! {
         result = fetch_with_fallback(client, &arguments.url, download.writer()) => result,
-        () = stop => bail!("interrupted"),
+        () = stop.next() => bail!("interrupted"),
     };
     if download.reader_closed() {
         return Ok(());
@@ -136,6 +131,7 @@ async fn fetch_once(client: Client, arguments: &Arguments) -> Result<()> {
     let fetched =
         Fetched::new(arguments.tls.provider(), finish_download(result?, download, output)?)
             .through(proxy.as_ref());
+    drop(stop);
     let summary = if arguments.json { json(&fetched)? } else { fetched.to_string() };
     if output.is_some_and(is_standard_output) {
         note(&summary);
@@ -175,9 +171,11 @@ async fn fetch_repeatedly(client: Client, requests: u32, arguments: &Arguments) 
     drop(rlimit::increase_nofile_limit(u64::from(concurrency) + SPARE_DESCRIPTORS));
     let proxy = client.proxy().cloned();
     let bar = ProgressBar::new(requests.into());
-    let (shown, stop) = (bar.clone(), stop_requested()?);
-    let tally =
-        client.repeat(&arguments.url, requests, concurrency, stop, move || shown.inc(1)).await;
+    let (shown, mut stop) = (bar.clone(), StopRequests::listen()?);
+    let tally = client
+        .repeat(&arguments.url, requests, concurrency, stop.next(), move || shown.inc(1))
+        .await;
+    drop(stop);
     bar.finish_and_clear();
 
     let mut tally = tally?;

@@ -16,7 +16,7 @@ use super::Arguments;
 use super::entry::Entry;
 use super::list::{Line, List};
 use crate::output::{json, note, print, warn};
-use crate::signals::stop_requested;
+use crate::signals::StopRequests;
 
 /// How many file descriptors to allow for each concurrent probe. A probe has one socket, and a QUIC
 /// probe opens a second to find out whether the port is closed.
@@ -58,7 +58,8 @@ pub(super) async fn run(path: &Path, arguments: &Arguments) -> Result<()> {
         trusted: TrustStore::of_this_system(),
         keeps_json: arguments.json,
     });
-    let probed = probe_all(&run, &services, arguments.jobs).await?;
+    let mut stop = StopRequests::listen()?;
+    let probed = probe_all(&run, &services, arguments.jobs, &mut stop).await?;
     let done = probed.iter().flatten().count();
 
     let interrupted =
@@ -71,7 +72,7 @@ pub(super) async fn run(path: &Path, arguments: &Arguments) -> Result<()> {
         Err(error) => run.record(&Findings::not_tried(Err(format!("line {}", line.number)), error)),
     };
     let records = list.lines.iter().map(record_of).collect::<Result<Vec<_>>>()?;
-    publish(&records, done < services.len(), folder.as_ref(), arguments.json)?;
+    publish(&records, done < services.len(), folder.as_ref(), arguments.json, stop)?;
 
     ensure!(
         done == services.len(),
@@ -140,6 +141,7 @@ async fn probe_all(
     run: &Arc<Run>,
     services: &[&Service],
     jobs: u16,
+    stop: &mut StopRequests,
 ) -> Result<Vec<Option<Arc<Record>>>> {
     // If the descriptor limit cannot be raised, each endpoint that hits it fails with that cause.
     drop(rlimit::increase_nofile_limit(u64::from(jobs) * DESCRIPTORS_PER_JOB + SPARE_DESCRIPTORS));
@@ -148,7 +150,7 @@ async fn probe_all(
     let bar = ProgressBar::new(services.len() as u64)
         .with_style(style)
         .with_finish(indicatif::ProgressFinish::AndClear);
-    let (mut stop, mut running) = (std::pin::pin!(stop_requested()?), JoinSet::new());
+    let mut running = JoinSet::new();
     let (mut waiting, mut records) = (services.iter().enumerate(), vec![None; services.len()]);
     bar.tick();
     loop {
@@ -160,7 +162,7 @@ async fn probe_all(
         }
         let ended = tokio::select! {
             ended = running.join_next() => ended,
-            () = &mut stop => None,
+            () = stop.next() => None,
         };
         let Some(ended) = ended else { return Ok(records) };
         let (index, record) = ended.into_diagnostic()??;
@@ -184,15 +186,18 @@ impl Run {
     }
 }
 
-/// Saves the report in `folder`, if there is one, and prints the results even if saving fails.
+/// Saves the report in `folder`, if there is one, and prints the results even if saving fails. A
+/// signal can end the program during the printing, but not during the saving.
 fn publish(
     records: &[Arc<Record>],
     is_interrupted: bool,
     folder: Option<&ResultsFolder>,
     as_json: bool,
+    stop: StopRequests,
 ) -> Result<()> {
     let rows = Vec::from_iter(records.iter().map(|record| &record.row));
     let saved = folder.map_or(Ok(()), |folder| fleet::save(&rows, is_interrupted, folder));
+    drop(stop);
     if as_json {
         let counts = json(&BTreeMap::from(fleet::counts(&rows)))?;
         let entries =

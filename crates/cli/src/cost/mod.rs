@@ -3,15 +3,16 @@
 //! certificate chain.
 
 mod arguments;
+mod require_fit;
 
 use std::path::Path;
 use std::time::Duration;
 
-use keyshare_cost::{Answer, CpuTimes, Experiment, Fit, Measured, Part, Plan, Step};
+use keyshare_cost::{Answer, CpuTimes, Experiment, Measured, Part, Plan};
 use keyshare_endpoint::{Keys, Migration, ProbeSettings, Prober, Service, Shape, TrustStore};
 use keyshare_lab::{Lab, REPORT_FILE, ResultsFolder, RunOptions, Scenario, Summary};
 use keyshare_report::cost::FirstChange;
-use miette::{Result, bail, miette};
+use miette::Result;
 use serde::Serialize;
 
 pub(crate) use arguments::{Arguments, default_network};
@@ -75,7 +76,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
     }
     let answer = plan.answer(&measured);
     publish(&answer, &measured, folder.as_ref(), arguments.json)?;
-    arguments.require_fit.map_or(Ok(()), |step| require_fit(&answer, step))
+    arguments.require_fit.map_or(Ok(()), |step| require_fit::check(&answer, step))
 }
 
 fn read_chain(path: &Path) -> Result<Shape> {
@@ -165,49 +166,4 @@ fn publish(
         folder.join(Part::FIRST.file()).display()
     ))?;
     lab::mention_captures(&folder.join(Part::FIRST.folder()))
-}
-
-/// Implements `--require-fit`: fails if a handshake flight of `step` overflows the initial window.
-fn require_fit(answer: &Answer, step: Step) -> Result<()> {
-    let cost = answer.of(step);
-    if cost.fit == Fit::Over && answer.protocol.is_quic() && cost.room_bytes < 0 {
-        bail!(
-            help = "apply one of the remedies in the answer",
-            "{} overflows QUIC's first flight: the server needs {} bytes, and may send {}",
-            cost.name,
-            cost.server_flight_bytes,
-            cost.allowed_bytes
-        );
-    }
-    if cost.fit == Fit::Over {
-        let (side, needed, flag, held) = match cost.room_bytes < 0 {
-            true => (
-                "server",
-                cost.least_initcwnd.unwrap_or(cost.server_segments),
-                "--initcwnd",
-                answer.window_bytes / answer.segment_bytes,
-            ),
-            false => (
-                "client",
-                cost.least_client_initcwnd,
-                "--client-initcwnd",
-                cost.client_initcwnd.into(),
-            ),
-        };
-        bail!(
-            help = format!(
-                "apply one of the remedies in the answer, or give {flag} the value that your {side}s have"
-            ),
-            "{} overflows the initial window: the {side} needs {needed} packets, and its window holds {held}",
-            cost.name
-        );
-    }
-    if answer.may_lack_certificates() {
-        warn(&miette!(
-            help = "give every certificate that the server sends",
-            "{} fits only if the chain is whole, and a certificate seems to be missing",
-            cost.name
-        ));
-    }
-    Ok(())
 }

@@ -2,7 +2,7 @@
 //! post-quantum option such as ML-DSA-44 certificates. A line marks the size of the initial window.
 
 use keyshare_basics::thousands;
-use keyshare_cost::{Answer, Cost, Fit};
+use keyshare_cost::{Answer, Cost, Fit, Overflow};
 use keyshare_endpoint::FlightParts;
 use maud::{Markup, html};
 
@@ -69,16 +69,17 @@ fn longest(answer: &Answer) -> u64 {
 }
 
 fn outcome(answer: &Answer, step: &Cost) -> String {
-    let outcome = match step.fit {
-        Fit::Over if step.room_bytes < 0 => {
+    let outcome = match step.overflow() {
+        Some(Overflow::Server | Overflow::Both) => {
             format!("{} over", thousands(step.room_bytes.unsigned_abs()))
         }
-        Fit::Over => "the client's flight is over".into(),
-        Fit::Close if step.room_bytes >= answer.segment_bytes as i64 => {
+        Some(Overflow::Client) => "the client's flight is over".into(),
+        Some(Overflow::OnlyInCapture) => "waited when measured".into(),
+        None if step.fit == Fit::Fits => "fits".into(),
+        None if step.room_bytes >= answer.segment_bytes as i64 => {
             "the client's flight is close".into()
         }
-        Fit::Close => "close".into(),
-        Fit::Fits => "fits".into(),
+        None => "close".into(),
     };
     // Over QUIC, today's smaller ClientHello gives the server a lower limit than the line shows.
     match step.allowed_bytes.abs_diff(answer.window_bytes) < answer.segment_bytes {

@@ -3,7 +3,7 @@
 //! initial window (`Remedy`), and changes in time. A change is "clear" if its confidence interval
 //! excludes zero.
 
-use keyshare_cost::{Answer, Change, Cost, Fit, Remedy, RemedyCost, Step};
+use keyshare_cost::{Answer, Change, Cost, Fit, Overflow, Remedy, RemedyCost, Step};
 use keyshare_lab::record::Ip;
 
 use crate::words;
@@ -105,12 +105,12 @@ pub(super) fn action(step: &Cost, tried: &RemedyCost) -> String {
     let Cost { initcwnd, client_initcwnd, .. } = tried.cost;
     let action: String = match tried.remedy {
         Remedy::ShorterChain => "send the shorter chain".into(),
-        Remedy::Initcwnd if step.client_overflows && step.room_bytes < 0 => {
+        Remedy::Initcwnd if step.overflow() == Some(Overflow::Both) => {
             format!(
                 "raise the server's initcwnd to {initcwnd} and the clients' to {client_initcwnd}"
             )
         }
-        Remedy::Initcwnd if step.client_overflows => {
+        Remedy::Initcwnd if step.overflow() == Some(Overflow::Client) => {
             format!("raise the clients' initcwnd to {client_initcwnd}")
         }
         Remedy::Initcwnd => format!("raise the server's initcwnd to {initcwnd}"),

@@ -3,6 +3,8 @@
 use keyshare_lab::Estimate;
 use serde::Serialize;
 
+use crate::significance::{Significance, bounds};
+
 /// The difference between a measured time and a baseline, such as the median handshake time with
 /// ML-DSA-44 minus the median with the current chain.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -27,14 +29,13 @@ impl Change {
     pub(crate) fn between(own: Estimate, baseline: Estimate) -> Option<Self> {
         let increase = own.increase_over(baseline)?;
         let rounded = |number: f64| (number * 1e3).round() / 1e3;
-        let interval_ms = (increase.low > -100.0 && increase.high.is_finite()).then(|| {
-            [increase.low, increase.high].map(|end| rounded(end / 100.0 * baseline.value))
-        });
+        let interval_ms =
+            bounds(increase).map(|ends| ends.map(|end| rounded(end / 100.0 * baseline.value)));
         Some(Self {
             ms: rounded(own.value - baseline.value),
             percent: rounded(increase.value),
             interval_ms,
-            is_clear: interval_ms.is_some_and(|[low, high]| low > 0.0 || high < 0.0),
+            is_clear: Significance::of_interval(interval_ms).is_clear(),
         })
     }
 }

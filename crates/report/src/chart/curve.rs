@@ -1,6 +1,7 @@
 //! Builds a line chart from measurements that differ in one setting, such as the loss rate, with
 //! that setting on the x-axis.
 
+use keyshare_cost::Significance;
 use keyshare_lab::{Comparison, Estimate};
 
 use super::context::Context;
@@ -58,9 +59,9 @@ impl Measure {
         match self {
             Self::Handshake => percentile.bounded(&comparison.cells[variant].handshake),
             Self::LastByte => percentile.bounded(&comparison.cells[variant].ttlb),
-            Self::Increase => {
-                percentile.increase(comparison, variant).filter(|&one| words::is_bounded(one))
-            }
+            Self::Increase => percentile
+                .increase(comparison, variant)
+                .filter(|&one| Significance::of(one) != Significance::Unbounded),
             Self::ExtraRoundTrip => Some(comparison.cells[variant].extra_round_trip?.percent()),
         }
     }

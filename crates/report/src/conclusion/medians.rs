@@ -1,6 +1,7 @@
 //! Describes how a TLS configuration changes the median time to last byte from the baseline's, on
 //! the emulated networks where it does best and worst.
 
+use keyshare_cost::Significance;
 use keyshare_lab::{Comparison, Estimate};
 
 use crate::names::Names;
@@ -62,7 +63,7 @@ pub(super) fn finding(names: &Names<'_>, on_each_path: &[&Comparison], variant: 
 }
 
 fn is_unclear(increase: Estimate) -> bool {
-    words::is_bounded(increase) && (increase.low..=increase.high).contains(&0.0)
+    Significance::of(increase) == Significance::Unclear
 }
 
 fn time_clause(time: Estimate, subject: Option<&str>) -> String {
@@ -76,14 +77,11 @@ fn increase_clause(increase: Estimate, subject: Option<&str>) -> String {
     let object = |link: &str| subject.map(|name| format!(" {link} {name}")).unwrap_or_default();
     let signed = words::percent(increase.value);
     let amount = signed.trim_start_matches(['+', '-']);
-    let claim = if !words::is_bounded(increase) {
-        format!("changes {} by {signed}", subject.unwrap_or("it"))
-    } else if is_unclear(increase) {
-        format!("makes no clear difference{}", object("to"))
-    } else if increase.low > 0.0 {
-        format!("adds {amount}{}", object("to"))
-    } else {
-        format!("saves {amount}{}", object("of"))
+    let claim = match Significance::of(increase) {
+        Significance::Unbounded => format!("changes {} by {signed}", subject.unwrap_or("it")),
+        Significance::Unclear => format!("makes no clear difference{}", object("to")),
+        Significance::Slower => format!("adds {amount}{}", object("to")),
+        Significance::Faster => format!("saves {amount}{}", object("of")),
     };
     format!("{claim} ({})", words::interval(increase))
 }

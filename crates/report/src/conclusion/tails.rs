@@ -1,6 +1,7 @@
 //! Describes how a TLS configuration affects the slowest connections, on emulated networks where
 //! those are much slower than the median.
 
+use keyshare_cost::Significance;
 use keyshare_lab::{CellSummary, Comparison, Proportion, Summary};
 
 use crate::names::Names;
@@ -45,9 +46,9 @@ pub(super) fn finding(
     let label = tail.map_or("slowest connection".into(), |tail| tail.to_string());
     let increase = tail.and_then(|tail| tail.increase(comparison, variant));
     let interval = increase.map(|increase| {
-        let change = match increase.low > 0.0 || increase.high < 0.0 {
-            true => words::percent(increase.value),
-            false => "no clear difference".into(),
+        let change = match Significance::of(increase) {
+            Significance::Unclear => "no clear difference".into(),
+            _ => words::percent(increase.value),
         };
         format!(" ({change}: {})", words::interval(increase))
     });

@@ -93,6 +93,17 @@ fn tail_is_given_where_loss_sets_it_apart_from_the_median() {
 }
 
 #[test]
+fn tail_without_an_interval_is_not_called_unclear() {
+    // The p95 is among the slow connections, and its upper bound among those that failed.
+    let ttlb = [vec![500.0; 360], vec![1500.0; 25], vec![f64::INFINITY; 15]].concat();
+    let mut failing = lossy_run();
+    for cell in &mut failing.comparisons[1].cells {
+        cell.ttlb = Times::new(ttlb.clone()).unwrap();
+    }
+    assert_has(&findings(&failing)[1], &["is 1,500 ms against 1,500 ms (", "%: no interval)"]);
+}
+
+#[test]
 fn sweep_of_chain_sizes_says_where_each_window_is_full() {
     let found = findings(&chain_sweep());
     let expected = [

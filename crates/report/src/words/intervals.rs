@@ -7,11 +7,6 @@ use keyshare_lab::{CellSummary, Estimate, PERCENTILES, Proportion, Summary, samp
 use super::{list, percent, time};
 use crate::selection::cells;
 
-/// Returns whether the confidence interval of a percentage increase is bounded on both sides.
-pub(crate) fn is_bounded(increase: Estimate) -> bool {
-    increase.low > -100.0 && increase.high.is_finite()
-}
-
 /// Formats the confidence interval of a percentage increase, such as `+1.2% to +3.4%`.
 pub(crate) fn interval(increase: Estimate) -> String {
     match (increase.low > -100.0, increase.high.is_finite()) {

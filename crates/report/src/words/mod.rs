@@ -9,7 +9,7 @@ mod transfers;
 mod variants;
 
 pub(crate) use intervals::{
-    counts, interval, is_bounded, missing_intervals, share, share_with_interval, time_interval,
+    counts, interval, missing_intervals, share, share_with_interval, time_interval,
 };
 pub(crate) use numbers::{
     chain_size, counted, percent, rate, response, round, round_trips, signed_time, size, time,

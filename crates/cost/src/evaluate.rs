@@ -4,8 +4,8 @@
 use keyshare_lab::Estimate;
 
 use crate::measured::Timing;
+use crate::other_windows::with_windows;
 use crate::path_outcome::PathOutcome;
-use crate::plan::with_windows;
 use crate::variant::Variant;
 use crate::{
     Answer, Cost, CpuTimes, LikeForLike, Measured, NetworkShare, Note, Plan, Question, Remedy,

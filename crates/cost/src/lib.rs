@@ -14,6 +14,7 @@ mod evaluate;
 mod load;
 mod measured;
 mod notes;
+mod other_windows;
 mod overflow;
 mod parts;
 mod path_outcome;

@@ -5,7 +5,7 @@ use keyshare_endpoint::MAX_CHAIN_BYTES;
 use keyshare_lab::samples_for_mixture;
 use keyshare_netsim::{Conditions, Probability};
 
-use crate::plan::with_windows;
+use crate::other_windows::with_windows;
 use crate::variant::Variant;
 use crate::{Plan, Remedy, Step};
 

@@ -7,7 +7,7 @@ use keyshare_lab::record::Network;
 use keyshare_lab::timeline::{Limit, Timeline};
 use serde::Serialize;
 
-use crate::{Change, CpuTimes, Fit, Note, Outlook, Remedy, ServerLoad, Step};
+use crate::{Change, CpuTimes, Fit, Note, Outlook, Remedy, ServerLoad, Step, notes};
 
 /// The result of `keyshare cost`: the user's settings, and the bytes, round trips and time of a
 /// handshake with each post-quantum option, such as the hybrid key exchange or ML-DSA-44
@@ -89,7 +89,7 @@ impl Answer {
 
     /// Returns whether a certificate seems to be missing from the chain that the user gave.
     pub fn may_lack_certificates(&self) -> bool {
-        self.untrusted_issuer.is_some() || self.notes.iter().any(Note::suggests_missing_certificate)
+        notes::may_lack_certificates(&self.notes, self.untrusted_issuer.as_deref())
     }
 
     /// Returns the bytes, round trips and times of the post-quantum option `step` (such as

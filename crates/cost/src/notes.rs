@@ -48,7 +48,7 @@ pub struct Unneeded {
 
 impl Note {
     /// Returns whether the note suggests that a certificate is missing from the chain.
-    pub(crate) fn suggests_missing_certificate(&self) -> bool {
+    fn suggests_missing_certificate(&self) -> bool {
         matches!(self, Self::NoIntermediate { .. } | Self::NoLeaf { .. })
     }
 
@@ -101,6 +101,12 @@ pub(crate) fn on_chain(chain: &Shape, trusted: &TrustStore) -> Vec<Note> {
 /// that issuer. Such a chain is probably incomplete.
 pub(crate) fn untrusted_public_issuer(chain: &Shape, trusted: &TrustStore) -> Option<String> {
     unknown_issuer(chain, trusted).filter(|_| chain.facts()[0].scts > 0 && !trusted.is_empty())
+}
+
+/// Returns whether a certificate seems to be missing from a chain, given what [`on_chain`] and
+/// [`untrusted_public_issuer`] found.
+pub(crate) fn may_lack_certificates(notes: &[Note], untrusted_issuer: Option<&str>) -> bool {
+    untrusted_issuer.is_some() || notes.iter().any(Note::suggests_missing_certificate)
 }
 
 /// Returns the issuer at the top of the leaf's certification path, or `None` if that path reaches a

@@ -36,6 +36,27 @@ impl Plan {
     /// Computes the size of every handshake to evaluate for the service that `question` describes.
     /// This makes no connection, real or emulated.
     pub fn new(question: Question, trusted: &TrustStore) -> Result<Self> {
+        let mut plan = Self::without_remedies(question, trusted)?;
+        plan.larger_windows = plan.find_larger_windows();
+        for step in Vec::from_iter(plan.overflowing()) {
+            for remedy in plan.remedies_for(step) {
+                // Today's chain gets each remedy too, so that the two compare like for like.
+                for step in [Step::Today, step] {
+                    if plan.find(step, Some(remedy)).is_none() {
+                        plan.variants.push(plan.variant(step, Some(remedy))?);
+                    }
+                }
+            }
+        }
+        if plan.question.audience.is_mixed() {
+            plan.returning = plan.returning_variants()?;
+        }
+        Ok(plan)
+    }
+
+    /// Examines the chain, and computes the size of the full handshake with each post-quantum
+    /// option by itself. It tries nothing that would make an oversized handshake fit.
+    pub(crate) fn without_remedies(question: Question, trusted: &TrustStore) -> Result<Self> {
         let notes = notes::on_chain(&question.chain, trusted);
         let shorter_chain = notes::shorter_chain(&question.chain, &notes);
         let untrusted_issuer = notes::untrusted_public_issuer(&question.chain, trusted);
@@ -50,21 +71,6 @@ impl Plan {
         };
         for step in Step::ALL {
             plan.variants.push(plan.variant(step, None)?);
-        }
-
-        plan.larger_windows = plan.find_larger_windows();
-        for step in Vec::from_iter(plan.overflowing()) {
-            for remedy in plan.remedies_for(step) {
-                // Today's chain gets each remedy too, so that the two compare like for like.
-                for step in [Step::Today, step] {
-                    if plan.find(step, Some(remedy)).is_none() {
-                        plan.variants.push(plan.variant(step, Some(remedy))?);
-                    }
-                }
-            }
-        }
-        if plan.question.audience.is_mixed() {
-            plan.returning = plan.returning_variants()?;
         }
         Ok(plan)
     }

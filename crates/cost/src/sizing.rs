@@ -2,13 +2,12 @@
 //! certificates) make the handshake overflow the initial congestion window. It only calculates
 //! sizes, and tries no fixes, so it is quick enough to run for every endpoint that is probed.
 
-use keyshare_endpoint::{AddressValidation, HandshakePlan, Protocol, Scts, Shape, TrustStore};
+use keyshare_endpoint::{Protocol, Scts, Shape, TrustStore};
 use keyshare_netsim::Conditions;
 use miette::Result;
 use serde::Serialize;
 
-use crate::prediction::Prediction;
-use crate::{Fit, Note, Step, notes};
+use crate::{Audience, Fit, Note, Plan, Question, Step, notes};
 
 /// Whether one server's handshake would fit the initial congestion window with each post-quantum
 /// option, such as ML-DSA-44 certificates. `keyshare cost --sizes-only` makes the same prediction.
@@ -53,32 +52,31 @@ impl Sizing {
         protocol: Protocol,
         trusted: &TrustStore,
     ) -> Result<Self> {
-        let fit = |step: Step| {
-            let plan = HandshakePlan {
-                protocol,
-                group: step.group(),
-                client_hello_bytes: step.client_hello_bytes(),
-                server: &chain.credentials(step.migration(Scts::Migrated))?,
-                client: None,
-                compression: false,
-                resumption: false,
-            };
-            let flights = plan.flights();
-            let prediction = Prediction::new(network, protocol, AddressValidation::None, flights);
-            Ok(StepFit {
-                name: step.name(),
-                server_flight_bytes: flights.server,
-                allowed_bytes: prediction.allowed_bytes,
-                fit: prediction.fit,
-                window_round_trips: prediction.round_trips,
-            })
+        let question = Question {
+            chain: chain.clone(),
+            client_chain: None,
+            scts: Scts::Migrated,
+            audience: Audience::on(network.clone()),
+            protocol,
+            response_bytes: 0,
+            samples: None,
         };
-        let notes = notes::on_chain(chain, trusted);
+        let plan = Plan::without_remedies(question, trusted)?;
+        let fit = |step: Step| {
+            let outcome = plan.path_outcome(plan.step(step), network, None);
+            StepFit {
+                name: step.name(),
+                server_flight_bytes: outcome.flights.server,
+                allowed_bytes: outcome.prediction.allowed_bytes,
+                fit: outcome.fit(),
+                window_round_trips: outcome.round_trips,
+            }
+        };
+        let (found, untrusted_issuer) = (&plan.notes, plan.untrusted_issuer.as_deref());
         Ok(Self {
-            steps: Step::ALL.into_iter().map(fit).collect::<Result<_>>()?,
-            unneeded_bytes: notes.iter().filter_map(Note::unneeded).map(|one| one.bytes).sum(),
-            may_lack_certificates: notes.iter().any(Note::suggests_missing_certificate)
-                || notes::untrusted_public_issuer(chain, trusted).is_some(),
+            steps: Step::ALL.map(fit).into(),
+            unneeded_bytes: found.iter().filter_map(Note::unneeded).map(|one| one.bytes).sum(),
+            may_lack_certificates: notes::may_lack_certificates(found, untrusted_issuer),
         })
     }
 

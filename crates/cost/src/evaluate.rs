@@ -65,7 +65,9 @@ impl Plan {
             embedded_scts: facts.iter().map(|certificate| certificate.scts).sum(),
             scts: self.question.scts,
             untrusted_issuer: self.untrusted_issuer.clone(),
-            has_post_quantum_issuers: facts.iter().all(|one| is_ml_dsa(&one.signature_algorithm)),
+            has_post_quantum_issuers: facts
+                .iter()
+                .all(|one| Step::level_of(&one.signature_algorithm).is_some()),
             notes: self.notes.iter().cloned().chain(overflow).collect(),
             options: Step::ALL.map(with_remedies).into(),
         }
@@ -110,12 +112,8 @@ impl Plan {
             Some(tried(remedy, own?, alike?, larger))
         }));
 
-        // ML-DSA's parameter sets sort by name in the same order as by size.
-        let algorithm = own.server.key_algorithm();
-        let is_smaller =
-            |level: &&Variant| is_ml_dsa(algorithm) && level.server.key_algorithm() < algorithm;
-        let smaller =
-            Step::LEVELS.into_iter().rev().map(|level| self.step(level)).filter(is_smaller);
+        let own_level = Step::level_of(own.server.key_algorithm()).unwrap_or(0);
+        let smaller = Step::LEVELS.into_iter().take(own_level).rev().map(|level| self.step(level));
         let smaller =
             smaller.map(|level| tried(Remedy::SmallerLevel, level, today.variant, windows));
         all.extend(smaller.reduce(|best, next| if best.worked { best } else { next }));
@@ -236,8 +234,4 @@ fn finite(time: Estimate) -> Option<f64> {
 /// Converts a fraction to a percentage, rounded so that floating-point noise stays out of the JSON.
 fn percent(share: f64) -> f64 {
     (share * 1e10).round() / 1e8
-}
-
-fn is_ml_dsa(algorithm: &str) -> bool {
-    algorithm.starts_with("ml-dsa")
 }

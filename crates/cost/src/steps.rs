@@ -89,6 +89,15 @@ impl Step {
         }
     }
 
+    /// Returns the position in [`Self::LEVELS`] of the ML-DSA parameter set that a certificate's
+    /// key or signature uses, given the name of its algorithm. Returns `None` if it is not ML-DSA.
+    pub(crate) fn level_of(algorithm: &str) -> Option<usize> {
+        Self::LEVELS.into_iter().position(|level| {
+            let key = level.migration(Scts::default()).levels.leaf;
+            key.is_some_and(|key| key.name() == algorithm)
+        })
+    }
+
     pub(crate) fn outlook(self) -> Outlook {
         match self {
             Self::Today | Self::Hybrid => Outlook::Any,

@@ -11,7 +11,10 @@ pub mod fleet;
 
 mod chart;
 mod conclusion;
+mod document;
 mod families;
+mod formulas;
+mod layout;
 mod method;
 mod names;
 mod page;

@@ -8,6 +8,7 @@ use std::io::Write;
 use keyshare_lab::record::{Ip, Network, TraceRecord, TransferRecord, VariantRecord};
 use keyshare_lab::{CellSummary, Estimate, Proportion, Summary, Times};
 
+use crate::formulas::without_formulas;
 use crate::selection::Percentile;
 use crate::words;
 
@@ -188,15 +189,4 @@ fn trace_name(trace: Option<&TraceRecord>) -> String {
 
 fn as_text(name: &str) -> String {
     without_formulas(&words::escaped(name))
-}
-
-/// Prevents CSV injection by putting an apostrophe before text that a spreadsheet would run as a
-/// formula. Text after each semicolon gets the same treatment, because in many locales a
-/// spreadsheet starts a new cell there even inside quotes.
-pub(crate) fn without_formulas(text: &str) -> String {
-    let guarded = text.split(';').map(|cell| {
-        let is_formula = cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
-        format!("{}{cell}", if is_formula { "'" } else { "" })
-    });
-    Vec::from_iter(guarded).join(";")
 }

@@ -1,9 +1,9 @@
 //! Formats the summary of a lab run for a terminal.
 
-use comfy_table::{CellAlignment, Table, presets};
 use keyshare_lab::{CellSummary, Comparison, Summary};
 
 use crate::conclusion::{Conclusion, conclusion};
+use crate::layout::{align_figures, plain_table, wrapped};
 use crate::names::Names;
 use crate::selection::{Percentile, cells, has_random_delays, highest_percentile};
 use crate::warnings::warnings;
@@ -30,6 +30,7 @@ pub fn table(summary: &Summary) -> String {
             words::counts(summary)
         ),
         "",
+        WIDTH,
     ));
     let highest = Some(highest_percentile(summary)).filter(|&highest| highest >= Percentile::P95);
     let has_shares =
@@ -38,7 +39,7 @@ pub fn table(summary: &Summary) -> String {
         || (has_shares && comparisons.iter().any(|one| has_random_delays(summary, one)))
     {
         paragraphs.push(tails(&names, comparisons, highest));
-        paragraphs.push(wrapped(TAILS_GUIDE, ""));
+        paragraphs.push(wrapped(TAILS_GUIDE, "", WIDTH));
     }
     paragraphs.extend(words::missing_intervals(summary).map(|advice| advice.replace(". ", ".\n")));
     let doubts = warnings(summary, highest.unwrap_or(Percentile::MEDIAN).percent());
@@ -139,9 +140,7 @@ fn grouped<'a, const N: usize>(
             table.add_row(row(format!("  {name}"), figures(comparison, variant)));
         }
     }
-    for column in table.column_iter_mut().skip(1) {
-        column.set_cell_alignment(CellAlignment::Right);
-    }
+    align_figures(&mut table);
 
     // `comfy_table` has no cells that span columns, so the headings are inserted between the lines
     // that it renders.
@@ -158,22 +157,7 @@ fn findings(Conclusion { lead, sections }: Conclusion) -> String {
     let mut lines = vec![lead];
     for section in sections {
         lines.extend(section.heading.map(|heading| format!("\n{heading}:")));
-        lines.extend(section.findings.iter().map(|finding| wrapped(finding, "* ")));
+        lines.extend(section.findings.iter().map(|finding| wrapped(finding, "* ", WIDTH)));
     }
     lines.join("\n")
-}
-
-fn wrapped(text: &str, bullet: &str) -> String {
-    let indent = " ".repeat(bullet.len());
-    let options = textwrap::Options::new(WIDTH)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation)
-        .initial_indent(bullet)
-        .subsequent_indent(&indent);
-    textwrap::fill(text, options)
-}
-
-pub(crate) fn plain_table() -> Table {
-    let mut table = Table::new();
-    table.load_preset(presets::NOTHING);
-    table
 }

@@ -7,7 +7,8 @@ use keyshare_lab::REPORT_FILE;
 use maud::{Markup, html};
 
 use super::{audience, first_change, flight_chart, method, phrases, tables, verdict};
-use crate::{page::document, timeline};
+use crate::document::document;
+use crate::timeline;
 
 /// Renders the result of `keyshare cost` as one self-contained HTML page.
 pub fn page(answer: &Answer, measured: &Measured) -> String {

@@ -1,22 +1,17 @@
 //! Formats the result of `keyshare cost` for a terminal: the recommendations, the chart of flight
 //! sizes, the tables, and the change to make first.
 
-use comfy_table::CellAlignment;
 use keyshare_cost::{Answer, Measured};
 
 use super::{first_change, flight_chart, method, phrases, tables, verdict};
-use crate::terminal::plain_table;
+use crate::layout::{align_figures, plain_table, wrapped};
 
 const WIDTH: usize = 96;
 
 /// Formats the result of `keyshare cost` as text for a terminal.
 pub fn text(answer: &Answer, measured: &Measured) -> String {
-    let options =
-        || textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    let fill = |text: &str| textwrap::fill(text, options());
-    let item = |text: &String| {
-        textwrap::fill(text, options().initial_indent("* ").subsequent_indent("  "))
-    };
+    let fill = |text: &str| wrapped(text, "", WIDTH);
+    let item = |text: &String| wrapped(text, "* ", WIDTH);
     let items = |texts: Vec<String>| Vec::from_iter(texts.iter().map(item)).join("\n");
 
     let mut paragraphs = vec![
@@ -31,9 +26,7 @@ pub fn text(answer: &Answer, measured: &Measured) -> String {
         let mut table = plain_table();
         let in_one_line = |cell: &String| cell.replace(tables::BEFORE_INTERVAL, " ");
         table.add_rows(rows.iter().map(|row| row.iter().map(in_one_line)));
-        for column in table.column_iter_mut().skip(1) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
+        align_figures(&mut table);
         let guide = guide.map(|guide| fill(&guide) + "\n").unwrap_or_default();
         paragraphs.push(format!("{title}\n{guide}{}", table.trim_fmt()));
     }

@@ -6,7 +6,7 @@ use keyshare_endpoint::{Fix, Recipe, Status};
 use maud::{Markup, html};
 
 use super::{ENDPOINTS_FILE, Endpoint, by_fix, chains, counts, phrases};
-use crate::page::styled_document;
+use crate::document::styled_document;
 use crate::words;
 
 /// The most endpoints that are shown under each fix. The others are in a collapsed list, so that a

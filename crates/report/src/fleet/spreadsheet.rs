@@ -5,7 +5,7 @@ use std::io::Write;
 use keyshare_cost::Fit;
 
 use super::{Chain, Endpoint, phrases};
-use crate::spreadsheet::without_formulas;
+use crate::formulas::without_formulas;
 
 type Column = (&'static str, fn(&Endpoint) -> String);
 

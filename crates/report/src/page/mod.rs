@@ -3,10 +3,11 @@
 mod percentiles;
 
 use keyshare_lab::{CHARTS_FOLDER, Summary};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
 
 use crate::chart::{Chart, Charts, PAPER_FOLDER, Place, Topic};
 use crate::conclusion::{Conclusion, conclusion};
+use crate::document::document;
 use crate::names::Names;
 use crate::selection::highest_percentile;
 use crate::warnings::warnings;
@@ -49,28 +50,6 @@ pub(crate) fn render(summary: &Summary, names: &Names<'_>, charts: &Charts) -> S
         (method::render(summary, names))
     };
     document(&format!("{title} · Keyshare lab"), body)
-}
-
-pub(crate) fn document(title: &str, body: Markup) -> String {
-    styled_document(title, "", body)
-}
-
-/// Wraps `body` in a complete HTML document. `own_style` is CSS that is added after the style sheet
-/// that all pages share.
-pub(crate) fn styled_document(title: &str, own_style: &'static str, body: Markup) -> String {
-    html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) }
-                style { (PreEscaped(include_str!("../page.css"))) (PreEscaped(own_style)) }
-            }
-            body { (body) }
-        }
-    }
-    .into_string()
 }
 
 /// Renders the advice on how many more samples are needed. The advice is written for a terminal, so

@@ -1,8 +1,7 @@
 //! Groups a scenario's TLS configurations (variants) that differ only in the size of their
 //! certificate chain.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use keyshare_lab::record::VariantRecord;
 
 use crate::words;
@@ -33,13 +32,11 @@ impl Family {
 /// Groups TLS configurations into families, whose members differ only in certificate chain size.
 /// The families are in the order in which they first appear in the scenario.
 pub(crate) fn families(variants: &[VariantRecord]) -> Vec<Family> {
-    let (mut groups, mut places) = (Vec::<Vec<usize>>::new(), HashMap::new());
+    let mut groups = IndexMap::<_, Vec<usize>>::new();
     for (index, variant) in variants.iter().enumerate() {
         let VariantRecord { group, provider, algorithm, features, .. } = variant;
         let all_but_size = (group, provider, algorithm, format!("{features:?}"));
-        let place = *places.entry(all_but_size).or_insert(groups.len());
-        groups.resize_with(groups.len().max(place + 1), Vec::new);
-        groups[place].push(index);
+        groups.entry(all_but_size).or_default().push(index);
     }
     let family = |mut members: Vec<usize>| {
         members.sort_by_key(|&member| variants[member].chain_bytes);
@@ -49,7 +46,7 @@ pub(crate) fn families(variants: &[VariantRecord]) -> Vec<Family> {
         let name = if varies { name(first, others) } else { first.name.clone() };
         Family { name: words::with_size_only_mark(&name, first), members, varies }
     };
-    groups.into_iter().map(family).collect()
+    groups.into_values().map(family).collect()
 }
 
 /// Names a group of TLS configurations that differ only in chain size, by removing the size from

@@ -1,8 +1,7 @@
 //! Builds line charts whose x-axis is a setting of the emulated network or of the workload, such as
 //! the loss rate or the response size.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use keyshare_lab::Comparison;
 
 use super::context::{Context, MAX_PATHS};
@@ -113,17 +112,15 @@ fn slices<'a>(context: &Context<'a>, dimension: &Dimension) -> Vec<Slice<'a>> {
     if values.next().is_none_or(|first| values.all(|value| value == first)) {
         return Vec::new();
     }
-    let (mut slices, mut places) = (Vec::<Slice<'_>>::new(), HashMap::new());
+    let mut groups = IndexMap::<Vec<Part>, Vec<_>>::new();
     for (value, comparison) in valued.take(super::MAX_COMPARISONS) {
         let mut parts = names.path_parts[comparison.network].clone();
         parts.extend(names.transfers.parts(&comparison.transfer));
         parts.retain(|part| part.key != dimension.key);
-        let place = *places.entry(parts).or_insert_with_key(|parts| {
-            slices.push(Slice { parts: parts.clone(), comparisons: Vec::new() });
-            slices.len() - 1
-        });
-        slices[place].comparisons.push((value, comparison));
+        groups.entry(parts).or_default().push((value, comparison));
     }
+    let mut slices =
+        Vec::from_iter(groups.into_iter().map(|(parts, comparisons)| Slice { parts, comparisons }));
     for Slice { comparisons, .. } in &mut slices {
         comparisons.sort_by(|one, other| one.0.total_cmp(&other.0));
         comparisons.dedup_by_key(|(value, _)| *value);

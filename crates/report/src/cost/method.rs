@@ -1,6 +1,7 @@
 //! Writes the parts of the cost report that describe the certificate chain, the emulated network,
 //! the method of measurement, and any warnings.
 
+use indexmap::IndexSet;
 use keyshare_basics::thousands;
 use keyshare_cost::{Answer, Measured, Step};
 use keyshare_endpoint::Protocol;
@@ -88,15 +89,11 @@ pub(super) fn method(answer: &Answer) -> Vec<String> {
 }
 
 pub(super) fn warnings(answer: &Answer, measured: &Measured) -> Vec<String> {
-    let mut all = Vec::new();
     let highest = if answer.is_mixed() { 95 } else { 50 };
-    for warning in
-        measured.parts.iter().flat_map(|(_, summary)| warnings::warnings(summary, highest))
-    {
-        if !all.contains(&warning) {
-            all.push(warning);
-        }
-    }
+    let of_runs =
+        measured.parts.iter().flat_map(|(_, summary)| warnings::warnings(summary, highest));
+    let distinct: IndexSet<String> = of_runs.collect();
+    let mut all = Vec::from_iter(distinct);
     let untimed = Vec::from_iter(answer.options.iter().filter(|step| !step.is_timed));
     if !answer.predicted && !untimed.is_empty() {
         all.push(format!(

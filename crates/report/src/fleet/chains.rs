@@ -3,8 +3,8 @@
 //! overflow the initial congestion window.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
+use indexmap::IndexMap;
 use keyshare_basics::thousands;
 use keyshare_cost::{Fit, Step, StepFit};
 use keyshare_endpoint::Transport;
@@ -78,7 +78,7 @@ pub(super) fn section(endpoints: &[&Endpoint]) -> Markup {
 /// highest first. That count is summed over today's configuration and all post-quantum options,
 /// such as ML-DSA-44 certificates.
 fn shared_chains<'a>(endpoints: &[&'a Endpoint]) -> Vec<(&'a Chain, Vec<&'a Endpoint>)> {
-    let (mut places, mut shared) = (HashMap::new(), Vec::new());
+    let mut groups = IndexMap::<_, (&Chain, Vec<&Endpoint>)>::new();
     for &endpoint in endpoints {
         for chain in &endpoint.chains {
             let flights = chain.sizing.as_ref().map(|sizing| {
@@ -94,13 +94,10 @@ fn shared_chains<'a>(endpoints: &[&'a Endpoint]) -> Vec<(&'a Chain, Vec<&'a Endp
                 flights,
                 manner,
             );
-            let place = *places.entry(key).or_insert_with(|| {
-                shared.push((chain, Vec::new()));
-                shared.len() - 1
-            });
-            shared[place].1.push(endpoint);
+            groups.entry(key).or_insert_with(|| (chain, Vec::new())).1.push(endpoint);
         }
     }
+    let mut shared = Vec::from_iter(groups.into_values());
     shared.sort_by_cached_key(|(chain, users)| {
         let waits = chain
             .sizing

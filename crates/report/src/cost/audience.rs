@@ -42,9 +42,7 @@ pub(super) fn scope(answer: &Answer) -> Option<String> {
 }
 
 pub(super) fn name(network: &NetworkShare) -> String {
-    let mut characters = network.name.chars();
-    let start = String::from_iter(characters.by_ref().take(MAX_NAME_CHARS));
-    words::escaped(&start) + characters.next().map_or("", |_| "...")
+    words::escaped(&words::truncated(&network.name, MAX_NAME_CHARS, "..."))
 }
 
 pub(super) fn share(percent: f64) -> String {

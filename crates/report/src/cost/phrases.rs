@@ -19,8 +19,7 @@ pub(super) fn names(steps: &[&Cost]) -> String {
 /// terminal.
 pub(super) fn quoted(name: &str) -> String {
     const MAX_CHARS: usize = 80;
-    let shown = String::from_iter(name.chars().take(MAX_CHARS));
-    format!("{:?}", if shown.len() < name.len() { shown + "..." } else { shown })
+    format!("{:?}", words::truncated(name, MAX_CHARS, "..."))
 }
 
 /// Formats a change in time, such as `+104 ms (+26.0%)`. If its confidence interval includes zero

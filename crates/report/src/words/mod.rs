@@ -16,6 +16,6 @@ pub(crate) use numbers::{
 };
 pub(crate) use parts::{Key, Part, phrase, shared, without};
 pub(crate) use paths::{path_parts, paths, settings};
-pub(crate) use text::{escaped, joined, list};
+pub(crate) use text::{escaped, joined, list, truncated};
 pub(crate) use transfers::{TransferNames, start_of_times};
 pub(crate) use variants::{SIZE_ONLY_NOTE, is_size_only, variant, with_size_only_mark};

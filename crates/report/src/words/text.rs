@@ -9,16 +9,23 @@ const MAX_CHARACTERS: usize = 500;
 /// Truncates untrusted text, and escapes any character that could control a terminal, reorder the
 /// text beside it or make an SVG invalid. All text from a results folder passes through here.
 pub(crate) fn escaped(text: &str) -> String {
-    let (mut safe, mut characters) = (String::new(), text.chars());
-    for character in characters.by_ref().take(MAX_CHARACTERS) {
+    let mut safe = String::new();
+    for character in truncated(text, MAX_CHARACTERS, "\u{2026}").chars() {
         if is_invisible(character) && !is_part_of_writing(character) {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);
         }
     }
-    safe.extend(characters.next().map(|_| '\u{2026}'));
     safe
+}
+
+/// Returns the first `max_characters` of `text`, followed by `ellipsis` if any were left out.
+pub(crate) fn truncated(text: &str, max_characters: usize, ellipsis: &str) -> String {
+    match text.char_indices().nth(max_characters) {
+        Some((end, _)) => format!("{}{ellipsis}", &text[..end]),
+        None => text.into(),
+    }
 }
 
 /// Returns whether an invisible character is needed to write Persian, Indic scripts, Mongolian,

@@ -90,8 +90,7 @@ pub(crate) fn has_random_delays(summary: &Summary, comparison: &Comparison) -> b
     let path = &summary.run.scenario.networks[comparison.network];
     path.loss_percent > 0.0
         || path.jitter_ms > 0.0
-        || path.trace.is_some()
-        || path.uplink_trace.is_some()
+        || path.has_trace()
         || comparison.cells.iter().any(|cell| cell.queue_drops > 0)
 }
 

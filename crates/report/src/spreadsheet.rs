@@ -53,7 +53,7 @@ const CELL: [Plain; 12] = [
 const RUN_AND_LINK: [Plain; 9] = [
     ("scenario", |row| as_text(&row.summary.run.scenario.name)),
     ("engine", |row| row.summary.run.engine.to_string()),
-    ("uplink_bps", |row| row.network.uplink_bps.unwrap_or(row.network.bandwidth_bps).to_string()),
+    ("uplink_bps", |row| row.network.uplink_rate_bps().to_string()),
     ("jitter_ms", |row| row.network.jitter_ms.to_string()),
     ("mtu", |row| row.network.mtu.to_string()),
     ("queue", |row| row.network.queue.to_string()),

@@ -101,7 +101,7 @@ fn emulation_faults(
     let rtt = measured()
         .filter_map(|path| path.rtt_ms)
         .find(|&rtt| off(rtt, network.rtt_ms) && (rtt - network.rtt_ms).abs() > RTT_FLOOR_MS);
-    let uplink = network.uplink_bps.unwrap_or(network.bandwidth_bps);
+    let uplink = network.uplink_rate_bps();
     let mut rates = measured()
         .flat_map(|path| [(path.bandwidth_bps, network.bandwidth_bps), (path.uplink_bps, uplink)]);
     let rate =

@@ -114,11 +114,7 @@ pub(super) const OF_PATHS_AND_TRANSFERS: [Dimension; 13] = [
         file: "uplink",
         axis: "Uplink",
         unit: Unit::Scaled("Mbit/s", 1e6),
-        value: |path, _| {
-            path.uplink_trace
-                .is_none()
-                .then_some(path.uplink_bps.unwrap_or(path.bandwidth_bps) as f64)
-        },
+        value: |path, _| path.uplink_trace.is_none().then_some(path.uplink_rate_bps() as f64),
     },
     Dimension {
         key: Key::Jitter,

@@ -59,9 +59,7 @@ pub(super) fn networks(answer: &Answer) -> Option<Table> {
         column("Share", |row: &Row| share(row.share_percent)),
         column("RTT", |row: &Row| format!("{} ms", words::round(row.network.rtt_ms))),
         column("Down", |row: &Row| words::rate(row.network.bandwidth_bps)),
-        column("Up", |row: &Row| {
-            words::rate(row.network.uplink_bps.unwrap_or(row.network.bandwidth_bps))
-        }),
+        column("Up", |row: &Row| words::rate(row.network.uplink_rate_bps())),
         column("Loss", |row: &Row| share(row.network.loss_percent)),
     ];
     if !answer.predicted {

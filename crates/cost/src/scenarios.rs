@@ -2,7 +2,9 @@
 //! cost`. They are ordinary scenario files, which the user can copy, edit and run.
 
 use keyshare_endpoint::{AddressValidation, Algorithm, MerkleForm, Migration, Protocol, Scts};
-use keyshare_lab::{NetworkTable, ResultsFolder};
+use keyshare_lab::ResultsFolder;
+use keyshare_lab::record::{Ip, Network};
+use keyshare_netsim::Conditions;
 use miette::{IntoDiagnostic, Result};
 use serde::Serialize;
 
@@ -26,6 +28,20 @@ struct ScenarioFile {
     network: NetworkTable,
     transfer: TransferTable,
     tls: Vec<TlsTable>,
+}
+
+/// A `[network]` table for a generated scenario file. Each field holds its value as a user would
+/// type it, such as "35ms".
+#[derive(Serialize)]
+struct NetworkTable {
+    bandwidth: String,
+    uplink: Option<String>,
+    rtt: String,
+    loss: String,
+    initcwnd: u32,
+    client_initcwnd: Option<u32>,
+    mtu: u32,
+    ip: Ip,
 }
 
 #[derive(Serialize)]
@@ -117,6 +133,23 @@ impl Plan {
                 ..ChainTable::new(file, step.migration(scts))
             },
             client_chain: variant.client.is_some().then_some(client_chain),
+        }
+    }
+}
+
+impl From<&Conditions> for NetworkTable {
+    fn from(conditions: &Conditions) -> Self {
+        let network = Network::from(conditions);
+        let megabits = |rate: u64| format!("{}mbit", rate as f64 / 1e6);
+        Self {
+            bandwidth: megabits(network.bandwidth_bps),
+            uplink: network.uplink_bps.map(megabits),
+            rtt: format!("{}ms", network.rtt_ms),
+            loss: format!("{}%", network.loss_percent),
+            initcwnd: network.initcwnd,
+            client_initcwnd: network.client_initcwnd,
+            mtu: network.mtu,
+            ip: network.ip,
         }
     }
 }

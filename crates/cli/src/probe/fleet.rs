@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use keyshare_basics::help_of;
 use keyshare_endpoint::{Findings, Prober, Service, TrustStore};
 use keyshare_lab::{REPORT_FILE, ResultsFolder};
 use keyshare_report::fleet::{self, Chain, ENDPOINTS_FILE, Endpoint};
@@ -104,8 +105,7 @@ fn print_list_notes(list: &List, path: &Path) {
     let faults =
         list.lines.iter().filter_map(|line| Some((line.number, line.service.as_ref().err()?)));
     for (number, error) in faults.take(MAX_WARNINGS) {
-        let help = error.help().map(|help| help.to_string()).unwrap_or_default();
-        warn(&miette!(help = help, "{}:{number}: {error}", path.display()));
+        warn(&miette!(help = help_of(error), "{}:{number}: {error}", path.display()));
     }
 }
 

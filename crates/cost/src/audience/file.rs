@@ -9,7 +9,7 @@ use miette::{Context, Report, Result, bail, ensure, miette};
 use super::columns::{Column, Field};
 use super::numbers::NumberFormat;
 use super::{MAX_NETWORKS, Member, Weight, normalize_shares};
-use keyshare_basics::{DELIMITERS, Row, read_text, rows};
+use keyshare_basics::{DELIMITERS, Row, help_of, read_text, rows};
 
 const EXAMPLE: &str = "name,rtt_ms,bandwidth_mbit,loss_percent,weight";
 
@@ -162,7 +162,7 @@ impl Sheet {
                 Field::Loss if is_bare => {
                     "write a percentage, like 1%, or call the column loss_percent".into()
                 }
-                _ => error.help().map(|help| help.to_string()).unwrap_or_default(),
+                _ => help_of(&error),
             };
             miette!(help = help, "{} {error}", field.name())
         })

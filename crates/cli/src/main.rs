@@ -9,6 +9,7 @@ mod completions;
 mod connection;
 mod cost;
 mod demo;
+mod folders;
 mod get;
 mod lab;
 mod output;

@@ -15,6 +15,7 @@ use keyshare_lab::{
 use miette::{IntoDiagnostic, Report, Result, miette};
 
 use crate::arguments::with_help;
+use crate::folders::if_writable;
 use crate::output::{note, print, shell_word, this_program, warn};
 
 #[derive(Subcommand)]
@@ -204,18 +205,6 @@ fn report(first: &Path, others: &[PathBuf], out: Option<&Path>) -> Result<()> {
                 "\nNothing was saved: {reason}. Add --out with a new folder to save a report."
             ));
             Ok(())
-        }
-    }
-}
-
-/// Returns `folder` if a file can be created in it. Holding the folder's lock does not prove that,
-/// because a read-only folder can be locked too.
-fn if_writable(folder: ResultsFolder) -> Result<ResultsFolder> {
-    // The error's own text would name the temporary file, which means nothing to the user.
-    match tempfile::tempfile_in(folder.path()) {
-        Ok(_) => Ok(folder),
-        Err(error) => {
-            Err(miette!("cannot write to {} ({})", folder.path().display(), error.kind()))
         }
     }
 }

@@ -16,6 +16,7 @@ use tokio::task::JoinSet;
 use super::Arguments;
 use super::entry::Entry;
 use super::list::{Line, List};
+use crate::folders::if_writable;
 use crate::output::{json, note, print, warn};
 use crate::signals::StopRequests;
 
@@ -125,14 +126,7 @@ fn claim(out: &Path, list: &Path) -> Result<ResultsFolder> {
         "the results would replace the list, {}",
         list.display()
     );
-    tempfile::tempfile_in(out).map_err(|error| {
-        miette!(
-            help = "choose another folder with --out",
-            "cannot write to {}: {error}",
-            out.display()
-        )
-    })?;
-    Ok(folder)
+    if_writable(folder)
 }
 
 /// Probes the `services`, at most `jobs` at a time, and returns their results in the same order. A

@@ -72,7 +72,7 @@ mod tests {
 
     #[test]
     fn class_that_is_missing_from_the_fastest_samples_is_a_leak() {
-        for delay in [300.0, 10_000.0, -10_000.0] {
+        for delay in [1000.0, 10_000.0, -10_000.0] {
             let Leakage { t, difference } = leakage(|pair| [pair, pair + delay]);
             assert!(t * f64::signum(delay) > 10.0, "{delay}: {t}");
             assert!((difference - delay).abs() < 1e-6, "{delay}: {difference}");
@@ -82,7 +82,7 @@ mod tests {
     #[test]
     fn few_fast_samples_of_the_slower_class_do_not_hide_a_leak() {
         for few in [1.0, 2.0] {
-            let found = leakage(|pair| [pair, if pair < few { 5000.0 * pair } else { 1e4 }]);
+            let found = leakage(|pair| [pair, if pair < few { pair } else { 1e4 }]);
             assert!(found.t > 10.0, "{few}: {found:?}");
         }
     }

@@ -113,7 +113,7 @@ fn measure(
         let place = place.unwrap_or_default();
         note(&format!("Timing {subject}{place} (part {number} of {})", parts.len()));
         let scenario = Scenario::from_file(&folder.path().join(part.file()))?;
-        let results = ResultsFolder::claim(&folder.path().join(part.folder()))?;
+        let results = folder.claim_subfolder(&part.folder())?;
         let is_captured = capture && part.experiment != Experiment::ResponseSizes;
         let times_only = !(is_captured || plan.needs_packets(part));
         // A mix of networks or of resumed sessions needs so many samples that the run would take

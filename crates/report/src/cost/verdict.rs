@@ -154,7 +154,7 @@ fn certificates(answer: &Answer) -> [String; 2] {
                 "Merkle Tree Certificates (MTCs) are the likely future of a public chain, and yours has the SCTs of one.{merkle}"
             ),
             format!(
-                "ML-DSA certificates are the likely future of a private chain, more than of yours.{levels}"
+                "ML-DSA certificates are the likely future of a private chain, so yours is less likely to get them.{levels}"
             ),
         ]
     } else {
@@ -175,7 +175,7 @@ fn leaf_key(answer: &Answer) -> String {
             "Your issuers sign with ML-DSA already, so you could also change the leaf's key alone."
         }
         false => {
-            "An ML-DSA key in the leaf alone is a step of testing. It is not yet secure against a \
+            "An ML-DSA key in the leaf alone is only for testing. It is not yet secure against a \
              quantum attacker, who could forge the issuer's signature."
         }
     };

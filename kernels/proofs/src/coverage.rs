@@ -10,10 +10,10 @@ use miette::{Result, WrapErr, bail};
 use crate::backends::{Backend, is_assembly, symbols};
 use crate::library::Library;
 
-/// Checks that the kernels' source hides no code from the proofs, and that every assembly routine
-/// in `binary` has pre- and postconditions. The `libraries` of the same instruction set are
-/// searched too, because a linker drops routines that its program never calls but that other
-/// programs may call.
+/// Checks that every assembly routine in `binary` has pre- and postconditions, and that the
+/// kernels' source has nothing that the proofs would miss, such as inline assembly elsewhere. The
+/// `libraries` of the same instruction set are searched for routines too, because a linker drops
+/// those that its program never calls but that other programs may call.
 pub(crate) fn check<I: Isa>(
     binary: &Binary,
     libraries: &[PathBuf],

@@ -77,9 +77,9 @@ fn tail_over_median(cell: &CellSummary) -> f64 {
     slow_time(cell, Percentile::tail(cell.samples())) / cell.ttlb.at(50)
 }
 
-/// Returns the share of the connections in `cell` (the results for one network, workload and TLS
-/// configuration) that an extra round trip or a timeout delayed, and that cause in words. Returns
-/// `None` if the samples record neither.
+/// Returns the share of connections that were delayed by an extra round trip or by a timeout, with
+/// a phrase that says which. Returns `None` if the samples record neither. `cell` holds the results
+/// for one network, workload and TLS configuration.
 fn delays(cell: &CellSummary) -> Option<(Proportion, &'static str)> {
     let known = [
         (cell.delayed, "an extra round trip or a timeout"),

@@ -8,9 +8,9 @@ use miette::{Result, bail};
 pub(super) enum Comments {
     /// A comment begins at any `#` that starts a line or follows a space, outside quotes.
     Anywhere,
-    /// The endpoint list is a CSV table whose fields may contain `#`, so a `#` normally starts no
-    /// comment. It does on a line with an odd number of quotes, because a stray quote in a comment
-    /// would make the CSV parser read the following rows as one field.
+    /// The endpoint list is a CSV table, so a `#` is normally left for the CSV parser to read as
+    /// data. But if a line has an odd number of quotes, its `#` is taken to start a comment.
+    /// Otherwise the stray quote would make the parser read the following rows as one field.
     InTable,
 }
 

@@ -3,9 +3,10 @@
 
 use std::collections::HashMap;
 
+use keyshare_endpoint::TrafficCipher;
 use zeroize::Zeroizing;
 
-use super::keys::{Opener, Suite};
+use super::keys::Opener;
 use super::wire::{self, Frame, Sealed, Space};
 use crate::timeline::Content;
 
@@ -35,7 +36,9 @@ pub(super) struct Contents {
 /// determines which connection is followed.
 pub(super) struct Connection<'a> {
     key_log: &'a str,
-    suite: Suite,
+    /// The algorithms of the connection's cipher suite. If the suite is unknown, only Initial
+    /// packets can be decrypted.
+    cipher: Option<TrafficCipher>,
     retried: bool,
     /// The first connection ID that each side chose for itself, with the client's at index 0.
     ids: [Option<Vec<u8>>; 2],
@@ -52,7 +55,7 @@ impl<'a> Connection<'a> {
     pub(super) fn new(key_log: &'a str, cipher_suite: &str, retried: bool) -> Self {
         Self {
             key_log,
-            suite: Suite::named(cipher_suite),
+            cipher: TrafficCipher::named(cipher_suite),
             retried,
             ids: [None, None],
             client_random: None,
@@ -122,7 +125,7 @@ impl<'a> Connection<'a> {
                 self.derive_initial_keys(packet.destination)?;
             }
         } else if !self.openers.contains_key(&(from_client, space)) {
-            let opener = Opener::new(self.suite, self.logged_secret(space, from_client)?)?;
+            let opener = Opener::new(self.cipher?, self.logged_secret(space, from_client)?)?;
             self.openers.insert((from_client, space), opener);
         }
         let opener = self.openers.get_mut(&(from_client, space))?;

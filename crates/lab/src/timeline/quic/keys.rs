@@ -14,18 +14,6 @@ const LONGEST_PACKET_NUMBER: usize = 4;
 
 type Secret = Zeroizing<Vec<u8>>;
 
-/// A connection's cipher suite. If the suite is unknown, only Initial packets can be decrypted.
-#[derive(Clone, Copy)]
-pub(super) struct Suite(Option<TrafficCipher>);
-
-impl Suite {
-    const INITIAL: Self = Self(Some(TrafficCipher::AES_128_GCM));
-
-    pub(super) fn named(name: &str) -> Self {
-        Self(TrafficCipher::named(name))
-    }
-}
-
 /// Decrypts the packets that one side sends in one packet number space.
 pub(super) struct Opener {
     cipher: TrafficCipher,
@@ -42,11 +30,10 @@ impl Opener {
     pub(super) fn initial(destination: &[u8], of_client: bool) -> Option<Self> {
         let shared = Salt::new(hkdf::HKDF_SHA256, &INITIAL_SALT).extract(destination);
         let label = if of_client { "client in" } else { "server in" };
-        Self::new(Suite::INITIAL, expand_label(&shared, label, 32)?)
+        Self::new(TrafficCipher::AES_128_GCM, expand_label(&shared, label, 32)?)
     }
 
-    pub(super) fn new(suite: Suite, secret: Secret) -> Option<Self> {
-        let cipher = suite.0?;
+    pub(super) fn new(cipher: TrafficCipher, secret: Secret) -> Option<Self> {
         let key = cipher.expand(&secret, "quic hp", cipher.header_protection.key_len())?;
         let header_key = quic::HeaderProtectionKey::new(cipher.header_protection, &key).ok()?;
         let updated = cipher.expand(&secret, "quic ku", secret.len())?;
@@ -101,8 +88,8 @@ mod tests {
     #[test]
     fn packet_of_the_rfc_opens_and_a_changed_one_does_not() {
         let secret = "9ac312a7f877468ebe69422748ad00a15443f18203a07d6060f688f30f21632b";
-        let suite = Suite::named("TLS_CHACHA20_POLY1305_SHA256");
-        let mut opener = Opener::new(suite, hex::decode(secret).unwrap().into()).unwrap();
+        let cipher = TrafficCipher::named("TLS_CHACHA20_POLY1305_SHA256").unwrap();
+        let mut opener = Opener::new(cipher, hex::decode(secret).unwrap().into()).unwrap();
         opener.next_number = 654_360_000;
         let mut packet = hex::decode("4cfe4189655e5cd55c41f69080575d7999c25a5bfb").unwrap();
         assert_eq!(opener.open(&packet, 1), Some((654_360_564, vec![1])));
@@ -112,8 +99,11 @@ mod tests {
 
     #[test]
     fn unknown_suite_has_no_keys() {
-        let has_keys =
-            |name: &str| Opener::new(Suite::named(name), vec![0_u8; 32].into()).is_some();
+        let has_keys = |name: &str| {
+            TrafficCipher::named(name)
+                .and_then(|cipher| Opener::new(cipher, vec![0_u8; 32].into()))
+                .is_some()
+        };
         assert!(has_keys("TLS_AES_128_GCM_SHA256"));
         assert!(!has_keys("TLS_AES_128_CCM_SHA256"));
     }

@@ -37,6 +37,7 @@ impl Plan {
     /// This makes no connection, real or emulated.
     pub fn new(question: Question, trusted: &TrustStore) -> Result<Self> {
         let mut plan = Self::without_remedies(question, trusted)?;
+        plan.shorter_chain = notes::shorter_chain(&plan.question.chain, &plan.notes);
         plan.larger_windows = plan.find_larger_windows();
         for step in Vec::from_iter(plan.overflowing()) {
             for remedy in plan.remedies_for(step) {
@@ -58,12 +59,11 @@ impl Plan {
     /// option by itself. It tries nothing that would make an oversized handshake fit.
     pub(crate) fn without_remedies(question: Question, trusted: &TrustStore) -> Result<Self> {
         let notes = notes::on_chain(&question.chain, trusted);
-        let shorter_chain = notes::shorter_chain(&question.chain, &notes);
         let untrusted_issuer = notes::untrusted_public_issuer(&question.chain, trusted);
         let mut plan = Self {
             question,
             notes,
-            shorter_chain,
+            shorter_chain: None,
             variants: Vec::new(),
             returning: Vec::new(),
             larger_windows: None,

@@ -82,7 +82,7 @@ fn rows(group: &[&Endpoint]) -> Markup {
     html! { dl.endpoints { @for endpoint in group {
         dt class=(endpoint.status.name()) { (endpoint.name) }
         dd {
-            (endpoint.finding())
+            (endpoint.finding)
             @for remark in endpoint.remarks() { "; " (remark) }
             // For the other fixes, a single piece of advice would only repeat the group's
             // explanation above.

@@ -21,7 +21,9 @@ pub struct Endpoint {
     /// if no group is known.
     pub(super) key_exchange: String,
     pub(super) verdict: String,
-    finding: String,
+    /// The verdict as it is shown beside the status, without a leading word such as `classical:`
+    /// that would only repeat the status.
+    pub(super) finding: String,
     pub(super) advice: Vec<String>,
     /// Each of the endpoint's addresses, with its status. This is empty if a proxy resolved the
     /// name.
@@ -80,12 +82,6 @@ impl Endpoint {
     /// Returns whether the endpoint negotiates a hybrid key exchange with a modern client.
     pub fn is_hybrid(&self) -> bool {
         self.status == Status::Hybrid
-    }
-
-    /// Returns the probe's one-sentence assessment of the endpoint without its leading word, such
-    /// as `classical:`. That word would only repeat the status that is shown beside it.
-    pub(super) fn finding(&self) -> &str {
-        &self.finding
     }
 
     /// Returns remarks to show after the sentence that says whether the endpoint has a post-quantum

@@ -22,7 +22,7 @@ pub fn text(endpoints: &[&Endpoint]) -> String {
             " {:width$}  {:12} {}",
             endpoint.name,
             phrases::status(endpoint.status),
-            endpoint.finding()
+            endpoint.finding
         );
         line.extend(endpoint.remarks().iter().map(|remark| format!("; {remark}")));
         lines.push(line);
